@@ -1,0 +1,50 @@
+cmake_minimum_required(VERSION 3.18)
+project(perfsift VERSION 0.1.0 LANGUAGES C)
+
+set(SANITIZE "" CACHE STRING "Sanitizers to build with, as for -fsanitize=")
+option(WERROR "Treat warnings as errors" OFF)
+option(BUILD_TESTING "Build the tests" ON)
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release)
+endif()
+set(CMAKE_C_STANDARD 17)
+set(CMAKE_C_FLAGS_RELEASE "-O2 -g1")
+set(CMAKE_C_VISIBILITY_PRESET hidden)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+
+add_compile_definitions(_GNU_SOURCE _FILE_OFFSET_BITS=64)
+add_compile_options(-Wall -Wextra -Wno-missing-field-initializers $<$<BOOL:${WERROR}>:-Werror>)
+add_link_options(LINKER:--as-needed)
+if(SANITIZE)
+  add_compile_options(-O1 -fsanitize=${SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
+  add_link_options(-fsanitize=${SANITIZE})
+endif()
+set(SOURCE_WARNINGS -Wconversion -Wshadow -Wstrict-prototypes -Wmissing-prototypes)
+
+find_package(Threads REQUIRED)
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET libelf libdw libzstd liblzma libtraceevent)
+find_library(IBERTY iberty REQUIRED)
+
+file(GLOB_RECURSE LIBRARY_SOURCES CONFIGURE_DEPENDS src/*.c)
+file(GLOB PROGRAM_SOURCES CONFIGURE_DEPENDS src/cli/*.c)
+list(REMOVE_ITEM LIBRARY_SOURCES ${PROGRAM_SOURCES})
+
+# The program and the tests link the static library, whose internal functions the shared one hides.
+add_library(perfsift_static STATIC ${LIBRARY_SOURCES})
+set_target_properties(perfsift_static PROPERTIES OUTPUT_NAME perfsift)
+target_include_directories(perfsift_static PUBLIC include src)
+target_compile_definitions(perfsift_static PRIVATE PERFSIFT_VERSION="${PROJECT_VERSION}")
+target_compile_options(perfsift_static PRIVATE ${SOURCE_WARNINGS})
+target_link_libraries(perfsift_static PUBLIC PkgConfig::LIBRARIES ${IBERTY} Threads::Threads m)
+
+add_executable(perfsift ${PROGRAM_SOURCES})
+target_compile_options(perfsift PRIVATE ${SOURCE_WARNINGS})
+target_link_libraries(perfsift PRIVATE perfsift_static)
+
+if(BUILD_TESTING)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

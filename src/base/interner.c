@@ -1,0 +1,66 @@
+#include "base/interner.h"
+
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
+struct interner_slot {
+	uint32_t hash;
+	uint32_t id_plus_one;
+};
+
+static bool grow(struct interner *interner)
+{
+	size_t capacity = MAX(interner->capacity * 2, 64);
+	struct interner_slot *slots = calloc(capacity, sizeof *slots);
+	if (!slots)
+		return false;
+	for (size_t i = 0; i < interner->capacity; i++) {
+		if (!interner->slots[i].id_plus_one)
+			continue;
+		size_t at = interner->slots[i].hash & (capacity - 1);
+		while (slots[at].id_plus_one)
+			at = (at + 1) & (capacity - 1);
+		slots[at] = interner->slots[i];
+	}
+	free(interner->slots);
+	interner->slots = slots;
+	interner->capacity = capacity;
+	return true;
+}
+
+uint32_t intern(struct interner *interner, const void *data, size_t size)
+{
+	if (interner->entries.count * 2 >= interner->capacity && !grow(interner))
+		return INTERN_FAILED;
+
+	uint32_t hash = (uint32_t)XXH3_64bits(data, size);
+	size_t mask = interner->capacity - 1, at = hash & mask;
+	for (; interner->slots[at].id_plus_one; at = (at + 1) & mask) {
+		if (interner->slots[at].hash != hash)
+			continue;
+		uint32_t id = interner->slots[at].id_plus_one - 1;
+		struct span known = interner->entries.items[id];
+		if (known.size == size && (size == 0 || memcmp(known.data, data, size) == 0))
+			return id;
+	}
+
+	struct span copy = { arena_copy(&interner->arena, data, size), size };
+	if (!copy.data || interner->entries.count >= INTERN_FAILED - 1 || !vec_append(&interner->entries, copy))
+		return INTERN_FAILED;
+	interner->slots[at] = (struct interner_slot){ hash, (uint32_t)interner->entries.count };
+	return interner->slots[at].id_plus_one - 1;
+}
+
+const char *intern_string(struct interner *interner, const char *text)
+{
+	uint32_t id = intern(interner, text, strlen(text));
+	return id == INTERN_FAILED ? NULL : (const char *)interner->entries.items[id].data;
+}
+
+void interner_free(struct interner *interner)
+{
+	vec_free(&interner->entries);
+	free(interner->slots);
+	arena_free(&interner->arena);
+	*interner = (struct interner){ 0 };
+}

@@ -1,0 +1,47 @@
+#include "base/notes.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+
+enum { NOTE_SIZE = 2048 };
+
+/* Without memory a note is lost, but damage is still remembered for the exit status. */
+static void record_note(struct notes *notes, enum note_kind kind, const char *cause, const char *text)
+{
+	pthread_mutex_lock(&notes->lock);
+	notes->damaged |= kind == NOTE_DAMAGE;
+	uint32_t id = intern(&notes->causes, cause, strlen(cause));
+	if (id != INTERN_FAILED && vec_extend_to(&notes->list, (size_t)id + 1)) {
+		struct note *note = &notes->list.items[id];
+		if (!note->text)
+			note->text = arena_string(&notes->causes.arena, text);
+		note->count++;
+	}
+	pthread_mutex_unlock(&notes->lock);
+}
+
+void notes_count(struct notes *notes, enum note_kind kind, const char *format, ...)
+{
+	char text[NOTE_SIZE];
+	va_list arguments;
+	va_start(arguments, format);
+	vsnprintf(text, sizeof text, format, arguments);
+	va_end(arguments);
+	record_note(notes, kind, format, text);
+}
+
+void notes_add(struct notes *notes, enum note_kind kind, const char *format, ...)
+{
+	char text[NOTE_SIZE];
+	va_list arguments;
+	va_start(arguments, format);
+	vsnprintf(text, sizeof text, format, arguments);
+	va_end(arguments);
+	record_note(notes, kind, text, text);
+}
+
+void notes_free(struct notes *notes)
+{
+	interner_free(&notes->causes);
+	vec_free(&notes->list);
+}

@@ -1,0 +1,34 @@
+/* What the user should be told at the end: once per cause, with a count. Any thread may add to the notes. */
+#pragma once
+
+#include <pthread.h>
+
+#include "base/interner.h"
+
+enum note_kind {
+	NOTE_WARNING, /* the result is complete, but may not be what the user hoped for */
+	NOTE_DAMAGE,  /* part of the input was unreadable */
+};
+
+struct note {
+	const char *text; /* one line, of the first occurrence; it may hold any bytes from a recording */
+	uint64_t count;
+};
+
+struct notes {
+	pthread_mutex_t lock;
+	struct interner causes;
+	VEC(struct note) list; /* by cause id */
+	bool damaged;
+};
+
+#define NOTES_EMPTY                                                                                                    \
+	{                                                                                                              \
+		.lock = PTHREAD_MUTEX_INITIALIZER                                                                      \
+	}
+
+/* Notes with the same format have the same cause: the first one's text is kept, and the rest are counted. */
+void notes_count(struct notes *notes, enum note_kind kind, const char *format, ...) PRINTF_LIKE(3);
+/* Every distinct text is its own cause. */
+void notes_add(struct notes *notes, enum note_kind kind, const char *format, ...) PRINTF_LIKE(3);
+void notes_free(struct notes *notes);

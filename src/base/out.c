@@ -1,0 +1,254 @@
+#include "base/out.h"
+
+#include <errno.h>
+#include <stdarg.h>
+#include <stdio.h>
+
+#include "base/io.h"
+#include "base/vec.h"
+
+enum { DRAIN_SIZE = 64 * 1024, MOST_DIGITS = 20 };
+
+static void pass_on(struct out *out, const char *data, size_t size)
+{
+	if (!out->failure && !write_fully(out->fd, data, size))
+		out->failure = errno;
+}
+
+static void drain(struct out *out)
+{
+	pass_on(out, out->data, out->size);
+	out->size = 0;
+}
+
+bool out_make_room(struct out *out, size_t size)
+{
+	if (out->drains)
+		drain(out);
+	if (out->failure)
+		return false;
+	/* One byte always stays free for the NUL of out_string(). */
+	size_t wanted = MAX(out->size + size + 1, out->drains ? DRAIN_SIZE : 64);
+	if (wanted > out->capacity && !vec_grow(&out->data, &out->capacity, wanted, 1))
+		out->failure = ENOMEM;
+	return !out->failure;
+}
+
+void out_repeat(struct out *out, char character, int64_t count)
+{
+	if (count > 0 && out_room(out, (size_t)count)) {
+		memset(out->data + out->size, character, (size_t)count);
+		out->size += (size_t)count;
+	}
+}
+
+static void pad_before(struct out *out, size_t length, int32_t width)
+{
+	out_repeat(out, ' ', width - (int64_t)length);
+}
+
+static void pad_after(struct out *out, size_t length, int32_t width)
+{
+	out_repeat(out, ' ', -(int64_t)width - (int64_t)length);
+}
+
+static void put_padded(struct out *out, const char *text, size_t length, int32_t width)
+{
+	pad_before(out, length, width);
+	out_bytes(out, text, length);
+	pad_after(out, length, width);
+}
+
+void out_padded(struct out *out, const char *text, int32_t width)
+{
+	put_padded(out, text, strlen(text), width);
+}
+
+/* How many bytes at `text` form a control character: C0, DEL, or C1 as UTF-8 writes it. */
+static size_t control_length(const char *text, size_t left)
+{
+	uint8_t byte = (uint8_t)text[0];
+	if (byte < 0x20 || byte == 0x7f)
+		return 1;
+	return byte == 0xc2 && left > 1 && ((uint8_t)text[1] & 0xe0) == 0x80 ? 2 : 0;
+}
+
+void out_name_bytes(struct out *out, const char *name, size_t size)
+{
+	size_t plain = 0;
+	for (size_t at = 0; at < size;) {
+		size_t control = control_length(name + at, size - at);
+		if (LIKELY(!control)) {
+			at++;
+			continue;
+		}
+		out_bytes(out, name + plain, at - plain);
+		for (plain = at + control; at < plain; at++) {
+			out_text(out, "\\x");
+			out_hex_zeros(out, (uint8_t)name[at], 2);
+		}
+	}
+	out_bytes(out, name + plain, size - plain);
+}
+
+size_t name_width(const char *name)
+{
+	size_t size = strlen(name), width = size;
+	for (size_t at = 0; at < size; at++)
+		width += 3 * control_length(name + at, size - at);
+	return width;
+}
+
+void out_name(struct out *out, const char *name, int32_t width)
+{
+	size_t length = width ? name_width(name) : 0;
+	pad_before(out, length, width);
+	out_name_bytes(out, name, strlen(name));
+	pad_after(out, length, width);
+}
+
+static uint32_t decimal_length(uint64_t value)
+{
+	uint32_t length = 1;
+	for (; value >= 10000; value /= 10000)
+		length += 4;
+	return length + (value >= 10) + (value >= 100) + (value >= 1000);
+}
+
+/* Makes room for a number, fills its padding and gives the place after its last digit. */
+static inline char *place_number(struct out *out, uint32_t length, int32_t width, char fill)
+{
+	size_t total = MAX(length, (uint32_t)abs(width));
+	if (!out_room(out, total + MOST_DIGITS))
+		return NULL;
+	char *start = out->data + out->size;
+	/* A fixed size compiles to two stores. */
+	if (LIKELY(total <= MOST_DIGITS))
+		memset(start, fill, MOST_DIGITS);
+	else
+		memset(start, fill, total);
+	out->size += total;
+	return start + (width < 0 ? length : total);
+}
+
+static inline char *put_decimal(char *end, uint64_t value)
+{
+	for (; value >= 100; value /= 100) {
+		uint32_t pair = (uint32_t)(value % 100);
+		*--end = (char)('0' + pair % 10);
+		*--end = (char)('0' + pair / 10);
+	}
+	*--end = (char)('0' + value % 10);
+	if (value >= 10)
+		*--end = (char)('0' + value / 10);
+	return end;
+}
+
+static inline void put_unsigned(struct out *out, uint64_t value, int32_t width, char fill)
+{
+	char *end = place_number(out, decimal_length(value), width, fill);
+	if (end)
+		put_decimal(end, value);
+}
+
+static inline void put_hex(struct out *out, uint64_t value, int32_t width, char fill)
+{
+	uint32_t length = (uint32_t)(67 - __builtin_clzll(value | 1)) / 4;
+	char *end = place_number(out, length, width, fill);
+	for (; end && length; length--, value >>= 4)
+		*--end = "0123456789abcdef"[value & 15];
+}
+
+void out_unsigned(struct out *out, uint64_t value, int32_t width)
+{
+	put_unsigned(out, value, width, ' ');
+}
+
+void out_unsigned_zeros(struct out *out, uint64_t value, uint32_t digits)
+{
+	put_unsigned(out, value, (int32_t)digits, '0');
+}
+
+void out_signed(struct out *out, int64_t value, int32_t width)
+{
+	if (value >= 0) {
+		put_unsigned(out, (uint64_t)value, width, ' ');
+		return;
+	}
+	uint64_t magnitude = -(uint64_t)value;
+	char *end = place_number(out, decimal_length(magnitude) + 1, width, ' ');
+	if (end)
+		put_decimal(end, magnitude)[-1] = '-';
+}
+
+void out_hex(struct out *out, uint64_t value, int32_t width)
+{
+	put_hex(out, value, width, ' ');
+}
+
+void out_hex_zeros(struct out *out, uint64_t value, uint32_t digits)
+{
+	put_hex(out, value, (int32_t)digits, '0');
+}
+
+void out_hex_prefixed(struct out *out, uint64_t value)
+{
+	if (value)
+		out_text(out, "0x");
+	put_hex(out, value, 0, ' ');
+}
+
+void out_printf(struct out *out, const char *format, ...)
+{
+	for (size_t room = 256; out_room(out, room);) {
+		va_list arguments;
+		va_start(arguments, format);
+		int length = vsnprintf(out->data + out->size, room + 1, format, arguments);
+		va_end(arguments);
+		if (length < 0) {
+			out->failure = errno;
+			return;
+		}
+		if ((size_t)length <= room) {
+			out->size += (size_t)length;
+			return;
+		}
+		room = (size_t)length;
+	}
+}
+
+void out_append(struct out *out, const struct out *text)
+{
+	if (!out->failure)
+		out->failure = text->failure;
+	if (out->drains && text->size >= DRAIN_SIZE / 2) {
+		drain(out);
+		pass_on(out, text->data, text->size);
+	} else {
+		out_bytes(out, text->data, text->size);
+	}
+}
+
+const char *out_string(struct out *out)
+{
+	if (out->failure || !out->data)
+		return "";
+	out->data[out->size] = '\0';
+	return out->data;
+}
+
+enum sift_status out_flush(struct out *out, struct sift_error *err)
+{
+	if (out->drains)
+		drain(out);
+	if (out->failure == ENOMEM)
+		return no_memory(err);
+	errno = out->failure;
+	return out->failure ? fail(err, SIFT_IO, "cannot write the output: %m") : SIFT_OK;
+}
+
+void out_free(struct out *out)
+{
+	free(out->data);
+	*out = (struct out){ 0 };
+}

@@ -1,0 +1,92 @@
+/* Small helpers that every layer uses. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/param.h>
+#include <unistd.h>
+
+#define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
+#define BIT(n) (UINT64_C(1) << (n))
+#define LIKELY(condition) __builtin_expect(!!(condition), 1)
+#define UNLIKELY(condition) __builtin_expect(!!(condition), 0)
+#define PRINTF_LIKE(format_index) __attribute__((format(printf, format_index, (format_index) + 1)))
+#define MUST_CHECK __attribute__((warn_unused_result))
+/* -1, 0 or 1, for sort callbacks. */
+#define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
+
+#define NS_PER_SECOND UINT64_C(1000000000)
+
+/* Calls `function` with the variable's address when the scope ends. */
+#define AUTO(function) __attribute__((cleanup(function)))
+#define AUTO_FREE AUTO(free_pointee)
+#define AUTO_CLOSE AUTO(close_pointee)
+/* Moves a pointer out of a variable, so that its cleanup does nothing. */
+#define TAKE(pointer)                                                                                                  \
+	({                                                                                                             \
+		__auto_type taken_ = (pointer);                                                                        \
+		(pointer) = NULL;                                                                                      \
+		taken_;                                                                                                \
+	})
+
+static inline void free_pointee(void *pointer)
+{
+	void *pointee;
+	memcpy(&pointee, pointer, sizeof pointee);
+	free(pointee);
+}
+
+static inline void close_pointee(const int *fd)
+{
+	if (*fd >= 0)
+		close(*fd);
+}
+
+/* Bytes that belong to someone else. */
+struct span {
+	const uint8_t *data;
+	size_t size;
+};
+
+/* `multiple` is a power of two. */
+static inline uint64_t round_up(uint64_t value, uint64_t multiple)
+{
+	return (value + multiple - 1) & ~(multiple - 1);
+}
+
+/* The `width` bits (1 to 63) of `value` that start at bit `lowest`. */
+static inline uint64_t bit_field(uint64_t value, uint32_t lowest, uint32_t width)
+{
+	return value >> lowest & (BIT(width) - 1);
+}
+
+static inline uint32_t count_bits(uint64_t value)
+{
+	return (uint32_t)__builtin_popcountll(value);
+}
+
+static inline bool starts_with(const char *text, const char *prefix)
+{
+	return strncmp(text, prefix, strlen(prefix)) == 0;
+}
+
+static inline bool ends_with(const char *text, const char *suffix)
+{
+	size_t length = strlen(text), tail = strlen(suffix);
+	return length >= tail && memcmp(text + length - tail, suffix, tail) == 0;
+}
+
+static inline bool same_text(const char *a, const char *b)
+{
+	return strcmp(a, b) == 0;
+}
+
+/* Spreads an integer over all 64 bits; use the high or the low ones. */
+static inline uint64_t hash_u64(uint64_t value)
+{
+	value *= UINT64_C(0x9e3779b97f4a7c15);
+	return value ^ value >> 32;
+}

@@ -1,0 +1,20 @@
+# Each test_*.c in any folder here is one cmocka program. They share the helpers in support/.
+pkg_check_modules(CMOCKA REQUIRED IMPORTED_TARGET cmocka)
+
+file(GLOB SUPPORT_SOURCES CONFIGURE_DEPENDS support/*.c)
+add_library(test_support STATIC EXCLUDE_FROM_ALL ${SUPPORT_SOURCES})
+target_include_directories(test_support PUBLIC .)
+target_compile_definitions(test_support PUBLIC
+  PERFSIFT_PROGRAM="$<TARGET_FILE:perfsift>" TESTS_DIR="${CMAKE_CURRENT_SOURCE_DIR}")
+target_link_libraries(test_support PUBLIC perfsift_static PkgConfig::CMOCKA)
+
+add_custom_target(tests)
+file(GLOB_RECURSE TEST_SOURCES CONFIGURE_DEPENDS test_*.c)
+foreach(source ${TEST_SOURCES})
+  get_filename_component(name ${source} NAME_WE)
+  add_executable(${name} EXCLUDE_FROM_ALL ${source})
+  target_link_libraries(${name} PRIVATE test_support)
+  add_dependencies(${name} perfsift)
+  add_dependencies(tests ${name})
+  add_test(NAME ${name} COMMAND ${name})
+endforeach()
