@@ -1,0 +1,8 @@
+/* One function per command. SIFT_INVALID means wrong usage. main() prints the error and the notes. */
+#pragma once
+
+#include "cli/run.h"
+
+typedef enum sift_status command_function(struct run *run, int argc, char **argv, struct sift_error *err);
+
+command_function command_report, command_script, command_evlist, command_buildid_list;

@@ -1,0 +1,50 @@
+/* Command-line flags as tables. One table gives both the parser and the help text. */
+#pragma once
+
+#include "base/out.h"
+
+enum flag_kind {
+	FLAG_END,
+	FLAG_SWITCH,	 /* bool; --no-NAME clears it */
+	FLAG_INVERSE,	 /* bool that --NAME clears and --no-NAME sets */
+	FLAG_CHOICE,	 /* enum choice, for a switch whose default depends on the recording */
+	FLAG_TEXT,	 /* const char * */
+	FLAG_NUMBER,	 /* uint32_t */
+	FLAG_CALL,	 /* `parse` gets the argument, or NULL if the flag takes none */
+	FLAG_CALL_MAYBE, /* the argument is optional and must be attached: --name=VALUE or -xVALUE */
+	FLAG_CALL_LOOSE, /* the same, or else the next word unless that is a flag */
+	FLAG_GROUP,	 /* `target` is another table */
+};
+
+enum choice { CHOICE_UNSET, CHOICE_YES, CHOICE_NO };
+
+typedef enum sift_status flag_parser(void *target, const char *argument, struct sift_error *err);
+
+/* A table ends with a zeroed row. A flag without a target is accepted and has no effect. */
+struct flag {
+	enum flag_kind kind;
+	char letter; /* 0 if there is none */
+	const char *name;
+	void *target;
+	const char *argument; /* its name in the help; NULL if the flag takes none */
+	const char *help;     /* NULL hides the flag */
+	flag_parser *parse;
+};
+
+/* The words of a command line that are not flags. */
+struct operands {
+	char **words; /* ends with NULL */
+	int count;
+};
+
+struct syntax {
+	const char *usage;    /* what follows "perfsift " */
+	const char *examples; /* whole lines */
+	const struct flag *flags;
+	struct operands *operands; /* NULL if the command takes none */
+	bool flags_first;	   /* the first operand ends the flags, as it starts another program's command line */
+};
+
+/* `argv[0]` is the command's name. For --help this writes the help to `out` and gives SIFT_CANCELLED. */
+MUST_CHECK enum sift_status parse_flags(const struct syntax *syntax, int argc, char **argv, struct out *out,
+					struct sift_error *err);

@@ -1,0 +1,32 @@
+/* What the commands share: standard output, the common flags, the recording and its session. main() ends it all. */
+#pragma once
+
+#include "cli/flags.h"
+#include "cli/progress.h"
+#include "session/session.h"
+
+struct run {
+	struct out out; /* standard output */
+	struct notes notes;
+	struct progress progress;
+
+	const char *input;
+	struct session_options options;
+	struct recording *recording;
+	struct session *session;
+
+	/* Tables for FLAG_GROUP rows. */
+	struct flag input_flags[4];  /* -i, -f, --jobs */
+	struct flag symbol_flags[8]; /* --symfs, --kallsyms, --vmlinux, --buildid-dir, --demangle */
+	struct flag filter_flags[8]; /* --comms, --dsos, --symbols, --pid, --tid, --cpu, --time */
+};
+
+void run_init(struct run *run);
+void run_free(struct run *run);
+
+/* Opens the input as run->recording. */
+MUST_CHECK enum sift_status run_open(struct run *run, struct sift_error *err);
+/* Makes run->session from run->options, after run_open(). */
+MUST_CHECK enum sift_status run_start_session(struct run *run, struct sift_error *err);
+/* Whether standard output is a terminal and NO_COLOR is not set. */
+bool run_wants_colour(void);

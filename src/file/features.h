@@ -1,0 +1,33 @@
+/* The header's feature sections, and the records through which a pipe sends the header. */
+#pragma once
+
+#include "file/recording.h"
+
+static inline bool has_feature(const struct recording *recording, enum feature feature)
+{
+	return recording->features[feature].present;
+}
+
+/* Empty if the feature is absent. */
+static inline struct cursor feature_cursor(const struct recording *recording, enum feature feature)
+{
+	return cursor_over(recording->features[feature].bytes, recording->big_endian);
+}
+
+/* Takes the features' form of text: a u32 length and that many bytes. */
+static inline const char *cursor_feature_string(struct cursor *in)
+{
+	return cursor_padded_string(in, cursor_u32(in));
+}
+
+/* The text of a feature that is one string, such as FEATURE_OSRELEASE, or NULL. */
+const char *feature_string(const struct recording *recording, enum feature feature);
+
+/* Takes what the reader itself needs from a feature that has just arrived. Damage is noted and is no failure. */
+MUST_CHECK enum sift_status feature_adopt(struct recording *recording, uint32_t feature, struct sift_error *err);
+
+/* Whether a record of this type changes the events, the features or the build ids. */
+bool is_header_record(uint32_t type);
+/* No other thread may use the recording meanwhile. */
+MUST_CHECK enum sift_status header_record_adopt(struct recording *recording, const struct record *record,
+						struct sift_error *err);

@@ -1,0 +1,33 @@
+/* One record of a recording, not yet parsed. */
+#pragma once
+
+#include "base/cursor.h"
+#include "file/format.h"
+
+struct record {
+	const uint8_t *data; /* `size` bytes, the header included, and then `extra_size` more */
+	uint64_t offset;     /* in its file; for a compressed record, that of the record which completed it */
+	uint32_t type;
+	uint16_t misc, size;
+	uint32_t extra_size; /* AUXTRACE and TRACING_DATA are followed by bytes that their size leaves out */
+	uint16_t part;	     /* which file of a directory holds it: an index for recording_part_path() */
+	bool big_endian;
+};
+
+/* A cursor just after the header. Its positions count from the record's start. */
+static inline struct cursor record_body(const struct record *record)
+{
+	struct cursor in = cursor_over((struct span){ record->data, record->size }, record->big_endian);
+	cursor_skip(&in, RECORD_HEADER_SIZE);
+	return in;
+}
+
+static inline struct span record_extra(const struct record *record)
+{
+	return (struct span){ record->data + record->size, record->extra_size };
+}
+
+static inline enum cpu_mode record_mode(const struct record *record)
+{
+	return (enum cpu_mode)(record->misc & MISC_MODE_MASK);
+}

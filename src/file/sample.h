@@ -1,0 +1,97 @@
+/* The fields of a SAMPLE record, and of the trailer of other kernel records. Arrays stay in the record's bytes. */
+#pragma once
+
+#include "file/event.h"
+
+/* Counter values, from SAMPLE_READ or a READ record. */
+struct counter_reads {
+	uint64_t format; /* attr.read_format */
+	uint64_t time_enabled, time_running;
+	uint32_t count;
+	struct words words;
+};
+
+struct counter_read {
+	uint64_t value, id, lost;
+};
+
+struct branch_stack {
+	uint32_t count;
+	bool has_hw_index;
+	bool big_endian; /* bit fields are packed from the top */
+	uint64_t hw_index;
+	struct words entries;  /* from, to and flags of each */
+	struct words counters; /* one for each entry, or none */
+};
+
+struct branch {
+	uint64_t from, to;
+	bool mispredicted, predicted, in_transaction, abort, not_taken;
+	uint16_t cycles;
+	uint8_t type, speculation, new_type, privilege;
+	uint32_t reserved;
+};
+
+struct registers {
+	uint64_t abi; /* REGS_ABI_* bits; 0 if the sample has no registers */
+	uint64_t mask;
+	struct words values; /* one for each bit of the mask, lowest first */
+	/* With REGS_ABI_SIMD: register after register, least significant word first. */
+	uint16_t vector_count, vector_words, predicate_count, predicate_words;
+	struct words vectors, predicates;
+};
+
+/* A field that the event lacks is zero, except as noted. */
+struct sample {
+	uint64_t ip, addr, id, stream_id;
+	uint64_t time;	       /* NO_TIME if absent */
+	uint64_t period;       /* the attr's if absent */
+	int32_t pid, tid, cpu; /* -1 if absent */
+	uint16_t misc;
+	enum cpu_mode mode;
+	struct words chain; /* addresses and CONTEXT_* markers */
+	uint64_t weight;
+	uint16_t instruction_latency, weight3; /* from a weight struct; the third is a pipeline or retire latency */
+	uint64_t data_src;		       /* DATA_SRC_UNKNOWN if absent */
+	uint64_t transaction, phys_addr, cgroup, data_page_size, code_page_size;
+
+	struct counter_reads reads;
+	struct span raw;
+	struct branch_stack branches;
+	struct registers user_regs, intr_regs;
+	struct span stack;	 /* the part of the user stack that was really copied */
+	uint32_t stack_position; /* of the stack's size word in the record */
+	struct span aux;
+};
+
+#define NO_TIME UINT64_MAX
+/* Every part says "not available". */
+#define DATA_SRC_UNKNOWN UINT64_C(0x1e05080021)
+
+/* Each gives false if the record is too short for what its event announces. */
+bool sample_parse(const struct event *event, const struct record *record, struct sample *sample);
+/* For the other kernel records. Without sample_id_all there is no trailer, and all fields are absent. */
+bool sample_parse_trailer(const struct event *event, const struct record *record, struct sample *sample);
+
+/* The little that ordering needs of any kernel record. */
+struct record_stamp {
+	uint64_t time;
+	int32_t pid, tid;
+};
+
+struct record_stamp record_peek(const struct event *event, const struct record *record);
+/* The bytes that the trailer takes at the end of this event's other records. */
+uint32_t trailer_size(const struct attr *attr);
+
+void counter_reads_parse(struct cursor *in, uint64_t format, struct counter_reads *reads);
+struct counter_read counter_read_at(const struct counter_reads *reads, uint32_t index);
+struct branch branch_at(const struct branch_stack *stack, uint32_t index);
+
+/* The value of register `number`, in perf's numbering for the architecture. False if it was not sampled. */
+static inline bool registers_get(const struct registers *registers, uint32_t number, uint64_t *value)
+{
+	if (!registers->abi || number >= 64 || !(registers->mask & BIT(number)))
+		return false;
+	*value = words_at(registers->values, count_bits(registers->mask & (BIT(number) - 1)));
+	return true;
+}

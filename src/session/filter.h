@@ -1,0 +1,24 @@
+/* The filters that commands share: --comms, --dsos, --symbols, --pid, --tid, --cpu and --time. */
+#pragma once
+
+#include "session/visit.h"
+
+/* Each is the flag's text as perf takes it, or NULL. */
+struct filter_options {
+	const char *comms, *dsos, *symbols, *pids, *tids, *cpus, *time;
+};
+
+struct filter;
+
+/* Gives NULL if there is nothing to filter by. */
+MUST_CHECK enum sift_status filter_new(const struct filter_options *options, const struct recording *recording,
+				       struct filter **made, struct sift_error *err);
+void filter_free(struct filter *filter);
+
+/* Any thread may ask these. */
+bool filter_admits_time(const struct filter *filter, uint64_t time);
+bool filter_admits_cpu(const struct filter *filter, int32_t cpu);
+/* FILTERED_THREAD or 0 */
+uint8_t filter_task(const struct filter *filter, const struct task *task);
+/* FILTERED_DSO and FILTERED_SYMBOL */
+uint8_t filter_frame(const struct filter *filter, const struct frame *frame);

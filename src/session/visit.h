@@ -1,0 +1,80 @@
+/*
+ * What a consumer sees of one sample or record, on a worker thread. Frames, tasks, threads, objects and names live as
+ * long as the session. The visit itself, its record, its maps and its stack last only until the callback returns.
+ */
+#pragma once
+
+#include "file/sample.h"
+#include "symbols/object.h"
+
+/* The sequencer changes the names, so read them only after session_run(). */
+struct thread {
+	int32_t tid;
+	const char *first_name; /* its first real name, or ":TID" if it never had one */
+	const char *last_name;
+};
+
+/* A thread as it was at one moment. It never changes. */
+struct task {
+	const struct thread *thread;
+	int32_t pid, tid;
+	const char *comm; /* equal names have equal pointers */
+	bool named;	  /* else `comm` is ":TID" */
+};
+
+/* One distinct code address of one object. Equal frames have equal pointers, on all workers. */
+struct frame {
+	struct object *object;	     /* NULL if nothing is mapped there */
+	const struct symbol *symbol; /* NULL if unknown */
+	const char *name;	     /* of the symbol, or NULL */
+	uint64_t address;	     /* in the object; the address itself if there is none */
+	uint32_t id;		     /* dense, for indexing caches; it varies between runs, so never order by it */
+	uint8_t mode;		     /* enum cpu_mode */
+	uint8_t filtered;	     /* FILTERED_DSO and FILTERED_SYMBOL */
+};
+
+struct stack_entry {
+	const struct frame *frame;
+	uint64_t ip;
+};
+
+/* Innermost first, without markers. */
+struct stack {
+	const struct stack_entry *entries;
+	uint32_t count;
+};
+
+/* Where a data address lies. Unlike frames these are not kept, as there may be a new one in every sample. */
+struct place {
+	struct map map; /* its object is NULL if nothing is mapped there */
+	const struct symbol *symbol;
+	uint64_t address; /* in the object; the address itself if there is none */
+	enum cpu_mode mode;
+};
+
+/* Which filters a sample fails. Samples outside --cpu and --time are never visited. */
+enum { FILTERED_THREAD = 1, FILTERED_DSO = 2, FILTERED_SYMBOL = 4 };
+
+struct visit {
+	const struct record *record;
+	const struct event *event; /* NULL for the recorder's own records and for unknown ones */
+	struct sample sample;	   /* of another kernel record: its trailer */
+	const struct task *task;   /* of a record: the thread that it is about, or NULL */
+	const struct frame *frame; /* of a sample's ip */
+	const char *cgroup;	   /* the path of a sample's cgroup, or NULL */
+	uint64_t sequence;	   /* rises in delivery order; ties between rows break by it */
+	uint64_t carry;		   /* whatever the consumer's `preview` left */
+	uint8_t filtered;
+
+	struct resolver *resolver;
+	const struct space *user_space, *kernel_space;
+};
+
+/* The sample's call stack, at most the session's `max_stack` deep; empty if it has none. */
+MUST_CHECK enum sift_status visit_stack(const struct visit *visit, struct stack *stack, struct sift_error *err);
+/* The frame of a code address in the given mode. NULL when memory runs out. */
+const struct frame *visit_frame(const struct visit *visit, enum cpu_mode mode, uint64_t ip);
+/* The same for an address whose mode was not recorded, such as the end of a branch: the sample's, else the other. */
+const struct frame *visit_frame_any_mode(const struct visit *visit, uint64_t ip);
+/* Looks a data address up in the sample's mode, else in the other. */
+struct place visit_place(const struct visit *visit, uint64_t address);

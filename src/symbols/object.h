@@ -1,0 +1,78 @@
+/*
+ * An object is anything that addresses can be looked up in: a program, a library, the kernel, a module, the vdso, a
+ * BPF program, JIT code. The store makes objects as maps name them, which costs nothing; symbols are read on the first
+ * lookup and never change after it.
+ *
+ * One thread adds objects. Any number may look up symbols meanwhile.
+ */
+#pragma once
+
+#include "base/build_id.h"
+#include "base/error.h"
+#include "file/recording.h"
+
+struct symbol_options {
+	const char *symfs;	 /* prefix for recorded paths; NULL for this host */
+	const char *kallsyms;	 /* NULL to search */
+	const char *vmlinux;	 /* NULL to search */
+	const char *buildid_dir; /* NULL for ~/.debug */
+	bool keep_mangled;
+};
+
+enum object_kind {
+	OBJECT_FILE, /* an ELF file mapped by a process */
+	OBJECT_VDSO,
+	OBJECT_JIT,	  /* anonymous executable memory */
+	OBJECT_ANONYMOUS, /* other memory without a file; it has no symbols */
+	OBJECT_KERNEL,
+	OBJECT_MODULE,
+	OBJECT_KSYMBOL, /* a BPF program or a trampoline, announced by a KSYMBOL record */
+};
+
+struct symbol {
+	uint64_t start, end; /* in the object's addresses */
+};
+
+struct object {
+	uint32_t id; /* dense, in order of first mention */
+	enum object_kind kind;
+	const char *path;	  /* what `script` prints */
+	const char *short_name;	  /* what `report` prints */
+	struct build_id build_id; /* as recorded */
+	struct object_contents *contents;
+};
+
+/* How a range of a process or of the kernel shows an object. */
+struct map {
+	uint64_t start, end;
+	uint64_t bias; /* an address in the range, minus this, is an address of the object */
+	struct object *object;
+	uint32_t protection, flags; /* MAP_PROT_* and MAP_FLAG_* */
+};
+
+struct object_store;
+
+/* The options' texts and the recording must outlive the store. NULL when memory runs out. */
+struct object_store *object_store_new(const struct recording *recording, const struct symbol_options *options);
+void object_store_free(struct object_store *store);
+
+/* The map that an MMAP or MMAP2 record makes. Its object is NULL if the record is to be ignored. */
+MUST_CHECK enum sift_status object_store_map(struct object_store *store, const struct mmap_record *mmap,
+					     enum cpu_mode mode, struct map *map, struct sift_error *err);
+MUST_CHECK enum sift_status object_store_map_ksymbol(struct object_store *store, const struct ksymbol_record *ksymbol,
+						     struct map *map, struct sift_error *err);
+
+/*
+ * Which map holds a kernel address. `recorded` is the recording's map for it, or NULL; once the kernel's symbols are
+ * read they say where the kernel really starts and ends. False if no map does. Any thread may call this.
+ */
+bool object_store_kernel_map(struct object_store *store, uint64_t address, const struct map *recorded, struct map *map);
+
+/* The symbol that holds an address of the object, or NULL. The same symbol always has the same pointer. */
+const struct symbol *object_find_symbol(struct object *object, uint64_t address);
+/* Demangled on first use, unless the options say otherwise. It lives as long as the store. */
+const char *symbol_name(struct object *object, const struct symbol *symbol);
+
+/* Notes which objects lacked symbols, what share of all samples that cost, and how to supply them. */
+void object_store_note_missing(struct object_store *store, const uint64_t *unnamed_samples_by_id, size_t id_count,
+			       uint64_t all_samples);

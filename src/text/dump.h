@@ -1,0 +1,11 @@
+/* The two reports that show records, not samples. Each runs the session. */
+#pragma once
+
+#include "session/session.h"
+
+/* `report -D`: every record as bytes and as text. */
+MUST_CHECK enum sift_status print_dump(struct out *out, const struct recording *recording, struct session *session,
+				       struct sift_error *err);
+/* `report --stats`: how many records there are of each type. */
+MUST_CHECK enum sift_status print_stats(struct out *out, const struct recording *recording, struct session *session,
+					struct sift_error *err);
