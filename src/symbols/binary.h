@@ -1,0 +1,28 @@
+/*
+ * The ELF files behind an object, for the layers that need more than names. They are searched for on first use,
+ * checked against the recording, and kept as long as the store. Any thread may call all of this.
+ */
+#pragma once
+
+#include "symbols/image.h"
+#include "symbols/object.h"
+
+/* The file that ran, with its code and .eh_frame. NULL if it is missing or is not the recorded one. */
+struct image *object_runtime_image(struct object *object);
+/* The file with .debug_info or .debug_frame, which may be the one that ran; or NULL. Both have the same addresses. */
+struct image *object_debug_image(struct object *object);
+
+/* Between the object's addresses (file offsets, for a mapped file) and ELF addresses. False without an image. */
+bool object_to_elf_address(struct object *object, uint64_t address, uint64_t *elf_address);
+bool object_from_elf_address(struct object *object, uint64_t elf_address, uint64_t *address);
+
+/* All the symbols that object_find_symbol() can give, sorted by start. */
+const struct symbol *object_symbols(struct object *object, size_t *count);
+
+/*
+ * A new libdw handle on the object's debug information, or NULL if there is none. A handle is not thread-safe, but
+ * each thread may have its own: they share the decompressed sections. The dwz file is attached. End it with
+ * object_close_dwarf(), never dwarf_end(), before the store is freed.
+ */
+struct Dwarf *object_open_dwarf(struct object *object);
+void object_close_dwarf(struct Dwarf *dwarf);

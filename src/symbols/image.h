@@ -1,0 +1,94 @@
+/*
+ * An ELF file of any class, byte order and machine. Its headers are read when it is opened, and each section on first
+ * use. Bytes are copied, never mapped, so a file that shrinks or is replaced meanwhile just has empty sections.
+ *
+ * Any number of threads may use an image at once. Spans and names live as long as the image. An "address" here is an
+ * ELF virtual address; in a relocatable file, such as a kernel module, each section is given its file offset as one.
+ */
+#pragma once
+
+#include <elf.h>
+
+#include "base/build_id.h"
+#include "base/cursor.h"
+
+struct image_section {
+	const char *name;
+	uint32_t type; /* SHT_* */
+	uint32_t link, info;
+	uint64_t flags; /* SHF_* */
+	uint64_t address, offset;
+	uint64_t size; /* in the file, so perhaps compressed */
+	uint64_t alignment, entry_size;
+};
+
+struct image_segment {
+	uint32_t type;	/* PT_* */
+	uint32_t flags; /* PF_* */
+	uint64_t address, offset, file_size, memory_size;
+};
+
+struct image {
+	const char *path;
+	uint16_t type;	  /* ET_* */
+	uint16_t machine; /* EM_* */
+	uint32_t flags;	  /* e_flags */
+	bool wide;	  /* 64-bit */
+	bool big_endian;
+	struct build_id build_id;
+
+	struct image_section *sections;
+	struct image_segment *segments;
+	uint32_t section_count, segment_count;
+	struct image_source *source;
+};
+
+/* NULL unless the path is a regular file that starts like ELF. */
+struct image *image_open(const char *path);
+/* The same for bytes from malloc(), which now belong to the image and are freed even on failure. */
+struct image *image_adopt(const char *name, uint8_t *bytes, size_t size);
+void image_close(struct image *image);
+
+/* The section of this name if the file holds its bytes, else NULL. ".debug_x" also finds ".zdebug_x". */
+const struct image_section *image_find_section(const struct image *image, const char *name);
+/* Decompressed if need be (zlib, zstd). Empty if `section` is NULL or unreadable. */
+struct span image_section_bytes(struct image *image, const struct image_section *section);
+/* The bytes from an address to the end of its section, or of its segment if there are no sections; else empty. */
+struct span image_bytes_at(struct image *image, uint64_t address);
+
+/* Both go through the load segment that really holds the place, not one that merely shares its page. */
+bool image_offset_to_address(const struct image *image, uint64_t offset, uint64_t *address);
+bool image_address_to_offset(const struct image *image, uint64_t address, uint64_t *offset);
+
+static inline struct cursor image_cursor(const struct image *image, struct span bytes)
+{
+	return cursor_over(bytes, image->big_endian);
+}
+
+/* Takes an address or a size of the image's class. */
+static inline uint64_t image_word(const struct image *image, struct cursor *in)
+{
+	return image->wide ? cursor_u64(in) : cursor_u32(in);
+}
+
+/* An entry of .symtab or .dynsym as it stands in the file. */
+struct image_symbol {
+	const char *name;
+	uint64_t address, size;
+	uint16_t section; /* an index, or SHN_* */
+	uint8_t type;	  /* STT_* */
+	uint8_t binding;  /* STB_* */
+	uint8_t other;
+};
+
+struct image_symbols {
+	const struct image *image;
+	struct span entries, names;
+	size_t count;
+};
+
+/* The table of type SHT_SYMTAB or SHT_DYNSYM; its count is 0 if there is none. */
+struct image_symbols image_symbols(struct image *image, uint32_t type);
+struct image_symbol image_symbol_at(const struct image_symbols *symbols, size_t index);
+/* Searches both tables, entry by entry, for a defined symbol. */
+bool image_find_symbol(struct image *image, const char *name, struct image_symbol *found);
