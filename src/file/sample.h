@@ -2,6 +2,7 @@
 #pragma once
 
 #include "file/event.h"
+#include "file/traced.h"
 
 /* Counter values, from SAMPLE_READ or a READ record. */
 struct counter_reads {
@@ -54,6 +55,7 @@ struct sample {
 	uint16_t instruction_latency, weight3; /* from a weight struct; the third is a pipeline or retire latency */
 	uint64_t data_src;		       /* DATA_SRC_UNKNOWN if absent */
 	uint64_t transaction, phys_addr, cgroup, data_page_size, code_page_size;
+	struct traced traced; /* of a synthetic event */
 
 	struct counter_reads reads;
 	struct span raw;
