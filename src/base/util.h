@@ -10,6 +10,8 @@
 #include <unistd.h>
 
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
+/* An entry of an array of names, or `fallback` past its end and in its gaps. */
+#define NAME_AT(names, index, fallback) name_at(names, COUNT_OF(names), index, fallback)
 #define BIT(n) (UINT64_C(1) << (n))
 #define LIKELY(condition) __builtin_expect(!!(condition), 1)
 #define UNLIKELY(condition) __builtin_expect(!!(condition), 0)
@@ -66,6 +68,11 @@ static inline uint64_t bit_field(uint64_t value, uint32_t lowest, uint32_t width
 static inline uint32_t count_bits(uint64_t value)
 {
 	return (uint32_t)__builtin_popcountll(value);
+}
+
+static inline const char *name_at(const char *const *names, size_t count, uint64_t index, const char *fallback)
+{
+	return index < count && names[index] ? names[index] : fallback;
 }
 
 static inline bool starts_with(const char *text, const char *prefix)

@@ -1,7 +1,7 @@
 /* The numbers of the perf.data format. They are ours, not <linux/perf_event.h>'s, so that any host knows them all. */
 #pragma once
 
-#include "base/util.h"
+#include "arch/registers.h"
 
 #define FILE_MAGIC UINT64_C(0x32454c4946524550) /* "PERFILE2" as a little-endian writer stores it */
 
@@ -136,8 +136,6 @@ enum {
 	BRANCH_SAMPLE_HW_INDEX = 1 << 17,
 	BRANCH_SAMPLE_COUNTERS = 1 << 19,
 };
-
-enum { REGS_ABI_32 = 1, REGS_ABI_64 = 2, REGS_ABI_SIMD = 4 };
 
 /* Call chain entries from CONTEXT_FIRST up are markers, not addresses. */
 #define CONTEXT_HYPERVISOR ((uint64_t)-32)
