@@ -1,0 +1,37 @@
+/*
+ * Writes records from the structures that the parsers fill. A record other than a sample ends in the trailer that
+ * `stamp` describes.
+ */
+#pragma once
+
+#include "file/packer.h"
+#include "file/sample.h"
+#include "file/sideband.h"
+
+enum { AUXTRACE_RECORD_SIZE = 48 };
+
+struct trailer {
+	const struct attr *attr; /* says which fields there are */
+	uint64_t id, time;
+	int32_t pid, tid, cpu;
+};
+
+/* Where a piece of AUX data came from. `tid` and `cpu` are -1 for "any". */
+struct aux_piece {
+	uint64_t size, offset, reference;
+	int32_t index, tid, cpu;
+};
+
+void pack_trailer(struct packer *packer, const struct trailer *stamp);
+/* MMAP2. `misc` holds the mode. */
+void pack_mmap(struct packer *packer, const struct mmap_record *mmap, uint16_t misc, const struct trailer *stamp);
+void pack_comm(struct packer *packer, const struct comm_record *comm, uint16_t misc, const struct trailer *stamp);
+/* `type` is RECORD_FORK or RECORD_EXIT. */
+void pack_task(struct packer *packer, uint32_t type, const struct task_record *task, uint16_t misc,
+	       const struct trailer *stamp);
+/* Feature 2 is a series of these records too. */
+void pack_build_id(struct packer *packer, const struct build_id_record *build_id);
+/* The AUXTRACE record; the caller appends the piece's bytes. */
+void pack_aux_piece(struct packer *packer, const struct aux_piece *piece);
+/* The fields that `attr` asks for. Branch flags must already lie as the packer's byte order has them. */
+void pack_sample(struct packer *packer, const struct attr *attr, const struct sample *sample);
