@@ -1,0 +1,41 @@
+# Short names for the usual tasks. The build itself is in CMakeLists.txt.
+
+BUILD ?= build
+CMAKE_FLAGS ?=
+# For `make bench`: the perf to race against, where its recordings are kept, and which cases to run (default: all).
+PERF ?= perf
+RECORDINGS ?= $(HOME)/.cache/perfsift-recordings
+CASES ?=
+
+configure = cmake -S . -B $(BUILD) -G Ninja --log-level=WARNING $(CMAKE_FLAGS) -DBUILD_TESTING=$(1)
+
+.PHONY: all demo test lint bench clean
+
+all:
+	@test -e $(BUILD)/build.ninja || $(call configure,OFF)
+	@cmake --build $(BUILD)
+
+demo:
+	@tools/install-packages build
+	@$(MAKE) --no-print-directory all
+	$(BUILD)/perfsift report --stdio --no-children -i examples/wordcount.data --symfs examples/symfs
+
+test:
+	@tools/install-packages build test
+	@$(call configure,ON)
+	@cmake --build $(BUILD) --target all tests
+	@ctest --test-dir $(BUILD) --output-on-failure --parallel $$(nproc) --timeout 300
+	@grep -h '^SKIPPED: ' $(BUILD)/Testing/Temporary/LastTest.log | sort | uniq -c
+
+lint:
+	@tools/install-packages build test lint
+	@$(call configure,ON)
+	@tools/lint $(BUILD)
+
+bench:
+	@tools/install-packages build bench
+	@$(MAKE) --no-print-directory all
+	tools/race --perf $(PERF) $(BUILD)/perfsift $(RECORDINGS) $(CASES)
+
+clean:
+	rm -rf $(BUILD)
