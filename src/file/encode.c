@@ -123,16 +123,17 @@ static void pack_branches(struct packer *packer, const struct attr *attr, const 
 	pack_words(packer, branches->counters);
 }
 
+/* Vector counts are written wide, as the layout that Linux merged has them. */
 static void pack_registers(struct packer *packer, const struct registers *registers)
 {
 	pack_u64(packer, registers->abi);
 	pack_words(packer, registers->values);
 	if (!(registers->abi & REGS_ABI_SIMD))
 		return;
-	pack_u16(packer, registers->vector_count);
-	pack_u16(packer, registers->vector_words);
-	pack_u16(packer, registers->predicate_count);
-	pack_u16(packer, registers->predicate_words);
+	pack_u64(packer, registers->vector_count);
+	pack_u64(packer, registers->vector_words);
+	pack_u64(packer, registers->predicate_count);
+	pack_u64(packer, registers->predicate_words);
 	pack_words(packer, registers->vectors);
 	pack_words(packer, registers->predicates);
 }
