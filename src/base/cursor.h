@@ -141,3 +141,9 @@ static inline const char *cursor_padded_string(struct cursor *in, uint64_t size)
 		cursor_abandon(in);
 	return text;
 }
+
+/* For a loop over a list whose length came from the file: counts one entry off, unless the data has ended. */
+static inline bool next_entry(const struct cursor *in, uint64_t *left)
+{
+	return !cursor_overran(in) && (*left)-- > 0;
+}

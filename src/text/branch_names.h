@@ -1,0 +1,9 @@
+/* perf's words for the fields of a branch stack entry. Each gives "" where the hardware did not say. */
+#pragma once
+
+#include "file/sample.h"
+
+/* "COND", "IND_CALL" and so on. */
+const char *branch_type_name(const struct branch *branch);
+/* "SPEC_WRONG_PATH" and so on. */
+const char *branch_speculation_name(const struct branch *branch);
