@@ -6,15 +6,18 @@
 enum { NOTE_SIZE = 2048 };
 
 /* Without memory a note is lost, but damage is still remembered for the exit status. */
-static void record_note(struct notes *notes, enum note_kind kind, const char *cause, const char *text)
+static void record_note(struct notes *notes, enum note_kind kind, const char *cause, uint64_t position,
+			const char *text)
 {
 	pthread_mutex_lock(&notes->lock);
 	notes->damaged |= kind == NOTE_DAMAGE;
 	uint32_t id = intern(&notes->causes, cause, strlen(cause));
 	if (id != INTERN_FAILED && vec_extend_to(&notes->list, (size_t)id + 1)) {
 		struct note *note = &notes->list.items[id];
-		if (!note->text)
+		if (!note->text || position < note->position) {
 			note->text = arena_string(&notes->causes.arena, text);
+			note->position = position;
+		}
 		note->count++;
 	}
 	pthread_mutex_unlock(&notes->lock);
@@ -27,7 +30,18 @@ void notes_count(struct notes *notes, enum note_kind kind, const char *format, .
 	va_start(arguments, format);
 	vsnprintf(text, sizeof text, format, arguments);
 	va_end(arguments);
-	record_note(notes, kind, format, text);
+	record_note(notes, kind, format, 0, text);
+}
+
+void notes_count_at(struct notes *notes, enum note_kind kind, const char *cause, uint64_t position, const char *format,
+		    ...)
+{
+	char text[NOTE_SIZE];
+	va_list arguments;
+	va_start(arguments, format);
+	vsnprintf(text, sizeof text, format, arguments);
+	va_end(arguments);
+	record_note(notes, kind, cause, position, text);
 }
 
 void notes_add(struct notes *notes, enum note_kind kind, const char *format, ...)
@@ -37,7 +51,7 @@ void notes_add(struct notes *notes, enum note_kind kind, const char *format, ...
 	va_start(arguments, format);
 	vsnprintf(text, sizeof text, format, arguments);
 	va_end(arguments);
-	record_note(notes, kind, text, text);
+	record_note(notes, kind, text, 0, text);
 }
 
 void notes_free(struct notes *notes)

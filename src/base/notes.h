@@ -13,6 +13,7 @@ enum note_kind {
 struct note {
 	const char *text; /* one line, of the first occurrence; it may hold any bytes from a recording */
 	uint64_t count;
+	uint64_t position;
 };
 
 struct notes {
@@ -29,6 +30,9 @@ struct notes {
 
 /* Notes with the same format have the same cause: the first one's text is kept, and the rest are counted. */
 void notes_count(struct notes *notes, enum note_kind kind, const char *format, ...) PRINTF_LIKE(3);
+/* For workers, which meet records in any order: of the notes with one `cause`, the lowest position's text is kept. */
+void notes_count_at(struct notes *notes, enum note_kind kind, const char *cause, uint64_t position, const char *format,
+		    ...) PRINTF_LIKE(5);
 /* Every distinct text is its own cause. */
 void notes_add(struct notes *notes, enum note_kind kind, const char *format, ...) PRINTF_LIKE(3);
 void notes_free(struct notes *notes);

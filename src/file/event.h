@@ -6,9 +6,8 @@
 #include "base/table.h"
 #include "base/vec.h"
 #include "file/attr.h"
+#include "file/limits.h"
 #include "file/record.h"
-
-enum { MAX_EVENTS = 65536 };
 
 struct event {
 	struct attr attr;
@@ -29,6 +28,7 @@ struct event {
 struct events {
 	VEC(struct event *) list; /* an event never moves */
 	struct table by_id;
+	uint32_t id_count;
 	struct arena arena;
 };
 

@@ -6,12 +6,14 @@
 
 struct record {
 	const uint8_t *data; /* `size` bytes, the header included, and then `extra_size` more */
+	struct chunk *chunk; /* which holds the bytes; see file/stream.h */
 	uint64_t offset;     /* in its file; for a compressed record, that of the record which completed it */
 	uint32_t type;
 	uint16_t misc, size;
 	uint32_t extra_size; /* AUXTRACE and TRACING_DATA are followed by bytes that their size leaves out */
 	uint16_t part;	     /* which file of a directory holds it: an index for recording_part_path() */
 	bool big_endian;
+	bool adopted; /* opening the recording has already taken what this says about the header */
 };
 
 /* A cursor just after the header. Its positions count from the record's start. */

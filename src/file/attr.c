@@ -1,0 +1,68 @@
+#include "file/attr.h"
+
+_Static_assert(sizeof(struct attr) == ATTR_KNOWN_SIZE, "struct attr mirrors the kernel's");
+
+/* The width of each field, in order. */
+static const uint8_t field_sizes[] = { 4, 4, 8, 8, 8, 8, 8, 4, 4, 8, 8, 8, 8, 4, 4, 8,
+				       4, 2, 2, 4, 4, 8, 8, 8, 2, 2, 2, 2, 4, 4, 8, 8 };
+
+static void swap_fields(uint8_t *field)
+{
+	for (size_t i = 0; i < COUNT_OF(field_sizes); field += field_sizes[i++]) {
+		for (uint8_t *low = field, *high = field + field_sizes[i] - 1; low < high; low++, high--) {
+			uint8_t byte = *low;
+			*low = *high;
+			*high = byte;
+		}
+	}
+}
+
+/* Turns the low `width` bits around: a big-endian compiler packs bit fields from the top. */
+static uint64_t mirror(uint64_t bits, uint32_t width)
+{
+	uint64_t mirrored = 0;
+	for (uint32_t bit = 0; bit < width; bit++)
+		mirrored |= (bits >> bit & 1) << (width - 1 - bit);
+	return mirrored;
+}
+
+/* precise_ip is a number, so its two bits keep their order. */
+static uint64_t exchange_precise_bits(uint64_t flags)
+{
+	uint64_t precise = bit_field(flags, ATTR_PRECISE_IP, 2);
+	return flags ^ (precise ^ mirror(precise, 2)) << ATTR_PRECISE_IP;
+}
+
+void attr_read(struct cursor *in, struct attr *attr)
+{
+	struct cursor ahead = *in;
+	cursor_skip(&ahead, sizeof attr->type);
+	uint32_t size = cursor_u32(&ahead);
+	if (size == 0)
+		size = ATTR_FIRST_SIZE;
+	if (size < ATTR_FIRST_SIZE)
+		cursor_abandon(in);
+
+	struct span stored = cursor_bytes(in, size);
+	uint8_t bytes[ATTR_KNOWN_SIZE] = { 0 };
+	memcpy(bytes, stored.data, MIN(stored.size, sizeof bytes));
+	if (in->swapped)
+		swap_fields(bytes);
+	memcpy(attr, bytes, sizeof bytes);
+	if (in->swapped != HOST_BIG_ENDIAN) {
+		attr->flags = exchange_precise_bits(mirror(attr->flags, 64));
+		attr->aux_action = (uint32_t)mirror(attr->aux_action, 32);
+	}
+}
+
+void attr_encode(const struct attr *attr, bool big_endian, uint8_t bytes[ATTR_KNOWN_SIZE])
+{
+	struct attr stored = *attr;
+	if (big_endian) {
+		stored.flags = mirror(exchange_precise_bits(attr->flags), 64);
+		stored.aux_action = (uint32_t)mirror(attr->aux_action, 32);
+	}
+	memcpy(bytes, &stored, ATTR_KNOWN_SIZE);
+	if (big_endian != HOST_BIG_ENDIAN)
+		swap_fields(bytes);
+}

@@ -1,0 +1,19 @@
+/* Limits on what a file can make the reader do. docs/damage.md lists them for users. */
+#pragma once
+
+#include "base/util.h"
+
+enum {
+	MAX_EVENTS = 65536,
+	MAX_EVENT_IDS = 1 << 22,
+	MAX_PARTS = 4096,	    /* files of one directory */
+	MAX_SECTION_SIZE = 1 << 30, /* a feature section, or the data after one record */
+};
+
+/* Real recordings shrink 5 to 100 times. */
+static inline bool expands_too_much(uint64_t packed, uint64_t unpacked)
+{
+	return unpacked > BIT(28) && unpacked / 1000 > packed;
+}
+
+#define EXPANSION_PROBLEM "compressed data expands more than 1000 times and past 256 MiB, which is the limit"

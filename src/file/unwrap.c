@@ -1,0 +1,71 @@
+#include "file/unwrap.h"
+
+#include "base/io.h"
+#include "file/archive.h"
+#include "file/limits.h"
+#include "file/reader.h"
+
+static enum sift_status store_member(struct recording *recording, struct archive_reader *archive, const char *name,
+				     struct span first_piece, struct unwrapped_file *file, struct sift_error *err)
+{
+	file->path = arena_printf(&recording->arena, "%s(%s)", recording->path, name);
+	TRY_ALLOC(file->path, err);
+	file->fd = open_scratch_file();
+	if (file->fd < 0)
+		return fail(err, SIFT_IO, "cannot make a temporary file: %m");
+	TRY(reader_own(recording->reader, file->fd, err));
+	return archive_copy_rest(archive, first_piece, file->fd, &file->size, err);
+}
+
+static enum sift_status take_member(struct recording *recording, struct archive_reader *archive, const char *path,
+				    struct unwrapped *files, struct sift_error *err)
+{
+	struct span piece;
+	TRY(archive_piece(archive, &piece, err));
+	if (has_file_magic(piece)) {
+		if (!files->main.size)
+			return store_member(recording, archive, path, piece, &files->main, err);
+		notes_count(recording->notes, NOTE_WARNING, "%s: only the first recording in it is read, not %s",
+			    recording->path, path);
+	} else if (is_thread_file_name(basename(path)) && files->parts.count < MAX_PARTS) {
+		TRY_ALLOC(vec_extend_to(&files->parts, files->parts.count + 1), err);
+		return store_member(recording, archive, path, piece, &vec_last(&files->parts), err);
+	} else if (ends_with(path, "kcore_dir/kallsyms")) {
+		struct unwrapped_file kallsyms;
+		TRY(store_member(recording, archive, path, piece, &kallsyms, err));
+		recording->kallsyms_path = arena_printf(&recording->arena, "/proc/self/fd/%d", kallsyms.fd);
+	}
+	return SIFT_OK;
+}
+
+static enum sift_status take_members(struct recording *recording, struct stream *wrapped, struct unwrapped *files,
+				     struct sift_error *err)
+{
+	AUTO(archive_close) struct archive_reader *archive = NULL;
+	TRY(archive_open(wrapped, &archive, err));
+	for (;;) {
+		struct archive_member member;
+		TRY(archive_next(archive, &member, err));
+		if (!member.path)
+			return SIFT_OK;
+		TRY(take_member(recording, archive, member.path, files, err));
+	}
+}
+
+enum sift_status unwrap_recording(struct recording *recording, struct stream *wrapped, struct unwrapped *files,
+				  struct sift_error *err)
+{
+	enum sift_status status = take_members(recording, wrapped, files, err);
+	if (status == SIFT_CORRUPT && files->main.size) {
+		notes_add(recording->notes, NOTE_DAMAGE, "%s: %s; the rest is missing", recording->path, err->message);
+		return SIFT_OK;
+	}
+	if (status == SIFT_FOREIGN || (status == SIFT_OK && !files->main.size))
+		return fail(err, SIFT_FOREIGN, "is not a perf.data recording, nor an archive that holds one");
+	return status;
+}
+
+void unwrapped_free(struct unwrapped *files)
+{
+	vec_free(&files->parts);
+}
