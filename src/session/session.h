@@ -36,6 +36,7 @@ struct consumer {
 
 	visit_callback *sample;
 	visit_callback *record; /* every record but samples */
+	bool without_symbols;	/* frames need no symbols, so none are read and none are missed */
 	bool raw_samples;	/* `record` also gets each SAMPLE record, before the samples that it yields */
 
 	/*

@@ -1,0 +1,62 @@
+/*
+ * From addresses to frames. All workers share one table of frames, behind a lock; each has a copy of what it has met,
+ * and before that a small cache by address space and address, so the lock is taken once per worker and frame.
+ */
+#pragma once
+
+#include <pthread.h>
+
+#include "session/filter.h"
+#include "session/space.h"
+
+struct frames {
+	struct object_store *objects;
+	const struct filter *filter; /* or NULL */
+	bool without_symbols;
+
+	pthread_mutex_t lock;
+	struct table by_place;
+	VEC(const struct frame *) list;
+	struct arena arena;
+};
+
+enum { FRAME_CACHE_BITS = 13 };
+
+struct cached_frame {
+	uint64_t view, ip;
+	const struct frame *frame;
+};
+
+/* One worker's own. */
+struct resolver {
+	struct frames *frames;
+	const struct recording *recording;
+	uint32_t max_stack;
+
+	struct table known;
+	VEC(struct stack_entry) stack; /* what visit_stack() last gave */
+	struct cached_frame cache[1 << FRAME_CACHE_BITS];
+};
+
+void frames_free(struct frames *frames);
+void resolver_free(struct resolver *resolver);
+
+static inline const struct space *visit_space(const struct visit *visit, enum cpu_mode mode)
+{
+	if (mode == MODE_USER)
+		return visit->user_space;
+	return mode == MODE_KERNEL ? visit->kernel_space : NULL;
+}
+
+const struct frame *resolve_uncached(const struct visit *visit, enum cpu_mode mode, uint64_t ip);
+
+/* visit_frame(), with the common case in line. */
+static inline const struct frame *resolve_frame(const struct visit *visit, enum cpu_mode mode, uint64_t ip)
+{
+	const struct space *space = visit_space(visit, mode);
+	uint64_t view = (space ? space->serial + 1 : 1) << 3 | mode;
+	struct cached_frame *cached = &visit->resolver->cache[hash_u64(ip + (view << 24)) >> (64 - FRAME_CACHE_BITS)];
+	if (UNLIKELY(cached->view != view || cached->ip != ip || !cached->frame))
+		*cached = (struct cached_frame){ view, ip, resolve_uncached(visit, mode, ip) };
+	return cached->frame;
+}

@@ -1,0 +1,17 @@
+/* The argument of --time: "START,STOP" in seconds, several with spaces between, or shares: "10%/2", "0%-10%,30%-40%".
+ */
+#pragma once
+
+#include "file/recording.h"
+
+struct range {
+	uint64_t first, last;
+};
+
+struct ranges {
+	struct range *items;
+	size_t count, capacity;
+};
+
+MUST_CHECK enum sift_status parse_time_ranges(const char *text, const struct recording *recording,
+					      struct ranges *ranges, struct sift_error *err);

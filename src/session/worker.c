@@ -1,0 +1,109 @@
+#include "session/worker.h"
+
+static uint8_t task_filtered(struct worker *worker, const struct task *task)
+{
+	if (task != worker->last_task) {
+		worker->last_task = task;
+		worker->last_task_filtered = filter_task(worker->filter, task);
+	}
+	return worker->last_task_filtered;
+}
+
+enum sift_status worker_deliver_sample(struct worker *worker, struct visit *visit, struct sift_error *err)
+{
+	const struct sample *sample = &visit->sample;
+	const struct filter *filter = worker->filter;
+	if (filter && (!filter_admits_time(filter, sample->time) || !filter_admits_cpu(filter, sample->cpu)))
+		return SIFT_OK;
+	if (!visit->frame)
+		visit->frame = resolve_frame(visit, sample->mode, sample->ip);
+	const struct frame *frame = visit->frame;
+	TRY_ALLOC(frame, err);
+	if (filter)
+		visit->filtered = frame->filtered | task_filtered(worker, visit->task);
+
+	worker->samples++;
+	if (UNLIKELY(!frame->symbol) && frame->object && !visit->filtered) {
+		TRY_ALLOC(vec_extend_to(&worker->unnamed_samples, (size_t)frame->object->id + 1), err);
+		worker->unnamed_samples.items[frame->object->id]++;
+	}
+	TRY(worker->consumer->sample(worker->state, visit, worker->text, err));
+	visit->sequence++;
+	return SIFT_OK;
+}
+
+void amend_sample(const struct amendment *amendment, const struct event **event, struct sample *sample)
+{
+	if (amendment->event) {
+		*event = amendment->event;
+		sample->id = amendment->id;
+		sample->period = amendment->period;
+	}
+	if (amendment->chain.count)
+		sample->chain = amendment->chain;
+}
+
+static bool parse_or_note(const struct worker *worker, struct visit *visit)
+{
+	if (LIKELY(sample_parse(visit->event, visit->record, &visit->sample)))
+		return true;
+	recording_note_damage(worker->resolver.recording, visit->record, "is too short for its fields");
+	return false;
+}
+
+enum sift_status show_sample(struct worker *worker, const struct item *item, struct visit *visit,
+			     struct sift_error *err)
+{
+	if (!parse_or_note(worker, visit))
+		return SIFT_OK;
+	if (UNLIKELY(item->detail))
+		amend_sample(item->detail, &visit->event, &visit->sample);
+	return worker_deliver_sample(worker, visit, err);
+}
+
+enum sift_status show_record(struct worker *worker, const struct item *item, struct visit *visit,
+			     struct sift_error *err)
+{
+	const struct record *record = &item->record;
+	struct deferred_chain_record deferred;
+	if (!item->event)
+		visit->sample = (struct sample){ .time = NO_TIME, .pid = -1, .tid = -1, .cpu = -1 };
+	else if (record->type != RECORD_SAMPLE)
+		sample_parse_trailer(item->event, record, &visit->sample);
+	else if (!parse_or_note(worker, visit))
+		return SIFT_OK;
+	if (record->type == RECORD_CALLCHAIN_DEFERRED && parse_deferred_chain(record, &deferred))
+		visit->sample.chain = deferred.chain;
+	if (worker->filter && item->task)
+		visit->filtered = task_filtered(worker, item->task);
+	return worker->consumer->record(worker->state, visit, worker->text, err);
+}
+
+void worker_run(struct worker *worker, struct batch *batch)
+{
+	struct visit visit = { .resolver = &worker->resolver };
+	worker->text = &batch->text;
+	batch->status = SIFT_OK;
+	for (size_t i = 0; i < batch->items.count && batch->status == SIFT_OK; i++) {
+		const struct item *item = &batch->items.items[i];
+		if (i + 2 < batch->items.count)
+			__builtin_prefetch(item[2].record.data);
+		visit.record = &item->record;
+		visit.event = item->event;
+		visit.task = item->task;
+		visit.frame = NULL;
+		visit.cgroup = item->cgroup;
+		visit.sequence = (batch->first_item + i) * VISITS_PER_ITEM;
+		visit.carry = item->carry;
+		visit.filtered = 0;
+		visit.user_space = item->user_space;
+		visit.kernel_space = item->kernel_space;
+		batch->status = item->show(worker, item, &visit, &batch->error);
+	}
+}
+
+void worker_free(struct worker *worker)
+{
+	vec_free(&worker->unnamed_samples);
+	resolver_free(&worker->resolver);
+}
