@@ -1,9 +1,111 @@
-#include <stdio.h>
+#include <inttypes.h>
 
 #include <perfsift/perfsift.h>
 
-int main(void)
+#include "cli/commands.h"
+
+enum { EXIT_USAGE = 2, EXIT_DAMAGED_INPUT = 3 };
+
+struct command {
+	const char *name;
+	command_function *function;
+	const char *summary;
+};
+
+static const struct command commands[] = {
+	{ "report", command_report, "where the time went, by function, binary, thread or call path" },
+	{ "script", command_script, "every sample, as text" },
+	{ "evlist", command_evlist, "the events in a recording" },
+	{ "buildid-list", command_buildid_list, "the binaries in a recording, with their build ids" },
+};
+
+static void print_usage(struct out *out)
 {
-	printf("perfsift version %s\n", sift_version());
-	return 0;
+	out_text(out, "Usage: perfsift [--buildid-dir DIR] COMMAND [FLAGS]\n\n"
+		      "Reads Linux perf.data recordings, with perf's flags and perf's text.\n\nCommands:\n");
+	for (size_t i = 0; i < COUNT_OF(commands); i++)
+		out_printf(out, "  %-14s%s\n", commands[i].name, commands[i].summary);
+	out_text(out, "\nExamples:\n"
+		      "  perfsift report --stdio                  the hottest functions in ./perf.data\n"
+		      "  perfsift script -i a.data --symfs root/  another machine's samples, with its binaries\n"
+		      "  perfsift report --help                   a command's flags\n"
+		      "\nExit status: 0 complete, 1 failed, 2 wrong usage, 3 part of the input was unreadable.\n");
+}
+
+static enum sift_status dispatch(struct run *run, int argc, char **argv, struct sift_error *err)
+{
+	bool version = false;
+	struct operands words;
+	const struct flag flags[] = {
+		{ FLAG_SWITCH, 'v', "version", &version },
+		{ FLAG_TEXT, 0, "buildid-dir", &run->options.symbols.buildid_dir },
+		{ FLAG_SWITCH, 0, "no-pager" },
+		{ 0 },
+	};
+	AUTO(out_free) struct out unused_help = { 0 };
+	const struct syntax syntax = { .usage = "", .flags = flags, .operands = &words, .flags_first = true };
+	enum sift_status status = parse_flags(&syntax, argc, argv, &unused_help, err);
+	if (status == SIFT_CANCELLED || (status == SIFT_OK && words.count == 1 && same_text(words.words[0], "help"))) {
+		print_usage(&run->out);
+		return SIFT_OK;
+	}
+	TRY(status);
+	if (version || (words.count && same_text(words.words[0], "version"))) {
+		out_printf(&run->out, "perfsift version %s\n", sift_version());
+		return SIFT_OK;
+	}
+	if (words.count == 0) {
+		print_usage(&run->out);
+		return fail(err, SIFT_INVALID, "a command is needed");
+	}
+	if (same_text(words.words[0], "help")) {
+		words.words[0] = words.words[1];
+		words.words[1] = "--help";
+	}
+	for (size_t i = 0; i < COUNT_OF(commands); i++)
+		if (same_text(words.words[0], commands[i].name))
+			return commands[i].function(run, words.count, words.words, err);
+	return fail(err, SIFT_INVALID, "there is no command '%s'", words.words[0]);
+}
+
+static void print_message(struct out *out, const char *text, uint64_t count)
+{
+	out_text(out, "perfsift: ");
+	out_name(out, text, 0);
+	if (count > 1)
+		out_printf(out, " (%" PRIu64 " times)", count);
+	out_char(out, '\n');
+}
+
+static void print_messages(const struct notes *notes, enum sift_status status, const struct sift_error *err)
+{
+	AUTO(out_free) struct out out = out_to_fd(STDERR_FILENO);
+	vec_each(note, &notes->list)
+		if (note->text)
+			print_message(&out, note->text, note->count);
+	if (status != SIFT_OK)
+		print_message(&out, err->message, 1);
+	if (status == SIFT_INVALID)
+		print_message(&out, "--help lists what is supported", 1);
+	struct sift_error nowhere_to_report;
+	(void)!out_flush(&out, &nowhere_to_report);
+}
+
+int main(int argc, char **argv)
+{
+	AUTO(run_free) struct run run;
+	run_init(&run);
+	struct sift_error err, output_err;
+	enum sift_status status = dispatch(&run, argc, argv, &err);
+	if (status == SIFT_CANCELLED)
+		status = SIFT_OK;
+	progress_erase(&run.progress);
+	if (out_flush(&run.out, &output_err) != SIFT_OK && status == SIFT_OK) {
+		status = SIFT_IO;
+		err = output_err;
+	}
+	print_messages(&run.notes, status, &err);
+	if (status != SIFT_OK)
+		return status == SIFT_INVALID ? EXIT_USAGE : EXIT_FAILURE;
+	return run.notes.damaged ? EXIT_DAMAGED_INPUT : EXIT_SUCCESS;
 }

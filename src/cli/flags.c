@@ -1,0 +1,175 @@
+#include "cli/flags.h"
+
+#include <errno.h>
+#include <getopt.h>
+
+#include "base/arena.h"
+#include "base/vec.h"
+
+enum { FIRST_LONG_CODE = 256, HELP_COLUMN = 32 };
+
+struct parser {
+	VEC(const struct flag *) flags;
+	VEC(struct option) options; /* the code of flag i is FIRST_LONG_CODE + 2i, and one more for its negation */
+	struct out letters;
+	struct arena arena;
+};
+
+static const struct flag help_flag = { FLAG_SWITCH, 'h', "help", .help = "show this text" };
+
+static void parser_free(struct parser *parser)
+{
+	vec_free(&parser->flags);
+	vec_free(&parser->options);
+	out_free(&parser->letters);
+	arena_free(&parser->arena);
+}
+
+static int argument_rule(const struct flag *flag)
+{
+	if (flag->kind == FLAG_CALL_MAYBE || flag->kind == FLAG_CALL_LOOSE)
+		return optional_argument;
+	return flag->argument || flag->kind == FLAG_TEXT || flag->kind == FLAG_NUMBER ? required_argument : no_argument;
+}
+
+static bool is_negatable(const struct flag *flag)
+{
+	return flag->kind == FLAG_SWITCH || flag->kind == FLAG_INVERSE || flag->kind == FLAG_CHOICE;
+}
+
+static bool add_flag(struct parser *parser, const struct flag *flag)
+{
+	int code = FIRST_LONG_CODE + 2 * (int)parser->flags.count, rule = argument_rule(flag);
+	if (flag->letter) {
+		out_char(&parser->letters, flag->letter);
+		out_repeat(&parser->letters, ':', rule);
+	}
+	if (!vec_append(&parser->flags, flag))
+		return false;
+	if (flag->name && !vec_append(&parser->options, (struct option){ flag->name, rule, NULL, code }))
+		return false;
+	if (!flag->name || !is_negatable(flag) || flag == &help_flag)
+		return true;
+	const char *opposite =
+		starts_with(flag->name, "no-") ? flag->name + 3 : arena_printf(&parser->arena, "no-%s", flag->name);
+	return opposite && vec_append(&parser->options, (struct option){ opposite, no_argument, NULL, code + 1 });
+}
+
+static bool add_table(struct parser *parser, const struct flag *flag)
+{
+	for (; flag->kind != FLAG_END; flag++)
+		if (!(flag->kind == FLAG_GROUP ? add_table(parser, flag->target) : add_flag(parser, flag)))
+			return false;
+	return true;
+}
+
+static void print_flag_help(struct out *out, const struct flag *flag)
+{
+	AUTO(out_free) struct out form = { 0 };
+	if (flag->letter)
+		out_printf(&form, "  -%c%s", flag->letter, flag->name ? ", " : "");
+	if (flag->name)
+		out_printf(&form, "%s--%s", flag->letter ? "" : "      ", flag->name);
+	if (flag->argument)
+		out_printf(&form, argument_rule(flag) == optional_argument ? "[=%s]" : " %s", flag->argument);
+	out_append(out, &form);
+	if (form.size >= HELP_COLUMN)
+		out_char(out, '\n');
+	out_repeat(out, ' ', HELP_COLUMN - (form.size >= HELP_COLUMN ? 0 : (int64_t)form.size));
+	for (const char *text = flag->help; *text; text++) {
+		out_char(out, *text);
+		if (*text == '\n')
+			out_repeat(out, ' ', HELP_COLUMN);
+	}
+	out_char(out, '\n');
+}
+
+static void print_help(struct out *out, const struct syntax *syntax, const struct parser *parser)
+{
+	out_printf(out, "Usage: perfsift %s\n\nFlags:\n", syntax->usage);
+	vec_each(flag, &parser->flags)
+		if ((*flag)->help)
+			print_flag_help(out, *flag);
+	if (syntax->examples)
+		out_printf(out, "\nExamples:\n%s", syntax->examples);
+}
+
+static enum sift_status parse_number(const struct flag *flag, const char *text, struct sift_error *err)
+{
+	char *end;
+	errno = 0;
+	uint64_t number = strtoull(text, &end, 10);
+	if (errno || end == text || *end || number > UINT32_MAX)
+		return fail(err, SIFT_INVALID, "--%s wants a whole number, not '%s'", flag->name, text);
+	*(uint32_t *)flag->target = (uint32_t)number;
+	return SIFT_OK;
+}
+
+static enum sift_status apply(const struct flag *flag, bool negated, const char *argument, struct sift_error *err)
+{
+	if (flag->parse)
+		return flag->parse(flag->target, argument, err);
+	if (!flag->target)
+		return SIFT_OK;
+	if (flag->kind == FLAG_NUMBER)
+		return parse_number(flag, argument, err);
+	if (flag->kind == FLAG_TEXT)
+		*(const char **)flag->target = argument;
+	else if (flag->kind == FLAG_CHOICE)
+		*(enum choice *)flag->target = negated ? CHOICE_NO : CHOICE_YES;
+	else
+		*(bool *)flag->target = negated == (flag->kind == FLAG_INVERSE);
+	return SIFT_OK;
+}
+
+static const struct flag *flag_for_code(const struct parser *parser, int code)
+{
+	if (code >= FIRST_LONG_CODE)
+		return parser->flags.items[(code - FIRST_LONG_CODE) / 2];
+	vec_each(flag, &parser->flags)
+		if ((*flag)->letter == code)
+			return *flag;
+	return NULL;
+}
+
+static enum sift_status refuse(int code, char **argv, struct sift_error *err)
+{
+	const char letter[] = { '-', (char)optopt, '\0' };
+	const char *word = optopt > 0 && optopt < FIRST_LONG_CODE ? letter : argv[optind - 1];
+	if (code == ':')
+		return fail(err, SIFT_INVALID, "%s needs a value", word);
+	if (optopt >= FIRST_LONG_CODE)
+		return fail(err, SIFT_INVALID, "%s: the flag takes no value", word);
+	return fail(err, SIFT_INVALID, "%s does not support the flag %.*s", argv[0], (int)strcspn(word, "="), word);
+}
+
+enum sift_status parse_flags(const struct syntax *syntax, int argc, char **argv, struct out *out,
+			     struct sift_error *err)
+{
+	AUTO(parser_free) struct parser parser = { 0 };
+	out_text(&parser.letters, syntax->flags_first ? "+:" : ":");
+	TRY_ALLOC(add_table(&parser, syntax->flags) && add_flag(&parser, &help_flag) &&
+			  vec_append(&parser.options, (struct option){ 0 }),
+		  err);
+
+	optind = 0;
+	for (int code;
+	     (code = getopt_long(argc, argv, out_string(&parser.letters), parser.options.items, NULL)) >= 0;) {
+		const struct flag *flag = flag_for_code(&parser, code);
+		if (!flag)
+			return refuse(code, argv, err);
+		if (flag == &help_flag) {
+			print_help(out, syntax, &parser);
+			return SIFT_CANCELLED;
+		}
+		const char *argument = optarg;
+		if (!argument && flag->kind == FLAG_CALL_LOOSE && optind < argc && argv[optind][0] != '-')
+			argument = argv[optind++];
+		TRY(apply(flag, code >= FIRST_LONG_CODE && code % 2, argument, err));
+	}
+	if (syntax->operands)
+		*syntax->operands = (struct operands){ argv + optind, argc - optind };
+	else if (optind < argc)
+		return fail(err, SIFT_INVALID, "unexpected word '%s'; a recording is named with -i", argv[optind]);
+	return SIFT_OK;
+}

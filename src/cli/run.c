@@ -1,0 +1,79 @@
+#include "cli/run.h"
+
+#include <sys/stat.h>
+
+#define SET_TABLE(table, ...)                                                                                          \
+	do {                                                                                                           \
+		const struct flag rows_[] = { __VA_ARGS__ };                                                           \
+		_Static_assert(sizeof rows_ < sizeof(table), "the table needs room for its last, zeroed row");         \
+		memcpy(table, rows_, sizeof rows_);                                                                    \
+	} while (0)
+
+void run_init(struct run *run)
+{
+	*run = (struct run){ .out = out_to_fd(STDOUT_FILENO), .notes = NOTES_EMPTY };
+	struct symbol_options *symbols = &run->options.symbols;
+	struct filter_options *filters = &run->options.filters;
+	SET_TABLE(run->input_flags,
+		  { FLAG_TEXT, 'i', "input", &run->input, "FILE", "the recording (default perf.data; - for stdin)" },
+		  { FLAG_SWITCH, 'f', "force", NULL, NULL, "accepted for perf's sake; files of any owner are read" },
+		  { FLAG_NUMBER, 0, "jobs", &run->options.jobs, "N", "threads to use (default: one per core)" });
+	SET_TABLE(
+		run->symbol_flags,
+		{ FLAG_TEXT, 0, "symfs", &symbols->symfs, "DIR", "look for binaries under this directory" },
+		{ FLAG_TEXT, 0, "kallsyms", &symbols->kallsyms, "FILE", "the recorded machine's /proc/kallsyms" },
+		{ FLAG_TEXT, 'k', "vmlinux", &symbols->vmlinux, "FILE", "the recorded kernel's image" },
+		{ FLAG_TEXT, 0, "buildid-dir", &symbols->buildid_dir, "DIR", "the build-id cache (default ~/.debug)" },
+		{ FLAG_INVERSE, 0, "demangle", &symbols->keep_mangled, NULL,
+		  "demangle names (default; --no-demangle keeps them raw)" });
+	SET_TABLE(run->filter_flags,
+		  { FLAG_TEXT, 'c', "comms", &filters->comms, "NAME,...", "only these commands (or file://LIST)" },
+		  { FLAG_TEXT, 'd', "dsos", &filters->dsos, "NAME,...", "only these binaries" },
+		  { FLAG_TEXT, 'S', "symbols", &filters->symbols, "NAME,...", "only these symbols" },
+		  { FLAG_TEXT, 0, "pid", &filters->pids, "PID,...", "only these processes" },
+		  { FLAG_TEXT, 0, "tid", &filters->tids, "TID,...", "only these threads" },
+		  { FLAG_TEXT, 'C', "cpu", &filters->cpus, "CPU,...", "only these CPUs, such as 0,4-7" },
+		  { FLAG_TEXT, 0, "time", &filters->time, "RANGE", "only this time: START,STOP or 10%/2 or 0%-10%" });
+}
+
+void run_free(struct run *run)
+{
+	session_free(run->session);
+	recording_close(run->recording);
+	notes_free(&run->notes);
+	out_free(&run->out);
+}
+
+enum sift_status run_open(struct run *run, struct sift_error *err)
+{
+	struct stat input;
+	if (!run->input || !*run->input)
+		run->input = fstat(STDIN_FILENO, &input) == 0 && S_ISFIFO(input.st_mode) ? "-" : "perf.data";
+	return recording_open(run->input, &run->notes, &run->recording, err);
+}
+
+/* The bar goes as soon as the input is read, and never shares a terminal with text that is being written. */
+static bool show_progress(void *context, uint64_t done, uint64_t total)
+{
+	struct run *run = context;
+	if ((total && done >= total) || (run->out.capacity && isatty(STDOUT_FILENO)))
+		progress_erase(&run->progress);
+	else
+		progress_update(&run->progress, done, total);
+	return true;
+}
+
+enum sift_status run_start_session(struct run *run, struct sift_error *err)
+{
+	if (!run->options.progress && isatty(STDERR_FILENO)) {
+		run->options.progress = show_progress;
+		run->options.progress_context = run;
+	}
+	return session_new(run->recording, &run->options, &run->session, err);
+}
+
+bool run_wants_colour(void)
+{
+	const char *no_colour = getenv("NO_COLOR");
+	return isatty(STDOUT_FILENO) && !(no_colour && *no_colour);
+}
