@@ -38,7 +38,7 @@ static enum sift_status resolve_callers(void *state, const struct visit *visit, 
 enum sift_status list_sampled_binaries(struct session *session, binary_list *binaries, struct sift_error *err)
 {
 	AUTO_VEC VEC(bool) listed = { 0 };
-	TRY(session_run(session, &(struct consumer){ .sample = resolve_callers }, err));
+	TRY(session_run(session, &(struct consumer){ .sample = resolve_callers, .without_symbols = true }, err));
 	for (uint32_t id = 0; id < session_frame_count(session); id++) {
 		const struct object *object = session_frame(session, id)->object;
 		if (!object)

@@ -121,6 +121,14 @@ static inline uint64_t words_at(struct words words, size_t index)
 	return UNLIKELY(words.swapped) ? __builtin_bswap64(value) : value;
 }
 
+/* The `count` words from `first` on; none if there are fewer. */
+static inline struct words words_slice(struct words words, uint32_t first, uint32_t count)
+{
+	if (!count || first > words.count || count > words.count - first)
+		return (struct words){ 0 };
+	return (struct words){ words.data + (size_t)first * 8, count, words.swapped };
+}
+
 /* Takes text and its NUL. Text without one is an overrun and gives "". */
 static inline const char *cursor_cstring(struct cursor *in)
 {

@@ -1,6 +1,8 @@
 #include "file/attr.h"
 
-_Static_assert(sizeof(struct attr) == ATTR_KNOWN_SIZE, "struct attr mirrors the kernel's");
+#include "file/simd.h"
+
+_Static_assert(offsetof(struct attr, early_simd_layout) == ATTR_KNOWN_SIZE, "struct attr mirrors the kernel's");
 
 /* The width of each field, in order. */
 static const uint8_t field_sizes[] = { 4, 4, 8, 8, 8, 8, 8, 4, 4, 8, 8, 8, 8, 4, 4, 8,
@@ -43,16 +45,18 @@ void attr_read(struct cursor *in, struct attr *attr)
 	if (size < ATTR_FIRST_SIZE)
 		cursor_abandon(in);
 
-	struct span stored = cursor_bytes(in, size);
+	struct cursor stored = cursor_slice(in, size);
 	uint8_t bytes[ATTR_KNOWN_SIZE] = { 0 };
-	memcpy(bytes, stored.data, MIN(stored.size, sizeof bytes));
+	memcpy(bytes, stored.at, MIN(cursor_left(&stored), sizeof bytes));
 	if (in->swapped)
 		swap_fields(bytes);
+	*attr = (struct attr){ 0 };
 	memcpy(attr, bytes, sizeof bytes);
 	if (in->swapped != HOST_BIG_ENDIAN) {
 		attr->flags = exchange_precise_bits(mirror(attr->flags, 64));
 		attr->aux_action = (uint32_t)mirror(attr->aux_action, 32);
 	}
+	simd_adopt_early_attr(attr, stored);
 }
 
 void attr_encode(const struct attr *attr, bool big_endian, uint8_t bytes[ATTR_KNOWN_SIZE])

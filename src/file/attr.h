@@ -70,6 +70,8 @@ struct attr {
 	uint16_t simd_regs_enabled, simd_pred_reg_qwords, simd_vec_reg_qwords, reserved_4;
 	uint32_t simd_pred_reg_intr, simd_pred_reg_user;
 	uint64_t simd_vec_reg_intr, simd_vec_reg_user;
+
+	bool early_simd_layout; /* not the kernel's: the SIMD fields were stored in a layout that was never merged */
 };
 
 static inline bool attr_has(const struct attr *attr, enum attr_flag flag)

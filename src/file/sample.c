@@ -1,5 +1,7 @@
 #include "file/sample.h"
 
+#include "file/simd.h"
+
 enum {
 	TRAILER_FIELDS = SAMPLE_TID | SAMPLE_TIME | SAMPLE_ID | SAMPLE_STREAM_ID | SAMPLE_CPU | SAMPLE_IDENTIFIER,
 	WORDS_PER_BRANCH = 3,
@@ -116,21 +118,16 @@ struct branch branch_at(const struct branch_stack *stack, uint32_t index)
 #undef FIELD
 }
 
-static void parse_registers(struct cursor *in, uint64_t mask, struct registers *registers)
+static void parse_registers(struct cursor *in, const struct attr *attr, enum register_block block,
+			    struct registers *registers)
 {
 	registers->abi = cursor_u64(in);
 	if (!registers->abi)
 		return;
-	registers->mask = mask;
-	registers->values = cursor_words(in, count_bits(mask));
-	if (!(registers->abi & REGS_ABI_SIMD))
-		return;
-	registers->vector_count = cursor_u16(in);
-	registers->vector_words = cursor_u16(in);
-	registers->predicate_count = cursor_u16(in);
-	registers->predicate_words = cursor_u16(in);
-	registers->vectors = cursor_words(in, (uint64_t)registers->vector_count * registers->vector_words);
-	registers->predicates = cursor_words(in, (uint64_t)registers->predicate_count * registers->predicate_words);
+	registers->mask = block == USER_REGISTERS ? attr->sample_regs_user : attr->sample_regs_intr;
+	registers->values = cursor_words(in, count_bits(registers->mask));
+	if (registers->abi & REGS_ABI_SIMD)
+		simd_parse(in, attr, block, registers);
 }
 
 static void parse_user_stack(struct cursor *in, struct sample *sample)
@@ -162,7 +159,7 @@ static void parse_tail(struct cursor *in, const struct event *event, struct samp
 	if (type & SAMPLE_BRANCH_STACK)
 		parse_branches(in, event, &sample->branches);
 	if (type & SAMPLE_REGS_USER)
-		parse_registers(in, event->attr.sample_regs_user, &sample->user_regs);
+		parse_registers(in, &event->attr, USER_REGISTERS, &sample->user_regs);
 	if (type & SAMPLE_STACK_USER)
 		parse_user_stack(in, sample);
 	if (type & (SAMPLE_WEIGHT | SAMPLE_WEIGHT_STRUCT))
@@ -171,7 +168,7 @@ static void parse_tail(struct cursor *in, const struct event *event, struct samp
 		sample->data_src = cursor_u64(in);
 	sample->transaction = optional_word(in, type & SAMPLE_TRANSACTION);
 	if (type & SAMPLE_REGS_INTR)
-		parse_registers(in, event->attr.sample_regs_intr, &sample->intr_regs);
+		parse_registers(in, &event->attr, INTERRUPT_REGISTERS, &sample->intr_regs);
 	sample->phys_addr = optional_word(in, type & SAMPLE_PHYS_ADDR);
 	sample->cgroup = optional_word(in, type & SAMPLE_CGROUP);
 	sample->data_page_size = optional_word(in, type & SAMPLE_DATA_PAGE_SIZE);

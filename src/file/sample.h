@@ -40,6 +40,9 @@ struct registers {
 	/* With REGS_ABI_SIMD: register after register, least significant word first. */
 	uint16_t vector_count, vector_words, predicate_count, predicate_words;
 	struct words vectors, predicates;
+	uint64_t vector_mask; /* which registers those are */
+	uint32_t predicate_mask;
+	bool early_layout; /* A or B of file/simd.h */
 };
 
 /* A field that the event lacks is zero, except as noted. */

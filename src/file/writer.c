@@ -36,7 +36,7 @@ uint32_t attr_smallest_size(const struct attr *attr)
 {
 	static const uint8_t sizes[] = { ATTR_FIRST_SIZE, 72, 80, 96, 104, 112, 120, 128, 136, 144, ATTR_KNOWN_SIZE };
 	const uint8_t *bytes = (const uint8_t *)attr;
-	size_t used = sizeof *attr, index = 0;
+	size_t used = ATTR_KNOWN_SIZE, index = 0;
 	while (used > ATTR_FIRST_SIZE && !bytes[used - 1])
 		used--;
 	while (sizes[index] < used)

@@ -192,19 +192,24 @@ static uint64_t numeric_capability(const struct recording *recording, const char
 }
 
 enum sift_status print_dump(struct out *out, const struct recording *recording, struct session *session,
-			    struct sift_error *err)
+			    enum lanes lanes, struct sift_error *err)
 {
 	AUTO(out_free) struct out first_source = { 0 };
 	print_source(&first_source, recording, 0);
 	TRY(out_flush(&first_source, err));
 	struct dump dump = {
-		.setting = { recording, numeric_capability(recording, "branch_counter_width"),
+		.setting = { recording,
+			     { recording->arch, lanes },
+			     numeric_capability(recording, "branch_counter_width"),
 			     numeric_capability(recording, "branch_counter_nr") },
 		.first_source = { (const uint8_t *)first_source.data, first_source.size },
 	};
-	struct consumer consumer = {
-		.states = &dump, .sample = print_resolution, .record = print_record, .raw_samples = true, .output = out
-	};
+	struct consumer consumer = { .states = &dump,
+				     .sample = print_resolution,
+				     .record = print_record,
+				     .raw_samples = true,
+				     .without_symbols = true,
+				     .output = out };
 	TRY(session_run(session, &consumer, err));
 	print_tally(out, recording, session_tally(session));
 	return SIFT_OK;

@@ -2,10 +2,11 @@
 #pragma once
 
 #include "session/session.h"
+#include "text/registers.h"
 
 /* `report -D`: every record as bytes and as text. */
 MUST_CHECK enum sift_status print_dump(struct out *out, const struct recording *recording, struct session *session,
-				       struct sift_error *err);
+				       enum lanes lanes, struct sift_error *err);
 /* `report --stats`: how many records there are of each type. */
 MUST_CHECK enum sift_status print_stats(struct out *out, const struct recording *recording, struct session *session,
 					struct sift_error *err);

@@ -3,7 +3,7 @@
 
 #include "base/out.h"
 #include "file/recording.h"
-#include "file/sample.h"
+#include "text/registers.h"
 
 /* perf's remark on a record that its report has no use for. */
 #define UNHANDLED ": unhandled!\n"
@@ -11,6 +11,7 @@
 /* What is the same for all records. */
 struct dump_setting {
 	const struct recording *recording;
+	struct register_style registers;
 	uint64_t branch_counter_width, branch_counter_count;
 };
 

@@ -242,8 +242,8 @@ void dump_sample(struct out *out, const struct dump_setting *setting, const stru
 	if (attr->sample_type & SAMPLE_BRANCH_STACK)
 		print_branches(out, setting, attr, &sample->branches);
 	if (attr->sample_type & SAMPLE_REGS_USER)
-		print_registers_listed(out, setting->recording->arch, "user", &sample->user_regs);
+		print_registers_listed(out, setting->registers, "user", &sample->user_regs);
 	if (attr->sample_type & SAMPLE_REGS_INTR)
-		print_registers_listed(out, setting->recording->arch, "intr", &sample->intr_regs);
+		print_registers_listed(out, setting->registers, "intr", &sample->intr_regs);
 	print_later_fields(out, attr->sample_type, sample);
 }

@@ -1,0 +1,64 @@
+#include "analysis/binaries.h"
+#include "cli/commands.h"
+#include "file/features.h"
+#include "symbols/image.h"
+
+static void print_build_id(struct out *out, const struct build_id *id, int32_t width)
+{
+	char text[BUILD_ID_TEXT_SIZE];
+	out_padded(out, build_id_text(id, text), width);
+}
+
+/* Gives false if the path is not an ELF file with a build id. */
+static bool print_elf_build_id(struct out *out, const char *path)
+{
+	struct image *image = path ? image_open(path) : NULL;
+	bool found = image && image->build_id.size;
+	if (found) {
+		print_build_id(out, &image->build_id, 0);
+		out_char(out, '\n');
+	}
+	image_close(image);
+	return found;
+}
+
+static enum sift_status print_recorded_binaries(struct run *run, bool with_hits, struct sift_error *err)
+{
+	AUTO_VEC binary_list binaries = { 0 };
+	TRY(run_open(run, err));
+	/* Without the header's list only the samples can tell. With trace data, any binary may have been run. */
+	if (run->recording->piped || !has_feature(run->recording, FEATURE_BUILD_ID) ||
+	    (with_hits && !has_feature(run->recording, FEATURE_AUXTRACE))) {
+		TRY(run_start_session(run, err));
+		TRY(list_sampled_binaries(run->session, &binaries, err));
+	} else {
+		TRY(list_declared_binaries(run->recording, &binaries, err));
+	}
+	vec_each(binary, &binaries) {
+		print_build_id(&run->out, &binary->build_id, -2 * BUILD_ID_MAX_SIZE);
+		out_char(&run->out, ' ');
+		out_name(&run->out, binary->path, 0);
+		out_char(&run->out, '\n');
+	}
+	return SIFT_OK;
+}
+
+enum sift_status command_buildid_list(struct run *run, int argc, char **argv, struct sift_error *err)
+{
+	bool with_hits = false;
+	const struct flag flags[] = {
+		{ FLAG_GROUP, .target = run->input_flags },
+		{ FLAG_SWITCH, 'H', "with-hits", &with_hits, NULL, "list only the binaries that samples fell in" },
+		{ FLAG_SWITCH, 'v', "verbose" },
+		{ 0 },
+	};
+	const struct syntax syntax = {
+		.usage = "buildid-list [FLAGS]",
+		.examples = "perfsift buildid-list -H -i perf.data\nperfsift buildid-list -i /usr/bin/make\n",
+		.flags = flags,
+	};
+	TRY(parse_flags(&syntax, argc, argv, &run->out, err));
+	if (print_elf_build_id(&run->out, run->input))
+		return SIFT_OK;
+	return print_recorded_binaries(run, with_hits, err);
+}
