@@ -25,7 +25,8 @@ static uint32_t hit_kinds(struct data_source source)
 	       when(source.level & LEVEL_L1, KIND(L1_HIT)) |
 	       when(source.level & LEVEL_L2, (modified ? KIND(LOCAL_HITM) : KIND(L2_HIT)) | peer) |
 	       when(source.level & LEVEL_L3, (modified ? KIND(LOCAL_HITM) : KIND(LLC_HIT)) | peer) |
-	       when(source.level & LEVEL_LOCAL_RAM, KIND(LOCAL_DRAM) | state) | when(remote_ram, KIND(REMOTE_DRAM) | state);
+	       when(source.level & LEVEL_LOCAL_RAM, KIND(LOCAL_DRAM) | state) |
+	       when(remote_ram, KIND(REMOTE_DRAM) | state);
 }
 
 static uint32_t remote_cache_kinds(struct data_source source)

@@ -182,7 +182,8 @@ static bool rank_lines(struct cache_lines *lines)
 			for (size_t kind = 0; kind < KIND_COUNT; kind++)
 				lines->shared.of[kind] += line->counts.of[kind];
 		}
-		bool shown = lines->options.show_all || (all && access_counts_sum(&line->counts, ranking) * SHOWN_SHARE >= all);
+		bool shown = lines->options.show_all ||
+			     (all && access_counts_sum(&line->counts, ranking) * SHOWN_SHARE >= all);
 		if (shown && !(vec_append(&lines->shown, line) && sort_sites(line, ranking)))
 			return false;
 	}

@@ -22,7 +22,7 @@ struct cache_line_options {
 
 /* Where the data lay in physical memory. */
 struct residence {
-	uint64_t nodes;		/* a bit for each */
+	uint64_t nodes; /* a bit for each */
 	uint64_t last_address;
 	uint64_t address_changes; /* from one sample to the next; the first counts */
 };

@@ -76,7 +76,8 @@ int32_t numa_node_of_address(const struct numa *numa, uint64_t physical_address)
 {
 	vec_each(memory, &numa->memory) {
 		uint64_t block = physical_address / numa->block_size;
-		if (block / 64 < memory->blocks.count && words_at(memory->blocks, (size_t)(block / 64)) & BIT(block % 64))
+		if (block / 64 < memory->blocks.count &&
+		    words_at(memory->blocks, (size_t)(block / 64)) & BIT(block % 64))
 			return memory->node;
 	}
 	return NO_NODE;

@@ -9,6 +9,17 @@
 		memcpy(table, rows_, sizeof rows_);                                                                    \
 	} while (0)
 
+static enum sift_status parse_itrace(void *itrace, const char *letters, struct sift_error *err)
+{
+	return itrace_parse(letters, itrace, err);
+}
+
+static enum sift_status parse_no_itrace(void *itrace, const char *unused, struct sift_error *err)
+{
+	(void)unused;
+	return itrace_parse("", itrace, err);
+}
+
 void run_init(struct run *run)
 {
 	*run = (struct run){ .out = out_to_fd(STDOUT_FILENO), .notes = NOTES_EMPTY };
@@ -26,6 +37,12 @@ void run_init(struct run *run)
 		{ FLAG_TEXT, 0, "buildid-dir", &symbols->buildid_dir, "DIR", "the build-id cache (default ~/.debug)" },
 		{ FLAG_INVERSE, 0, "demangle", &symbols->keep_mangled, NULL,
 		  "demangle names (default; --no-demangle keeps them raw)" });
+	SET_TABLE(run->trace_flags,
+		  { FLAG_CALL_MAYBE, 0, "itrace", &run->options.itrace, "LETTERS",
+		    "Arm SPE events: f m t caches and TLB, b branch, a remote, M memory, i all; l branch stacks",
+		    parse_itrace },
+		  { FLAG_CALL, 0, "no-itrace", &run->options.itrace, NULL, "make no samples from an Arm SPE trace",
+		    parse_no_itrace });
 	SET_TABLE(run->filter_flags,
 		  { FLAG_TEXT, 'c', "comms", &filters->comms, "NAME,...", "only these commands (or file://LIST)" },
 		  { FLAG_TEXT, 'd', "dsos", &filters->dsos, "NAME,...", "only these binaries" },

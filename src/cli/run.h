@@ -19,6 +19,7 @@ struct run {
 	struct flag input_flags[4];  /* -i, -f, --jobs */
 	struct flag symbol_flags[8]; /* --symfs, --kallsyms, --vmlinux, --buildid-dir, --demangle */
 	struct flag filter_flags[8]; /* --comms, --dsos, --symbols, --pid, --tid, --cpu, --time */
+	struct flag trace_flags[3];  /* --itrace, --no-itrace */
 };
 
 void run_init(struct run *run);

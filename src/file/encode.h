@@ -16,12 +16,6 @@ struct trailer {
 	int32_t pid, tid, cpu;
 };
 
-/* Where a piece of AUX data came from. `tid` and `cpu` are -1 for "any". */
-struct aux_piece {
-	uint64_t size, offset, reference;
-	int32_t index, tid, cpu;
-};
-
 void pack_trailer(struct packer *packer, const struct trailer *stamp);
 /* MMAP2. `misc` holds the mode. */
 void pack_mmap(struct packer *packer, const struct mmap_record *mmap, uint16_t misc, const struct trailer *stamp);

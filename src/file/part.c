@@ -34,15 +34,6 @@ static bool is_plausible(const struct part *part, const struct record *record)
 	       (part->recording->recorder != RECORDER_PERF && record->type >= SIMPLEPERF_FIRST_TYPE);
 }
 
-/* The bytes that follow a record and that its size leaves out. simpleperf counts its tracing data in the size. */
-static uint64_t extra_size(const struct record *record)
-{
-	struct cursor in = record_body(record);
-	if (record->type == RECORD_AUXTRACE)
-		return cursor_u64(&in);
-	return record->size <= 2 * RECORD_HEADER_SIZE ? cursor_u32(&in) : 0;
-}
-
 /* Whether `count` known records, or fewer and the end of the data, start `position` bytes ahead. */
 static enum sift_status known_records_follow(const struct part *part, struct stream *stream, size_t position,
 					     uint32_t count, bool *follow, struct sift_error *err)
@@ -105,7 +96,7 @@ static enum sift_status take_record(const struct part *part, struct stream *stre
 	uint64_t size = MAX(record->size, (uint64_t)RECORD_HEADER_SIZE);
 	if (UNLIKELY(record->type == RECORD_AUXTRACE || record->type == RECORD_TRACING_DATA) &&
 	    size <= stream->ready.size) {
-		uint64_t extra = extra_size(record);
+		uint64_t extra = record_extra_size(record);
 		if (extra > MAX_SECTION_SIZE) {
 			recording_note_damage(part->recording, record,
 					      "announces more than the limit of 1 GiB of data");

@@ -24,6 +24,15 @@ static inline struct cursor record_body(const struct record *record)
 	return in;
 }
 
+/* The bytes that a record says follow it, outside its size. simpleperf counts its tracing data in the size. */
+static inline uint64_t record_extra_size(const struct record *record)
+{
+	struct cursor in = record_body(record);
+	if (record->type == RECORD_AUXTRACE)
+		return cursor_u64(&in);
+	return record->type == RECORD_TRACING_DATA && record->size <= 2 * RECORD_HEADER_SIZE ? cursor_u32(&in) : 0;
+}
+
 static inline struct span record_extra(const struct record *record)
 {
 	return (struct span){ record->data + record->size, record->extra_size };

@@ -97,6 +97,18 @@ bool parse_deferred_chain(const struct record *record, struct deferred_chain_rec
 	return !cursor_overran(&in);
 }
 
+bool parse_aux_piece(const struct record *record, struct aux_piece *piece)
+{
+	struct cursor in = record_body(record);
+	piece->size = cursor_u64(&in);
+	piece->offset = cursor_u64(&in);
+	piece->reference = cursor_u64(&in);
+	piece->index = cursor_s32(&in);
+	piece->tid = cursor_s32(&in);
+	piece->cpu = cursor_s32(&in);
+	return !cursor_overran(&in);
+}
+
 #define NAMED(type) [RECORD_##type] = #type
 
 static const char *const type_names[RECORD_TOOL_END] = {

@@ -59,6 +59,12 @@ struct deferred_chain_record {
 	struct words chain;
 };
 
+/* Where a piece of AUX data came from. `tid` and `cpu` are -1 for "any". */
+struct aux_piece {
+	uint64_t size, offset, reference;
+	int32_t index, tid, cpu;
+};
+
 bool parse_mmap(const struct record *record, struct mmap_record *mmap);
 bool parse_comm(const struct record *record, struct comm_record *comm);
 bool parse_task(const struct record *record, struct task_record *task);
@@ -66,6 +72,7 @@ bool parse_ksymbol(const struct record *record, struct ksymbol_record *ksymbol);
 bool parse_cgroup(const struct record *record, struct cgroup_record *cgroup);
 bool parse_build_id(const struct record *record, struct build_id_record *build_id);
 bool parse_deferred_chain(const struct record *record, struct deferred_chain_record *deferred);
+bool parse_aux_piece(const struct record *record, struct aux_piece *piece);
 
 /* perf's name for a record type, such as "MMAP2", or NULL if the type is unknown. */
 const char *record_type_name(uint32_t type);

@@ -123,6 +123,8 @@ static enum sift_status deliver_sideband(struct sequencer *sequencer, const stru
 static enum sift_status deliver(void *context, const struct timed_record *timed, struct sift_error *err)
 {
 	struct sequencer *sequencer = context;
+	if (UNLIKELY(trace_yields_samples(sequencer->trace)))
+		TRY(trace_reach(sequencer, timed, err));
 	if (timed->record.type != RECORD_SAMPLE)
 		return deliver_sideband(sequencer, timed, err);
 	if (UNLIKELY(sequencer->consumer->raw_samples))
@@ -170,16 +172,11 @@ static enum sift_status finish_round(struct sequencer *sequencer, struct sift_er
 static void note_undecoded_trace(const struct sequencer *sequencer, const struct record *record)
 {
 	static const char *const kinds[] = {
-		[AUX_INTEL_PT] = "Intel PT",
-		[AUX_INTEL_BTS] = "Intel BTS",
-		[AUX_CORESIGHT] = "CoreSight",
-		[AUX_ARM_SPE] = "Arm SPE",
-		[AUX_S390] = "s390 sampling",
-		[AUX_HISI_PTT] = "HiSilicon PTT",
-		[AUX_POWERPC_DTL] = "powerpc dispatch",
+		[AUX_INTEL_PT] = "Intel PT",  [AUX_INTEL_BTS] = "Intel BTS",	[AUX_CORESIGHT] = "CoreSight",
+
+		[AUX_S390] = "s390 sampling", [AUX_HISI_PTT] = "HiSilicon PTT", [AUX_POWERPC_DTL] = "powerpc dispatch",
 	};
-	struct cursor in = record_body(record);
-	uint32_t kind = cursor_u32(&in);
+	uint32_t kind = aux_info_kind(record);
 	notes_add(
 		sequencer->recording->notes, NOTE_WARNING,
 		"%s: skipped the %s trace, which perfsift cannot decode; `perf inject --itrace` turns it into samples",
@@ -197,7 +194,8 @@ static enum sift_status take_tool_record(struct sequencer *sequencer, const stru
 		TRY(ring_drain(&sequencer->ring, err));
 		TRY(header_record_adopt(recording, record, err));
 	}
-	if (record->type == RECORD_AUXTRACE_INFO)
+	TRY(trace_take_tool_record(sequencer, record, err));
+	if (record->type == RECORD_AUXTRACE_INFO && aux_info_kind(record) != AUX_ARM_SPE)
 		note_undecoded_trace(sequencer, record);
 	if (!is_known_record(record->type) && recording->recorder == RECORDER_PERF)
 		notes_count(recording->notes, NOTE_WARNING,
@@ -225,6 +223,8 @@ enum sift_status sequencer_run(struct sequencer *sequencer, struct sift_error *e
 					   : take_tool_record(sequencer, &timed, err));
 	}
 	TRY(order_flush(&sequencer->order, NO_TIME, deliver, sequencer, err));
+	if (trace_yields_samples(sequencer->trace))
+		TRY(trace_finish(sequencer, err));
 	TRY(abandon_deferred(sequencer, err));
 	return ring_drain(&sequencer->ring, err);
 }

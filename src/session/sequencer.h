@@ -3,6 +3,7 @@
 
 #include "session/machine.h"
 #include "session/order.h"
+#include "session/trace.h"
 #include "session/worker.h"
 
 struct sequencer {
@@ -11,6 +12,7 @@ struct sequencer {
 	const struct consumer *consumer;
 	struct machine *machine;
 	struct tally *tally;
+	struct trace *trace;
 
 	struct ring ring;
 	struct order order;
@@ -21,7 +23,7 @@ struct sequencer {
 	uint64_t held, held_total; /* how many do now, and have so far */
 };
 
-/* `sequencer` has its first five members set, and its ring open. */
+/* `sequencer` has its first six members set, and its ring open. */
 MUST_CHECK enum sift_status sequencer_run(struct sequencer *sequencer, struct sift_error *err);
 void sequencer_free(struct sequencer *sequencer);
 

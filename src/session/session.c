@@ -13,6 +13,7 @@ struct session {
 	struct machine machine;
 	struct frames frames;
 	struct tally tally;
+	struct trace trace;
 	struct worker *workers; /* during the run */
 };
 
@@ -40,7 +41,7 @@ static enum sift_status set_up(struct session *session, struct sift_error *err)
 	arc4random_buf(&machine->spaces.seed, sizeof machine->spaces.seed);
 	session->frames.objects = machine->objects;
 	session->frames.filter = session->filter;
-	return SIFT_OK;
+	return trace_open(&session->trace, session->recording, &options->itrace, err);
 }
 
 enum sift_status session_new(struct recording *recording, const struct session_options *options, struct session **made,
@@ -62,6 +63,7 @@ void session_free(struct session *session)
 {
 	if (!session)
 		return;
+	trace_free(&session->trace);
 	frames_free(&session->frames);
 	machine_free(&session->machine);
 	if (session->machine.objects)
@@ -122,6 +124,7 @@ static enum sift_status run_workers(struct session *session, const struct consum
 		.consumer = consumer,
 		.machine = &session->machine,
 		.tally = &session->tally,
+		.trace = &session->trace,
 		.ring = { .run = run_batch,
 			  .context = session,
 			  .output = consumer->output,
@@ -142,6 +145,7 @@ enum sift_status session_run(struct session *session, const struct consumer *con
 {
 	uint32_t jobs = session->options.jobs;
 	session->frames.without_symbols = consumer->without_symbols && !session->options.filters.symbols;
+	session->trace.unwanted = !consumer->sample || consumer->raw_samples;
 	session->workers = calloc(jobs, sizeof *session->workers);
 	TRY_ALLOC(session->workers, err);
 	for (uint32_t i = 0; i < jobs; i++)
@@ -156,6 +160,11 @@ enum sift_status session_run(struct session *session, const struct consumer *con
 uint32_t session_jobs(const struct session *session)
 {
 	return session->options.jobs;
+}
+
+const struct spe_models *session_spe_models(const struct session *session)
+{
+	return trace_is_asked_for(&session->trace) ? &session->trace.models : NULL;
 }
 
 const struct tally *session_tally(const struct session *session)

@@ -7,12 +7,15 @@
 
 #include "base/out.h"
 #include "session/filter.h"
+#include "spe/info.h"
+#include "spe/itrace.h"
 
 enum { DEFAULT_MAX_STACK = 127, MAX_JOBS = 256 };
 
 struct session_options {
 	struct symbol_options symbols;
 	struct filter_options filters;
+	struct itrace itrace;
 	uint32_t jobs;		  /* threads in all, the caller's included; 0 for one per core */
 	uint32_t max_stack;	  /* 0 for DEFAULT_MAX_STACK */
 	bool file_order;	  /* do not sort by time */
@@ -65,7 +68,10 @@ struct tally {
 
 struct session;
 
-/* The recording and the options' texts must outlive the session. Warnings go to the recording's notes. */
+/*
+ * The recording and the options' texts must outlive the session. Warnings go to the recording's notes. The events of
+ * an SPE trace are added to the recording here.
+ */
 MUST_CHECK enum sift_status session_new(struct recording *recording, const struct session_options *options,
 					struct session **made, struct sift_error *err);
 void session_free(struct session *session);
@@ -77,6 +83,8 @@ uint32_t session_jobs(const struct session *session);
  */
 MUST_CHECK enum sift_status session_run(struct session *session, const struct consumer *consumer,
 					struct sift_error *err);
+/* The CPU models of the recording's SPE trace; NULL if there is none, or if the options ask for nothing of it. */
+const struct spe_models *session_spe_models(const struct session *session);
 const struct tally *session_tally(const struct session *session);
 /* A frame by its id, after the run. */
 const struct frame *session_frame(const struct session *session, uint32_t id);

@@ -375,7 +375,8 @@ static void fit_names(struct table_layout *layout, const struct cache_line *line
 	for (const struct line_site *site = line->sites; site; site = site->next) {
 		for (const struct column *column = layout->columns; column < layout->columns + layout->count; column++)
 			if (!column->width && column->cell != DATA_NODES)
-				widen(layout, column->cell, strlen(cell_text(layout, column, (struct row){ 0, line, site })));
+				widen(layout, column->cell,
+				      strlen(cell_text(layout, column, (struct row){ 0, line, site })));
 		if (!site->frame->name) {
 			widen(layout, SYMBOL, strlen("[.] ") + ADDRESS_WIDTH);
 			widen(layout, OBJECT, ADDRESS_WIDTH - strlen("0x"));

@@ -6,10 +6,12 @@
 #include "text/dump_parts.h"
 #include "text/hex_dump.h"
 #include "text/record_line.h"
+#include "text/spe_dump.h"
 #include "text/tally.h"
 
 struct dump {
 	struct dump_setting setting;
+	const struct session *session;
 	struct span first_source; /* "@PATH [", for the first part of the recording */
 };
 
@@ -157,7 +159,11 @@ static enum sift_status print_record(void *state, const struct visit *visit, str
 	out_hex_prefixed(out, record->size);
 	out_text(out, "]: ");
 	print_record_name(out, record);
-	if (!is_kernel_record(record->type))
+	if (record->type == RECORD_AUXTRACE_INFO)
+		dump_trace_info(out, record);
+	else if (record->type == RECORD_AUXTRACE)
+		dump_trace_buffer(out, record, session_spe_models(dump->session));
+	else if (!is_kernel_record(record->type))
 		dump_tool_record(out, recording, record);
 	else if (visit->event)
 		print_kernel_record(out, &dump->setting, visit);
@@ -202,6 +208,7 @@ enum sift_status print_dump(struct out *out, const struct recording *recording, 
 			     { recording->arch, lanes },
 			     numeric_capability(recording, "branch_counter_width"),
 			     numeric_capability(recording, "branch_counter_nr") },
+		.session = session,
 		.first_source = { (const uint8_t *)first_source.data, first_source.size },
 	};
 	struct consumer consumer = { .states = &dump,

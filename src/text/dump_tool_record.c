@@ -32,22 +32,6 @@ static void print_id_index(struct out *out, struct cursor *in)
 	}
 }
 
-static void print_trace_info(struct out *out, struct cursor *in)
-{
-	out_printf(out, " type: %" PRIu32 "\n", cursor_u32(in));
-}
-
-static void print_trace_buffer(struct out *out, struct cursor *in)
-{
-	uint64_t size = cursor_u64(in), offset = cursor_u64(in), reference = cursor_u64(in);
-	uint32_t index = cursor_u32(in);
-	int32_t tid = cursor_s32(in), cpu = cursor_s32(in);
-	out_printf(out,
-		   " size: %#" PRIx64 "  offset: %#" PRIx64 "  ref: %#" PRIx64 "  idx: %" PRIu32 "  tid: %" PRId32
-		   "  cpu: %" PRId32 "\n",
-		   size, offset, reference, index, tid, cpu);
-}
-
 static void print_thread_map(struct out *out, struct cursor *in)
 {
 	enum { COMM_SIZE = 16 };
@@ -211,8 +195,6 @@ static const struct {
 	bool unhandled;
 } styles[RECORD_TOOL_END] = {
 	[RECORD_ID_INDEX] = { print_id_index },
-	[RECORD_AUXTRACE_INFO] = { print_trace_info },
-	[RECORD_AUXTRACE] = { print_trace_buffer },
 	[RECORD_AUXTRACE_ERROR] = { NULL, true },
 	[RECORD_THREAD_MAP] = { print_thread_map, true },
 	[RECORD_CPU_MAP] = { print_cpu_map, true },

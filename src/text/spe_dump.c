@@ -12,7 +12,7 @@ static void print_word(struct out *out, int indent, const char *label, bool hex,
 	out_printf(out, hex ? "0x%" PRIx64 "\n" : "%" PRId64 "\n", value);
 }
 
-void print_spe_info(struct out *out, const struct spe_info *info)
+static void print_spe_info(struct out *out, const struct spe_info *info)
 {
 	static const char *const header[SPE_HEADER_WORDS] = { "Header version", "Header size", "PMU type v2",
 							      "CPU number" };
@@ -30,6 +30,14 @@ void print_spe_info(struct out *out, const struct spe_info *info)
 			bool hex = word == SPE_WORD_MAGIC || word == SPE_WORD_MIDR || word == SPE_WORD_EVENT_FILTER;
 			print_word(out, 4, cpu[word], hex, spe_info_cpu_word(info, block, word));
 		}
+}
+
+void dump_trace_info(struct out *out, const struct record *record)
+{
+	struct spe_info info;
+	out_printf(out, " type: %" PRIu32 "\n", aux_info_kind(record));
+	if (aux_info_kind(record) == AUX_ARM_SPE && spe_info_parse(record, &info))
+		print_spe_info(out, &info);
 }
 
 static void print_events(struct out *out, uint64_t events, struct spe_model model)
@@ -137,7 +145,7 @@ static void print_bytes(struct out *out, const uint8_t *bytes, uint32_t count)
 	out_bytes(out, text, sizeof text);
 }
 
-void print_spe_packets(struct out *out, struct span trace, uint64_t offset, struct spe_model model)
+static void print_spe_packets(struct out *out, struct span trace, uint64_t offset, struct spe_model model)
 {
 	out_printf(out, ".\n. ... ARM SPE data: size %#zx bytes\n", trace.size);
 	for (size_t at = 0; at < trace.size;) {
@@ -155,4 +163,17 @@ void print_spe_packets(struct out *out, struct span trace, uint64_t offset, stru
 		out_char(out, '\n');
 		at += packet.size;
 	}
+}
+
+void dump_trace_buffer(struct out *out, const struct record *record, const struct spe_models *models)
+{
+	struct aux_piece piece;
+	parse_aux_piece(record, &piece);
+	out_printf(out,
+		   " size: %#" PRIx64 "  offset: %#" PRIx64 "  ref: %#" PRIx64 "  idx: %" PRIu32 "  tid: %" PRId32
+		   "  cpu: %" PRId32 "\n",
+		   piece.size, piece.offset, piece.reference, (uint32_t)piece.index, piece.tid, piece.cpu);
+	if (models)
+		print_spe_packets(out, record_extra(record), record->offset + record->size,
+				  spe_model_of(models, piece.cpu));
 }

@@ -1,10 +1,10 @@
-/* The Arm SPE parts of `report -D`. */
+/* What `report -D` says about a hardware trace. Only Arm SPE is shown in full. */
 #pragma once
 
 #include "base/out.h"
 #include "spe/info.h"
 
-/* The lines that follow the line of an AUXTRACE_INFO record. */
-void print_spe_info(struct out *out, const struct spe_info *info);
-/* Every packet of a buffer that lies at `offset` in the file. */
-void print_spe_packets(struct out *out, struct span trace, uint64_t offset, struct spe_model model);
+/* An AUXTRACE_INFO record. */
+void dump_trace_info(struct out *out, const struct record *record);
+/* An AUXTRACE record, and its packets unless `models` is NULL. */
+void dump_trace_buffer(struct out *out, const struct record *record, const struct spe_models *models);
