@@ -1,0 +1,125 @@
+#include "text/script/script.h"
+#include "cli/commands.h"
+#include "text/header.h"
+
+static const char examples[] =
+	"  perfsift script                                 every sample, with its call stack\n"
+	"  perfsift script -F +pid --header > profile.txt  for the Firefox Profiler or a flame graph script\n"
+	"  perfsift script -F time,ip,sym --ns -G          chosen fields, one line for each sample\n"
+	"  perfsift script -F trace:-cpu --show-task-events\n"
+	"  perfsift script -F event,addr,data_src,weight   what served each memory access\n"
+	"  perfsift script -F ip,brstacksym                branch stacks\n";
+
+/* The records that each --show flag adds. */
+static const struct shown_records {
+	const char *flag, *help;
+	uint64_t types;
+} shown_records[] = {
+	{ "show-task-events", "print COMM, FORK and EXIT records",
+	  BIT(RECORD_COMM) | BIT(RECORD_FORK) | BIT(RECORD_EXIT) },
+	{ "show-mmap-events", "print MMAP and MMAP2 records", BIT(RECORD_MMAP) | BIT(RECORD_MMAP2) },
+	{ "show-switch-events", "print context switches", BIT(RECORD_SWITCH) | BIT(RECORD_SWITCH_CPU_WIDE) },
+	{ "show-namespace-events", "print NAMESPACES records", BIT(RECORD_NAMESPACES) },
+	{ "show-cgroup-events", "print CGROUP records", BIT(RECORD_CGROUP) },
+	{ "show-lost-events", "print LOST records", BIT(RECORD_LOST) },
+	{ "show-bpf-events", "print KSYMBOL and BPF_EVENT records", BIT(RECORD_KSYMBOL) | BIT(RECORD_BPF_EVENT) },
+	{ "show-text-poke-events", "print KSYMBOL and TEXT_POKE records", BIT(RECORD_KSYMBOL) | BIT(RECORD_TEXT_POKE) },
+};
+
+struct script_command {
+	struct script_options options;
+	bool shows[COUNT_OF(shown_records)];
+	bool header, header_only, full_header;
+	bool since_first, since_previous;
+	enum choice extended_memory;
+};
+
+static enum sift_status parse_fields(void *request, const char *argument, struct sift_error *err)
+{
+	return field_request_add(request, argument, err);
+}
+
+static void describe_fields(struct out *help)
+{
+	out_text(help, "what to print: [hw:|sw:|trace:|raw:|break:]FIELD,... or +FIELD,-FIELD. The fields are");
+	for (uint32_t field = 0; field < FIELD_COUNT; field++) {
+		if (field_descriptors[field].name)
+			out_printf(help, "%s %s", field ? "," : "", field_descriptors[field].name);
+	}
+}
+
+static enum sift_status parse_script_flags(struct run *run, struct script_command *command, int argc, char **argv,
+					   struct sift_error *err)
+{
+	struct script_options *options = &command->options;
+	AUTO(out_free) struct out fields_help = { 0 };
+	describe_fields(&fields_help);
+	struct flag show_flags[COUNT_OF(shown_records) + 1] = { 0 };
+	for (size_t i = 0; i < COUNT_OF(shown_records); i++)
+		show_flags[i] = (struct flag){ FLAG_SWITCH,	   0,	 shown_records[i].flag,
+					       &command->shows[i], NULL, shown_records[i].help };
+
+	const struct flag flags[] = {
+		{ FLAG_GROUP, .target = run->input_flags },
+		{ FLAG_CALL, 'F', "fields", &options->fields, "LIST", out_string(&fields_help), parse_fields },
+		{ FLAG_SWITCH, 0, "ns", &options->nanoseconds, NULL, "print times to the nanosecond" },
+		{ FLAG_SWITCH, 0, "reltime", &command->since_first, NULL, "print times from the first line" },
+		{ FLAG_SWITCH, 0, "deltatime", &command->since_previous, NULL, "print times from the line before" },
+		{ FLAG_SWITCH, 'L', "Latency", &options->narrow, NULL, "print short thread names and CPU numbers" },
+		{ FLAG_CHOICE, 0, "mem-ext", &command->extended_memory, NULL,
+		  "add extended operations to data_src (default: for Arm SPE samples)" },
+		{ FLAG_CALL, 0, "lanes", &options->lanes, "TYPE",
+		  "show vector registers as f32, f64, i8, i16, i32 or i64", parse_lanes },
+		{ FLAG_SWITCH, 'G', "hide-call-graph", &options->hide_stacks, NULL, "print no call stacks" },
+		{ FLAG_NUMBER, 0, "max-stack", &run->options.max_stack, "N", "print at most N frames (127)" },
+		{ FLAG_TEXT, 0, "stop-bt", &options->stop_at, "SYMBOLS", "end stacks at these functions" },
+		{ FLAG_SWITCH, 0, "inline" },
+		{ FLAG_INVERSE, 0, "merge-callchains", &run->options.keep_deferred_apart, NULL,
+		  "join deferred call chains to their samples (the default)" },
+		{ FLAG_SWITCH, 0, "header", &command->header, NULL, "print the recording's header first" },
+		{ FLAG_SWITCH, 0, "header-only", &command->header_only, NULL, "print only the header" },
+		{ FLAG_SWITCH, 'I', "show-info", &command->full_header, NULL, "add the topology to the header" },
+		{ FLAG_GROUP, .target = show_flags },
+		{ FLAG_SWITCH, 0, "show-round-events", &options->show_rounds, NULL,
+		  "print FINISHED_ROUND records, and keep the file's order" },
+		{ FLAG_GROUP, .target = run->filter_flags },
+		{ FLAG_TEXT, 0, "switch-on", &options->switch_on, "EVENT", "print samples only after this event" },
+		{ FLAG_TEXT, 0, "switch-off", &options->switch_off, "EVENT", "stop printing at this event" },
+		{ FLAG_SWITCH, 0, "show-on-off-events", &options->show_switches, NULL, "print those two events too" },
+		{ FLAG_GROUP, .target = run->trace_flags },
+		{ FLAG_GROUP, .target = run->symbol_flags },
+		{ 0 },
+	};
+	return parse_flags(&(struct syntax){ "script [FLAGS]", examples, flags }, argc, argv, &run->out, err);
+}
+
+static enum sift_status complete_options(struct script_command *command, struct sift_error *err)
+{
+	struct script_options *options = &command->options;
+	if (command->since_first && command->since_previous)
+		return fail(err, SIFT_INVALID, "--reltime and --deltatime exclude each other");
+	if (command->since_first || command->since_previous)
+		options->time_style = command->since_first ? TIME_SINCE_FIRST : TIME_SINCE_PREVIOUS;
+	if (command->extended_memory != CHOICE_UNSET)
+		options->extended_memory = command->extended_memory == CHOICE_YES ? EXTENDED_ALWAYS : EXTENDED_NEVER;
+	for (size_t i = 0; i < COUNT_OF(shown_records); i++)
+		options->shown_records |= command->shows[i] ? shown_records[i].types : 0;
+	return SIFT_OK;
+}
+
+enum sift_status command_script(struct run *run, int argc, char **argv, struct sift_error *err)
+{
+	struct script_command command = { 0 };
+	run->options.max_stack = DEFAULT_MAX_STACK;
+	TRY(parse_script_flags(run, &command, argc, argv, err));
+	TRY(complete_options(&command, err));
+
+	TRY(run_open(run, err));
+	if (command.header || command.header_only)
+		print_header(&run->out, run->recording, command.full_header);
+	if (command.header_only)
+		return SIFT_OK;
+	script_prepare(&command.options, run->recording, &run->options);
+	TRY(run_start_session(run, err));
+	return print_script(&run->out, &command.options, run->recording, run->session, &run->options, err);
+}

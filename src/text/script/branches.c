@@ -1,0 +1,142 @@
+/* A sample's branch stack, and the flags of a traced branch. */
+#include "symbols/binary.h"
+#include "text/branch_names.h"
+#include "text/script/printer.h"
+
+enum { FLAGS_WIDTH = 21 };
+
+static const char *branch_kind_name(uint32_t kind)
+{
+	switch (kind) {
+	case TRACED_BRANCH:
+		return "jmp";
+	case TRACED_BRANCH | TRACED_CONDITIONAL:
+		return "jcc";
+	case TRACED_BRANCH | TRACED_CALL:
+		return "call";
+	case TRACED_BRANCH | TRACED_RETURN:
+		return "return";
+	default:
+		return NULL;
+	}
+}
+
+static const char *branch_events_text(uint32_t flags)
+{
+	if (flags & TRACED_MISPREDICTED)
+		return flags & TRACED_NOT_TAKEN ? "/miss,not_taken/" : "/miss/";
+	return flags & TRACED_NOT_TAKEN ? "/not_taken/" : "";
+}
+
+void print_flags_field(struct printer *printer, const struct visit *visit, struct out *out)
+{
+	(void)printer;
+	uint32_t flags = visit->sample.traced.branch_flags;
+	uint32_t kind = flags & ~(uint32_t)(TRACED_MISPREDICTED | TRACED_NOT_TAKEN | TRACED_IN_TRANSACTION);
+	const char *name = branch_kind_name(kind);
+
+	char text[64], *end = text;
+	if (name)
+		end = stpcpy(end, name);
+	for (size_t bit = 0; !name && kind >> bit && bit < strlen(TRACED_FLAG_LETTERS); bit++) {
+		if (kind & BIT(bit))
+			*end++ = TRACED_FLAG_LETTERS[bit];
+	}
+	end = stpcpy(end, branch_events_text(flags));
+
+	out_text(out, "  ");
+	if (flags & TRACED_IN_TRANSACTION) {
+		out_text(out, text);
+		out_padded(out, " (x)", (int32_t)MAX(FLAGS_WIDTH - (end - text), 0));
+	} else {
+		out_padded(out, text, -FLAGS_WIDTH);
+	}
+	out_char(out, ' ');
+}
+
+static void print_branch_marks(const struct branch *branch, struct out *out)
+{
+	bool known = branch->predicted || branch->mispredicted || branch->not_taken;
+	out_text(out, !known ? "/-" : branch->predicted ? "/P" : "/M");
+	if (branch->not_taken)
+		out_char(out, 'N');
+	char marks[] = { '/', branch->in_transaction ? 'X' : '-', '/', branch->abort ? 'A' : '-', '/' };
+	out_bytes(out, marks, sizeof marks);
+	out_unsigned(out, branch->cycles, 0);
+	out_char(out, '/');
+	out_text(out, branch_type_name(branch));
+	out_char(out, '/');
+	out_text(out, branch->speculation ? branch_speculation_name(branch) : "-");
+	out_char(out, ' ');
+}
+
+/* Prints where a branch starts or ends. */
+typedef void end_printer(struct printer *printer, const struct visit *visit, uint64_t ip, struct out *out);
+
+static inline void print_branches(struct printer *printer, const struct visit *visit, const char *lead,
+				  end_printer *print_end, struct out *out)
+{
+	for (uint32_t i = 0; i < visit->sample.branches.count; i++) {
+		struct branch branch = branch_at(&visit->sample.branches, i);
+		out_text(out, lead);
+		print_end(printer, visit, branch.from, out);
+		out_char(out, '/');
+		print_end(printer, visit, branch.to, out);
+		print_branch_marks(&branch, out);
+	}
+}
+
+static field_set object_fields(const struct printer *printer)
+{
+	return printer->layout->fields & (FIELD(DSO) | FIELD(DSOFF));
+}
+
+static void print_address(struct printer *printer, const struct visit *visit, uint64_t ip, struct out *out)
+{
+	out_text(out, "0x");
+	out_hex(out, ip, 0);
+	if (object_fields(printer))
+		print_location(printer, visit_frame_any_mode(visit, ip), object_fields(printer), out);
+}
+
+static void print_symbol(struct printer *printer, const struct visit *visit, uint64_t ip, struct out *out)
+{
+	const struct frame *frame = visit_frame_any_mode(visit, ip);
+	struct span text = location_text(printer, frame, FIELD(SYM) | FIELD(SYMOFF) | object_fields(printer));
+	if (text.size)
+		out_bytes(out, text.data + 1, text.size - 1); /* without its leading space */
+}
+
+/* A program with a fixed place keeps its addresses, since they are what its own symbols have. */
+static uint64_t offset_in_object(const struct place *place, uint64_t ip)
+{
+	struct object *object = place->map.object;
+	if (object && object->kind == OBJECT_KERNEL)
+		return ip - place->map.start;
+	const struct image *image = object && object->kind == OBJECT_FILE ? object_runtime_image(object) : NULL;
+	return image && image->type == ET_EXEC ? ip : place->address;
+}
+
+static void print_offset(struct printer *printer, const struct visit *visit, uint64_t ip, struct out *out)
+{
+	struct place place = visit_place(visit, ip);
+	out_text(out, "0x");
+	out_hex(out, offset_in_object(&place, ip), 0);
+	if (object_fields(printer))
+		print_location(printer, visit_frame_any_mode(visit, ip), object_fields(printer), out);
+}
+
+void print_brstack_field(struct printer *printer, const struct visit *visit, struct out *out)
+{
+	print_branches(printer, visit, " ", print_address, out);
+}
+
+void print_brstacksym_field(struct printer *printer, const struct visit *visit, struct out *out)
+{
+	print_branches(printer, visit, "", print_symbol, out);
+}
+
+void print_brstackoff_field(struct printer *printer, const struct visit *visit, struct out *out)
+{
+	print_branches(printer, visit, " ", print_offset, out);
+}

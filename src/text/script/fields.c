@@ -1,0 +1,204 @@
+#include "text/script/fields.h"
+
+#include "file/features.h"
+
+#define LINE_START (FIELD(COMM) | FIELD(TID) | FIELD(CPU) | FIELD(TIME) | FIELD(EVENT))
+#define LOCATION (FIELD(IP) | FIELD(SYM) | FIELD(SYMOFF) | FIELD(DSO))
+#define COUNTER_FIELDS (LINE_START | FIELD(PERIOD) | LOCATION)
+#define MEMORY_FIELDS                                                                                                  \
+	(FIELD(ADDR) | FIELD(DATA_SRC) | FIELD(WEIGHT) | FIELD(INS_LAT) | FIELD(RETIRE_LAT) | FIELD(PHYS_ADDR) |       \
+	 FIELD(DATA_PAGE_SIZE) | FIELD(CODE_PAGE_SIZE))
+
+static const struct kind {
+	const char *prefix; /* for -F */
+	field_set defaults;
+} kinds[KIND_COUNT] = {
+	[EVENT_HARDWARE] = { "hw:", COUNTER_FIELDS },
+	[EVENT_SOFTWARE] = { "sw:", COUNTER_FIELDS | FIELD(BPF_OUTPUT) },
+	[EVENT_TRACEPOINT] = { "trace:", LINE_START | FIELD(TRACE) },
+	[EVENT_HW_CACHE] = { NULL, COUNTER_FIELDS },
+	[EVENT_RAW] = { "raw:", COUNTER_FIELDS | MEMORY_FIELDS },
+	[EVENT_BREAKPOINT] = { "break:", COUNTER_FIELDS },
+	[KIND_OTHER] = { NULL, COUNTER_FIELDS },
+};
+
+/* Fields of perf that we lack. Most need a decoder for Intel PT or CoreSight. */
+static const char *const missing_fields[] = {
+	"brstackinsn", "brstackinsnlen", "brstackdisasm", "brcntr", "callindent",  "insn", "insnlen", "disasm",
+	"synth",       "metric",	 "srccode",	  "ipc",    "machine_pid", "vcpu", "srcline",
+};
+
+/* The fields that make no sense for a kind. */
+static field_set foreign_fields(uint32_t kind)
+{
+	return (FIELD(TRACE) | FIELD(BPF_OUTPUT)) & ~kinds[kind].defaults;
+}
+
+static field_set requested_fields(const struct field_request *request, uint32_t kind)
+{
+	return request->changed[kind] ? request->fields[kind] : kinds[kind].defaults;
+}
+
+struct field_list {
+	field_set listed, added, removed;
+	bool adjusts; /* it has signs */
+};
+
+static enum sift_status add_word(struct field_list *list, const char *word, struct sift_error *err)
+{
+	field_set *set = word[0] == '+' ? &list->added : word[0] == '-' ? &list->removed : &list->listed;
+	if (set != &list->listed) {
+		list->adjusts = true;
+		word++;
+	}
+	for (uint32_t field = 0; field < FIELD_COUNT; field++) {
+		if (field_descriptors[field].name && same_text(field_descriptors[field].name, word)) {
+			list->added &= ~BIT(field);
+			list->removed &= ~BIT(field);
+			*set |= BIT(field);
+			return SIFT_OK;
+		}
+	}
+	for (size_t i = 0; i < COUNT_OF(missing_fields); i++) {
+		if (!same_text(missing_fields[i], word))
+			continue;
+		if (set == &list->removed)
+			return SIFT_OK;
+		return fail(err, SIFT_INVALID, "perf's field '%s' is not supported", word);
+	}
+	return fail(err, SIFT_INVALID, "there is no field '%s'", word);
+}
+
+static enum sift_status parse_list(const char *text, struct field_list *list, struct sift_error *err)
+{
+	AUTO_FREE char *copy = strdup(text);
+	TRY_ALLOC(copy, err);
+	char *rest = NULL;
+	for (char *word = strtok_r(copy, ",", &rest); word; word = strtok_r(NULL, ",", &rest))
+		TRY(add_word(list, word, err));
+	if (list->adjusts && list->listed)
+		return fail(err, SIFT_INVALID, "'%s' mixes plain fields with +field or -field", text);
+	return SIFT_OK;
+}
+
+static void apply_list(struct field_request *request, uint32_t kind, const struct field_list *list, bool demands)
+{
+	field_set kept = list->adjusts ? requested_fields(request, kind) & ~list->removed : 0;
+	field_set asked = (list->listed | list->added) & ~foreign_fields(kind);
+	request->changed[kind] = true;
+	request->fields[kind] = kept | asked;
+	request->demanded[kind] = (request->demanded[kind] & kept) | (demands ? asked : 0);
+}
+
+static enum sift_status add_for_kind(struct field_request *request, uint32_t kind, const char *text,
+				     struct sift_error *err)
+{
+	struct field_list list = { 0 };
+	TRY(parse_list(text, &list, err));
+	field_set foreign = (list.listed | list.added) & foreign_fields(kind);
+	if (foreign)
+		return fail(err, SIFT_INVALID, "the field '%s' is not valid after '%s'",
+			    field_descriptors[__builtin_ctzll(foreign)].name, kinds[kind].prefix);
+	apply_list(request, kind, &list, list.adjusts);
+	return SIFT_OK;
+}
+
+enum sift_status field_request_add(struct field_request *request, const char *text, struct sift_error *err)
+{
+	for (uint32_t kind = 0; kind < KIND_COUNT; kind++) {
+		if (kinds[kind].prefix && starts_with(text, kinds[kind].prefix))
+			return add_for_kind(request, kind, text + strlen(kinds[kind].prefix), err);
+	}
+	if (strchr(text, ':'))
+		return fail(err, SIFT_INVALID, "the event type in '%s' must be hw, sw, trace, raw or break", text);
+
+	struct field_list list = { 0 };
+	TRY(parse_list(text, &list, err));
+	if (!list.listed && !list.adjusts)
+		return fail(err, SIFT_INVALID, "the list of fields is empty");
+	for (uint32_t kind = 0; kind < KIND_COUNT; kind++)
+		apply_list(request, kind, &list, true);
+	return SIFT_OK;
+}
+
+static const struct event *first_of_kind(const struct recording *recording, uint32_t kind)
+{
+	vec_each(event, &recording->events.list) {
+		if (event_kind(*event) == kind && !event_is_dummy(*event))
+			return *event;
+	}
+	return NULL;
+}
+
+static field_set unrecorded_fields(const struct event *event)
+{
+	field_set fields = 0;
+	for (uint32_t field = 0; event && field < FIELD_COUNT; field++) {
+		uint64_t needed = field_descriptors[field].sample_types;
+		if (needed && !(event->attr.sample_type & needed))
+			fields |= BIT(field);
+	}
+	return fields;
+}
+
+static bool has_traced_samples(const struct recording *recording)
+{
+	vec_each(event, &recording->events.list) {
+		if ((*event)->synthetic)
+			return true;
+	}
+	return false;
+}
+
+static enum sift_status check_kind(const struct field_request *request, const struct recording *recording,
+				   uint32_t kind, struct sift_error *err)
+{
+	const struct event *event = first_of_kind(recording, kind);
+	field_set fields = event ? requested_fields(request, kind) : 0;
+	if (fields & FIELD(SYMOFF) && !(fields & FIELD(SYM)))
+		return fail(err, SIFT_INVALID, "the field 'symoff' needs 'sym'");
+	if (fields & FIELD(TOD) && !has_feature(recording, FEATURE_CLOCK_DATA))
+		return fail(err, SIFT_UNSUPPORTED, "the field 'tod' needs a recording made with -k or --clockid");
+	if (fields & (FIELD(ISSUE_LAT) | FIELD(TRANS_LAT)) && !has_traced_samples(recording))
+		return fail(err, SIFT_UNSUPPORTED, "the fields 'issue_lat' and 'trans_lat' need an Arm SPE trace");
+
+	/* The samples of a trace have more than the attr of the event that recorded it says. */
+	field_set lacking = request->demanded[kind] & unrecorded_fields(event);
+	if (!event || !lacking || has_feature(recording, FEATURE_AUXTRACE) || has_traced_samples(recording))
+		return SIFT_OK;
+	const struct field_descriptor *field = &field_descriptors[__builtin_ctzll(lacking)];
+	/* Other programs look for these very words: they tell perf2bolt that it may go on without data addresses. */
+	return fail(err, SIFT_UNSUPPORTED,
+		    "Samples for '%s' event do not have %s attribute set. Cannot print '%s' field.", event->name,
+		    field->attribute, field->name);
+}
+
+enum sift_status field_request_check(const struct field_request *request, const struct recording *recording,
+				     struct sift_error *err)
+{
+	for (uint32_t kind = 0; kind < KIND_COUNT; kind++)
+		TRY(check_kind(request, recording, kind, err));
+	return SIFT_OK;
+}
+
+static bool tracepoints_have_stacks(const struct recording *recording)
+{
+	vec_each(event, &recording->events.list) {
+		if (event_kind(*event) == EVENT_TRACEPOINT && event_has_stacks(*event))
+			return true;
+	}
+	return false;
+}
+
+void choose_fields(const struct field_request *request, const struct recording *recording, bool stacks,
+		   field_set chosen[KIND_COUNT])
+{
+	for (uint32_t kind = 0; kind < KIND_COUNT; kind++) {
+		field_set dropped = unrecorded_fields(first_of_kind(recording, kind)) & ~request->demanded[kind];
+		chosen[kind] = requested_fields(request, kind) & ~dropped;
+		if (chosen[kind] & FIELD(DSOFF))
+			chosen[kind] |= FIELD(DSO);
+	}
+	if (stacks && !request->changed[EVENT_TRACEPOINT] && tracepoints_have_stacks(recording))
+		chosen[EVENT_TRACEPOINT] |= LOCATION;
+}

@@ -1,0 +1,90 @@
+/* The fields of a line, and which of them each kind of event shows: the defaults, -F, and what was recorded. */
+#pragma once
+
+#include "base/out.h"
+#include "file/recording.h"
+
+/* In the order in which they are printed. */
+enum field {
+	FIELD_COMM,
+	FIELD_PID,
+	FIELD_TID,
+	FIELD_CPU,
+	FIELD_MISC,
+	FIELD_TOD,
+	FIELD_TIME, /* the last that records other than samples have */
+	FIELD_PERIOD,
+	FIELD_EVENT,
+	FIELD_FLAGS,
+	FIELD_TRACE,
+	FIELD_ADDR,
+	FIELD_DATA_SRC,
+	FIELD_WEIGHT,
+	FIELD_INS_LAT,
+	FIELD_RETIRE_LAT,
+	FIELD_ISSUE_LAT,
+	FIELD_TRANS_LAT,
+	FIELD_CGROUP,
+	FIELD_IP,
+	FIELD_SYM,
+	FIELD_SYMOFF,
+	FIELD_DSO,
+	FIELD_DSOFF,
+	FIELD_BRANCH_TARGET, /* what addr becomes in an event that samples every branch */
+	FIELD_IREGS,
+	FIELD_UREGS,
+	FIELD_BRSTACK,
+	FIELD_BRSTACKSYM,
+	FIELD_BRSTACKOFF,
+	FIELD_BPF_OUTPUT,
+	FIELD_PHYS_ADDR,
+	FIELD_DATA_PAGE_SIZE,
+	FIELD_CODE_PAGE_SIZE,
+	FIELD_COUNT,
+};
+
+/* A bit for each field. */
+typedef uint64_t field_set;
+#define FIELD(name) BIT(FIELD_##name)
+
+/* An attr's type, with one kind for all the types that PMU drivers are given. */
+enum { KIND_OTHER = EVENT_BREAKPOINT + 1, KIND_COUNT };
+
+struct printer;
+struct visit;
+typedef void field_printer(struct printer *printer, const struct visit *visit, struct out *out);
+
+struct field_descriptor {
+	const char *name;      /* NULL if -F cannot ask for it */
+	field_printer *print;  /* NULL if it only changes another field */
+	uint64_t sample_types; /* the event must have one of these, if there are any */
+	const char *attribute; /* perf's name for them */
+};
+
+extern const struct field_descriptor field_descriptors[FIELD_COUNT];
+
+/* What the -F flags say about each kind of event. Zeroed, it asks for the defaults. */
+struct field_request {
+	bool changed[KIND_COUNT];
+	field_set fields[KIND_COUNT];	/* where changed */
+	field_set demanded[KIND_COUNT]; /* it is an error if these were not recorded */
+};
+
+/* Applies one -F flag: "[KIND:]FIELD,..." or "[KIND:]+FIELD,-FIELD,...". */
+MUST_CHECK enum sift_status field_request_add(struct field_request *request, const char *text, struct sift_error *err);
+/* Fails if the request needs something that the recording lacks. */
+MUST_CHECK enum sift_status field_request_check(const struct field_request *request, const struct recording *recording,
+						struct sift_error *err);
+/* The fields of every kind. As in perf, the first event of a kind speaks for the others. */
+void choose_fields(const struct field_request *request, const struct recording *recording, bool stacks,
+		   field_set chosen[KIND_COUNT]);
+
+static inline uint32_t event_kind(const struct event *event)
+{
+	return MIN(event->attr.type, KIND_OTHER);
+}
+
+static inline bool event_has_stacks(const struct event *event)
+{
+	return event->attr.sample_type & SAMPLE_CALLCHAIN || event->off_cpu;
+}

@@ -1,0 +1,189 @@
+/* Addresses with their symbols and objects: the ip, the call stack and addr. */
+#include "text/script/printer.h"
+
+enum { ADDRESS_WIDTH = 16 };
+
+static size_t naming_style(field_set fields)
+{
+	return bit_field(fields, FIELD_SYM, NAMING_FIELDS);
+}
+
+static void format_symbol(const struct frame *frame, field_set fields, struct out *out)
+{
+	out_char(out, ' ');
+	out_name(out, frame->name ? frame->name : "[unknown]", 0);
+	if (frame->symbol && fields & FIELD(SYMOFF)) {
+		out_text(out, "+0x");
+		out_hex(out, frame->address - frame->symbol->start, 0);
+	}
+}
+
+static void format_object(const struct frame *frame, field_set fields, struct out *out)
+{
+	const struct object *object = frame->object;
+	out_text(out, " (");
+	out_name(out, object ? object->path : "[unknown]", 0);
+	/* The kernel's addresses are not offsets into any file. */
+	if (fields & FIELD(DSOFF) && object && object->kind != OBJECT_KERNEL && object->kind != OBJECT_KSYMBOL) {
+		out_text(out, "+0x");
+		out_hex(out, frame->address, 0);
+	}
+	out_char(out, ')');
+}
+
+static void format_location(const struct frame *frame, field_set fields, struct out *out)
+{
+	if (fields & FIELD(SYM))
+		format_symbol(frame, fields, out);
+	if (fields & FIELD(DSO))
+		format_object(frame, fields, out);
+}
+
+struct span location_text(struct printer *printer, const struct frame *frame, field_set fields)
+{
+	__auto_type cache = &printer->locations[naming_style(fields)];
+	if (UNLIKELY(!frame || !vec_extend_to(cache, (size_t)frame->id + 1))) {
+		printer_out_of_memory(printer);
+		return (struct span){ 0 };
+	}
+	struct span *text = &cache->items[frame->id];
+	if (UNLIKELY(!text->data)) {
+		printer->scratch.size = 0;
+		format_location(frame, fields, &printer->scratch);
+		text->data = (const uint8_t *)printer_keep_scratch(printer, &text->size);
+	}
+	return *text;
+}
+
+static void format_stack_line(struct stack_entry entry, field_set fields, struct out *out)
+{
+	out_char(out, '\t');
+	out_hex(out, entry.ip, ADDRESS_WIDTH);
+	format_location(entry.frame, fields, out);
+	out_char(out, '\n');
+}
+
+static bool is_listed(const char *name, const char *list)
+{
+	size_t length = strlen(name);
+	for (const char *at = list; length && (at = strstr(at, name)); at++) {
+		if ((at == list || at[-1] == ',') && (!at[length] || at[length] == ','))
+			return true;
+	}
+	return false;
+}
+
+static void cache_stack_line(struct printer *printer, struct stack_entry entry, struct frame_text *cached)
+{
+	const char *stop_at = printer->script->options->stop_at;
+	size_t size;
+	printer->scratch.size = 0;
+	format_stack_line(entry, printer->layout->fields, &printer->scratch);
+	cached->text = printer_keep_scratch(printer, &size);
+	cached->size = (uint32_t)size;
+	cached->ip = entry.ip;
+	cached->ends_stack = stop_at && entry.frame->name && is_listed(entry.frame->name, stop_at);
+}
+
+/* Another process has the same code at another address. Each of the text's lines that has a tab has the address. */
+static void change_address(struct frame_text *cached, uint64_t ip)
+{
+	char digits[ADDRESS_WIDTH];
+	memset(digits, ' ', sizeof digits);
+	cached->ip = ip;
+	size_t at = sizeof digits;
+	do
+		digits[--at] = "0123456789abcdef"[ip & 15];
+	while (ip >>= 4);
+
+	const char *end = cached->text + cached->size;
+	for (char *tab = cached->text; tab; tab = memchr(tab, '\t', (size_t)(end - tab)))
+		tab = mempcpy(tab + 1, digits, sizeof digits);
+}
+
+static void print_stack_lines(struct printer *printer, struct stack stack, struct out *out)
+{
+	__auto_type cache = &printer->stack_lines[naming_style(printer->layout->fields)];
+	for (uint32_t i = 0; i < stack.count; i++) {
+		struct stack_entry entry = stack.entries[i];
+		if (UNLIKELY(!vec_extend_to(cache, (size_t)entry.frame->id + 1))) {
+			printer_out_of_memory(printer);
+			return;
+		}
+		struct frame_text *cached = &cache->items[entry.frame->id];
+		if (UNLIKELY(!cached->text))
+			cache_stack_line(printer, entry, cached);
+		else if (cached->ip != entry.ip)
+			change_address(cached, entry.ip);
+		copy_text(out, cached->text, cached->size);
+		if (UNLIKELY(cached->ends_stack))
+			return;
+	}
+}
+
+/* A chain whose user part was deferred and has not been joined to it ends with a cookie in its place. */
+static bool ends_with_cookie(struct words chain, struct stack stack)
+{
+	return stack.count && chain.count >= 2 && words_at(chain, chain.count - 2) == CONTEXT_USER_DEFERRED &&
+	       words_at(chain, chain.count - 1) == stack.entries[stack.count - 1].ip;
+}
+
+static void print_stack(struct printer *printer, const struct visit *visit, struct out *out)
+{
+	struct stack stack = { 0 };
+	if (LIKELY(printer->script->max_stack && printer->status == SIFT_OK))
+		printer->status = visit_stack(visit, &stack, printer->err);
+	if (UNLIKELY(printer->status != SIFT_OK))
+		return;
+	bool cookie = attr_has(&visit->event->attr, ATTR_DEFER_CALLCHAIN) && !printer->script->joins_deferred &&
+		      ends_with_cookie(visit->sample.chain, stack);
+	stack.count -= cookie;
+	out_char(out, '\n');
+	print_stack_lines(printer, stack, out);
+	if (cookie) {
+		struct stack_entry entry = { &(struct frame){ .name = "(cookie)" }, stack.entries[stack.count].ip };
+		format_stack_line(entry, printer->layout->fields, out);
+	}
+}
+
+void print_deferred_stack(struct printer *printer, const struct visit *visit, struct words chain, struct out *out)
+{
+	out_char(out, '\n');
+	for (uint32_t i = 0; i < MIN(chain.count, printer->script->max_stack); i++) {
+		struct stack_entry entry = { .ip = words_at(chain, i) };
+		entry.frame = visit_frame(visit, MODE_USER, entry.ip);
+		if (!entry.frame) {
+			printer_out_of_memory(printer);
+			return;
+		}
+		print_stack_lines(printer, (struct stack){ &entry, 1 }, out);
+	}
+}
+
+void print_ip_field(struct printer *printer, const struct visit *visit, struct out *out)
+{
+	if (printer->layout->stacks) {
+		print_stack(printer, visit, out);
+		return;
+	}
+	out_hex(out, visit->sample.ip, ADDRESS_WIDTH + 1);
+	print_location(printer, visit->frame, printer->layout->fields, out);
+}
+
+void print_addr_field(struct printer *printer, const struct visit *visit, struct out *out)
+{
+	out_hex(out, visit->sample.addr, ADDRESS_WIDTH);
+	if (!printer->layout->names_addr)
+		return;
+	struct place place = visit_place(visit, visit->sample.addr);
+	struct frame frame = { .object = place.map.object, .symbol = place.symbol, .address = place.address };
+	if (place.symbol)
+		frame.name = symbol_name(place.map.object, place.symbol);
+	format_location(&frame, printer->layout->fields, out);
+}
+
+void print_branch_target_field(struct printer *printer, const struct visit *visit, struct out *out)
+{
+	out_text(out, " => ");
+	print_addr_field(printer, visit, out);
+}

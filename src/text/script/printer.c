@@ -1,0 +1,113 @@
+/* A worker's memory, and the layouts that it derives from the events. */
+#include "text/script/printer.h"
+
+/* Event names are aligned to the longest, up to this. */
+enum { MAX_NAME_COLUMNS = 512 };
+enum { HARDWARE_BRANCHES = 4, SOFTWARE_FAULTS = 2, SOFTWARE_MINOR_FAULTS = 5, SOFTWARE_MAJOR_FAULTS = 6 };
+
+char *printer_keep_scratch(struct printer *printer, size_t *size)
+{
+	const struct out *text = &printer->scratch;
+	char *kept = text->failure ? NULL : arena_zeroed(&printer->arena, round_up(text->size + 1, COPY_BLOCK), 1);
+	*size = kept ? text->size : 0;
+	if (!kept)
+		printer_out_of_memory(printer);
+	else if (text->size)
+		memcpy(kept, text->data, text->size);
+	return kept;
+}
+
+/* As Intel's branch trace store does, and what `perf inject` makes of a trace. */
+static bool samples_every_branch(const struct attr *attr)
+{
+	return attr->type == EVENT_HARDWARE && attr->config == HARDWARE_BRANCHES && attr->sample_period == 1 &&
+	       !attr_has(attr, ATTR_FREQ);
+}
+
+static bool counts_page_faults(const struct attr *attr)
+{
+	return attr->type == EVENT_SOFTWARE &&
+	       (attr->config == SOFTWARE_FAULTS || attr->config == SOFTWARE_MINOR_FAULTS ||
+		attr->config == SOFTWARE_MAJOR_FAULTS);
+}
+
+/* Narrows the fields of an event's kind to those of the event. */
+static field_set event_fields(const struct script_options *options, const struct event *event, field_set fields)
+{
+	const struct attr *attr = &event->attr;
+	if (attr->config != SOFTWARE_BPF_OUTPUT || event->off_cpu)
+		fields &= ~FIELD(BPF_OUTPUT);
+	if (fields & FIELD(BRSTACK))
+		fields &= ~FIELD(BRSTACKSYM);
+	if (fields & (FIELD(BRSTACK) | FIELD(BRSTACKSYM)))
+		fields &= ~FIELD(BRSTACKOFF);
+	if (samples_every_branch(attr) &&
+	    (fields & FIELD(ADDR) || (attr->sample_type & SAMPLE_ADDR && !options->fields.changed[EVENT_HARDWARE])))
+		fields = (fields & ~FIELD(ADDR)) | FIELD(BRANCH_TARGET);
+	return fields;
+}
+
+static void list_printers(struct layout *layout)
+{
+	field_printer *previous = NULL;
+	for (uint32_t field = 0; field < FIELD_COUNT; field++) {
+		field_printer *print = field_descriptors[field].print;
+		/* Neighbouring fields may share a printer, which then prints them all. */
+		if (layout->fields & BIT(field) && print && print != previous)
+			layout->printers[layout->printer_count++] = previous = print;
+		if (field == FIELD_TIME)
+			layout->start_count = layout->printer_count;
+	}
+}
+
+static void lay_out(struct printer *printer, const struct event *event, field_set fields, int32_t name_columns)
+{
+	const struct script_options *options = printer->script->options;
+	struct layout *layout = &printer->layouts.items[event->index];
+	*layout = (struct layout){
+		.fields = event_fields(options, event, fields),
+		.stacks = !options->hide_stacks && fields & FIELD(IP) && event_has_stacks(event),
+		.extended_memory = options->extended_memory == EXTENDED_FOR_TRACED
+					   ? event->synthetic
+					   : options->extended_memory == EXTENDED_ALWAYS,
+		.names_addr = samples_every_branch(&event->attr) || counts_page_faults(&event->attr),
+		.switches_on = options->switch_on && same_text(event->name, options->switch_on),
+		.switches_off = options->switch_off && same_text(event->name, options->switch_off),
+	};
+	list_printers(layout);
+
+	printer->scratch.size = 0;
+	out_name(&printer->scratch, event->name, name_columns);
+	out_text(&printer->scratch, ": ");
+	layout->label.data = (const uint8_t *)printer_keep_scratch(printer, &layout->label.size);
+	if (fields & FIELD(TRACE) && printer->status == SIFT_OK)
+		printer->status =
+			tracepoints_find(printer->script->tracepoints, event, &layout->tracepoint, printer->err);
+}
+
+enum sift_status printer_lay_out_events(struct printer *printer)
+{
+	const struct script_options *options = printer->script->options;
+	const struct recording *recording = printer->script->recording;
+	TRY_ALLOC(vec_extend_to(&printer->layouts, recording->events.list.count), printer->err);
+
+	size_t name_columns = 0;
+	vec_each(event, &recording->events.list)
+		name_columns = MAX(name_columns, MIN(name_width((*event)->name), MAX_NAME_COLUMNS));
+	field_set chosen[KIND_COUNT];
+	choose_fields(&options->fields, recording, !options->hide_stacks, chosen);
+	vec_each(event, &recording->events.list)
+		lay_out(printer, *event, chosen[event_kind(*event)], (int32_t)name_columns);
+	return printer->status;
+}
+
+void printer_free(struct printer *printer)
+{
+	for (size_t style = 0; style < NAMING_STYLES; style++) {
+		vec_free(&printer->stack_lines[style]);
+		vec_free(&printer->locations[style]);
+	}
+	vec_free(&printer->layouts);
+	arena_free(&printer->arena);
+	out_free(&printer->scratch);
+}

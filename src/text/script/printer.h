@@ -1,0 +1,129 @@
+/* A worker's state, and the functions that print the fields. Only the files of this folder use it. */
+#pragma once
+
+#include "text/script/script.h"
+#include "text/trace/tracepoints.h"
+
+/* Cached text is copied in blocks of this size, so that much past its end must be readable. */
+enum { COPY_BLOCK = 32 };
+
+/* The fields that say how an address is named. Each combination has its own cache. */
+enum { NAMING_FIELDS = 4, NAMING_STYLES = 1 << NAMING_FIELDS };
+
+/* What all workers share. */
+struct script {
+	const struct script_options *options;
+	const struct recording *recording;
+	struct tracepoints *tracepoints;
+	struct filter *cpus; /* for records; the session filters the samples */
+	uint32_t max_stack;
+	bool joins_deferred;
+	bool previews; /* a visit's carry is the width of the data_src field */
+	uint64_t wall_clock_offset;
+};
+
+/* How the lines of one event look. */
+struct layout {
+	field_set fields;
+	field_printer *printers[FIELD_COUNT];
+	uint32_t printer_count;
+	uint32_t start_count; /* how many of the printers also start the line of a record */
+	bool stacks;
+	bool extended_memory;
+	bool names_addr; /* addr is an address in the program, so it is named like the ip */
+	bool switches_on, switches_off;
+	struct span label; /* of the event field */
+	const struct tracepoint *tracepoint;
+};
+
+/* A frame's lines in a stack, with the address that they were last printed with. */
+struct frame_text {
+	char *text; /* NULL until first use */
+	uint64_t ip;
+	uint32_t size;
+	bool ends_stack;
+};
+
+struct task_text {
+	const struct task *task;
+	int32_t pid, tid;
+	uint32_t style, size;
+	char text[2 * COPY_BLOCK];
+};
+
+struct data_source_text {
+	uint64_t data_src;
+	uint32_t extension, size; /* a size of 0 marks an unused slot */
+	char text[6 * COPY_BLOCK];
+};
+
+struct printer {
+	const struct script *script;
+	const struct layout *layout; /* of the line being printed */
+	VEC(struct layout) layouts;  /* by event index */
+
+	VEC(struct frame_text) stack_lines[NAMING_STYLES]; /* by frame id */
+	VEC(struct span) locations[NAMING_STYLES];	   /* by frame id */
+	struct task_text tasks[256];			   /* by a hash of the task */
+	struct data_source_text data_sources[128];	   /* by a hash of the value */
+	struct {
+		int64_t second;
+		char text[64];
+	} date;
+	struct arena arena;
+	struct out scratch;
+
+	/* These follow the order of the lines, so they are used only when one worker prints them all. */
+	uint64_t time_origin;
+	uint64_t data_source_width;
+	bool switched_off;
+
+	/* The first failure in a field. */
+	enum sift_status status;
+	struct sift_error *err;
+};
+
+static inline void printer_out_of_memory(struct printer *printer)
+{
+	printer->status = no_memory(printer->err);
+}
+
+/* Makes a layout for every event. Each depends on the others, so all are made again when a pipe adds an event. */
+MUST_CHECK enum sift_status printer_lay_out_events(struct printer *printer);
+void printer_free(struct printer *printer);
+/* Moves the scratch buffer's text to a place that lasts and suits copy_text(). NULL when memory runs out. */
+char *printer_keep_scratch(struct printer *printer, size_t *size);
+
+/* Faster than out_bytes() for the short texts of the caches. */
+static inline void copy_text(struct out *out, const void *text, size_t size)
+{
+	if (UNLIKELY(!out_room(out, size + COPY_BLOCK)))
+		return;
+	char *to = out->data + out->size;
+	for (size_t at = 0; at < size; at += COPY_BLOCK)
+		memcpy(to + at, (const char *)text + at, COPY_BLOCK);
+	out->size += size;
+}
+
+/* start.c */
+field_printer print_task_field, print_cpu_field, print_misc_field, print_tod_field, print_time_field;
+
+/* locations.c */
+field_printer print_ip_field, print_addr_field, print_branch_target_field;
+/* The stack of a CALLCHAIN_DEFERRED record. */
+void print_deferred_stack(struct printer *printer, const struct visit *visit, struct words chain, struct out *out);
+/* " name+0x10 (path+0x1010)", or the parts of it that `fields` has. */
+struct span location_text(struct printer *printer, const struct frame *frame, field_set fields);
+
+static inline void print_location(struct printer *printer, const struct frame *frame, field_set fields, struct out *out)
+{
+	struct span text = location_text(printer, frame, fields);
+	copy_text(out, text.data, text.size);
+}
+
+/* branches.c */
+field_printer print_flags_field, print_brstack_field, print_brstacksym_field, print_brstackoff_field;
+
+/* columns.c */
+/* The width of a sample's data_src text, before it is padded to that of the widest so far. */
+size_t data_source_width(struct printer *printer, const struct sample *sample, bool extended);

@@ -1,0 +1,220 @@
+#include "file/features.h"
+#include "text/record_line.h"
+#include "text/script/printer.h"
+
+static inline enum sift_status begin_line(struct printer *printer, const struct event *event, struct sift_error *err)
+{
+	printer->err = err;
+	if (UNLIKELY(printer->layouts.count != printer->script->recording->events.list.count))
+		TRY(printer_lay_out_events(printer));
+	printer->layout = &printer->layouts.items[event->index];
+	return SIFT_OK;
+}
+
+static bool passes_switch(struct printer *printer)
+{
+	if (LIKELY(printer->switched_off ? !printer->layout->switches_on : !printer->layout->switches_off))
+		return !printer->switched_off;
+	printer->switched_off = !printer->switched_off;
+	return printer->script->options->show_switches;
+}
+
+static enum sift_status print_sample(void *state, const struct visit *visit, struct out *text, struct sift_error *err)
+{
+	struct printer *printer = state;
+	if (visit->filtered)
+		return SIFT_OK;
+	TRY(begin_line(printer, visit->event, err));
+	const struct layout *layout = printer->layout;
+	if (!passes_switch(printer) || !layout->fields)
+		return SIFT_OK;
+	for (uint32_t i = 0; i < layout->printer_count; i++)
+		layout->printers[i](printer, visit, text);
+	out_char(text, '\n');
+	return printer->status;
+}
+
+/* Without sample_id_all a record has no trailer, and only its body says whom it is about. */
+static void take_task_from_body(struct visit *visit)
+{
+	struct cursor in = record_body(visit->record);
+	struct task_record task;
+	visit->sample.cpu = 0;
+	switch (visit->record->type) {
+	case RECORD_FORK:
+	case RECORD_EXIT:
+		if (parse_task(visit->record, &task)) {
+			visit->sample.pid = task.pid;
+			visit->sample.tid = task.tid;
+			visit->sample.time = task.time;
+		}
+		break;
+	case RECORD_COMM:
+	case RECORD_MMAP:
+	case RECORD_MMAP2:
+	case RECORD_NAMESPACES:
+		visit->sample.pid = cursor_s32(&in);
+		visit->sample.tid = cursor_s32(&in);
+		break;
+	default:
+		break;
+	}
+}
+
+static void print_deferred_record(struct printer *printer, const struct visit *visit, struct out *text)
+{
+	struct deferred_chain_record deferred;
+	if (parse_deferred_chain(visit->record, &deferred)) {
+		out_text(text, "DEFERRED CALLCHAIN [cookie: ");
+		out_hex(text, deferred.cookie, 0);
+		out_char(text, ']');
+		if (printer->layout->stacks)
+			print_deferred_stack(printer, visit, deferred.chain, text);
+	}
+	out_char(text, '\n');
+}
+
+static bool shows_record(const struct script *script, const struct visit *visit)
+{
+	uint32_t type = visit->record->type;
+	if (!visit->event || !is_kernel_record(type))
+		return false;
+	if (type == RECORD_CALLCHAIN_DEFERRED ? script->joins_deferred : !(script->options->shown_records & BIT(type)))
+		return false;
+	return !script->cpus || visit->sample.cpu < 0 || filter_admits_cpu(script->cpus, visit->sample.cpu);
+}
+
+static enum sift_status print_record(void *state, const struct visit *visit, struct out *text, struct sift_error *err)
+{
+	struct printer *printer = state;
+	const struct script *script = printer->script;
+	if (visit->record->type == RECORD_FINISHED_ROUND && script->options->show_rounds)
+		print_record_line(text, script->recording, visit->record);
+	if (!shows_record(script, visit))
+		return SIFT_OK;
+
+	struct visit shown = *visit;
+	if (!attr_has(&visit->event->attr, ATTR_SAMPLE_ID_ALL))
+		take_task_from_body(&shown);
+	TRY(begin_line(printer, visit->event, err));
+	for (uint32_t i = 0; i < printer->layout->start_count; i++)
+		printer->layout->printers[i](printer, &shown, text);
+	if (visit->record->type == RECORD_CALLCHAIN_DEFERRED)
+		print_deferred_record(printer, visit, text);
+	else
+		print_record_line(text, script->recording, visit->record);
+	return printer->status;
+}
+
+/* perf pads data_src to the widest so far, which no worker can know. A failure here only costs the padding. */
+static uint64_t preview_width(void *context, const struct event *event, const struct sample *sample)
+{
+	struct printer *printer = context;
+	struct sift_error ignored;
+	if (begin_line(printer, event, &ignored) == SIFT_OK && printer->layout->fields & FIELD(DATA_SRC)) {
+		size_t width = data_source_width(printer, sample, printer->layout->extended_memory);
+		printer->data_source_width = MAX(printer->data_source_width, width);
+	}
+	return printer->data_source_width;
+}
+
+static bool may_print_data_source(const struct script_options *options, const struct recording *recording)
+{
+	field_set chosen[KIND_COUNT], any = 0;
+	choose_fields(&options->fields, recording, false, chosen);
+	for (uint32_t kind = 0; kind < KIND_COUNT; kind++)
+		any |= options->fields.changed[kind] ? options->fields.fields[kind] : 0;
+	vec_each(event, &recording->events.list)
+		any |= chosen[event_kind(*event)];
+	return any & FIELD(DATA_SRC);
+}
+
+void script_prepare(const struct script_options *options, const struct recording *recording,
+		    struct session_options *session_options)
+{
+	const struct filter_options *filters = &session_options->filters;
+	bool filtered = filters->comms || filters->dsos || filters->symbols || filters->pids || filters->tids;
+	/* With these a line depends on the lines that were printed before it. */
+	if (options->time_style != TIME_ABSOLUTE || options->switch_on || options->switch_off ||
+	    (filtered && may_print_data_source(options, recording)))
+		session_options->jobs = 1;
+	if (options->show_rounds)
+		session_options->file_order = true;
+}
+
+/* What to add to a sample's time to get the time of day. */
+static uint64_t wall_clock_offset(const struct recording *recording)
+{
+	struct cursor in = feature_cursor(recording, FEATURE_CLOCK_DATA);
+	cursor_skip(&in, 8); /* the version and the clock's id */
+	uint64_t wall_clock = cursor_u64(&in);
+	return wall_clock - cursor_u64(&in);
+}
+
+static enum sift_status check_switch(const struct recording *recording, const char *name, struct sift_error *err)
+{
+	vec_each(event, &recording->events.list) {
+		if (name && same_text((*event)->name, name))
+			return SIFT_OK;
+	}
+	return name ? fail(err, SIFT_INVALID, "the recording has no event '%s' to switch by", name) : SIFT_OK;
+}
+
+static enum sift_status run_printers(struct out *out, const struct script *script, struct session *session,
+				     struct sift_error *err)
+{
+	const struct script_options *options = script->options;
+	uint32_t jobs = session_jobs(session);
+	/* The last is the preview's. */
+	AUTO_FREE struct printer *printers = calloc(jobs + 1, sizeof *printers);
+	TRY_ALLOC(printers, err);
+	for (uint32_t i = 0; i <= jobs; i++) {
+		printers[i].script = script;
+		printers[i].switched_off = options->switch_on != NULL;
+	}
+	bool records = options->shown_records || options->show_rounds || !script->joins_deferred;
+	struct consumer consumer = {
+		.states = printers,
+		.state_size = sizeof *printers,
+		.sample = print_sample,
+		.record = records ? print_record : NULL,
+		.preview = script->previews ? preview_width : NULL,
+		.preview_context = &printers[jobs],
+		.output = out,
+	};
+	enum sift_status status = session_run(session, &consumer, err);
+	for (uint32_t i = 0; i <= jobs; i++)
+		printer_free(&printers[i]);
+	return status;
+}
+
+static void script_free(struct script *script)
+{
+	tracepoints_free(script->tracepoints);
+	if (script->cpus)
+		filter_free(script->cpus);
+}
+
+enum sift_status print_script(struct out *out, const struct script_options *options, const struct recording *recording,
+			      struct session *session, const struct session_options *session_options,
+			      struct sift_error *err)
+{
+	TRY(field_request_check(&options->fields, recording, err));
+	TRY(check_switch(recording, options->switch_on, err));
+	TRY(check_switch(recording, options->switch_off, err));
+
+	AUTO(script_free)
+	struct script script = {
+		.options = options,
+		.recording = recording,
+		.tracepoints = tracepoints_new(recording),
+		.max_stack = session_options->max_stack,
+		.joins_deferred = !session_options->keep_deferred_apart,
+		.previews = session_jobs(session) > 1 && may_print_data_source(options, recording),
+		.wall_clock_offset = wall_clock_offset(recording),
+	};
+	TRY_ALLOC(script.tracepoints, err);
+	TRY(filter_new(&(struct filter_options){ .cpus = session_options->filters.cpus }, recording, &script.cpus,
+		       err));
+	return run_printers(out, &script, session, err);
+}

@@ -1,0 +1,38 @@
+/*
+ * `script`: a line for each sample, and for the other records that were asked for. Every worker formats its own
+ * batches. It works out once for each event which fields to print, and once for each task and frame their text, so
+ * that most of a line is copied.
+ */
+#pragma once
+
+#include "session/session.h"
+#include "text/registers.h"
+#include "text/script/fields.h"
+
+enum time_style { TIME_ABSOLUTE, TIME_SINCE_FIRST, TIME_SINCE_PREVIOUS };
+
+/* Which samples show the extended memory operations of Arm SPE. */
+enum extended_memory { EXTENDED_FOR_TRACED, EXTENDED_ALWAYS, EXTENDED_NEVER };
+
+struct script_options {
+	struct field_request fields;
+	uint64_t shown_records; /* a bit for each kernel record type */
+	bool show_rounds;
+	bool hide_stacks;
+	bool nanoseconds;
+	bool narrow; /* short thread names and CPU numbers, as in the kernel's latency format */
+	enum time_style time_style;
+	enum extended_memory extended_memory;
+	enum lanes lanes;
+	const char *stop_at;		    /* function names, with commas between, that end a stack; or NULL */
+	const char *switch_on, *switch_off; /* events that start and stop the output, or NULL */
+	bool show_switches;		    /* print the samples of those two as well */
+};
+
+/* Changes the session's options to suit the script's. Call it before session_new(). */
+void script_prepare(const struct script_options *options, const struct recording *recording,
+		    struct session_options *session_options);
+/* Runs the session, which was made from `session_options`. Their max_stack must be set: 0 prints empty stacks. */
+MUST_CHECK enum sift_status print_script(struct out *out, const struct script_options *options,
+					 const struct recording *recording, struct session *session,
+					 const struct session_options *session_options, struct sift_error *err);
