@@ -2,6 +2,8 @@
 
 #include <inttypes.h>
 
+#include "file/tracing_data.h"
+
 const char *feature_string(const struct recording *recording, enum feature feature)
 {
 	struct cursor in = feature_cursor(recording, feature);
@@ -69,6 +71,9 @@ enum sift_status feature_adopt(struct recording *recording, uint32_t feature, st
 {
 	struct cursor in = feature_cursor(recording, (enum feature)feature);
 	switch (feature) {
+	case FEATURE_TRACING_DATA:
+		TRY(name_tracepoints(recording, err));
+		break;
 	case FEATURE_BUILD_ID:
 		TRY(adopt_build_ids(recording, &in, err));
 		break;

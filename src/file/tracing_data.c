@@ -114,7 +114,7 @@ enum sift_status name_tracepoints(struct recording *recording, struct sift_error
 		const char *name = arena_printf(&recording->arena, "%.255s:%.*s", format->system,
 						(int)MIN(format->name.size, 255), (const char *)format->name.data);
 		TRY_ALLOC(name, err);
-		TRY(events_rename(&recording->events, event, name, err));
+		event->name = name; /* not `named`, so that a recorded name still replaces it */
 	}
 	return SIFT_OK;
 }
