@@ -1,0 +1,53 @@
+/* What is known of a thread in one frame: some registers, and the copy of its stack. Other memory cannot be read. */
+#pragma once
+
+#include "arch/stack_abi.h"
+#include "unwind/numbers.h"
+
+enum unwind_status {
+	UNWIND_OK,
+	UNWIND_COMPLETE, /* the frame is the outermost */
+	/* The rest say why a stack ends early. */
+	UNWIND_PAST_COPY,     /* what is needed lies beyond the size that was asked for */
+	UNWIND_NOT_COPIED,    /* the kernel copied less than was asked for, or the caller is on another stack */
+	UNWIND_REGISTER_LOST, /* not sampled, or saved below the stack pointer */
+	UNWIND_NO_TABLES,
+	UNWIND_NO_BINARY,
+	UNWIND_BROKEN_TABLES,
+	UNWIND_STATUS_COUNT,
+};
+
+struct machine {
+	const struct stack_abi *abi;
+	struct cursor stack;
+	uint64_t stack_address;
+	bool copy_is_full;
+	uint8_t status[SLOT_COUNT]; /* UNWIND_OK, or why the value is unknown */
+	uint64_t values[SLOT_COUNT];
+};
+
+static inline enum unwind_status machine_register(const struct machine *machine, uint8_t slot, uint64_t *value)
+{
+	if (UNLIKELY(slot >= SLOT_COUNT))
+		return UNWIND_REGISTER_LOST;
+	*value = machine->values[slot];
+	return (enum unwind_status)machine->status[slot];
+}
+
+static inline enum unwind_status machine_read_failure(const struct machine *machine, uint64_t address)
+{
+	enum { RED_ZONE_SIZE = 512 }; /* no architecture's is larger */
+	if (address < machine->stack_address)
+		return machine->stack_address - address <= RED_ZONE_SIZE ? UNWIND_REGISTER_LOST : UNWIND_NOT_COPIED;
+	return machine->copy_is_full ? UNWIND_PAST_COPY : UNWIND_NOT_COPIED;
+}
+
+/* `size` is 1, 2, 4 or 8. */
+static inline enum unwind_status machine_read(const struct machine *machine, uint64_t address, uint32_t size,
+					      uint64_t *value)
+{
+	struct cursor in = machine->stack;
+	cursor_skip(&in, address - machine->stack_address);
+	*value = size >= 4 ? cursor_word(&in, size) : size == 2 ? cursor_u16(&in) : cursor_u8(&in);
+	return LIKELY(!cursor_overran(&in)) ? UNWIND_OK : machine_read_failure(machine, address);
+}

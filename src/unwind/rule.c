@@ -1,0 +1,53 @@
+#include "unwind/rule.h"
+
+void rule_pack(struct unwind_rule *rule, const struct stack_abi *abi)
+{
+	rule->elf_machine = abi->elf_machine;
+	rule->count = 0;
+	for (uint16_t slot = 0; slot < SLOT_COUNT; slot++) {
+		if (rule->saved[slot].kind == RECOVER_SAME)
+			continue;
+		rule->saved[rule->count] = rule->saved[slot];
+		rule->saved[rule->count++].slot = slot;
+	}
+}
+
+void rule_for_frame_chain(struct unwind_rule *rule, const struct stack_abi *abi)
+{
+	uint64_t word = abi->word_size;
+	*rule = (struct unwind_rule){ .kind = RULE_GUESSED, .return_is_signed = abi->signs_returns };
+	if (abi->chain == CHAIN_BACK_LINK) {
+		rule->cfa = recovery_by_offset(RECOVER_AT_REGISTER, abi->sp, 0);
+		rule->return_address = recovery_by_offset(RECOVER_AT_CFA, 0, abi->link_saved_at);
+		rule->saved[abi->sp] = recovery_by_offset(RECOVER_IS_CFA, 0, 0);
+	} else {
+		rule->cfa = recovery_by_offset(RECOVER_IS_REGISTER, abi->fp, 2 * word);
+		rule->return_address = recovery_by_offset(RECOVER_AT_CFA, 0, -word);
+		rule->saved[abi->fp] = recovery_by_offset(RECOVER_AT_CFA, 0, -2 * word);
+	}
+	rule_pack(rule, abi);
+}
+
+void rule_for_stub(struct unwind_rule *rule, const struct stack_abi *abi, uint32_t depth)
+{
+	bool call_pushes = abi->link == NO_SLOT;
+	uint64_t word = abi->word_size;
+	*rule = (struct unwind_rule){
+		.cfa = recovery_by_offset(RECOVER_IS_REGISTER, abi->sp, depth + (call_pushes ? word : abi->cfa_bias)),
+		.return_address = call_pushes ? recovery_by_offset(RECOVER_AT_CFA, 0, -word)
+					      : recovery_by_offset(RECOVER_IS_REGISTER, abi->link, 0),
+	};
+	rule_pack(rule, abi);
+}
+
+void rule_for_signal_return(struct unwind_rule *rule, const struct stack_abi *abi, const struct signal_return *layout)
+{
+	*rule = (struct unwind_rule){
+		.kind = RULE_SIGNAL,
+		.cfa = recovery_by_offset(RECOVER_IS_REGISTER, abi->sp, 0),
+		.return_address = recovery_by_offset(RECOVER_AT_CFA, 0, layout->pc_at),
+	};
+	for (uint64_t slot = 0; slot < layout->register_count; slot++)
+		rule->saved[slot] = recovery_by_offset(RECOVER_AT_CFA, 0, layout->registers_at + slot * abi->word_size);
+	rule_pack(rule, abi);
+}

@@ -1,0 +1,174 @@
+#include "unwind/walk.h"
+
+#include "unwind/expression.h"
+
+bool walk_start(struct walk *walk, const struct stack_abi *abi, const struct sample *sample, uint32_t size_asked,
+		struct code_test code)
+{
+	const struct registers *registers = &sample->user_regs;
+	*walk = (struct walk){
+		.machine = {
+			.abi = abi,
+			.stack = cursor_over(sample->stack, registers->values.swapped != HOST_BIG_ENDIAN),
+			.copy_is_full = sample->stack.size >= size_asked,
+		},
+		.code = code,
+		.interrupted = true,
+		/* Real frames take room on the stack, so more steps than this go in a circle. */
+		.steps_left = sample->stack.size / abi->word_size + 4,
+	};
+	struct machine *machine = &walk->machine;
+	for (uint32_t slot = 0; slot < SLOT_COUNT; slot++) {
+		uint64_t value = 0;
+		bool known = slot < abi->sampled_count && registers_get(registers, abi->sampled[slot], &value);
+		machine->status[slot] = known ? UNWIND_OK : UNWIND_REGISTER_LOST;
+		machine->values[slot] = cut_to_word(value, abi->word_size);
+	}
+	return registers_get(registers, abi->sampled_pc, &walk->pc) &&
+	       machine_register(machine, abi->sp, &machine->stack_address) == UNWIND_OK;
+}
+
+uint64_t strip_signature(uint64_t address, struct code_test code)
+{
+	/* The code fills the bits that addresses leave free, and no recording says how the kernel was configured. */
+	static const uint8_t address_widths[] = { 52, 48, 47, 42, 39, 36 };
+	for (size_t i = 0; i < COUNT_OF(address_widths); i++) {
+		uint64_t stripped = bit_field(address, 0, address_widths[i]);
+		if (code.is_code(code.context, stripped))
+			return stripped;
+	}
+	return bit_field(address, 0, 48);
+}
+
+/* `cfa` is NULL while it is itself being recovered. */
+static inline enum unwind_status recover(const struct machine *machine, const struct recovery *how, const uint64_t *cfa,
+					 uint64_t *value)
+{
+	enum unwind_status status = UNWIND_OK;
+	uint64_t place = 0;
+	switch (how->kind) {
+	case RECOVER_AT_CFA:
+	case RECOVER_IS_CFA:
+		place = (cfa ? *cfa : 0) + how->offset;
+		break;
+	case RECOVER_AT_REGISTER:
+	case RECOVER_IS_REGISTER:
+		status = machine_register(machine, how->base, &place);
+		place += how->offset;
+		break;
+	case RECOVER_AT_EXPRESSION:
+	case RECOVER_IS_EXPRESSION:
+		status = expression_evaluate((struct span){ how->expression, how->expression_size }, machine, cfa, &place);
+		break;
+	default:
+		status = UNWIND_REGISTER_LOST;
+	}
+	uint32_t size = machine->abi->word_size;
+	*value = cut_to_word(place, size);
+	bool in_memory =
+		how->kind == RECOVER_AT_CFA || how->kind == RECOVER_AT_REGISTER || how->kind == RECOVER_AT_EXPRESSION;
+	return status == UNWIND_OK && in_memory ? machine_read(machine, *value, size, value) : status;
+}
+
+/* Without a stack pointer, the place where the function saved the frame pointer is where its own one points. */
+static enum unwind_status cfa_from_frame_record(const struct machine *machine, const struct unwind_rule *rule,
+						uint64_t *cfa)
+{
+	for (uint32_t i = 0; i < rule->count; i++) {
+		const struct recovery *saved = &rule->saved[i];
+		if (saved->slot == machine->abi->fp && saved->kind == RECOVER_AT_CFA) {
+			struct recovery how = recovery_by_offset(RECOVER_IS_REGISTER, machine->abi->fp, -saved->offset);
+			return recover(machine, &how, NULL, cfa);
+		}
+	}
+	return UNWIND_REGISTER_LOST;
+}
+
+static enum unwind_status recover_cfa(const struct walk *walk, const struct unwind_rule *rule, uint64_t *cfa)
+{
+	const struct machine *machine = &walk->machine;
+	if (UNLIKELY(walk->came_by_chain) && machine->abi->chain == CHAIN_RECORD_ANYWHERE && rule->kind == RULE_EXACT && rule->cfa.kind == RECOVER_IS_REGISTER &&
+	    rule->cfa.base == machine->abi->sp)
+		return cfa_from_frame_record(machine, rule, cfa);
+	return recover(machine, &rule->cfa, NULL, cfa);
+}
+
+/* One register may be saved in another, so all are read before any is written. */
+static void recover_registers(struct machine *machine, const struct unwind_rule *rule, uint64_t cfa)
+{
+	uint64_t values[SLOT_COUNT];
+	uint8_t status[SLOT_COUNT];
+	for (uint32_t i = 0; i < rule->count; i++)
+		status[i] = (uint8_t)recover(machine, &rule->saved[i], &cfa, &values[i]);
+	machine->values[machine->abi->sp] = cfa - machine->abi->cfa_bias;
+	machine->status[machine->abi->sp] = UNWIND_OK;
+	for (uint32_t i = 0; i < rule->count; i++) {
+		machine->values[rule->saved[i].slot] = values[i];
+		machine->status[rule->saved[i].slot] = status[i];
+	}
+}
+
+static enum unwind_status apply(struct walk *walk, const struct unwind_rule *rule)
+{
+	struct machine *machine = &walk->machine;
+	const struct stack_abi *abi = machine->abi;
+	if (rule->return_address.kind == RECOVER_NOTHING)
+		return UNWIND_COMPLETE;
+	/* A function that called another and kept no return address has none, as at the start of a thread. */
+	if (!walk->interrupted && rule_returns_by_link(rule, abi))
+		return UNWIND_COMPLETE;
+
+	uint64_t cfa, pc;
+	enum unwind_status status = recover_cfa(walk, rule, &cfa);
+	if (status == UNWIND_OK)
+		status = recover(machine, &rule->return_address, &cfa, &pc);
+	if (status != UNWIND_OK)
+		return status;
+	if (rule->return_is_signed)
+		pc = strip_signature(pc, walk->code);
+	pc &= ~(uint64_t)abi->mode_in_low_bit;
+	if (!pc)
+		return UNWIND_COMPLETE;
+
+	uint64_t sp = machine->values[abi->sp];
+	recover_registers(machine, rule, cfa);
+	if (!walk->steps_left-- || (pc == walk->pc && sp == machine->values[abi->sp]))
+		return UNWIND_BROKEN_TABLES;
+	walk->pc = pc;
+	walk->interrupted = rule->kind == RULE_SIGNAL;
+	return UNWIND_OK;
+}
+
+/* The chain may be no chain at all, so its step counts only if it goes up the stack and into code. */
+static enum unwind_status follow_chain(struct walk *walk, const struct unwind_rule *rule)
+{
+	const struct machine *machine = &walk->machine;
+	const struct stack_abi *abi = machine->abi;
+	uint64_t sp = machine->values[abi->sp], link;
+	bool by_record = abi->chain != CHAIN_BACK_LINK;
+	enum unwind_status status = by_record ? machine_register(machine, abi->fp, &link)
+					      : machine_read(machine, sp, abi->word_size, &link);
+	if (status == UNWIND_OK && !link)
+		return UNWIND_COMPLETE;
+	if (status == UNWIND_OK && (link < sp + !by_record || link % abi->word_size))
+		return UNWIND_NO_TABLES;
+
+	bool chained_so_far = walk->came_by_chain;
+	status = apply(walk, rule);
+	if (status == UNWIND_COMPLETE || (status == UNWIND_PAST_COPY && chained_so_far))
+		return status;
+	return status == UNWIND_OK && walk->code.is_code(walk->code.context, walk_address(walk)) ? UNWIND_OK
+												 : UNWIND_NO_TABLES;
+}
+
+enum unwind_status walk_step(struct walk *walk, const struct unwind_rule *rule)
+{
+	if (UNLIKELY(rule->kind == RULE_BROKEN))
+		return UNWIND_BROKEN_TABLES;
+	if (UNLIKELY(rule->kind == RULE_NO_BINARY || rule->elf_machine != walk->machine.abi->elf_machine))
+		return UNWIND_NO_BINARY;
+	bool guessed = rule->kind == RULE_GUESSED;
+	enum unwind_status status = UNLIKELY(guessed) ? follow_chain(walk, rule) : apply(walk, rule);
+	walk->came_by_chain = guessed;
+	return status;
+}
