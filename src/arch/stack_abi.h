@@ -10,7 +10,8 @@ enum { SLOT_EXTRA = 32, SLOT_COUNT, NO_SLOT = 0xff };
 
 /* How frames are chained, for code without unwind tables. */
 enum frame_chain {
-	CHAIN_RECORD_ON_TOP,   /* the frame pointer points at a saved frame pointer and a return address, atop the frame */
+	CHAIN_RECORD_ON_TOP,   /* the frame pointer points at a saved frame pointer and a return address, atop the frame
+				*/
 	CHAIN_RECORD_ANYWHERE, /* the same, but the caller's stack pointer cannot be told from where the pair lies */
 	CHAIN_BACK_LINK,       /* the stack pointer points at the caller's */
 };

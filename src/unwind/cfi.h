@@ -5,20 +5,10 @@
  */
 #pragma once
 
-#include "base/cursor.h"
 #include "base/vec.h"
-#include "unwind/rule.h"
+#include "unwind/section.h"
 
 enum { CFI_MAX_REMEMBERED_STATES = 32 };
-
-enum table_result { TABLE_FOUND, TABLE_NO_ENTRY, TABLE_BROKEN };
-
-struct unwind_section {
-	struct span bytes;
-	uint64_t address; /* as linked, like all addresses here */
-	bool big_endian;
-	uint8_t address_size; /* 4 or 8 */
-};
 
 struct cfi_start {
 	uint64_t address, offset;

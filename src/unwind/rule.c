@@ -15,17 +15,21 @@ void rule_pack(struct unwind_rule *rule, const struct stack_abi *abi)
 void rule_for_frame_chain(struct unwind_rule *rule, const struct stack_abi *abi)
 {
 	uint64_t word = abi->word_size;
-	*rule = (struct unwind_rule){ .kind = RULE_GUESSED, .return_is_signed = abi->signs_returns };
+	rule->kind = RULE_EXACT;
+	rule->elf_machine = abi->elf_machine;
+	rule->return_is_signed = abi->signs_returns;
+	rule->count = 1;
 	if (abi->chain == CHAIN_BACK_LINK) {
 		rule->cfa = recovery_by_offset(RECOVER_AT_REGISTER, abi->sp, 0);
 		rule->return_address = recovery_by_offset(RECOVER_AT_CFA, 0, abi->link_saved_at);
-		rule->saved[abi->sp] = recovery_by_offset(RECOVER_IS_CFA, 0, 0);
+		rule->saved[0] = recovery_by_offset(RECOVER_IS_CFA, 0, 0);
+		rule->saved[0].slot = abi->sp;
 	} else {
 		rule->cfa = recovery_by_offset(RECOVER_IS_REGISTER, abi->fp, 2 * word);
 		rule->return_address = recovery_by_offset(RECOVER_AT_CFA, 0, -word);
-		rule->saved[abi->fp] = recovery_by_offset(RECOVER_AT_CFA, 0, -2 * word);
+		rule->saved[0] = recovery_by_offset(RECOVER_AT_CFA, 0, -(2 * word));
+		rule->saved[0].slot = abi->fp;
 	}
-	rule_pack(rule, abi);
 }
 
 void rule_for_stub(struct unwind_rule *rule, const struct stack_abi *abi, uint32_t depth)

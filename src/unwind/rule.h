@@ -30,9 +30,10 @@ struct recovery {
 
 enum rule_kind {
 	RULE_EXACT,
-	RULE_SIGNAL,	/* the caller is the code that a signal interrupted */
-	RULE_GUESSED,	/* the code has no unwind tables, so the frame chain is tried */
-	RULE_NO_BINARY, /* the rest say why there is no rule */
+	RULE_SIGNAL, /* the caller is the code that a signal interrupted */
+	/* The rest hold nothing but their kind. */
+	RULE_NO_TABLES,
+	RULE_NO_BINARY,
 	RULE_BROKEN,
 };
 

@@ -58,7 +58,8 @@ static inline enum unwind_status recover(const struct machine *machine, const st
 		break;
 	case RECOVER_AT_EXPRESSION:
 	case RECOVER_IS_EXPRESSION:
-		status = expression_evaluate((struct span){ how->expression, how->expression_size }, machine, cfa, &place);
+		status = expression_evaluate((struct span){ how->expression, how->expression_size }, machine, cfa,
+					     &place);
 		break;
 	default:
 		status = UNWIND_REGISTER_LOST;
@@ -87,8 +88,8 @@ static enum unwind_status cfa_from_frame_record(const struct machine *machine, c
 static enum unwind_status recover_cfa(const struct walk *walk, const struct unwind_rule *rule, uint64_t *cfa)
 {
 	const struct machine *machine = &walk->machine;
-	if (UNLIKELY(walk->came_by_chain) && machine->abi->chain == CHAIN_RECORD_ANYWHERE && rule->kind == RULE_EXACT && rule->cfa.kind == RECOVER_IS_REGISTER &&
-	    rule->cfa.base == machine->abi->sp)
+	if (UNLIKELY(walk->came_by_chain) && machine->abi->chain == CHAIN_RECORD_ANYWHERE && rule->kind == RULE_EXACT &&
+	    rule->cfa.kind == RECOVER_IS_REGISTER && rule->cfa.base == machine->abi->sp)
 		return cfa_from_frame_record(machine, rule, cfa);
 	return recover(machine, &rule->cfa, NULL, cfa);
 }
@@ -140,7 +141,7 @@ static enum unwind_status apply(struct walk *walk, const struct unwind_rule *rul
 }
 
 /* The chain may be no chain at all, so its step counts only if it goes up the stack and into code. */
-static enum unwind_status follow_chain(struct walk *walk, const struct unwind_rule *rule)
+static enum unwind_status follow_chain(struct walk *walk)
 {
 	const struct machine *machine = &walk->machine;
 	const struct stack_abi *abi = machine->abi;
@@ -153,9 +154,10 @@ static enum unwind_status follow_chain(struct walk *walk, const struct unwind_ru
 	if (status == UNWIND_OK && (link < sp + !by_record || link % abi->word_size))
 		return UNWIND_NO_TABLES;
 
-	bool chained_so_far = walk->came_by_chain;
-	status = apply(walk, rule);
-	if (status == UNWIND_COMPLETE || (status == UNWIND_PAST_COPY && chained_so_far))
+	struct unwind_rule rule;
+	rule_for_frame_chain(&rule, abi);
+	status = apply(walk, &rule);
+	if (status == UNWIND_COMPLETE || (status == UNWIND_PAST_COPY && walk->came_by_chain))
 		return status;
 	return status == UNWIND_OK && walk->code.is_code(walk->code.context, walk_address(walk)) ? UNWIND_OK
 												 : UNWIND_NO_TABLES;
@@ -163,12 +165,13 @@ static enum unwind_status follow_chain(struct walk *walk, const struct unwind_ru
 
 enum unwind_status walk_step(struct walk *walk, const struct unwind_rule *rule)
 {
-	if (UNLIKELY(rule->kind == RULE_BROKEN))
-		return UNWIND_BROKEN_TABLES;
-	if (UNLIKELY(rule->kind == RULE_NO_BINARY || rule->elf_machine != walk->machine.abi->elf_machine))
-		return UNWIND_NO_BINARY;
-	bool guessed = rule->kind == RULE_GUESSED;
-	enum unwind_status status = UNLIKELY(guessed) ? follow_chain(walk, rule) : apply(walk, rule);
-	walk->came_by_chain = guessed;
+	enum unwind_status status;
+	if (LIKELY(rule->elf_machine == walk->machine.abi->elf_machine))
+		status = apply(walk, rule);
+	else if (rule->kind == RULE_NO_TABLES)
+		status = follow_chain(walk);
+	else
+		status = rule->kind == RULE_BROKEN ? UNWIND_BROKEN_TABLES : UNWIND_NO_BINARY;
+	walk->came_by_chain = rule->kind == RULE_NO_TABLES;
 	return status;
 }

@@ -18,7 +18,7 @@ struct walk {
 	struct machine machine;
 	struct code_test code;
 	uint64_t pc;
-	bool interrupted; /* `pc` is about to run; else it is a return address */
+	bool interrupted;   /* `pc` is about to run; else it is a return address */
 	bool came_by_chain; /* the last step was a guess */
 	size_t steps_left;
 };

@@ -1,0 +1,214 @@
+#include "unwind/rulebook.h"
+
+#include <pthread.h>
+
+#include "symbols/binary.h"
+#include "unwind/arm_index.h"
+#include "unwind/cfi.h"
+
+struct object_rules {
+	pthread_mutex_t lock;
+	struct object *object;
+	struct image *image;	     /* the file that ran, or NULL */
+	const struct stack_abi *abi; /* NULL if there is no file to go by */
+	bool opened, debug_frame_opened;
+	struct cfi_table eh_frame, debug_frame;
+	struct table by_address;
+	struct interner distinct;
+};
+
+struct rulebook {
+	pthread_mutex_t lock;
+	VEC(struct object_rules *) by_object;
+};
+
+static const struct unwind_rule no_tables = { .kind = RULE_NO_TABLES }, no_binary = { .kind = RULE_NO_BINARY },
+				broken = { .kind = RULE_BROKEN };
+
+static struct unwind_section section_of(const struct image *image, struct span bytes, uint64_t address)
+{
+	return (struct unwind_section){ bytes, address, image->big_endian, image->wide ? 8 : 4 };
+}
+
+static struct unwind_section named_section(struct image *image, const char *name)
+{
+	const struct image_section *section = image_find_section(image, name);
+	return section_of(image, image_section_bytes(image, section), section ? section->address : 0);
+}
+
+static struct unwind_section section_at(struct image *image, uint64_t address)
+{
+	return section_of(image, address ? image_bytes_at(image, address) : (struct span){ 0 }, address);
+}
+
+/* The program header serves also where the section headers were stripped. */
+static bool open_eh_frame(struct cfi_table *table, struct image *image)
+{
+	uint64_t header_address = 0;
+	for (uint32_t i = 0; i < image->segment_count; i++)
+		if (image->segments[i].type == PT_GNU_EH_FRAME)
+			header_address = image->segments[i].address;
+	struct unwind_section header = section_at(image, header_address), frame = named_section(image, ".eh_frame");
+	if (!frame.bytes.size)
+		frame = section_at(image, cfi_header_frame_address(header));
+	return !frame.bytes.size || cfi_table_from_eh_frame(table, frame, header);
+}
+
+static bool open_object(struct object_rules *rules)
+{
+	rules->opened = true;
+	rules->image = object_runtime_image(rules->object);
+	const struct image *any = rules->image ? rules->image : object_debug_image(rules->object);
+	rules->abi = any ? stack_abi_of_binary(any->machine) : NULL;
+	return !rules->image || open_eh_frame(&rules->eh_frame, rules->image);
+}
+
+/* Put off until an address needs it, since it may mean finding and decompressing a debug file. */
+static bool open_debug_frame(struct object_rules *rules)
+{
+	if (rules->debug_frame_opened)
+		return true;
+	rules->debug_frame_opened = true;
+	bool is_at_hand = rules->image && image_find_section(rules->image, ".debug_frame");
+	struct image *image = is_at_hand ? rules->image : object_debug_image(rules->object);
+	return !image || cfi_table_from_debug_frame(&rules->debug_frame, named_section(image, ".debug_frame"));
+}
+
+static bool code_is_at(struct image *image, uint64_t address, const struct signal_return *layout)
+{
+	struct span code = image_bytes_at(image, address);
+	return code.size >= layout->code_size && memcmp(code.data, layout->code, layout->code_size) == 0;
+}
+
+static bool compile_signal_return(const struct object_rules *rules, uint64_t address, struct unwind_rule *rule)
+{
+	/* Instructions are at even addresses here, so an odd one is the byte before a return address. */
+	bool is_return = address & 1;
+	const struct signal_return *layout = rules->image ? rules->abi->signal_returns : NULL;
+	for (; layout && layout->code_size; layout++) {
+		for (uint32_t done = 0; done < (is_return ? 1 : layout->code_size); done += 2) {
+			if (code_is_at(rules->image, address + is_return - done, layout)) {
+				rule_for_signal_return(rule, rules->abi, layout);
+				return true;
+			}
+		}
+	}
+	return false;
+}
+
+/* lld and mold, and every linker on some architectures, describe none of their stubs. */
+static bool compile_stub(const struct object_rules *rules, uint64_t address, struct unwind_rule *rule)
+{
+	static const char *const names[] = { ".plt", ".plt.sec", ".plt.got", ".iplt", ".glink" };
+	for (size_t i = 0; rules->image && i < COUNT_OF(names); i++) {
+		const struct image_section *stubs = image_find_section(rules->image, names[i]);
+		if (stubs && address - stubs->address < stubs->size) {
+			struct span code = image_section_bytes(rules->image, stubs);
+			rule_for_stub(rule, rules->abi,
+				      stack_abi_stub_depth(rules->abi, code, address - stubs->address));
+			return true;
+		}
+	}
+	return false;
+}
+
+static enum table_result compile_arm_index(const struct object_rules *rules, uint64_t address, struct unwind_rule *rule)
+{
+	if (!rules->image || rules->abi->elf_machine != EM_ARM)
+		return TABLE_NO_ENTRY;
+	struct unwind_section index = named_section(rules->image, ".ARM.exidx");
+	struct unwind_section details = named_section(rules->image, ".ARM.extab");
+	return arm_index_compile(&index, &details, rules->abi, address, rule);
+}
+
+/* Gives `rule`, a constant rule, or NULL when memory runs out. */
+static const struct unwind_rule *compile(struct object_rules *rules, uint64_t address, struct unwind_rule *rule)
+{
+	/* A vdso's tables may describe its signal return as an ordinary function. */
+	if (rules->object->kind == OBJECT_VDSO && compile_signal_return(rules, address, rule))
+		return rule;
+	enum table_result first = cfi_compile(&rules->eh_frame, rules->abi, address, rule);
+	if (first == TABLE_FOUND || compile_stub(rules, address, rule) || compile_signal_return(rules, address, rule))
+		return rule;
+	if (!open_debug_frame(rules))
+		return NULL;
+	enum table_result second = cfi_compile(&rules->debug_frame, rules->abi, address, rule);
+	if (second == TABLE_NO_ENTRY)
+		second = compile_arm_index(rules, address, rule);
+	if (second == TABLE_FOUND)
+		return rule;
+	return first == TABLE_BROKEN || second == TABLE_BROKEN ? &broken : &no_tables;
+}
+
+static const struct unwind_rule *make_rule(struct object_rules *rules, uint64_t address)
+{
+	if (!rules->opened && !open_object(rules))
+		return NULL;
+	/* Kernels build their vdso with frame pointers, so its frames can be passed without it. */
+	if (!rules->abi)
+		return rules->object->kind == OBJECT_VDSO ? &no_tables : &no_binary;
+	uint64_t elf_address;
+	if (!object_to_elf_address(rules->object, address, &elf_address))
+		return &no_tables;
+
+	struct unwind_rule compiled;
+	const struct unwind_rule *rule = compile(rules, elf_address, &compiled);
+	if (rule != &compiled)
+		return rule;
+	uint32_t id = intern(&rules->distinct, rule, rule_size(rule));
+	return id == INTERN_FAILED ? NULL : (const void *)rules->distinct.entries.items[id].data;
+}
+
+static struct object_rules *rules_of(struct rulebook *book, struct object *object)
+{
+	if (!vec_extend_to(&book->by_object, (size_t)object->id + 1))
+		return NULL;
+	struct object_rules **rules = &book->by_object.items[object->id];
+	if (!*rules && (*rules = malloc(sizeof **rules)))
+		**rules = (struct object_rules){ .lock = PTHREAD_MUTEX_INITIALIZER, .object = object };
+	return *rules;
+}
+
+const struct unwind_rule *rulebook_find(struct rulebook *book, struct object *object, uint64_t address)
+{
+	if (object->kind == OBJECT_JIT)
+		return &no_tables;
+	pthread_mutex_lock(&book->lock);
+	struct object_rules *rules = rules_of(book, object);
+	pthread_mutex_unlock(&book->lock);
+	if (!rules)
+		return NULL;
+
+	pthread_mutex_lock(&rules->lock);
+	union table_value *known = table_put(&rules->by_address, address, 0);
+	if (known && !known->pointer)
+		known->pointer = (void *)make_rule(rules, address);
+	const struct unwind_rule *rule = known ? known->pointer : NULL;
+	pthread_mutex_unlock(&rules->lock);
+	return rule;
+}
+
+struct rulebook *rulebook_new(void)
+{
+	struct rulebook *book = malloc(sizeof *book);
+	if (book)
+		*book = (struct rulebook){ .lock = PTHREAD_MUTEX_INITIALIZER };
+	return book;
+}
+
+void rulebook_free(struct rulebook *book)
+{
+	if (!book)
+		return;
+	vec_each(rules, &book->by_object) {
+		if (!*rules)
+			continue;
+		cfi_table_free(&(*rules)->eh_frame);
+		cfi_table_free(&(*rules)->debug_frame);
+		table_free(&(*rules)->by_address);
+		interner_free(&(*rules)->distinct);
+		free(*rules);
+	}
+	vec_free(&book->by_object);
+	free(book);
+}
