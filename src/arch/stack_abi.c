@@ -47,6 +47,7 @@ static const struct stack_abi arm64_abi = {
 	.fp = 29,
 	.link = 30,
 	.chain = CHAIN_RECORD_ANYWHERE,
+	.chain_flaw = CHAIN_LACKS_LINK,
 	.signs_returns = true,
 	.signal_returns = arm64_signal_returns,
 };
@@ -82,6 +83,7 @@ static const struct stack_abi ppc64_abi = {
 	.fp = NO_SLOT,
 	.link = SLOT_EXTRA,
 	.chain = CHAIN_BACK_LINK,
+	.chain_flaw = CHAIN_HAS_STALE_LINK,
 	.link_saved_at = 16,
 };
 

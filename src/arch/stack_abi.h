@@ -16,6 +16,9 @@ enum frame_chain {
 	CHAIN_BACK_LINK,       /* the stack pointer points at the caller's */
 };
 
+/* What is wrong, just after the innermost frame, with the chains that the kernel records. */
+enum chain_flaw { CHAIN_SOUND, CHAIN_LACKS_LINK, CHAIN_HAS_STALE_LINK };
+
 /* The code that a signal handler returns to, where it comes without unwind tables. */
 struct signal_return {
 	uint8_t code[8], code_size;
@@ -34,6 +37,7 @@ struct stack_abi {
 	uint8_t sp, fp, link; /* slots; NO_SLOT where the architecture has no such register */
 	uint8_t cfa_bias;     /* the canonical frame address lies this far above the caller's stack pointer */
 	enum frame_chain chain;
+	enum chain_flaw chain_flaw;
 	uint8_t link_saved_at; /* with CHAIN_BACK_LINK: the return address, from the caller's stack pointer */
 	bool signs_returns;    /* a return address may carry an authentication code */
 	bool mode_in_low_bit;  /* bit 0 of a return address chooses the instruction set */

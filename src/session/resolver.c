@@ -101,5 +101,6 @@ void frames_free(struct frames *frames)
 void resolver_free(struct resolver *resolver)
 {
 	table_free(&resolver->known);
+	unwinding_free(&resolver->unwinding);
 	vec_free(&resolver->stack);
 }

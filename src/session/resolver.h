@@ -8,6 +8,7 @@
 
 #include "session/filter.h"
 #include "session/space.h"
+#include "session/unwinding.h"
 
 struct frames {
 	struct object_store *objects;
@@ -34,6 +35,7 @@ struct resolver {
 	uint32_t max_stack;
 
 	struct table known;
+	struct unwinding unwinding;
 	VEC(struct stack_entry) stack; /* what visit_stack() last gave */
 	struct cached_frame cache[1 << FRAME_CACHE_BITS];
 };

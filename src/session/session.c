@@ -12,6 +12,7 @@ struct session {
 	struct filter *filter;
 	struct machine machine;
 	struct frames frames;
+	struct rulebook rulebook;
 	struct tally tally;
 	struct trace trace;
 	struct worker *workers; /* during the run */
@@ -65,6 +66,7 @@ void session_free(struct session *session)
 		return;
 	trace_free(&session->trace);
 	frames_free(&session->frames);
+	rulebook_free(&session->rulebook);
 	machine_free(&session->machine);
 	if (session->machine.objects)
 		object_store_free(session->machine.objects);
@@ -86,6 +88,7 @@ static void set_up_worker(struct session *session, const struct consumer *consum
 	worker->filter = session->filter;
 	worker->state = consumer->states ? (uint8_t *)consumer->states + index * consumer->state_size : NULL;
 	worker->resolver.frames = &session->frames;
+	worker->resolver.unwinding.rulebook = &session->rulebook;
 	worker->resolver.recording = session->recording;
 	worker->resolver.max_stack = session->options.max_stack;
 }
@@ -102,6 +105,15 @@ static enum sift_status note_missing_symbols(struct session *session, struct sif
 	if (sum->unnamed_samples.count && !session->frames.without_symbols)
 		object_store_note_missing(session->machine.objects, sum->unnamed_samples.items,
 					  sum->unnamed_samples.count, sum->samples);
+	return SIFT_OK;
+}
+
+static enum sift_status note_early_ends(struct session *session, struct sift_error *err)
+{
+	struct early_ends *sum = &session->workers[0].resolver.unwinding.early_ends;
+	for (uint32_t i = 1; i < session->options.jobs; i++)
+		TRY_ALLOC(early_ends_merge(sum, &session->workers[i].resolver.unwinding.early_ends), err);
+	TRY_ALLOC(early_ends_note(sum, session->recording->notes), err);
 	return SIFT_OK;
 }
 
@@ -138,7 +150,8 @@ static enum sift_status run_workers(struct session *session, const struct consum
 	TRY(status);
 	TRY_ALLOC(vec_extend_to(&session->tally.events, session->recording->events.list.count), err);
 	note_losses(session);
-	return note_missing_symbols(session, err);
+	TRY(note_missing_symbols(session, err));
+	return note_early_ends(session, err);
 }
 
 enum sift_status session_run(struct session *session, const struct consumer *consumer, struct sift_error *err)

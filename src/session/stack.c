@@ -14,24 +14,81 @@ static bool mode_of_marker(uint64_t marker, enum cpu_mode *mode)
 	return true;
 }
 
-enum sift_status visit_stack(const struct visit *visit, struct stack *stack, struct sift_error *err)
+/* The part of a chain that has been turned into frames. */
+struct chain_reading {
+	size_t user_leaf; /* the index of the first user frame, or NO_USER_FRAME */
+	bool discarded;
+};
+
+#define NO_USER_FRAME SIZE_MAX
+
+/* Reads at most `limit` addresses. False when memory runs out. */
+static bool read_chain(const struct visit *visit, size_t limit, bool with_user, struct chain_reading *reading)
 {
 	struct resolver *resolver = visit->resolver;
 	struct words chain = visit->sample.chain;
-	TRY_ALLOC(vec_reserve(&resolver->stack, (size_t)chain.count + 1), err);
+	if (!vec_reserve(&resolver->stack, (size_t)chain.count + 1))
+		return false;
 	struct stack_entry *entries = resolver->stack.items;
-	uint32_t count = 0;
+	size_t count = 0;
 	enum cpu_mode mode = MODE_USER;
-	for (uint32_t i = 0; i < chain.count && count < resolver->max_stack; i++) {
+	*reading = (struct chain_reading){ .user_leaf = NO_USER_FRAME };
+	for (uint32_t i = 0; i < chain.count && count < limit; i++) {
 		uint64_t ip = words_at(chain, i);
 		if (LIKELY(ip < CONTEXT_FIRST)) {
 			entries[count] = (struct stack_entry){ resolve_frame(visit, mode, ip), ip };
-			TRY_ALLOC(entries[count++].frame, err);
+			if (!entries[count++].frame)
+				return false;
 		} else if (!mode_of_marker(ip, &mode)) {
+			*reading = (struct chain_reading){ NO_USER_FRAME, .discarded = true };
 			count = 0;
 			break;
+		} else if (mode == MODE_USER && reading->user_leaf == NO_USER_FRAME) {
+			reading->user_leaf = count;
+			if (!with_user)
+				break;
 		}
 	}
-	*stack = (struct stack){ entries, count };
+	resolver->stack.count = count;
+	return true;
+}
+
+static bool append_user_address(const struct visit *visit, uint64_t ip)
+{
+	struct stack_entry entry = { resolve_frame(visit, MODE_USER, ip), ip };
+	return entry.frame && vec_append(&visit->resolver->stack, entry);
+}
+
+/* The processor's own record of the calls that have not returned (LBR) stands in for the chain's user part. */
+static bool append_open_calls(const struct visit *visit)
+{
+	const struct branch_stack *calls = &visit->sample.branches;
+	bool appended = append_user_address(visit, visit->sample.ip);
+	for (uint32_t i = 0; appended && i < calls->count; i++)
+		appended = append_user_address(visit, branch_at(calls, i).from);
+	return appended;
+}
+
+static bool build_stack(const struct visit *visit)
+{
+	const struct attr *attr = &visit->event->attr;
+	const struct resolver *resolver = visit->resolver;
+	bool has_open_calls = (attr->branch_sample_type & BRANCH_SAMPLE_CALL_STACK) && visit->sample.branches.count;
+	struct chain_reading reading;
+	/* A repair may drop one frame. */
+	if (!read_chain(visit, (size_t)resolver->max_stack + 1, !has_open_calls, &reading))
+		return false;
+	if (has_open_calls && reading.user_leaf != NO_USER_FRAME)
+		return append_open_calls(visit);
+	if (reading.user_leaf < resolver->stack.count)
+		return repair_chain(visit, reading.user_leaf);
+	return reading.discarded || !(attr->sample_type & SAMPLE_STACK_USER) || unwind_stack_copy(visit);
+}
+
+enum sift_status visit_stack(const struct visit *visit, struct stack *stack, struct sift_error *err)
+{
+	const struct resolver *resolver = visit->resolver;
+	TRY_ALLOC(build_stack(visit), err);
+	*stack = (struct stack){ resolver->stack.items, (uint32_t)MIN(resolver->stack.count, resolver->max_stack) };
 	return SIFT_OK;
 }

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "symbols/object.h"
-#include "unwind/machine.h"
+#include "unwind/frame_state.h"
 
 struct early_ends {
 	struct table counts;

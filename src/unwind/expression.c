@@ -4,7 +4,7 @@
 
 /* Like a cursor, it remembers its first failure and goes on with zeros. */
 struct evaluation {
-	const struct machine *machine;
+	const struct frame_state *state;
 	struct cursor in;
 	enum unwind_status status;
 	uint32_t depth;
@@ -28,7 +28,7 @@ static void push(struct evaluation *run, uint64_t value)
 	if (run->depth == EXPRESSION_MAX_DEPTH)
 		reject(run);
 	else
-		run->stack[run->depth++] = cut_to_word(value, run->machine->abi->word_size);
+		run->stack[run->depth++] = cut_to_word(value, run->state->abi->word_size);
 }
 
 static uint64_t pop(struct evaluation *run)
@@ -43,22 +43,22 @@ static uint64_t pick(struct evaluation *run, uint32_t below_top)
 
 static int64_t as_signed(const struct evaluation *run, uint64_t value)
 {
-	return (int64_t)extend_sign(value, run->machine->abi->word_size * 8u);
+	return (int64_t)extend_sign(value, run->state->abi->word_size * 8u);
 }
 
 static uint64_t register_plus_operand(struct evaluation *run, uint64_t dwarf_register)
 {
 	uint64_t value = 0;
-	note_status(run, machine_register(run->machine, stack_abi_slot(run->machine->abi, dwarf_register), &value));
+	note_status(run, state_register(run->state, stack_abi_slot(run->state->abi, dwarf_register), &value));
 	return value + cursor_sleb128(&run->in);
 }
 
 static uint64_t load(struct evaluation *run, uint32_t size)
 {
-	if (count_bits(size) != 1 || size > run->machine->abi->word_size)
+	if (count_bits(size) != 1 || size > run->state->abi->word_size)
 		return reject(run);
 	uint64_t value;
-	note_status(run, machine_read(run->machine, pop(run), size, &value));
+	note_status(run, state_read(run->state, pop(run), size, &value));
 	return value;
 }
 
@@ -142,7 +142,7 @@ static uint64_t compute(struct evaluation *run, uint8_t opcode)
 	case DW_OP_pick:
 		return pick(run, cursor_u8(in));
 	case DW_OP_deref:
-		return load(run, run->machine->abi->word_size);
+		return load(run, run->state->abi->word_size);
 	case DW_OP_deref_size:
 		return load(run, cursor_u8(in));
 	case DW_OP_abs:
@@ -203,11 +203,11 @@ static void run_operation(struct evaluation *run)
 	}
 }
 
-enum unwind_status expression_evaluate(struct span bytes, const struct machine *machine, const uint64_t *first,
+enum unwind_status expression_evaluate(struct span bytes, const struct frame_state *state, const uint64_t *first,
 				       uint64_t *result)
 {
-	struct evaluation run = { .machine = machine };
-	run.in = cursor_over(bytes, machine->stack.swapped != HOST_BIG_ENDIAN);
+	struct evaluation run = { .state = state };
+	run.in = cursor_over(bytes, state->stack.swapped != HOST_BIG_ENDIAN);
 	if (first)
 		push(&run, *first);
 	for (uint32_t steps = 0; cursor_left(&run.in) && run.status == UNWIND_OK; steps++) {

@@ -1,7 +1,5 @@
 #include "unwind/rulebook.h"
 
-#include <pthread.h>
-
 #include "symbols/binary.h"
 #include "unwind/arm_index.h"
 #include "unwind/cfi.h"
@@ -15,11 +13,6 @@ struct object_rules {
 	struct cfi_table eh_frame, debug_frame;
 	struct table by_address;
 	struct interner distinct;
-};
-
-struct rulebook {
-	pthread_mutex_t lock;
-	VEC(struct object_rules *) by_object;
 };
 
 static const struct unwind_rule no_tables = { .kind = RULE_NO_TABLES }, no_binary = { .kind = RULE_NO_BINARY },
@@ -188,18 +181,8 @@ const struct unwind_rule *rulebook_find(struct rulebook *book, struct object *ob
 	return rule;
 }
 
-struct rulebook *rulebook_new(void)
-{
-	struct rulebook *book = malloc(sizeof *book);
-	if (book)
-		*book = (struct rulebook){ .lock = PTHREAD_MUTEX_INITIALIZER };
-	return book;
-}
-
 void rulebook_free(struct rulebook *book)
 {
-	if (!book)
-		return;
 	vec_each(rules, &book->by_object) {
 		if (!*rules)
 			continue;
@@ -210,5 +193,4 @@ void rulebook_free(struct rulebook *book)
 		free(*rules);
 	}
 	vec_free(&book->by_object);
-	free(book);
 }

@@ -5,13 +5,17 @@
  */
 #pragma once
 
+#include <pthread.h>
+
 #include "symbols/object.h"
 #include "unwind/rule.h"
 
-struct rulebook;
+/* A zeroed one is empty. */
+struct rulebook {
+	pthread_mutex_t lock;
+	VEC(struct object_rules *) by_object;
+};
 
-/* These give NULL when memory runs out. */
-struct rulebook *rulebook_new(void);
-/* `address` is one of the object's. The rule lives as long as the rulebook, which the objects must outlive. */
+/* `address` is one of the object's. The rule lives as long as the rulebook. NULL when memory runs out. */
 const struct unwind_rule *rulebook_find(struct rulebook *book, struct object *object, uint64_t address);
 void rulebook_free(struct rulebook *book);

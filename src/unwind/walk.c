@@ -7,7 +7,7 @@ bool walk_start(struct walk *walk, const struct stack_abi *abi, const struct sam
 {
 	const struct registers *registers = &sample->user_regs;
 	*walk = (struct walk){
-		.machine = {
+		.state = {
 			.abi = abi,
 			.stack = cursor_over(sample->stack, registers->values.swapped != HOST_BIG_ENDIAN),
 			.copy_is_full = sample->stack.size >= size_asked,
@@ -17,15 +17,15 @@ bool walk_start(struct walk *walk, const struct stack_abi *abi, const struct sam
 		/* Real frames take room on the stack, so more steps than this go in a circle. */
 		.steps_left = sample->stack.size / abi->word_size + 4,
 	};
-	struct machine *machine = &walk->machine;
+	struct frame_state *state = &walk->state;
 	for (uint32_t slot = 0; slot < SLOT_COUNT; slot++) {
 		uint64_t value = 0;
 		bool known = slot < abi->sampled_count && registers_get(registers, abi->sampled[slot], &value);
-		machine->status[slot] = known ? UNWIND_OK : UNWIND_REGISTER_LOST;
-		machine->values[slot] = cut_to_word(value, abi->word_size);
+		state->status[slot] = known ? UNWIND_OK : UNWIND_REGISTER_LOST;
+		state->values[slot] = cut_to_word(value, abi->word_size);
 	}
 	return registers_get(registers, abi->sampled_pc, &walk->pc) &&
-	       machine_register(machine, abi->sp, &machine->stack_address) == UNWIND_OK;
+	       state_register(state, abi->sp, &state->stack_address) == UNWIND_OK;
 }
 
 uint64_t strip_signature(uint64_t address, struct code_test code)
@@ -41,8 +41,8 @@ uint64_t strip_signature(uint64_t address, struct code_test code)
 }
 
 /* `cfa` is NULL while it is itself being recovered. */
-static inline enum unwind_status recover(const struct machine *machine, const struct recovery *how, const uint64_t *cfa,
-					 uint64_t *value)
+static inline enum unwind_status recover(const struct frame_state *state, const struct recovery *how,
+					 const uint64_t *cfa, uint64_t *value)
 {
 	enum unwind_status status = UNWIND_OK;
 	uint64_t place = 0;
@@ -53,33 +53,33 @@ static inline enum unwind_status recover(const struct machine *machine, const st
 		break;
 	case RECOVER_AT_REGISTER:
 	case RECOVER_IS_REGISTER:
-		status = machine_register(machine, how->base, &place);
+		status = state_register(state, how->base, &place);
 		place += how->offset;
 		break;
 	case RECOVER_AT_EXPRESSION:
 	case RECOVER_IS_EXPRESSION:
-		status = expression_evaluate((struct span){ how->expression, how->expression_size }, machine, cfa,
-					     &place);
+		status =
+			expression_evaluate((struct span){ how->expression, how->expression_size }, state, cfa, &place);
 		break;
 	default:
 		status = UNWIND_REGISTER_LOST;
 	}
-	uint32_t size = machine->abi->word_size;
+	uint32_t size = state->abi->word_size;
 	*value = cut_to_word(place, size);
 	bool in_memory =
 		how->kind == RECOVER_AT_CFA || how->kind == RECOVER_AT_REGISTER || how->kind == RECOVER_AT_EXPRESSION;
-	return status == UNWIND_OK && in_memory ? machine_read(machine, *value, size, value) : status;
+	return status == UNWIND_OK && in_memory ? state_read(state, *value, size, value) : status;
 }
 
 /* Without a stack pointer, the place where the function saved the frame pointer is where its own one points. */
-static enum unwind_status cfa_from_frame_record(const struct machine *machine, const struct unwind_rule *rule,
+static enum unwind_status cfa_from_frame_record(const struct frame_state *state, const struct unwind_rule *rule,
 						uint64_t *cfa)
 {
 	for (uint32_t i = 0; i < rule->count; i++) {
 		const struct recovery *saved = &rule->saved[i];
-		if (saved->slot == machine->abi->fp && saved->kind == RECOVER_AT_CFA) {
-			struct recovery how = recovery_by_offset(RECOVER_IS_REGISTER, machine->abi->fp, -saved->offset);
-			return recover(machine, &how, NULL, cfa);
+		if (saved->slot == state->abi->fp && saved->kind == RECOVER_AT_CFA) {
+			struct recovery how = recovery_by_offset(RECOVER_IS_REGISTER, state->abi->fp, -saved->offset);
+			return recover(state, &how, NULL, cfa);
 		}
 	}
 	return UNWIND_REGISTER_LOST;
@@ -87,32 +87,32 @@ static enum unwind_status cfa_from_frame_record(const struct machine *machine, c
 
 static enum unwind_status recover_cfa(const struct walk *walk, const struct unwind_rule *rule, uint64_t *cfa)
 {
-	const struct machine *machine = &walk->machine;
-	if (UNLIKELY(walk->came_by_chain) && machine->abi->chain == CHAIN_RECORD_ANYWHERE && rule->kind == RULE_EXACT &&
-	    rule->cfa.kind == RECOVER_IS_REGISTER && rule->cfa.base == machine->abi->sp)
-		return cfa_from_frame_record(machine, rule, cfa);
-	return recover(machine, &rule->cfa, NULL, cfa);
+	const struct frame_state *state = &walk->state;
+	if (UNLIKELY(walk->came_by_chain) && state->abi->chain == CHAIN_RECORD_ANYWHERE && rule->kind == RULE_EXACT &&
+	    rule->cfa.kind == RECOVER_IS_REGISTER && rule->cfa.base == state->abi->sp)
+		return cfa_from_frame_record(state, rule, cfa);
+	return recover(state, &rule->cfa, NULL, cfa);
 }
 
 /* One register may be saved in another, so all are read before any is written. */
-static void recover_registers(struct machine *machine, const struct unwind_rule *rule, uint64_t cfa)
+static void recover_registers(struct frame_state *state, const struct unwind_rule *rule, uint64_t cfa)
 {
 	uint64_t values[SLOT_COUNT];
 	uint8_t status[SLOT_COUNT];
 	for (uint32_t i = 0; i < rule->count; i++)
-		status[i] = (uint8_t)recover(machine, &rule->saved[i], &cfa, &values[i]);
-	machine->values[machine->abi->sp] = cfa - machine->abi->cfa_bias;
-	machine->status[machine->abi->sp] = UNWIND_OK;
+		status[i] = (uint8_t)recover(state, &rule->saved[i], &cfa, &values[i]);
+	state->values[state->abi->sp] = cfa - state->abi->cfa_bias;
+	state->status[state->abi->sp] = UNWIND_OK;
 	for (uint32_t i = 0; i < rule->count; i++) {
-		machine->values[rule->saved[i].slot] = values[i];
-		machine->status[rule->saved[i].slot] = status[i];
+		state->values[rule->saved[i].slot] = values[i];
+		state->status[rule->saved[i].slot] = status[i];
 	}
 }
 
 static enum unwind_status apply(struct walk *walk, const struct unwind_rule *rule)
 {
-	struct machine *machine = &walk->machine;
-	const struct stack_abi *abi = machine->abi;
+	struct frame_state *state = &walk->state;
+	const struct stack_abi *abi = state->abi;
 	if (rule->return_address.kind == RECOVER_NOTHING)
 		return UNWIND_COMPLETE;
 	/* A function that called another and kept no return address has none, as at the start of a thread. */
@@ -122,7 +122,7 @@ static enum unwind_status apply(struct walk *walk, const struct unwind_rule *rul
 	uint64_t cfa, pc;
 	enum unwind_status status = recover_cfa(walk, rule, &cfa);
 	if (status == UNWIND_OK)
-		status = recover(machine, &rule->return_address, &cfa, &pc);
+		status = recover(state, &rule->return_address, &cfa, &pc);
 	if (status != UNWIND_OK)
 		return status;
 	if (rule->return_is_signed)
@@ -131,9 +131,9 @@ static enum unwind_status apply(struct walk *walk, const struct unwind_rule *rul
 	if (!pc)
 		return UNWIND_COMPLETE;
 
-	uint64_t sp = machine->values[abi->sp];
-	recover_registers(machine, rule, cfa);
-	if (!walk->steps_left-- || (pc == walk->pc && sp == machine->values[abi->sp]))
+	uint64_t sp = state->values[abi->sp];
+	recover_registers(state, rule, cfa);
+	if (!walk->steps_left-- || (pc == walk->pc && sp == state->values[abi->sp]))
 		return UNWIND_BROKEN_TABLES;
 	walk->pc = pc;
 	walk->interrupted = rule->kind == RULE_SIGNAL;
@@ -143,12 +143,12 @@ static enum unwind_status apply(struct walk *walk, const struct unwind_rule *rul
 /* The chain may be no chain at all, so its step counts only if it goes up the stack and into code. */
 static enum unwind_status follow_chain(struct walk *walk)
 {
-	const struct machine *machine = &walk->machine;
-	const struct stack_abi *abi = machine->abi;
-	uint64_t sp = machine->values[abi->sp], link;
+	const struct frame_state *state = &walk->state;
+	const struct stack_abi *abi = state->abi;
+	uint64_t sp = state->values[abi->sp], link;
 	bool by_record = abi->chain != CHAIN_BACK_LINK;
-	enum unwind_status status = by_record ? machine_register(machine, abi->fp, &link)
-					      : machine_read(machine, sp, abi->word_size, &link);
+	enum unwind_status status =
+		by_record ? state_register(state, abi->fp, &link) : state_read(state, sp, abi->word_size, &link);
 	if (status == UNWIND_OK && !link)
 		return UNWIND_COMPLETE;
 	if (status == UNWIND_OK && (link < sp + !by_record || link % abi->word_size))
@@ -166,7 +166,7 @@ static enum unwind_status follow_chain(struct walk *walk)
 enum unwind_status walk_step(struct walk *walk, const struct unwind_rule *rule)
 {
 	enum unwind_status status;
-	if (LIKELY(rule->elf_machine == walk->machine.abi->elf_machine))
+	if (LIKELY(rule->elf_machine == walk->state.abi->elf_machine))
 		status = apply(walk, rule);
 	else if (rule->kind == RULE_NO_TABLES)
 		status = follow_chain(walk);

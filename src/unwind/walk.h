@@ -5,7 +5,7 @@
 #pragma once
 
 #include "file/sample.h"
-#include "unwind/machine.h"
+#include "unwind/frame_state.h"
 #include "unwind/rule.h"
 
 /* Tells whether an address is mapped as code. Only asked about addresses that were guessed or signed. */
@@ -15,7 +15,7 @@ struct code_test {
 };
 
 struct walk {
-	struct machine machine;
+	struct frame_state state;
 	struct code_test code;
 	uint64_t pc;
 	bool interrupted;   /* `pc` is about to run; else it is a return address */

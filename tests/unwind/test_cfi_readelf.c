@@ -166,8 +166,8 @@ TEST(s390x)
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
-		cmocka_unit_test(x86_64),  cmocka_unit_test(i386_without_the_linkers_index),
-		cmocka_unit_test(arm64),   cmocka_unit_test(ppc64le),
+		cmocka_unit_test(x86_64), cmocka_unit_test(i386_without_the_linkers_index),
+		cmocka_unit_test(arm64),  cmocka_unit_test(ppc64le),
 		cmocka_unit_test(s390x),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -6,9 +6,9 @@
 static const uint8_t memory[16] = { 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16 };
 
 /* Register N holds 0x1000 + N, but register 9 is unknown; the stack copy starts at 0x1000. */
-static struct machine machine_of(uint16_t elf_machine)
+static struct frame_state state_of(uint16_t elf_machine)
 {
-	struct machine machine = {
+	struct frame_state frame = {
 		.abi = stack_abi_of_binary(elf_machine),
 		.stack = cursor_over((struct span){ memory, sizeof memory }, elf_machine == EM_S390),
 		.stack_address = 0x1000,
@@ -16,23 +16,23 @@ static struct machine machine_of(uint16_t elf_machine)
 		.status[9] = UNWIND_REGISTER_LOST,
 	};
 	for (uint32_t slot = 0; slot < SLOT_COUNT; slot++)
-		machine.values[slot] = 0x1000 + slot;
-	return machine;
+		frame.values[slot] = 0x1000 + slot;
+	return frame;
 }
 
 static uint64_t value_on(uint16_t elf_machine, struct span bytes)
 {
-	struct machine machine = machine_of(elf_machine);
+	struct frame_state frame = state_of(elf_machine);
 	uint64_t value;
-	assert_int_equal(expression_evaluate(bytes, &machine, NULL, &value), UNWIND_OK);
+	assert_int_equal(expression_evaluate(bytes, &frame, NULL, &value), UNWIND_OK);
 	return value;
 }
 
 static enum unwind_status status_of(struct span bytes)
 {
-	struct machine machine = machine_of(EM_X86_64);
+	struct frame_state frame = state_of(EM_X86_64);
 	uint64_t value;
-	return expression_evaluate(bytes, &machine, NULL, &value);
+	return expression_evaluate(bytes, &frame, NULL, &value);
 }
 
 #define assert_value(expected, ...) assert_int_equal(value_on(EM_X86_64, BYTES(__VA_ARGS__)), (uint64_t)(expected))
@@ -59,11 +59,13 @@ TEST(binary_operations)
 		uint8_t opcode;
 		int64_t result;
 	} cases[] = {
-		{ 12, 10, DW_OP_and, 8 },   { 12, 10, DW_OP_or, 14 },  { 12, 10, DW_OP_xor, 6 },  { 7, -9, DW_OP_plus, -2 },
-		{ 7, 9, DW_OP_minus, -2 },  { -3, 5, DW_OP_mul, -15 }, { -7, 2, DW_OP_div, -3 },  { 7, -1, DW_OP_div, -7 },
-		{ 7, 4, DW_OP_mod, 3 },	    { 3, 4, DW_OP_shl, 48 },   { 3, 64, DW_OP_shl, 0 },	  { -1, 60, DW_OP_shr, 15 },
-		{ -32, 2, DW_OP_shra, -8 }, { -1, 99, DW_OP_shra, -1 }, { 2, 2, DW_OP_eq, 1 },	  { 2, 2, DW_OP_ne, 0 },
-		{ -1, 1, DW_OP_lt, 1 },	    { 1, 1, DW_OP_le, 1 },     { -1, 1, DW_OP_gt, 0 },	  { 1, 1, DW_OP_ge, 1 },
+		{ 12, 10, DW_OP_and, 8 },   { 12, 10, DW_OP_or, 14 },	{ 12, 10, DW_OP_xor, 6 },
+		{ 7, -9, DW_OP_plus, -2 },  { 7, 9, DW_OP_minus, -2 },	{ -3, 5, DW_OP_mul, -15 },
+		{ -7, 2, DW_OP_div, -3 },   { 7, -1, DW_OP_div, -7 },	{ 7, 4, DW_OP_mod, 3 },
+		{ 3, 4, DW_OP_shl, 48 },    { 3, 64, DW_OP_shl, 0 },	{ -1, 60, DW_OP_shr, 15 },
+		{ -32, 2, DW_OP_shra, -8 }, { -1, 99, DW_OP_shra, -1 }, { 2, 2, DW_OP_eq, 1 },
+		{ 2, 2, DW_OP_ne, 0 },	    { -1, 1, DW_OP_lt, 1 },	{ 1, 1, DW_OP_le, 1 },
+		{ -1, 1, DW_OP_gt, 0 },	    { 1, 1, DW_OP_ge, 1 },
 	};
 	for (size_t i = 0; i < COUNT_OF(cases); i++)
 		assert_value(cases[i].result, DW_OP_const1s, cases[i].a, DW_OP_const1s, cases[i].b, cases[i].opcode);

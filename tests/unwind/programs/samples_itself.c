@@ -85,7 +85,8 @@ static void handle(int number, void (*function)(int, siginfo_t *, void *))
 #if defined(__aarch64__) || defined(__s390x__)
 	/* The vdso's signal return, which qemu-user keeps in memory that belongs to no file. */
 	void signal_return(void);
-	unsigned long action[] = { (uintptr_t)function, SA_SIGINFO | SA_NODEFER | 0x04000000, (uintptr_t)signal_return, 0 };
+	unsigned long action[] = { (uintptr_t)function, SA_SIGINFO | SA_NODEFER | 0x04000000, (uintptr_t)signal_return,
+				   0 };
 	syscall(SYS_rt_sigaction, number, action, NULL, 8);
 #endif
 }

@@ -19,7 +19,7 @@ enum unwind_status {
 	UNWIND_STATUS_COUNT,
 };
 
-struct machine {
+struct frame_state {
 	const struct stack_abi *abi;
 	struct cursor stack;
 	uint64_t stack_address;
@@ -28,28 +28,28 @@ struct machine {
 	uint64_t values[SLOT_COUNT];
 };
 
-static inline enum unwind_status machine_register(const struct machine *machine, uint8_t slot, uint64_t *value)
+static inline enum unwind_status state_register(const struct frame_state *state, uint8_t slot, uint64_t *value)
 {
 	if (UNLIKELY(slot >= SLOT_COUNT))
 		return UNWIND_REGISTER_LOST;
-	*value = machine->values[slot];
-	return (enum unwind_status)machine->status[slot];
+	*value = state->values[slot];
+	return (enum unwind_status)state->status[slot];
 }
 
-static inline enum unwind_status machine_read_failure(const struct machine *machine, uint64_t address)
+static inline enum unwind_status state_read_failure(const struct frame_state *state, uint64_t address)
 {
 	enum { RED_ZONE_SIZE = 512 }; /* no architecture's is larger */
-	if (address < machine->stack_address)
-		return machine->stack_address - address <= RED_ZONE_SIZE ? UNWIND_REGISTER_LOST : UNWIND_NOT_COPIED;
-	return machine->copy_is_full ? UNWIND_PAST_COPY : UNWIND_NOT_COPIED;
+	if (address < state->stack_address)
+		return state->stack_address - address <= RED_ZONE_SIZE ? UNWIND_REGISTER_LOST : UNWIND_NOT_COPIED;
+	return state->copy_is_full ? UNWIND_PAST_COPY : UNWIND_NOT_COPIED;
 }
 
 /* `size` is 1, 2, 4 or 8. */
-static inline enum unwind_status machine_read(const struct machine *machine, uint64_t address, uint32_t size,
-					      uint64_t *value)
+static inline enum unwind_status state_read(const struct frame_state *state, uint64_t address, uint32_t size,
+					    uint64_t *value)
 {
-	struct cursor in = machine->stack;
-	cursor_skip(&in, address - machine->stack_address);
+	struct cursor in = state->stack;
+	cursor_skip(&in, address - state->stack_address);
 	*value = size >= 4 ? cursor_word(&in, size) : size == 2 ? cursor_u16(&in) : cursor_u8(&in);
-	return LIKELY(!cursor_overran(&in)) ? UNWIND_OK : machine_read_failure(machine, address);
+	return LIKELY(!cursor_overran(&in)) ? UNWIND_OK : state_read_failure(state, address);
 }
