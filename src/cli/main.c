@@ -33,6 +33,21 @@ static void print_usage(struct out *out)
 		      "\nExit status: 0 complete, 1 failed, 2 wrong usage, 3 part of the input was unreadable.\n");
 }
 
+/* Through a link named perf, other programs may ask for any of perf's commands. */
+static enum sift_status refuse_command(const char *name, struct sift_error *err)
+{
+	static const char *const perf_commands[] = {
+		"annotate", "archive", "bench",	 "buildid-cache", "check", "config", "daemon",	  "data", "diff",
+		"ftrace",   "inject",  "iostat", "kallsyms",	  "kmem",  "kvm",    "kwork",	  "list", "lock",
+		"mem",	    "probe",   "record", "sched",	  "stat",  "test",   "timechart", "top",  "trace",
+	};
+	for (size_t i = 0; i < COUNT_OF(perf_commands); i++)
+		if (same_text(name, perf_commands[i]))
+			return fail(err, SIFT_INVALID,
+				    "this is perfsift, which lacks perf's command '%s'; run Linux perf for it", name);
+	return fail(err, SIFT_INVALID, "there is no command '%s'", name);
+}
+
 static enum sift_status dispatch(struct run *run, int argc, char **argv, struct sift_error *err)
 {
 	bool version = false;
@@ -66,7 +81,7 @@ static enum sift_status dispatch(struct run *run, int argc, char **argv, struct 
 	for (size_t i = 0; i < COUNT_OF(commands); i++)
 		if (same_text(words.words[0], commands[i].name))
 			return commands[i].function(run, words.count, words.words, err);
-	return fail(err, SIFT_INVALID, "there is no command '%s'", words.words[0]);
+	return refuse_command(words.words[0], err);
 }
 
 static void print_message(struct out *out, const char *text, uint64_t count)
