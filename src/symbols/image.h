@@ -43,7 +43,7 @@ struct image {
 	struct image_source *source;
 };
 
-/* NULL unless the path is a regular file that starts like ELF. */
+/* NULL unless the path is a regular file that holds ELF. It may be compressed whole if its name ends in .ko.* */
 struct image *image_open(const char *path);
 /* The same for bytes from malloc(), which now belong to the image and are freed even on failure. */
 struct image *image_adopt(const char *name, uint8_t *bytes, size_t size);
@@ -53,12 +53,29 @@ void image_close(struct image *image);
 const struct image_section *image_find_section(const struct image *image, const char *name);
 /* Decompressed if need be (zlib, zstd). Empty if `section` is NULL or unreadable. */
 struct span image_section_bytes(struct image *image, const struct image_section *section);
+/* The same without keeping them: `size` is what image_section_size() gave. */
+size_t image_section_size(const struct image *image, const struct image_section *section);
+bool image_copy_section(const struct image *image, const struct image_section *section, uint8_t *buffer, size_t size);
 /* The bytes from an address to the end of its section, or of its segment if there are no sections; else empty. */
 struct span image_bytes_at(struct image *image, uint64_t address);
+
+/* The GNU build id among ELF notes. */
+struct build_id build_id_in_notes(struct cursor notes);
 
 /* Both go through the load segment that really holds the place, not one that merely shares its page. */
 bool image_offset_to_address(const struct image *image, uint64_t offset, uint64_t *address);
 bool image_address_to_offset(const struct image *image, uint64_t address, uint64_t *offset);
+
+static inline const struct image_section *image_section_at(const struct image *image, uint32_t index)
+{
+	return index && index < image->section_count ? &image->sections[index] : NULL;
+}
+
+/* Text at an offset into what image_section_bytes() gave, which always has a NUL after it; "" if it is outside. */
+static inline const char *section_string(struct span strings, uint64_t offset)
+{
+	return offset < strings.size ? (const char *)strings.data + offset : "";
+}
 
 static inline struct cursor image_cursor(const struct image *image, struct span bytes)
 {
@@ -87,8 +104,19 @@ struct image_symbols {
 	size_t count;
 };
 
+/* The first section of this type, or NULL. */
+const struct image_section *image_section_of_type(const struct image *image, uint32_t type);
 /* The table of type SHT_SYMTAB or SHT_DYNSYM; its count is 0 if there is none. */
 struct image_symbols image_symbols(struct image *image, uint32_t type);
 struct image_symbol image_symbol_at(const struct image_symbols *symbols, size_t index);
 /* Searches both tables, entry by entry, for a defined symbol. */
 bool image_find_symbol(struct image *image, const char *name, struct image_symbol *found);
+
+struct image_relocation {
+	uint64_t place, addend; /* the addend is 0 in an SHT_REL section */
+	uint32_t symbol, type;
+};
+
+/* Takes the next entry of an SHT_REL or SHT_RELA section's bytes; false at their end. */
+bool image_next_relocation(const struct image *image, const struct image_section *section, struct cursor *in,
+			   struct image_relocation *relocation);

@@ -52,6 +52,9 @@ struct map {
 
 struct object_store;
 
+/* Fails if a file that the options name cannot be read. */
+MUST_CHECK enum sift_status symbol_options_check(const struct symbol_options *options, struct sift_error *err);
+
 /* The options' texts and the recording must outlive the store. NULL when memory runs out. */
 struct object_store *object_store_new(const struct recording *recording, const struct symbol_options *options);
 void object_store_free(struct object_store *store);

@@ -1,0 +1,49 @@
+/* Reading the files that a recording names. A path may lead anywhere, so nothing here opens a device or waits. */
+#pragma once
+
+#include <sys/stat.h>
+
+#include "base/util.h"
+
+/* The most that one file read whole, or one section, may hold after decompression. */
+#define MAX_UNPACKED_SIZE MIN(UINT64_C(4) << 30, SIZE_MAX / 2)
+
+/* Bytes from malloc(), followed by a NUL. `data` is NULL if there are none. */
+struct blob {
+	uint8_t *data;
+	size_t size;
+};
+
+#define AUTO_BLOB AUTO_FREE
+
+static inline struct span blob_span(struct blob blob)
+{
+	return (struct span){ blob.data, blob.size };
+}
+
+/* A descriptor, or -1 if the path is not a regular file. */
+int open_regular_file(const char *path, struct stat *status);
+struct blob read_regular_file(const char *path);
+/* For a path that the user gave, which may also be a pipe. */
+struct blob read_file_or_pipe(const char *path);
+
+/* Decompresses xz, gzip, zlib or zstd data of unknown size. */
+struct blob unpack(struct span packed);
+/* The same into a buffer, which the data must fill exactly. */
+bool unpack_into(struct span packed, uint8_t *buffer, size_t size);
+
+/* Walks the lines of a text, whatever their endings, and ends each with a NUL in place. */
+struct line_reader {
+	char *at, *end;
+};
+
+struct line_reader lines_of(struct blob text);
+/* The next line that is not blank, without blanks at either end; or NULL. */
+char *next_line(struct line_reader *lines);
+/* Takes a hex number, with or without 0x, and the blanks that must follow it. */
+bool take_hex_field(char **text, uint64_t *value);
+
+static inline bool is_blank(char character)
+{
+	return character == ' ' || character == '\t' || character == '\r';
+}

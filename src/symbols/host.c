@@ -1,0 +1,85 @@
+/* Whether what this host has is what the recording saw. */
+#include <link.h>
+#include <linux/fs.h>
+#include <sys/auxv.h>
+#include <sys/ioctl.h>
+#include <sys/sysmacros.h>
+#include <sys/utsname.h>
+
+#include "file/features.h"
+#include "symbols/store.h"
+
+static bool feature_is(const struct recording *recording, enum feature feature, const char *text)
+{
+	const char *recorded = feature_string(recording, feature);
+	return recorded && same_text(recorded, text);
+}
+
+bool is_host_kernel(const struct object_store *store)
+{
+	const struct object *kernel = store->kernel.object;
+	struct build_id recorded = kernel ? recorded_build_id(kernel) : (struct build_id){ 0 };
+	if (recorded.size) {
+		AUTO_BLOB struct blob notes = read_regular_file("/sys/kernel/notes");
+		struct build_id running = build_id_in_notes(cursor_over(blob_span(notes), HOST_BIG_ENDIAN));
+		return build_id_equal(&recorded, &running);
+	}
+	struct utsname host;
+	return uname(&host) == 0 && feature_is(store->recording, FEATURE_HOSTNAME, host.nodename) &&
+	       feature_is(store->recording, FEATURE_OSRELEASE, host.release) &&
+	       feature_is(store->recording, FEATURE_ARCH, host.machine);
+}
+
+struct image *open_host_vdso(const struct object *vdso, const struct build_id *id)
+{
+	const struct object_store *store = vdso->contents->store;
+	const ElfW(Ehdr) *header = (const void *)getauxval(AT_SYSINFO_EHDR);
+	bool same_width = (vdso->contents->first_map.start > UINT32_MAX) == (UINTPTR_MAX > UINT32_MAX);
+	if (!header || *store->root || !same_width || (!id->size && !is_host_kernel(store)))
+		return NULL;
+	size_t size = header->e_shoff + (size_t)header->e_shnum * header->e_shentsize;
+	uint8_t *copy = malloc(size);
+	struct image *image = copy ? image_adopt(vdso->path, memcpy(copy, header, size), size) : NULL;
+	if (!image || !id->size || build_id_equal(id, &image->build_id))
+		return image;
+	image_close(image);
+	return NULL;
+}
+
+static bool is_newer_than_recording(const struct stat *file, const struct recording *recording)
+{
+	struct stat recorded;
+	if (file->st_mtim.tv_sec == recording->modified && stat(recording->path, &recorded) == 0)
+		return file->st_mtim.tv_nsec > recorded.st_mtim.tv_nsec;
+	return recording->modified && file->st_mtim.tv_sec > recording->modified;
+}
+
+/* A linker removes its output first, and the new file often gets the same inode number but a new generation. */
+static bool is_other_inode(int fd, const struct stat *file, const struct file_identity *identity)
+{
+	long generation = 0;
+	if (file->st_ino != identity->inode)
+		return true;
+	return identity->generation && ioctl(fd, FS_IOC_GETVERSION, &generation) == 0 &&
+	       (uint32_t)(HOST_BIG_ENDIAN && sizeof generation == 8
+				  ? (uint64_t)generation >> 32
+				  : (uint64_t)generation) != (uint32_t)identity->generation;
+}
+
+bool may_be_recorded_file(const struct object *object, const char *path)
+{
+	const struct object_store *store = object->contents->store;
+	const struct file_identity *identity = &object->contents->identity;
+	struct stat file;
+	AUTO_CLOSE int fd = open_regular_file(path, &file);
+	if (fd < 0)
+		return true;
+	bool newer = is_newer_than_recording(&file, store->recording);
+	bool in_place = !*store->root && identity->inode && file.st_dev == makedev(identity->major, identity->minor);
+	if (in_place && newer)
+		return false;
+	object->contents->doubt = newer						    ? "is newer than the recording"
+				  : in_place && is_other_inode(fd, &file, identity) ? "is not the file that was mapped"
+										    : NULL;
+	return true;
+}

@@ -1,0 +1,197 @@
+/* The symbols of the kernel and its modules, from their ELF files or from kallsyms. */
+#include <stdio.h>
+
+#include "symbols/store.h"
+
+enum { PAGE = 4096 };
+
+struct kallsyms_line {
+	uint64_t address;
+	char type; /* in lower case */
+	const char *name, *module;
+};
+
+static bool parse_line(char *text, struct kallsyms_line *line)
+{
+	if (!take_hex_field(&text, &line->address) || !is_blank(text[1]))
+		return false;
+	line->type = (char)(text[0] | 0x20);
+	for (text++; is_blank(*text);)
+		text++;
+	line->name = text;
+	line->module = NULL;
+	size_t length = strlen(text);
+	char *bracket = length && text[length - 1] == ']' ? strrchr(text, '[') : NULL;
+	if (bracket && bracket > text && is_blank(bracket[-1])) {
+		line->module = bracket;
+		while (is_blank(bracket[-1]))
+			*--bracket = '\0';
+	}
+	return true;
+}
+
+static bool is_wanted(const struct kallsyms_line *line)
+{
+	const char *name = line->name;
+	if (line->type != 't' && line->type != 'w' && line->type != 'd' && line->type != 'b')
+		return false;
+	return name[0] != '$' && !starts_with(name, ".L") && !starts_with(name, "L0") &&
+	       !starts_with(name, ".klp.sym.");
+}
+
+static struct module_lines *find_module(struct kernel *kernel, const char *name)
+{
+	/* A module's lines come together, so look at the newest first. */
+	for (size_t i = kernel->modules.count; i--;)
+		if (same_text(kernel->modules.items[i].name, name))
+			return &kernel->modules.items[i];
+	return NULL;
+}
+
+static bool add_line(struct kernel *kernel, const struct kallsyms_line *line)
+{
+	/* Without a size, only the last line at an address is stretched to the next, and so it wins. */
+	struct symbol_entry entry = { .start = line->address, .end = line->address, .name = line->name };
+	if (!line->module)
+		return symbol_table_add(&kernel->core, entry);
+	struct module_lines *module = find_module(kernel, line->module);
+	if (!module) {
+		if (!vec_append(&kernel->modules,
+				(struct module_lines){ .name = line->module, .text_start = UINT64_MAX }))
+			return false;
+		module = &vec_last(&kernel->modules);
+	}
+	if (line->type == 't')
+		module->text_start = MIN(module->text_start, line->address);
+	return vec_append(&module->entries, entry);
+}
+
+void kernel_free(struct kernel *kernel)
+{
+	vec_each(module, &kernel->modules)
+		vec_free(&module->entries);
+	vec_free(&kernel->modules);
+	symbol_table_free(&kernel->core);
+	free(TAKE(kernel->kallsyms.data));
+}
+
+/* Moves the symbols to where the kernel was when it was recorded. */
+static void relocate(struct symbol_table *core, uint64_t anchor, uint64_t recorded_anchor)
+{
+	size_t kept = 0;
+	vec_each(entry, &core->entries) {
+		/* Per-CPU variables are listed by their offsets, which would claim every address below the kernel. */
+		if (entry->start < anchor / 2)
+			continue;
+		entry->start = entry->end = entry->start - anchor + recorded_anchor;
+		core->entries.items[kept++] = *entry;
+	}
+	core->entries.count = kept;
+}
+
+/* Takes over the text. False if it does not describe this kernel, or when memory runs out. */
+static bool adopt_kallsyms(struct object *object, struct blob text, bool may_relocate)
+{
+	struct kernel *kernel = &object->contents->store->kernel;
+	uint64_t recorded_anchor = object->contents->first_map.file_offset, anchor = 0, highest = 0;
+	bool anchored = false, complete = true;
+	kernel->kallsyms = text;
+	struct line_reader lines = lines_of(text);
+	for (char *next; complete && (next = next_line(&lines));) {
+		struct kallsyms_line line;
+		if (!parse_line(next, &line))
+			continue;
+		if (!anchored && !line.module && same_text(line.name, kernel->anchor)) {
+			anchor = line.address;
+			anchored = true;
+		}
+		highest = MAX(highest, line.address);
+		complete = !is_wanted(&line) || add_line(kernel, &line);
+	}
+	if (!complete)
+		note_no_memory(object);
+	kernel->hidden |= kernel->core.entries.count && !highest;
+	bool needs_anchor = recorded_anchor && *kernel->anchor;
+	if (!complete || !highest || (needs_anchor && (!anchored || (!may_relocate && anchor != recorded_anchor)))) {
+		kernel_free(kernel);
+		return false;
+	}
+	relocate(&kernel->core, anchor, needs_anchor ? recorded_anchor : anchor);
+	return true;
+}
+
+static bool adopt_cached_kallsyms(struct object *object, const struct build_id *id)
+{
+	const char *cache = object->contents->store->cache;
+	char hex[BUILD_ID_TEXT_SIZE], path[PATH_SIZE];
+	if (!cache || !id->size)
+		return false;
+	build_id_text(id, hex);
+	static const char *const suffixes[] = { "/kallsyms", "" };
+	for (size_t i = 0; i < COUNT_OF(suffixes); i++)
+		if (snprintf(path, sizeof path, "%s/[kernel.kallsyms]/%s%s", cache, hex, suffixes[i]) < PATH_SIZE &&
+		    adopt_kallsyms(object, read_regular_file(path), true))
+			return true;
+	return false;
+}
+
+static void load_kallsyms(struct object *object)
+{
+	const struct object_store *store = object->contents->store;
+	const char *given = store->options.kallsyms ? store->options.kallsyms : store->recording->kallsyms_path;
+	if (given) {
+		struct blob text = read_file_or_pipe(given);
+		if (!adopt_kallsyms(object, text, true) && text.size)
+			notes_add(store->recording->notes, NOTE_WARNING, "%s was not used: it has no address for %s",
+				  given, *store->kernel.anchor ? store->kernel.anchor : "any symbol");
+		return;
+	}
+	/* Without a build id, only an unmoved kernel shows that the names are still those of the recording. */
+	struct build_id id = recorded_build_id(object);
+	if (store->options.symfs || !is_host_kernel(store) ||
+	    !adopt_kallsyms(object, read_regular_file("/proc/kallsyms"), id.size))
+		adopt_cached_kallsyms(object, &id);
+}
+
+static struct kernel *kernel_with_kallsyms(struct object_store *store)
+{
+	struct kernel *kernel = &store->kernel;
+	if (kernel->object && once_begin(&kernel->kallsyms_once)) {
+		load_kallsyms(kernel->object);
+		once_end(&kernel->kallsyms_once);
+	}
+	return kernel;
+}
+
+bool read_kernel_symbols(struct object *object)
+{
+	struct object_store *store = object->contents->store;
+	bool prefers_kallsyms = store->options.kallsyms || (store->recording->kallsyms_path && !store->options.vmlinux);
+	if (!prefers_kallsyms && object_images(object)->symbols)
+		return read_elf_symbols(object);
+	struct kernel *kernel = kernel_with_kallsyms(store);
+	struct symbol_table *table = &object->contents->symbols;
+	*table = kernel->core;
+	kernel->core = (struct symbol_table){ 0 };
+	table->demangles = !store->options.keep_mangled;
+	return symbol_table_finish(table, INNERMOST_WINS);
+}
+
+bool read_module_symbols(struct object *object)
+{
+	struct object_contents *contents = object->contents;
+	if (object_images(object)->symbols)
+		return read_elf_symbols(object);
+	const struct module_lines *module = find_module(kernel_with_kallsyms(contents->store), object->short_name);
+	uint64_t start = contents->first_map.start;
+	/* After a reboot or a reload the module lies elsewhere, and may overlap the place that it had. */
+	if (!module || (!contents->store->options.kallsyms && module->text_start - start >= PAGE))
+		return true;
+	contents->symbols.demangles = !contents->store->options.keep_mangled;
+	vec_each(line, &module->entries) {
+		struct symbol_entry entry = { line->start - start, line->start - start, line->name };
+		if (line->start >= start && !symbol_table_add(&contents->symbols, entry))
+			return false;
+	}
+	return symbol_table_finish(&contents->symbols, INNERMOST_WINS);
+}

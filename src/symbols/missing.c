@@ -1,0 +1,117 @@
+/* The closing notes on binaries whose symbols were missing or doubtful. */
+#include "symbols/store.h"
+
+enum { MOST_NAMED = 5 };
+/* A binary that has some symbols is worth a word only if it left this share of all samples unnamed. */
+#define STRIPPED_SHARE 0.01
+
+struct loss {
+	struct object *object;
+	uint64_t samples;
+};
+
+static int compare_losses(const void *left, const void *right)
+{
+	const struct loss *a = left, *b = right;
+	return a->samples != b->samples ? COMPARE(b->samples, a->samples) : COMPARE(a->object->id, b->object->id);
+}
+
+static const char *kernel_remedy(const struct object *object)
+{
+	if (object->contents->store->kernel.hidden)
+		return "kallsyms hides its addresses from this user; run as root, or give a copy with --kallsyms";
+	if (object->kind == OBJECT_MODULE)
+		return "give the recorded boot's kallsyms with --kallsyms, or the module with --symfs";
+	return "give the recorded kernel's symbols with --kallsyms or --vmlinux";
+}
+
+static const char *remedy(struct object *object)
+{
+	if (object->kind == OBJECT_KERNEL || object->kind == OBJECT_MODULE)
+		return kernel_remedy(object);
+	if (object->kind == OBJECT_JIT)
+		return object->contents->text.data
+			       ? "the file does not list these addresses"
+			       : "not found; have the JIT write it (node --perf-basic-prof, python -X perf)";
+	const struct object_images *images = object_images(object);
+	if (images->runtime)
+		return "it is stripped; install its debug symbols or set DEBUGINFOD_URLS";
+	if (object->kind == OBJECT_VDSO)
+		return "give the recording host's build-id cache with --buildid-dir";
+	if (images->refusal == REFUSED_BUILD_ID)
+		return "the file there is another build; give the recorded one with --symfs or --buildid-dir";
+	if (images->refusal == REFUSED_CHANGED)
+		return "the file has changed since the recording; give the recorded one with --symfs";
+	return "no readable ELF file there; give it with --symfs or --buildid-dir";
+}
+
+static void note_loss(struct notes *notes, const struct loss *loss, uint64_t all_samples)
+{
+	struct build_id id = recorded_build_id(loss->object);
+	char hex[BUILD_ID_TEXT_SIZE];
+	notes_add(notes, NOTE_WARNING, "no symbols for %.1f%% of samples in %s%s%s%s: %s",
+		  100.0 * (double)loss->samples / (double)all_samples, loss->object->path, id.size ? " (build id " : "",
+		  build_id_text(&id, hex), id.size ? ")" : "", remedy(loss->object));
+}
+
+static bool is_worth_noting(struct object *object, uint64_t samples, uint64_t all_samples)
+{
+	if (!samples || object->kind == OBJECT_ANONYMOUS || object->kind == OBJECT_KSYMBOL)
+		return false;
+	if (!object_table(object)->count)
+		return true;
+	bool partial = object->kind == OBJECT_JIT || (object->kind == OBJECT_FILE &&
+						      (!object_images(object)->symbols || object_images(object)->mini));
+	return partial && (double)samples >= STRIPPED_SHARE * (double)all_samples;
+}
+
+/* One note for all, so that a tree of copied binaries does not fill the screen. */
+static void note_doubts(struct object_store *store)
+{
+	vec_each(item, &store->objects) {
+		struct object_contents *contents = (*item)->contents;
+		if (!once_done(&contents->images_once) || !contents->images.layout)
+			continue;
+		const char *doubt = contents->replaced ? "was replaced during the recording" : contents->doubt;
+		if (doubt)
+			notes_count(store->recording->notes, NOTE_WARNING,
+				    "%s %s, and its map has no build id to check it by: its symbols may be wrong",
+				    (*item)->path, doubt);
+	}
+}
+
+/* A binary that only call stacks pass through costs no samples, but a rebuilt one still needs explaining. */
+static void note_refusal(struct notes *notes, struct object *object)
+{
+	if (once_done(&object->contents->images_once) && object->contents->images.refusal &&
+	    !object->contents->images.layout)
+		notes_count(notes, NOTE_WARNING, "no symbols for callers in %s: %s", object->path, remedy(object));
+}
+
+void object_store_note_missing(struct object_store *store, const uint64_t *unnamed_samples_by_id, size_t id_count,
+			       uint64_t all_samples)
+{
+	struct notes *notes = store->recording->notes;
+	AUTO_VEC VEC(struct loss) losses = { 0 };
+	for (size_t id = 0; id < store->objects.count; id++) {
+		struct loss loss = { store->objects.items[id], id < id_count ? unnamed_samples_by_id[id] : 0 };
+		if (!loss.samples)
+			note_refusal(notes, loss.object);
+		if (is_worth_noting(loss.object, loss.samples, all_samples) && !vec_append(&losses, loss))
+			return;
+	}
+	vec_sort(&losses, compare_losses);
+	size_t named = losses.count == MOST_NAMED + 1 ? losses.count : MIN(losses.count, MOST_NAMED);
+	uint64_t rest = 0;
+	for (size_t i = 0; i < losses.count; i++) {
+		if (i < named)
+			note_loss(notes, &losses.items[i], all_samples);
+		else
+			rest += losses.items[i].samples;
+	}
+	if (rest)
+		notes_add(notes, NOTE_WARNING,
+			  "no symbols for %.1f%% of samples in %zu more binaries; buildid-list names them",
+			  100.0 * (double)rest / (double)all_samples, losses.count - named);
+	note_doubts(store);
+}

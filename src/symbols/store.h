@@ -1,0 +1,131 @@
+/* The insides of the store and its objects, shared by the files of this folder alone. */
+#pragma once
+
+#include "symbols/binary.h"
+#include "symbols/files.h"
+#include "symbols/once.h"
+#include "symbols/symbol_table.h"
+
+enum { PATH_SIZE = 4096 };
+
+/* What a map record tells of a file that it gives no build id for. All zero if it tells nothing. */
+struct file_identity {
+	uint64_t inode, generation;
+	uint32_t major, minor;
+};
+
+/* Why the file at an object's path was not used. */
+enum refusal { NOT_REFUSED, REFUSED_BUILD_ID, REFUSED_CHANGED };
+
+/* Each may be NULL, and several may be the same. */
+struct object_images {
+	struct image *runtime, *symbols, *debug;
+	struct image *layout; /* whose segments give file offsets; NULL only if all are */
+	VEC(struct image *) owned;
+	struct build_id build_id; /* the recorded one, else that of the file at the path */
+	enum refusal refusal;
+	bool mini;	/* `symbols` is MiniDebugInfo */
+	uint64_t shift; /* for the kernel and modules: an ELF address plus this is an address of the object */
+};
+
+struct object_contents {
+	struct object_store *store;
+	const char *file_path;
+	struct file_identity identity;
+	struct {
+		uint64_t start, length, file_offset;
+	} first_map;
+	bool replaced;	   /* another file took its path during the recording */
+	const char *doubt; /* why the file that is used may not be the recorded one, or NULL */
+
+	struct once images_once;
+	struct object_images images;
+
+	struct once symbols_once;
+	struct symbol_table symbols;
+	struct blob text; /* the file that the names point into, unless an image or the arena holds them */
+	struct arena arena;
+
+	struct once dwarf_once;
+	struct dwarf_sections *dwarf;
+};
+
+/* The lines of kallsyms that belong to one module. */
+struct module_lines {
+	const char *name; /* in brackets */
+	VEC(struct symbol_entry) entries;
+	uint64_t text_start;
+};
+
+struct kernel {
+	_Atomic(struct object *) object;
+	const char *anchor; /* the symbol whose address was recorded, such as "_text" */
+
+	struct once kallsyms_once;
+	struct blob kallsyms;
+	struct symbol_table core; /* unfinished, until the kernel's object takes it */
+	VEC(struct module_lines) modules;
+	bool hidden; /* a kallsyms was found, but all its addresses were zero */
+};
+
+struct object_store {
+	const struct recording *recording;
+	struct symbol_options options;
+	const char *root;  /* what goes before recorded paths; "" for this host */
+	const char *cache; /* the build-id cache, or NULL */
+
+	struct interner keys; /* what tells objects apart; a key's id is its object's */
+	struct interner paths;
+	VEC(struct object *) objects;
+	VEC(struct object *) latest_by_path;
+	struct arena arena;
+	struct kernel kernel;
+};
+
+/* store.c */
+/* The id that the recording gives for the object, which in a pipe may come after its map. */
+struct build_id recorded_build_id(const struct object *object);
+
+/* object.c */
+const struct object_images *object_images(struct object *object);
+struct symbol_table *object_table(struct object *object);
+void object_contents_free(struct object_contents *contents);
+
+/* locate.c */
+void locate_images(struct object *object, struct object_images *images);
+/* Opens the file at the formatted path if it is ELF and has this build id. With an empty id any will do. */
+struct image *open_image_with_id(const struct build_id *id, const char *format, ...) PRINTF_LIKE(2);
+/* Looks in the build-id cache and under /usr/lib/debug/.build-id. */
+struct image *open_debug_file_by_id(const struct object_store *store, const struct build_id *id);
+
+/* host.c */
+bool is_host_kernel(const struct object_store *store);
+struct image *open_host_vdso(const struct object *vdso, const struct build_id *id);
+/* For a file without a recorded build id: false if it has surely changed since; else it may set `doubt`. */
+bool may_be_recorded_file(const struct object *object, const char *path);
+
+/* The readers add to the object's table and finish it. They give false when memory runs out. */
+bool read_elf_symbols(struct object *object);
+bool add_plt_symbols(struct object *object, struct image *runtime);
+bool read_kernel_symbols(struct object *object);
+bool read_module_symbols(struct object *object);
+bool read_perf_map(struct object *object);
+
+/* perf_map.c */
+/* From under --symfs if it is there, else from this host. */
+struct blob read_jit_file(const struct object *object);
+
+/* kallsyms.c */
+void kernel_free(struct kernel *kernel);
+
+/* dwarf.c */
+/* Like object_open_dwarf(), but location lists and .debug_frame read as zeros. */
+struct Dwarf *open_dwarf_without_locations(struct object *object);
+void dwarf_sections_free(struct dwarf_sections *sections);
+
+/* For work that has no way to fail: what needed the memory is then left out. */
+static inline void note_no_memory(const struct object *object)
+{
+	notes_count(object->contents->store->recording->notes, NOTE_DAMAGE, "out of memory while reading %s",
+		    object->path);
+}

@@ -1,0 +1,230 @@
+#include "symbols/symbol_table.h"
+
+#include <stdio.h>
+
+#include "symbols/demangle.h"
+
+enum { LAST_SYMBOL_REACH = 4096, RADIX_BITS = 11 };
+
+bool symbol_table_add(struct symbol_table *table, struct symbol_entry entry)
+{
+	entry.order = (uint32_t)table->entries.count;
+	if (entry.end < entry.start)
+		entry.end = UINT64_MAX;
+	return entry.order < UINT32_MAX && vec_append(&table->entries, entry);
+}
+
+/* A stable radix sort, since qsort() would take most of the time that loading a large program does. */
+static bool sort_entries(struct symbol_table *table)
+{
+	struct symbol_entry *from = table->entries.items;
+	size_t count = table->entries.count;
+	uint64_t varying = 0;
+	bool sorted = true;
+	for (size_t i = 1; i < count; i++) {
+		varying |= from[i].start ^ from[0].start;
+		sorted &= from[i - 1].start <= from[i].start;
+	}
+	if (sorted)
+		return true;
+	struct symbol_entry *to = malloc(count * sizeof *to);
+	if (!to)
+		return false;
+	for (uint32_t shift = 0; shift < 64 && varying >> shift; shift += RADIX_BITS) {
+		uint32_t places[BIT(RADIX_BITS) + 1] = { 0 };
+		for (size_t i = 0; i < count; i++)
+			places[bit_field(from[i].start, shift, RADIX_BITS) + 1]++;
+		for (size_t digit = 1; digit < COUNT_OF(places); digit++)
+			places[digit] += places[digit - 1];
+		for (size_t i = 0; i < count; i++)
+			to[places[bit_field(from[i].start, shift, RADIX_BITS)]++] = from[i];
+		struct symbol_entry *spare = from;
+		from = to;
+		to = spare;
+	}
+	free(to);
+	table->entries.items = from;
+	table->entries.capacity = count;
+	return true;
+}
+
+/* From malloc(); NULL if the entry's own name serves. */
+static char *readable_name(const struct symbol_table *table, const struct symbol_entry *entry)
+{
+	AUTO_FREE char *demangled = table->demangles ? demangle(entry->name) : NULL;
+	if (!entry->plt)
+		return TAKE(demangled);
+	char *name;
+	return asprintf(&name, "%s@plt", demangled ? demangled : entry->name) < 0 ? NULL : name;
+}
+
+static bool is_better_name(const char *challenger, const char *holder)
+{
+	size_t underscores = strspn(challenger, "_"), holder_underscores = strspn(holder, "_");
+	if (underscores != holder_underscores)
+		return underscores < holder_underscores;
+	if (strlen(challenger) != strlen(holder))
+		return strlen(challenger) > strlen(holder);
+	return starts_with(holder, "SyS") || starts_with(holder, "compat_SyS");
+}
+
+static bool is_better_alias(const struct symbol_table *table, const struct symbol_entry *challenger,
+			    const struct symbol_entry *holder)
+{
+	if (challenger->rank != holder->rank || same_text(challenger->name, holder->name))
+		return challenger->rank > holder->rank;
+	AUTO_FREE char *challenger_name = readable_name(table, challenger);
+	AUTO_FREE char *holder_name = readable_name(table, holder);
+	return is_better_name(challenger_name ? challenger_name : challenger->name,
+			      holder_name ? holder_name : holder->name);
+}
+
+static const struct symbol_entry *best_alias(const struct symbol_table *table, size_t first, size_t end)
+{
+	const struct symbol_entry *entries = table->entries.items, *best = &entries[first];
+	for (size_t i = first + 1; i < end; i++)
+		if (is_better_alias(table, &entries[i], best))
+			best = &entries[i];
+	return best;
+}
+
+const char *symbol_table_alias_at(const struct symbol_table *table, uint64_t start)
+{
+	const struct symbol_entry *best = NULL;
+	vec_each(entry, &table->entries)
+		if (entry->start == start && (!best || is_better_alias(table, entry, best)))
+			best = entry;
+	return best ? best->name : "";
+}
+
+/* Settles the sizes of the entries that share a start, and gives the end of the symbol that they make. */
+static uint64_t settle_aliases(struct symbol_table *table, size_t first, size_t end)
+{
+	struct symbol_entry *entries = table->entries.items;
+	uint64_t reach = end < table->entries.count
+				 ? entries[end].start
+				 : round_up(entries[first].start, LAST_SYMBOL_REACH) + LAST_SYMBOL_REACH;
+	bool ends_differ = false;
+	for (size_t i = first; i < end; i++) {
+		bool last_of_its_table = i + 1 == end || entries[i + 1].origin != entries[i].origin;
+		if (entries[i].end == entries[i].start && last_of_its_table)
+			entries[i].end = MAX(reach, entries[i].start);
+		if (entries[i].end != entries[i].start)
+			entries[i].rank |= RANK_SIZED;
+		ends_differ |= entries[i].end != entries[first].end;
+	}
+	return ends_differ ? best_alias(table, first, end)->end : entries[first].end;
+}
+
+static void make_symbols(struct symbol_table *table, enum overlap_rule rule)
+{
+	const struct symbol_entry *entries = table->entries.items;
+	for (size_t first = 0, end; first < table->entries.count; first = end) {
+		struct symbol symbol = { entries[first].start, entries[first].end };
+		end = first + 1;
+		if (rule == INNERMOST_WINS) {
+			while (end < table->entries.count && entries[end].start == symbol.start)
+				end++;
+			symbol.end = settle_aliases(table, first, end);
+		}
+		table->symbols[table->count++] = symbol;
+		table->first_entries[table->count] = (uint32_t)end;
+	}
+}
+
+/* The symbols that have started, the winning one on top. Each item is a priority above a symbol's index. */
+struct heap {
+	uint64_t *items;
+	size_t count;
+};
+
+static void heap_push(struct heap *heap, uint64_t item)
+{
+	size_t at = heap->count++;
+	for (; at && heap->items[(at - 1) / 2] < item; at = (at - 1) / 2)
+		heap->items[at] = heap->items[(at - 1) / 2];
+	heap->items[at] = item;
+}
+
+static void heap_pop(struct heap *heap)
+{
+	uint64_t item = heap->items[--heap->count];
+	size_t at = 0;
+	for (size_t child = 1; child < heap->count; at = child, child = 2 * child + 1) {
+		child += child + 1 < heap->count && heap->items[child + 1] > heap->items[child];
+		if (heap->items[child] <= item)
+			break;
+		heap->items[at] = heap->items[child];
+	}
+	heap->items[at] = item;
+}
+
+static bool make_pieces(struct symbol_table *table, enum overlap_rule rule)
+{
+	AUTO_FREE struct heap started = { malloc(table->count * sizeof *started.items), 0 };
+	if (!started.items || !vec_reserve(&table->pieces, table->count))
+		return false;
+	for (size_t i = 0; i < table->count; i++) {
+		uint64_t priority = rule == LATEST_WINS ? table->entries.items[i].order : i;
+		heap_push(&started, priority << 32 | i);
+		uint64_t at = table->symbols[i].start;
+		uint64_t next_start = i + 1 < table->count ? table->symbols[i + 1].start : UINT64_MAX;
+		while (started.count && at < next_start) {
+			uint32_t winner = (uint32_t)started.items[0];
+			uint64_t end = table->symbols[winner].end;
+			if (end > at && !vec_append(&table->pieces, (struct symbol_piece){ at, winner }))
+				return false;
+			if (end <= next_start)
+				heap_pop(&started);
+			at = MAX(at, end);
+		}
+	}
+	return true;
+}
+
+bool symbol_table_finish(struct symbol_table *table, enum overlap_rule rule)
+{
+	size_t most = table->entries.count;
+	if (!most)
+		return true;
+	table->symbols = malloc(most * sizeof *table->symbols);
+	table->first_entries = calloc(most + 1, sizeof *table->first_entries);
+	table->names = calloc(most, sizeof *table->names);
+	if (!table->symbols || !table->first_entries || !table->names || !sort_entries(table))
+		return false;
+	make_symbols(table, rule);
+	return make_pieces(table, rule);
+}
+
+void symbol_table_free(struct symbol_table *table)
+{
+	for (size_t i = 0; i < table->count; i++)
+		free(atomic_load_explicit(&table->names[i], memory_order_relaxed));
+	free(table->names);
+	free(table->first_entries);
+	free(table->symbols);
+	vec_free(&table->pieces);
+	vec_free(&table->entries);
+	*table = (struct symbol_table){ 0 };
+}
+
+const struct symbol *symbol_table_find(const struct symbol_table *table, uint64_t address)
+{
+	size_t after = count_up_to(table->pieces.items, table->pieces.count, sizeof *table->pieces.items, address);
+	const struct symbol *symbol = after ? &table->symbols[table->pieces.items[after - 1].symbol] : NULL;
+	return symbol && address < symbol->end ? symbol : NULL;
+}
+
+const char *symbol_table_name(struct symbol_table *table, const struct symbol *symbol)
+{
+	size_t index = (size_t)(symbol - table->symbols);
+	char *known = atomic_load_explicit(&table->names[index], memory_order_acquire);
+	if (known)
+		return known;
+	const struct symbol_entry *entry =
+		best_alias(table, table->first_entries[index], table->first_entries[index + 1]);
+	AUTO_FREE char *name = readable_name(table, entry);
+	if (!name && !(name = strdup(entry->name)))
+		return entry->name;
+	return atomic_compare_exchange_strong(&table->names[index], &known, name) ? TAKE(name) : known;
+}

@@ -1,0 +1,69 @@
+/*
+ * An object's symbols, from whichever source. A reader adds entries in any order; finishing the table sorts them and
+ * flattens overlaps into a list of pieces for binary search. Choosing among aliases needs their demangled names, so
+ * where the choice does not change the symbol's range it is put off until the name is asked for.
+ */
+#pragma once
+
+#include <stdatomic.h>
+
+#include "base/vec.h"
+#include "symbols/object.h"
+
+/* Among aliases the higher bit decides first. */
+enum { RANK_GLOBAL = 1, RANK_NOT_WEAK = 2, RANK_TYPED = 4, RANK_SIZED = 8 };
+enum { RANK_STUB = RANK_GLOBAL | RANK_NOT_WEAK | RANK_TYPED };
+
+struct symbol_entry {
+	uint64_t start, end; /* equal if the size is unknown */
+	const char *name;    /* must outlive the table */
+	uint32_t order;	     /* set by symbol_table_add() */
+	uint8_t rank;
+	uint8_t origin; /* which of a file's tables it comes from */
+	bool plt;	/* "@plt" is to follow the name */
+};
+
+enum overlap_rule {
+	INNERMOST_WINS, /* entries with one start are aliases, and one without a size reaches to the next */
+	LATEST_WINS,	/* each entry is a symbol, and covers those that were added before it */
+};
+
+struct symbol_piece {
+	uint64_t start; /* it ends where the next starts, or with its symbol */
+	uint32_t symbol;
+};
+
+/* Zeroed, it is empty. Once finished, any thread may use it. */
+struct symbol_table {
+	VEC(struct symbol_entry) entries;
+	VEC(struct symbol_piece) pieces;
+	size_t count;
+	struct symbol *symbols;
+	uint32_t *first_entries; /* of each symbol, and one more */
+	_Atomic(char *) *names;
+	bool demangles;
+};
+
+/* Both give false when memory runs out. */
+bool symbol_table_add(struct symbol_table *table, struct symbol_entry entry);
+bool symbol_table_finish(struct symbol_table *table, enum overlap_rule rule);
+/* While entries are still being added: the raw name of the best one that starts here, or "". It walks them all. */
+const char *symbol_table_alias_at(const struct symbol_table *table, uint64_t start);
+void symbol_table_free(struct symbol_table *table);
+
+const struct symbol *symbol_table_find(const struct symbol_table *table, uint64_t address);
+const char *symbol_table_name(struct symbol_table *table, const struct symbol *symbol);
+
+/* How many of the sorted items, each of which starts with a uint64_t key, have a key of at most `key`. */
+static inline size_t count_up_to(const void *items, size_t count, size_t item_size, uint64_t key)
+{
+	size_t low = 0;
+	while (low < count) {
+		size_t middle = low + (count - low) / 2;
+		if (*(const uint64_t *)((const char *)items + middle * item_size) <= key)
+			low = middle + 1;
+		else
+			count = middle;
+	}
+	return low;
+}

@@ -1,0 +1,75 @@
+#include <libdeflate.h>
+#include <lzma.h>
+#include <zstd.h>
+#include <zstd_errors.h>
+
+#include "symbols/files.h"
+
+enum outcome { UNPACKED, NEEDS_ROOM, BROKEN };
+
+static enum outcome unpack_xz(struct span packed, uint8_t *buffer, size_t *size)
+{
+	uint64_t memory_limit = UINT64_C(1) << 30;
+	size_t taken = 0, room = *size;
+	*size = 0;
+	lzma_ret result =
+		lzma_stream_buffer_decode(&memory_limit, 0, NULL, packed.data, &taken, packed.size, buffer, size, room);
+	return result == LZMA_OK ? UNPACKED : result == LZMA_BUF_ERROR ? NEEDS_ROOM : BROKEN;
+}
+
+static enum outcome unpack_zstd(struct span packed, uint8_t *buffer, size_t *size)
+{
+	*size = ZSTD_decompress(buffer, *size, packed.data, packed.size);
+	if (!ZSTD_isError(*size))
+		return UNPACKED;
+	return ZSTD_getErrorCode(*size) == ZSTD_error_dstSize_tooSmall ? NEEDS_ROOM : BROKEN;
+}
+
+static enum outcome unpack_deflate(struct span packed, bool gzip, uint8_t *buffer, size_t *size)
+{
+	struct libdeflate_decompressor *decompressor = libdeflate_alloc_decompressor();
+	if (!decompressor)
+		return BROKEN;
+	enum libdeflate_result result = (gzip ? libdeflate_gzip_decompress : libdeflate_zlib_decompress)(
+		decompressor, packed.data, packed.size, buffer, *size, size);
+	libdeflate_free_decompressor(decompressor);
+	return result == LIBDEFLATE_SUCCESS ? UNPACKED : result == LIBDEFLATE_INSUFFICIENT_SPACE ? NEEDS_ROOM : BROKEN;
+}
+
+static bool has_magic(struct span bytes, const char *magic)
+{
+	return bytes.size >= strlen(magic) && memcmp(bytes.data, magic, strlen(magic)) == 0;
+}
+
+/* `size` is the buffer's on entry, and the data's on success. */
+static enum outcome try_unpack(struct span packed, uint8_t *buffer, size_t *size)
+{
+	if (has_magic(packed, "\3757zXZ"))
+		return unpack_xz(packed, buffer, size);
+	if (has_magic(packed, "\x28\xb5\x2f\xfd"))
+		return unpack_zstd(packed, buffer, size);
+	return unpack_deflate(packed, has_magic(packed, "\x1f\x8b"), buffer, size);
+}
+
+bool unpack_into(struct span packed, uint8_t *buffer, size_t size)
+{
+	size_t filled = size;
+	return try_unpack(packed, buffer, &filled) == UNPACKED && filled == size;
+}
+
+struct blob unpack(struct span packed)
+{
+	for (uint64_t room = MIN((uint64_t)packed.size * 16, MAX_UNPACKED_SIZE); room && room <= MAX_UNPACKED_SIZE;
+	     room *= 4) {
+		size_t size = (size_t)room;
+		AUTO_FREE uint8_t *buffer = malloc(size + 1);
+		enum outcome outcome = buffer ? try_unpack(packed, buffer, &size) : BROKEN;
+		if (outcome == BROKEN)
+			break;
+		if (outcome == UNPACKED) {
+			buffer[size] = '\0';
+			return (struct blob){ TAKE(buffer), size };
+		}
+	}
+	return (struct blob){ 0 };
+}
