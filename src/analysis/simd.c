@@ -1,0 +1,234 @@
+#include "analysis/simd.h"
+
+#include <inttypes.h>
+
+#include "arch/x86_vector.h"
+#include "file/simd.h"
+#include "symbols/binary.h"
+
+enum { X86_IP = 8 };
+
+/* One address of one event. */
+struct site {
+	struct simd_row row;
+	bool has_code;
+	struct vector_use use;
+};
+
+/* Why the figures may be too low, in samples. */
+struct gaps {
+	uint64_t without_code, without_registers, partly_recorded;
+};
+
+struct simd_worker {
+	struct table site_numbers; /* by event and frame; an index plus one */
+	VEC(struct site) sites;
+	struct gaps gaps;
+} __attribute__((aligned(64)));
+
+static bool has_vectors(const struct event *event)
+{
+	return simd_requested(&event->attr, ARCH_X86, USER_REGISTERS) ||
+	       simd_requested(&event->attr, ARCH_X86, INTERRUPT_REGISTERS);
+}
+
+static struct site decode_site(const struct visit *visit)
+{
+	struct site site = { .row = { visit->event, visit->frame } };
+	struct object *object = visit->frame->object;
+	struct image *image = object ? object_runtime_image(object) : NULL;
+	uint64_t address;
+	if (image && object_to_elf_address(object, visit->frame->address, &address)) {
+		struct span code = image_bytes_at(image, address);
+		site.has_code = code.size > 0;
+		site.use = x86_vector_use(code, image->machine == EM_X86_64);
+	}
+	return site;
+}
+
+static struct site *find_site(struct simd_worker *worker, const struct visit *visit)
+{
+	union table_value *number = table_put(&worker->site_numbers, visit->event->index, visit->frame->id);
+	if (number && !number->number && vec_append(&worker->sites, decode_site(visit)))
+		number->number = worker->sites.count;
+	return number && number->number ? &worker->sites.items[number->number - 1] : NULL;
+}
+
+/* The block that describes the sampled instruction, or NULL. User registers do only if the sample is of user code. */
+static const struct registers *sampled_registers(const struct visit *visit)
+{
+	const struct sample *sample = &visit->sample;
+	uint64_t ip = sample->ip;
+	if (sample->intr_regs.abi && simd_requested(&visit->event->attr, ARCH_X86, INTERRUPT_REGISTERS))
+		return &sample->intr_regs;
+	registers_get(&sample->user_regs, X86_IP, &ip);
+	return sample->user_regs.abi && sample->mode == MODE_USER && ip == sample->ip ? &sample->user_regs : NULL;
+}
+
+enum { HOLDS_DENORMAL = 1, HOLDS_NAN = 2 };
+
+static uint32_t classify(uint64_t value, uint32_t bits)
+{
+	uint32_t fraction_bits = bits == 16 ? 10 : bits == 32 ? 23 : 52, exponent_bits = bits - 1 - fraction_bits;
+	uint64_t exponent = bit_field(value, fraction_bits, exponent_bits);
+	if (!bit_field(value, 0, fraction_bits))
+		return 0;
+	return exponent == 0 ? HOLDS_DENORMAL : exponent == BIT(exponent_bits) - 1 ? HOLDS_NAN : 0;
+}
+
+/* Gives false if some lane of some operand was not recorded. */
+static bool count_floats(struct site *site, const struct registers *registers, uint64_t active)
+{
+	const struct vector_use *use = &site->use;
+	uint32_t found = 0, lanes_seen = 0;
+	for (uint32_t operand = 0; operand < use->float_count; operand++) {
+		struct words vector = simd_vector(registers, ARCH_X86, use->floats[operand]);
+		uint32_t lanes = MIN(use->lanes, vector.count * 64 / use->float_bits);
+		lanes_seen += lanes;
+		for (uint32_t lane = 0; lane < lanes; lane++)
+			if (active & BIT(lane))
+				found |= classify(simd_lane(vector, use->float_bits, lane), use->float_bits);
+	}
+	site->row.counts.floats += lanes_seen > 0;
+	site->row.counts.denormals += (found & HOLDS_DENORMAL) != 0;
+	site->row.counts.not_a_numbers += (found & HOLDS_NAN) != 0;
+	return lanes_seen == (uint32_t)use->lanes * use->float_count;
+}
+
+/* Without its mask we cannot tell which lanes an instruction ignores, so none are looked at. */
+static bool count_operands(struct site *site, const struct registers *registers)
+{
+	uint64_t active = UINT64_MAX >> (64 - site->use.lanes);
+	if (site->use.mask) {
+		struct words mask = simd_predicate(registers, site->use.mask);
+		if (!mask.count)
+			return false;
+		active &= words_at(mask, 0);
+		site->row.counts.masked++;
+		site->row.counts.lanes += site->use.lanes;
+		site->row.counts.active_lanes += count_bits(active);
+	}
+	return count_floats(site, registers, active);
+}
+
+static enum sift_status count_sample(void *state, const struct visit *visit, struct out *text, struct sift_error *err)
+{
+	struct simd_worker *worker = state;
+	(void)text;
+	if (visit->filtered || !has_vectors(visit->event))
+		return SIFT_OK;
+	struct site *site = find_site(worker, visit);
+	TRY_ALLOC(site, err);
+	site->row.counts.samples++;
+	site->row.counts.period += visit->sample.period;
+	worker->gaps.without_code += !site->has_code && visit->sample.mode == MODE_USER;
+	if (!site->use.lanes)
+		return SIFT_OK;
+	const struct registers *registers = sampled_registers(visit);
+	if (!registers)
+		worker->gaps.without_registers++;
+	else if (!count_operands(site, registers))
+		worker->gaps.partly_recorded++;
+	return SIFT_OK;
+}
+
+/* Addresses without a symbol make one row for each object. */
+static int compare_functions(const void *first, const void *second)
+{
+	const struct simd_row *a = first, *b = second;
+	const struct frame *x = a->frame, *y = b->frame;
+	if (a->event != b->event)
+		return COMPARE(a->event->index, b->event->index);
+	if (x->object != y->object)
+		return COMPARE(x->object ? x->object->id : UINT32_MAX, y->object ? y->object->id : UINT32_MAX);
+	return COMPARE(x->symbol ? x->symbol->start : UINT64_MAX, y->symbol ? y->symbol->start : UINT64_MAX);
+}
+
+static int compare_periods(const void *first, const void *second)
+{
+	const struct simd_row *a = first, *b = second;
+	if (a->event != b->event || a->counts.period == b->counts.period)
+		return compare_functions(a, b);
+	return COMPARE(b->counts.period, a->counts.period);
+}
+
+static void add_counts(struct simd_counts *sum, const struct simd_counts *more)
+{
+	sum->period += more->period;
+	sum->samples += more->samples;
+	sum->masked += more->masked;
+	sum->lanes += more->lanes;
+	sum->active_lanes += more->active_lanes;
+	sum->floats += more->floats;
+	sum->denormals += more->denormals;
+	sum->not_a_numbers += more->not_a_numbers;
+}
+
+static void merge_by_function(simd_rows *rows)
+{
+	size_t kept = 0;
+	vec_sort(rows, compare_functions);
+	vec_each(row, rows) {
+		if (kept && compare_functions(row, &rows->items[kept - 1]) == 0)
+			add_counts(&rows->items[kept - 1].counts, &row->counts);
+		else
+			rows->items[kept++] = *row;
+	}
+	rows->count = kept;
+	vec_sort(rows, compare_periods);
+}
+
+static void note_gap(const struct recording *recording, uint64_t samples, const char *cause)
+{
+	if (samples)
+		notes_add(recording->notes, NOTE_WARNING, "--simd: %" PRIu64 " of the samples %s", samples, cause);
+}
+
+static enum sift_status collect(const struct recording *recording, const struct simd_worker *workers, uint32_t jobs,
+				simd_rows *rows, struct sift_error *err)
+{
+	struct gaps gaps = { 0 };
+	for (const struct simd_worker *worker = workers; worker < workers + jobs; worker++) {
+		vec_each(site, &worker->sites)
+			TRY_ALLOC(vec_append(rows, site->row), err);
+		gaps.without_code += worker->gaps.without_code;
+		gaps.without_registers += worker->gaps.without_registers;
+		gaps.partly_recorded += worker->gaps.partly_recorded;
+	}
+	merge_by_function(rows);
+	note_gap(recording, gaps.without_code,
+		 "were not examined, as their code is in no file at hand; --symfs may supply it");
+	note_gap(recording, gaps.without_registers,
+		 "were not examined, as they have no registers for their instruction");
+	note_gap(recording, gaps.partly_recorded,
+		 "use registers that were not recorded in full; --user-regs=ZMM,OPMASK records all");
+	return SIFT_OK;
+}
+
+static bool can_analyse(const struct recording *recording)
+{
+	vec_each(event, &recording->events.list)
+		if (has_vectors(*event))
+			return recording->arch == ARCH_X86;
+	return false;
+}
+
+enum sift_status analyse_simd(const struct recording *recording, struct session *session, simd_rows *rows,
+			      struct sift_error *err)
+{
+	if (!can_analyse(recording))
+		return fail(
+			err, SIFT_UNSUPPORTED,
+			"%s has no x86 vector registers; record them with --user-regs=YMM or --user-regs=ZMM,OPMASK",
+			recording->path);
+	struct simd_worker workers[MAX_JOBS] = { 0 };
+	struct consumer consumer = { .states = workers, .state_size = sizeof *workers, .sample = count_sample };
+	enum sift_status status = session_run(session, &consumer, err);
+	if (status == SIFT_OK)
+		status = collect(recording, workers, session_jobs(session), rows, err);
+	for (uint32_t i = 0; i < session_jobs(session); i++) {
+		table_free(&workers[i].site_numbers);
+		vec_free(&workers[i].sites);
+	}
+	return status;
+}
