@@ -218,7 +218,7 @@ enum sift_status print_dump(struct out *out, const struct recording *recording, 
 				     .without_symbols = true,
 				     .output = out };
 	TRY(session_run(session, &consumer, err));
-	print_tally(out, recording, session_tally(session));
+	print_tally(out, recording, session_tally(session), false);
 	return SIFT_OK;
 }
 
@@ -226,6 +226,6 @@ enum sift_status print_stats(struct out *out, const struct recording *recording,
 			     struct sift_error *err)
 {
 	TRY(session_run(session, &(struct consumer){ 0 }, err));
-	print_tally(out, recording, session_tally(session));
+	print_tally(out, recording, session_tally(session), true);
 	return SIFT_OK;
 }

@@ -136,11 +136,12 @@ static void print_event_update(struct out *out, struct cursor *in)
 
 static void print_time_conversion(struct out *out, struct cursor *in)
 {
-	static const char *const words[] = { "Shift", "Multiplier", "Zero", "Cycles", "Mask" };
+	static const char *const words[] = { "Shift", "Multiplier", "Zero", "Cycles" };
 	out_char(out, '\n');
 	for (size_t i = 0; i < COUNT_OF(words) && cursor_left(in); i++)
 		out_printf(out, "... Time %-10s %" PRIu64 "\n", words[i], cursor_u64(in));
 	if (cursor_left(in)) {
+		out_printf(out, "... Time Mask       %#" PRIx64 "\n", cursor_u64(in));
 		uint8_t has_zero = cursor_u8(in), has_short = cursor_u8(in);
 		out_printf(out, "... Cap Time Zero   %u\n... Cap Time Short  %u\n", has_zero, has_short);
 	}

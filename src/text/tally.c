@@ -17,18 +17,20 @@ static void print_count_if_any(struct out *out, const char *name, uint64_t count
 	}
 }
 
-static void print_event_tally(struct out *out, const struct event *event, const struct event_tally *tally)
+static void print_event_tally(struct out *out, const struct event *event, struct event_tally tally, bool with_losses)
 {
-	if (!tally->samples && !tally->lost_samples && !tally->dropped_samples)
+	if (!with_losses)
+		tally.lost_samples = tally.dropped_samples = 0;
+	if (!tally.samples && !tally.lost_samples && !tally.dropped_samples)
 		return;
 	out_name(out, event->name, 0);
 	out_text(out, " stats:\n");
-	print_count_if_any(out, "SAMPLE", tally->samples);
-	print_count_if_any(out, "LOST_SAMPLES", tally->lost_samples);
-	print_count_if_any(out, "LOST_SAMPLES (BPF)", tally->dropped_samples);
+	print_count_if_any(out, "SAMPLE", tally.samples);
+	print_count_if_any(out, "LOST_SAMPLES", tally.lost_samples);
+	print_count_if_any(out, "LOST_SAMPLES (BPF)", tally.dropped_samples);
 }
 
-void print_tally(struct out *out, const struct recording *recording, const struct tally *tally)
+void print_tally(struct out *out, const struct recording *recording, const struct tally *tally, bool with_losses)
 {
 	out_text(out, "\nAggregated stats:");
 	if (has_feature(recording, FEATURE_AUXTRACE))
@@ -42,5 +44,5 @@ void print_tally(struct out *out, const struct recording *recording, const struc
 		}
 	}
 	for (size_t i = 0; i < tally->events.count; i++)
-		print_event_tally(out, recording->events.list.items[i], &tally->events.items[i]);
+		print_event_tally(out, recording->events.list.items[i], tally->events.items[i], with_losses);
 }
