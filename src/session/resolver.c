@@ -63,6 +63,11 @@ const struct frame *visit_frame(const struct visit *visit, enum cpu_mode mode, u
 	return resolve_frame(visit, mode, ip);
 }
 
+const struct object *visit_object(const struct visit *visit)
+{
+	return locate(visit, visit->sample.mode, visit->sample.ip).map.object;
+}
+
 static enum cpu_mode other_mode(enum cpu_mode mode)
 {
 	return mode == MODE_USER ? MODE_KERNEL : MODE_USER;

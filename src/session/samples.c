@@ -96,12 +96,30 @@ static enum sift_status parse_and_add(struct sequencer *sequencer, const struct 
 	return add_parsed(sequencer, timed, sample, (struct amendment){ 0 }, deferred, err);
 }
 
+/* Whether each of the event's records is one sample that the sequencer need not look into. */
+static inline bool is_plain(const struct sequencer *sequencer, const struct event *event)
+{
+	return !(event->attr.sample_type & (SAMPLE_READ | SAMPLE_CGROUP)) && !event->off_cpu &&
+	       !sequencer->consumer->preview && sequencer->consumer->sample;
+}
+
+enum sift_status sequence_raw_sample(struct sequencer *sequencer, const struct timed_record *timed,
+				     struct sift_error *err)
+{
+	struct item *item;
+	bool plain = is_plain(sequencer, timed->event);
+	TRY(add_item(sequencer, timed, timed->stamp.pid, timed->stamp.tid, &item, err));
+	item->show = plain ? show_record_and_sample : show_record;
+	/* All of its bytes become text. */
+	sequencer->ring.open->weight += timed->record.size;
+	return plain ? count_sample(sequencer, timed->event, err) : parse_and_add(sequencer, timed, NULL, err);
+}
+
 enum sift_status sequence_sample(struct sequencer *sequencer, const struct timed_record *timed,
 				 const struct words *deferred, struct sift_error *err)
 {
 	const struct event *event = timed->event;
-	if (UNLIKELY(deferred || event->attr.sample_type & (SAMPLE_READ | SAMPLE_CGROUP) || event->off_cpu ||
-		     sequencer->consumer->preview || !sequencer->consumer->sample))
+	if (UNLIKELY(deferred || !is_plain(sequencer, event)))
 		return parse_and_add(sequencer, timed, deferred, err);
 	struct item *item;
 	TRY(count_sample(sequencer, event, err));

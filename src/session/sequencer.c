@@ -128,7 +128,7 @@ static enum sift_status deliver(void *context, const struct timed_record *timed,
 	if (timed->record.type != RECORD_SAMPLE)
 		return deliver_sideband(sequencer, timed, err);
 	if (UNLIKELY(sequencer->consumer->raw_samples))
-		TRY(show_to_consumer(sequencer, timed, NULL, err));
+		return sequence_raw_sample(sequencer, timed, err);
 	if (UNLIKELY(attr_has(&timed->event->attr, ATTR_DEFER_CALLCHAIN)) && !sequencer->options->keep_deferred_apart)
 		return defer_sample(sequencer, timed, err);
 	return sequence_sample(sequencer, timed, NULL, err);

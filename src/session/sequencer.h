@@ -40,6 +40,9 @@ struct event_tally *sequencer_event_tally(struct sequencer *sequencer, const str
 /* samples.c: from a SAMPLE record to the items for it. `deferred` is the rest of its call chain, or NULL. */
 MUST_CHECK enum sift_status sequence_sample(struct sequencer *sequencer, const struct timed_record *timed,
 					    const struct words *deferred, struct sift_error *err);
+/* The same for a consumer that wants raw samples. Deferred call chains stay apart. */
+MUST_CHECK enum sift_status sequence_raw_sample(struct sequencer *sequencer, const struct timed_record *timed,
+						struct sift_error *err);
 
 /* deferred.c: holds a sample if its call chain ends in a cookie, else passes it to sequence_sample(). */
 MUST_CHECK enum sift_status defer_sample(struct sequencer *sequencer, const struct timed_record *timed,

@@ -40,7 +40,8 @@ struct consumer {
 	visit_callback *sample;
 	visit_callback *record; /* every record but samples */
 	bool without_symbols;	/* frames need no symbols, so none are read and none are missed */
-	bool raw_samples;	/* `record` also gets each SAMPLE record, before the samples that it yields */
+	/* `record` also gets each SAMPLE record, before the samples that it yields. Those then have no frame. */
+	bool raw_samples;
 
 	/*
 	 * Runs on the caller's thread just before `sample`, in delivery order, for what depends on earlier samples.

@@ -76,5 +76,7 @@ MUST_CHECK enum sift_status visit_stack(const struct visit *visit, struct stack 
 const struct frame *visit_frame(const struct visit *visit, enum cpu_mode mode, uint64_t ip);
 /* The same for an address whose mode was not recorded, such as the end of a branch: the sample's, else the other. */
 const struct frame *visit_frame_any_mode(const struct visit *visit, uint64_t ip);
+/* The object that holds the sample's ip, or NULL. It makes no frame. */
+const struct object *visit_object(const struct visit *visit);
 /* Looks a data address up in the sample's mode, else in the other. */
 struct place visit_place(const struct visit *visit, uint64_t address);

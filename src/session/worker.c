@@ -15,6 +15,8 @@ enum sift_status worker_deliver_sample(struct worker *worker, struct visit *visi
 	const struct filter *filter = worker->filter;
 	if (filter && (!filter_admits_time(filter, sample->time) || !filter_admits_cpu(filter, sample->cpu)))
 		return SIFT_OK;
+	if (UNLIKELY(worker->consumer->raw_samples))
+		return worker->consumer->sample(worker->state, visit, worker->text, err);
 	if (!visit->frame)
 		visit->frame = resolve_frame(visit, sample->mode, sample->ip);
 	const struct frame *frame = visit->frame;
@@ -77,6 +79,16 @@ enum sift_status show_record(struct worker *worker, const struct item *item, str
 	if (worker->filter && item->task)
 		visit->filtered = task_filtered(worker, item->task);
 	return worker->consumer->record(worker->state, visit, worker->text, err);
+}
+
+enum sift_status show_record_and_sample(struct worker *worker, const struct item *item, struct visit *visit,
+					struct sift_error *err)
+{
+	(void)item;
+	if (!parse_or_note(worker, visit))
+		return SIFT_OK;
+	TRY(worker->consumer->record(worker->state, visit, worker->text, err));
+	return worker_deliver_sample(worker, visit, err);
 }
 
 void worker_run(struct worker *worker, struct batch *batch)

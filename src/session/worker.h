@@ -30,7 +30,7 @@ struct amendment {
 
 void amend_sample(const struct amendment *amendment, const struct event **event, struct sample *sample);
 
-item_shower show_sample, show_record;
+item_shower show_sample, show_record, show_record_and_sample;
 
 void worker_run(struct worker *worker, struct batch *batch);
 /* For showers. `visit` has its event and sample, and may have its frame. Its sequence number is advanced. */

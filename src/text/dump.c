@@ -175,14 +175,15 @@ static enum sift_status print_record(void *state, const struct visit *visit, str
 static enum sift_status print_resolution(void *state, const struct visit *visit, struct out *out,
 					 struct sift_error *err)
 {
+	const struct object *object = visit_object(visit);
 	(void)state, (void)err;
 	out_text(out, " ... thread: ");
 	out_name(out, visit->task->comm, 0);
 	out_char(out, ':');
 	out_signed(out, visit->task->tid, 0);
 	out_text(out, "\n ...... dso: ");
-	if (visit->frame->object)
-		out_name(out, visit->frame->object->path, 0);
+	if (object)
+		out_name(out, object->path, 0);
 	else if (visit->sample.mode == MODE_KERNEL || visit->sample.mode == MODE_USER)
 		out_text(out, "<not found>");
 	else
