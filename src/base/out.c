@@ -1,5 +1,6 @@
 #include "base/out.h"
 
+#include <endian.h>
 #include <errno.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -73,7 +74,31 @@ static size_t control_length(const char *text, size_t left)
 	return byte == 0xc2 && left > 1 && ((uint8_t)text[1] & 0xe0) == 0x80 ? 2 : 0;
 }
 
-void out_name_bytes(struct out *out, const char *name, size_t size)
+#define EACH_BYTE(byte) (UINT64_C(0x0101010101010101) * (byte))
+
+/* Whether eight bytes are all printable ASCII: one below ' ' borrows, and one above '~' has or gets its top bit. */
+static inline bool is_plain_word(const char *text)
+{
+	uint64_t word;
+	memcpy(&word, text, sizeof word);
+	return !((word | (word - EACH_BYTE(' ')) | (word + EACH_BYTE(1))) & EACH_BYTE(0x80));
+}
+
+static inline bool is_plain(const char *text, size_t size)
+{
+	if (size < sizeof(uint64_t)) {
+		bool plain = true;
+		for (size_t at = 0; at < size; at++)
+			plain &= text[at] >= ' ' && text[at] <= '~';
+		return plain;
+	}
+	for (size_t at = 0; at + sizeof(uint64_t) < size; at += sizeof(uint64_t))
+		if (!is_plain_word(text + at))
+			return false;
+	return is_plain_word(text + size - sizeof(uint64_t));
+}
+
+static __attribute__((noinline)) void put_escaped(struct out *out, const char *name, size_t size)
 {
 	size_t plain = 0;
 	for (size_t at = 0; at < size;) {
@@ -91,9 +116,19 @@ void out_name_bytes(struct out *out, const char *name, size_t size)
 	out_bytes(out, name + plain, size - plain);
 }
 
+void out_name_bytes(struct out *out, const char *name, size_t size)
+{
+	if (LIKELY(is_plain(name, size)))
+		out_bytes(out, name, size);
+	else
+		put_escaped(out, name, size);
+}
+
 size_t name_width(const char *name)
 {
 	size_t size = strlen(name), width = size;
+	if (LIKELY(is_plain(name, size)))
+		return width;
 	for (size_t at = 0; at < size; at++)
 		width += 3 * control_length(name + at, size - at);
 	return width;
@@ -107,12 +142,31 @@ void out_name(struct out *out, const char *name, int32_t width)
 	pad_after(out, length, width);
 }
 
-static uint32_t decimal_length(uint64_t value)
+static inline uint32_t decimal_length(uint64_t value)
 {
-	uint32_t length = 1;
-	for (; value >= 10000; value /= 10000)
-		length += 4;
-	return length + (value >= 10) + (value >= 100) + (value >= 1000);
+	static const uint64_t powers[MOST_DIGITS] = { 0,
+						      10U,
+						      100U,
+						      1000U,
+						      10000U,
+						      100000U,
+						      1000000U,
+						      10000000U,
+						      100000000U,
+						      1000000000U,
+						      10000000000U,
+						      100000000000U,
+						      1000000000000U,
+						      10000000000000U,
+						      100000000000000U,
+						      1000000000000000U,
+						      10000000000000000U,
+						      100000000000000000U,
+						      1000000000000000000U,
+						      10000000000000000000U };
+	/* 1233 / 4096 is just below log10(2). */
+	uint32_t guess = (uint32_t)(64 - __builtin_clzll(value | 1)) * 1233 >> 12;
+	return guess + (value >= powers[guess]);
 }
 
 /* Makes room for a number, fills its padding and gives the place after its last digit. */
@@ -133,30 +187,50 @@ static inline char *place_number(struct out *out, uint32_t length, int32_t width
 
 static inline char *put_decimal(char *end, uint64_t value)
 {
-	for (; value >= 100; value /= 100) {
-		uint32_t pair = (uint32_t)(value % 100);
-		*--end = (char)('0' + pair % 10);
-		*--end = (char)('0' + pair / 10);
-	}
-	*--end = (char)('0' + value % 10);
+#define TENS(tens) tens "0" tens "1" tens "2" tens "3" tens "4" tens "5" tens "6" tens "7" tens "8" tens "9"
+	static const char pairs[] =
+		TENS("0") TENS("1") TENS("2") TENS("3") TENS("4") TENS("5") TENS("6") TENS("7") TENS("8") TENS("9");
+	for (; value >= 100; value /= 100)
+		memcpy(end -= 2, pairs + value % 100 * 2, 2);
 	if (value >= 10)
-		*--end = (char)('0' + value / 10);
+		memcpy(end -= 2, pairs + value * 2, 2);
+	else
+		*--end = (char)('0' + value);
 	return end;
 }
 
-static inline void put_unsigned(struct out *out, uint64_t value, int32_t width, char fill)
+static inline __attribute__((always_inline)) void put_unsigned(struct out *out, uint64_t value, int32_t width,
+							       char fill)
 {
 	char *end = place_number(out, decimal_length(value), width, fill);
 	if (end)
 		put_decimal(end, value);
 }
 
-static inline void put_hex(struct out *out, uint64_t value, int32_t width, char fill)
+/* Spreads the nibbles over a word's bytes, and makes them all digits at once. */
+static inline void put_eight_digits(char *at, uint32_t value)
+{
+	uint64_t word = ((uint64_t)value << 16 | value) & UINT64_C(0x0000ffff0000ffff);
+	word = (word << 8 | word) & UINT64_C(0x00ff00ff00ff00ff);
+	word = (word << 4 | word) & EACH_BYTE(15);
+	uint64_t letters = (word + EACH_BYTE(6)) >> 4 & EACH_BYTE(1);
+	word = htobe64(word + EACH_BYTE('0') + letters * ('a' - '0' - 10));
+	memcpy(at, &word, sizeof word);
+}
+
+static inline __attribute__((always_inline)) void put_hex(struct out *out, uint64_t value, int32_t width, char fill)
 {
 	uint32_t length = (uint32_t)(67 - __builtin_clzll(value | 1)) / 4;
 	char *end = place_number(out, length, width, fill);
-	for (; end && length; length--, value >>= 4)
-		*--end = "0123456789abcdef"[value & 15];
+	if (!end)
+		return;
+	/* This writes past the last digit, into the room that place_number() left and perhaps over the padding. */
+	value <<= 64 - 4 * length;
+	put_eight_digits(end - length, (uint32_t)(value >> 32));
+	if (length > 8)
+		put_eight_digits(end - length + 8, (uint32_t)value);
+	if (width < 0)
+		memset(end, fill, 8);
 }
 
 void out_unsigned(struct out *out, uint64_t value, int32_t width)

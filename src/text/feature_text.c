@@ -21,10 +21,11 @@ static void print_total_memory(struct out *out, struct cursor *in)
 }
 
 /* perf marks a quote with a backslash. */
-static void print_command_line(struct out *out, struct cursor *in)
+static void print_command_line(struct out *out, const struct recording *recording, struct cursor *in)
 {
 	out_text(out, "# cmdline : ");
-	for (uint64_t left = cursor_u32(in); next_entry(in, &left);) {
+	/* hiperf stores the whole line as one string, without a count. */
+	for (uint64_t left = recording->recorder == RECORDER_HIPERF ? 1 : cursor_u32(in); next_entry(in, &left);) {
 		const char *word = cursor_feature_string(in);
 		for (const char *quote; (quote = strchr(word, '\'')); word = quote + 1) {
 			out_name_bytes(out, word, (size_t)(quote - word));
@@ -196,7 +197,7 @@ static const struct feature_style styles[FEATURE_KNOWN_END] = {
 	FEATURE(CPUDESC, .label = "# cpudesc : "),
 	FEATURE(CPUID, .label = "# cpuid : "),
 	FEATURE(TOTAL_MEM, print_total_memory),
-	FEATURE(CMDLINE, print_command_line),
+	FEATURE(CMDLINE, .print_jointly = print_command_line),
 	FEATURE(EVENT_DESC, print_event_descriptions),
 	FEATURE(CPU_TOPOLOGY, .print_jointly = print_cpu_topology, .lengthy = true),
 	FEATURE(NUMA_TOPOLOGY, print_numa_topology, .lengthy = true),
