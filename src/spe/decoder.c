@@ -72,7 +72,7 @@ static bool can_read(const struct spe_input *input)
 	return cursor_left(&input->bytes) > (input->last ? 0 : SPE_MAX_RECORD_SIZE);
 }
 
-/* Whether a whole, ordinary record starts here. */
+/* Whether a whole, ordinary record starts here. An optional packet at its start might be the end of the damage. */
 static bool starts_record(const struct spe_decoder *decoder, struct spe_input input)
 {
 	uint32_t wanted = decoder->common & NO_RECORD_YET ? USUAL_FIELDS : decoder->common;
@@ -81,7 +81,7 @@ static bool starts_record(const struct spe_decoder *decoder, struct spe_input in
 	while (cursor_left(&input.bytes) && input_offset(&input) < limit) {
 		struct spe_packet packet = take_packet(&input);
 		uint8_t field = field_of(packet);
-		if (field == INVALID || present >> field & 1 || (field == IGNORED && !present))
+		if (field == INVALID || present >> field & 1 || (!present && !(wanted >> field & 1)))
 			return false;
 		if (field != IGNORED)
 			present |= 1U << field;

@@ -401,13 +401,14 @@ static void print_sites(struct out *out, struct table_layout *layout, struct row
 {
 	uint32_t contended = layout->lines->options.ranking == PEER_KINDS ? PEER_KINDS : HITM_KINDS;
 	fit_names(layout, row.line);
-	if (!row.index)
+	if (row.index)
+		out_char(out, '\n');
+	else
 		print_heading(out, layout);
 	print_line_summary(out, layout, row);
 	for (row.site = row.line->sites; row.site; row.site = row.site->next)
 		if (access_counts_sum(&row.site->counts, contended | KIND(STORE)))
 			print_row(out, layout, row);
-	out_char(out, '\n');
 }
 
 void print_c2c_tables(struct out *out, const struct cache_lines *lines, const struct c2c_style *style)
