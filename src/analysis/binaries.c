@@ -45,7 +45,8 @@ enum sift_status list_sampled_binaries(struct session *session, binary_list *bin
 			continue;
 		TRY_ALLOC(vec_extend_to(&listed, (size_t)object->id + 1), err);
 		if (!listed.items[object->id])
-			TRY_ALLOC(vec_append(binaries, (struct binary){ object->path, object->build_id }), err);
+			TRY_ALLOC(vec_append(binaries, (struct binary){ object->path, recorded_build_id(object) }),
+				  err);
 		listed.items[object->id] = true;
 	}
 	sort_without_repeats(binaries);

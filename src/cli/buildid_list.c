@@ -1,7 +1,10 @@
+#include <inttypes.h>
+
 #include "analysis/binaries.h"
 #include "cli/commands.h"
 #include "file/features.h"
 #include "symbols/image.h"
+#include "symbols/running_kernel.h"
 
 static void print_build_id(struct out *out, const struct build_id *id, int32_t width)
 {
@@ -20,6 +23,30 @@ static bool print_elf_build_id(struct out *out, const char *path)
 	}
 	image_close(image);
 	return found;
+}
+
+static enum sift_status print_kernel_build_id(struct out *out, struct sift_error *err)
+{
+	struct build_id id = running_kernel_build_id("");
+	if (!id.size)
+		return fail(err, SIFT_IO, "/sys/kernel/notes does not give the running kernel's build id");
+	print_build_id(out, &id, 0);
+	out_char(out, '\n');
+	return SIFT_OK;
+}
+
+static enum sift_status print_kernel_maps(struct out *out, struct sift_error *err)
+{
+	AUTO(arena_free) struct arena names = { 0 };
+	AUTO_VEC kernel_parts parts = { 0 };
+	TRY(list_running_kernel("", &names, &parts, err));
+	vec_each(part, &parts) {
+		print_build_id(out, &part->build_id, 0);
+		out_printf(out, " %16" PRIx64 " %16" PRIx64 " ", part->start, part->end);
+		out_name(out, part->name, 0);
+		out_char(out, '\n');
+	}
+	return SIFT_OK;
 }
 
 static enum sift_status print_recorded_binaries(struct run *run, bool with_hits, struct sift_error *err)
@@ -45,10 +72,13 @@ static enum sift_status print_recorded_binaries(struct run *run, bool with_hits,
 
 enum sift_status command_buildid_list(struct run *run, int argc, char **argv, struct sift_error *err)
 {
-	bool with_hits = false;
+	bool with_hits = false, kernel = false, kernel_maps = false;
 	const struct flag flags[] = {
 		{ FLAG_GROUP, .target = run->input_flags },
 		{ FLAG_SWITCH, 'H', "with-hits", &with_hits, NULL, "list only the binaries that samples fell in" },
+		{ FLAG_SWITCH, 'k', "kernel", &kernel, NULL, "show the running kernel's build id" },
+		{ FLAG_SWITCH, 'm', "kernel-maps", &kernel_maps, NULL,
+		  "list the running kernel and its modules, with addresses" },
 		{ FLAG_SWITCH, 'v', "verbose" },
 		{ 0 },
 	};
@@ -58,6 +88,10 @@ enum sift_status command_buildid_list(struct run *run, int argc, char **argv, st
 		.flags = flags,
 	};
 	TRY(parse_flags(&syntax, argc, argv, &run->out, err));
+	if (kernel)
+		return print_kernel_build_id(&run->out, err);
+	if (kernel_maps)
+		return print_kernel_maps(&run->out, err);
 	if (print_elf_build_id(&run->out, run->input))
 		return SIFT_OK;
 	return print_recorded_binaries(run, with_hits, err);

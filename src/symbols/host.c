@@ -7,6 +7,7 @@
 #include <sys/utsname.h>
 
 #include "file/features.h"
+#include "symbols/running_kernel.h"
 #include "symbols/store.h"
 
 static bool feature_is(const struct recording *recording, enum feature feature, const char *text)
@@ -20,8 +21,7 @@ bool is_host_kernel(const struct object_store *store)
 	const struct object *kernel = store->kernel.object;
 	struct build_id recorded = kernel ? recorded_build_id(kernel) : (struct build_id){ 0 };
 	if (recorded.size) {
-		AUTO_BLOB struct blob notes = read_regular_file("/sys/kernel/notes");
-		struct build_id running = build_id_in_notes(cursor_over(blob_span(notes), HOST_BIG_ENDIAN));
+		struct build_id running = running_kernel_build_id("");
 		return build_id_equal(&recorded, &running);
 	}
 	struct utsname host;

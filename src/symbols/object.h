@@ -71,6 +71,9 @@ MUST_CHECK enum sift_status object_store_map_ksymbol(struct object_store *store,
  */
 bool object_store_kernel_map(struct object_store *store, uint64_t address, const struct map *recorded, struct map *map);
 
+/* The id in the object's map record, else in the header's list. Its size is 0 if the recording has neither. */
+struct build_id recorded_build_id(const struct object *object);
+
 /* The symbol that holds an address of the object, or NULL. The same symbol always has the same pointer. */
 const struct symbol *object_find_symbol(struct object *object, uint64_t address);
 /* Demangled on first use, unless the options say otherwise. It lives as long as the store. */

@@ -83,8 +83,6 @@ struct object_store {
 };
 
 /* store.c */
-/* The id that the recording gives for the object, which in a pipe may come after its map. */
-struct build_id recorded_build_id(const struct object *object);
 
 /* object.c */
 const struct object_images *object_images(struct object *object);

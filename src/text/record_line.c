@@ -199,9 +199,8 @@ void print_record_summary(struct out *out, const struct record *record)
 	out_char(out, '\n');
 }
 
-void print_record_line(struct out *out, const struct recording *recording, const struct record *record)
+void print_record_line(struct out *out, const struct record *record)
 {
-	(void)recording;
 	print_record_name(out, record);
 	print_record_summary(out, record);
 }

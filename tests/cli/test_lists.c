@@ -1,5 +1,6 @@
 /* evlist and buildid-list. The expected names and lines are perf 7.3.8's. */
 #include "support/builder.h"
+#include "symbols/running_kernel.h"
 
 TEST(unnamed_events_are_named_after_their_attr)
 {
@@ -82,6 +83,24 @@ TEST(an_elf_file_gives_its_own_build_id)
 	assert_text(perfsift_output("buildid-list", "-i", path), "0123456789abcdef\n");
 }
 
+TEST(the_running_kernel_and_its_modules_are_listed)
+{
+	const uint32_t note[] = { 4, 4, 3, htole32(0x554e47), 0xabababab };
+	write_bytes(temp_path("root/sys/module/ext4/notes/.note.gnu.build-id"),
+		    (struct span){ (const uint8_t *)note, sizeof note });
+	write_text(temp_path("root/proc/kallsyms"), "1000 T _text\n1010 T _stext\n1800 t not_etext\n2000 T _etext\n");
+	write_text(temp_path("root/proc/modules"), "ext4 4096 1 - Live 0x8000 (E)\nhidden 8192 0 a,b, Live 0x0000\n");
+	AUTO_VEC kernel_parts parts = { 0 };
+	assert_ok(list_running_kernel(temp_path("root"), test_arena(), &parts, &err));
+
+	const char *text = "";
+	char id[BUILD_ID_TEXT_SIZE];
+	vec_each(part, &parts)
+		text = textf("%s%s %s %x-%x\n", text, part->name, build_id_text(&part->build_id, id),
+			     (unsigned)part->start, (unsigned)part->end);
+	assert_text(text, "[kernel.kallsyms]  1000-2000\n[ext4] abababab 8000-9000\n[hidden]  0-0\n");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -90,6 +109,7 @@ int main(void)
 		cmocka_unit_test(numbers_are_not_named_after_the_reading_host),
 		cmocka_unit_test(build_ids_come_from_the_header_or_from_the_samples),
 		cmocka_unit_test(an_elf_file_gives_its_own_build_id),
+		cmocka_unit_test(the_running_kernel_and_its_modules_are_listed),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -89,7 +89,7 @@ static enum sift_status print_record(void *state, const struct visit *visit, str
 	struct printer *printer = state;
 	const struct script *script = printer->script;
 	if (visit->record->type == RECORD_FINISHED_ROUND && script->options->show_rounds)
-		print_record_line(text, script->recording, visit->record);
+		print_record_line(text, visit->record);
 	if (!shows_record(script, visit))
 		return SIFT_OK;
 
@@ -102,7 +102,7 @@ static enum sift_status print_record(void *state, const struct visit *visit, str
 	if (visit->record->type == RECORD_CALLCHAIN_DEFERRED)
 		print_deferred_record(printer, visit, text);
 	else
-		print_record_line(text, script->recording, visit->record);
+		print_record_line(text, visit->record);
 	return printer->status;
 }
 
