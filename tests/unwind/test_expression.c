@@ -1,4 +1,5 @@
 #include <dwarf.h>
+#include <elf.h>
 
 #include "support/builder.h"
 #include "unwind/expression.h"
