@@ -147,8 +147,9 @@ TEST(damaged_sections_are_survived)
 {
 	uint64_t seed = 1;
 	uint32_t results[3] = { 0 };
-	struct span sound = section_with(usual, BYTES(DW_CFA_advance_loc | 2, DW_CFA_remember_state, DW_CFA_expression,
-						      RBX, 1, DW_OP_lit0, DW_CFA_restore_state, DW_CFA_offset | RBP, 2));
+	struct span sound =
+		section_with(usual, BYTES(DW_CFA_advance_loc | 2, DW_CFA_remember_state, DW_CFA_expression, RBX, 1,
+					  DW_OP_lit0, DW_CFA_restore_state, DW_CFA_offset | RBP, 2));
 	for (int round = 0; round < 50000; round++) {
 		size_t size = sound.size - (round % 8 ? 0 : next_random(&seed) % sound.size);
 		AUTO_FREE uint8_t *bytes = memcpy(malloc(size), sound.data, size);
@@ -166,7 +167,9 @@ static const char *arm_rule(uint32_t word, uint32_t first_detail, uint32_t secon
 	const uint32_t entry[] = { (START - SECTION_ADDRESS) & INT32_MAX, word ? word : 0x100 - 4 };
 	const uint32_t words[] = { first_detail, second_detail };
 	struct unwind_section index = { { (const void *)entry, sizeof entry }, SECTION_ADDRESS, HOST_BIG_ENDIAN, 4 };
-	struct unwind_section details = { { (const void *)words, sizeof words }, SECTION_ADDRESS + 0x100, HOST_BIG_ENDIAN, 4 };
+	struct unwind_section details = {
+		{ (const void *)words, sizeof words }, SECTION_ADDRESS + 0x100, HOST_BIG_ENDIAN, 4
+	};
 	struct unwind_rule rule;
 	const struct stack_abi *abi = stack_abi_of_binary(EM_ARM);
 	assert_int_equal(arm_index_compile(&index, &details, abi, START - 1, &rule), TABLE_NO_ENTRY);

@@ -62,7 +62,8 @@ static const char *record(const struct target *target, const char *program, cons
 				   : output_of((struct command){ .argv = STRINGS(program, mode, samples) }));
 	build_fork(builder, PID + 1, PID + 1, PID, PID);
 	for (struct cursor in = cursor_over(read_bytes(samples), target->order == BIG); cursor_left(&in);) {
-		struct registers registers = { target->abi, BIT(REGISTER_COUNT) - 1, cursor_words(&in, REGISTER_COUNT) };
+		struct registers registers = { target->abi, BIT(REGISTER_COUNT) - 1,
+					       cursor_words(&in, REGISTER_COUNT) };
 		build_sample(builder, 0, .pid = PID + 1, .ip = 1, .user_regs = registers,
 			     .stack = cursor_bytes(&in, cursor_u64(&in)));
 	}
@@ -71,7 +72,8 @@ static const char *record(const struct target *target, const char *program, cons
 
 static struct outcome unwind(const struct target *target, const char *program, const char *mode)
 {
-	struct outcome run = run_perfsift("script", "-F", "ip,sym,dso", "--no-inline", "-i", record(target, program, mode));
+	struct outcome run =
+		run_perfsift("script", "-F", "ip,sym,dso", "--no-inline", "-i", record(target, program, mode));
 	assert_int_equal(run.status, 0);
 	return run;
 }
@@ -82,7 +84,8 @@ static const char *own_frames(const char *stack)
 	const char *names = "";
 	for (char *line, *rest = arena_string(test_arena(), stack); (line = strtok_r(NULL, "\n", &rest));) {
 		char name[64];
-		if (sscanf(line, "%*s %63[^. ]", name) == 1 && strstr(" stepped stepper " SIGNAL_STACK, textf(" %s ", name)))
+		if (sscanf(line, "%*s %63[^. ]", name) == 1 &&
+		    strstr(" stepped stepper " SIGNAL_STACK, textf(" %s ", name)))
 			names = textf("%s%s ", names, name);
 	}
 	return names;
@@ -165,7 +168,8 @@ static void check_every_step(const struct target *target, const char *program)
 		const char *text = textf("%.*s", (int)(end - stack), stack), *names = own_frames(text);
 		bool must_be_within = strstr(text, "getppid") || strstr(text, "clock_gettime") || strstr(text, "_dl_");
 		within += starts_with(names, "stepped ");
-		if (!same_text(names, "stepped stepper main ") && (must_be_within || !same_text(names, "stepper main ")))
+		if (!same_text(names, "stepped stepper main ") &&
+		    (must_be_within || !same_text(names, "stepper main ")))
 			fail_msg("a wrong stack:\n%s", text);
 	}
 	assert_true(within > 20);
