@@ -4,11 +4,11 @@ void rule_pack(struct unwind_rule *rule, const struct stack_abi *abi)
 {
 	rule->elf_machine = abi->elf_machine;
 	rule->count = 0;
-	for (uint16_t slot = 0; slot < SLOT_COUNT; slot++) {
+	for (uint32_t slot = 0; slot < SLOT_COUNT; slot++) {
 		if (rule->saved[slot].kind == RECOVER_SAME)
 			continue;
 		rule->saved[rule->count] = rule->saved[slot];
-		rule->saved[rule->count++].slot = slot;
+		rule->saved[rule->count++].slot = (uint16_t)slot;
 	}
 }
 
