@@ -7,6 +7,13 @@
 #define FIRST_16 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15
 #define FIRST_32 FIRST_16, 16, 17, 18, 19, 20, 21, 22, 23, 24, 25, 26, 27, 28, 29, 30, 31
 
+static const uint8_t x86_64_signal_order[] = { 8, 9, 10, 11, 12, 13, 14, 15, 5, 4, 6, 3, 1, 0, 2, 7 };
+static const struct signal_return x86_64_signal_returns[] = {
+	{ { 0x48, 0xc7, 0xc0, 15, 0, 0, 0, 0x0f, 0x05 }, 9, 16, 40, 168, x86_64_signal_order }, /* mov $15, %rax;
+												   syscall */
+	{},
+};
+
 static const struct stack_abi x86_64_abi = {
 	.elf_machine = EM_X86_64,
 	.word_size = 8,
@@ -17,6 +24,15 @@ static const struct stack_abi x86_64_abi = {
 	.fp = 6,
 	.link = NO_SLOT,
 	.chain = CHAIN_RECORD_ON_TOP,
+	.signal_returns = x86_64_signal_returns,
+};
+
+/* mov $119, %eax after a pop, or mov $173, %eax; then int $0x80. */
+static const uint8_t i386_signal_order[] = { 7, 6, 5, 4, 3, 2, 1, 0 };
+static const struct signal_return i386_signal_returns[] = {
+	{ { 0x58, 0xb8, 119, 0, 0, 0, 0xcd, 0x80 }, 8, 8, 20, 60, i386_signal_order },
+	{ { 0xb8, 173, 0, 0, 0, 0xcd, 0x80 }, 7, 8, 176, 216, i386_signal_order },
+	{},
 };
 
 static const struct stack_abi i386_abi = {
@@ -29,6 +45,7 @@ static const struct stack_abi i386_abi = {
 	.fp = 5,
 	.link = NO_SLOT,
 	.chain = CHAIN_RECORD_ON_TOP,
+	.signal_returns = i386_signal_returns,
 };
 
 static const struct signal_return arm64_signal_returns[] = {

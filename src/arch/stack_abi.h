@@ -21,9 +21,10 @@ enum chain_flaw { CHAIN_SOUND, CHAIN_LACKS_LINK, CHAIN_HAS_STALE_LINK };
 
 /* The code that a signal handler returns to, where it comes without unwind tables. */
 struct signal_return {
-	uint8_t code[8], code_size;
+	uint8_t code[9], code_size;
 	uint8_t register_count;
 	uint16_t registers_at, pc_at; /* of the interrupted code, from the stack pointer */
+	const uint8_t *order; /* the slot of each saved register; NULL if they lie in the order of their slots */
 };
 
 struct stack_abi {

@@ -121,7 +121,8 @@ static bool drop_stale_link(const struct visit *visit, const struct stack_abi *a
 	const struct unwind_rule *rule = rule_of(visit, stack->items[leaf].frame);
 	if (!rule || rule->elf_machine != abi->elf_machine)
 		return rule;
-	bool in_link = rule_returns_by_link(rule, abi);
+	/* On its way to the stack it is copied to another register, which leaves the link register right. */
+	bool in_link = rule->return_address.kind == RECOVER_IS_REGISTER;
 	size_t stale = leaf + 1 + in_link;
 	if (stale < stack->count && (!in_link || rule_has_frame(rule, abi)))
 		memmove(&stack->items[stale], &stack->items[stale + 1],
@@ -136,5 +137,6 @@ bool repair_chain(const struct visit *visit, size_t leaf)
 		return true;
 	if (abi->chain_flaw == CHAIN_LACKS_LINK)
 		return insert_leaf_caller(visit, abi, leaf);
-	return abi->chain_flaw != CHAIN_HAS_STALE_LINK || drop_stale_link(visit, abi, leaf);
+	/* perf on powerpc leaves the chain of a kernel sample alone. */
+	return abi->chain_flaw != CHAIN_HAS_STALE_LINK || leaf > 0 || drop_stale_link(visit, abi, leaf);
 }

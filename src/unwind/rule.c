@@ -51,7 +51,8 @@ void rule_for_signal_return(struct unwind_rule *rule, const struct stack_abi *ab
 		.cfa = recovery_by_offset(RECOVER_IS_REGISTER, abi->sp, 0),
 		.return_address = recovery_by_offset(RECOVER_AT_CFA, 0, layout->pc_at),
 	};
-	for (uint64_t slot = 0; slot < layout->register_count; slot++)
-		rule->saved[slot] = recovery_by_offset(RECOVER_AT_CFA, 0, layout->registers_at + slot * abi->word_size);
+	for (size_t i = 0; i < layout->register_count; i++)
+		rule->saved[layout->order ? layout->order[i] : i] =
+			recovery_by_offset(RECOVER_AT_CFA, 0, layout->registers_at + i * abi->word_size);
 	rule_pack(rule, abi);
 }

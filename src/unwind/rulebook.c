@@ -75,12 +75,12 @@ static bool code_is_at(struct image *image, uint64_t address, const struct signa
 
 static bool compile_signal_return(const struct object_rules *rules, uint64_t address, struct unwind_rule *rule)
 {
-	/* Instructions are at even addresses here, so an odd one is the byte before a return address. */
-	bool is_return = address & 1;
 	const struct signal_return *layout = rules->image ? rules->abi->signal_returns : NULL;
 	for (; layout && layout->code_size; layout++) {
-		for (uint32_t done = 0; done < (is_return ? 1 : layout->code_size); done += 2) {
-			if (code_is_at(rules->image, address + is_return - done, layout)) {
+		/* The address is the byte before the code if a handler returns there, or within it if it was sampled.
+		 */
+		for (uint32_t back = 0; back < layout->code_size; back++) {
+			if (code_is_at(rules->image, address + 1 - back, layout)) {
 				rule_for_signal_return(rule, rules->abi, layout);
 				return true;
 			}

@@ -63,15 +63,17 @@ TEST(arm64_leaf_gets_its_caller_from_the_link_register)
 TEST(powerpc_chain_loses_its_stale_entry)
 {
 	set_up("powerpc64le-linux-gnu-gcc", "ppc64le",
-	       ".abiversion 2\n" FUNCTION("leaf", "nop; .cfi_def_cfa_offset 32; nop; .cfi_offset 65, 16; nop")
-		       BARE("bare", "nop") FUNCTION("link", "nop") FUNCTION("slot", "nop") FUNCTION("outer", "nop"),
+	       ".abiversion 2\n" FUNCTION("leaf", "nop; .cfi_def_cfa_offset 32; nop; .cfi_offset 65, 16; nop;"
+						  ".cfi_def_cfa_offset 0; .cfi_register 65, 0; nop") BARE("bare", "nop")
+		       FUNCTION("link", "nop") FUNCTION("slot", "nop") FUNCTION("outer", "nop"),
 	       (struct attr){ 0 });
-	const uint64_t places[] = { at("leaf", 0), at("leaf", 4), at("leaf", 8), at("bare", 0) };
+	const uint64_t places[] = { at("leaf", 0), at("leaf", 4), at("leaf", 8), at("leaf", 12), at("bare", 0) };
 	for (size_t i = 0; i < COUNT_OF(places); i++)
 		chain_sample(.chain = WORDS(CONTEXT_USER, places[i], at("link", 4), at("slot", 4), at("outer", 4)));
 	assert_text(stacks_of(script().out), "leaf+0x0 link+0x4 slot+0x4 outer+0x4\n"
 					     "leaf+0x4 link+0x4 outer+0x4\n"
 					     "leaf+0x8 slot+0x4 outer+0x4\n"
+					     "leaf+0xc link+0x4 slot+0x4 outer+0x4\n"
 					     "bare+0x0 link+0x4 slot+0x4 outer+0x4\n");
 	assert_contains(stacks_of(script("--max-stack", "2").out), "\nleaf+0x8 slot+0x4\n");
 }

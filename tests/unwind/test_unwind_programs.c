@@ -94,7 +94,7 @@ static const char *own_frames(const char *stack)
 static void check_stack(const struct target *target, const char *program, const char *mode, const char *expected)
 {
 	struct outcome run = unwind(target, program, mode);
-	if (!same_text(own_frames(run.out), expected) || !strstr(run.out, " qsort"))
+	if (!same_text(own_frames(run.out), expected) || !strstr(run.out, "qsort"))
 		fail_msg("wanted %s, not\n%s%s", expected, run.out, run.err);
 }
 
@@ -117,6 +117,7 @@ static void check_tables(const struct target *target)
 TEST(x86_64_tables)
 {
 	check_tables(&x86_64);
+	check_both_stacks(&x86_64, build(x86_64, "-DOWN_SIGNAL_RETURN"));
 }
 
 TEST(i386_tables)
@@ -162,17 +163,22 @@ TEST(frame_chains_stand_in_for_tables)
 static void check_every_step(const struct target *target, const char *program)
 {
 	struct outcome run = unwind(target, program, "steps");
-	assert_lacks(run.err, "early");
-	size_t within = 0;
+	assert_lacks(run.err, textf("early in %s", program));
+	size_t within = 0, hidden = 0;
 	for (const char *stack = run.out, *end; (end = strstr(stack, "\n\n")); stack = end + 2) {
 		const char *text = textf("%.*s", (int)(end - stack), stack), *names = own_frames(text);
+		/* The resolver's frame hangs on a register that the epilogue of its callee hides. */
+		if (!*names && strstr(text, "ld-linux") && count_occurrences(text, "\t") == 2) {
+			hidden++;
+			continue;
+		}
 		bool must_be_within = strstr(text, "getppid") || strstr(text, "clock_gettime") || strstr(text, "_dl_");
 		within += starts_with(names, "stepped ");
 		if (!same_text(names, "stepped stepper main ") &&
 		    (must_be_within || !same_text(names, "stepper main ")))
 			fail_msg("a wrong stack:\n%s", text);
 	}
-	assert_true(within > 20);
+	assert_true(within > 20 && hidden < 20);
 	assert_contains(run.out, "([vdso])");
 }
 

@@ -82,8 +82,8 @@ static void take_sample(int number, siginfo_t *info __attribute__((unused)), voi
 static void handle(int number, void (*function)(int, siginfo_t *, void *))
 {
 	sigaction(number, &(struct sigaction){ .sa_sigaction = function, .sa_flags = SA_SIGINFO | SA_NODEFER }, NULL);
-#if defined(__aarch64__) || defined(__s390x__)
-	/* The vdso's signal return, which qemu-user keeps in memory that belongs to no file. */
+#if defined(__aarch64__) || defined(__s390x__) || defined(OWN_SIGNAL_RETURN)
+	/* A signal return without tables. That of qemu-user lies in memory that belongs to no file. */
 	void signal_return(void);
 	unsigned long action[] = { (uintptr_t)function, SA_SIGINFO | SA_NODEFER | 0x04000000, (uintptr_t)signal_return,
 				   0 };
@@ -92,9 +92,11 @@ static void handle(int number, void (*function)(int, siginfo_t *, void *))
 }
 
 #if defined(__aarch64__)
-__asm__(".text; nop; signal_return: mov x8, #139; svc #0");
+__asm__(".text; .globl signal_return; nop; signal_return: mov x8, #139; svc #0");
 #elif defined(__s390x__)
-__asm__(".text; nopr; signal_return: svc 173");
+__asm__(".text; .globl signal_return; nopr; signal_return: svc 173");
+#elif defined(OWN_SIGNAL_RETURN)
+__asm__(".text; .globl signal_return; nop; signal_return: mov $15, %rax; syscall");
 #endif
 
 FRAME static void fault(void)
