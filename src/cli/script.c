@@ -79,6 +79,8 @@ static enum sift_status parse_script_flags(struct run *run, struct script_comman
 		{ FLAG_SWITCH, 0, "header", &command->header, NULL, "print the recording's header first" },
 		{ FLAG_SWITCH, 0, "header-only", &command->header_only, NULL, "print only the header" },
 		{ FLAG_SWITCH, 'I', "show-info", &command->full_header, NULL, "add the topology to the header" },
+		{ FLAG_SWITCH, 0, "show-kernel-path", &options->kernel_paths, NULL,
+		  "name the kernel and its modules by their files" },
 		{ FLAG_GROUP, .target = show_flags },
 		{ FLAG_SWITCH, 0, "show-round-events", &options->show_rounds, NULL,
 		  "print FINISHED_ROUND records, and keep the file's order" },

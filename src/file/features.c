@@ -40,8 +40,9 @@ static enum sift_status adopt_build_ids(struct recording *recording, struct curs
 	return SIFT_OK;
 }
 
-static enum sift_status adopt_event_names(struct events *events, struct cursor *in, struct sift_error *err)
+static enum sift_status adopt_event_names(struct recording *recording, struct cursor *in, struct sift_error *err)
 {
+	struct events *events = &recording->events;
 	uint32_t count = cursor_u32(in), attr_size = cursor_u32(in);
 	for (uint32_t i = 0; i < count && !cursor_overran(in); i++) {
 		cursor_skip(in, attr_size);
@@ -49,7 +50,8 @@ static enum sift_status adopt_event_names(struct events *events, struct cursor *
 		const char *name = cursor_feature_string(in);
 		struct words ids = cursor_words(in, id_count);
 		struct event *event = ids.count ? events_find(events, words_at(ids, 0)) : NULL;
-		if (!event && i < events->list.count)
+		/* As in perf, a pipe's events are matched by id alone. */
+		if (!event && !recording->piped && i < events->list.count)
 			event = events->list.items[i];
 		if (event && !event->named && *name && !cursor_overran(in))
 			TRY(events_rename(events, event, name, err));
@@ -78,7 +80,7 @@ enum sift_status feature_adopt(struct recording *recording, uint32_t feature, st
 		TRY(adopt_build_ids(recording, &in, err));
 		break;
 	case FEATURE_EVENT_DESC:
-		TRY(adopt_event_names(&recording->events, &in, err));
+		TRY(adopt_event_names(recording, &in, err));
 		break;
 	case FEATURE_GROUP_DESC:
 		adopt_groups(&recording->events, &in);

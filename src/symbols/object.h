@@ -39,6 +39,7 @@ struct object {
 	const char *path;	  /* what `script` prints */
 	const char *short_name;	  /* what `report` prints */
 	struct build_id build_id; /* as recorded */
+	bool unlisted_module;	  /* not in the header's list of binaries, so `script` prints the short name */
 	struct object_contents *contents;
 };
 

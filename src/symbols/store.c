@@ -126,6 +126,7 @@ static bool name_object(struct object_store *store, struct object *object, const
 		name_kernel(store, object);
 	} else if (object->kind == OBJECT_MODULE) {
 		object->short_name = module_name(&store->arena, path);
+		object->unlisted_module = !listed_binary(store->recording, path);
 	} else if (object->kind == OBJECT_JIT) {
 		object->short_name = arena_printf(&store->arena, "[JIT] tid %" PRId32, mmap->pid);
 	} else if (object->kind == OBJECT_KSYMBOL) {

@@ -71,6 +71,19 @@ TEST(one_frame_at_two_addresses)
 		    "\n\t    7f0000000010 (/no/lib.so+0x5010)\n\n\n\t         7000010 (/no/lib.so+0x5010)\n\n");
 }
 
+TEST(modules_have_paths_only_if_the_header_lists_them)
+{
+	struct builder *b = start(LITTLE, (struct attr){ 0 });
+	build_build_id(b, MODE_KERNEL, (struct build_id){ { 1 }, 20 }, "/lib/a.ko");
+	build_mmap(b, .pid = -1, .start = KERNEL + 0x10000, .length = 0x1000, .path = "/lib/a.ko");
+	build_mmap(b, .pid = -1, .start = KERNEL + 0x20000, .length = 0x1000, .path = "/lib/b-c.ko");
+	build_sample(b, 0, .pid = 10, .ip = KERNEL + 0x10000);
+	build_sample(b, 0, .pid = 10, .ip = KERNEL + 0x20000);
+	const char *path = builder_save(b, AS_FILE);
+	assert_text(script(path, "-F", "ip,dso"), " ffffffff81010000 (/lib/a.ko)\n ffffffff81020000 ([b_c])\n");
+	assert_contains(script(path, "-F", "ip,dso", "--show-kernel-path"), "(/lib/b-c.ko)");
+}
+
 TEST(times_and_tasks)
 {
 	const char *path = two_stacks();
@@ -251,7 +264,7 @@ TEST(other_records)
 	assert_text(squeeze(script(path, "-F", "comm", "--show-task-events", "--show-round-events")),
 		    "prog PERF_RECORD_COMM: prog:10/10\nprog PERF_RECORD_FORK(20:20):(10:10)\nprog\n"
 		    "next PERF_RECORD_COMM exec: next:20/20\nPERF_RECORD_FINISHED_ROUND\n"
-		    "next PERF_RECORD_EXIT(20:20):(20:20)\n");
+		    "next PERF_RECORD_EXIT(20:20):(1:1)\n");
 	assert_int_equal(count_occurrences(script(path, "--show-mmap-events"), "PERF_RECORD_"), 2);
 }
 
@@ -284,6 +297,7 @@ int main(void)
 		cmocka_unit_test(default_lines_with_and_without_stacks),
 		cmocka_unit_test(stacks_end_early),
 		cmocka_unit_test(one_frame_at_two_addresses),
+		cmocka_unit_test(modules_have_paths_only_if_the_header_lists_them),
 		cmocka_unit_test(times_and_tasks),
 		cmocka_unit_test(time_from_the_line_before),
 		cmocka_unit_test(time_of_day),

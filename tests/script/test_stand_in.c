@@ -3,7 +3,7 @@
 
 #define perf_output(...) output_of((struct command){ STRINGS(perf_link(), __VA_ARGS__) })
 
-enum { PID = 4242, SAMPLES = 25 };
+enum { PID = 4242, SAMPLES = 25, PAGE = 4096 };
 
 /* Each call is a tail call, so it is the first instruction of its function on any machine. */
 static const char source[] = "volatile int sink;\n"
@@ -26,7 +26,10 @@ static struct subject make_subject(uint64_t more_fields)
 	struct builder *b = builder_new(LITTLE);
 	build_event(b, "cycles:u", .sample_type = USUAL_FIELDS | more_fields, .branch_sample_type = BRANCH_SAMPLE_ANY);
 	build_exec(b, PID, "hops");
-	build_program(b, PID, program, bias);
+	/* As the recorder does by default, map only the code: llvm-profgen takes every mapping for it. */
+	uint64_t page = (leaf - bias) / PAGE * PAGE;
+	build_mmap(b, .pid = PID, .start = bias + page, .length = PAGE, .file_offset = page, .path = program);
+	build_build_id(b, MODE_USER, elf_file_build_id(program), program);
 	for (uint32_t i = 0; i < SAMPLES; i++)
 		build_sample(b, 0, .pid = PID, .ip = leaf, .chain = WORDS(CONTEXT_USER, leaf, outer),
 			     .branches = BRANCHES(b, { inner, leaf, .predicted = true },
@@ -54,7 +57,8 @@ TEST(perf2bolt_counts_branches)
 {
 	const char *tool = need_tool("perf2bolt-19"), *path = temp_path("branches.fdata");
 	struct subject subject = make_subject(SAMPLE_BRANCH_STACK);
-	const char *profile = profile_by(STRINGS(tool, "-p", subject.recording, "-o", path, subject.program), path);
+	const char *profile = profile_by(
+		STRINGS(tool, "-aggregate-only", "-p", subject.recording, "-o", path, subject.program), path);
 	assert_contains(profile, textf("1 outer 0 1 inner 0 1 %d\n", SAMPLES));
 	assert_contains(profile, textf("1 inner 0 1 leaf 0 0 %d\n", SAMPLES));
 }
@@ -63,7 +67,9 @@ TEST(perf2bolt_counts_plain_samples)
 {
 	const char *tool = need_tool("perf2bolt-19"), *path = temp_path("plain.fdata");
 	struct subject subject = make_subject(0);
-	assert_text(profile_by(STRINGS(tool, "-nl", "-p", subject.recording, "-o", path, subject.program), path),
+	assert_text(profile_by(STRINGS(tool, "-aggregate-only", "-nl", "-p", subject.recording, "-o", path,
+				       subject.program),
+			       path),
 		    textf("no_lbr cycles:u:\n1 leaf 0 %d\n", SAMPLES));
 }
 

@@ -22,7 +22,7 @@ static const char *format_text(const char *print)
 }
 
 static const char *const compiled_formats[] = {
-	"\"plain \\\"text\\\" 100%% \\t\\\\\"",
+	"\"plain \\\"text\\\" 100%% \\t\\\\ %d\", 1",
 	"\"%d %u %x %i\", REC->count, REC->count, REC->count, REC->half",
 	"\"%ld %lu %llx %zd %hd %hhu %hhd\", REC->big, REC->big, REC->big, REC->big, REC->count, REC->big, REC->small",
 	"\"%03d|%5d|%-5u|%08lx|%#x|%#010x|%#6x\", REC->count, REC->count, REC->small, REC->big, REC->small, REC->half, "

@@ -88,7 +88,7 @@ static inline void print_branches(struct printer *printer, const struct visit *v
 
 static field_set object_fields(const struct printer *printer)
 {
-	return printer->layout->fields & (FIELD(DSO) | FIELD(DSOFF));
+	return printer->layout->fields & (FIELD(DSO) | FIELD(DSOFF) | FIELD(KERNEL_PATH));
 }
 
 static void print_address(struct printer *printer, const struct visit *visit, uint64_t ip, struct out *out)

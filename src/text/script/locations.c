@@ -1,4 +1,5 @@
 /* Addresses with their symbols and objects: the ip, the call stack and addr. */
+#include "symbols/binary.h"
 #include "text/script/printer.h"
 
 enum { ADDRESS_WIDTH = 16 };
@@ -18,11 +19,19 @@ static void format_symbol(const struct frame *frame, field_set fields, struct ou
 	}
 }
 
+static const char *object_label(struct object *object, bool kernel_paths)
+{
+	if (!object)
+		return "[unknown]";
+	const struct image *image = kernel_paths && object->kind == OBJECT_KERNEL ? object_runtime_image(object) : NULL;
+	return image ? image->path : object->unlisted_module && !kernel_paths ? object->short_name : object->path;
+}
+
 static void format_object(const struct frame *frame, field_set fields, struct out *out)
 {
 	const struct object *object = frame->object;
 	out_text(out, " (");
-	out_name(out, object ? object->path : "[unknown]", 0);
+	out_name(out, object_label(frame->object, fields & FIELD(KERNEL_PATH)), 0);
 	/* The kernel's addresses are not offsets into any file. */
 	if (fields & FIELD(DSOFF) && object && object->kind != OBJECT_KERNEL && object->kind != OBJECT_KSYMBOL) {
 		out_text(out, "+0x");

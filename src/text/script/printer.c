@@ -37,6 +37,8 @@ static field_set event_fields(const struct script_options *options, const struct
 	const struct attr *attr = &event->attr;
 	if (attr->config != SOFTWARE_BPF_OUTPUT || event->off_cpu)
 		fields &= ~FIELD(BPF_OUTPUT);
+	if (options->kernel_paths && fields & FIELD(DSO))
+		fields |= FIELD(KERNEL_PATH);
 	if (fields & FIELD(BRSTACK))
 		fields &= ~FIELD(BRSTACKSYM);
 	if (fields & (FIELD(BRSTACK) | FIELD(BRSTACKSYM)))

@@ -19,6 +19,7 @@ struct script_options {
 	uint64_t shown_records; /* a bit for each kernel record type */
 	bool show_rounds;
 	bool hide_stacks;
+	bool kernel_paths;
 	bool nanoseconds;
 	bool narrow; /* short thread names and CPU numbers, as in the kernel's latency format */
 	enum time_style time_style;
