@@ -35,5 +35,5 @@ char *demangle(const char *name)
 {
 	if (is_ocaml(name))
 		return demangle_ocaml(name);
-	return name[0] == '_' ? cplus_demangle(name, DMGL_AUTO) : NULL;
+	return name[0] == '_' ? cplus_demangle(name, DMGL_AUTO | DMGL_PARAMS) : NULL;
 }

@@ -1,4 +1,4 @@
 #pragma once
 
-/* The readable form of a C++, Rust or OCaml name, without parameters or hash, from malloc(). NULL for other names. */
+/* The readable form of a C++, Rust or OCaml name, without a Rust name's hash, from malloc(). NULL for other names. */
 char *demangle(const char *name);

@@ -148,7 +148,7 @@ static void load_kallsyms(struct object *object)
 	}
 	/* Without a build id, only an unmoved kernel shows that the names are still those of the recording. */
 	struct build_id id = recorded_build_id(object);
-	if (store->options.symfs || !is_host_kernel(store) ||
+	if (*store->root || !is_host_kernel(store) ||
 	    !adopt_kallsyms(object, read_regular_file("/proc/kallsyms"), id.size))
 		adopt_cached_kallsyms(object, &id);
 }

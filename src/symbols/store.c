@@ -27,7 +27,7 @@ static bool set_directories(struct object_store *store)
 		root[--length] = '\0';
 	store->root = root;
 
-	const char *home = options->symfs ? root : getenv("HOME");
+	const char *home = *root ? root : getenv("HOME");
 	store->cache = options->buildid_dir;
 	return store->cache || !home || (store->cache = arena_printf(&store->arena, "%s/.debug", home));
 }
