@@ -3,7 +3,7 @@
 
 enum { PID = 5, TID = 6 };
 
-/* Without the lines that depend on the byte order or on the file's path. */
+/* Without blank lines, comments and the lines that depend on the byte order or on the file's path. */
 static const char *without_bytes(const char *dump)
 {
 	AUTO(out_free) struct out kept = { 0 };
@@ -11,7 +11,7 @@ static const char *without_bytes(const char *dump)
 		size_t size = (size_t)(end - line) + 1;
 		bool bytes =
 			starts_with(line, ".\n") || starts_with(line, ". ") || memmem(line, size, "]: event: ", 10);
-		if (!bytes && *line != '#')
+		if (!bytes && *line != '#' && size > 1)
 			out_bytes(&kept, line, size);
 	}
 	return textf("%s", out_string(&kept));
@@ -156,7 +156,6 @@ static void check_dump(struct builder *(*make)(enum byte_order), const char *sto
 		const char *dump = perfsift_output("report", "-D", "-i", path, "--jobs", "1");
 		assert_stored_text(without_bytes(dump), stored);
 		assert_text(perfsift_output("report", "-D", "-i", path, "--jobs", "5"), dump);
-		assert_contains(dump, perfsift_output("report", "--stats", "-i", path));
 	}
 }
 
@@ -168,6 +167,15 @@ TEST(every_kind_of_record_has_perfs_text)
 TEST(every_sample_field_has_perfs_text)
 {
 	check_dump(every_field, "text/every-field.txt");
+}
+
+TEST(stats_are_the_dumps_totals_and_each_events_losses)
+{
+	const char *path = builder_save(every_record(LITTLE), AS_FILE);
+	const char *totals = strstr(read_text(fixture_path("text/every-record.txt")), "Aggregated");
+	assert_text(perfsift_output("report", "--stats", "-i", path),
+		    textf("\n%s        LOST_SAMPLES events:          4\n  LOST_SAMPLES (BPF) events:          3\n",
+			  totals));
 }
 
 TEST(bytes_are_shown_as_they_lie_in_the_file)
@@ -228,6 +236,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(every_kind_of_record_has_perfs_text),
 		cmocka_unit_test(every_sample_field_has_perfs_text),
+		cmocka_unit_test(stats_are_the_dumps_totals_and_each_events_losses),
 		cmocka_unit_test(bytes_are_shown_as_they_lie_in_the_file),
 		cmocka_unit_test(a_pipe_counts_offsets_from_its_first_record),
 		cmocka_unit_test(disable_order_keeps_the_order_of_the_file),
