@@ -9,6 +9,7 @@ struct run {
 	struct out out; /* standard output */
 	struct notes notes;
 	struct progress progress;
+	int exit_status; /* if all went well; `record` passes on its command's */
 
 	const char *input;
 	struct session_options options;

@@ -1,6 +1,5 @@
 #include "session/filter.h"
 
-#include <ctype.h>
 #include <stdio.h>
 
 #include "session/time_ranges.h"
@@ -25,14 +24,6 @@ static int compare_names(const void *a, const void *b)
 static bool has_name(const struct names *names, const char *name)
 {
 	return name && names->count && bsearch(&name, names->items, names->count, sizeof name, compare_names);
-}
-
-static bool has_number(const struct ranges *ranges, uint64_t number)
-{
-	vec_each(range, ranges)
-		if (number >= range->first && number <= range->last)
-			return true;
-	return false;
 }
 
 static bool add_name(struct filter *filter, struct names *names, const char *name, size_t length)
@@ -76,20 +67,6 @@ static enum sift_status parse_names(struct filter *filter, const char *text, str
 	return SIFT_OK;
 }
 
-static enum sift_status parse_numbers(const char *flag, const char *text, struct ranges *ranges, struct sift_error *err)
-{
-	for (const char *rest = text; rest && *rest;) {
-		char *end;
-		struct range range = { .first = strtoull(rest, &end, 10) };
-		range.last = *end == '-' ? strtoull(end + 1, &end, 10) : range.first;
-		if (!isdigit((uint8_t)*rest) || !strchr(",", *end) || range.last < range.first)
-			return fail(err, SIFT_INVALID, "%s '%s' is not a list of numbers such as 1,4-6", flag, text);
-		TRY_ALLOC(vec_append(ranges, range), err);
-		rest = end + (*end == ',');
-	}
-	return SIFT_OK;
-}
-
 /* --symbols also takes addresses. */
 static bool find_addresses(struct filter *filter)
 {
@@ -110,9 +87,9 @@ static enum sift_status parse_options(struct filter *filter, const struct filter
 	TRY(parse_names(filter, options->dsos, &filter->dsos, err));
 	TRY(parse_names(filter, options->symbols, &filter->symbols, err));
 	TRY_ALLOC(find_addresses(filter), err);
-	TRY(parse_numbers("--pid", options->pids, &filter->pids, err));
-	TRY(parse_numbers("--tid", options->tids, &filter->tids, err));
-	TRY(parse_numbers("--cpu", options->cpus, &filter->cpus, err));
+	TRY(parse_ranges("--pid", options->pids, &filter->pids, err));
+	TRY(parse_ranges("--tid", options->tids, &filter->tids, err));
+	TRY(parse_ranges("--cpu", options->cpus, &filter->cpus, err));
 	if (options->cpus && !(events_sample_types(&recording->events) & SAMPLE_CPU))
 		return fail(err, SIFT_UNSUPPORTED,
 			    "%s does not say on which CPU its samples were taken; "
@@ -154,7 +131,7 @@ void filter_free(struct filter *filter)
 
 static bool admits(const struct ranges *ranges, uint64_t number)
 {
-	return ranges->count == 0 || has_number(ranges, number);
+	return ranges->count == 0 || ranges_hold(ranges, number);
 }
 
 bool filter_admits_time(const struct filter *filter, uint64_t time)
@@ -182,7 +159,7 @@ uint8_t filter_frame(const struct filter *filter, const struct frame *frame)
 	    !(object && (has_name(&filter->dsos, object->short_name) || has_name(&filter->dsos, object->path))))
 		filtered |= FILTERED_DSO;
 	if (filter->symbols.count && !has_name(&filter->symbols, frame->name) &&
-	    !has_number(&filter->addresses, frame->address))
+	    !ranges_hold(&filter->addresses, frame->address))
 		filtered |= FILTERED_SYMBOL;
 	return filtered;
 }

@@ -2,16 +2,8 @@
  */
 #pragma once
 
+#include "base/ranges.h"
 #include "file/recording.h"
-
-struct range {
-	uint64_t first, last;
-};
-
-struct ranges {
-	struct range *items;
-	size_t count, capacity;
-};
 
 MUST_CHECK enum sift_status parse_time_ranges(const char *text, const struct recording *recording,
 					      struct ranges *ranges, struct sift_error *err);

@@ -30,16 +30,23 @@ bool is_host_kernel(const struct object_store *store)
 	       feature_is(store->recording, FEATURE_ARCH, host.machine);
 }
 
-struct image *open_host_vdso(const struct object *vdso, const struct build_id *id)
+struct image *image_of_own_vdso(void)
 {
-	const struct object_store *store = vdso->contents->store;
 	const ElfW(Ehdr) *header = (const void *)getauxval(AT_SYSINFO_EHDR);
-	bool same_width = (vdso->contents->first_map.start > UINT32_MAX) == (UINTPTR_MAX > UINT32_MAX);
-	if (!header || *store->root || !same_width || (!id->size && !is_host_kernel(store)))
+	if (!header)
 		return NULL;
 	size_t size = header->e_shoff + (size_t)header->e_shnum * header->e_shentsize;
 	uint8_t *copy = malloc(size);
-	struct image *image = copy ? image_adopt(vdso->path, memcpy(copy, header, size), size) : NULL;
+	return copy ? image_adopt("[vdso]", memcpy(copy, header, size), size) : NULL;
+}
+
+struct image *open_host_vdso(const struct object *vdso, const struct build_id *id)
+{
+	const struct object_store *store = vdso->contents->store;
+	bool same_width = (vdso->contents->first_map.start > UINT32_MAX) == (UINTPTR_MAX > UINT32_MAX);
+	if (*store->root || !same_width || (!id->size && !is_host_kernel(store)))
+		return NULL;
+	struct image *image = image_of_own_vdso();
 	if (!image || !id->size || build_id_equal(id, &image->build_id))
 		return image;
 	image_close(image);

@@ -47,6 +47,8 @@ struct image {
 struct image *image_open(const char *path);
 /* The same for bytes from malloc(), which now belong to the image and are freed even on failure. */
 struct image *image_adopt(const char *name, uint8_t *bytes, size_t size);
+/* The vdso that the running kernel gave this process, or NULL. */
+struct image *image_of_own_vdso(void);
 void image_close(struct image *image);
 
 /* The section of this name if the file holds its bytes, else NULL. ".debug_x" also finds ".zdebug_x". */
