@@ -15,6 +15,7 @@ struct command {
 static const struct command commands[] = {
 	{ "report", command_report, "where the time went, by function, binary, thread or call path" },
 	{ "script", command_script, "every sample, as text" },
+	{ "mem", command_mem, "`mem report`: memory accesses, by level, latency and address" },
 	{ "c2c", command_c2c, "the cache lines that CPUs contend for" },
 	{ "evlist", command_evlist, "the events in a recording" },
 	{ "buildid-list", command_buildid_list, "the binaries in a recording, with their build ids" },

@@ -71,7 +71,7 @@ static void skip_arguments(const char **at)
 
 enum sift_status itrace_parse(const char *letters, struct itrace *itrace, struct sift_error *err)
 {
-	*itrace = (struct itrace){ .omitted = letters ? SPE_ALL_EVENTS : 1 << SPE_EVENT_INSTRUCTIONS };
+	*itrace = (struct itrace){ .omitted = letters ? SPE_ALL_EVENTS : 1 << SPE_EVENT_INSTRUCTIONS, .given = true };
 	for (const char *at = letters; at && *at;) {
 		char letter = *at++;
 		itrace->omitted &= ~events_of_letter(letter);

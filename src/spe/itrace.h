@@ -25,6 +25,7 @@ struct itrace {
 	uint32_t omitted;      /* a bit for each enum spe_event */
 	uint32_t branch_depth; /* 0 for no branch stacks */
 	uint64_t interval;     /* use only every so-manyth record; 0 is like 1 */
+	bool given;	       /* by a flag */
 };
 
 /* `letters` is NULL for the bare flag. */

@@ -1,0 +1,145 @@
+#include "analysis/histogram.h"
+
+#include "analysis/counter.h"
+#include "analysis/row_order.h"
+#include "base/parallel.h"
+
+/* Where the rows of an event go. */
+struct seat {
+	uint32_t histogram, member;
+};
+
+/* The period is left to the rows where the totals are relative. */
+static struct event_total total_of(const struct profile *profile, size_t event, bool relative)
+{
+	struct event_total total = { 0 };
+	vec_each(counter, &profile->counters) {
+		if (event >= counter->totals.count)
+			continue;
+		total.samples += relative ? counter->kept_samples.items[event] : counter->totals.items[event].samples;
+		total.period += relative ? 0 : counter->totals.items[event].period;
+	}
+	return total;
+}
+
+static const struct event *leader_of(const struct profile *profile, const struct event *event)
+{
+	switch (profile->options.grouping) {
+	case GROUP_ALL:
+		return profile->options.keys.recording->events.list.items[0];
+	case GROUP_AS_RECORDED:
+		return event->leader;
+	default:
+		return event;
+	}
+}
+
+static bool seat_events(struct profile *profile, struct seat *seats)
+{
+	const struct event *last_leader = NULL;
+	vec_each(item, &profile->options.keys.recording->events.list) {
+		const struct event *event = *item, *leader = leader_of(profile, event);
+		if (!total_of(profile, event->index, false).samples)
+			continue;
+		if (leader != last_leader && !vec_append(&profile->histograms, (struct histogram){ 0 }))
+			return false;
+		last_leader = leader;
+		struct histogram *histogram = &vec_last(&profile->histograms);
+		seats[event->index] =
+			(struct seat){ (uint32_t)profile->histograms.count - 1, (uint32_t)histogram->members.count };
+		if (!vec_append(&histogram->members,
+				(struct member){ event, total_of(profile, event->index, profile->options.relative) }))
+			return false;
+	}
+	return true;
+}
+
+static uint32_t label_extent(const struct profile *profile, const struct row *row, const struct column *column)
+{
+	enum { UNKNOWN_OBJECT_EXTENT = 16 };
+	const struct label *label = row_value(profile, row, column).label;
+	if (column->key->flags & KEY_SYMBOL)
+		return label->size + (label->symbol ? 0 : ADDRESS_WIDTH);
+	return column->key->describe == describe_object && !label->object ? UNKNOWN_OBJECT_EXTENT : label->size;
+}
+
+/* perf sizes the columns of tasks by the last name of each row's first thread, and cuts longer names. */
+static uint32_t task_extent(const struct layout *layout, const struct row *row)
+{
+	const struct task *task = (const struct task *)(uintptr_t)row->counts[layout->task_slot];
+	return (uint32_t)name_width(task->thread->last_name);
+}
+
+static void stretch_extents(const struct profile *profile, struct histogram *histogram, const struct row *row)
+{
+	const struct layout *layout = &profile->layout;
+	for (uint32_t i = 0; i < layout->count; i++) {
+		const struct column *column = &layout->columns[i];
+		uint32_t extent = 0;
+		if (column->key && (column->key->flags & KEY_FITS))
+			extent = label_extent(profile, row, column);
+		else if (column->key && column->key->subject == SUBJECT_TASK)
+			extent =
+				task_extent(layout, row) + (column->key->flags & KEY_LAST_NAME ? TASK_ID_WIDTH + 1 : 0);
+		else if (column->measure && column->measure->part)
+			for (uint32_t part = 0; part < BREAKDOWN_PARTS; part++)
+				histogram->extents[i] |= (uint32_t)(row->counts[column->place + part] != 0) << part;
+		histogram->extents[i] = MAX(histogram->extents[i], extent);
+	}
+}
+
+static bool has_wanted_symbol(const struct profile *profile, const struct row *row)
+{
+	const char *part = profile->options.symbol_part;
+	const struct column *column = part ? layout_find_key(&profile->layout, "symbol") : NULL;
+	return !column || strstr(row_value(profile, row, column).label->text + MODE_MARK_WIDTH, part);
+}
+
+static bool stands_for_ring(const struct row *row, const struct histogram *histogram, struct seat seat)
+{
+	for (uint32_t earlier = 0; earlier < seat.member; earlier++)
+		if (row_of_event(row, histogram->members.items[earlier].event->index))
+			return false;
+	return true;
+}
+
+static bool deal_ring(struct profile *profile, const struct seat *seats, const struct row *ring)
+{
+	const struct row *row = ring;
+	do {
+		struct seat seat = seats[row->event];
+		struct histogram *histogram = &profile->histograms.items[seat.histogram];
+		if (profile->options.relative)
+			histogram->members.items[seat.member].total.period += row->counts[SLOT_PERIOD];
+		stretch_extents(profile, histogram, row);
+		if (stands_for_ring(row, histogram, seat) && !vec_append(&histogram->rows, row))
+			return false;
+		row = row->sibling;
+	} while (row != ring);
+	return true;
+}
+
+static bool order_histogram(void *context, size_t index, uint32_t worker)
+{
+	(void)worker;
+	struct profile *profile = context;
+	return order_rows(profile, &profile->histograms.items[index]);
+}
+
+enum sift_status histograms_make(struct profile *profile, uint32_t jobs, struct sift_error *err)
+{
+	AUTO_FREE struct seat *seats = calloc(profile->options.keys.recording->events.list.count + 1, sizeof *seats);
+	TRY_ALLOC(seats && seat_events(profile, seats), err);
+	vec_each(ring, &profile->table.rings)
+		TRY_ALLOC(!has_wanted_symbol(profile, *ring) || deal_ring(profile, seats, *ring), err);
+	TRY_ALLOC(parallel_for(jobs, profile->histograms.count, order_histogram, profile), err);
+	return SIFT_OK;
+}
+
+void histogram_free(struct histogram *histogram)
+{
+	vec_free(&histogram->members);
+	vec_free(&histogram->rows);
+	vec_free(&histogram->levels);
+	row_table_free(&histogram->upper_rows);
+}

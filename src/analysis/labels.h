@@ -1,0 +1,47 @@
+/* The texts of a profile, one copy of each, so that rows and call trees hold and compare small numbers. */
+#pragma once
+
+#include <pthread.h>
+
+#include "base/interner.h"
+#include "base/out.h"
+#include "session/visit.h"
+
+struct label {
+	const char *text; /* control characters are escaped; hidden bytes may follow its NUL */
+	uint32_t size;	  /* of the text */
+	uint32_t full_size;
+	/* Of one of the frames that have this label, or NULL. */
+	struct object *object;
+	const struct symbol *symbol;
+};
+
+/* Ids start at 1 and vary between runs, so never order by them. */
+enum { NO_LABEL };
+
+struct labels {
+	pthread_mutex_t lock;
+	struct interner texts;
+	VEC(struct label) list;
+};
+
+#define LABELS_EMPTY                                                                                                   \
+	{                                                                                                              \
+		.lock = PTHREAD_MUTEX_INITIALIZER                                                                      \
+	}
+
+/*
+ * The id of the label in `text`, which is emptied. Equal texts of different `kind` stay apart. `frame` may be NULL.
+ * Any thread may call this. NO_LABEL when memory runs out.
+ */
+uint32_t labels_add(struct labels *labels, uint8_t kind, struct out *text, const struct frame *frame);
+
+/* Not while another thread adds labels. */
+static inline const struct label *label_at(const struct labels *labels, uint32_t id)
+{
+	return id == NO_LABEL ? NULL : &labels->list.items[id - 1];
+}
+
+/* Orders by the bytes from `start` on, hidden ones included. */
+int labels_compare(const struct label *a, const struct label *b, uint32_t start);
+void labels_free(struct labels *labels);

@@ -1,0 +1,13 @@
+/* Runs independent tasks on several threads. */
+#pragma once
+
+#include "base/util.h"
+
+/* `worker` is below `jobs`, and no two tasks have the same one at the same time. */
+typedef bool parallel_task(void *context, size_t index, uint32_t worker);
+
+/*
+ * Starts the tasks 0 to count - 1 in rising order on at most `jobs` threads, the caller's included. Once a task has
+ * given false no more are started, and the result is false.
+ */
+MUST_CHECK bool parallel_for(uint32_t jobs, size_t count, parallel_task *task, void *context);

@@ -1,0 +1,154 @@
+#include "text/report/report.h"
+
+#include "cli/commands.h"
+#include "cli/report_flags.h"
+#include "file/features.h"
+#include "text/dump.h"
+#include "text/header.h"
+
+enum { DEEPEST_RECORDED_CHAIN = UINT16_MAX / 8 };
+
+static bool chosen(enum choice choice, bool otherwise)
+{
+	return choice == CHOICE_UNSET ? otherwise : choice == CHOICE_YES;
+}
+
+static bool records_call_stacks_as_branches(const struct recording *recording)
+{
+	vec_each(event, &recording->events.list)
+		if (((*event)->attr.sample_type & SAMPLE_BRANCH_STACK) &&
+		    ((*event)->attr.branch_sample_type & BRANCH_SAMPLE_CALL_STACK))
+			return true;
+	return false;
+}
+
+static enum sift_status choose_mode(struct report_request *request, const struct run *run, struct sift_error *err)
+{
+	const struct recording *recording = run->recording;
+	uint64_t sampled = events_sample_types(&recording->events);
+	if (request->memory && request->branches == CHOICE_YES)
+		return fail(err, SIFT_INVALID, "--mem-mode and -b exclude each other");
+	bool usual = run->options.itrace.branch_depth ||
+		     (has_feature(recording, FEATURE_BRANCH_STACK) && !records_call_stacks_as_branches(recording));
+	enum profile_mode mode = request->memory		    ? PROFILE_MEMORY
+				 : chosen(request->branches, usual) ? PROFILE_BRANCH
+								    : PROFILE_CODE;
+	request->profile.layout.mode = mode;
+	if (mode == PROFILE_BRANCH && !(sampled & SAMPLE_BRANCH_STACK))
+		return fail(err, SIFT_UNSUPPORTED, "%s has no branch stacks; record with -b", recording->path);
+	if (mode == PROFILE_MEMORY && !(sampled & SAMPLE_DATA_SRC))
+		return fail(err, SIFT_UNSUPPORTED, "%s has no memory accesses; record with -d or `perf mem record`",
+			    recording->path);
+	return SIFT_OK;
+}
+
+static enum sift_status choose_chains(struct report_request *request, const struct run *run, struct sift_error *err)
+{
+	struct profile_options *profile = &request->profile;
+	struct layout_options *layout = &profile->layout;
+	bool recorded = events_sample_types(&run->recording->events) & SAMPLE_CALLCHAIN;
+	bool wanted = request->style.chains.form != CHAIN_NONE;
+	layout->parent = profile->parent || profile->hide_orphans;
+	if (!recorded && ((request->chains_given && wanted && !session_spe_models(run->session)) || layout->parent))
+		return fail(err, SIFT_UNSUPPORTED, "%s has no call chains; record with -g", run->recording->path);
+
+	/* perf expects call chains from any trace, though SPE has none. */
+	bool expected = recorded || (session_spe_models(run->session) && !run->options.itrace.given);
+	layout->children =
+		expected && layout->mode == PROFILE_CODE && !layout->hierarchy && chosen(request->children, true);
+	profile->call_trees = recorded && wanted && layout->mode != PROFILE_BRANCH;
+	return SIFT_OK;
+}
+
+/* In caller order perf takes --max-stack from the outer end of a recorded chain. */
+static void choose_order(struct report_request *request, struct run *run)
+{
+	struct profile_options *profile = &request->profile;
+	bool children = chosen(request->children, true) && !request->memory && !profile->layout.hierarchy;
+	bool unwound = events_sample_types(&run->recording->events) & SAMPLE_STACK_USER;
+	profile->callers_first = chosen(request->callers_first, children);
+	profile->outermost = profile->callers_first && !unwound ? request->max_stack : 0;
+	run->options.max_stack = profile->outermost ? DEEPEST_RECORDED_CHAIN : request->max_stack;
+}
+
+static const char *only_name(const char *list)
+{
+	return list && !strchr(list, ',') && !starts_with(list, "file://") ? list : NULL;
+}
+
+static void choose_style(struct report_request *request, const struct run *run)
+{
+	struct report_style *style = &request->style;
+	style->colour = chosen(request->colour, run_wants_colour());
+	style->jobs = session_jobs(run->session);
+	style->only_command = only_name(run->options.filters.comms);
+	style->only_object = only_name(run->options.filters.dsos);
+	style->only_symbol = only_name(run->options.filters.symbols);
+}
+
+static enum sift_status show_profile(struct report_request *request, struct run *run, struct sift_error *err)
+{
+	struct profile_options *options = &request->profile;
+	TRY(choose_mode(request, run, err));
+	TRY(choose_chains(request, run, err));
+	choose_style(request, run);
+	options->keys.recording = run->recording;
+	options->keys.verbose &= !request->style.quiet;
+	options->grouping = request->group == CHOICE_UNSET ? GROUP_AS_RECORDED
+			    : request->group == CHOICE_YES ? GROUP_ALL
+							   : GROUP_NONE;
+
+	struct profile *profile;
+	TRY(profile_build(run->session, options, &profile, err));
+	enum sift_status status = SIFT_OK;
+	if (!profile->histograms.count) {
+		notes_add(&run->notes, NOTE_WARNING, "%s has no samples to report", run->recording->path);
+	} else {
+		if (!request->header && !request->style.quiet)
+			out_text(&run->out, "# To display the perf.data header info, please use --header/--header-only "
+					    "options.\n#\n");
+		status = print_report(&run->out, profile, &request->style, err);
+	}
+	profile_free(profile);
+	return status;
+}
+
+static enum sift_status report(struct report_request *request, struct run *run, int argc, char **argv,
+			       struct sift_error *err)
+{
+	TRY(parse_report_flags(request, run, argc, argv, err));
+	if (request->style.separator && same_text(request->style.separator, "."))
+		return fail(err, SIFT_INVALID, "'.' cannot separate fields, as it replaces the separator in names");
+	TRY(run_open(run, err));
+	if (request->header_only || (request->header && !request->style.quiet))
+		print_header(&run->out, run->recording, request->full_header);
+	if (request->header_only)
+		return SIFT_OK;
+
+	run->options.keep_exited = true;
+	choose_order(request, run);
+	TRY(run_start_session(run, err));
+	if (request->dump)
+		return print_dump(&run->out, run->recording, run->session, request->lanes, err);
+	if (request->stats)
+		return print_stats(&run->out, run->recording, run->session, err);
+	return show_profile(request, run, err);
+}
+
+enum sift_status command_report(struct run *run, int argc, char **argv, struct sift_error *err)
+{
+	return report(&(struct report_request){ 0 }, run, argc, argv, err);
+}
+
+/* perf takes the flags of `mem report` before the word "report" too. */
+enum sift_status command_mem(struct run *run, int argc, char **argv, struct sift_error *err)
+{
+	int at = 1;
+	while (at < argc && !same_text(argv[at], "report"))
+		at++;
+	if (at < argc)
+		memmove(argv + at, argv + at + 1, (size_t)(argc-- - at) * sizeof *argv);
+	else if (argc < 2 || !(same_text(argv[1], "--help") || same_text(argv[1], "-h")))
+		return fail(err, SIFT_INVALID, "mem has one subcommand: report");
+	return report(&(struct report_request){ .memory = true, .profile.layout.samples = true }, run, argc, argv, err);
+}

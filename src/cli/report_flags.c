@@ -1,0 +1,244 @@
+#include "cli/report_flags.h"
+
+#define USUAL_CHAIN_PERCENT 0.5
+
+enum { USUAL_TIME_QUANTUM = 100 * 1000 * 1000, WIDEST_COLUMN = 4096 };
+
+/* The index of the first word that starts with `given`, or -1. */
+static int find_word(const char *given, const char *const *words, size_t count)
+{
+	for (size_t i = 0; *given && i < count; i++)
+		if (starts_with(words[i], given))
+			return (int)i;
+	return -1;
+}
+
+#define FIND_WORD(given, ...)                                                                                          \
+	find_word(given, (const char *const[]){ __VA_ARGS__ }, COUNT_OF(((const char *const[]){ __VA_ARGS__ })))
+
+static bool parse_percent(const char *text, double *percent)
+{
+	char *end;
+	*percent = strtod(text, &end);
+	return end != text && !*end && *percent >= 0;
+}
+
+static bool take_chain_word(struct report_request *request, const char *word)
+{
+	int found;
+	if ((found = FIND_WORD(word, "graph", "fractal", "flat", "folded", "none")) >= 0)
+		request->style.chains.form = (enum chain_form)found;
+	else if ((found = FIND_WORD(word, "caller", "callee")) >= 0)
+		request->callers_first = found ? CHOICE_NO : CHOICE_YES;
+	else if ((found = FIND_WORD(word, "function", "address")) >= 0)
+		request->profile.calls_by_address = found;
+	else if ((found = FIND_WORD(word, "percent", "period", "count")) >= 0)
+		request->style.chains.value = (enum chain_value)found;
+	return found >= 0;
+}
+
+static enum sift_status parse_call_graph(void *target, const char *text, struct sift_error *err)
+{
+	struct report_request *request = target;
+	struct chain_style *chains = &request->style.chains;
+	bool has_threshold = false;
+	request->chains_given = true;
+	chains->form = chains->form == CHAIN_NONE ? CHAIN_GRAPH : chains->form;
+	AUTO_FREE char *copy = strdup(text ? text : "");
+	TRY_ALLOC(copy, err);
+	char *rest = copy;
+	for (const char *word; (word = strsep(&rest, ","));) {
+		double number;
+		if (!*word || take_chain_word(request, word))
+			continue;
+		if (!parse_percent(word, &number) || number > UINT32_MAX)
+			return fail(err, SIFT_INVALID, "--call-graph does not support '%s'", word);
+		if (has_threshold)
+			chains->print_limit = (uint32_t)number;
+		else
+			chains->least_percent = number;
+		has_threshold = true;
+	}
+	return SIFT_OK;
+}
+
+static enum sift_status parse_no_call_graph(void *request, const char *unused, struct sift_error *err)
+{
+	(void)unused;
+	return parse_call_graph(request, "none", err);
+}
+
+static enum sift_status parse_percent_limit(void *target, const char *text, struct sift_error *err)
+{
+	struct report_style *style = target;
+	if (!parse_percent(text, &style->least_percent))
+		return fail(err, SIFT_INVALID, "--percent-limit wants a percentage such as 0.5, not '%s'", text);
+	style->chains.least_percent = style->least_percent;
+	return SIFT_OK;
+}
+
+static enum sift_status parse_percentage(void *relative, const char *text, struct sift_error *err)
+{
+	int found = FIND_WORD(text, "absolute", "relative");
+	*(bool *)relative = found == 1;
+	return found < 0 ? fail(err, SIFT_INVALID, "--percentage wants relative or absolute, not '%s'", text) : SIFT_OK;
+}
+
+static enum sift_status parse_colour(void *colour, const char *text, struct sift_error *err)
+{
+	int found = FIND_WORD(text ? text : "always", "auto", "always", "never");
+	if (found < 0)
+		return fail(err, SIFT_INVALID, "--stdio-color wants always, never or auto, not '%s'", text);
+	*(enum choice *)colour = (enum choice)found;
+	return SIFT_OK;
+}
+
+static enum sift_status parse_widths(void *target, const char *text, struct sift_error *err)
+{
+	uint32_t *widths = target;
+	const char *rest = text;
+	for (size_t i = 0; *rest; i++) {
+		char *end;
+		uint64_t width = strtoull(rest, &end, 10);
+		if (i == MAX_COLUMNS || width > WIDEST_COLUMN || (*end && *end != ','))
+			return fail(err, SIFT_INVALID, "--column-widths wants numbers up to %d, not '%s'",
+				    WIDEST_COLUMN, text);
+		widths[i] = (uint32_t)width;
+		rest = end + (*end == ',');
+	}
+	return SIFT_OK;
+}
+
+static enum sift_status parse_time_quantum(void *quantum, const char *text, struct sift_error *err)
+{
+	static const struct {
+		const char *name;
+		uint64_t nanoseconds;
+	} units[] = { { "", 1 }, { "ns", 1 }, { "us", 1000 }, { "ms", 1000000 }, { "s", NS_PER_SECOND } };
+	char *end;
+	uint64_t count = strtoull(text, &end, 10);
+	for (size_t i = 0; count && i < COUNT_OF(units); i++)
+		if (same_text(end + strspn(end, " "), units[i].name) &&
+		    !__builtin_mul_overflow(count, units[i].nanoseconds, (uint64_t *)quantum))
+			return SIFT_OK;
+	return fail(err, SIFT_INVALID, "--time-quantum wants a time such as 100ms, not '%s'", text);
+}
+
+static const char examples[] =
+	"  perfsift report --stdio                        the hottest functions, with their callees\n"
+	"  perfsift report --no-children -s dso -g none   time by binary\n"
+	"  perfsift report -H -s comm,dso,sym -g none     each command's binaries and functions\n"
+	"  perfsift report --no-children -g folded,0,caller,count\n"
+	"  perfsift report -b -F taken,not_taken,mispredicted,addr_from\n"
+	"  perfsift mem report -s mem,sym                 which memory level served each function\n";
+
+static const char sort_help[] = "what tells rows apart (default comm,dso,sym; +KEY adds to it):\n"
+				"comm pid dso sym symoff addr parent cpu socket cgroup time simd\n"
+				"with -b: dso_from dso_to symbol_from symbol_to addr_from addr_to\n"
+				"  mispredict not_taken cycles\n"
+				"with --mem-mode: mem snoop tlb locked symbol_daddr dso_daddr\n"
+				"  dcacheline mem_op mem_aff local_weight";
+
+static const char fields_help[] = "the columns, in order (+KEY adds to the usual ones): sort keys,\n"
+				  "overhead overhead_children overhead_sys overhead_us sample period\n"
+				  "weight1 issue_lat trans_lat taken not_taken mispredicted\n"
+				  "op cache memory snoop dtlb";
+
+static const char call_graph_help[] = "call chains; any of, with commas between:\n"
+				      "graph|fractal|flat|folded|none, least percent, print limit,\n"
+				      "caller|callee, function|address, percent|period|count";
+
+enum sift_status parse_report_flags(struct report_request *request, struct run *run, int argc, char **argv,
+				    struct sift_error *err)
+{
+	struct profile_options *profile = &request->profile;
+	struct layout_options *layout = &profile->layout;
+	struct report_style *style = &request->style;
+	style->chains.least_percent = USUAL_CHAIN_PERCENT;
+	profile->keys.time_quantum = USUAL_TIME_QUANTUM;
+
+	struct flag column_flags[] = {
+		{ FLAG_TEXT, 's', "sort", &layout->sort, "KEY,...", sort_help },
+		{ FLAG_TEXT, 'F', "fields", &layout->fields, "KEY,...", fields_help },
+		{ FLAG_SWITCH, 'n', "show-nr-samples", &layout->samples, NULL, "add the number of samples" },
+		{ FLAG_SWITCH, 0, "show-total-period", &layout->period, NULL, "add the sum of periods" },
+		{ FLAG_SWITCH, 0, "show-cpu-utilization", &layout->cpu_utilization, NULL,
+		  "add kernel and user shares" },
+		{ FLAG_SWITCH, 0, "showcpuutilization", &layout->cpu_utilization },
+		{ FLAG_SWITCH, 'H', "hierarchy", &layout->hierarchy, NULL, "nest the rows, one level for each key" },
+		{ FLAG_CHOICE, 0, "group", &request->group, NULL,
+		  "show all events side by side (default: recorded groups)" },
+		{ FLAG_NUMBER, 0, "group-sort-idx", &profile->group_sort_member, "N", "sort by this event of a group" },
+		{ FLAG_CHOICE, 'b', "branch-stack", &request->branches, NULL,
+		  "count branches (default if they were recorded)" },
+		{ FLAG_SWITCH, 0, "mem-mode", &request->memory, NULL, "count memory accesses by their weight" },
+		{ FLAG_CALL, 0, "time-quantum", &profile->keys.time_quantum, "TIME",
+		  "the step of the time key (default 100ms)", parse_time_quantum },
+		{ 0 },
+	};
+	struct flag chain_flags[] = {
+		{ FLAG_CHOICE, 0, "children", &request->children, NULL,
+		  "also count a sample for its callers (default)" },
+		{ FLAG_CALL_LOOSE, 'g', "call-graph", request, "HOW", call_graph_help, parse_call_graph },
+		{ FLAG_CALL, 0, "no-call-graph", request, NULL, NULL, parse_no_call_graph },
+		{ FLAG_CHOICE, 'G', "inverted", &request->callers_first, NULL, "the same as -g caller" },
+		{ FLAG_NUMBER, 0, "max-stack", &request->max_stack, "N",
+		  "use at most N frames of a stack (default 127)" },
+		{ FLAG_SWITCH, 0, "inline" },
+		{ FLAG_TEXT, 'p', "parent", &profile->parent, "REGEX",
+		  "add a column with the first caller that matches" },
+		{ FLAG_SWITCH, 'x', "exclude-other", &profile->hide_orphans, NULL,
+		  "only samples that have such a caller" },
+		{ FLAG_TEXT, 0, "ignore-callees", &profile->stop_callees, "REGEX",
+		  "count what these functions call as their own" },
+		{ 0 },
+	};
+	struct flag selection_flags[] = {
+		{ FLAG_GROUP, .target = run->filter_flags },
+		{ FLAG_TEXT, 0, "symbol-filter", &profile->symbol_part, "TEXT",
+		  "only rows whose symbol holds this text" },
+		{ FLAG_SWITCH, 'U', "hide-unresolved", &profile->hide_unresolved, NULL,
+		  "only samples that have a symbol" },
+		{ FLAG_CALL, 0, "percent-limit", style, "PERCENT", "hide rows and call chains below this",
+		  parse_percent_limit },
+		{ FLAG_CALL, 0, "percentage", &profile->relative, "HOW",
+		  "absolute (default), or relative to what filters keep", parse_percentage },
+		{ 0 },
+	};
+	struct flag text_flags[] = {
+		{ FLAG_SWITCH, 0, "stdio", NULL, NULL, "print text" },
+		{ FLAG_CALL_LOOSE, 0, "stdio-color", &request->colour, "WHEN", "always, never or auto (default)",
+		  parse_colour },
+		{ FLAG_TEXT, 't', "field-separator", &style->separator, "TEXT", "put this between the columns" },
+		{ FLAG_CALL, 'w', "column-widths", style->widths, "N,...", "fix the columns' widths; 0 fits",
+		  parse_widths },
+		{ FLAG_SWITCH, 'q', "quiet", &style->quiet, NULL, "print only the rows" },
+		{ FLAG_SWITCH, 'v', "verbose", &profile->keys.verbose, NULL, "show addresses and whole paths" },
+		{ FLAG_SWITCH, 0, "ns", &profile->keys.nanoseconds, NULL, "show times in nanoseconds" },
+		{ 0 },
+	};
+	struct flag record_flags[] = {
+		{ FLAG_SWITCH, 0, "header", &request->header, NULL, "first describe the machine and the events" },
+		{ FLAG_SWITCH, 0, "header-only", &request->header_only, NULL, "only describe them" },
+		{ FLAG_SWITCH, 'I', "show-info", &request->full_header, NULL, "add topology and caches to the header" },
+		{ FLAG_SWITCH, 0, "stats", &request->stats, NULL, "count the records of each type" },
+		{ FLAG_SWITCH, 'D', "dump-raw-trace", &request->dump, NULL, "show every record as bytes and as text" },
+		{ FLAG_SWITCH, 0, "disable-order", &run->options.file_order, NULL, "take the records in file order" },
+		{ FLAG_CALL, 0, "lanes", &request->lanes, "TYPE",
+		  "with -D: show vector registers as f32, f64, i8, i16, i32 or i64", parse_lanes },
+		{ 0 },
+	};
+	const struct flag flags[] = {
+		{ FLAG_GROUP, .target = run->input_flags },
+		{ FLAG_GROUP, .target = column_flags },
+		{ FLAG_GROUP, .target = chain_flags },
+		{ FLAG_GROUP, .target = selection_flags },
+		{ FLAG_GROUP, .target = text_flags },
+		{ FLAG_GROUP, .target = record_flags },
+		{ FLAG_GROUP, .target = run->symbol_flags },
+		{ FLAG_GROUP, .target = run->trace_flags },
+		{ 0 },
+	};
+	const struct syntax syntax = { request->memory ? "mem report [FLAGS]" : "report [FLAGS]", examples, flags };
+	return parse_flags(&syntax, argc, argv, &run->out, err);
+}

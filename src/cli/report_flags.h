@@ -1,0 +1,23 @@
+/* The command line of `report` and `mem report`. */
+#pragma once
+
+#include "cli/run.h"
+#include "text/registers.h"
+#include "text/report/style.h"
+
+struct report_request {
+	struct profile_options profile;
+	struct report_style style;
+
+	/* What is not given depends on the recording. */
+	enum choice children, branches, group, callers_first, colour;
+	bool memory, chains_given;
+	uint32_t max_stack;
+
+	bool header, header_only, full_header, stats, dump;
+	enum lanes lanes;
+};
+
+/* `request` comes zeroed, or with the presets of `mem report`. */
+MUST_CHECK enum sift_status parse_report_flags(struct report_request *request, struct run *run, int argc, char **argv,
+					       struct sift_error *err);

@@ -1,0 +1,203 @@
+#include "text/report/chains.h"
+
+#include <errno.h>
+
+#include "analysis/call_tree.h"
+#include "text/report/percent.h"
+
+enum { MARGIN = 12, INDENT = 10, FLAT_VALUE_MARGIN = 11, FLAT_MARGIN = 16 };
+
+struct printer {
+	struct out *out;
+	const struct profile *profile;
+	const struct report_style *style;
+	uint64_t total;
+	struct out prefix; /* the margin and the bars of the levels above */
+};
+
+struct ending {
+	const struct call_node *node;
+	size_t position; /* in the tree */
+};
+
+struct endings {
+	struct ending *items;
+	size_t count, capacity;
+};
+
+static void print_site(const struct printer *printer, uint32_t site)
+{
+	const struct label *label = label_at(&printer->profile->labels, site);
+	out_bytes(printer->out, label->text, label->size);
+}
+
+static void print_value(const struct printer *printer, struct call_weight weight, uint64_t total)
+{
+	enum chain_value value = printer->style->chains.value;
+	if (value == CHAIN_PERCENT)
+		print_percent(printer->out, percent_of(weight.period, total), 0, printer->style->colour);
+	else
+		out_unsigned(printer->out, value == CHAIN_COUNT ? weight.samples : weight.period, 0);
+}
+
+static void start_line(const struct printer *printer, bool with_bar)
+{
+	out_append(printer->out, &printer->prefix);
+	out_char(printer->out, with_bar ? '|' : ' ');
+}
+
+static void start_branch(const struct printer *printer, bool with_bar, struct call_weight weight, uint64_t total)
+{
+	start_line(printer, with_bar);
+	out_text(printer->out, "--");
+	print_value(printer, weight, total);
+	out_text(printer->out, "--");
+}
+
+static size_t branches_to_print(const struct printer *printer, size_t count)
+{
+	uint32_t limit = printer->style->chains.print_limit;
+	return limit ? MIN(count, limit) : count;
+}
+
+/* `whole` is what the children's values are shares of in a fractal, which also says how much it leaves out. */
+static void print_branches(struct printer *printer, const struct call_node *node, struct call_weight whole)
+{
+	bool fractal = printer->style->chains.form == CHAIN_FRACTAL;
+	uint64_t total = fractal ? whole.period : printer->total;
+	struct call_weight rest = whole;
+	for (size_t i = 0; i < branches_to_print(printer, node->child_count); i++) {
+		const struct call_node *child = &node->children[i];
+		rest = (struct call_weight){ rest.samples - child->all.samples, rest.period - child->all.period };
+		bool more = i + 1 < node->child_count || (fractal && rest.period);
+		start_line(printer, true);
+		out_repeat(printer->out, ' ', INDENT);
+		out_char(printer->out, '\n');
+		start_branch(printer, more, child->all, total);
+
+		size_t outer = printer->prefix.size;
+		out_char(&printer->prefix, more ? '|' : ' ');
+		out_repeat(&printer->prefix, ' ', INDENT);
+		for (uint32_t at = 0; at < child->length; at++) {
+			if (at)
+				out_append(printer->out, &printer->prefix);
+			print_site(printer, child->sites[at]);
+			out_char(printer->out, '\n');
+		}
+		print_branches(printer, child,
+			       (struct call_weight){ child->all.samples - child->own.samples,
+						     child->all.period - child->own.period });
+		printer->prefix.size = MIN(outer, printer->prefix.size);
+	}
+	if (fractal && rest.period && rest.period != whole.period) {
+		start_branch(printer, false, rest, total);
+		out_text(printer->out, "[...]\n");
+	}
+}
+
+/* What all of a row's stacks share needs no value. */
+static void print_trunk(struct printer *printer, const struct call_node *trunk)
+{
+	const struct layout_options *layout = &printer->profile->options.layout;
+	/* The line above has just named the first function. */
+	uint32_t first = !layout->fields && layout->sort && starts_with(layout->sort, "sym");
+	for (uint32_t at = first; at < first + branches_to_print(printer, trunk->length - first); at++) {
+		if (at == first) {
+			start_line(printer, true);
+			out_char(printer->out, '\n');
+		}
+		out_append(printer->out, &printer->prefix);
+		if (at == first) {
+			out_text(printer->out, "---");
+			out_repeat(&printer->prefix, ' ', 3);
+		}
+		print_site(printer, trunk->sites[at]);
+		out_char(printer->out, '\n');
+	}
+}
+
+static void print_graph(struct printer *printer, const struct call_node *root, uint64_t row_period)
+{
+	struct call_weight whole = { root->all.samples, row_period };
+	out_repeat(&printer->prefix, ' ', MARGIN);
+	size_t before = printer->out->size;
+	if (root->child_count == 1 && root->children->all.period == row_period) {
+		root = root->children;
+		print_trunk(printer, root);
+	}
+	print_branches(printer, root, whole);
+	if (printer->out->size != before)
+		out_char(printer->out, '\n');
+}
+
+static bool find_endings(struct endings *endings, const struct call_node *node, uint64_t least)
+{
+	if (node->own.period && node->own.period >= least &&
+	    !vec_append(endings, (struct ending){ node, endings->count }))
+		return false;
+	for (uint32_t i = 0; i < node->child_count; i++)
+		if (!find_endings(endings, &node->children[i], least))
+			return false;
+	return true;
+}
+
+static int compare_endings(const void *left, const void *right)
+{
+	const struct ending *a = left, *b = right;
+	int order = COMPARE(b->node->own.period, a->node->own.period);
+	return order ? order : COMPARE(a->position, b->position);
+}
+
+static void print_path(const struct printer *printer, const struct call_node *node)
+{
+	const struct report_style *style = printer->style;
+	if (!node->parent)
+		return;
+	print_path(printer, node->parent);
+	for (uint32_t at = 0; at < node->length; at++) {
+		if (style->chains.form == CHAIN_FLAT) {
+			out_char(printer->out, '\n');
+			out_repeat(printer->out, ' ', FLAT_MARGIN);
+		} else {
+			bool first = at == 0 && !node->parent->parent;
+			out_text(printer->out, first ? " " : style->separator ? style->separator : ";");
+		}
+		print_site(printer, node->sites[at]);
+	}
+}
+
+static bool print_paths(const struct printer *printer, const struct call_node *root, uint64_t least)
+{
+	bool flat = printer->style->chains.form == CHAIN_FLAT;
+	AUTO_VEC struct endings endings = { 0 };
+	if (!find_endings(&endings, root, least))
+		return false;
+	vec_sort(&endings, compare_endings);
+	for (size_t i = 0; i < branches_to_print(printer, endings.count); i++) {
+		out_repeat(printer->out, ' ', flat ? FLAT_VALUE_MARGIN : 0);
+		print_value(printer, endings.items[i].node->own, printer->total);
+		print_path(printer, endings.items[i].node);
+		out_text(printer->out, flat ? "\n\n" : "\n");
+	}
+	return true;
+}
+
+void print_chains(struct out *out, const struct profile *profile, const struct report_style *style,
+		  const struct member *member, const struct row *row, struct arena *scratch)
+{
+	struct printer printer = { out, profile, style, member->total.period };
+	enum chain_form form = style->chains.form;
+	double share = style->chains.least_percent / 100;
+	struct call_limit limit = { .share = form == CHAIN_FRACTAL ? share : 0 };
+	if (form != CHAIN_FRACTAL)
+		limit.period = share < 1 ? (uint64_t)((double)printer.total * share) : printer.total + (share > 1);
+
+	arena_reset(scratch);
+	const struct call_node *root =
+		call_tree_build(profile, row_of_event(row, member->event->index), limit, scratch);
+	if (root && (form == CHAIN_GRAPH || form == CHAIN_FRACTAL))
+		print_graph(&printer, root, row_full_period(profile, row, member));
+	else if (!root || !print_paths(&printer, root, limit.period))
+		out->failure = ENOMEM;
+	out_free(&printer.prefix);
+}

@@ -1,0 +1,175 @@
+#include "text/report/report.h"
+
+#include <inttypes.h>
+
+#include "base/parallel.h"
+#include "text/report/chains.h"
+#include "text/report/percent.h"
+#include "text/report/table.h"
+
+/* The first rows have the largest trees, so with trees a run is short. */
+enum { ROWS_PER_RUN = 1024, ROWS_WITH_TREES_PER_RUN = 16, PREFETCH_DISTANCE = 8 };
+
+struct scribe {
+	struct out text;
+	struct arena trees;
+	char cache_line_gap[64];
+};
+
+struct writer {
+	struct out *out;
+	struct text_table table;
+	size_t rows_per_run;
+	struct scribe *scribes;
+
+	pthread_mutex_t lock;
+	pthread_cond_t turn_ended;
+	size_t turn;
+};
+
+static void print_group_name(struct out *out, const struct profile *profile, const struct histogram *histogram)
+{
+	const struct event *leader = histogram->members.items[0].event->leader;
+	bool braces = profile->options.grouping == GROUP_AS_RECORDED && leader->group_size > 1;
+	if (braces) {
+		out_name(out, leader->group_name ? leader->group_name : "anon group", 0);
+		out_text(out, " { ");
+	}
+	vec_each(member, &histogram->members) {
+		out_text(out, member == histogram->members.items ? "" : ", ");
+		out_name(out, member->event->name, 0);
+	}
+	out_text(out, braces ? " }" : "");
+}
+
+static void print_totals(struct out *out, const struct profile *profile, const struct histogram *histogram)
+{
+	struct event_total total = { 0 };
+	vec_each(member, &histogram->members)
+		total = (struct event_total){ total.samples + member->total.samples,
+					      total.period + member->total.period };
+	const char *unit = " KMG";
+	for (; total.samples > 1000 && unit[1]; unit++)
+		total.samples /= 1000;
+	bool several = histogram->members.count > 1 || histogram->members.items[0].event->group_size > 1;
+	out_printf(out, "# Samples: %" PRIu64 "%c of event%s '", total.samples, *unit, several ? "s" : "");
+	print_group_name(out, profile, histogram);
+	if (profile->options.layout.mode == PROFILE_MEMORY)
+		out_printf(out, "'\n# Total weight : %" PRIu64 "\n# Sort order   : %s\n#\n", total.period,
+			   profile->layout.sort);
+	else
+		out_printf(out, "'\n# Event count (approx.): %" PRIu64 "\n#\n", total.period);
+}
+
+static bool is_shown(const struct text_table *table, size_t index)
+{
+	const struct member *leader = table->histogram->members.items;
+	double least = table->style->least_percent;
+	return least == 0 || percent_of(row_full_period(table->profile, table->histogram->rows.items[index], leader),
+					leader->total.period) >= least;
+}
+
+static bool has_shown_part(const struct text_table *table, size_t index)
+{
+	const uint8_t *levels = table->histogram->levels.items;
+	for (size_t part = index + 1; part < table->histogram->rows.count && levels[part] > levels[index]; part++)
+		if (is_shown(table, part))
+			return true;
+	return false;
+}
+
+static void print_entry(struct scribe *scribe, const struct text_table *table, size_t index)
+{
+	const struct histogram *histogram = table->histogram;
+	const struct row *row = histogram->rows.items[index];
+	uint32_t level = histogram->levels.count ? histogram->levels.items[index] : 0;
+	print_table_row(&scribe->text, table, row, level);
+	if (level + 1 < table->profile->layout.levels) {
+		if (!has_shown_part(table, index))
+			print_no_entry(&scribe->text, table, level + 1);
+	} else if (table->profile->options.call_trees) {
+		print_chains(&scribe->text, table->profile, table->style, histogram->members.items, row,
+			     &scribe->trees);
+	}
+}
+
+static bool write_run(void *context, size_t run, uint32_t worker)
+{
+	struct writer *writer = context;
+	struct scribe *scribe = &writer->scribes[worker];
+	const struct row **rows = writer->table.histogram->rows.items;
+	size_t count = writer->table.histogram->rows.count;
+	scribe->text.size = 0;
+	for (size_t i = run * writer->rows_per_run; i < MIN(count, (run + 1) * writer->rows_per_run); i++) {
+		/* Sorted rows lie all over memory. */
+		if (i + 2 * (size_t)PREFETCH_DISTANCE < count) {
+			__builtin_prefetch(rows[i + 2 * (size_t)PREFETCH_DISTANCE]);
+			__builtin_prefetch(rows[i + 2 * (size_t)PREFETCH_DISTANCE]->counts + SLOT_PERIOD);
+			__builtin_prefetch(rows[i + PREFETCH_DISTANCE]->keys);
+			__builtin_prefetch(rows[i + PREFETCH_DISTANCE]->keys + writer->table.profile->layout.key_words);
+		}
+		if (is_shown(&writer->table, i))
+			print_entry(scribe, &writer->table, i);
+	}
+
+	pthread_mutex_lock(&writer->lock);
+	while (writer->turn != run)
+		pthread_cond_wait(&writer->turn_ended, &writer->lock);
+	out_append(writer->out, &scribe->text);
+	bool written = !writer->out->failure;
+	writer->turn++;
+	pthread_cond_broadcast(&writer->turn_ended);
+	pthread_mutex_unlock(&writer->lock);
+	return written;
+}
+
+static bool print_histogram(struct out *out, const struct profile *profile, const struct histogram *histogram,
+			    const struct report_style *style, struct scribe *scribes)
+{
+	struct writer writer = {
+		.out = out,
+		.rows_per_run = profile->options.call_trees ? ROWS_WITH_TREES_PER_RUN : ROWS_PER_RUN,
+		.scribes = scribes,
+		.lock = PTHREAD_MUTEX_INITIALIZER,
+		.turn_ended = PTHREAD_COND_INITIALIZER,
+	};
+	text_table_init(&writer.table, profile, histogram, style);
+	if (!style->quiet) {
+		print_totals(out, profile, histogram);
+		print_table_header(out, &writer.table);
+	}
+	bool written =
+		parallel_for(style->jobs, howmany(histogram->rows.count, writer.rows_per_run), write_run, &writer);
+	out_text(out, "\n\n");
+	return written;
+}
+
+static void print_only(struct out *out, const struct profile *profile, const char *key, const char *name)
+{
+	if (!name || !layout_find_key(&profile->layout, key))
+		return;
+	out_printf(out, "# %s: ", key);
+	out_name(out, name, 0);
+	out_char(out, '\n');
+}
+
+enum sift_status print_report(struct out *out, const struct profile *profile, const struct report_style *style,
+			      struct sift_error *err)
+{
+	AUTO_FREE struct scribe *scribes = calloc(style->jobs, sizeof *scribes);
+	TRY_ALLOC(scribes, err);
+	if (!style->quiet) {
+		print_only(out, profile, "comm", style->only_command);
+		print_only(out, profile, "dso", style->only_object);
+		print_only(out, profile, "symbol", style->only_symbol);
+		out_printf(out, "#\n# Total Lost Samples: %" PRIu64 "\n#\n", profile->lost_samples);
+	}
+	vec_each(histogram, &profile->histograms)
+		if (!print_histogram(out, profile, histogram, style, scribes))
+			break;
+	for (uint32_t i = 0; i < style->jobs; i++) {
+		out_free(&scribes[i].text);
+		arena_free(&scribes[i].trees);
+	}
+	return out_flush(out, err);
+}
