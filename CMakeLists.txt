@@ -1,4 +1,4 @@
-cmake_minimum_required(VERSION 3.18)
+cmake_minimum_required(VERSION 3.19)
 project(perfsift VERSION 0.1.0 LANGUAGES C)
 
 set(SANITIZE "" CACHE STRING "Sanitizers to build with, as for -fsanitize=")
@@ -32,9 +32,9 @@ file(GLOB_RECURSE LIBRARY_SOURCES CONFIGURE_DEPENDS src/*.c)
 file(GLOB PROGRAM_SOURCES CONFIGURE_DEPENDS src/cli/*.c)
 list(REMOVE_ITEM LIBRARY_SOURCES ${PROGRAM_SOURCES})
 
-# The program and the tests link the static library, whose internal functions the shared one hides.
+# Everything but the command line. The installed libraries take from it what the public calls need.
 add_library(perfsift_static STATIC ${LIBRARY_SOURCES})
-set_target_properties(perfsift_static PROPERTIES OUTPUT_NAME perfsift)
+set_target_properties(perfsift_static PROPERTIES OUTPUT_NAME perfsift-internal)
 target_include_directories(perfsift_static PUBLIC include src)
 target_compile_definitions(perfsift_static PRIVATE PERFSIFT_VERSION="${PROJECT_VERSION}")
 target_compile_options(perfsift_static PRIVATE ${SOURCE_WARNINGS})
@@ -43,6 +43,9 @@ target_link_libraries(perfsift_static PUBLIC PkgConfig::LIBRARIES ${IBERTY} Thre
 add_executable(perfsift ${PROGRAM_SOURCES})
 target_compile_options(perfsift PRIVATE ${SOURCE_WARNINGS})
 target_link_libraries(perfsift PRIVATE perfsift_static)
+
+include(cmake/libraries.cmake)
+include(cmake/install.cmake)
 
 if(BUILD_TESTING)
   enable_testing()

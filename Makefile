@@ -2,6 +2,7 @@
 
 BUILD ?= build
 CMAKE_FLAGS ?=
+PREFIX ?= /usr/local
 # For `make bench`: the perf to race against, where its recordings are kept, and which cases to run (default: all).
 PERF ?= perf
 RECORDINGS ?= $(HOME)/.cache/perfsift-recordings
@@ -9,7 +10,7 @@ CASES ?=
 
 configure = cmake -S . -B $(BUILD) -G Ninja --log-level=WARNING $(CMAKE_FLAGS) -DBUILD_TESTING=$(1)
 
-.PHONY: all demo test lint bench clean
+.PHONY: all demo test lint bench install package clean
 
 all:
 	@test -e $(BUILD)/build.ninja || $(call configure,OFF)
@@ -36,6 +37,14 @@ bench:
 	@tools/install-packages build bench
 	@$(MAKE) --no-print-directory all
 	tools/race --perf $(PERF) $(BUILD)/perfsift $(RECORDINGS) $(CASES)
+
+install: all
+	@cmake --install $(BUILD) --prefix $(abspath $(PREFIX))
+
+package:
+	@tools/install-packages build package
+	@$(MAKE) --no-print-directory all
+	@cd $(BUILD) && cpack
 
 clean:
 	rm -rf $(BUILD)

@@ -1,22 +1,9 @@
 /* Failures travel up as a status, with the words for the user in a `struct sift_error` that the caller owns. */
 #pragma once
 
+#include <perfsift/perfsift.h>
+
 #include "base/util.h"
-
-enum sift_status {
-	SIFT_OK,
-	SIFT_IO,	  /* the system refused a call */
-	SIFT_FOREIGN,	  /* the input is not a recording */
-	SIFT_CORRUPT,	  /* the input breaks its format */
-	SIFT_UNSUPPORTED, /* well formed, but beyond a limit or not implemented */
-	SIFT_INVALID,	  /* the caller asked for something that makes no sense */
-	SIFT_NO_MEMORY,
-	SIFT_CANCELLED,
-};
-
-struct sift_error {
-	char message[1024]; /* one line, without a newline */
-};
 
 void error_set(struct sift_error *err, const char *format, ...) PRINTF_LIKE(2);
 void error_set_at(struct sift_error *err, uint64_t offset, const char *format, ...) PRINTF_LIKE(3);
