@@ -1,0 +1,104 @@
+/* Recordings inside compressed files and tar files. */
+#include <zstd.h>
+
+#include "support/builder.h"
+
+static struct builder *random_samples(uint32_t count)
+{
+	struct builder *b = builder_new(LITTLE);
+	uint64_t seed = 3;
+	build_event(b, "cycles", 0);
+	for (uint32_t i = 0; i < count; i++)
+		build_sample(b, 0, .pid = 7 + (int32_t)(i % 3), .ip = next_random(&seed) >> 20);
+	return b;
+}
+
+static const char *compressed(const char *tool, const char *path)
+{
+	const char *packed = textf("%s/packed", temp_directory());
+	run_command((struct command){ .argv = STRINGS(need_tool(tool), "-c", path), .output = packed });
+	return packed;
+}
+
+TEST(compressed_files_open_by_name_and_from_a_pipe)
+{
+	struct builder *b = random_samples(300);
+	for (enum form form = AS_FILE; form <= AS_PIPE; form++) {
+		const char *plain = builder_save(b, form), *expected = perfsift_output("script", "-i", plain);
+		assert_int_equal(count_occurrences(expected, "\n"), 300);
+		for (const char *const *tool = STRINGS("gzip", "xz", "zstd", "bzip2"); *tool; tool++) {
+			const char *packed = compressed(*tool, plain);
+			assert_text(perfsift_output("script", "-i", packed), expected);
+			assert_text(perfsift_output_from(packed, "script", "-i", "-"), expected);
+		}
+	}
+}
+
+TEST(tar_files_hold_a_file_or_a_directory)
+{
+	struct builder *b = random_samples(300);
+	const char *expected = perfsift_output("script", "-i", builder_save(b, AS_FILE));
+	for (enum form form = AS_FILE; form < FORM_COUNT; form++) {
+		const char *directory = temp_directory(), *tar = temp_path("all.tar.gz");
+		write_text(textf("%s/notes.txt", directory), "not a recording\n");
+		builder_save_as(b, form, textf("%s/run.data", directory));
+		tool_output("tar", "czf", tar, "-C", directory, "notes.txt", "run.data");
+		assert_text(perfsift_output("script", "-i", tar), expected);
+		assert_text(perfsift_output_from(tar, "script", "-i", "-"), expected);
+	}
+}
+
+TEST(a_cut_archive_gives_what_it_still_holds)
+{
+	const char *plain = builder_save(random_samples(40000), AS_FILE);
+	const char *expected = perfsift_output("script", "-F", "ip", "-i", plain);
+	for (const char *const *tool = STRINGS("gzip", "zstd"); *tool; tool++) {
+		struct span packed = read_bytes(compressed(*tool, plain));
+		packed.size /= 2;
+		struct outcome outcome = run_perfsift("script", "-F", "ip", "-i", write_bytes(temp_path("cut"), packed));
+		assert_int_equal(outcome.status, 3);
+		assert_in_range(count_occurrences(outcome.out, "\n"), 16000, 21000);
+		assert_memory_equal(outcome.out, expected, outcome.out_size);
+	}
+}
+
+TEST(an_archive_of_something_else_is_refused)
+{
+	struct outcome outcome = run_perfsift("script", "-i", compressed("gzip", write_text(temp_path("a"), "text\n")));
+	assert_int_equal(outcome.status, 1);
+	assert_contains(outcome.err, "not a perf.data recording");
+}
+
+TEST(data_that_expands_without_end_is_refused)
+{
+	/* Records of a type that is stepped over, each of 32 KiB that compress to almost nothing. */
+	static uint8_t block[1 << 22];
+	for (size_t at = 0; at < sizeof block; at += 0x8000)
+		memcpy(block + at, (uint8_t[]){ RECORD_EVENT_TYPE, 0, 0, 0, 0, 0, 0, 0x80 }, 8);
+	uint8_t packed[4096];
+	size_t size = ZSTD_compress(packed, sizeof packed, block, sizeof block, 1);
+	assert_false(ZSTD_isError(size));
+
+	struct builder *b = random_samples(1);
+	for (int i = 0; i < 1000; i++) {
+		struct packer *body = begin_record(b, RECORD_COMPRESSED2, 0);
+		pack_u64(body, size);
+		pack_bytes(body, (struct span){ packed, size });
+		end_record(b, 0, 0);
+	}
+	struct outcome outcome = run_perfsift("script", "-i", builder_save(b, AS_FILE));
+	assert_int_equal(outcome.status, 1);
+	assert_contains(outcome.err, "which is the limit");
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(compressed_files_open_by_name_and_from_a_pipe),
+		cmocka_unit_test(tar_files_hold_a_file_or_a_directory),
+		cmocka_unit_test(a_cut_archive_gives_what_it_still_holds),
+		cmocka_unit_test(an_archive_of_something_else_is_refused),
+		cmocka_unit_test(data_that_expands_without_end_is_refused),
+	};
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
