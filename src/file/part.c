@@ -26,7 +26,7 @@ static inline struct record header_at(const struct part *part, const struct stre
 	return record;
 }
 
-static bool is_plausible(const struct part *part, const struct record *record)
+static inline bool is_plausible(const struct part *part, const struct record *record)
 {
 	if (record->size < RECORD_HEADER_SIZE || record->type == 0)
 		return false;
@@ -63,8 +63,26 @@ static enum sift_status skip_damage(const struct part *part, struct stream *stre
 		TRY(known_records_follow(part, stream, 0, RECORDS_TO_REGAIN_TRUST, &found, err));
 	}
 	notes_count(part->recording->notes, NOTE_DAMAGE,
-		    "%s: offset %#" PRIx64 ": no record has type %" PRIu32 " and size %u; skipped %" PRIu64 " bytes",
+		    "%s: offset %#" PRIx64 ": a record's type (%" PRIu32 ") or size (%u) is wrong; skipped %" PRIu64
+		    " bytes",
 		    part->path, bad.offset, bad.type, bad.size, stream->offset - start);
+	return SIFT_OK;
+}
+
+/* A record whose size is wrong would swallow those after it. If what follows it is no record, look for some inside. */
+static enum sift_status swallows_records(const struct part *part, struct stream *stream, const struct record *header,
+					 bool *swallows, struct sift_error *err)
+{
+	*swallows = false;
+	if (!is_kernel_record(header->type) || stream != &part->stream)
+		return SIFT_OK;
+	/* A live pipe is not waited for. */
+	TRY(stream_want(stream, (size_t)header->size + (stream->end ? RECORD_HEADER_SIZE : 0), err));
+	struct record next = header_at(part, stream, header->size);
+	if (is_plausible(part, &next) || stream->ready.size - header->size < RECORD_HEADER_SIZE)
+		return SIFT_OK;
+	for (size_t at = RECORD_HEADER_SIZE; !*swallows && at < MIN(header->size, stream->ready.size); at += 8)
+		TRY(known_records_follow(part, stream, at, RECORDS_TO_REGAIN_TRUST, swallows, err));
 	return SIFT_OK;
 }
 
@@ -73,11 +91,15 @@ static enum sift_status find_header(const struct part *part, struct stream *stre
 {
 	for (;;) {
 		TRY(stream_want(stream, RECORD_HEADER_SIZE, err));
+		if (stream->ready.size < RECORD_HEADER_SIZE)
+			return SIFT_OK;
 		struct record header = header_at(part, stream, 0);
-		bool believable = stream->ready.size < RECORD_HEADER_SIZE || is_plausible(part, &header);
-		if (!believable && header.size >= RECORD_HEADER_SIZE)
-			TRY(known_records_follow(part, stream, header.size, 1, &believable, err));
+		bool believable = is_plausible(part, &header), swallows = false;
 		if (believable)
+			TRY(swallows_records(part, stream, &header, &swallows, err));
+		else if (header.size >= RECORD_HEADER_SIZE)
+			TRY(known_records_follow(part, stream, header.size, 1, &believable, err));
+		if (believable && !swallows)
 			return SIFT_OK;
 		TRY(skip_damage(part, stream, err));
 	}
@@ -88,7 +110,8 @@ static enum sift_status take_record(const struct part *part, struct stream *stre
 				    struct sift_error *err)
 {
 	*record = header_at(part, stream, 0);
-	if (UNLIKELY(!is_plausible(part, record) || record->size > stream->ready.size)) {
+	struct record next = header_at(part, stream, record->size);
+	if (UNLIKELY(!is_plausible(part, record) || !is_plausible(part, &next))) {
 		TRY(find_header(part, stream, err));
 		TRY(stream_want(stream, header_at(part, stream, 0).size, err));
 		*record = header_at(part, stream, 0);

@@ -73,7 +73,8 @@ TEST(gives_what_was_recorded_in_either_byte_order)
 		build_comm(b, 7, 8, "demo");
 		build_mmap(b, .pid = 7, .start = 0x1000, .length = 0x1000, .path = "/nowhere/demo");
 		build_sample(b, 0, .pid = 7, .tid = 8, .ip = 0x1010, .time = 5000, .period = 3, .addr = 0xabc0,
-			     .weight = 77, .data_src = 0x142, .chain = WORDS(CONTEXT_KERNEL, 0x99, CONTEXT_USER, 0x1010),
+			     .weight = 77, .data_src = 0x142,
+			     .chain = WORDS(CONTEXT_KERNEL, 0x99, CONTEXT_USER, 0x1010),
 			     .branches = BRANCHES(b, { .from = 1, .to = 2, .mispredicted = true }),
 			     .intr_regs.values = WORDS(0xa, 0xc, 0x10, 0x11));
 		struct reading reading = { .check = check_fields };

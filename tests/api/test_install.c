@@ -11,7 +11,8 @@ static const char *prefix(void)
 #endif
 	if (!installed) {
 		const char *root = temp_directory();
-		const char *build = textf("%.*s", (int)(strlen(PERFSIFT_PROGRAM) - strlen("/perfsift")), PERFSIFT_PROGRAM);
+		const char *build =
+			textf("%.*s", (int)(strlen(PERFSIFT_PROGRAM) - strlen("/perfsift")), PERFSIFT_PROGRAM);
 		output_of((struct command){ .argv = STRINGS("cmake", "--install", build, "--prefix", "/opt/p"),
 					    .environment = STRINGS(textf("DESTDIR=%s", root)) });
 		installed = textf("%s/opt/p", root);
@@ -21,9 +22,9 @@ static const char *prefix(void)
 
 static void check_example(const char *program)
 {
-	const char *stacks = output_of((struct command){
-		.argv = STRINGS(program, EXAMPLES "/wordcount.data", EXAMPLES "/symfs"),
-		.environment = STRINGS(textf("LD_LIBRARY_PATH=%s/lib", prefix())) });
+	const char *stacks =
+		output_of((struct command){ .argv = STRINGS(program, EXAMPLES "/wordcount.data", EXAMPLES "/symfs"),
+					    .environment = STRINGS(textf("LD_LIBRARY_PATH=%s/lib", prefix())) });
 	const char *reference = read_text(fixture_path("recorded/wordcount.script.txt"));
 	assert_int_equal(count_occurrences(stacks, "\n"), count_occurrences(reference, "cpu-clock:u:"));
 	assert_int_equal(count_occurrences(stacks, ";count_words"), count_occurrences(reference, " count_words+"));
@@ -35,7 +36,8 @@ TEST(example_builds_with_pkg_config_as_c_and_cpp)
 	const char *program = temp_path("stacks");
 	for (const char *const *compiler = STRINGS("gcc", "g++"); *compiler; compiler++) {
 		output_of((struct command){
-			.argv = STRINGS("sh", "-c", "$0 -Wall -Werror \"$1\" $(pkg-config --cflags --libs perfsift) -o \"$2\"",
+			.argv = STRINGS("sh", "-c",
+					"$0 -Wall -Werror \"$1\" $(pkg-config --cflags --libs perfsift) -o \"$2\"",
 					need_tool(*compiler), EXAMPLES "/library/stacks.c", program),
 			.environment = STRINGS(textf("PKG_CONFIG_PATH=%s/lib/pkgconfig", prefix())) });
 		check_example(program);
@@ -45,7 +47,8 @@ TEST(example_builds_with_pkg_config_as_c_and_cpp)
 TEST(example_builds_with_cmake_shared_and_static)
 {
 	const char *build = temp_directory();
-	tool_output("cmake", "-S", EXAMPLES "/library", "-B", build, "-GNinja", textf("-DCMAKE_PREFIX_PATH=%s", prefix()));
+	tool_output("cmake", "-S", EXAMPLES "/library", "-B", build, "-GNinja",
+		    textf("-DCMAKE_PREFIX_PATH=%s", prefix()));
 	tool_output("cmake", "--build", build);
 	check_example(textf("%s/stacks", build));
 	check_example(textf("%s/stacks-static", build));
@@ -53,7 +56,8 @@ TEST(example_builds_with_cmake_shared_and_static)
 
 TEST(libraries_export_the_header_and_nothing_else)
 {
-	size_t declared = count_occurrences(read_text(textf("%s/include/perfsift/perfsift.h", prefix())), "\nSIFT_API ");
+	size_t declared =
+		count_occurrences(read_text(textf("%s/include/perfsift/perfsift.h", prefix())), "\nSIFT_API ");
 	const char *shared = tool_output("nm", "-D", "--defined-only", textf("%s/lib/libperfsift.so", prefix()));
 	assert_int_equal(count_occurrences(shared, " T sift_"), declared);
 	assert_int_equal(count_occurrences(shared, "\n"), declared + count_occurrences(shared, " A PERFSIFT_"));
@@ -70,10 +74,12 @@ TEST(program_manual_and_completion_work_from_the_prefix)
 			"count_word");
 	assert_contains(read_text(textf("%s/share/man/man1/perfsift-script.1", prefix())), "\\-\\-kallsyms");
 	const char *completion = textf("%s/share/bash-completion/completions/perfsift", prefix());
-	assert_text(tool_output("bash", "-c",
-				". \"$0\"; COMP_WORDS=(p report --kall) COMP_CWORD=2; _perfsift \"$1\"; echo \"$COMPREPLY\"",
-				completion, program),
-		    "--kallsyms\n");
+	assert_text(
+		tool_output(
+			"bash", "-c",
+			". \"$0\"; COMP_WORDS=(p report --kall) COMP_CWORD=2; _perfsift \"$1\"; echo \"$COMPREPLY\"",
+			completion, program),
+		"--kallsyms\n");
 }
 
 int main(void)

@@ -55,7 +55,8 @@ TEST(a_cut_archive_gives_what_it_still_holds)
 	for (const char *const *tool = STRINGS("gzip", "zstd"); *tool; tool++) {
 		struct span packed = read_bytes(compressed(*tool, plain));
 		packed.size /= 2;
-		struct outcome outcome = run_perfsift("script", "-F", "ip", "-i", write_bytes(temp_path("cut"), packed));
+		struct outcome outcome =
+			run_perfsift("script", "-F", "ip", "-i", write_bytes(temp_path("cut"), packed));
 		assert_int_equal(outcome.status, 3);
 		assert_in_range(count_occurrences(outcome.out, "\n"), 16000, 21000);
 		assert_memory_equal(outcome.out, expected, outcome.out_size);

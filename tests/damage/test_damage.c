@@ -55,7 +55,8 @@ static size_t readable_samples(struct span bytes, bool *damaged)
 
 static struct outcome script_of(const uint8_t *data, size_t size)
 {
-	return run_perfsift("script", "-F", "ip", "-i", write_bytes(temp_path("hurt.data"), (struct span){ data, size }));
+	return run_perfsift("script", "-F", "ip", "-i",
+			    write_bytes(temp_path("hurt.data"), (struct span){ data, size }));
 }
 
 TEST(a_cut_anywhere_keeps_every_whole_sample)
@@ -169,8 +170,8 @@ TEST(a_full_disk_fails_and_a_closed_pipe_is_quiet)
 	assert_int_equal(full.status, 1);
 	assert_contains(full.err, "No space left");
 
-	struct outcome closed = run_command(
-		(struct command){ .argv = STRINGS("sh", "-c", "\"$0\" script -i \"$1\" | head -1", PERFSIFT_PROGRAM, path) });
+	struct outcome closed = run_command((struct command){
+		.argv = STRINGS("sh", "-c", "\"$0\" script -i \"$1\" | head -1", PERFSIFT_PROGRAM, path) });
 	assert_int_equal(count_occurrences(closed.out, "\n"), 1);
 	assert_text(closed.err, "");
 }
