@@ -26,14 +26,16 @@ struct build_id running_kernel_build_id(const char *root)
 
 static struct kernel_part kernel_text(const char *root)
 {
-	struct kernel_part kernel = { "[kernel.kallsyms]", running_kernel_build_id(root) };
+	struct kernel_part kernel = { "[kernel.kallsyms]", running_kernel_build_id(root), .first_symbol = "_text" };
 	AUTO_BLOB struct blob kallsyms = read_under(root, "/proc/kallsyms");
 	struct line_reader lines = lines_of(kallsyms);
 	for (const char *line; (line = next_line(&lines));) {
-		if (ends_with(line, " _text") || (!kernel.start && ends_with(line, " _stext")))
+		if (ends_with(line, " _text") || (!kernel.start && ends_with(line, " _stext"))) {
 			kernel.start = strtoull(line, NULL, 16);
-		else if (ends_with(line, " _etext"))
+			kernel.first_symbol = ends_with(line, " _text") ? "_text" : "_stext";
+		} else if (ends_with(line, " _etext")) {
 			kernel.end = strtoull(line, NULL, 16);
+		}
 	}
 	return kernel;
 }

@@ -9,7 +9,8 @@
 struct kernel_part {
 	const char *name; /* "[kernel.kallsyms]", or a module's, such as "[ext4]" */
 	struct build_id build_id;
-	uint64_t start, end; /* 0 where the kernel hides addresses */
+	uint64_t start, end;	  /* 0 where the kernel hides addresses */
+	const char *first_symbol; /* of the kernel: the one at `start`, "_text" or "_stext" */
 };
 
 typedef VEC(struct kernel_part) kernel_parts;
