@@ -268,6 +268,16 @@ TEST(other_records)
 	assert_int_equal(count_occurrences(script(path, "--show-mmap-events"), "PERF_RECORD_"), 2);
 }
 
+TEST(guest_samples_are_left_out_with_a_note)
+{
+	struct builder *b = start(LITTLE, (struct attr){ 0 });
+	build_sample(b, 0, .pid = 10, .mode = MODE_GUEST_KERNEL);
+	build_sample(b, 0, .pid = 10, .mode = MODE_HYPERVISOR);
+	struct outcome outcome = run_perfsift("script", "-F", "misc", "-i", builder_save(b, AS_FILE));
+	assert_text(outcome.out, "H     \n"); /* perf prints KUH */
+	assert_contains(outcome.err, "inside virtual machines (1)");
+}
+
 TEST(deferred_chains_apart)
 {
 	struct builder *b =
@@ -311,6 +321,7 @@ int main(void)
 		cmocka_unit_test(switching_on_and_off),
 		cmocka_unit_test(wrong_requests_are_refused),
 		cmocka_unit_test(other_records),
+		cmocka_unit_test(guest_samples_are_left_out_with_a_note),
 		cmocka_unit_test(deferred_chains_apart),
 		cmocka_unit_test(control_characters_in_names_are_escaped),
 	};

@@ -33,7 +33,7 @@ static const char *const compiled_formats[] = {
 	"\"%d,%d\", ((unsigned int) ((REC->count) >> 20)), ((unsigned int) ((REC->count) & ((1U << 20) - 1)))",
 	"\"%lu %lu %lu %d %d\", REC->big / 1000, REC->big % 7 + 3 * REC->small, (u16)REC->big ^ 5, !REC->small, "
 	"-REC->count",
-	"\"%d %d %c\", REC->small < 9 || REC->half == 0, REC->small >= 3 && REC->big != 1, REC->small & 1 ? 65 : 66",
+	"\"%d %d %d\", REC->small < 9 || REC->half == 0, REC->small >= 3 && REC->big != 1, REC->small & 1 ? 65 : 66",
 	"\"%s%s\", REC->small & 7 ? __print_flags(REC->small & 31, \"|\", { 0x1, \"S\" }, { 6, \"DT\" }, { 1 << 3, "
 	"\"t\" }) "
 	": \"R\", REC->small & 128 ? \"+\" : \"\"",
@@ -172,6 +172,12 @@ TEST(functions_are_named_by_programs_and_by_the_library)
 		    "leaf+0x8 41 42\n");
 }
 
+/* Debian 12's library cannot print these. */
+TEST(characters)
+{
+	assert_text(trace_text("\"%c%c\", REC->count ? 'F' : '-', REC->count", "", 65, PAYLOAD_SIZE), "FA\n");
+}
+
 TEST(hostile_payloads_do_no_harm)
 {
 	assert_text(trace_text("\"%d\", 8 / REC->count", "", 0, PAYLOAD_SIZE), "0\n");
@@ -202,6 +208,7 @@ int main(void)
 		cmocka_unit_test(programs_print_what_the_library_prints),
 		cmocka_unit_test(default_line_in_files_and_pipes_of_both_byte_orders),
 		cmocka_unit_test(functions_are_named_by_programs_and_by_the_library),
+		cmocka_unit_test(characters),
 		cmocka_unit_test(hostile_payloads_do_no_harm),
 		cmocka_unit_test(control_characters_are_escaped_but_for_a_last_newline),
 		cmocka_unit_test(a_missing_format_is_noted),

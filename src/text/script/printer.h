@@ -72,6 +72,7 @@ struct printer {
 	} date;
 	struct arena arena;
 	struct out scratch;
+	uint64_t guest_samples;
 
 	/* These follow the order of the lines, so they are used only when one worker prints them all. */
 	uint64_t time_origin;

@@ -1,3 +1,5 @@
+#include <inttypes.h>
+
 #include "file/features.h"
 #include "text/record_line.h"
 #include "text/script/printer.h"
@@ -24,6 +26,10 @@ static enum sift_status print_sample(void *state, const struct visit *visit, str
 	struct printer *printer = state;
 	if (visit->filtered)
 		return SIFT_OK;
+	if (UNLIKELY(visit->sample.mode == MODE_GUEST_KERNEL || visit->sample.mode == MODE_GUEST_USER)) {
+		printer->guest_samples++;
+		return SIFT_OK;
+	}
 	TRY(begin_line(printer, visit->event, err));
 	const struct layout *layout = printer->layout;
 	if (!passes_switch(printer) || !layout->fields)
@@ -183,8 +189,15 @@ static enum sift_status run_printers(struct out *out, const struct script *scrip
 		.output = out,
 	};
 	enum sift_status status = session_run(session, &consumer, err);
-	for (uint32_t i = 0; i <= jobs; i++)
+	uint64_t guest_samples = 0;
+	for (uint32_t i = 0; i <= jobs; i++) {
+		guest_samples += printers[i].guest_samples;
 		printer_free(&printers[i]);
+	}
+	if (guest_samples)
+		notes_add(script->recording->notes, NOTE_WARNING,
+			  "left out the samples taken inside virtual machines (%" PRIu64 "), as perf does",
+			  guest_samples);
 	return status;
 }
 

@@ -151,6 +151,13 @@ static const struct expression *constant(uint64_t value, struct arena *arena)
 	return keep((struct expression){ CONSTANT, .value = value }, 0, arena);
 }
 
+/* The parser drops the quotes of a character. */
+static uint64_t atom_value(const char *text)
+{
+	bool character = text[0] && !text[1] && (text[0] < '0' || text[0] > '9');
+	return character ? (uint8_t)text[0] : strtoull(text, NULL, 0);
+}
+
 /* A cast only cuts bits off; it never extends a sign. */
 static uint64_t cast_mask(const char *type)
 {
@@ -229,7 +236,7 @@ static const struct expression *compile(const struct tep_print_arg *arg, uint32_
 	case TEP_PRINT_NULL: /* the missing left side of a sign */
 		return constant(0, arena);
 	case TEP_PRINT_ATOM:
-		return constant(strtoull(arg->atom.atom, NULL, 0), arena);
+		return constant(atom_value(arg->atom.atom), arena);
 	case TEP_PRINT_FIELD:
 		return compile_read(arg->field.field, arena);
 	case TEP_PRINT_DYNAMIC_ARRAY_LEN:

@@ -47,25 +47,29 @@ static const struct phrase *compile_names(struct phrase phrase, const struct tep
 	return keep(phrase, arena);
 }
 
-static const struct phrase *compile(const struct tep_print_arg *arg, uint32_t depth, struct arena *arena);
+static const struct phrase *compile(struct tep_event *event, const struct tep_print_arg *arg, uint32_t depth,
+				    struct arena *arena);
 
-static const struct phrase *compile_choice(const struct tep_print_arg_op *op, uint32_t depth, struct arena *arena)
+static const struct phrase *compile_choice(struct tep_event *event, const struct tep_print_arg_op *op, uint32_t depth,
+					   struct arena *arena)
 {
 	if (!same_text(op->op, "?") || !op->right || op->right->type != TEP_PRINT_OP)
 		return NULL;
 	struct phrase phrase = {
 		CHOICE,
 		.value = expression_compile(op->left, arena),
-		.if_true = compile(op->right->op.left, depth, arena),
-		.if_false = compile(op->right->op.right, depth, arena),
+		.if_true = compile(event, op->right->op.left, depth, arena),
+		.if_false = compile(event, op->right->op.right, depth, arena),
 	};
 	return phrase.value && phrase.if_true && phrase.if_false ? keep(phrase, arena) : NULL;
 }
 
-static const struct phrase *compile(const struct tep_print_arg *arg, uint32_t depth, struct arena *arena)
+static const struct phrase *compile(struct tep_event *event, const struct tep_print_arg *arg, uint32_t depth,
+				    struct arena *arena)
 {
 	if (!arg || ++depth > MAX_DEPTH)
 		return NULL;
+	const struct tep_format_field *field;
 	switch (arg->type) {
 	case TEP_PRINT_ATOM:
 		return keep((struct phrase){ FIXED_TEXT, arg->atom.atom }, arena);
@@ -75,23 +79,23 @@ static const struct phrase *compile(const struct tep_print_arg *arg, uint32_t de
 			return NULL;
 		return keep((struct phrase){ ARRAY_TEXT, .field = arg->field.field }, arena);
 	case TEP_PRINT_STRING:
-		return arg->string.field ? keep((struct phrase){ DYNAMIC_TEXT, .field = arg->string.field }, arena)
-					 : NULL;
+		field = tep_find_any_field(event, arg->string.string);
+		return field ? keep((struct phrase){ DYNAMIC_TEXT, .field = field }, arena) : NULL;
 	case TEP_PRINT_FLAGS:
 		return compile_names((struct phrase){ FLAG_NAMES, arg->flags.delim ? arg->flags.delim : "" },
 				     arg->flags.field, arg->flags.flags, arena);
 	case TEP_PRINT_SYMBOL:
 		return compile_names((struct phrase){ VALUE_NAME }, arg->symbol.field, arg->symbol.symbols, arena);
 	case TEP_PRINT_OP:
-		return compile_choice(&arg->op, depth, arena);
+		return compile_choice(event, &arg->op, depth, arena);
 	default:
 		return NULL;
 	}
 }
 
-const struct phrase *phrase_compile(const struct tep_print_arg *arg, struct arena *arena)
+const struct phrase *phrase_compile(struct tep_event *event, const struct tep_print_arg *arg, struct arena *arena)
 {
-	return compile(arg, 0, arena);
+	return compile(event, arg, 0, arena);
 }
 
 /* Up to the NUL, the limit or the payload's end. */

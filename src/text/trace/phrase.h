@@ -7,6 +7,6 @@
 struct phrase;
 
 /* NULL if it is of a kind that we do not print, or when memory runs out. */
-const struct phrase *phrase_compile(const struct tep_print_arg *arg, struct arena *arena);
+const struct phrase *phrase_compile(struct tep_event *event, const struct tep_print_arg *arg, struct arena *arena);
 /* The text is not escaped. */
 void print_phrase(struct out *out, const struct phrase *phrase, const struct cursor *payload);

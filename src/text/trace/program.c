@@ -86,7 +86,8 @@ static enum conversion take_conversion(const char **at, struct step *step)
 	}
 }
 
-static bool compile_argument(struct step *step, const struct tep_print_arg *arg, struct arena *arena)
+static bool compile_argument(struct tep_event *event, struct step *step, const struct tep_print_arg *arg,
+			     struct arena *arena)
 {
 	if (step->conversion == NOTHING || !arg)
 		return false;
@@ -95,10 +96,10 @@ static bool compile_argument(struct step *step, const struct tep_print_arg *arg,
 	/* The library pads each name of a list of flags, and no number that stands for a name. */
 	if (step->width && arg->type != TEP_PRINT_FIELD && arg->type != TEP_PRINT_STRING)
 		return false;
-	return (step->phrase = phrase_compile(arg, arena)) != NULL;
+	return (step->phrase = phrase_compile(event, arg, arena)) != NULL;
 }
 
-const struct program *program_compile(const struct tep_event *event, struct arena *arena)
+const struct program *program_compile(struct tep_event *event, struct arena *arena)
 {
 	const char *at = event->print_fmt.format;
 	if (!at || event->flags)
@@ -119,7 +120,7 @@ const struct program *program_compile(const struct tep_event *event, struct aren
 		if (!*at++)
 			return program;
 		step->conversion = take_conversion(&at, step);
-		if (!compile_argument(step, arg, arena))
+		if (!compile_argument(event, step, arg, arena))
 			return NULL;
 	}
 }
@@ -170,8 +171,9 @@ static void print_pointer(struct out *out, const struct step *step, uint64_t add
 			out_text(out, "+0x");
 			out_hex(out, address - start, 0);
 		}
-	} else if (address) {
-		out_hex_prefixed(out, address);
+	} else if (address || step->conversion != POINTER) {
+		out_text(out, "0x");
+		out_hex(out, address, 0);
 	} else {
 		out_text(out, "(nil)");
 	}

@@ -12,7 +12,7 @@ struct function_finder {
 };
 
 /* NULL if the format needs more than the steps can do, or when memory runs out. The event must outlive it. */
-const struct program *program_compile(const struct tep_event *event, struct arena *arena);
+const struct program *program_compile(struct tep_event *event, struct arena *arena);
 /* Appends what libtraceevent would print, unescaped. `out` must be a buffer in memory. */
 void program_run(const struct program *program, const struct cursor *payload, const struct function_finder *functions,
 		 struct out *out);

@@ -173,7 +173,8 @@ static struct tep_event *parse_format(struct tracepoints *tracepoints, uint64_t 
 static void prepare(struct tracepoint *tracepoint)
 {
 	const struct tep_print_fmt *print = &tracepoint->format->print_fmt;
-	tracepoint->has_layout = print->format && (strstr(print->format, "\\n") || strstr(print->format, "\\t"));
+	tracepoint->has_layout = print->format && (strpbrk(print->format, "\n\t") || strstr(print->format, "\\n") ||
+						   strstr(print->format, "\\t"));
 	tracepoint->program = program_compile(tracepoint->format, &tracepoint->owner->arena);
 	if (tracepoint->program || tracepoint->format->flags & (int)TEP_EVENT_FL_FAILED)
 		return;
