@@ -31,7 +31,7 @@ static const char *const compiled_formats[] = {
 	"\"%p %ps %pS\", REC->big, (void *)REC->big, REC->big",
 	"\"%u %u %lu\", REC->list[0], REC->list[2], __get_dynamic_array_len(path)",
 	"\"%d,%d\", ((unsigned int) ((REC->count) >> 20)), ((unsigned int) ((REC->count) & ((1U << 20) - 1)))",
-	"\"%lu %lu %lu %d %d\", REC->big / 1000, REC->big % 7 + 3 * REC->small, (u16)REC->big ^ 5, !REC->small, "
+	"\"%lu %lu %lu %d %d\", REC->big / 1000, REC->big % 7 + 3 * REC->small, (u16)REC->big | 5, !REC->small, "
 	"-REC->count",
 	"\"%d %d %d\", REC->small < 9 || REC->half == 0, REC->small >= 3 && REC->big != 1, REC->small & 1 ? 65 : 66",
 	"\"%s%s\", REC->small & 7 ? __print_flags(REC->small & 31, \"|\", { 0x1, \"S\" }, { 6, \"DT\" }, { 1 << 3, "
