@@ -5,6 +5,7 @@
 #include "file/features.h"
 #include "text/dump.h"
 #include "text/header.h"
+#include "text/simd_report.h"
 
 enum { DEEPEST_RECORDED_CHAIN = UINT16_MAX / 8 };
 
@@ -86,6 +87,13 @@ static void choose_style(struct report_request *request, const struct run *run)
 	style->only_symbol = only_name(run->options.filters.symbols);
 }
 
+static void print_header_hint(struct out *out, const struct report_request *request)
+{
+	if (!request->header && !request->style.quiet)
+		out_text(out,
+			 "# To display the perf.data header info, please use --header/--header-only options.\n#\n");
+}
+
 static enum sift_status show_profile(struct report_request *request, struct run *run, struct sift_error *err)
 {
 	struct profile_options *options = &request->profile;
@@ -104,9 +112,7 @@ static enum sift_status show_profile(struct report_request *request, struct run 
 	if (!profile->histograms.count) {
 		notes_add(&run->notes, NOTE_WARNING, "%s has no samples to report", run->recording->path);
 	} else {
-		if (!request->header && !request->style.quiet)
-			out_text(&run->out, "# To display the perf.data header info, please use --header/--header-only "
-					    "options.\n#\n");
+		print_header_hint(&run->out, request);
 		status = print_report(&run->out, profile, &request->style, err);
 	}
 	profile_free(profile);
@@ -120,6 +126,8 @@ static enum sift_status report(struct report_request *request, struct run *run, 
 	if (request->style.separator && same_text(request->style.separator, "."))
 		return fail(err, SIFT_INVALID, "'.' cannot separate fields, as it replaces the separator in names");
 	TRY(run_open(run, err));
+	if (request->dump && !run->options.file_order)
+		print_dump_order_warning(&run->out, run->recording);
 	if (request->header_only || (request->header && !request->style.quiet))
 		print_header(&run->out, run->recording, request->full_header);
 	if (request->header_only)
@@ -128,8 +136,12 @@ static enum sift_status report(struct report_request *request, struct run *run, 
 	run->options.keep_exited = true;
 	choose_order(request, run);
 	TRY(run_start_session(run, err));
-	if (request->dump)
+	if (request->dump) {
+		print_header_hint(&run->out, request);
 		return print_dump(&run->out, run->recording, run->session, request->lanes, err);
+	}
+	if (request->simd)
+		return print_simd_report(&run->out, run->recording, run->session, request->style.least_percent, err);
 	if (request->stats)
 		return print_stats(&run->out, run->recording, run->session, err);
 	return show_profile(request, run, err);

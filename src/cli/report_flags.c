@@ -224,6 +224,8 @@ enum sift_status parse_report_flags(struct report_request *request, struct run *
 		{ FLAG_SWITCH, 0, "stats", &request->stats, NULL, "count the records of each type" },
 		{ FLAG_SWITCH, 'D', "dump-raw-trace", &request->dump, NULL, "show every record as bytes and as text" },
 		{ FLAG_SWITCH, 0, "disable-order", &run->options.file_order, NULL, "take the records in file order" },
+		{ FLAG_SWITCH, 0, "simd", &request->simd, NULL,
+		  "show each function's use of masks, denormals and NaNs" },
 		{ FLAG_CALL, 0, "lanes", &request->lanes, "TYPE",
 		  "with -D: show vector registers as f32, f64, i8, i16, i32 or i64", parse_lanes },
 		{ 0 },

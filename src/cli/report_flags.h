@@ -14,7 +14,7 @@ struct report_request {
 	bool memory, chains_given;
 	uint32_t max_stack;
 
-	bool header, header_only, full_header, stats, dump;
+	bool header, header_only, full_header, stats, dump, simd;
 	enum lanes lanes;
 };
 

@@ -198,6 +198,13 @@ static uint64_t numeric_capability(const struct recording *recording, const char
 	return value ? strtoull(value, NULL, 10) : 0;
 }
 
+void print_dump_order_warning(struct out *out, const struct recording *recording)
+{
+	const struct events *events = &recording->events;
+	if (!recording->piped && events->list.count && !attr_has(&events->list.items[0]->attr, ATTR_SAMPLE_ID_ALL))
+		out_text(out, "WARNING: No sample_id_all support, falling back to unordered processing\n");
+}
+
 enum sift_status print_dump(struct out *out, const struct recording *recording, struct session *session,
 			    enum lanes lanes, struct sift_error *err)
 {
