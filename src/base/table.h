@@ -21,10 +21,23 @@ struct table {
 	size_t count, capacity;
 };
 
+static inline size_t table_hash(uint64_t key, uint64_t subkey)
+{
+	return (size_t)hash_u64(hash_u64(key) + subkey);
+}
+
+/* GCC takes a function that only prefetches for one without effect, and drops calls that it has not inlined. */
+static inline __attribute__((always_inline)) void table_prefetch(const struct table *table, uint64_t key,
+								 uint64_t subkey)
+{
+	if (table->capacity)
+		__builtin_prefetch(&table->slots[table_hash(key, subkey) & (table->capacity - 1)]);
+}
+
 static inline struct table_slot *table_probe(const struct table *table, uint64_t key, uint64_t subkey)
 {
 	size_t mask = table->capacity - 1;
-	for (size_t at = (size_t)hash_u64(hash_u64(key) + subkey);; at++) {
+	for (size_t at = table_hash(key, subkey);; at++) {
 		struct table_slot *slot = &table->slots[at & mask];
 		if (!slot->used || (slot->key == key && slot->subkey == subkey))
 			return slot;

@@ -1,18 +1,24 @@
 #include "session/resolver.h"
 
 /* Without its symbol. */
-static struct place locate(const struct visit *visit, enum cpu_mode mode, uint64_t address)
+static inline struct place locate_in(const struct resolver *resolver, const struct space *space, enum cpu_mode mode,
+				     uint64_t address)
 {
 	struct place place = { .address = address, .mode = mode };
-	const struct map *recorded = space_find(visit_space(visit, mode), address);
+	const struct map *recorded = space_find(space, address);
 	if (mode == MODE_KERNEL) {
-		if (!object_store_kernel_map(visit->resolver->frames->objects, address, recorded, &place.map))
+		if (!object_store_kernel_map(resolver->frames->objects, address, recorded, &place.map))
 			place.map = (struct map){ 0 };
 	} else if (recorded) {
 		place.map = *recorded;
 	}
 	place.address -= place.map.bias;
 	return place;
+}
+
+static struct place locate(const struct visit *visit, enum cpu_mode mode, uint64_t address)
+{
+	return locate_in(visit->resolver, visit_space(visit, mode), mode, address);
 }
 
 static uint64_t place_kind(const struct place *place)
@@ -48,14 +54,35 @@ static const struct frame *intern_frame(struct frames *frames, const struct plac
 	return shared;
 }
 
+static const struct frame *frame_at(struct resolver *resolver, const struct place *place)
+{
+	const struct frame *frame = table_get(&resolver->known, place->address, place_kind(place)).pointer;
+	if (LIKELY(frame))
+		return frame;
+	union table_value *known = table_put(&resolver->known, place->address, place_kind(place));
+	return known ? known->pointer = (void *)intern_frame(resolver->frames, place) : NULL;
+}
+
 const struct frame *resolve_uncached(const struct visit *visit, enum cpu_mode mode, uint64_t ip)
 {
-	struct resolver *resolver = visit->resolver;
 	struct place place = locate(visit, mode, ip);
-	union table_value *known = table_put(&resolver->known, place.address, place_kind(&place));
-	if (known && !known->pointer)
-		known->pointer = (void *)intern_frame(resolver->frames, &place);
-	return known ? known->pointer : NULL;
+	return frame_at(visit->resolver, &place);
+}
+
+bool resolve_together(struct resolver *resolver, const struct code_address *addresses, size_t count,
+		      const struct frame **frames)
+{
+	struct place places[MAX_RESOLVED_TOGETHER];
+	for (size_t i = 0; i < count; i++) {
+		places[i] = locate_in(resolver, addresses[i].space, addresses[i].mode, addresses[i].ip);
+		table_prefetch(&resolver->known, places[i].address, place_kind(&places[i]));
+	}
+	for (size_t i = 0; i < count; i++) {
+		if (!(frames[i] = frame_at(resolver, &places[i])))
+			return false;
+		__builtin_prefetch(frames[i]);
+	}
+	return true;
 }
 
 const struct frame *visit_frame(const struct visit *visit, enum cpu_mode mode, uint64_t ip)

@@ -50,6 +50,19 @@ static inline const struct space *visit_space(const struct visit *visit, enum cp
 	return mode == MODE_KERNEL ? visit->kernel_space : NULL;
 }
 
+/* An address, and the space of its mode. */
+struct code_address {
+	const struct space *space;
+	uint64_t ip;
+	enum cpu_mode mode;
+};
+
+enum { MAX_RESOLVED_TOGETHER = 64 };
+
+/* Resolves several addresses in passes, so that their cache misses overlap. False when memory runs out. */
+MUST_CHECK bool resolve_together(struct resolver *resolver, const struct code_address *addresses, size_t count,
+				 const struct frame **frames);
+
 const struct frame *resolve_uncached(const struct visit *visit, enum cpu_mode mode, uint64_t ip);
 
 /* visit_frame(), with the common case in line. */

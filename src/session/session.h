@@ -50,6 +50,9 @@ struct consumer {
 	uint64_t (*preview)(void *context, const struct event *event, const struct sample *sample);
 	void *preview_context;
 
+	/* May get the frames of a worker's next samples, so that it can fetch what it keeps for them in one go. */
+	void (*foresee)(void *state, const struct frame *const *frames, size_t count);
+
 	struct out *output;
 };
 

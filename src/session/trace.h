@@ -6,12 +6,12 @@
 
 #include "file/counter_clock.h"
 #include "session/order.h"
+#include "session/resolver.h"
 #include "session/running.h"
-#include "session/space.h"
 #include "spe/queue.h"
 #include "spe/synthesis.h"
 
-enum { MAX_TRACE_QUEUES = 16384, TRACE_GROUP_SIZE = 128 };
+enum { MAX_TRACE_QUEUES = 16384, TRACE_GROUP_SIZE = MAX_RESOLVED_TOGETHER };
 
 struct trace_queue {
 	struct spe_queue spe; /* first, as the heap points here */

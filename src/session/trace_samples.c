@@ -27,21 +27,43 @@ static const struct event *select_event(const struct trace *trace, uint32_t even
 	enum spe_event kind = (enum spe_event)__builtin_ctz(events);
 	const struct event *event = trace->synthesis.events[kind];
 	spe_select_event(variants, kind, sample);
-	sample->id = sample->stream_id = event->ids.items[0];
+	sample->id = sample->stream_id = trace->synthesis.ids[kind];
 	return event;
+}
+
+static bool resolve_group(struct worker *worker, const struct item *item, const struct frame **frames)
+{
+	const struct trace_group *group = item->detail;
+	struct code_address addresses[TRACE_GROUP_SIZE];
+	/* Another core wrote them. */
+	for (size_t at = 0; at < group->count * sizeof *group->entries; at += 64)
+		__builtin_prefetch((const uint8_t *)group->entries + at);
+	for (uint32_t i = 0; i < group->count; i++) {
+		uint64_t ip = spe_code_address(group->entries[i].record.addresses[SPE_PC]);
+		enum cpu_mode mode = spe_mode(ip);
+		addresses[i] = (struct code_address){ mode == MODE_USER ? group->entries[i].space : item->kernel_space,
+						      ip, mode };
+	}
+	if (!resolve_together(&worker->resolver, addresses, group->count, frames))
+		return false;
+	if (worker->consumer->foresee)
+		worker->consumer->foresee(worker->state, frames, group->count);
+	return true;
 }
 
 static enum sift_status show_group(struct worker *worker, const struct item *item, struct visit *visit,
 				   struct sift_error *err)
 {
 	const struct trace_group *group = item->detail;
+	const struct frame *frames[TRACE_GROUP_SIZE];
 	struct spe_variants variants;
+	TRY_ALLOC(resolve_group(worker, item, frames), err);
 	visit->sample = (struct sample){ 0 };
 	for (const struct trace_entry *entry = group->entries; entry < group->entries + group->count; entry++) {
 		fill_sample(group->trace, entry, &visit->sample, &variants);
 		visit->task = entry->task;
 		visit->user_space = entry->space;
-		visit->frame = NULL;
+		visit->frame = frames[entry - group->entries];
 		for (uint32_t events = entry->events; events; events &= events - 1) {
 			visit->event = select_event(group->trace, events, &variants, &visit->sample);
 			TRY(worker_deliver_sample(worker, visit, err));

@@ -111,19 +111,19 @@ static uint8_t snoop_from_events(uint32_t events, struct spe_model model)
 	return model.reports_snoops ? SNOOP_NONE : SNOOP_NA;
 }
 
-uint64_t spe_data_source(const struct spe_record *record, struct spe_operation operation, struct spe_model model)
+uint64_t spe_data_source(const struct spe_record *record, const struct spe_operation *operation, struct spe_model model)
 {
 	static const uint8_t ops[] = {
 		[SPE_NO_ACCESS] = ACCESS_NA, [SPE_LOAD] = ACCESS_LOAD, [SPE_STORE] = ACCESS_STORE
 	};
-	if (!spe_is_memory_operation(operation))
+	if (!spe_is_memory_operation(*operation))
 		return 0;
 
 	uint32_t events = record->events;
-	struct data_source source = from_packet(record, operation.access, model.family);
-	source.access = ops[operation.access];
+	struct data_source source = from_packet(record, operation->access, model.family);
+	source.access = ops[operation->access];
 	if (!source.level) {
-		const struct level_rule *rule = level_rules[operation.access];
+		const struct level_rule *rule = level_rules[operation->access];
 		while ((events & (rule->set | rule->clear)) != rule->set)
 			rule++;
 		source.level = rule->level;

@@ -6,4 +6,5 @@
 #include "spe/operation.h"
 
 /* A sample's `data_src`; 0 unless the record is of a memory operation. */
-uint64_t spe_data_source(const struct spe_record *record, struct spe_operation operation, struct spe_model model);
+uint64_t spe_data_source(const struct spe_record *record, const struct spe_operation *operation,
+			 struct spe_model model);

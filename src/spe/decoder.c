@@ -95,7 +95,10 @@ static bool starts_record(const struct spe_decoder *decoder, struct spe_input in
 
 static void clear_record(struct spe_decoder *decoder)
 {
-	memset(decoder->payloads, 0, sizeof decoder->payloads);
+	/* In two halves, as compilers clear more than 64 bytes with a string instruction that is slow to start. */
+	enum { HALF = 8 };
+	memset(decoder->payloads, 0, HALF * sizeof(uint64_t));
+	memset(decoder->payloads + HALF, 0, (SPE_FIELD_COUNT - HALF) * sizeof(uint64_t));
 	decoder->present = 0;
 	decoder->op_class = SPE_OTHER;
 }
@@ -127,34 +130,52 @@ static void drop_truncated_record(struct spe_decoder *decoder, const struct spe_
 		drop_record(decoder, input_offset(input));
 }
 
+static inline uint64_t word_at(const uint8_t *bytes)
+{
+	return words_at((struct words){ bytes, 1, HOST_BIG_ENDIAN }, 0);
+}
+
+/* The zero bytes at the start of these 32, counted without a branch. */
+static inline size_t count_padding(const uint8_t *bytes)
+{
+	size_t count = 32;
+#pragma GCC unroll 4
+	for (int at = 24; at >= 0; at -= 8) {
+		uint64_t word = word_at(bytes + at);
+		size_t here = (size_t)at + (size_t)__builtin_ctzll(word | BIT(63)) / 8;
+		count = word ? here : count;
+	}
+	return count;
+}
+
 /*
  * Takes padding and the packets that have a one-byte header and a field, with no branch on which they are. Gives true
  * after a timestamp, and false before any other packet or near the end of the input.
  */
-static bool take_plain_packets(struct spe_decoder *decoder, struct cursor *source)
+static bool take_plain_packets(struct spe_decoder *decoder, struct cursor *in)
 {
+	enum { LONGEST_READ = 32 };
 	static const uint64_t masks[] = { UINT8_MAX, UINT16_MAX, UINT32_MAX, UINT64_MAX };
-	struct cursor in = *source;
+	if (cursor_left(in) < LONGEST_READ)
+		return false;
+	const uint8_t *at = in->at, *last = in->end - LONGEST_READ;
 	uint32_t present = decoder->present, op_class = decoder->op_class, field = INVALID;
 
-	in.swapped = HOST_BIG_ENDIAN; /* as it already is, but now the compiler knows */
-	while (field != SPE_FIELD_TIMESTAMP && cursor_left(&in) >= SPE_MAX_PACKET_SIZE) {
-		struct cursor ahead = in;
-		uint32_t header = cursor_u8(&ahead);
-		uint64_t next = cursor_u64(&ahead);
+	while (field != SPE_FIELD_TIMESTAMP && at <= last) {
+		uint32_t header = *at;
 		if (!header) {
-			in.at += next ? 1 + __builtin_ctzll(next) / 8 : 9;
+			at += count_padding(at);
 			continue;
 		}
 		field = decoder->field_by_header[header];
 		if (UNLIKELY(field >= SPE_FIELD_COUNT))
 			break;
-		decoder->payloads[field] = next & masks[header >> 4 & 3];
+		decoder->payloads[field] = word_at(at + 1) & masks[header >> 4 & 3];
 		present |= 1U << field;
 		op_class = field == SPE_FIELD_OPERATION ? header & 3 : op_class;
-		in.at += 1 + spe_payload_size(header);
+		at += 1 + spe_payload_size(header);
 	}
-	source->at = in.at;
+	in->at = at;
 	decoder->present = present;
 	decoder->op_class = (uint8_t)op_class;
 	return field == SPE_FIELD_TIMESTAMP;

@@ -23,5 +23,5 @@ void print_spe_operation(struct out *out, uint32_t op_class, uint8_t payload);
 /* perf counts vector arithmetic as well as loads and stores. */
 static inline bool spe_is_memory_operation(struct spe_operation operation)
 {
-	return operation.access || operation.simd;
+	return operation.access | operation.simd;
 }

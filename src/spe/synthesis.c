@@ -47,50 +47,40 @@ enum sift_status spe_synthesis_init(struct spe_synthesis *synthesis, const struc
 		TRY(events_rename(events, event, names[kind], err));
 		event->synthetic = true;
 		synthesis->events[kind] = event;
-		id++;
+		synthesis->ids[kind] = id++;
 	}
 	return SIFT_OK;
-}
-
-#define KERNEL_TOP_BYTE (UINT64_C(0xff) << 56)
-
-/* The packets leave out an address's top byte. A kernel runs at level 1, or at 2 if it hosts guests. */
-static uint64_t code_address(uint64_t payload)
-{
-	uint32_t level = spe_exception_level(payload);
-	bool kernel = spe_non_secure(payload) && (level == 1 || level == 2);
-	return spe_address_bits(payload) | (kernel ? KERNEL_TOP_BYTE : 0);
 }
 
 /* The top byte is a pointer tag. */
 static uint64_t data_address(uint64_t payload)
 {
-	return spe_address_bits(payload) | (bit_field(payload, 52, 4) == 0xf ? KERNEL_TOP_BYTE : 0);
+	return spe_address_bits(payload) | (uint64_t)(0xff * (bit_field(payload, 52, 4) == 0xf)) << 56;
 }
 
-static enum simd_predicate predicate_of(struct spe_operation operation, uint32_t events)
+static enum simd_predicate predicate_of(const struct spe_operation *operation, uint32_t events)
 {
-	if (operation.simd == SIMD_SVE && !(operation.mem_aff & MEM_AFF_PREDICATED))
+	if (operation->simd == SIMD_SVE && !(operation->mem_aff & MEM_AFF_PREDICATED))
 		return PREDICATE_DISABLED;
 	if (events & SPE_PARTIAL_PREDICATE)
 		return PREDICATE_PARTIAL;
 	if (events & SPE_EMPTY_PREDICATE)
 		return PREDICATE_EMPTY;
-	return operation.simd == SIMD_SVE ? PREDICATE_FULL : PREDICATE_NONE;
+	return operation->simd == SIMD_SVE ? PREDICATE_FULL : PREDICATE_NONE;
 }
 
-static uint32_t branch_flags_of(struct spe_operation operation, uint32_t events)
+static uint32_t branch_flags_of(const struct spe_operation *operation, uint32_t events)
 {
-	return operation.branch_flags | (events & SPE_MISPREDICTED ? TRACED_MISPREDICTED : 0U) |
+	return operation->branch_flags | (events & SPE_MISPREDICTED ? TRACED_MISPREDICTED : 0U) |
 	       (events & SPE_NOT_TAKEN ? TRACED_NOT_TAKEN : 0U) |
 	       (events & SPE_IN_TRANSACTION ? TRACED_IN_TRANSACTION : 0U);
 }
 
 /* As a little-endian machine packs a branch's flags. */
-static uint64_t branch_entry_flags(const struct spe_record *record, struct spe_operation operation)
+static uint64_t branch_entry_flags(const struct spe_record *record, const struct spe_operation *operation)
 {
 	return BIT(record->events & SPE_MISPREDICTED ? 0 : 1) | (record->events & SPE_IN_TRANSACTION ? BIT(2) : 0) |
-	       (uint64_t)record->latencies[SPE_TOTAL_LATENCY] << 4 | (uint64_t)operation.branch_type << 20 |
+	       (uint64_t)record->latencies[SPE_TOTAL_LATENCY] << 4 | (uint64_t)operation->branch_type << 20 |
 	       (record->events & SPE_NOT_TAKEN ? BIT(33) : 0);
 }
 
@@ -105,23 +95,23 @@ static void push_branch(struct spe_variants *variants, uint64_t from, uint64_t t
 void spe_fill_sample(const struct spe_synthesis *synthesis, const struct spe_record *record, struct spe_model model,
 		     struct sample *sample, struct spe_variants *variants)
 {
-	struct spe_operation operation = synthesis->operations[record->op_class][record->operation];
+	const struct spe_operation *operation = &synthesis->operations[record->op_class][record->operation];
 
-	sample->ip = code_address(record->addresses[SPE_PC]);
-	sample->mode = sample->ip >> 63 ? MODE_KERNEL : MODE_USER;
+	sample->ip = spe_code_address(record->addresses[SPE_PC]);
+	sample->mode = spe_mode(sample->ip);
 	sample->misc = (uint16_t)sample->mode;
 	sample->period = MAX(synthesis->itrace.interval, 1);
 	sample->weight = record->latencies[SPE_TOTAL_LATENCY];
 	sample->traced = (struct traced){
 		.issue_latency = record->latencies[SPE_ISSUE_LATENCY],
 		.translation_latency = record->latencies[SPE_TRANSLATION_LATENCY],
-		.mem_op = operation.mem_op,
-		.mem_aff = operation.mem_aff,
-		.simd = operation.simd,
+		.mem_op = operation->mem_op,
+		.mem_aff = operation->mem_aff,
+		.simd = operation->simd,
 		.predicate = (uint8_t)predicate_of(operation, record->events),
 	};
 
-	variants->target = code_address(record->addresses[SPE_TARGET]);
+	variants->target = spe_code_address(record->addresses[SPE_TARGET]);
 	variants->virtual_address = data_address(record->addresses[SPE_VIRTUAL]);
 	variants->physical_address = spe_address_bits(record->addresses[SPE_PHYSICAL]);
 	variants->data_src = spe_data_source(record, operation, model);
@@ -131,7 +121,7 @@ void spe_fill_sample(const struct spe_synthesis *synthesis, const struct spe_rec
 	uint32_t depth = synthesis->itrace.branch_depth;
 	if (!depth)
 		return;
-	uint64_t previous = code_address(record->addresses[SPE_PREVIOUS_TARGET]);
+	uint64_t previous = spe_code_address(record->addresses[SPE_PREVIOUS_TARGET]);
 	if (record->op_class == SPE_BRANCH)
 		push_branch(variants, sample->ip, variants->target, branch_entry_flags(record, operation));
 	if (previous && variants->branch_count < depth)

@@ -10,6 +10,7 @@ struct spe_synthesis {
 	struct itrace itrace;
 	struct spe_operation operations[SPE_CLASS_COUNT][256];
 	const struct event *events[SPE_EVENT_COUNT]; /* NULL for those left out */
+	uint64_t ids[SPE_EVENT_COUNT];
 };
 
 /* Appends the events that `itrace` asks for. `source` is the event that made the trace. */
@@ -30,6 +31,18 @@ static inline uint32_t spe_events_of(const struct spe_synthesis *synthesis, cons
 		!!(events & SPE_REMOTE_ACCESS) << SPE_EVENT_REMOTE_ACCESS | memory << SPE_EVENT_MEMORY |
 		1 << SPE_EVENT_INSTRUCTIONS;
 	return (uint32_t)all & ~synthesis->itrace.omitted;
+}
+
+/* The packets leave out an address's top byte. A kernel runs at level 1, or at 2 if it hosts guests. */
+static inline uint64_t spe_code_address(uint64_t payload)
+{
+	bool kernel = spe_non_secure(payload) & (spe_exception_level(payload) - 1 < 2);
+	return spe_address_bits(payload) | (uint64_t)(0xff * kernel) << 56;
+}
+
+static inline enum cpu_mode spe_mode(uint64_t ip)
+{
+	return ip >> 63 ? MODE_KERNEL : MODE_USER;
 }
 
 /* What differs between the samples of one record. */

@@ -258,8 +258,8 @@ TEST(data_sources_follow_the_family_and_else_the_events)
 			record.data_source = (uint16_t)cases[i].source;
 			record.present = 1 << SPE_FIELD_DATA_SOURCE;
 		}
-		uint64_t source = spe_data_source(&record, spe_operation_of(cases[i].op >> 8, (uint8_t)cases[i].op),
-						  (struct spe_model){ (uint8_t)cases[i].family });
+		struct spe_operation operation = spe_operation_of(cases[i].op >> 8, (uint8_t)cases[i].op);
+		uint64_t source = spe_data_source(&record, &operation, (struct spe_model){ (uint8_t)cases[i].family });
 		AUTO(out_free) struct out text = { 0 };
 		print_memory_level(&text, source);
 		out_char(&text, '|');

@@ -64,6 +64,24 @@ struct span location_text(struct printer *printer, const struct frame *frame, fi
 	return *text;
 }
 
+void prefetch_locations(void *printer, const struct frame *const *frames, size_t count)
+{
+	for (size_t style = 0; style < NAMING_STYLES; style++) {
+		const __auto_type cache = &((const struct printer *)printer)->locations[style];
+		for (size_t i = 0; i < count && cache->count; i++) {
+			struct span text =
+				frames[i]->id < cache->count ? cache->items[frames[i]->id] : (struct span){ 0 };
+			if (!text.size)
+				continue;
+			/* Enough for most texts, with no branch on their length. */
+			__builtin_prefetch(text.data);
+			__builtin_prefetch(text.data + text.size / 3);
+			__builtin_prefetch(text.data + text.size - text.size / 3);
+			__builtin_prefetch(text.data + text.size + COPY_BLOCK - 1);
+		}
+	}
+}
+
 static void format_stack_line(struct stack_entry entry, field_set fields, struct out *out)
 {
 	out_char(out, '\t');
