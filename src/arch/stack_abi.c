@@ -45,6 +45,7 @@ static const struct stack_abi i386_abi = {
 	.fp = 5,
 	.link = NO_SLOT,
 	.chain = CHAIN_RECORD_ON_TOP,
+	.system_call_depth = 12,
 	.signal_returns = i386_signal_returns,
 };
 

@@ -19,9 +19,11 @@ enum frame_chain {
 /* What is wrong, just after the innermost frame, with the chains that the kernel records. */
 enum chain_flaw { CHAIN_SOUND, CHAIN_LACKS_LINK, CHAIN_HAS_STALE_LINK };
 
+enum { SIGNAL_RETURN_MAX_SIZE = 9 };
+
 /* The code that a signal handler returns to, where it comes without unwind tables. */
 struct signal_return {
-	uint8_t code[9], code_size;
+	uint8_t code[SIGNAL_RETURN_MAX_SIZE], code_size;
 	uint8_t register_count;
 	uint16_t registers_at, pc_at; /* of the interrupted code, from the stack pointer */
 	const uint8_t *order; /* the slot of each saved register; NULL if they lie in the order of their slots */
@@ -39,9 +41,10 @@ struct stack_abi {
 	uint8_t cfa_bias;     /* the canonical frame address lies this far above the caller's stack pointer */
 	enum frame_chain chain;
 	enum chain_flaw chain_flaw;
-	uint8_t link_saved_at; /* with CHAIN_BACK_LINK: the return address, from the caller's stack pointer */
-	bool signs_returns;    /* a return address may carry an authentication code */
-	bool mode_in_low_bit;  /* bit 0 of a return address chooses the instruction set */
+	uint8_t link_saved_at;	   /* with CHAIN_BACK_LINK: the return address, from the caller's stack pointer */
+	uint8_t system_call_depth; /* what the vdso pushes for a system call, the frame pointer last; or 0 */
+	bool signs_returns;	   /* a return address may carry an authentication code */
+	bool mode_in_low_bit;	   /* bit 0 of a return address chooses the instruction set */
 
 	const struct signal_return *signal_returns; /* ended by one without code; may be NULL */
 };

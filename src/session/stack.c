@@ -72,23 +72,26 @@ static bool append_open_calls(const struct visit *visit)
 static bool build_stack(const struct visit *visit)
 {
 	const struct attr *attr = &visit->event->attr;
-	const struct resolver *resolver = visit->resolver;
+	struct resolver *resolver = visit->resolver;
 	bool has_open_calls = (attr->branch_sample_type & BRANCH_SAMPLE_CALL_STACK) && visit->sample.branches.count;
 	struct chain_reading reading;
 	/* A repair may drop one frame. */
 	if (!read_chain(visit, (size_t)resolver->max_stack + 1, !has_open_calls, &reading))
 		return false;
-	if (has_open_calls && reading.user_leaf != NO_USER_FRAME)
-		return append_open_calls(visit);
-	if (reading.user_leaf < resolver->stack.count)
-		return repair_chain(visit, reading.user_leaf);
-	return reading.discarded || !(attr->sample_type & SAMPLE_STACK_USER) || unwind_stack_copy(visit);
+	bool has_user_frames = reading.user_leaf < resolver->stack.count;
+	has_open_calls &= reading.user_leaf != NO_USER_FRAME;
+	if (has_open_calls ? !append_open_calls(visit) : has_user_frames && !repair_chain(visit, reading.user_leaf))
+		return false;
+	resolver->stack.count = MIN(resolver->stack.count, resolver->max_stack);
+	bool needs_copy =
+		(attr->sample_type & SAMPLE_STACK_USER) && !has_user_frames && !has_open_calls && !reading.discarded;
+	return !needs_copy || unwind_stack_copy(visit);
 }
 
 enum sift_status visit_stack(const struct visit *visit, struct stack *stack, struct sift_error *err)
 {
 	const struct resolver *resolver = visit->resolver;
 	TRY_ALLOC(build_stack(visit), err);
-	*stack = (struct stack){ resolver->stack.items, (uint32_t)MIN(resolver->stack.count, resolver->max_stack) };
+	*stack = (struct stack){ resolver->stack.items, (uint32_t)resolver->stack.count };
 	return SIFT_OK;
 }

@@ -47,9 +47,8 @@ static bool append_frame(const struct visit *visit, const struct frame *frame, u
 /* Like perf, this shows no frame that has no binary to unwind it by. */
 static bool walk_frames(const struct visit *visit, struct walk *walk)
 {
-	struct resolver *resolver = visit->resolver;
 	const struct object *last_object = NULL;
-	while (resolver->stack.count < resolver->max_stack) {
+	for (uint32_t depth = 0; depth < visit->resolver->max_stack; depth++) {
 		uint64_t ip = walk_address(walk);
 		const struct frame *frame = resolve_frame(visit, MODE_USER, ip);
 		if (!frame)

@@ -70,7 +70,7 @@ struct visit {
 	const struct space *user_space, *kernel_space;
 };
 
-/* The sample's call stack, at most the session's `max_stack` deep; empty if it has none. */
+/* The sample's call stack, or an empty one. `max_stack` limits its recorded part and its unwound part separately. */
 MUST_CHECK enum sift_status visit_stack(const struct visit *visit, struct stack *stack, struct sift_error *err);
 /* The frame of a code address in the given mode. NULL when memory runs out. */
 const struct frame *visit_frame(const struct visit *visit, enum cpu_mode mode, uint64_t ip);

@@ -146,6 +146,12 @@ struct span image_bytes_at(struct image *image, uint64_t address)
 	return (struct span){ 0 };
 }
 
+bool image_peek(const struct image *image, uint64_t address, uint8_t *bytes, size_t size)
+{
+	uint64_t offset;
+	return image_address_to_offset(image, address, &offset) && read_range(image, offset, size, bytes);
+}
+
 const struct image_section *image_find_section(const struct image *image, const char *name)
 {
 	for (uint32_t i = 0; i < image->section_count; i++) {

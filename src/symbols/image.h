@@ -63,6 +63,8 @@ struct span image_bytes_at(struct image *image, uint64_t address);
 
 /* The GNU build id among ELF notes. */
 struct build_id build_id_in_notes(struct cursor notes);
+/* Copies a few bytes without loading their section. False unless the file holds them all. */
+bool image_peek(const struct image *image, uint64_t address, uint8_t *bytes, size_t size);
 
 /* Both go through the load segment that really holds the place, not one that merely shares its page. */
 bool image_offset_to_address(const struct image *image, uint64_t offset, uint64_t *address);

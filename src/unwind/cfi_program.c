@@ -218,7 +218,7 @@ enum table_result cfi_compile(const struct cfi_table *table, const struct stack_
 
 	const struct row *row = &run.row;
 	*rule = (struct unwind_rule){
-		.kind = entry.is_signal_frame ? RULE_SIGNAL : RULE_EXACT,
+		.kind = entry.is_signal_frame ? RULE_SIGNAL : RULE_CALL,
 		.return_is_signed = abi->signs_returns && run.return_is_signed,
 		.cfa = row->cfa_expression.kind == RECOVER_SAME ? row->cfa : row->cfa_expression,
 		.return_address = row->return_address.kind == RECOVER_SAME ? in_register(&run, entry.return_register, 0)

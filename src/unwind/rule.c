@@ -15,7 +15,7 @@ void rule_pack(struct unwind_rule *rule, const struct stack_abi *abi)
 void rule_for_frame_chain(struct unwind_rule *rule, const struct stack_abi *abi)
 {
 	uint64_t word = abi->word_size;
-	rule->kind = RULE_EXACT;
+	rule->kind = RULE_CALL;
 	rule->elf_machine = abi->elf_machine;
 	rule->return_is_signed = abi->signs_returns;
 	rule->count = 1;

@@ -29,11 +29,12 @@ struct recovery {
 };
 
 enum rule_kind {
-	RULE_EXACT,
+	RULE_CALL,
 	RULE_SIGNAL, /* the caller is the code that a signal interrupted */
 	/* The rest hold nothing but their kind. */
 	RULE_NO_TABLES,
 	RULE_NO_BINARY,
+	RULE_NO_VDSO,
 	RULE_BROKEN,
 };
 

@@ -16,7 +16,7 @@ struct object_rules {
 };
 
 static const struct unwind_rule no_tables = { .kind = RULE_NO_TABLES }, no_binary = { .kind = RULE_NO_BINARY },
-				broken = { .kind = RULE_BROKEN };
+				no_vdso = { .kind = RULE_NO_VDSO }, broken = { .kind = RULE_BROKEN };
 
 static struct unwind_section section_of(const struct image *image, struct span bytes, uint64_t address)
 {
@@ -67,23 +67,19 @@ static bool open_debug_frame(struct object_rules *rules)
 	return !image || cfi_table_from_debug_frame(&rules->debug_frame, named_section(image, ".debug_frame"));
 }
 
-static bool code_is_at(struct image *image, uint64_t address, const struct signal_return *layout)
-{
-	struct span code = image_bytes_at(image, address);
-	return code.size >= layout->code_size && memcmp(code.data, layout->code, layout->code_size) == 0;
-}
-
+/* The address is the byte before the code if a handler returns there, or within the code if it was sampled. */
 static bool compile_signal_return(const struct object_rules *rules, uint64_t address, struct unwind_rule *rule)
 {
-	const struct signal_return *layout = rules->image ? rules->abi->signal_returns : NULL;
-	for (; layout && layout->code_size; layout++) {
-		/* The address is the byte before the code if a handler returns there, or within it if it was sampled.
-		 */
-		for (uint32_t back = 0; back < layout->code_size; back++) {
-			if (code_is_at(rules->image, address + 1 - back, layout)) {
-				rule_for_signal_return(rule, rules->abi, layout);
-				return true;
-			}
+	enum { REACH = SIGNAL_RETURN_MAX_SIZE };
+	uint8_t around[2 * REACH];
+	const struct signal_return *layout = rules->abi->signal_returns;
+	if (!layout || !rules->image || !image_peek(rules->image, address + 1 - REACH, around, sizeof around))
+		return false;
+	for (; layout->code_size; layout++) {
+		size_t size = layout->code_size;
+		if (memmem(around + REACH + 1 - size, 2 * size - 1, layout->code, size)) {
+			rule_for_signal_return(rule, rules->abi, layout);
+			return true;
 		}
 	}
 	return false;
@@ -137,9 +133,8 @@ static const struct unwind_rule *make_rule(struct object_rules *rules, uint64_t 
 {
 	if (!rules->opened && !open_object(rules))
 		return NULL;
-	/* Kernels build their vdso with frame pointers, so its frames can be passed without it. */
 	if (!rules->abi)
-		return rules->object->kind == OBJECT_VDSO ? &no_tables : &no_binary;
+		return rules->object->kind == OBJECT_VDSO ? &no_vdso : &no_binary;
 	uint64_t elf_address;
 	if (!object_to_elf_address(rules->object, address, &elf_address))
 		return &no_tables;

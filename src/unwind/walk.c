@@ -88,7 +88,7 @@ static enum unwind_status cfa_from_frame_record(const struct frame_state *state,
 static enum unwind_status recover_cfa(const struct walk *walk, const struct unwind_rule *rule, uint64_t *cfa)
 {
 	const struct frame_state *state = &walk->state;
-	if (UNLIKELY(walk->came_by_chain) && state->abi->chain == CHAIN_RECORD_ANYWHERE && rule->kind == RULE_EXACT &&
+	if (UNLIKELY(walk->came_by_chain) && state->abi->chain == CHAIN_RECORD_ANYWHERE && rule->kind == RULE_CALL &&
 	    rule->cfa.kind == RECOVER_IS_REGISTER && rule->cfa.base == state->abi->sp)
 		return cfa_from_frame_record(state, rule, cfa);
 	return recover(state, &rule->cfa, NULL, cfa);
@@ -163,15 +163,52 @@ static enum unwind_status follow_chain(struct walk *walk)
 												 : UNWIND_NO_TABLES;
 }
 
+/* Whether the frame pointer is what the system call stub makes it: its stack pointer, or a register that it pushed. */
+static bool is_in_system_call(const struct frame_state *state)
+{
+	const struct stack_abi *abi = state->abi;
+	uint64_t sp = state->values[abi->sp], fp = state->values[abi->fp], pushed;
+	for (uint32_t offset = 0; offset < abi->system_call_depth; offset += abi->word_size)
+		if (state_read(state, sp + offset, abi->word_size, &pushed) == UNWIND_OK && (fp == sp || fp == pushed))
+			return true;
+	return false;
+}
+
+/* i386 makes its system calls through a stub in the vdso, whose frame pointer leads to no frame record. */
+static bool leave_system_call(struct walk *walk)
+{
+	struct frame_state *state = &walk->state;
+	const struct stack_abi *abi = state->abi;
+	uint64_t *sp = &state->values[abi->sp], pc;
+	if (!walk->interrupted || !is_in_system_call(state) ||
+	    state_read(state, *sp + abi->system_call_depth, abi->word_size, &pc) != UNWIND_OK ||
+	    !walk->code.is_code(walk->code.context, pc))
+		return false;
+	state->status[abi->fp] = (uint8_t)state_read(state, *sp, abi->word_size, &state->values[abi->fp]);
+	*sp += abi->system_call_depth + abi->word_size;
+	walk->pc = pc;
+	walk->interrupted = false;
+	return true;
+}
+
+static enum unwind_status step_without_rule(struct walk *walk, enum rule_kind reason)
+{
+	switch (reason) {
+	case RULE_NO_TABLES:
+		return follow_chain(walk);
+	case RULE_NO_VDSO: /* kernels build it with frame pointers */
+		return leave_system_call(walk) || follow_chain(walk) == UNWIND_OK ? UNWIND_OK : UNWIND_NO_BINARY;
+	case RULE_BROKEN:
+		return UNWIND_BROKEN_TABLES;
+	default: /* also a binary of another machine */
+		return UNWIND_NO_BINARY;
+	}
+}
+
 enum unwind_status walk_step(struct walk *walk, const struct unwind_rule *rule)
 {
-	enum unwind_status status;
-	if (LIKELY(rule->elf_machine == walk->state.abi->elf_machine))
-		status = apply(walk, rule);
-	else if (rule->kind == RULE_NO_TABLES)
-		status = follow_chain(walk);
-	else
-		status = rule->kind == RULE_BROKEN ? UNWIND_BROKEN_TABLES : UNWIND_NO_BINARY;
-	walk->came_by_chain = rule->kind == RULE_NO_TABLES;
+	bool applies = rule->elf_machine == walk->state.abi->elf_machine;
+	enum unwind_status status = LIKELY(applies) ? apply(walk, rule) : step_without_rule(walk, rule->kind);
+	walk->came_by_chain = !applies;
 	return status;
 }

@@ -1,4 +1,6 @@
 /* Samples put together by hand over a few lines of assembly: repaired chains, LBR, and stacks that end early. */
+#include <endian.h>
+
 #include "support/builder.h"
 
 enum { PID = 7, STACK = 0x7000000, COPY_SIZE = 64 };
@@ -97,19 +99,22 @@ TEST(open_calls_replace_the_user_chain)
 	assert_text(stacks_of(script().out), "simple+0x2 framed+0x5 start+0x6\n");
 }
 
+static const struct attr copies = {
+	.sample_type = SAMPLE_REGS_USER | SAMPLE_STACK_USER,
+	.sample_regs_user = BIT(6) | BIT(7) | BIT(8), /* fp, sp and ip */
+	.sample_stack_user = COPY_SIZE,
+};
+
 static void set_up_copies(const char *arch)
 {
-	set_up("x86_64-linux-gnu-gcc", arch, x86_source,
-	       (struct attr){ .sample_type = SAMPLE_REGS_USER | SAMPLE_STACK_USER,
-			      .sample_regs_user = BIT(6) | BIT(7) | BIT(8),
-			      .sample_stack_user = COPY_SIZE });
+	set_up("x86_64-linux-gnu-gcc", arch, x86_source, copies);
 }
 
 static void copy_sample(uint64_t ip, uint64_t fp, struct words stack)
 {
 	struct packer bytes = { 0 };
 	pack_words(&bytes, stack);
-	chain_sample(.user_regs = { .mask = BIT(6) | BIT(7) | BIT(8), .values = WORDS(fp, STACK, ip) },
+	chain_sample(.user_regs = { .mask = copies.sample_regs_user, .values = WORDS(fp, STACK, ip) },
 		     .stack = packer_bytes(&bytes));
 	packer_free(&bytes);
 }
@@ -129,6 +134,35 @@ TEST(whole_stacks_bring_no_note)
 		"[unknown] bare+0x0 start+0x0\n"
 		"bare+0x1\n");
 	assert_lacks(run.err, "early");
+}
+
+TEST(max_stack_counts_unwound_frames_apart)
+{
+	set_up_copies("x86_64");
+	const uint64_t simple = at("simple", 1), stack[] = { htole64(simple), htole64(simple), htole64(simple) };
+	chain_sample(.chain = WORDS(CONTEXT_KERNEL, KERNEL_IP, KERNEL_IP, KERNEL_IP),
+		     .user_regs = { .mask = copies.sample_regs_user, .values = WORDS(0, STACK, simple) },
+		     .stack = { (const uint8_t *)stack, sizeof stack });
+	struct outcome run = script("--max-stack", "2");
+	assert_text(stacks_of(run.out), "[unknown] [unknown] simple+0x1 simple+0x0\n");
+	assert_lacks(run.err, "early");
+}
+
+TEST(i386_system_call_is_left_without_the_vdso)
+{
+	set_up("i686-linux-gnu-gcc", "x86_64", FUNCTION("simple", "nop") FUNCTION("start", ".cfi_undefined 8; nop"),
+	       copies);
+	build_mmap(builder, .pid = PID, .start = 0x9000000, .length = 0x2000, .path = "[vdso]",
+		   .build_id = { { 1 }, 20 });
+	const uint32_t stack[6] = { htole32(77), 0, htole32(88), htole32(at("simple", 1)), htole32(at("start", 1)) };
+	const uint64_t frame_pointers[] = { STACK, 88, 78 };
+	for (size_t i = 0; i < COUNT_OF(frame_pointers); i++)
+		chain_sample(.user_regs = { REGS_ABI_32, copies.sample_regs_user,
+					    WORDS(frame_pointers[i], STACK, 0x9000500) },
+			     .stack = { (const uint8_t *)stack, sizeof stack });
+	struct outcome run = script();
+	assert_text(stacks_of(run.out), "[unknown] simple+0x0 start+0x0\n[unknown] simple+0x0 start+0x0\n[unknown]\n");
+	assert_contains(run.err, "1 stack ends early in [vdso]: the binary is missing");
 }
 
 TEST(early_ends_are_summed_by_cause_and_binary)
@@ -179,6 +213,8 @@ int main(void)
 		cmocka_unit_test(powerpc_chain_loses_its_stale_entry),
 		cmocka_unit_test(open_calls_replace_the_user_chain),
 		cmocka_unit_test(whole_stacks_bring_no_note),
+		cmocka_unit_test(max_stack_counts_unwound_frames_apart),
+		cmocka_unit_test(i386_system_call_is_left_without_the_vdso),
 		cmocka_unit_test(early_ends_are_summed_by_cause_and_binary),
 		cmocka_unit_test(other_architectures_are_named_as_such),
 	};
