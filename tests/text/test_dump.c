@@ -199,6 +199,31 @@ TEST(a_pipe_counts_offsets_from_its_first_record)
 	assert_contains(dump, "PERF_RECORD_FEATURE, # arch : x86_64\n");
 }
 
+TEST(an_old_pipe_owes_nothing_to_the_reading_host)
+{
+	struct builder *b = builder_new(LITTLE);
+	build_event(b, "cycles");
+	build_record(b, RECORD_EVENT_TYPE, 0, WORDS(0, 0));
+	build_mmap(b, .pid = PID, .start = 0x7fff00000000, .length = 0x1000, .path = "[vdso]");
+	build_sample(b, 0, .pid = PID, .ip = 0x7fff00000010, .cpu = 3000, .time = 77);
+	const char *dump = perfsift_output("report", "-D", "-i", builder_save(b, AS_PIPE));
+	assert_contains(dump, "\n3000 77 0x");
+	assert_contains(dump, "dso: [vdso]\n");
+	assert_contains(squeeze(dump), "EVENT_TYPE events: 1 ");
+}
+
+TEST(a_file_without_trailers_says_that_it_is_not_sorted)
+{
+	struct builder *b = builder_new(LITTLE);
+	build_event(b, "cycles");
+	b->events.items[0].attr.flags = 0;
+	build_comm(b, PID, TID, "demo");
+	const char *dump = perfsift_output("report", "-D", "-i", builder_save(b, AS_FILE));
+	assert_true(starts_with(
+		dump, "WARNING: No sample_id_all support, falling back to unordered processing\n# To display"));
+	assert_contains(dump, "\n-1 -1 0x");
+}
+
 TEST(disable_order_keeps_the_order_of_the_file)
 {
 	struct builder *b = builder_new(LITTLE);
@@ -239,6 +264,8 @@ int main(void)
 		cmocka_unit_test(stats_are_the_dumps_totals_and_each_events_losses),
 		cmocka_unit_test(bytes_are_shown_as_they_lie_in_the_file),
 		cmocka_unit_test(a_pipe_counts_offsets_from_its_first_record),
+		cmocka_unit_test(an_old_pipe_owes_nothing_to_the_reading_host),
+		cmocka_unit_test(a_file_without_trailers_says_that_it_is_not_sorted),
 		cmocka_unit_test(disable_order_keeps_the_order_of_the_file),
 		cmocka_unit_test(records_of_random_bytes_are_survived),
 	};
