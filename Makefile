@@ -1,59 +1,50 @@
-#Short names for the usual tasks.The build itself is in CMakeLists.txt.
+# Short names for the usual tasks. The build itself is in CMakeLists.txt.
 
-BUILD ? = build CMAKE_FLAGS
-		  ? = PREFIX ? = / usr /
-						 local
-#For `make bench`: the perf to race against, where its recordings are kept, and which cases to run(default : all).
-							 PERF
-					 ? = perf RECORDINGS
-						     ? = $(HOME) /.cache / perfsift - recordings CASES
-								 ? =
+BUILD ?= build
+CMAKE_FLAGS ?=
+PREFIX ?= /usr/local
+# For `make bench`: the perf to race against, where its recordings are kept, and which cases to run (default: all).
+PERF ?= perf
+RECORDINGS ?= $(HOME)/.cache/perfsift-recordings
+CASES ?=
 
-									   configure = cmake - S.- B $(BUILD) -
-										       G Ninja-- log - level =
-											       WARNING $(CMAKE_FLAGS) -
-											       DBUILD_TESTING =
-												       $(1)
+configure = cmake -S . -B $(BUILD) -G Ninja --log-level=WARNING $(CMAKE_FLAGS) -DBUILD_TESTING=$(1)
 
-													       .PHONY
-								 : all demo test lint bench install package clean
+.PHONY: all demo test lint bench install package clean
 
-									   all
-						     : @test - e $(BUILD) / build.ninja ||
-							       $(call configure, OFF) @cmake-- build $(BUILD)
+all:
+	@test -e $(BUILD)/build.ninja || $(call configure,OFF)
+	@cmake --build $(BUILD)
 
-								       demo
-					 : @tools / install - packages build @$(MAKE)-- no - print -
-						   directory all $(BUILD) / perfsift report-- stdio-- no - children -
-						   i examples / wordcount.data-- symfs examples /
-							   symfs
+demo:
+	@tools/install-packages build
+	@$(MAKE) --no-print-directory all
+	$(BUILD)/perfsift report --stdio --no-children -i examples/wordcount.data --symfs examples/symfs
 
-								   test
-			     : @tools / install -
-					       packages build test @$(call configure, ON) @cmake-- build $(
-						       BUILD)-- target all tests @ctest-- test -
-					       dir $(BUILD)-- output - on -
-					       failure-- parallel $$(nproc)-- timeout 300 @grep -
-					       h '^SKIPPED: ' $(BUILD) / Testing / Temporary / LastTest.log |
-				       sort |
-				       uniq - c
+test:
+	@tools/install-packages build test
+	@$(call configure,ON)
+	@cmake --build $(BUILD) --target all tests
+	@ctest --test-dir $(BUILD) --output-on-failure --parallel $$(nproc) --timeout 300
+	@grep -h '^SKIPPED: ' $(BUILD)/Testing/Temporary/LastTest.log | sort | uniq -c
 
-						       lint
-			     : @tools / install - packages build test lint @$(call configure, ON) @tools / lint $(BUILD)
+lint:
+	@tools/install-packages build test lint
+	@$(call configure,ON)
+	@tools/lint $(BUILD)
 
-													bench
-      : @tools / install - packages build bench @$(MAKE)-- no - print -
-			directory all tools / race-- perf $(PERF) $(BUILD) /
-				perfsift $(RECORDINGS) $(CASES)
+bench:
+	@tools/install-packages build bench
+	@$(MAKE) --no-print-directory all
+	tools/race --perf $(PERF) $(BUILD)/perfsift $(RECORDINGS) $(CASES)
 
-					install : all @cmake-- install
-						  $(BUILD)-- prefix
-						  $(abspath $(PREFIX))
+install: all
+	@cmake --install $(BUILD) --prefix $(abspath $(PREFIX))
 
-							  package : @tools /
-								    install -
-			packages build package @$(MAKE)-- no - print - directory all @cd $(BUILD) &&
-		cpack
+package:
+	@tools/install-packages build package
+	@$(MAKE) --no-print-directory all
+	@cd $(BUILD) && cpack
 
-				clean : rm -
-					rf $(BUILD)
+clean:
+	rm -rf $(BUILD)
