@@ -99,7 +99,7 @@ static int compare_bundles(const void *left, const void *right)
 	const struct bundle *a = left, *b = right;
 	if (a->weight.period != b->weight.period)
 		return COMPARE(b->weight.period, a->weight.period);
-	int order = strcmp(a->site->text + a->site->size + 1, b->site->text + b->site->size + 1);
+	int order = strcmp(b->site->text + b->site->size + 1, a->site->text + a->site->size + 1);
 	return order ? order : labels_compare(a->site, b->site, 0);
 }
 

@@ -189,12 +189,16 @@ static enum sift_status take_stack(struct counter *counter, struct hit *hit, str
 /* perf marks an address that no map holds as the hypervisor's, the last mode that it tries. */
 static bool aim_at_branch_end(struct key_input *input, const struct visit *visit, uint64_t ip)
 {
-	const struct frame *frame = visit_frame_any_mode(visit, ip);
-	if (frame && !frame->object)
-		frame = visit_frame(visit, MODE_HYPERVISOR, ip);
-	if (frame)
+	static const enum cpu_mode modes[] = { MODE_USER, MODE_KERNEL, MODE_HYPERVISOR };
+	for (size_t i = 0; i < COUNT_OF(modes); i++) {
+		const struct frame *frame = visit_frame(visit, modes[i], ip);
+		if (!frame)
+			return false;
 		aim(input, frame, ip);
-	return frame;
+		if (frame->object)
+			break;
+	}
+	return true;
 }
 
 static enum sift_status count_branches(struct counter *counter, struct hit *hit, struct sift_error *err)

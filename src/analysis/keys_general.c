@@ -237,6 +237,15 @@ static void print_hex(struct out *out, const struct key_value *value, const stru
 	out_hex_prefixed(out, value->number);
 }
 
+static void describe_payload(struct out *text, const struct key_input *input)
+{
+	const struct key_settings *settings = input->settings;
+	if (input->visit->event->attr.type == EVENT_TRACEPOINT && settings->print_payload)
+		settings->print_payload(settings->payload_context, input->visit, text);
+	else
+		out_text(text, "N/A");
+}
+
 static uint64_t single_variant(const struct key_input *input)
 {
 	(void)input;
@@ -260,6 +269,7 @@ const struct sort_key general_keys[] = {
 	{ "socket", "Socket", .flags = KEY_RIGHT, .describe = describe_socket, .variant = cpu_variant },
 	{ "transaction", "Transaction                ", .describe = describe_transaction,
 	  .variant = transaction_variant },
+	{ "trace", "Trace output", .flags = KEY_FITS | KEY_CUT | KEY_RAGGED, .describe = describe_payload },
 	{ "symbol_size", "Symbol size", SUBJECT_CODE, KEY_RIGHT, .describe = describe_symbol_size },
 	{ "cgroup", "Cgroup", .flags = KEY_FITS, .describe = describe_cgroup, .variant = cgroup_variant },
 	{ "time", "Time", .flags = KEY_RAGGED, .width = 12, .number = number_of_time, .print = print_time },

@@ -133,14 +133,22 @@ static enum sift_status add_columns(struct builder *builder, const char *list, b
 	return SIFT_OK;
 }
 
-static const char *usual_sort(enum profile_mode mode)
+static bool has_only_tracepoints(const struct recording *recording)
+{
+	vec_each(event, &recording->events.list)
+		if ((*event)->attr.type != EVENT_TRACEPOINT)
+			return false;
+	return recording->events.list.count && !recording->piped;
+}
+
+static const char *usual_sort(enum profile_mode mode, const struct recording *recording)
 {
 	if (mode == PROFILE_BRANCH)
 		return "comm,dso_from,symbol_from,symbol_to,cycles";
 	if (mode == PROFILE_MEMORY)
 		return "local_weight,mem,sym,dso,symbol_daddr,dso_daddr,snoop,tlb,locked,blocked,local_ins_lat,"
 		       "local_p_stage_cyc";
-	return "comm,dso,symbol";
+	return has_only_tracepoints(recording) ? "trace" : "comm,dso,symbol";
 }
 
 static bool is_strict(const char *list)
@@ -149,15 +157,16 @@ static bool is_strict(const char *list)
 }
 
 static enum sift_status spell_out_sort(struct layout *layout, const struct layout_options *options,
-				       struct sift_error *err)
+				       const struct recording *recording, struct sift_error *err)
 {
 	const char *given = options->sort ? options->sort : "";
 	bool extends = *given == '+';
 	bool usual = extends || (!options->sort && !is_strict(options->fields));
 	/* perf adds these columns whenever it finds the word. They stay empty without an annotation. */
 	const char *ipc = strstr(given, "symbol") && options->mode != PROFILE_BRANCH ? ",ipc_null" : "";
-	int length = snprintf(layout->sort, sizeof layout->sort, "%s%s%s%s", usual ? usual_sort(options->mode) : "",
-			      extends ? "," : "", given + extends, ipc);
+	int length =
+		snprintf(layout->sort, sizeof layout->sort, "%s%s%s%s",
+			 usual ? usual_sort(options->mode, recording) : "", extends ? "," : "", given + extends, ipc);
 	if ((size_t)length >= sizeof layout->sort)
 		return fail(err, SIFT_INVALID, "the list of sort keys is too long");
 	return SIFT_OK;
@@ -184,7 +193,10 @@ static enum sift_status add_usual_fields(struct builder *builder, struct sift_er
 
 uint32_t key_words(const struct sort_key *key)
 {
-	return (key->describe ? 1u : 0u) + (!key->number ? 0u : key->flags & KEY_SMALL_NUMBER ? 1u : 2u);
+	return (key->describe ? 1u : 0u) + (key->flags & KEY_PER_MAPPING ? 2u : 0u) +
+	       (!key->number			? 0u
+		: key->flags & KEY_SMALL_NUMBER ? 1u
+						: 2u);
 }
 
 static uint32_t place_measure(struct layout *layout, const struct measure *measure)
@@ -221,7 +233,7 @@ enum sift_status layout_make(struct layout *layout, const struct layout_options 
 	*layout = (struct layout){ .levels = 1 };
 	struct builder builder = { layout, options, settings->recording->arch };
 	bool strict = is_strict(options->fields);
-	TRY(spell_out_sort(layout, options, err));
+	TRY(spell_out_sort(layout, options, settings->recording, err));
 	if (!strict && !strstr(layout->sort, "overhead"))
 		TRY(add_columns(&builder, options->children ? "overhead_children,overhead" : "overhead", false, err));
 	TRY(add_columns(&builder, layout->sort, false, err));

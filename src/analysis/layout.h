@@ -18,7 +18,7 @@ struct layout_options {
 	bool hierarchy;
 };
 
-enum { MAX_COLUMNS = 64, MAX_KEY_WORDS = 3 * MAX_COLUMNS };
+enum { MAX_COLUMNS = 64, MAX_KEY_WORDS = 5 * MAX_COLUMNS };
 
 /* Either a key or a measure. */
 struct column {

@@ -33,6 +33,9 @@ static int compare_keys(const struct profile *profile, const struct row *a, cons
 			const struct column *column)
 {
 	struct key_value left = row_value(profile, a, column), right = row_value(profile, b, column);
+	if (left.label == right.label && left.number == right.number)
+		return memcmp(a->keys + column->place, b->keys + column->place,
+			      key_words(column->key) * sizeof *a->keys);
 	if (left.label == right.label)
 		return COMPARE(left.number, right.number);
 	int order = 0;

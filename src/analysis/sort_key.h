@@ -31,6 +31,7 @@ enum {
 	KEY_LAST_NAME = 1 << 6,	   /* reads the thread's last name, so it is described after the run */
 	KEY_BRANCH_MODE = 1 << 7,  /* only with -b */
 	KEY_MEMORY_MODE = 1 << 8,  /* only with --mem-mode */
+	KEY_PER_MAPPING = 1 << 9,  /* unknown code is told apart by its sampled address too, which is not shown */
 };
 
 struct key_settings {
@@ -38,6 +39,9 @@ struct key_settings {
 	uint64_t time_quantum; /* in nanoseconds */
 	bool nanoseconds;
 	bool verbose;
+	/* Appends the payload of a tracepoint's sample as text, on any thread. May be NULL. */
+	void (*print_payload)(void *context, const struct visit *visit, struct out *text);
+	void *payload_context;
 };
 
 struct key_input {

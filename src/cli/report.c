@@ -1,11 +1,14 @@
 #include "text/report/report.h"
 
+#include <errno.h>
+
 #include "cli/commands.h"
 #include "cli/report_flags.h"
 #include "file/features.h"
 #include "text/dump.h"
 #include "text/header.h"
 #include "text/simd_report.h"
+#include "text/trace/tracepoints.h"
 
 enum { DEEPEST_RECORDED_CHAIN = UINT16_MAX / 8 };
 
@@ -37,28 +40,52 @@ static enum sift_status choose_mode(struct report_request *request, const struct
 	request->profile.layout.mode = mode;
 	if (mode == PROFILE_BRANCH && !(sampled & SAMPLE_BRANCH_STACK))
 		return fail(err, SIFT_UNSUPPORTED, "%s has no branch stacks; record with -b", recording->path);
-	if (mode == PROFILE_MEMORY && !(sampled & SAMPLE_DATA_SRC))
-		return fail(err, SIFT_UNSUPPORTED, "%s has no memory accesses; record with -d or `perf mem record`",
-			    recording->path);
-	return SIFT_OK;
+	if (mode != PROFILE_MEMORY || (sampled & SAMPLE_DATA_SRC))
+		return SIFT_OK;
+	error_set(err, "%s has no memory accesses; record with -d or `perf mem record`", recording->path);
+	/* A pipe may still bring more events. */
+	if (recording->piped)
+		notes_add(recording->notes, NOTE_WARNING, "%s", err->message);
+	return recording->piped ? SIFT_OK : SIFT_UNSUPPORTED;
 }
 
-static enum sift_status choose_chains(struct report_request *request, const struct run *run, struct sift_error *err)
+static void choose_chains(struct report_request *request, struct run *run)
 {
 	struct profile_options *profile = &request->profile;
 	struct layout_options *layout = &profile->layout;
 	bool recorded = events_sample_types(&run->recording->events) & SAMPLE_CALLCHAIN;
 	bool wanted = request->style.chains.form != CHAIN_NONE;
 	layout->parent = profile->parent || profile->hide_orphans;
-	if (!recorded && ((request->chains_given && wanted && !session_spe_models(run->session)) || layout->parent))
-		return fail(err, SIFT_UNSUPPORTED, "%s has no call chains; record with -g", run->recording->path);
+	if (!recorded && ((request->chains_given && wanted) || layout->parent))
+		notes_add(&run->notes, NOTE_WARNING, "%s has no call chains; record with -g", run->recording->path);
 
 	/* perf expects call chains from any trace, though SPE has none. */
 	bool expected = recorded || (session_spe_models(run->session) && !run->options.itrace.given);
 	layout->children =
 		expected && layout->mode == PROFILE_CODE && !layout->hierarchy && chosen(request->children, true);
 	profile->call_trees = recorded && wanted && layout->mode != PROFILE_BRANCH;
-	return SIFT_OK;
+}
+
+/* --group makes one group of all events, unless the recording has its own. */
+static enum event_grouping choose_grouping(enum choice group, const struct recording *recording)
+{
+	if (group == CHOICE_NO)
+		return GROUP_NONE;
+	vec_each(event, &recording->events.list)
+		if ((*event)->group_size > 1)
+			return GROUP_AS_RECORDED;
+	return group == CHOICE_YES ? GROUP_ALL : GROUP_AS_RECORDED;
+}
+
+static void print_payload(void *tracepoints, const struct visit *visit, struct out *text)
+{
+	AUTO(out_free) struct out scratch = { 0 };
+	const struct tracepoint *tracepoint;
+	struct sift_error err;
+	if (tracepoints_find(tracepoints, visit->event, &tracepoint, &err) != SIFT_OK)
+		text->failure = ENOMEM;
+	else if (tracepoint)
+		print_tracepoint(text, tracepoint, visit, &scratch);
 }
 
 /* In caller order perf takes --max-stack from the outer end of a recorded chain. */
@@ -98,17 +125,19 @@ static enum sift_status show_profile(struct report_request *request, struct run 
 {
 	struct profile_options *options = &request->profile;
 	TRY(choose_mode(request, run, err));
-	TRY(choose_chains(request, run, err));
+	choose_chains(request, run);
 	choose_style(request, run);
 	options->keys.recording = run->recording;
 	options->keys.verbose &= !request->style.quiet;
-	options->grouping = request->group == CHOICE_UNSET ? GROUP_AS_RECORDED
-			    : request->group == CHOICE_YES ? GROUP_ALL
-							   : GROUP_NONE;
+	options->grouping = choose_grouping(request->group, run->recording);
 
+	options->keys.print_payload = print_payload;
+	options->keys.payload_context = tracepoints_new(run->recording);
+	TRY_ALLOC(options->keys.payload_context, err);
 	struct profile *profile;
-	TRY(profile_build(run->session, options, &profile, err));
-	enum sift_status status = SIFT_OK;
+	enum sift_status status = profile_build(run->session, options, &profile, err);
+	tracepoints_free(TAKE(options->keys.payload_context));
+	TRY(status);
 	if (!profile->histograms.count) {
 		notes_add(&run->notes, NOTE_WARNING, "%s has no samples to report", run->recording->path);
 	} else {
