@@ -99,7 +99,6 @@ void spe_fill_sample(const struct spe_synthesis *synthesis, const struct spe_rec
 
 	sample->ip = spe_code_address(record->addresses[SPE_PC]);
 	sample->mode = spe_mode(sample->ip);
-	sample->misc = (uint16_t)sample->mode;
 	sample->period = MAX(synthesis->itrace.interval, 1);
 	sample->weight = record->latencies[SPE_TOTAL_LATENCY];
 	sample->traced = (struct traced){
