@@ -158,8 +158,16 @@ uint8_t filter_frame(const struct filter *filter, const struct frame *frame)
 	if (filter->dsos.count &&
 	    !(object && (has_name(&filter->dsos, object->short_name) || has_name(&filter->dsos, object->path))))
 		filtered |= FILTERED_DSO;
-	if (filter->symbols.count && !has_name(&filter->symbols, frame->name) &&
-	    !ranges_hold(&filter->addresses, frame->address))
+	if (filter->symbols.count && !has_name(&filter->symbols, frame->name))
 		filtered |= FILTERED_SYMBOL;
 	return filtered;
+}
+
+uint8_t filter_sample_frame(const struct filter *filter, const struct frame *frame, uint64_t ip)
+{
+	if (!filter->addresses.count)
+		return frame->filtered;
+	uint64_t symbol_start = frame->symbol ? ip - (frame->address - frame->symbol->start) : ip;
+	bool listed = ranges_hold(&filter->addresses, ip) || ranges_hold(&filter->addresses, symbol_start);
+	return listed ? frame->filtered & (uint8_t)~FILTERED_SYMBOL : frame->filtered;
 }

@@ -22,3 +22,5 @@ bool filter_admits_cpu(const struct filter *filter, int32_t cpu);
 uint8_t filter_task(const struct filter *filter, const struct task *task);
 /* FILTERED_DSO and FILTERED_SYMBOL */
 uint8_t filter_frame(const struct filter *filter, const struct frame *frame);
+/* The same for a sample at `ip`: --symbols may also give that address, or the one at which its symbol starts. */
+uint8_t filter_sample_frame(const struct filter *filter, const struct frame *frame, uint64_t ip);

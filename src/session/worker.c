@@ -22,7 +22,7 @@ enum sift_status worker_deliver_sample(struct worker *worker, struct visit *visi
 	const struct frame *frame = visit->frame;
 	TRY_ALLOC(frame, err);
 	if (filter)
-		visit->filtered = frame->filtered | task_filtered(worker, visit->task);
+		visit->filtered = filter_sample_frame(filter, frame, sample->ip) | task_filtered(worker, visit->task);
 
 	worker->samples++;
 	if (UNLIKELY(!frame->symbol) && frame->object && !visit->filtered) {

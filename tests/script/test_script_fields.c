@@ -84,6 +84,20 @@ TEST(modules_have_paths_only_if_the_header_lists_them)
 	assert_contains(script(path, "-F", "ip,dso", "--show-kernel-path"), "(/lib/b-c.ko)");
 }
 
+TEST(symbols_may_be_given_by_address)
+{
+	assert_text(script(two_stacks(), "-GF", "ip", "-S", "0x7000010"), "          7000010\n");
+	assert_text(script(two_stacks(), "-GF", "ip", "-S", "0xffffffff81000100"), " ffffffff81000108\n");
+}
+
+/* perf prints 0. */
+TEST(a_pipe_keeps_cpu_numbers_that_this_host_lacks)
+{
+	struct builder *b = start(LITTLE, (struct attr){ 0 });
+	build_sample(b, 0, .pid = 10, .cpu = 4000);
+	assert_text(script(builder_save(b, AS_PIPE), "-F", "cpu"), "[4000] \n");
+}
+
 TEST(times_and_tasks)
 {
 	const char *path = two_stacks();
@@ -308,6 +322,8 @@ int main(void)
 		cmocka_unit_test(stacks_end_early),
 		cmocka_unit_test(one_frame_at_two_addresses),
 		cmocka_unit_test(modules_have_paths_only_if_the_header_lists_them),
+		cmocka_unit_test(symbols_may_be_given_by_address),
+		cmocka_unit_test(a_pipe_keeps_cpu_numbers_that_this_host_lacks),
 		cmocka_unit_test(times_and_tasks),
 		cmocka_unit_test(time_from_the_line_before),
 		cmocka_unit_test(time_of_day),
