@@ -136,6 +136,13 @@ TEST(whole_stacks_bring_no_note)
 	assert_lacks(run.err, "early");
 }
 
+TEST(an_empty_copy_still_gives_the_innermost_frame)
+{
+	set_up_copies("x86_64");
+	copy_sample(at("simple", 1), 0, (struct words){ 0 });
+	assert_text(stacks_of(script().out), "simple+0x1\n");
+}
+
 TEST(max_stack_counts_unwound_frames_apart)
 {
 	set_up_copies("x86_64");
@@ -213,6 +220,7 @@ int main(void)
 		cmocka_unit_test(powerpc_chain_loses_its_stale_entry),
 		cmocka_unit_test(open_calls_replace_the_user_chain),
 		cmocka_unit_test(whole_stacks_bring_no_note),
+		cmocka_unit_test(an_empty_copy_still_gives_the_innermost_frame),
 		cmocka_unit_test(max_stack_counts_unwound_frames_apart),
 		cmocka_unit_test(i386_system_call_is_left_without_the_vdso),
 		cmocka_unit_test(early_ends_are_summed_by_cause_and_binary),
