@@ -39,3 +39,16 @@ int open_scratch_file(void)
 		unlink(path);
 	return fd;
 }
+
+enum sift_status open_named_scratch_file(struct arena *arena, int *fd, const char **path, struct sift_error *err)
+{
+	*fd = open_scratch_file();
+	if (*fd < 0)
+		return fail(err, SIFT_IO, "cannot make a temporary file: %m");
+	*path = arena_printf(arena, "/proc/self/fd/%d", *fd);
+	if (*path)
+		return SIFT_OK;
+	close(*fd);
+	*fd = -1;
+	return no_memory(err);
+}

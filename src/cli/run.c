@@ -29,14 +29,14 @@ void run_init(struct run *run)
 		  { FLAG_TEXT, 'i', "input", &run->input, "FILE", "the recording (default perf.data; - for stdin)" },
 		  { FLAG_SWITCH, 'f', "force", NULL, NULL, "accepted for perf's sake; files of any owner are read" },
 		  { FLAG_NUMBER, 0, "jobs", &run->options.jobs, "N", "threads to use (default: one per core)" });
-	SET_TABLE(
-		run->symbol_flags,
-		{ FLAG_TEXT, 0, "symfs", &symbols->symfs, "DIR", "look for binaries under this directory" },
-		{ FLAG_TEXT, 0, "kallsyms", &symbols->kallsyms, "FILE", "the recorded machine's /proc/kallsyms" },
-		{ FLAG_TEXT, 'k', "vmlinux", &symbols->vmlinux, "FILE", "the recorded kernel's image" },
-		{ FLAG_TEXT, 0, "buildid-dir", &symbols->buildid_dir, "DIR", "the build-id cache (default ~/.debug)" },
-		{ FLAG_INVERSE, 0, "demangle", &symbols->keep_mangled, NULL,
-		  "demangle names (default; --no-demangle keeps them raw)" });
+	SET_TABLE(run->symbol_flags,
+		  { FLAG_TEXT, 0, "symfs", &symbols->symfs, "DIR", "look for binaries under this directory" },
+		  { FLAG_TEXT, 0, "kallsyms", &symbols->kallsyms, "FILE", "the recorded machine's /proc/kallsyms" },
+		  { FLAG_TEXT, 'k', "vmlinux", &symbols->vmlinux, "FILE", "the recorded kernel's image" },
+		  { FLAG_TEXT, 0, "buildid-dir", &symbols->buildid_dir, "DIR",
+		    "the build-id cache (default ~/.debug), or a `perf archive` file" },
+		  { FLAG_INVERSE, 0, "demangle", &symbols->keep_mangled, NULL,
+		    "demangle names (default; --no-demangle keeps them raw)" });
 	SET_TABLE(run->trace_flags,
 		  { FLAG_CALL_MAYBE, 0, "itrace", &run->options.itrace, "LETTERS",
 		    "Arm SPE events: f m t caches and TLB, b branch, a remote, M memory, i all; l branch stacks",

@@ -13,7 +13,7 @@
 	X(archive_read_support_filter_gzip) X(archive_read_support_filter_xz) X(archive_read_support_filter_zstd) \
 	X(archive_read_support_filter_bzip2) X(archive_read_support_format_tar) X(archive_read_support_format_raw) \
 	X(archive_read_next_header) X(archive_read_data) X(archive_filter_count) X(archive_filter_bytes) \
-	X(archive_format) X(archive_entry_pathname) X(archive_entry_symlink) X(archive_entry_filetype)
+	X(archive_format) X(archive_entry_pathname) X(archive_entry_filetype)
 /* clang-format on */
 
 struct archive_library {
@@ -77,11 +77,11 @@ void archive_close(struct archive_reader **reader)
 	free(TAKE(*reader));
 }
 
-enum sift_status archive_next(struct archive_reader *reader, struct archive_member *member, struct sift_error *err)
+enum sift_status archive_next(struct archive_reader *reader, const char **path, struct sift_error *err)
 {
 	const struct archive_library *call = &reader->call;
-	*member = (struct archive_member){ 0 };
-	while (!member->path) {
+	*path = NULL;
+	while (!*path) {
 		struct archive_entry *entry;
 		int result = call->archive_read_next_header(reader->archive, &entry);
 		if (result == ARCHIVE_EOF)
@@ -91,9 +91,8 @@ enum sift_status archive_next(struct archive_reader *reader, struct archive_memb
 		if (call->archive_format(reader->archive) == ARCHIVE_FORMAT_RAW &&
 		    call->archive_filter_count(reader->archive) == 1)
 			return fail(err, SIFT_FOREIGN, "is neither compressed nor a tar file");
-		if (call->archive_entry_filetype(entry) != AE_IFDIR)
-			*member = (struct archive_member){ call->archive_entry_pathname(entry),
-							   call->archive_entry_symlink(entry) };
+		if (call->archive_entry_filetype(entry) == AE_IFREG)
+			*path = call->archive_entry_pathname(entry);
 	}
 	return SIFT_OK;
 }

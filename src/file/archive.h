@@ -3,20 +3,14 @@
 
 #include "file/stream.h"
 
-struct archive_member {
-	const char *path;	 /* valid until the next member */
-	const char *link_target; /* of a symbolic link, else NULL */
-};
-
 struct archive_reader;
 
 /* SIFT_FOREIGN if the stream holds neither compressed data nor a tar file. */
 MUST_CHECK enum sift_status archive_open(struct stream *input, struct archive_reader **opened, struct sift_error *err);
 void archive_close(struct archive_reader **reader);
 
-/* `member->path` is NULL after the last one. Directories are left out. */
-MUST_CHECK enum sift_status archive_next(struct archive_reader *reader, struct archive_member *member,
-					 struct sift_error *err);
+/* The path of the next regular file, valid until the next call; NULL after the last. */
+MUST_CHECK enum sift_status archive_next(struct archive_reader *reader, const char **path, struct sift_error *err);
 /* The next piece of the current member, valid until the next call; empty at its end. */
 MUST_CHECK enum sift_status archive_piece(struct archive_reader *reader, struct span *piece, struct sift_error *err);
 /* Writes `piece` and the rest of the member to `fd`. `size` counts what was written, after a failure too. */

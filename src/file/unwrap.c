@@ -10,9 +10,7 @@ static enum sift_status store_member(struct recording *recording, struct archive
 {
 	file->path = arena_printf(&recording->arena, "%s(%s)", recording->path, name);
 	TRY_ALLOC(file->path, err);
-	file->fd = open_scratch_file();
-	if (file->fd < 0)
-		return fail(err, SIFT_IO, "cannot make a temporary file: %m");
+	TRY(open_named_scratch_file(&recording->arena, &file->fd, &file->stored_path, err));
 	TRY(reader_own(recording->reader, file->fd, err));
 	return archive_copy_rest(archive, first_piece, file->fd, &file->size, err);
 }
@@ -20,6 +18,7 @@ static enum sift_status store_member(struct recording *recording, struct archive
 static enum sift_status take_member(struct recording *recording, struct archive_reader *archive, const char *path,
 				    struct unwrapped *files, struct sift_error *err)
 {
+	struct unwrapped_file companion;
 	struct span piece;
 	TRY(archive_piece(archive, &piece, err));
 	if (has_file_magic(piece)) {
@@ -30,10 +29,12 @@ static enum sift_status take_member(struct recording *recording, struct archive_
 	} else if (is_thread_file_name(basename(path)) && files->parts.count < MAX_PARTS) {
 		TRY_ALLOC(vec_extend_to(&files->parts, files->parts.count + 1), err);
 		return store_member(recording, archive, path, piece, &vec_last(&files->parts), err);
-	} else if (ends_with(path, "kcore_dir/kallsyms")) {
-		struct unwrapped_file kallsyms;
-		TRY(store_member(recording, archive, path, piece, &kallsyms, err));
-		recording->kallsyms_path = arena_printf(&recording->arena, "/proc/self/fd/%d", kallsyms.fd);
+	} else if (!recording->kallsyms_path && ends_with(path, "kcore_dir/kallsyms")) {
+		TRY(store_member(recording, archive, path, piece, &companion, err));
+		recording->kallsyms_path = companion.stored_path;
+	} else if (!recording->bundle_path && ends_with(path, ".tar.bz2")) {
+		TRY(store_member(recording, archive, path, piece, &companion, err));
+		recording->bundle_path = companion.stored_path;
 	}
 	return SIFT_OK;
 }
@@ -44,11 +45,11 @@ static enum sift_status take_members(struct recording *recording, struct stream 
 	AUTO(archive_close) struct archive_reader *archive = NULL;
 	TRY(archive_open(wrapped, &archive, err));
 	for (;;) {
-		struct archive_member member;
-		TRY(archive_next(archive, &member, err));
-		if (!member.path)
+		const char *path;
+		TRY(archive_next(archive, &path, err));
+		if (!path)
 			return SIFT_OK;
-		TRY(take_member(recording, archive, member.path, files, err));
+		TRY(take_member(recording, archive, path, files, err));
 	}
 }
 

@@ -5,7 +5,7 @@
 #include "file/stream.h"
 
 struct unwrapped_file {
-	const char *path;
+	const char *path, *stored_path; /* for messages; for opening */
 	int fd;
 	uint64_t size;
 };

@@ -124,15 +124,14 @@ static bool adopt_cached_kallsyms(struct object *object, const struct build_id *
 {
 	const char *cache = object->contents->store->cache;
 	char hex[BUILD_ID_TEXT_SIZE], path[PATH_SIZE];
-	if (!cache || !id->size)
-		return false;
 	build_id_text(id, hex);
 	static const char *const suffixes[] = { "/kallsyms", "" };
-	for (size_t i = 0; i < COUNT_OF(suffixes); i++)
+	for (size_t i = 0; cache && id->size && i < COUNT_OF(suffixes); i++)
 		if (snprintf(path, sizeof path, "%s/[kernel.kallsyms]/%s%s", cache, hex, suffixes[i]) < PATH_SIZE &&
 		    adopt_kallsyms(object, read_regular_file(path), true))
 			return true;
-	return false;
+	const char *bundled = bundle_find(&object->contents->store->bundle, id, "kallsyms");
+	return bundled && adopt_kallsyms(object, read_regular_file(bundled), true);
 }
 
 static void load_kallsyms(struct object *object)

@@ -116,6 +116,20 @@ static void try_cache(struct search *search)
 		consider(search, open_by_id(&search->found->build_id, search->store->cache, "", suffixes[i]));
 }
 
+/* Unpacking is slow, so this comes last, and not for what the running kernel can tell. */
+static void try_bundle(struct search *search)
+{
+	static const char *const kinds[] = { "elf", "vdso", "debug" };
+	const struct build_id *id = &search->found->build_id;
+	if (search->found->runtime || (search->object->kind == OBJECT_KERNEL && is_host_kernel(search->store)))
+		return;
+	for (size_t i = 0; i < COUNT_OF(kinds); i++) {
+		const char *path = bundle_find(&search->object->contents->store->bundle, id, kinds[i]);
+		if (path)
+			consider(search, open_image_with_id(id, "%s", path));
+	}
+}
+
 static void try_debug_root_by_id(struct search *search)
 {
 	consider(search, open_by_id(&search->found->build_id, search->store->root, DEBUG_ROOT, ".debug"));
@@ -294,6 +308,7 @@ void locate_images(struct object *object, struct object_images *images)
 		search_for_vdso(&search);
 	else if (object->kind == OBJECT_KERNEL)
 		search_for_vmlinux(&search);
+	try_bundle(&search);
 	images->layout = choose_layout(object, images);
 	if (!images->layout)
 		images->symbols = images->debug = NULL;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "symbols/binary.h"
+#include "symbols/bundle.h"
 #include "symbols/files.h"
 #include "symbols/once.h"
 #include "symbols/symbol_table.h"
@@ -73,6 +74,7 @@ struct object_store {
 	struct symbol_options options;
 	const char *root;  /* what goes before recorded paths; "" for this host */
 	const char *cache; /* the build-id cache, or NULL */
+	struct bundle bundle;
 
 	struct interner keys; /* what tells objects apart; a key's id is its object's */
 	struct interner paths;

@@ -8,6 +8,7 @@ static struct builder *random_samples(uint32_t count)
 	struct builder *b = builder_new(LITTLE);
 	uint64_t seed = 3;
 	build_event(b, "cycles", 0);
+	build_comm(b, 7, 7, "demo");
 	for (uint32_t i = 0; i < count; i++)
 		build_sample(b, 0, .pid = 7 + (int32_t)(i % 3), .ip = next_random(&seed) >> 20);
 	return b;
@@ -63,6 +64,31 @@ TEST(a_cut_archive_gives_what_it_still_holds)
 	}
 }
 
+TEST(a_bundle_of_binaries_gives_symbols)
+{
+	const char *program =
+		compile("gcc", "bundled.c", "void hot(void) {} int main(void) { hot(); }", "-Wl,--build-id");
+	struct builder *b = random_samples(0);
+	build_program(b, 7, program, 0);
+	build_sample(b, 0, .pid = 7, .ip = elf_symbol_address(program, "hot"));
+	const char *directory = temp_directory(),
+		   *recording = builder_save_as(b, AS_FILE, textf("%s/p.data", directory));
+
+	char hex[BUILD_ID_TEXT_SIZE];
+	struct build_id id = elf_file_build_id(program);
+	write_bytes(temp_path(textf("cache/bin/bundled/%s/elf", build_id_text(&id, hex))), read_bytes(program));
+	unlink(program);
+	const char *bundle = textf("%s/perf.symbols.tar.bz2", directory), *all = temp_path("all.tar.bz2");
+	tool_output("tar", "cjf", bundle, "-C", temp_path("cache"), "bin");
+	tool_output("tar", "cjf", all, "-C", directory, "p.data", "perf.symbols.tar.bz2");
+
+	assert_lacks(perfsift_output("script", "-i", recording), "hot+0x0");
+	assert_contains(perfsift_output("script", "-i", recording, "--buildid-dir", bundle), "hot+0x0");
+	assert_contains(perfsift_output_from(all, "script", "-i", "-"), "hot+0x0");
+	tool_output("mv", bundle, textf("%s.tar.bz2", recording));
+	assert_contains(perfsift_output("script", "-i", recording), "hot+0x0");
+}
+
 TEST(an_archive_of_something_else_is_refused)
 {
 	struct outcome outcome = run_perfsift("script", "-i", compressed("gzip", write_text(temp_path("a"), "text\n")));
@@ -98,6 +124,7 @@ int main(void)
 		cmocka_unit_test(compressed_files_open_by_name_and_from_a_pipe),
 		cmocka_unit_test(tar_files_hold_a_file_or_a_directory),
 		cmocka_unit_test(a_cut_archive_gives_what_it_still_holds),
+		cmocka_unit_test(a_bundle_of_binaries_gives_symbols),
 		cmocka_unit_test(an_archive_of_something_else_is_refused),
 		cmocka_unit_test(data_that_expands_without_end_is_refused),
 	};

@@ -1,7 +1,7 @@
 /* Cut, unfinished and overwritten recordings give every whole record. */
 #include "support/builder.h"
 
-enum { SAMPLES = 40, SAMPLE_SIZE = 56, FIRST_IP = 0x5000 };
+enum { SAMPLES = 40, SAMPLE_SIZE = 56, FIRST_IP = 0x51234500 };
 
 static struct builder *numbered_samples(uint32_t count)
 {
