@@ -16,8 +16,9 @@ static void print_frame(FILE *output, const struct sift_frame *frame)
 		fputc((unsigned char)*name < ' ' ? '?' : *name, output);
 }
 
-static bool print_sample(void *output, const struct sift_sample *sample)
+static bool print_sample(void *context, const struct sift_sample *sample)
 {
+	FILE *output = (FILE *)context;
 	size_t depth = 0;
 	while (sift_sample_frame(sample, depth))
 		depth++;
