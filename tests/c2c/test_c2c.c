@@ -137,6 +137,14 @@ TEST(shared_memory_is_one_line_and_private_memory_one_for_each_process)
 		    "0 0x70064040 N/A 0 50.00% 2\n1 0x10000000 N/A 0 25.00% 1\n2 0x10000000 N/A 0 25.00% 1\n");
 }
 
+TEST(the_kernel_and_the_program_share_a_line)
+{
+	struct builder *b = memory_builder();
+	build_sample(b, 0, .pid = 100, .ip = TEXT, .addr = HEAP, .data_src = LOCAL_HITM);
+	build_sample(b, 0, .pid = 100, .ip = 0xffffffff81000000, .addr = HEAP, .data_src = LOCAL_HITM);
+	assert_text(ranked_lines(c2c(builder_save(b, AS_FILE), "--stdio")), "0 0x10000000 N/A 0 100.00% 2\n");
+}
+
 TEST(the_line_size_is_the_recorded_machines)
 {
 	struct builder *b = memory_builder();
@@ -176,6 +184,7 @@ int main(void)
 		cmocka_unit_test(the_report_is_perfs),
 		cmocka_unit_test(a_falsely_shared_line_in_an_spe_trace_comes_first),
 		cmocka_unit_test(shared_memory_is_one_line_and_private_memory_one_for_each_process),
+		cmocka_unit_test(the_kernel_and_the_program_share_a_line),
 		cmocka_unit_test(the_line_size_is_the_recorded_machines),
 		cmocka_unit_test(lines_below_a_thousandth_are_shown_on_request),
 		cmocka_unit_test(wrong_usage_is_named),

@@ -1,7 +1,7 @@
 /* SPE traces through the whole program. */
 #include "support/spe_trace.h"
 
-enum { NOT_TAKEN = 1 << 6, MISPREDICTED = 1 << 7, ALL_MEMORY_EVENTS = 0x73c };
+enum { NOT_TAKEN = 1 << 6, MISPREDICTED = 1 << 7, PARTIAL_PREDICATE = 1 << 17, ALL_MEMORY_EVENTS = 0x73c };
 
 #define KERNEL UINT64_C(0xffff800080000000)
 #define n1_builder(...) spe_builder_new(LITTLE, .midrs = { MIDR_NEOVERSE_N1, MIDR_NEOVERSE_N1 }, __VA_ARGS__)
@@ -48,6 +48,8 @@ TEST(itrace_chooses_events_and_each_has_a_period)
 	assert_text(script(path, "--itrace=M", "-F", "period,event"), "1 memory:\n");
 	assert_text(script(path, "--itrace=tb", "-F", "event"), "tlb-miss:\ntlb-access:\nbranch:\n");
 	assert_text(script(path, "--itrace=i2ibe+o", "-F", "period,event"), "2 branch:\n2 instructions:\n");
+	assert_text(script(path, "--itrace=i", "-F", "period,event"), "1 instructions:\n1 instructions:\n");
+	assert_contains(perfsift_output("report", "-i", path, "--itrace"), "event 'branch'");
 	assert_lacks(script(path, "--itrace"), "instructions");
 	assert_text(script(path, "--no-itrace"), "");
 	assert_contains(perfsift_output("report", "-i", path, "--stdio", "--itrace=M"), "100.00%");
@@ -67,6 +69,28 @@ TEST(branch_stacks_hold_the_branch_and_the_target_before)
 		    "0xffff800080000000/0xffff800080000004/MN/-/-/5/COND_CALL/- 0x0/0x40/-/-/-/0//-\n");
 	assert_text(script(path, "--itrace=bl1", "-F", "brstack"),
 		    "0xffff800080000000/0xffff800080000004/MN/-/-/5/COND_CALL/-\n");
+}
+
+TEST(extended_operations_and_latencies_reach_script_and_report)
+{
+	struct builder *b = n1_builder();
+	struct out trace = { 0 };
+	build_comm(b, 7, 7, "demo");
+	put_spe(&trace, 1, OP_LOAD | 0x14, .latency = 30, .issue_latency = 9, .translation_latency = 2, .context = 7,
+		.time = 1);
+	put_spe(&trace, 2, OP_STORE | 0xac, .events = PARTIAL_PREDICATE, .latency = 10, .time = 2);
+	build_spe_buffer(b, 0, &trace);
+	const char *path = builder_save(b, AS_FILE);
+
+	const char *text = script(path, "--itrace=M", "-F", "data_src");
+	assert_contains(text, "|OP LOAD MTE|");
+	assert_contains(text, "|OP STORE SIMD|");
+	assert_contains(text, "|AFF PRED SG\n");
+	assert_text(script(path, "--itrace=M", "-F", "weight,issue_lat,trans_lat,ip"), "30 9 2 1\n10 0 0 2\n");
+	text = perfsift_output("mem", "report", "-i", path, "--itrace=M", "-F", "overhead,simd,mem_op,mem_aff");
+	assert_text(squeeze(without_comments(text)), "75.00% LOAD MTE N/A\n25.00% [p] SVE STORE SIMD PRED SG\n");
+	text = perfsift_output("mem", "report", "-i", path, "-F", "overhead,op,comm");
+	assert_contains(squeeze(text), "100.00% 75.0% 25.0% demo\n");
 }
 
 TEST(each_cpu_has_the_data_sources_of_its_own_model)
@@ -276,7 +300,7 @@ TEST(the_dump_names_reserved_operations_and_stops_at_the_known_cpu_words)
 	assert_contains(text, "EV RETIRED LATE-PREFETCH IMPDEF:15\n");
 }
 
-/* The recordings are generated, and the texts are perf 7.3.8's for them. */
+/* tools/make-spe generated the recordings, and the texts are perf 7.3.8's for them. */
 TEST(generated_recordings_give_perfs_text)
 {
 	const char *const names[] = { "spe/neoverse-n1", "spe/ampereone-switch" };
@@ -316,6 +340,7 @@ int main(void)
 		cmocka_unit_test(a_record_yields_a_sample_for_each_of_its_events),
 		cmocka_unit_test(itrace_chooses_events_and_each_has_a_period),
 		cmocka_unit_test(branch_stacks_hold_the_branch_and_the_target_before),
+		cmocka_unit_test(extended_operations_and_latencies_reach_script_and_report),
 		cmocka_unit_test(each_cpu_has_the_data_sources_of_its_own_model),
 		cmocka_unit_test(queues_merge_by_time_with_each_other_and_with_the_other_records),
 		cmocka_unit_test(equal_times_come_in_perfs_order),
