@@ -175,6 +175,8 @@ enum sift_status order_flush(struct order *order, uint64_t limit, order_receiver
 		}
 	}
 	SWAP(order->waiting, order->spare);
+	if (order->latest <= limit)
+		order->latest = 0;
 	return SIFT_OK;
 }
 

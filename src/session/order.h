@@ -32,7 +32,7 @@ struct order {
 	VEC(struct timed_record) waiting, spare;
 	VEC(struct order_key) keys, spare_keys;
 	size_t memory;	 /* that the waiting records keep alive */
-	uint64_t latest; /* the largest time so far */
+	uint64_t latest; /* the largest time that waits */
 
 	int spill_fd; /* 0 until it is needed */
 	uint64_t spill_size;
