@@ -13,6 +13,7 @@ struct command {
 };
 
 static const struct command commands[] = {
+	{ "record", command_record, "make a recording, with vector registers if you wish" },
 	{ "report", command_report, "where the time went, by function, binary, thread or call path" },
 	{ "script", command_script, "every sample, as text" },
 	{ "mem", command_mem, "`mem report`: memory accesses, by level, latency and address" },
@@ -40,7 +41,7 @@ static enum sift_status refuse_command(const char *name, struct sift_error *err)
 	static const char *const perf_commands[] = {
 		"annotate", "archive", "bench",	 "buildid-cache", "check", "config", "daemon",	  "data", "diff",
 		"ftrace",   "inject",  "iostat", "kallsyms",	  "kmem",  "kvm",    "kwork",	  "list", "lock",
-		"mem",	    "probe",   "record", "sched",	  "stat",  "test",   "timechart", "top",  "trace",
+		"mem",	    "probe",   "sched",	  "stat",  "test",   "timechart", "top",  "trace",
 	};
 	for (size_t i = 0; i < COUNT_OF(perf_commands); i++)
 		if (same_text(name, perf_commands[i]))
@@ -124,5 +125,5 @@ int main(int argc, char **argv)
 	print_messages(&run.notes, status, &err);
 	if (status != SIFT_OK)
 		return status == SIFT_INVALID ? EXIT_USAGE : EXIT_FAILURE;
-	return run.notes.damaged ? EXIT_DAMAGED_INPUT : EXIT_SUCCESS;
+	return run.notes.damaged ? EXIT_DAMAGED_INPUT : run.exit_status;
 }

@@ -258,7 +258,7 @@ static void pack_pipe_start(struct writer *writer)
 		if (is_present(writer, feature) && travels_as_feature_record(feature))
 			pack_feature_record(packer, feature, &writer->features[feature].out);
 	}
-	pack_feature_record(packer, FEATURE_KNOWN_END, &(struct out){ 0 });
+	/* No empty feature marks their end, as its number must be that of the very perf that reads it. */
 	if (is_present(writer, FEATURE_TRACING_DATA))
 		pack_tracing_data(packer, &writer->features[FEATURE_TRACING_DATA].out);
 	out_append(&packer->out, &writer->features[FEATURE_BUILD_ID].out);
@@ -345,6 +345,9 @@ enum sift_status writer_flush(struct writer *writer, struct sift_error *err)
 
 enum sift_status writer_finish(struct writer *writer, struct sift_error *err)
 {
+	/* A data size of 0 would say that the recorder was killed. */
+	if (writer->written + writer->pending.out.size == writer->data_offset)
+		pack_record_end(&writer->pending, pack_record_begin(&writer->pending, RECORD_FINISHED_ROUND, 0));
 	TRY(writer_flush(writer, err));
 	if (writer->options.piped)
 		return SIFT_OK;

@@ -1,0 +1,32 @@
+/* The plan's events, opened for each task and CPU. All that run on one CPU write to one ring. */
+#pragma once
+
+#include "file/encode.h"
+#include "record/plan.h"
+#include "record/ring.h"
+
+struct counter {
+	int fd;
+	uint32_t event;
+	uint32_t cpu_index; /* in plan.cpus and in `rings` */
+	uint64_t id;
+};
+
+struct counters {
+	struct plan *plan;
+	VEC(struct counter) list;
+	VEC(struct ring) rings;
+};
+
+/* Opens them disabled, and relaxes the plan where the kernel asks for that. Traced events are only tried. */
+MUST_CHECK enum sift_status counters_open(struct counters *counters, int32_t command_pid, struct sift_error *err);
+void counters_close(struct counters *counters);
+void counters_enable(const struct counters *counters, bool enabled);
+
+/* The kernel's id of an open event, or 0. */
+uint64_t counter_id(int fd, uint64_t read_format);
+/* Writes a LOST_SAMPLES record for each counter that lost some, and gives their sum. */
+uint64_t counters_pack_losses(const struct counters *counters, struct packer *records);
+
+/* The attr with which the tracer opens a traced event on one thread. */
+struct attr attr_for_tracer(struct attr attr);

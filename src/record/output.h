@@ -1,0 +1,36 @@
+/* Where the recording goes. On the way it counts what passes, and collects the build ids of what is mapped. */
+#pragma once
+
+#include "base/interner.h"
+#include "file/writer.h"
+#include "record/counters.h"
+
+struct output {
+	const struct plan *plan;
+	const char *path;
+	char *old_path; /* where an earlier file was moved, or NULL */
+	bool piped, opened;
+	int fd;
+	struct writer *writer;
+	VEC(struct writer_event) events;
+
+	uint64_t samples, lost, trace_bytes, truncated_traces, throttles;
+	uint64_t first_time, last_time;
+	bool round_open;
+	struct interner binaries; /* each a struct binary_key and a path */
+};
+
+/* Opens the file, after moving an earlier one to NAME.old, and writes the header. */
+MUST_CHECK enum sift_status output_open(struct output *output, const struct counters *counters, struct sift_error *err);
+/* Takes whole records out of `records`. */
+MUST_CHECK enum sift_status output_put(struct output *output, struct out *records, struct sift_error *err);
+/* Takes a piece of trace out of `trace`. */
+MUST_CHECK enum sift_status output_put_trace(struct output *output, struct aux_piece piece, struct out *trace,
+					     struct sift_error *err);
+/* Writes a record that has no body. */
+void output_mark(struct output *output, uint32_t type);
+MUST_CHECK enum sift_status output_end_round(struct output *output, struct sift_error *err);
+MUST_CHECK enum sift_status output_finish(struct output *output, struct sift_error *err);
+/* Removes the file and puts the earlier one back. */
+void output_discard(const struct output *output);
+void output_free(struct output *output);

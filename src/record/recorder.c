@@ -1,0 +1,271 @@
+#include "record/recorder.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <poll.h>
+#include <sys/signalfd.h>
+#include <sys/wait.h>
+#include <time.h>
+
+#include "record/output.h"
+#include "record/prelude.h"
+#include "record/tracer.h"
+
+/* In milliseconds. A round at least this often also limits what a recorder that is killed can lose. */
+enum { ROUND_TIME = 500, SWEEP_TIME = 10, GRACE_TIME = 1000 };
+
+struct recorder {
+	struct plan *plan;
+	struct launched command;
+	struct counters counters;
+	struct tracer *tracer;
+	struct output output;
+	struct packer records, traced; /* on their way to the output */
+
+	sigset_t old_mask;
+	VEC(struct pollfd) watched; /* the signals, then the tracker's counters whose tasks still run */
+	int64_t next_round, next_sweep;
+	int64_t deadline; /* 0 until a signal asks to stop */
+};
+
+static int64_t milliseconds(void)
+{
+	struct timespec now;
+	clock_gettime(CLOCK_MONOTONIC, &now);
+	return (int64_t)now.tv_sec * 1000 + now.tv_nsec / 1000000;
+}
+
+/* SIGPIPE and SIGXFSZ are among them so that a write fails, which can be reported. */
+static enum sift_status catch_signals(struct recorder *recorder, struct sift_error *err)
+{
+	static const int caught[] = { SIGINT, SIGTERM, SIGCHLD, SIGPIPE, SIGXFSZ };
+	struct sigaction hangup;
+	sigset_t set;
+	sigemptyset(&set);
+	for (size_t i = 0; i < COUNT_OF(caught); i++)
+		sigaddset(&set, caught[i]);
+	if (sigaction(SIGHUP, NULL, &hangup) == 0 && hangup.sa_handler != SIG_IGN)
+		sigaddset(&set, SIGHUP);
+	sigprocmask(SIG_BLOCK, &set, &recorder->old_mask);
+	TRY_ALLOC(vec_append(&recorder->watched, (struct pollfd){ .fd = -1, .events = POLLIN }), err);
+	recorder->watched.items[0].fd = signalfd(-1, &set, SFD_CLOEXEC | SFD_NONBLOCK);
+	return recorder->watched.items[0].fd >= 0 ? SIFT_OK : fail(err, SIFT_IO, "cannot wait for signals: %m");
+}
+
+/* The command gets a moment to end in its own way. The terminal sends Ctrl-C to it too; other signals we pass on. */
+static void ask_to_stop(struct recorder *recorder, const struct signalfd_siginfo *signal)
+{
+	bool waits = recorder->command.pid && !recorder->deadline;
+	if (waits && signal->ssi_code != SI_KERNEL)
+		kill(recorder->command.pid, (int)signal->ssi_signo);
+	recorder->deadline = milliseconds() + (waits ? GRACE_TIME : 0);
+}
+
+static void take_signals(struct recorder *recorder)
+{
+	struct signalfd_siginfo signals[8];
+	ssize_t size = read(recorder->watched.items[0].fd, signals, sizeof signals);
+	for (size_t i = 0; size > 0 && i < (size_t)size / sizeof *signals; i++) {
+		uint32_t number = signals[i].ssi_signo;
+		if (number == SIGINT || number == SIGTERM || number == SIGHUP)
+			ask_to_stop(recorder, &signals[i]);
+	}
+}
+
+static enum sift_status drain(struct recorder *recorder, struct sift_error *err)
+{
+	struct out *bytes = &recorder->records.out;
+	for (size_t i = 0; i < recorder->counters.rings.count; i++) {
+		struct ring *ring = &recorder->counters.rings.items[i];
+		ring_take(ring, bytes);
+		TRY(output_put(&recorder->output, bytes, err));
+		struct aux_piece piece = { .offset = ring_take_aux(ring, bytes),
+					   .index = (int32_t)i,
+					   .tid = -1,
+					   .cpu = recorder->plan->cpus.items[i] };
+		TRY(output_put_trace(&recorder->output, piece, bytes, err));
+	}
+	return output_put(&recorder->output, &recorder->traced.out, err);
+}
+
+static enum sift_status end_round(struct recorder *recorder, struct sift_error *err)
+{
+	if (recorder->tracer)
+		tracer_end_round(recorder->tracer);
+	TRY(drain(recorder, err));
+	recorder->next_round = milliseconds() + ROUND_TIME;
+	return output_end_round(&recorder->output, err);
+}
+
+/* Gives whether a buffer wants draining. */
+static bool wait_for_work(struct recorder *recorder, int64_t until)
+{
+	struct pollfd *watched = recorder->watched.items;
+	until = recorder->deadline ? MIN(until, recorder->deadline) : until;
+	if (poll(watched, recorder->watched.count, (int)MAX(until - milliseconds(), 0)) <= 0)
+		return false;
+	if (watched[0].revents)
+		take_signals(recorder);
+	bool filling = false;
+	for (size_t i = recorder->watched.count - 1; i > 0; i--) {
+		filling |= watched[i].revents & POLLIN;
+		if (watched[i].revents & ~POLLIN)
+			watched[i] = watched[--recorder->watched.count];
+	}
+	return filling;
+}
+
+static bool is_over(const struct recorder *recorder)
+{
+	if ((recorder->command.name && !recorder->command.pid) ||
+	    (recorder->deadline && milliseconds() >= recorder->deadline))
+		return true;
+	bool tasks_run = recorder->tracer ? tracer_thread_count(recorder->tracer) > 0 : recorder->watched.count > 1;
+	return recorder->plan->threads.count && !tasks_run;
+}
+
+static enum sift_status follow(struct recorder *recorder, struct sift_error *err)
+{
+	vec_each(counter, &recorder->counters.list) {
+		if (counter->event == recorder->plan->tracker)
+			TRY_ALLOC(
+				vec_append(&recorder->watched, (struct pollfd){ .fd = counter->fd, .events = POLLIN }),
+				err);
+	}
+	while (!is_over(recorder)) {
+		int status;
+		if (wait_for_work(recorder, recorder->next_round) || milliseconds() >= recorder->next_round)
+			TRY(end_round(recorder, err));
+		if (recorder->command.pid && waitpid(recorder->command.pid, &status, WNOHANG) > 0)
+			command_observe(&recorder->command, recorder->command.pid, status);
+	}
+	return SIFT_OK;
+}
+
+/* A thread stands still while we wake up, so this waits for signals alone and looks at the buffers by the clock. */
+static enum sift_status follow_traced(struct recorder *recorder, struct sift_error *err)
+{
+	for (bool busy = false; !is_over(recorder); busy = tracer_serve(recorder->tracer)) {
+		int64_t now = milliseconds();
+		if (now >= recorder->next_sweep) {
+			recorder->next_sweep = now + SWEEP_TIME;
+			tracer_sweep(recorder->tracer);
+			TRY(now >= recorder->next_round ? end_round(recorder, err) : drain(recorder, err));
+		}
+		wait_for_work(recorder, busy ? 0 : recorder->next_sweep);
+	}
+	return SIFT_OK;
+}
+
+static enum sift_status start(struct recorder *recorder, struct sift_error *err)
+{
+	struct plan *plan = recorder->plan;
+	const struct record_options *options = plan->options;
+	TRY(catch_signals(recorder, err));
+	if (options->command[0])
+		TRY(command_prepare(&recorder->command, options->command, &recorder->old_mask,
+				    same_text(options->output, "-"), err));
+	/* If it were ignored, there would be neither a signal nor a status when the command ends. */
+	signal(SIGCHLD, SIG_DFL);
+	TRY(counters_open(&recorder->counters, recorder->command.pid, err));
+	TRY(output_open(&recorder->output, &recorder->counters, err));
+	pack_trace_info(&recorder->counters, writer_records(recorder->output.writer));
+	TRY(pack_kernel_maps(plan, &recorder->records, err));
+	/* In this order, a map that is made meanwhile is reported twice at worst. */
+	if (!plan_follows_command(plan))
+		counters_enable(&recorder->counters, true);
+	pack_running_tasks(plan, &recorder->records);
+	TRY(output_put(&recorder->output, &recorder->records.out, err));
+	TRY(output_end_round(&recorder->output, err));
+	if (plan_traces(plan))
+		TRY(tracer_start(plan, &recorder->command, &recorder->traced, &recorder->tracer, err));
+	command_release(&recorder->command);
+	return SIFT_OK;
+}
+
+static void note_losses(const struct recorder *recorder, uint64_t lost_by_count)
+{
+	const struct output *output = &recorder->output;
+	struct notes *notes = recorder->plan->notes;
+	uint64_t lost = MAX(lost_by_count, output->lost);
+	uint64_t bare = recorder->tracer ? tracer_samples_without_vectors(recorder->tracer) : 0;
+	if (lost)
+		notes_add(notes, NOTE_WARNING,
+			  "%" PRIu64
+			  " records were lost (%.1f%%) because a buffer was full; raise -m, or sample less often",
+			  lost, 100.0 * (double)lost / (double)(lost + output->samples));
+	if (output->truncated_traces)
+		notes_add(notes, NOTE_WARNING,
+			  "the trace has %" PRIu64 " gaps because its buffer was full; raise -m ,SIZE or -c",
+			  output->truncated_traces);
+	if (output->throttles)
+		notes_add(notes, NOTE_WARNING,
+			  "the kernel paused the sampling %" PRIu64
+			  " times, at kernel.perf_event_max_sample_rate; sample less often",
+			  output->throttles);
+	if (bare)
+		notes_add(notes, NOTE_WARNING,
+			  "%" PRIu64 " of %" PRIu64
+			  " samples have no vector registers, as their thread did not stop for them",
+			  bare, output->samples);
+}
+
+static enum sift_status finish(struct recorder *recorder, struct sift_error *err)
+{
+	if (recorder->tracer)
+		tracer_finish(recorder->tracer);
+	counters_enable(&recorder->counters, false);
+	TRY(end_round(recorder, err));
+	note_losses(recorder, counters_pack_losses(&recorder->counters, writer_records(recorder->output.writer)));
+	return output_finish(&recorder->output, err);
+}
+
+static enum sift_status run(struct recorder *recorder, struct sift_error *err)
+{
+	enum sift_status status = start(recorder, err);
+	if (status == SIFT_OK) {
+		TRY(recorder->tracer ? follow_traced(recorder, err) : follow(recorder, err));
+		status = command_check(&recorder->command, err);
+	}
+	if (status == SIFT_OK)
+		return finish(recorder, err);
+	output_discard(&recorder->output);
+	recorder->output.samples = 0;
+	return status;
+}
+
+static void recorder_free(struct recorder *recorder)
+{
+	tracer_free(recorder->tracer);
+	counters_close(&recorder->counters);
+	output_free(&recorder->output);
+	packer_free(&recorder->records);
+	packer_free(&recorder->traced);
+	if (recorder->watched.count) {
+		/* Those that are still pending would end the process as soon as they are unblocked. */
+		take_signals(recorder);
+		close_pointee(&recorder->watched.items[0].fd);
+	}
+	command_free(&recorder->command);
+	vec_free(&recorder->watched);
+	sigprocmask(SIG_SETMASK, &recorder->old_mask, NULL);
+}
+
+enum sift_status record(struct plan *plan, struct record_summary *summary, struct sift_error *err)
+{
+	AUTO(recorder_free)
+	struct recorder recorder = { .plan = plan,
+				     .counters.plan = plan,
+				     .records.big_endian = HOST_BIG_ENDIAN,
+				     .traced.big_endian = HOST_BIG_ENDIAN };
+	enum sift_status status = run(&recorder, err);
+	const struct output *output = &recorder.output;
+	*summary = (struct record_summary){ .samples = output->samples,
+					    .bytes = output->writer ? writer_size(output->writer) : 0,
+					    .command_status = recorder.command.pid ? SIGNALLED + SIGTERM
+										   : recorder.command.status };
+	if (status != SIFT_OK && output->samples && !output->piped)
+		notes_add(plan->notes, NOTE_WARNING, "%s holds the first %.1f MB of the recording, and can be read",
+			  output->path, (double)summary->bytes / (1024 * 1024));
+	return status;
+}

@@ -1,0 +1,31 @@
+/* The buffers that the kernel writes an event's records and its trace into. A zeroed ring is not mapped. */
+#pragma once
+
+#include <linux/perf_event.h>
+
+#include "base/out.h"
+#include "file/record.h"
+
+struct ring {
+	struct perf_event_mmap_page *page; /* the records follow it */
+	size_t size;
+	uint8_t *aux;
+	size_t aux_size;
+};
+
+/* Sizes are powers of two; `aux_size` may be 0. */
+MUST_CHECK enum sift_status ring_map(struct ring *ring, int fd, size_t size, size_t aux_size, struct sift_error *err);
+void ring_unmap(struct ring *ring);
+
+/* Moves all waiting records to the end of `into`. */
+void ring_take(struct ring *ring, struct out *into);
+/* The same for the trace; gives the position in the trace of what was moved. */
+uint64_t ring_take_aux(struct ring *ring, struct out *into);
+
+/* Walks records that ring_take() gave. */
+bool next_taken_record(struct cursor *in, struct record *record);
+
+static inline struct cursor taken_records(const struct out *taken)
+{
+	return cursor_over((struct span){ (const uint8_t *)taken->data, taken->size }, HOST_BIG_ENDIAN);
+}
