@@ -73,6 +73,15 @@ MUST_CHECK enum sift_status profile_build(struct session *session, const struct 
 					  struct profile **built, struct sift_error *err);
 void profile_free(struct profile *profile);
 
+static inline struct event_total histogram_total(const struct histogram *histogram)
+{
+	struct event_total total = { 0 };
+	vec_each(member, &histogram->members)
+		total = (struct event_total){ total.samples + member->total.samples,
+					      total.period + member->total.period };
+	return total;
+}
+
 /* A sum of the row for one member of its histogram. */
 static inline uint64_t row_count(const struct row *row, const struct member *member, uint32_t slot)
 {

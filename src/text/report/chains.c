@@ -2,7 +2,6 @@
 
 #include <errno.h>
 
-#include "analysis/call_tree.h"
 #include "text/report/percent.h"
 
 enum { MARGIN = 12, INDENT = 10, FLAT_VALUE_MARGIN = 11, FLAT_MARGIN = 16 };
@@ -31,13 +30,13 @@ static void print_site(const struct printer *printer, uint32_t site)
 	out_bytes(printer->out, label->text, label->size);
 }
 
-static void print_value(const struct printer *printer, struct call_weight weight, uint64_t total)
+void print_chain_value(struct out *out, const struct report_style *style, struct call_weight weight, uint64_t total)
 {
-	enum chain_value value = printer->style->chains.value;
+	enum chain_value value = style->chains.value;
 	if (value == CHAIN_PERCENT)
-		print_percent(printer->out, percent_of(weight.period, total), 0, printer->style->colour);
+		print_percent(out, percent_of(weight.period, total), 0, style->colour);
 	else
-		out_unsigned(printer->out, value == CHAIN_COUNT ? weight.samples : weight.period, 0);
+		out_unsigned(out, value == CHAIN_COUNT ? weight.samples : weight.period, 0);
 }
 
 static void start_line(const struct printer *printer, bool with_bar)
@@ -50,7 +49,7 @@ static void start_branch(const struct printer *printer, bool with_bar, struct ca
 {
 	start_line(printer, with_bar);
 	out_text(printer->out, "--");
-	print_value(printer, weight, total);
+	print_chain_value(printer->out, printer->style, weight, total);
 	out_text(printer->out, "--");
 }
 
@@ -175,11 +174,19 @@ static bool print_paths(const struct printer *printer, const struct call_node *r
 	vec_sort(&endings, compare_endings);
 	for (size_t i = 0; i < branches_to_print(printer, endings.count); i++) {
 		out_repeat(printer->out, ' ', flat ? FLAT_VALUE_MARGIN : 0);
-		print_value(printer, endings.items[i].node->own, printer->total);
+		print_chain_value(printer->out, printer->style, endings.items[i].node->own, printer->total);
 		print_path(printer, endings.items[i].node);
 		out_text(printer->out, flat ? "\n\n" : "\n");
 	}
 	return true;
+}
+
+struct call_limit chain_limit(const struct chain_style *style, uint64_t total)
+{
+	double share = style->least_percent / 100;
+	if (style->form == CHAIN_FRACTAL)
+		return (struct call_limit){ .share = share };
+	return (struct call_limit){ .period = share < 1 ? (uint64_t)((double)total * share) : total + (share > 1) };
 }
 
 void print_chains(struct out *out, const struct profile *profile, const struct report_style *style,
@@ -187,10 +194,7 @@ void print_chains(struct out *out, const struct profile *profile, const struct r
 {
 	struct printer printer = { out, profile, style, member->total.period };
 	enum chain_form form = style->chains.form;
-	double share = style->chains.least_percent / 100;
-	struct call_limit limit = { .share = form == CHAIN_FRACTAL ? share : 0 };
-	if (form != CHAIN_FRACTAL)
-		limit.period = share < 1 ? (uint64_t)((double)printer.total * share) : printer.total + (share > 1);
+	struct call_limit limit = chain_limit(&style->chains, printer.total);
 
 	arena_reset(scratch);
 	const struct call_node *root =

@@ -27,7 +27,7 @@ struct writer {
 	size_t turn;
 };
 
-static void print_group_name(struct out *out, const struct profile *profile, const struct histogram *histogram)
+void print_group_name(struct out *out, const struct profile *profile, const struct histogram *histogram)
 {
 	const struct event *leader = histogram->members.items[0].event->leader;
 	bool braces = profile->options.grouping == GROUP_AS_RECORDED && leader->group_size > 1;
@@ -42,26 +42,31 @@ static void print_group_name(struct out *out, const struct profile *profile, con
 	out_text(out, braces ? " }" : "");
 }
 
-static void print_totals(struct out *out, const struct profile *profile, const struct histogram *histogram)
+void print_sample_count(struct out *out, const struct profile *profile, const struct histogram *histogram)
 {
-	struct event_total total = { 0 };
-	vec_each(member, &histogram->members)
-		total = (struct event_total){ total.samples + member->total.samples,
-					      total.period + member->total.period };
+	struct event_total total = histogram_total(histogram);
 	const char *unit = " KMG";
 	for (; total.samples > 1000 && unit[1]; unit++)
 		total.samples /= 1000;
 	bool several = histogram->members.count > 1 || histogram->members.items[0].event->group_size > 1;
-	out_printf(out, "# Samples: %" PRIu64 "%c of event%s '", total.samples, *unit, several ? "s" : "");
+	out_printf(out, "Samples: %" PRIu64 "%c of event%s '", total.samples, *unit, several ? "s" : "");
 	print_group_name(out, profile, histogram);
-	if (profile->options.layout.mode == PROFILE_MEMORY)
-		out_printf(out, "'\n# Total weight : %" PRIu64 "\n# Sort order   : %s\n#\n", total.period,
-			   profile->layout.sort);
-	else
-		out_printf(out, "'\n# Event count (approx.): %" PRIu64 "\n#\n", total.period);
+	out_char(out, '\'');
 }
 
-static bool is_shown(const struct text_table *table, size_t index)
+static void print_totals(struct out *out, const struct profile *profile, const struct histogram *histogram)
+{
+	struct event_total total = histogram_total(histogram);
+	out_text(out, "# ");
+	print_sample_count(out, profile, histogram);
+	if (profile->options.layout.mode == PROFILE_MEMORY)
+		out_printf(out, "\n# Total weight : %" PRIu64 "\n# Sort order   : %s\n#\n", total.period,
+			   profile->layout.sort);
+	else
+		out_printf(out, "\n# Event count (approx.): %" PRIu64 "\n#\n", total.period);
+}
+
+bool is_row_shown(const struct text_table *table, size_t index)
 {
 	const struct member *leader = table->histogram->members.items;
 	double least = table->style->least_percent;
@@ -73,7 +78,7 @@ static bool has_shown_part(const struct text_table *table, size_t index)
 {
 	const uint8_t *levels = table->histogram->levels.items;
 	for (size_t part = index + 1; part < table->histogram->rows.count && levels[part] > levels[index]; part++)
-		if (is_shown(table, part))
+		if (is_row_shown(table, part))
 			return true;
 	return false;
 }
@@ -108,7 +113,7 @@ static bool write_run(void *context, size_t run, uint32_t worker)
 			__builtin_prefetch(rows[i + PREFETCH_DISTANCE]->keys);
 			__builtin_prefetch(rows[i + PREFETCH_DISTANCE]->keys + writer->table.profile->layout.key_words);
 		}
-		if (is_shown(&writer->table, i))
+		if (is_row_shown(&writer->table, i))
 			print_entry(scribe, &writer->table, i);
 	}
 

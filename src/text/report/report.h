@@ -4,7 +4,14 @@
  */
 #pragma once
 
-#include "text/report/style.h"
+#include "text/report/table.h"
 
 MUST_CHECK enum sift_status print_report(struct out *out, const struct profile *profile,
 					 const struct report_style *style, struct sift_error *err);
+
+/* The parts that the browser shares. */
+void print_group_name(struct out *out, const struct profile *profile, const struct histogram *histogram);
+/* "Samples: 12K of event 'cycles'" */
+void print_sample_count(struct out *out, const struct profile *profile, const struct histogram *histogram);
+/* Whether the row with this index reaches --percent-limit. */
+bool is_row_shown(const struct text_table *table, size_t index);

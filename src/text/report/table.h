@@ -26,6 +26,12 @@ void print_table_row(struct out *out, const struct text_table *table, const stru
 /* The line that stands in a hierarchy for the rows of a level, when all are below the limit. */
 void print_no_entry(struct out *out, const struct text_table *table, uint32_t level);
 
+/* Single cells, for a caller that places them itself. Only a breakdown has a title above its names. */
+enum header_line { TITLES, NAMES, DOTS };
+void print_header_cell(struct out *out, const struct text_column *text, enum header_line line);
+void print_table_cell(struct out *out, const struct text_table *table, const struct text_column *text,
+		      const struct row *row, bool last);
+
 enum { LEVEL_INDENT = 3, SYMBOL_DETAIL_WIDTH = ADDRESS_WIDTH + 3 };
 
 static inline const char *column_gap(const struct text_table *table)

@@ -69,9 +69,7 @@ static void print_breakdown_title(struct out *out, const struct text_column *tex
 	out_repeat(out, '-', dashes - dashes / 2);
 }
 
-enum header_line { TITLES, NAMES, DOTS };
-
-static void print_header_cell(struct out *out, const struct text_column *text, enum header_line line)
+void print_header_cell(struct out *out, const struct text_column *text, enum header_line line)
 {
 	const struct column *column = text->column;
 	int32_t width = (int32_t)text->width;

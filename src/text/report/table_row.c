@@ -97,6 +97,15 @@ static void print_key(struct out *out, const struct text_table *table, const str
 		pad_to(out, start, text->width);
 }
 
+void print_table_cell(struct out *out, const struct text_table *table, const struct text_column *text,
+		      const struct row *row, bool last)
+{
+	if (text->column->key)
+		print_key(out, table, text, row, last);
+	else
+		print_measure(out, table, text, row, last);
+}
+
 static void print_gap(struct out *out, const struct text_table *table, bool first)
 {
 	if (LIKELY(!table->style->separator))
@@ -139,12 +148,8 @@ void print_table_row(struct out *out, const struct text_table *table, const stru
 		print_hierarchy_row(out, table, row, level);
 	} else {
 		for (uint32_t i = 0; i < table->count; i++) {
-			const struct text_column *text = &table->columns[i];
 			print_gap(out, table, i == 0);
-			if (text->column->key)
-				print_key(out, table, text, row, i + 1 == table->count);
-			else
-				print_measure(out, table, text, row, i + 1 == table->count);
+			print_table_cell(out, table, &table->columns[i], row, i + 1 == table->count);
 		}
 	}
 	out_char(out, '\n');
