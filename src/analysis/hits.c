@@ -1,0 +1,124 @@
+#include "analysis/hits.h"
+
+bool hit_counter_add(struct hit_counter *counter, const struct visit *visit)
+{
+	if (!vec_extend_to(&counter->events, (size_t)visit->event->index + 1))
+		return false;
+	struct event_hits *event = &counter->events.items[visit->event->index];
+	struct event_total sample = { 1, visit->sample.period };
+	event_total_add(&event->total, sample);
+	if (visit->filtered || !visit->frame->symbol)
+		return true;
+	if (!vec_extend_to(&event->by_frame, (size_t)visit->frame->id + 1))
+		return false;
+	struct hit_count *hit = &event->by_frame.items[visit->frame->id];
+	hit->frame = visit->frame;
+	hit->event = visit->event;
+	event_total_add(&hit->total, sample);
+	return true;
+}
+
+void hit_counter_free(struct hit_counter *counter)
+{
+	vec_each(event, &counter->events)
+		vec_free(&event->by_frame);
+	vec_free(&counter->events);
+}
+
+/* Two symbols of JIT code may have one start; they lie in one array, so their pointers order them the same each run. */
+static int compare_functions(const struct frame *frame, const struct object *object, const struct symbol *symbol)
+{
+	return COMPARE(frame->object->id, object->id) ?: COMPARE((uintptr_t)frame->symbol, (uintptr_t)symbol);
+}
+
+static int compare_hits(const void *left, const void *right)
+{
+	const struct hit_count *a = left, *b = right;
+	int order = compare_functions(a->frame, b->frame->object, b->frame->symbol);
+	return order ?: COMPARE(a->frame->address, b->frame->address) ?: COMPARE(a->event->index, b->event->index);
+}
+
+static bool take_counts(struct hits *hits, const struct hit_counter *counter)
+{
+	if (!vec_extend_to(&hits->totals, counter->events.count))
+		return false;
+	vec_each(event, &counter->events) {
+		event_total_add(&hits->totals.items[event - counter->events.items], event->total);
+		vec_each(hit, &event->by_frame)
+			if (hit->frame && !vec_append(&hits->list, *hit))
+				return false;
+	}
+	return true;
+}
+
+static void sort_and_sum(struct hits *hits)
+{
+	size_t kept = 0;
+	vec_sort(&hits->list, compare_hits);
+	vec_each(hit, &hits->list) {
+		if (kept && !compare_hits(hit, &hits->list.items[kept - 1]))
+			event_total_add(&hits->list.items[kept - 1].total, hit->total);
+		else
+			hits->list.items[kept++] = *hit;
+	}
+	hits->list.count = kept;
+}
+
+bool hits_merge(struct hits *hits, const struct hit_counter *counter)
+{
+	bool taken = take_counts(hits, counter);
+	sort_and_sum(hits);
+	return taken;
+}
+
+static enum sift_status count_sample(void *counter, const struct visit *visit, struct out *text, struct sift_error *err)
+{
+	(void)text;
+	TRY_ALLOC(hit_counter_add(counter, visit), err);
+	return SIFT_OK;
+}
+
+enum sift_status hits_collect(struct hits *hits, struct session *session, struct sift_error *err)
+{
+	AUTO_VEC VEC(struct hit_counter) counters = { 0 };
+	TRY_ALLOC(vec_extend_to(&counters, session_jobs(session)), err);
+	struct consumer consumer = { counters.items, sizeof *counters.items, .sample = count_sample };
+	enum sift_status status = session_run(session, &consumer, err);
+	vec_each(counter, &counters) {
+		if (status == SIFT_OK && !take_counts(hits, counter))
+			status = no_memory(err);
+		hit_counter_free(counter);
+	}
+	sort_and_sum(hits);
+	return status;
+}
+
+void hits_free(struct hits *hits)
+{
+	vec_free(&hits->list);
+	vec_free(&hits->totals);
+}
+
+struct function_hits hits_of_function(const struct hits *hits, struct object *object, const struct symbol *symbol)
+{
+	const struct hit_count *list = hits->list.items;
+	size_t first = 0, end = hits->list.count;
+	while (first < end) {
+		size_t middle = first + (end - first) / 2;
+		if (compare_functions(list[middle].frame, object, symbol) < 0)
+			first = middle + 1;
+		else
+			end = middle;
+	}
+	while (end < hits->list.count && !compare_functions(list[end].frame, object, symbol))
+		end++;
+	return (struct function_hits){ object, symbol, end > first ? list + first : NULL, end - first };
+}
+
+uint32_t column_of_event(struct event_columns columns, const struct event *event)
+{
+	uint32_t column = 0;
+	while (column < columns.count && columns.events[column] != event)
+		column++;
+	return column;
+}
