@@ -147,15 +147,25 @@ static void load_file(struct debug_file *file, struct image *image)
 	fill_sections(file, 0, FIRST_LOCATION_SECTION);
 }
 
+/* The path of the file that dwz made, or NULL. DWARF 5's form of the link has no build id. */
+static const char *shared_file_link(struct image *debug, struct build_id *id)
+{
+	const struct image_section *link = image_find_section(debug, ".gnu_debugaltlink");
+	struct cursor in = image_cursor(debug, image_section_bytes(debug, link ? link : image_find_section(debug, ".debug_sup")));
+	if (!link)
+		cursor_skip(&in, 3);
+	const char *path = cursor_cstring(&in);
+	*id = build_id_from(cursor_bytes(&in, link ? cursor_left(&in) : 0));
+	return *path ? path : NULL;
+}
+
 static struct image *open_shared_file(const struct object *object, struct image *debug)
 {
-	const struct object_store *store = object->contents->store;
-	const struct image_section *link = image_find_section(debug, ".gnu_debugaltlink");
-	if (!link)
+	struct object_store *store = object->contents->store;
+	struct build_id id;
+	const char *path = shared_file_link(debug, &id);
+	if (!path)
 		return NULL;
-	struct cursor in = image_cursor(debug, image_section_bytes(debug, link));
-	const char *path = cursor_cstring(&in);
-	struct build_id id = build_id_from(cursor_bytes(&in, cursor_left(&in)));
 	/* A relative path starts from where the debug file really is, not from a link to it. */
 	AUTO_FREE char *real = realpath(debug->path, NULL);
 	struct image *shared = NULL;

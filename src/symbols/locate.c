@@ -50,10 +50,12 @@ static struct image *open_by_id(const struct build_id *id, const char *root, con
 	return image;
 }
 
-struct image *open_debug_file_by_id(const struct object_store *store, const struct build_id *id)
+struct image *open_debug_file_by_id(struct object_store *store, const struct build_id *id)
 {
 	struct image *image = open_by_id(id, store->cache, "", "/debug");
-	return image ? image : open_by_id(id, store->root, DEBUG_ROOT, ".debug");
+	if (!image)
+		image = open_by_id(id, store->root, DEBUG_ROOT, ".debug");
+	return image ? image : fetch_image(store, id, WANT_DEBUG_FILE);
 }
 
 /* A separate debug file keeps the headers of the code's sections, but not their bytes. */
@@ -157,6 +159,19 @@ static void try_debug_link(struct search *search, struct image *binary)
 	try_path(search, "%s" DEBUG_ROOT "%.*s/%s", root, directory_length(path), path, link);
 }
 
+static void try_debuginfod(struct search *search)
+{
+	struct object_store *store = search->object->contents->store;
+	const struct object_images *found = search->found;
+	/* A kernel's debug file is hundreds of megabytes, too much to fetch for names that kallsyms has. */
+	if (search->object->kind != OBJECT_FILE && (store->options.kallsyms || is_host_kernel(store)))
+		return;
+	if (!has_section(found->debug, ".debug_info"))
+		consider(search, fetch_image(store, &found->build_id, WANT_DEBUG_FILE));
+	if (!found->runtime && search->object->kind == OBJECT_FILE)
+		consider(search, fetch_image(store, &found->build_id, WANT_EXECUTABLE));
+}
+
 static void try_mini_debug_info(struct search *search, struct image *binary)
 {
 	if (!binary || search->found->symbols)
@@ -204,6 +219,7 @@ static void search_for_file(struct search *search)
 	try_path(search, "%s%.*s/.debug%s", root, directory_length(path), path, path + directory_length(path));
 	if (starts_with(path, "/usr/lib/"))
 		try_path(search, "%s" DEBUG_ROOT "%s", root, path + strlen("/usr"));
+	try_debuginfod(search);
 	try_mini_debug_info(search, search->found->runtime);
 }
 
@@ -253,6 +269,7 @@ static void search_for_vmlinux(struct search *search)
 	for (size_t i = 0; release && i < COUNT_OF(by_release); i++)
 		try_path(search, "%s%s%s%s", store->root, by_release[i].before, release, by_release[i].after);
 	try_debug_root_by_id(search);
+	try_debuginfod(search);
 }
 
 /*

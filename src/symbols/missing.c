@@ -29,6 +29,8 @@ static const char *remedy(struct object *object)
 {
 	if (object->kind == OBJECT_KERNEL || object->kind == OBJECT_MODULE)
 		return kernel_remedy(object);
+	if (object->contents->jitdump)
+		return "its jitdump does not list these addresses";
 	if (object->kind == OBJECT_JIT)
 		return object->contents->text.data
 			       ? "the file does not list these addresses"
@@ -56,9 +58,9 @@ static void note_loss(struct notes *notes, const struct loss *loss, uint64_t all
 
 static bool is_worth_noting(struct object *object, uint64_t samples, uint64_t all_samples)
 {
-	if (!samples || object->kind == OBJECT_ANONYMOUS || object->kind == OBJECT_KSYMBOL)
+	if (!samples || object->kind == OBJECT_ANONYMOUS || object->kind == OBJECT_JITDUMP || object->kind == OBJECT_KSYMBOL)
 		return false;
-	if (!object_table(object)->count)
+	if (!object_table(object)->count && !object->contents->jitdump)
 		return true;
 	bool partial = object->kind == OBJECT_JIT || (object->kind == OBJECT_FILE &&
 						      (!object_images(object)->symbols || object_images(object)->mini));

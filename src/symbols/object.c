@@ -57,6 +57,8 @@ static bool read_symbols(struct object *object)
 		return read_elf_symbols(object);
 	case OBJECT_JIT:
 		return read_perf_map(object);
+	case OBJECT_JITDUMP:
+		return read_jitdump(object);
 	case OBJECT_KERNEL:
 		return read_kernel_symbols(object);
 	case OBJECT_MODULE:
@@ -88,7 +90,9 @@ const struct symbol *object_find_symbol(struct object *object, uint64_t address)
 
 const char *symbol_name(struct object *object, const struct symbol *symbol)
 {
-	return symbol_table_name(object_table(object), symbol);
+	struct symbol_table *table = object_table(object);
+	bool in_table = (uintptr_t)symbol - (uintptr_t)table->symbols < table->count * sizeof *symbol;
+	return in_table ? symbol_table_name(table, symbol) : inlined_symbol_name(symbol);
 }
 
 const struct symbol *object_symbols(struct object *object, size_t *count)
@@ -100,6 +104,8 @@ const struct symbol *object_symbols(struct object *object, size_t *count)
 
 void object_contents_free(struct object_contents *contents)
 {
+	jit_index_free(contents->jit);
+	source_index_free(contents->source);
 	dwarf_sections_free(contents->dwarf);
 	symbol_table_free(&contents->symbols);
 	vec_each(image, &contents->images.owned)

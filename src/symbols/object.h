@@ -23,6 +23,7 @@ enum object_kind {
 	OBJECT_FILE, /* an ELF file mapped by a process */
 	OBJECT_VDSO,
 	OBJECT_JIT,	  /* anonymous executable memory */
+	OBJECT_JITDUMP, /* the file in which a JIT logs its code, with times */
 	OBJECT_ANONYMOUS, /* other memory without a file; it has no symbols */
 	OBJECT_KERNEL,
 	OBJECT_MODULE,
@@ -74,6 +75,14 @@ bool object_store_kernel_map(struct object_store *store, uint64_t address, const
 
 /* The id in the object's map record, else in the header's list. Its size is 0 if the recording has neither. */
 struct build_id recorded_build_id(const struct object *object);
+
+/* To be called when a process has mapped an OBJECT_JITDUMP, which is how it announces one. False without memory. */
+bool object_store_link_jitdump(struct object_store *store, struct object *dump, int32_t pid, uint64_t time);
+/*
+ * If the process of this JIT object has a jitdump, gives true: what an address means then depends on the time. Where
+ * the dump knows the code, `object` and `address` become the dump and the place of that code in it.
+ */
+bool object_follow_jitdump(struct object **object, uint64_t *address, uint64_t time);
 
 /* The symbol that holds an address of the object, or NULL. The same symbol always has the same pointer. */
 const struct symbol *object_find_symbol(struct object *object, uint64_t address);

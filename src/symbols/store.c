@@ -201,18 +201,18 @@ static bool is_anonymous(const struct mmap_record *mmap)
 	       starts_with(path, "[anon:") || mmap->flags & MAP_FLAG_HUGETLB;
 }
 
-static struct object *jit_object(struct object_store *store, const struct mmap_record *mmap)
+struct object *jit_object(struct object_store *store, int32_t pid)
 {
 	char path[sizeof "/tmp/perf--2147483648.map"];
-	snprintf(path, sizeof path, "/tmp/perf-%" PRId32 ".map", mmap->pid);
-	return find_or_add(store, OBJECT_JIT, path, 0, &(struct mmap_record){ .pid = mmap->pid });
+	snprintf(path, sizeof path, "/tmp/perf-%" PRId32 ".map", pid);
+	return find_or_add(store, OBJECT_JIT, path, 0, &(struct mmap_record){ .pid = pid });
 }
 
 static struct object *user_object(struct object_store *store, const struct mmap_record *mmap, uint64_t *bias)
 {
 	if (is_anonymous(mmap)) {
 		if (mmap->protection & MAP_PROT_EXEC)
-			return jit_object(store, mmap);
+			return jit_object(store, mmap->pid);
 		return find_or_add(store, OBJECT_ANONYMOUS, mmap->path, 0, mmap);
 	}
 	if (same_text(mmap->path, "[vdso]")) {
@@ -221,6 +221,8 @@ static struct object *user_object(struct object_store *store, const struct mmap_
 		return find_or_add(store, OBJECT_VDSO, mmap->path, mmap->start <= UINT32_MAX, mmap);
 	}
 	*bias = mmap->start - mmap->file_offset;
+	if (mmap->protection & MAP_PROT_EXEC && starts_with(base_name(mmap->path), "jit-") && ends_with(mmap->path, ".dump"))
+		return find_or_add(store, OBJECT_JITDUMP, mmap->path, 0, mmap);
 	uint64_t file = mmap->build_id.size ? 0 : hash_u64((uint64_t)mmap->major << 32 | mmap->minor) + mmap->inode;
 	return find_or_add(store, OBJECT_FILE, mmap->path, file, mmap);
 }

@@ -36,6 +36,8 @@ struct object_contents {
 	struct {
 		uint64_t start, length, file_offset;
 	} first_map;
+	bool announced; /* of a jitdump: it has been mapped, and first at this time */
+	uint64_t announced_at;
 	bool replaced;	   /* another file took its path during the recording */
 	const char *doubt; /* why the file that is used may not be the recorded one, or NULL */
 
@@ -49,6 +51,12 @@ struct object_contents {
 
 	struct once dwarf_once;
 	struct dwarf_sections *dwarf;
+
+	struct once source_once;
+	struct source_index *source;
+
+	_Atomic(struct object *) jitdump; /* of JIT code: the dump that its process writes */
+	struct jit_index *jit;		  /* of that dump */
 };
 
 /* The lines of kallsyms that belong to one module. */
@@ -85,6 +93,8 @@ struct object_store {
 };
 
 /* store.c */
+/* The object for a process's anonymous code. NULL when memory runs out. */
+struct object *jit_object(struct object_store *store, int32_t pid);
 
 /* object.c */
 const struct object_images *object_images(struct object *object);
@@ -95,8 +105,8 @@ void object_contents_free(struct object_contents *contents);
 void locate_images(struct object *object, struct object_images *images);
 /* Opens the file at the formatted path if it is ELF and has this build id. With an empty id any will do. */
 struct image *open_image_with_id(const struct build_id *id, const char *format, ...) PRINTF_LIKE(2);
-/* Looks in the build-id cache and under /usr/lib/debug/.build-id. */
-struct image *open_debug_file_by_id(const struct object_store *store, const struct build_id *id);
+/* Looks in the build-id cache and under /usr/lib/debug/.build-id, then asks debuginfod. */
+struct image *open_debug_file_by_id(struct object_store *store, const struct build_id *id);
 
 /* host.c */
 bool is_host_kernel(const struct object_store *store);
@@ -110,10 +120,24 @@ bool add_plt_symbols(struct object *object, struct image *runtime);
 bool read_kernel_symbols(struct object *object);
 bool read_module_symbols(struct object *object);
 bool read_perf_map(struct object *object);
+bool read_jitdump(struct object *object);
 
 /* perf_map.c */
 /* From under --symfs if it is there, else from this host. */
 struct blob read_jit_file(const struct object *object);
+
+/* jitdump.c */
+void jit_index_free(struct jit_index *index);
+
+/* debuginfod.c */
+enum wanted_file { WANT_EXECUTABLE, WANT_DEBUG_FILE };
+/* NULL unless DEBUGINFOD_URLS names a server that has it. */
+struct image *fetch_image(struct object_store *store, const struct build_id *id, enum wanted_file wanted);
+
+/* source.c */
+void source_index_free(struct source_index *index);
+/* The name of a symbol that object_inlined_calls() gave. */
+const char *inlined_symbol_name(const struct symbol *symbol);
 
 /* kallsyms.c */
 void kernel_free(struct kernel *kernel);

@@ -132,54 +132,16 @@ static void make_symbols(struct symbol_table *table, enum overlap_rule rule)
 	}
 }
 
-/* The symbols that have started, the winning one on top. Each item is a priority above a symbol's index. */
-struct heap {
-	uint64_t *items;
-	size_t count;
-};
-
-static void heap_push(struct heap *heap, uint64_t item)
+static bool map_symbols(struct symbol_table *table, enum overlap_rule rule)
 {
-	size_t at = heap->count++;
-	for (; at && heap->items[(at - 1) / 2] < item; at = (at - 1) / 2)
-		heap->items[at] = heap->items[(at - 1) / 2];
-	heap->items[at] = item;
-}
-
-static void heap_pop(struct heap *heap)
-{
-	uint64_t item = heap->items[--heap->count];
-	size_t at = 0;
-	for (size_t child = 1; child < heap->count; at = child, child = 2 * child + 1) {
-		child += child + 1 < heap->count && heap->items[child + 1] > heap->items[child];
-		if (heap->items[child] <= item)
-			break;
-		heap->items[at] = heap->items[child];
-	}
-	heap->items[at] = item;
-}
-
-static bool make_pieces(struct symbol_table *table, enum overlap_rule rule)
-{
-	AUTO_FREE struct heap started = { malloc(table->count * sizeof *started.items), 0 };
-	if (!started.items || !vec_reserve(&table->pieces, table->count))
+	if (!vec_reserve(&table->ranges, table->count))
 		return false;
-	for (size_t i = 0; i < table->count; i++) {
-		uint64_t priority = rule == LATEST_WINS ? table->entries.items[i].order : i;
-		heap_push(&started, priority << 32 | i);
-		uint64_t at = table->symbols[i].start;
-		uint64_t next_start = i + 1 < table->count ? table->symbols[i + 1].start : UINT64_MAX;
-		while (started.count && at < next_start) {
-			uint32_t winner = (uint32_t)started.items[0];
-			uint64_t end = table->symbols[winner].end;
-			if (end > at && !vec_append(&table->pieces, (struct symbol_piece){ at, winner }))
-				return false;
-			if (end <= next_start)
-				heap_pop(&started);
-			at = MAX(at, end);
-		}
+	for (uint32_t i = 0; i < table->count; i++) {
+		uint32_t priority = rule == LATEST_WINS ? table->entries.items[i].order : 0;
+		if (!range_map_add(&table->ranges, (struct range){ table->symbols[i].start, table->symbols[i].end, i, priority }))
+			return false;
 	}
-	return true;
+	return range_map_finish(&table->ranges);
 }
 
 bool symbol_table_finish(struct symbol_table *table, enum overlap_rule rule)
@@ -193,7 +155,7 @@ bool symbol_table_finish(struct symbol_table *table, enum overlap_rule rule)
 	if (!table->symbols || !table->first_entries || !table->names || !sort_entries(table))
 		return false;
 	make_symbols(table, rule);
-	return make_pieces(table, rule);
+	return map_symbols(table, rule);
 }
 
 void symbol_table_free(struct symbol_table *table)
@@ -203,16 +165,15 @@ void symbol_table_free(struct symbol_table *table)
 	free(table->names);
 	free(table->first_entries);
 	free(table->symbols);
-	vec_free(&table->pieces);
+	vec_free(&table->ranges);
 	vec_free(&table->entries);
 	*table = (struct symbol_table){ 0 };
 }
 
 const struct symbol *symbol_table_find(const struct symbol_table *table, uint64_t address)
 {
-	size_t after = count_up_to(table->pieces.items, table->pieces.count, sizeof *table->pieces.items, address);
-	const struct symbol *symbol = after ? &table->symbols[table->pieces.items[after - 1].symbol] : NULL;
-	return symbol && address < symbol->end ? symbol : NULL;
+	uint32_t index = range_map_find(&table->ranges, address);
+	return index == NO_RANGE ? NULL : &table->symbols[index];
 }
 
 const char *symbol_table_name(struct symbol_table *table, const struct symbol *symbol)

@@ -1,14 +1,14 @@
 /*
  * An object's symbols, from whichever source. A reader adds entries in any order; finishing the table sorts them and
- * flattens overlaps into a list of pieces for binary search. Choosing among aliases needs their demangled names, so
+ * settles their sizes. Choosing among aliases needs their demangled names, so
  * where the choice does not change the symbol's range it is put off until the name is asked for.
  */
 #pragma once
 
 #include <stdatomic.h>
 
-#include "base/vec.h"
 #include "symbols/object.h"
+#include "symbols/range_map.h"
 
 /* Among aliases the higher bit decides first. */
 enum { RANK_GLOBAL = 1, RANK_NOT_WEAK = 2, RANK_TYPED = 4, RANK_SIZED = 8 };
@@ -28,15 +28,10 @@ enum overlap_rule {
 	LATEST_WINS,	/* each entry is a symbol, and covers those that were added before it */
 };
 
-struct symbol_piece {
-	uint64_t start; /* it ends where the next starts, or with its symbol */
-	uint32_t symbol;
-};
-
 /* Zeroed, it is empty. Once finished, any thread may use it. */
 struct symbol_table {
 	VEC(struct symbol_entry) entries;
-	VEC(struct symbol_piece) pieces;
+	struct range_map ranges;
 	size_t count;
 	struct symbol *symbols;
 	uint32_t *first_entries; /* of each symbol, and one more */
@@ -53,17 +48,3 @@ void symbol_table_free(struct symbol_table *table);
 
 const struct symbol *symbol_table_find(const struct symbol_table *table, uint64_t address);
 const char *symbol_table_name(struct symbol_table *table, const struct symbol *symbol);
-
-/* How many of the sorted items, each of which starts with a uint64_t key, have a key of at most `key`. */
-static inline size_t count_up_to(const void *items, size_t count, size_t item_size, uint64_t key)
-{
-	size_t low = 0;
-	while (low < count) {
-		size_t middle = low + (count - low) / 2;
-		if (*(const uint64_t *)((const char *)items + middle * item_size) <= key)
-			low = middle + 1;
-		else
-			count = middle;
-	}
-	return low;
-}

@@ -1,0 +1,24 @@
+/*
+ * Inlined calls and source lines, from DWARF. An object's compilation units are listed on first use, and each is
+ * indexed when an address first falls into it. Any thread may call this; callers keep the answers, by frame.
+ */
+#pragma once
+
+#include "symbols/object.h"
+
+enum { MAX_INLINE_DEPTH = 256 };
+
+struct source_line {
+	const char *file; /* as the compiler wrote it; NULL if unknown. It lives as long as the store. */
+	uint32_t line;
+};
+
+/*
+ * Gives the number of calls that were inlined at an address of `function`, and a symbol for each, innermost first.
+ * These have the range of `function`, and the same name in the same function always has the same pointer.
+ */
+uint32_t object_inlined_calls(struct object *object, uint64_t address, const struct symbol *function,
+			      const struct symbol *calls[MAX_INLINE_DEPTH]);
+
+/* At depth 0 the line of the instruction; at depth n the line that calls the nth inlined call from the inside. */
+struct source_line object_source_line(struct object *object, uint64_t address, uint32_t depth);
