@@ -1,6 +1,7 @@
 /* The sort keys that suit every recording. */
 #include "analysis/sort_key.h"
 #include "file/features.h"
+#include "session/source_text.h"
 
 void describe_mode(struct out *text, enum cpu_mode mode)
 {
@@ -29,9 +30,21 @@ void describe_symbol(struct out *text, const struct key_input *input)
 	if (!frame->symbol)
 		return;
 	out_name(text, frame->name, 0);
+	print_inlined_mark(text, frame);
 	out_char(text, '\0');
 	out_text(text, frame->object->short_name);
 	out_hex_zeros(text, frame->symbol->start, 16);
+}
+
+void describe_source_line(struct out *text, const struct key_input *input)
+{
+	print_source_line(text, input->frame, FALLBACK_SYMBOL);
+}
+
+static void describe_source_file(struct out *text, const struct key_input *input)
+{
+	struct source_line source = frame_source_line(input->frame);
+	out_name(text, source.path ? source.shown_path : "", 0);
 }
 
 uint64_t number_of_unknown_symbol(const struct key_input *input)
@@ -267,6 +280,8 @@ const struct sort_key general_keys[] = {
 	{ "parent", "Parent symbol", SUBJECT_PARENT, KEY_FITS | KEY_CUT, .describe = describe_parent },
 	{ "cpu", "CPU", .describe = describe_cpu, .variant = cpu_variant },
 	{ "socket", "Socket", .flags = KEY_RIGHT, .describe = describe_socket, .variant = cpu_variant },
+	{ "srcline", "Source:Line", SUBJECT_CODE, KEY_FITS | KEY_CUT | KEY_RAGGED, .describe = describe_source_line },
+	{ "srcfile", "Source File", SUBJECT_CODE, KEY_FITS | KEY_CUT | KEY_RAGGED, .describe = describe_source_file },
 	{ "transaction", "Transaction                ", .describe = describe_transaction,
 	  .variant = transaction_variant },
 	{ "trace", "Trace output", .flags = KEY_FITS | KEY_CUT | KEY_RAGGED, .describe = describe_payload },

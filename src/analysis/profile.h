@@ -13,13 +13,16 @@
 
 enum event_grouping { GROUP_AS_RECORDED, GROUP_NONE, GROUP_ALL };
 
+/* What call trees tell apart. */
+enum call_sites { SITES_BY_FUNCTION, SITES_BY_ADDRESS, SITES_BY_LINE };
+
 struct profile_options {
 	struct layout_options layout;
 	struct key_settings keys;
 
 	bool call_trees;
-	bool callers_first;	  /* stacks are read from the outermost caller */
-	bool calls_by_address;	  /* call trees tell call sites apart, not only functions */
+	bool callers_first; /* stacks are read from the outermost caller */
+	enum call_sites call_sites;
 	uint32_t outermost;	  /* keep only so many of the outermost frames; 0 for all */
 	const char *parent;	  /* a regular expression for the parent key; NULL for perf's */
 	const char *stop_callees; /* a regular expression: what these functions call counts as their own */

@@ -88,6 +88,7 @@ extern const struct sort_key general_keys[], branch_keys[], memory_keys[];
 void describe_mode(struct out *text, enum cpu_mode mode);
 void describe_object(struct out *text, const struct key_input *input);
 void describe_symbol(struct out *text, const struct key_input *input);
+void describe_source_line(struct out *text, const struct key_input *input);
 void describe_page_size(struct out *text, uint64_t size);
 uint64_t number_of_unknown_symbol(const struct key_input *input);
 uint64_t number_of_symbol_offset(const struct key_input *input);

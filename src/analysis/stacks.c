@@ -1,5 +1,7 @@
 #include "analysis/stacks.h"
 
+#include "session/source_text.h"
+
 enum { CALL_SITE_LABEL = MAX_COLUMNS };
 
 struct deriver {
@@ -19,17 +21,19 @@ struct trace {
 };
 
 /* The hidden part starts with an address, by which call trees order sites of equal weight. */
-static void describe_site(struct out *text, const struct stack_entry *entry, bool by_address)
+static void describe_site(struct out *text, const struct stack_entry *entry, enum call_sites sites)
 {
 	const struct frame *frame = entry->frame;
+	bool by_address = sites == SITES_BY_ADDRESS;
 	if (frame->symbol)
 		out_name(text, frame->name, 0);
 	else
 		out_hex_prefixed(text, entry->ip);
-	if (frame->symbol && by_address) {
-		out_text(text, " +");
-		out_unsigned(text, frame->address - frame->symbol->start, 0);
+	if (frame->symbol && sites != SITES_BY_FUNCTION) {
+		out_char(text, ' ');
+		print_source_line(text, frame, FALLBACK_OFFSET);
 	}
+	print_inlined_mark(text, frame);
 	out_char(text, '\0');
 	out_hex_zeros(text, !frame->symbol ? entry->ip : by_address ? frame->address : frame->symbol->start, 16);
 	out_text(text, frame->object ? frame->object->path : "");
@@ -37,7 +41,7 @@ static void describe_site(struct out *text, const struct stack_entry *entry, boo
 
 static uint32_t new_site(struct deriver *deriver, const struct stack_entry *entry)
 {
-	describe_site(&deriver->text, entry, deriver->profile->options.calls_by_address);
+	describe_site(&deriver->text, entry, deriver->profile->options.call_sites);
 	return labels_add(&deriver->profile->labels, CALL_SITE_LABEL, &deriver->text, entry->frame);
 }
 

@@ -30,8 +30,8 @@ static bool take_chain_word(struct report_request *request, const char *word)
 		request->style.chains.form = (enum chain_form)found;
 	else if ((found = FIND_WORD(word, "caller", "callee")) >= 0)
 		request->callers_first = found ? CHOICE_NO : CHOICE_YES;
-	else if ((found = FIND_WORD(word, "function", "address")) >= 0)
-		request->profile.calls_by_address = found;
+	else if ((found = FIND_WORD(word, "function", "address", "srcline")) >= 0)
+		request->profile.call_sites = (enum call_sites)found;
 	else if ((found = FIND_WORD(word, "percent", "period", "count")) >= 0)
 		request->style.chains.value = (enum chain_value)found;
 	return found >= 0;
@@ -146,7 +146,7 @@ static const char fields_help[] = "the columns, in order (+KEY adds to the usual
 
 static const char call_graph_help[] = "call chains; any of, with commas between:\n"
 				      "graph|fractal|flat|folded|none, least percent, print limit,\n"
-				      "caller|callee, function|address, percent|period|count";
+				      "caller|callee, function|address|srcline, percent|period|count";
 
 enum sift_status parse_report_flags(struct report_request *request, struct run *run, int argc, char **argv,
 				    struct sift_error *err)
@@ -184,7 +184,6 @@ enum sift_status parse_report_flags(struct report_request *request, struct run *
 		{ FLAG_CHOICE, 'G', "inverted", &request->callers_first, NULL, "the same as -g caller" },
 		{ FLAG_NUMBER, 0, "max-stack", &request->max_stack, "N",
 		  "use at most N frames of a stack (default 127)" },
-		{ FLAG_SWITCH, 0, "inline" },
 		{ FLAG_TEXT, 'p', "parent", &profile->parent, "REGEX",
 		  "add a column with the first caller that matches" },
 		{ FLAG_SWITCH, 'x', "exclude-other", &profile->hide_orphans, NULL,

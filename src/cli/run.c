@@ -36,7 +36,11 @@ void run_init(struct run *run)
 		  { FLAG_TEXT, 0, "buildid-dir", &symbols->buildid_dir, "DIR",
 		    "the build-id cache (default ~/.debug), or a `perf archive` file" },
 		  { FLAG_INVERSE, 0, "demangle", &symbols->keep_mangled, NULL,
-		    "demangle names (default; --no-demangle keeps them raw)" });
+		    "demangle names (default; --no-demangle keeps them raw)" },
+		  { FLAG_INVERSE, 0, "inline", &symbols->without_inlines, NULL,
+		    "show inlined calls in stacks (default; --no-inline is faster)" },
+		  { FLAG_SWITCH, 0, "full-source-path", &symbols->full_source_paths, NULL,
+		    "show source files with their directories" });
 	SET_TABLE(run->trace_flags,
 		  { FLAG_CALL_MAYBE, 0, "itrace", &run->options.itrace, "LETTERS",
 		    "Arm SPE events: f m t caches and TLB, b branch, a remote, M memory, i all; l branch stacks",
@@ -82,6 +86,7 @@ static bool show_progress(void *context, uint64_t done, uint64_t total)
 
 enum sift_status run_start_session(struct run *run, struct sift_error *err)
 {
+	TRY(symbol_options_check(&run->options.symbols, err));
 	if (!run->options.progress && isatty(STDERR_FILENO)) {
 		run->options.progress = show_progress;
 		run->options.progress_context = run;

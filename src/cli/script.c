@@ -73,7 +73,6 @@ static enum sift_status parse_script_flags(struct run *run, struct script_comman
 		{ FLAG_SWITCH, 'G', "hide-call-graph", &options->hide_stacks, NULL, "print no call stacks" },
 		{ FLAG_NUMBER, 0, "max-stack", &run->options.max_stack, "N", "print at most N frames (127)" },
 		{ FLAG_TEXT, 0, "stop-bt", &options->stop_at, "SYMBOLS", "end stacks at these functions" },
-		{ FLAG_SWITCH, 0, "inline" },
 		{ FLAG_INVERSE, 0, "merge-callchains", &run->options.keep_deferred_apart, NULL,
 		  "join deferred call chains to their samples (the default)" },
 		{ FLAG_SWITCH, 0, "header", &command->header, NULL, "print the recording's header first" },

@@ -158,8 +158,8 @@ enum sift_status machine_map(struct machine *machine, struct live_thread *thread
 	return SIFT_OK;
 }
 
-static enum sift_status apply_mmap(struct machine *machine, const struct record *record, const struct task **subject,
-				   struct sift_error *err)
+static enum sift_status apply_mmap(struct machine *machine, const struct record *record, uint64_t time,
+				   const struct task **subject, struct sift_error *err)
 {
 	struct mmap_record mmap;
 	if (!parse_mmap(record, &mmap))
@@ -172,6 +172,8 @@ static enum sift_status apply_mmap(struct machine *machine, const struct record 
 		return SIFT_OK;
 	struct map map;
 	TRY(object_store_map(machine->objects, &mmap, mode, &map, err));
+	if (map.object && map.object->kind == OBJECT_JITDUMP)
+		TRY_ALLOC(object_store_link_jitdump(machine->objects, map.object, mmap.pid, time), err);
 	return machine_map(machine, mode == MODE_KERNEL ? NULL : thread, &map, err);
 }
 
@@ -206,8 +208,8 @@ static enum sift_status apply_cgroup(struct machine *machine, const struct recor
 	return SIFT_OK;
 }
 
-enum sift_status machine_apply(struct machine *machine, const struct record *record, const struct task **subject,
-			       struct sift_error *err)
+enum sift_status machine_apply(struct machine *machine, const struct record *record, uint64_t time,
+			       const struct task **subject, struct sift_error *err)
 {
 	*subject = NULL;
 	switch (record->type) {
@@ -219,7 +221,7 @@ enum sift_status machine_apply(struct machine *machine, const struct record *rec
 		return apply_exit(machine, record, subject, err);
 	case RECORD_MMAP:
 	case RECORD_MMAP2:
-		return apply_mmap(machine, record, subject, err);
+		return apply_mmap(machine, record, time, subject, err);
 	case RECORD_KSYMBOL:
 		return apply_ksymbol(machine, record, err);
 	case RECORD_CGROUP:

@@ -63,10 +63,13 @@ static const struct frame *frame_at(struct resolver *resolver, const struct plac
 	return known ? known->pointer = (void *)intern_frame(resolver->frames, place) : NULL;
 }
 
-const struct frame *resolve_uncached(const struct visit *visit, enum cpu_mode mode, uint64_t ip)
+struct cached_frame resolve_uncached(const struct visit *visit, enum cpu_mode mode, uint64_t ip, uint64_t view)
 {
 	struct place place = locate(visit, mode, ip);
-	return frame_at(visit->resolver, &place);
+	if (place.map.object && place.map.object->kind == OBJECT_JIT && !visit->resolver->frames->without_symbols &&
+	    object_follow_jitdump(&place.map.object, &place.address, visit->sample.time))
+		view = 0;
+	return (struct cached_frame){ view, ip, frame_at(visit->resolver, &place) };
 }
 
 bool resolve_together(struct resolver *resolver, const struct code_address *addresses, size_t count,

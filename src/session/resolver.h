@@ -63,7 +63,10 @@ enum { MAX_RESOLVED_TOGETHER = 64 };
 MUST_CHECK bool resolve_together(struct resolver *resolver, const struct code_address *addresses, size_t count,
 				 const struct frame **frames);
 
-const struct frame *resolve_uncached(const struct visit *visit, enum cpu_mode mode, uint64_t ip);
+/* Its view is 0 if the frame holds only for this sample's time. */
+struct cached_frame resolve_uncached(const struct visit *visit, enum cpu_mode mode, uint64_t ip, uint64_t view);
+/* Expands the resolver's stack in place. False when memory runs out. */
+MUST_CHECK bool add_inline_frames(struct resolver *resolver);
 
 /* visit_frame(), with the common case in line. */
 static inline const struct frame *resolve_frame(const struct visit *visit, enum cpu_mode mode, uint64_t ip)
@@ -72,6 +75,6 @@ static inline const struct frame *resolve_frame(const struct visit *visit, enum 
 	uint64_t view = (space ? space->serial + 1 : 1) << 3 | mode;
 	struct cached_frame *cached = &visit->resolver->cache[hash_u64(ip + (view << 24)) >> (64 - FRAME_CACHE_BITS)];
 	if (UNLIKELY(cached->view != view || cached->ip != ip || !cached->frame))
-		*cached = (struct cached_frame){ view, ip, resolve_uncached(visit, mode, ip) };
+		*cached = resolve_uncached(visit, mode, ip, view);
 	return cached->frame;
 }

@@ -106,7 +106,7 @@ static enum sift_status deliver_sideband(struct sequencer *sequencer, const stru
 					 struct sift_error *err)
 {
 	const struct task *subject;
-	enum sift_status status = machine_apply(sequencer->machine, &timed->record, &subject, err);
+	enum sift_status status = machine_apply(sequencer->machine, &timed->record, timed->stamp.time, &subject, err);
 	if (status == SIFT_CORRUPT) {
 		recording_note_damage(sequencer->recording, &timed->record, "is too short, or its name has no end");
 		return SIFT_OK;

@@ -90,8 +90,9 @@ static bool build_stack(const struct visit *visit)
 
 enum sift_status visit_stack(const struct visit *visit, struct stack *stack, struct sift_error *err)
 {
-	const struct resolver *resolver = visit->resolver;
+	struct resolver *resolver = visit->resolver;
 	TRY_ALLOC(build_stack(visit), err);
+	TRY_ALLOC(add_inline_frames(resolver), err);
 	*stack = (struct stack){ resolver->stack.items, (uint32_t)resolver->stack.count };
 	return SIFT_OK;
 }

@@ -4,6 +4,8 @@
  */
 #pragma once
 
+#include <stdatomic.h>
+
 #include "file/sample.h"
 #include "symbols/object.h"
 
@@ -31,6 +33,11 @@ struct frame {
 	uint32_t id;		     /* dense, for indexing caches; it varies between runs, so never order by it */
 	uint8_t mode;		     /* enum cpu_mode */
 	uint8_t filtered;	     /* FILTERED_DSO and FILTERED_SYMBOL */
+
+	/* In a stack, an address with inlined calls has a frame for each, and then one for the function itself. */
+	uint8_t inline_depth; /* how many of those come before this one */
+	bool inlined;
+	_Atomic(const struct inline_frames *) inlines; /* the resolver's own */
 };
 
 struct stack_entry {

@@ -5,7 +5,8 @@
 #include "base/library.h"
 #include "symbols/store.h"
 
-#define CLIENT_FUNCTIONS(X) X(debuginfod_begin) X(debuginfod_end) X(debuginfod_find_debuginfo) X(debuginfod_find_executable)
+#define CLIENT_FUNCTIONS(X)                                                                                            \
+	X(debuginfod_begin) X(debuginfod_end) X(debuginfod_find_debuginfo) X(debuginfod_find_executable)
 
 struct client_library {
 	CLIENT_FUNCTIONS(LIBRARY_MEMBER)
@@ -18,7 +19,8 @@ struct image *fetch_image(struct object_store *store, const struct build_id *id,
 		return NULL;
 	struct client_library library;
 	struct sift_error err;
-	if (library_load(DEBUGINFOD_SONAME, "the libdebuginfod1 package", CLIENT_FUNCTIONS(LIBRARY_NAME), &library, &err) != SIFT_OK) {
+	if (library_load(DEBUGINFOD_SONAME, "the libdebuginfod1 package", CLIENT_FUNCTIONS(LIBRARY_NAME), &library,
+			 &err) != SIFT_OK) {
 		notes_count(store->recording->notes, NOTE_WARNING, "DEBUGINFOD_URLS is not used: %s", err.message);
 		return NULL;
 	}
@@ -26,8 +28,9 @@ struct image *fetch_image(struct object_store *store, const struct build_id *id,
 	if (!client)
 		return NULL;
 	AUTO_FREE char *path = NULL;
-	AUTO_CLOSE int fd = (wanted == WANT_DEBUG_FILE ? library.debuginfod_find_debuginfo : library.debuginfod_find_executable)(
-		client, id->bytes, id->size, &path);
+	AUTO_CLOSE int fd =
+		(wanted == WANT_DEBUG_FILE ? library.debuginfod_find_debuginfo
+					   : library.debuginfod_find_executable)(client, id->bytes, id->size, &path);
 	library.debuginfod_end(client);
 	if (fd >= 0)
 		return open_image_with_id(id, "%s", path);

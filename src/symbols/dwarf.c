@@ -151,7 +151,8 @@ static void load_file(struct debug_file *file, struct image *image)
 static const char *shared_file_link(struct image *debug, struct build_id *id)
 {
 	const struct image_section *link = image_find_section(debug, ".gnu_debugaltlink");
-	struct cursor in = image_cursor(debug, image_section_bytes(debug, link ? link : image_find_section(debug, ".debug_sup")));
+	struct cursor in =
+		image_cursor(debug, image_section_bytes(debug, link ? link : image_find_section(debug, ".debug_sup")));
 	if (!link)
 		cursor_skip(&in, 3);
 	const char *path = cursor_cstring(&in);

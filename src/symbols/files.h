@@ -21,6 +21,12 @@ static inline struct span blob_span(struct blob blob)
 	return (struct span){ blob.data, blob.size };
 }
 
+static inline const char *base_name(const char *path)
+{
+	const char *slash = strrchr(path, '/');
+	return slash && slash[1] ? slash + 1 : path;
+}
+
 /* A descriptor, or -1 if the path is not a regular file. */
 int open_regular_file(const char *path, struct stat *status);
 struct blob read_regular_file(const char *path);

@@ -3,10 +3,10 @@
  * offsets of the code's bytes in the file, so that code which later takes the same place in memory stays apart.
  */
 
-#include "symbols/store.h"
 #include "base/table.h"
+#include "symbols/store.h"
 
-enum { JITDUMP_MAGIC = 0x4a695444, HEADER_SIZE = 40, RECORD_HEADER_SIZE = 16, FLAG_COUNTER_TIME = 1 };
+enum { JITDUMP_MAGIC = 0x4a695444, HEADER_SIZE = 40, PREFIX_SIZE = 16, FLAG_COUNTER_TIME = 1 };
 enum { CODE_LOAD, CODE_MOVE };
 /* Placements are filed under each block of memory that they touch. */
 enum { BLOCK_BITS = 9, MAX_FILINGS = 1 << 26 };
@@ -37,7 +37,7 @@ bool object_store_link_jitdump(struct object_store *store, struct object *dump, 
 	struct object *code = jit_object(store, pid);
 	if (code && !dump->contents->announced) {
 		dump->contents->announced = true;
-		dump->contents->announced_at = time;
+		dump->contents->announced_at = time == UINT64_MAX ? 0 : time;
 	}
 	if (code)
 		code->contents->jitdump = dump;
@@ -72,7 +72,8 @@ static bool read_load(struct dump_reader *reader, struct cursor *in, uint64_t ti
 	if (!load || !place_code(reader->index, placement))
 		return false;
 	load->number = reader->index->placements.count;
-	return symbol_table_add(&reader->object->contents->symbols, (struct symbol_entry){ placement.file_offset, end, name });
+	return symbol_table_add(&reader->object->contents->symbols,
+				(struct symbol_entry){ placement.file_offset, end, name });
 }
 
 static bool read_move(struct dump_reader *reader, struct cursor *in, uint64_t time)
@@ -83,7 +84,8 @@ static bool read_move(struct dump_reader *reader, struct cursor *in, uint64_t ti
 	if (cursor_overran(in) || !load)
 		return true;
 	struct placement loaded = reader->index->placements.items[load - 1];
-	return place_code(reader->index, (struct placement){ time, address, MIN(size, loaded.size), loaded.file_offset });
+	return place_code(reader->index,
+			  (struct placement){ time, address, MIN(size, loaded.size), loaded.file_offset });
 }
 
 static bool read_records(struct dump_reader *reader, struct cursor *in)
@@ -92,14 +94,15 @@ static bool read_records(struct dump_reader *reader, struct cursor *in)
 		size_t offset = cursor_position(in);
 		uint32_t kind = cursor_u32(in), size = cursor_u32(in);
 		uint64_t time = cursor_u64(in);
-		struct cursor body = cursor_slice(in, (uint64_t)size - RECORD_HEADER_SIZE);
+		struct cursor body = cursor_slice(in, (uint64_t)size - PREFIX_SIZE);
 		if (kind == CODE_LOAD && !read_load(reader, &body, time, cursor_position(in)))
 			return false;
 		if (kind == CODE_MOVE && !read_move(reader, &body, time))
 			return false;
 		if (cursor_overran(&body))
 			notes_count(reader->object->contents->store->recording->notes, NOTE_WARNING,
-				    "%s: the record at offset %#zx is cut short; its code has no name", reader->object->path, offset);
+				    "%s: the record at offset %#zx is cut short; its code has no name",
+				    reader->object->path, offset);
 	}
 	return true;
 }
@@ -161,8 +164,10 @@ bool read_jitdump(struct object *object)
 	reader.index->timed = !(flags & FLAG_COUNTER_TIME) && is_monotonic(recording);
 	if (!reader.index->timed && reuses_addresses(reader.index))
 		notes_add(recording->notes, NOTE_WARNING,
-			  "%s is on another clock than the recording, so memory that was reused is named after its last code; "
-			  "record with -k mono", object->path);
+			  "%s is on another clock than the recording, so memory that was reused is named after its "
+			  "last code; "
+			  "record with -k mono",
+			  object->path);
 	contents->symbols.demangles = !contents->store->options.keep_mangled;
 	return symbol_table_finish(&contents->symbols, LATEST_WINS);
 }

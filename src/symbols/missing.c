@@ -58,7 +58,8 @@ static void note_loss(struct notes *notes, const struct loss *loss, uint64_t all
 
 static bool is_worth_noting(struct object *object, uint64_t samples, uint64_t all_samples)
 {
-	if (!samples || object->kind == OBJECT_ANONYMOUS || object->kind == OBJECT_JITDUMP || object->kind == OBJECT_KSYMBOL)
+	if (!samples || object->kind == OBJECT_ANONYMOUS || object->kind == OBJECT_JITDUMP ||
+	    object->kind == OBJECT_KSYMBOL)
 		return false;
 	if (!object_table(object)->count && !object->contents->jitdump)
 		return true;

@@ -17,13 +17,15 @@ struct symbol_options {
 	const char *vmlinux;	 /* NULL to search */
 	const char *buildid_dir; /* NULL for ~/.debug */
 	bool keep_mangled;
+	bool without_inlines;
+	bool full_source_paths;
 };
 
 enum object_kind {
 	OBJECT_FILE, /* an ELF file mapped by a process */
 	OBJECT_VDSO,
 	OBJECT_JIT,	  /* anonymous executable memory */
-	OBJECT_JITDUMP, /* the file in which a JIT logs its code, with times */
+	OBJECT_JITDUMP,	  /* the file in which a JIT logs its code, with times */
 	OBJECT_ANONYMOUS, /* other memory without a file; it has no symbols */
 	OBJECT_KERNEL,
 	OBJECT_MODULE,

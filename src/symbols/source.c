@@ -142,7 +142,8 @@ static const char *text_attribute(Dwarf_Die *die, uint32_t name)
 static bool find_split_unit(const struct source_index *index, Dwarf_Die *skeleton, const char *name, Dwarf_Die *split)
 {
 	Dwarf_Attribute attribute;
-	const char *directory = name[0] == '/' ? NULL : dwarf_formstring(dwarf_attr(skeleton, DW_AT_comp_dir, &attribute));
+	const char *directory =
+		name[0] == '/' ? NULL : dwarf_formstring(dwarf_attr(skeleton, DW_AT_comp_dir, &attribute));
 	char path[PATH_SIZE];
 	struct stat status;
 	if (snprintf(path, sizeof path, "%s%s%s", directory ? directory : "", directory ? "/" : "", name) < PATH_SIZE &&
@@ -203,7 +204,8 @@ static const char *scope_name(struct source_index *index, struct scope *scope)
 	name = name ? name : "??";
 	union table_value *readable = table_put(&index->readable_names, (uintptr_t)name, 0);
 	if (readable && !readable->pointer) {
-		AUTO_FREE char *demangled = index->object->contents->store->options.keep_mangled ? NULL : demangle(name);
+		AUTO_FREE char *demangled =
+			index->object->contents->store->options.keep_mangled ? NULL : demangle(name);
 		readable->pointer = (void *)intern_string(&index->names, demangled ? demangled : name);
 	}
 	return scope->name = readable ? readable->pointer : NULL;
@@ -213,7 +215,8 @@ static const struct symbol *inlined_symbol(struct source_index *index, const str
 {
 	union table_value *known = name ? table_put(&index->symbols, (uintptr_t)function, (uintptr_t)name) : NULL;
 	if (known && !known->pointer)
-		known->pointer = arena_copy(&index->arena, &(struct inlined_symbol){ *function, name }, sizeof(struct inlined_symbol));
+		known->pointer = arena_copy(&index->arena, &(struct inlined_symbol){ *function, name },
+					    sizeof(struct inlined_symbol));
 	return known ? known->pointer : NULL;
 }
 
@@ -225,7 +228,7 @@ const char *inlined_symbol_name(const struct symbol *symbol)
 uint32_t object_inlined_calls(struct object *object, uint64_t address, const struct symbol *function,
 			      const struct symbol *calls[MAX_INLINE_DEPTH])
 {
-	struct unit *unit = lock_unit(object, &address);
+	struct unit *unit = object->contents->store->options.without_inlines ? NULL : lock_unit(object, &address);
 	if (!unit)
 		return 0;
 	struct source_index *index = object->contents->source;
@@ -249,7 +252,7 @@ static struct source_line instruction_line(struct unit *unit, uint64_t address)
 	int line = 0;
 	if (!row || dwarf_lineno(row, &line) != 0)
 		return (struct source_line){ 0 };
-	return (struct source_line){ dwarf_linesrc(row, NULL, NULL), (uint32_t)line };
+	return (struct source_line){ dwarf_linesrc(row, NULL, NULL), .line = (uint32_t)line };
 }
 
 static struct source_line call_line(Dwarf_Die *call)
@@ -262,7 +265,7 @@ static struct source_line call_line(Dwarf_Die *call)
 	if (dwarf_formudata(dwarf_attr(call, DW_AT_call_file, &attribute), &file) != 0 ||
 	    !dwarf_diecu(call, &root, NULL, NULL) || dwarf_getsrcfiles(&root, &files, NULL) != 0)
 		return (struct source_line){ 0 };
-	return (struct source_line){ dwarf_filesrc(files, (size_t)file, NULL, NULL), (uint32_t)line };
+	return (struct source_line){ dwarf_filesrc(files, (size_t)file, NULL, NULL), .line = (uint32_t)line };
 }
 
 struct source_line object_source_line(struct object *object, uint64_t address, uint32_t depth)
@@ -282,6 +285,9 @@ struct source_line object_source_line(struct object *object, uint64_t address, u
 		found = instruction_line(unit, address);
 	}
 	pthread_mutex_unlock(&index->lock);
+	if (found.path)
+		found.shown_path =
+			object->contents->store->options.full_source_paths ? found.path : base_name(found.path);
 	return found;
 }
 

@@ -6,10 +6,11 @@
 
 #include "symbols/object.h"
 
-enum { MAX_INLINE_DEPTH = 256 };
+enum { MAX_INLINE_DEPTH = 255 };
 
 struct source_line {
-	const char *file; /* as the compiler wrote it; NULL if unknown. It lives as long as the store. */
+	const char *path;	/* as the compiler wrote it; NULL if unknown. It lives as long as the store. */
+	const char *shown_path; /* its last part, unless the options ask for all */
 	uint32_t line;
 };
 

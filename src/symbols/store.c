@@ -92,12 +92,6 @@ struct build_id recorded_build_id(const struct object *object)
 	return listed && memcmp(listed->id.bytes, zeros, sizeof zeros) != 0 ? listed->id : (struct build_id){ 0 };
 }
 
-static const char *base_name(const char *path)
-{
-	const char *slash = strrchr(path, '/');
-	return slash && slash[1] ? slash + 1 : path;
-}
-
 /* "/lib/modules/a-b.ko.xz" becomes "[a_b]". */
 static const char *module_name(struct arena *arena, const char *path)
 {
@@ -221,7 +215,8 @@ static struct object *user_object(struct object_store *store, const struct mmap_
 		return find_or_add(store, OBJECT_VDSO, mmap->path, mmap->start <= UINT32_MAX, mmap);
 	}
 	*bias = mmap->start - mmap->file_offset;
-	if (mmap->protection & MAP_PROT_EXEC && starts_with(base_name(mmap->path), "jit-") && ends_with(mmap->path, ".dump"))
+	if (mmap->protection & MAP_PROT_EXEC && starts_with(base_name(mmap->path), "jit-") &&
+	    ends_with(mmap->path, ".dump"))
 		return find_or_add(store, OBJECT_JITDUMP, mmap->path, 0, mmap);
 	uint64_t file = mmap->build_id.size ? 0 : hash_u64((uint64_t)mmap->major << 32 | mmap->minor) + mmap->inode;
 	return find_or_add(store, OBJECT_FILE, mmap->path, file, mmap);

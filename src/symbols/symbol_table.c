@@ -138,7 +138,8 @@ static bool map_symbols(struct symbol_table *table, enum overlap_rule rule)
 		return false;
 	for (uint32_t i = 0; i < table->count; i++) {
 		uint32_t priority = rule == LATEST_WINS ? table->entries.items[i].order : 0;
-		if (!range_map_add(&table->ranges, (struct range){ table->symbols[i].start, table->symbols[i].end, i, priority }))
+		if (!range_map_add(&table->ranges,
+				   (struct range){ table->symbols[i].start, table->symbols[i].end, i, priority }))
 			return false;
 	}
 	return range_map_finish(&table->ranges);

@@ -1,5 +1,6 @@
 #include <inttypes.h>
 
+#include "session/source_text.h"
 #include "text/c2c.h"
 
 enum { MAX_COLUMNS = 32, NAME_LIMIT = 30, ADDRESS_WIDTH = 18, GAP = 2, SUMMARY_COLUMNS = 7 };
@@ -140,19 +141,6 @@ static void print_symbol(struct out *out, const struct frame *frame)
 		out_printf(out, "%#.16" PRIx64, frame->address);
 }
 
-static void print_source_line(struct out *out, const struct frame *frame)
-{
-	if (!frame->object) {
-		out_text(out, "??:0");
-	} else if (frame->name) {
-		out_name(out, frame->name, 0);
-		out_printf(out, "+%" PRIu64, frame->address - frame->symbol->start);
-	} else {
-		out_name(out, frame->object->short_name, 0);
-		out_printf(out, "[%" PRIx64 "]", frame->address);
-	}
-}
-
 static void print_site_cell(struct out *out, const struct table_layout *layout, const struct column *column,
 			    const struct line_site *site)
 {
@@ -184,7 +172,7 @@ static void print_site_cell(struct out *out, const struct table_layout *layout, 
 		out_name(out, site->frame->object ? site->frame->object->short_name : "[unknown]", 0);
 		break;
 	case SOURCE_LINE:
-		print_source_line(out, site->frame);
+		print_source_line(out, site->frame, FALLBACK_SYMBOL);
 		break;
 	default:
 		print_cpu_nodes(out, layout, site);

@@ -159,7 +159,7 @@ static struct object_rules *rules_of(struct rulebook *book, struct object *objec
 
 const struct unwind_rule *rulebook_find(struct rulebook *book, struct object *object, uint64_t address)
 {
-	if (object->kind == OBJECT_JIT)
+	if (object->kind == OBJECT_JIT || object->kind == OBJECT_JITDUMP)
 		return &no_tables;
 	pthread_mutex_lock(&book->lock);
 	struct object_rules *rules = rules_of(book, object);

@@ -66,7 +66,9 @@ static void print_symbol_detail(struct out *out, const struct profile *profile, 
 	else
 		out_hex_prefixed(out, value.number + (symbol ? symbol->start : 0));
 	pad_to(out, start, ADDRESS_WIDTH);
-	static const char *const origins[] = { [OBJECT_JIT] = " j ", [OBJECT_KERNEL] = " k ", [OBJECT_MODULE] = " k " };
+	static const char *const origins[] = {
+		[OBJECT_JIT] = " j ", [OBJECT_JITDUMP] = " j ", [OBJECT_KERNEL] = " k ", [OBJECT_MODULE] = " k "
+	};
 	out_text(out, symbol ? NAME_AT(origins, value.label->object->kind, " d ") : " ! ");
 }
 

@@ -170,6 +170,7 @@ const struct field_descriptor field_descriptors[FIELD_COUNT] = {
 	[FIELD_SYMOFF] = { "symoff" },
 	[FIELD_DSO] = { "dso" },
 	[FIELD_DSOFF] = { "dsoff" },
+	[FIELD_SRCLINE] = { "srcline" },
 	[FIELD_BRANCH_TARGET] = { NULL, print_branch_target_field },
 	[FIELD_IREGS] = { "iregs", print_iregs, SAMPLE_REGS_INTR, "IREGS" },
 	[FIELD_UREGS] = { "uregs", print_uregs, SAMPLE_REGS_USER, "UREGS" },

@@ -24,8 +24,8 @@ static const struct kind {
 
 /* Fields of perf that we lack. Most need a decoder for Intel PT or CoreSight. */
 static const char *const missing_fields[] = {
-	"brstackinsn", "brstackinsnlen", "brstackdisasm", "brcntr", "callindent",  "insn", "insnlen", "disasm",
-	"synth",       "metric",	 "srccode",	  "ipc",    "machine_pid", "vcpu", "srcline",
+	"brstackinsn", "brstackinsnlen", "brstackdisasm", "brcntr",  "callindent", "insn",	  "insnlen",
+	"disasm",      "synth",		 "metric",	  "srccode", "ipc",	   "machine_pid", "vcpu",
 };
 
 /* The fields that make no sense for a kind. */
@@ -157,6 +157,8 @@ static enum sift_status check_kind(const struct field_request *request, const st
 	field_set fields = event ? requested_fields(request, kind) : 0;
 	if (fields & FIELD(SYMOFF) && !(fields & FIELD(SYM)))
 		return fail(err, SIFT_INVALID, "the field 'symoff' needs 'sym'");
+	if (fields & FIELD(SRCLINE) && !(fields & FIELD(IP)))
+		return fail(err, SIFT_INVALID, "the field 'srcline' needs 'ip'");
 	if (fields & FIELD(TOD) && !has_feature(recording, FEATURE_CLOCK_DATA))
 		return fail(err, SIFT_UNSUPPORTED, "the field 'tod' needs a recording made with -k or --clockid");
 	if (fields & (FIELD(ISSUE_LAT) | FIELD(TRANS_LAT)) && !has_traced_samples(recording))

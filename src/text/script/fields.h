@@ -30,6 +30,7 @@ enum field {
 	FIELD_SYMOFF,
 	FIELD_DSO,
 	FIELD_DSOFF,
+	FIELD_SRCLINE,
 	FIELD_KERNEL_PATH,   /* --show-kernel-path: dso gives the files of the kernel and its modules */
 	FIELD_BRANCH_TARGET, /* what addr becomes in an event that samples every branch */
 	FIELD_IREGS,

@@ -1,4 +1,5 @@
 /* Addresses with their symbols and objects: the ip, the call stack and addr. */
+#include "session/source_text.h"
 #include "symbols/binary.h"
 #include "text/script/printer.h"
 
@@ -44,8 +45,18 @@ static void format_location(const struct frame *frame, field_set fields, struct 
 {
 	if (fields & FIELD(SYM))
 		format_symbol(frame, fields, out);
-	if (fields & FIELD(DSO))
+	if (fields & FIELD(DSO) && !frame->inlined)
 		format_object(frame, fields, out);
+}
+
+static void format_code_location(const struct frame *frame, field_set fields, struct out *out)
+{
+	format_location(frame, fields, out);
+	if (fields & FIELD(SRCLINE) && frame->object) {
+		out_text(out, "\n  ");
+		print_source_line(out, frame, FALLBACK_OBJECT);
+	}
+	print_inlined_mark(out, frame);
 }
 
 struct span location_text(struct printer *printer, const struct frame *frame, field_set fields)
@@ -58,7 +69,7 @@ struct span location_text(struct printer *printer, const struct frame *frame, fi
 	struct span *text = &cache->items[frame->id];
 	if (UNLIKELY(!text->data)) {
 		printer->scratch.size = 0;
-		format_location(frame, fields, &printer->scratch);
+		format_code_location(frame, fields, &printer->scratch);
 		text->data = (const uint8_t *)printer_keep_scratch(printer, &text->size);
 	}
 	return *text;
@@ -86,7 +97,7 @@ static void format_stack_line(struct stack_entry entry, field_set fields, struct
 {
 	out_char(out, '\t');
 	out_hex(out, entry.ip, ADDRESS_WIDTH);
-	format_location(entry.frame, fields, out);
+	format_code_location(entry.frame, fields, out);
 	out_char(out, '\n');
 }
 

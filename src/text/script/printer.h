@@ -8,7 +8,7 @@
 enum { COPY_BLOCK = 32 };
 
 /* The fields that say how an address is named. Each combination has its own cache. */
-enum { NAMING_FIELDS = 4, NAMING_STYLES = 1 << NAMING_FIELDS };
+enum { NAMING_FIELDS = 5, NAMING_STYLES = 1 << NAMING_FIELDS };
 
 /* What all workers share. */
 struct script {
