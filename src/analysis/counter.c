@@ -55,18 +55,18 @@ enum sift_status counter_init(struct counter *counter, struct profile *profile, 
 	return options->stop_callees ? compile(&counter->stop_callees, options->stop_callees, err) : SIFT_OK;
 }
 
-bool traces_add(struct traces *traces, struct span bytes, struct trace_counts counts)
+uint32_t traces_count(struct traces *traces, struct span bytes, struct trace_counts counts)
 {
 	uint32_t id = intern(&traces->bytes, bytes.data, bytes.size);
 	if (id == INTERN_FAILED)
-		return false;
+		return id;
 	if (id == traces->counts.count)
-		return vec_append(&traces->counts, counts);
+		return vec_append(&traces->counts, counts) ? id : INTERN_FAILED;
 	struct trace_counts *sum = &traces->counts.items[id];
 	sum->samples += counts.samples;
 	sum->period += counts.period;
 	sum->first = MIN(sum->first, counts.first);
-	return true;
+	return id;
 }
 
 void traces_free(struct traces *traces)
@@ -139,8 +139,8 @@ static bool count_stack(struct counter *counter, const struct hit *hit, struct s
 	memcpy(bytes, &head, sizeof head);
 	memcpy(bytes + sizeof head, counter->last_keys, profile->layout.key_words * sizeof(uint32_t));
 	return !head.depth ||
-	       traces_add(&counter->traces, (struct span){ bytes, offset + head.depth * sizeof *entries },
-			  (struct trace_counts){ 1, hit->period, hit->appearance });
+	       traces_count(&counter->traces, (struct span){ bytes, offset + head.depth * sizeof *entries },
+			    (struct trace_counts){ 1, hit->period, hit->appearance }) != INTERN_FAILED;
 }
 
 static void aim(struct key_input *input, const struct frame *frame, uint64_t ip)

@@ -49,7 +49,7 @@ static inline size_t trace_entries_offset(const struct layout *layout)
 
 MUST_CHECK enum sift_status counter_init(struct counter *counter, struct profile *profile, struct sift_error *err);
 visit_callback counter_count;
-/* False when memory runs out. */
-MUST_CHECK bool traces_add(struct traces *traces, struct span bytes, struct trace_counts counts);
+/* Gives the id of the trace, or INTERN_FAILED when memory runs out. */
+MUST_CHECK uint32_t traces_count(struct traces *traces, struct span bytes, struct trace_counts counts);
 void traces_free(struct traces *traces);
 void counter_free(struct counter *counter);

@@ -166,7 +166,7 @@ static bool merge_traces(struct traces *all, struct counter *counter)
 	for (size_t id = 0; id < counter->traces.counts.count; id++) {
 		struct span bytes = counter->traces.bytes.entries.items[id];
 		if (!key_reader_settle(&counter->reader, (uint32_t *)(bytes.data + sizeof(struct trace_head))) ||
-		    !traces_add(all, bytes, counter->traces.counts.items[id]))
+		    traces_count(all, bytes, counter->traces.counts.items[id]) == INTERN_FAILED)
 			return false;
 	}
 	traces_free(&counter->traces);

@@ -124,6 +124,39 @@ void out_name_bytes(struct out *out, const char *name, size_t size)
 		put_escaped(out, name, size);
 }
 
+/* The length of the UTF-8 character at `text`, or 0 if it is cut, overlong, a surrogate or out of range. */
+static size_t character_length(const uint8_t *text)
+{
+	static const uint32_t least[] = { [2] = 0x80, 0x800, 0x10000 };
+	if (text[0] < 0x80)
+		return 1;
+	size_t length = text[0] >= 0xf8 ? 0 : text[0] >= 0xf0 ? 4 : text[0] >= 0xe0 ? 3 : text[0] >= 0xc0 ? 2 : 0;
+	uint32_t code = text[0] & 0x7fU >> length;
+	for (size_t i = 1; i < length; i++) {
+		if ((text[i] & 0xc0) != 0x80)
+			return 0;
+		code = code << 6 | (text[i] & 0x3f);
+	}
+	return code >= least[length] && code <= 0x10ffff && (code < 0xd800 || code > 0xdfff) ? length : 0;
+}
+
+void out_unicode_name(struct out *out, const char *name)
+{
+	const char *valid = name, *at = name;
+	while (*at) {
+		size_t length = character_length((const uint8_t *)at);
+		if (LIKELY(length)) {
+			at += length;
+			continue;
+		}
+		out_name_bytes(out, valid, (size_t)(at - valid));
+		out_text(out, "\\x");
+		out_hex_zeros(out, (uint8_t)*at, 2);
+		valid = ++at;
+	}
+	out_name_bytes(out, valid, (size_t)(at - valid));
+}
+
 size_t name_width(const char *name)
 {
 	size_t size = strlen(name), width = size;

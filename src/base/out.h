@@ -56,6 +56,8 @@ void out_padded(struct out *out, const char *text, int32_t width);
 /* Untrusted text: control characters come out as \xNN, so that a name cannot steer a terminal or break a line. */
 void out_name(struct out *out, const char *name, int32_t width);
 void out_name_bytes(struct out *out, const char *name, size_t size);
+/* The same for formats that must be valid UTF-8: bytes that are not come out as \xNN too. */
+void out_unicode_name(struct out *out, const char *name);
 /* The bytes that out_name() writes for this name, before padding. */
 size_t name_width(const char *name);
 

@@ -18,6 +18,7 @@ static const struct command commands[] = {
 	{ "script", command_script, "every sample, as text" },
 	{ "mem", command_mem, "`mem report`: memory accesses, by level, latency and address" },
 	{ "c2c", command_c2c, "the cache lines that CPUs contend for" },
+	{ "export", command_export, "the samples in another tool's format" },
 	{ "evlist", command_evlist, "the events in a recording" },
 	{ "buildid-list", command_buildid_list, "the binaries in a recording, with their build ids" },
 };

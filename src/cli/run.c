@@ -20,13 +20,21 @@ static enum sift_status parse_no_itrace(void *itrace, const char *unused, struct
 	return itrace_parse("", itrace, err);
 }
 
+static enum sift_status add_input(void *target, const char *path, struct sift_error *err)
+{
+	struct run *run = target;
+	run->input = path;
+	TRY_ALLOC(vec_append(&run->inputs, path), err);
+	return SIFT_OK;
+}
+
 void run_init(struct run *run)
 {
 	*run = (struct run){ .out = out_to_fd(STDOUT_FILENO), .notes = NOTES_EMPTY };
 	struct symbol_options *symbols = &run->options.symbols;
 	struct filter_options *filters = &run->options.filters;
 	SET_TABLE(run->input_flags,
-		  { FLAG_TEXT, 'i', "input", &run->input, "FILE", "the recording (default perf.data; - for stdin)" },
+		  { FLAG_CALL, 'i', "input", run, "FILE", "the recording (default perf.data; - for stdin)", add_input },
 		  { FLAG_SWITCH, 'f', "force", NULL, NULL, "accepted for perf's sake; files of any owner are read" },
 		  { FLAG_NUMBER, 0, "jobs", &run->options.jobs, "N", "threads to use (default: one per core)" });
 	SET_TABLE(run->symbol_flags,
@@ -57,10 +65,16 @@ void run_init(struct run *run)
 		  { FLAG_TEXT, 0, "time", &filters->time, "RANGE", "only this time: START,STOP or 10%/2 or 0%-10%" });
 }
 
+void run_close_input(struct run *run)
+{
+	session_free(TAKE(run->session));
+	recording_close(TAKE(run->recording));
+}
+
 void run_free(struct run *run)
 {
-	session_free(run->session);
-	recording_close(run->recording);
+	run_close_input(run);
+	vec_free(&run->inputs);
 	notes_free(&run->notes);
 	out_free(&run->out);
 }

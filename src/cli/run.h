@@ -11,7 +11,8 @@ struct run {
 	struct progress progress;
 	int exit_status; /* if all went well; `record` passes on its command's */
 
-	const char *input;
+	VEC(const char *) inputs; /* every -i, for the commands that merge them */
+	const char *input;	  /* the one to open; at first the last of them */
 	struct session_options options;
 	struct recording *recording;
 	struct session *session;
@@ -30,5 +31,7 @@ void run_free(struct run *run);
 MUST_CHECK enum sift_status run_open(struct run *run, struct sift_error *err);
 /* Makes run->session from run->options, after run_open(). */
 MUST_CHECK enum sift_status run_start_session(struct run *run, struct sift_error *err);
+/* Ends the session and the recording, so that another input can be opened. */
+void run_close_input(struct run *run);
 /* Whether standard output is a terminal and NO_COLOR is not set. */
 bool run_wants_colour(void);

@@ -161,3 +161,11 @@ enum sift_status header_record_adopt(struct recording *recording, const struct r
 		recording_note_damage(recording, record, "is too short");
 	return SIFT_OK;
 }
+
+uint64_t wall_clock_offset(const struct recording *recording)
+{
+	struct cursor in = feature_cursor(recording, FEATURE_CLOCK_DATA);
+	cursor_skip(&in, 8); /* the version and the clock's id */
+	uint64_t wall_clock = cursor_u64(&in);
+	return wall_clock - cursor_u64(&in);
+}

@@ -23,6 +23,9 @@ static inline const char *cursor_feature_string(struct cursor *in)
 /* The text of a feature that is one string, such as FEATURE_OSRELEASE, or NULL. */
 const char *feature_string(const struct recording *recording, enum feature feature);
 
+/* What to add to a sample's time to get nanoseconds since 1970, or 0 if the recording does not say. */
+uint64_t wall_clock_offset(const struct recording *recording);
+
 /* Takes what the reader itself needs from a feature that has just arrived. Damage is noted and is no failure. */
 MUST_CHECK enum sift_status feature_adopt(struct recording *recording, uint32_t feature, struct sift_error *err);
 

@@ -12,6 +12,14 @@ struct image *object_runtime_image(struct object *object);
 /* The file with .debug_info or .debug_frame, which may be the one that ran; or NULL. Both have the same addresses. */
 struct image *object_debug_image(struct object *object);
 
+/* The recorded id, else that of the file that ran. Its size is 0 if there is neither. */
+static inline struct build_id known_build_id(struct object *object)
+{
+	struct build_id id = recorded_build_id(object);
+	const struct image *image = id.size ? NULL : object_runtime_image(object);
+	return image ? image->build_id : id;
+}
+
 /* Between the object's addresses (file offsets, for a mapped file) and ELF addresses. False without an image. */
 bool object_to_elf_address(struct object *object, uint64_t address, uint64_t *elf_address);
 bool object_from_elf_address(struct object *object, uint64_t elf_address, uint64_t *address);

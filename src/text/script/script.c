@@ -148,15 +148,6 @@ void script_prepare(const struct script_options *options, const struct recording
 		session_options->file_order = true;
 }
 
-/* What to add to a sample's time to get the time of day. */
-static uint64_t wall_clock_offset(const struct recording *recording)
-{
-	struct cursor in = feature_cursor(recording, FEATURE_CLOCK_DATA);
-	cursor_skip(&in, 8); /* the version and the clock's id */
-	uint64_t wall_clock = cursor_u64(&in);
-	return wall_clock - cursor_u64(&in);
-}
-
 static enum sift_status check_switch(const struct recording *recording, const char *name, struct sift_error *err)
 {
 	vec_each(event, &recording->events.list) {

@@ -1,0 +1,318 @@
+#include "analysis/census.h"
+
+#include "analysis/counter.h"
+#include "analysis/sampled_stack.h"
+#include "file/features.h"
+#include "symbols/binary.h"
+
+/* A distinct stack as a worker sees it. */
+struct raw_stack {
+	const struct task *task;
+	uint32_t event;
+	uint32_t frames[];
+};
+
+struct tallier {
+	const struct census_options *options;
+	const struct consumer *also;
+	void *also_state;
+
+	struct traces traces;
+	VEC(struct census_moment) moments;
+	uint64_t start, end;
+	VEC(uint64_t) scratch;
+	VEC(uint32_t) merged; /* for each trace so far, its stack in the census */
+};
+
+/* Moves one session's counts into the census. Its caches hold ids plus one. */
+struct merger {
+	struct census *census;
+	const struct session *session;
+	VEC(struct tallier) talliers;
+	VEC(uint32_t) events, binaries, locations; /* by event index, object id plus one, and frame id */
+	VEC(uint32_t) scratch;
+	struct table texts; /* by the session's pointer */
+	bool failed;
+};
+
+static enum sift_status count_sample(void *state, const struct visit *visit, struct out *text, struct sift_error *err)
+{
+	struct tallier *tallier = state;
+	const struct sample *sample = &visit->sample;
+	if (visit->filtered || (tallier->options->event && !same_text(tallier->options->event, visit->event->name)))
+		return SIFT_OK;
+	struct stack callers;
+	TRY(visit_callers(visit, &callers, err));
+	size_t size = offsetof(struct raw_stack, frames) + ((size_t)callers.count + 1) * sizeof(uint32_t);
+	TRY_ALLOC(vec_reserve(&tallier->scratch, size / sizeof(uint64_t) + 1), err);
+	struct raw_stack *raw = (struct raw_stack *)tallier->scratch.items;
+	raw->task = visit->task;
+	raw->event = visit->event->index;
+	raw->frames[0] = visit->frame->id;
+	for (uint32_t i = 0; i < callers.count; i++)
+		raw->frames[i + 1] = callers.entries[i].frame->id;
+
+	uint32_t id = traces_count(&tallier->traces, (struct span){ (const uint8_t *)raw, size },
+				   (struct trace_counts){ 1, sample->period, visit->sequence });
+	TRY_ALLOC(id != INTERN_FAILED, err);
+	if (sample->time != NO_TIME) {
+		tallier->start = MIN(tallier->start, sample->time);
+		tallier->end = MAX(tallier->end, sample->time);
+	}
+	if (tallier->options->moments)
+		TRY_ALLOC(vec_append(&tallier->moments,
+				     (struct census_moment){ sample->time, sample->period, visit->sequence, id }),
+			  err);
+	return tallier->also ? tallier->also->sample(tallier->also_state, visit, text, err) : SIFT_OK;
+}
+
+/* After a failure, this and the calls below give values that are safe to store but not to follow. */
+static uint32_t enter(struct merger *merger, struct interner *list, const void *item, size_t size)
+{
+	uint32_t id = intern(list, item, size);
+	merger->failed |= id == INTERN_FAILED;
+	return id;
+}
+
+static const char *copy_text(struct merger *merger, const char *text)
+{
+	struct census *census = merger->census;
+	census->scratch.size = 0;
+	out_unicode_name(&census->scratch, text);
+	const char *copy = intern_string(&census->texts, out_string(&census->scratch));
+	merger->failed |= !copy || census->scratch.failure;
+	return copy;
+}
+
+/* For texts that live as long as the session, or NULL. */
+static const char *keep_text(struct merger *merger, const char *text)
+{
+	union table_value *known = text ? table_put(&merger->texts, (uintptr_t)text, 0) : NULL;
+	merger->failed |= text && !known;
+	if (known && !known->pointer)
+		known->pointer = (void *)copy_text(merger, text);
+	return known ? known->pointer : NULL;
+}
+
+/* Items are compared as bytes, so their padding is zeroed. */
+static uint32_t binary_of(struct merger *merger, const struct frame *frame)
+{
+	struct object *object = frame->object;
+	size_t index = object ? (size_t)object->id + 1 : 0;
+	if (!vec_extend_to(&merger->binaries, index + 1))
+		return merger->failed = true;
+	if (!merger->binaries.items[index]) {
+		char hex[BUILD_ID_TEXT_SIZE];
+		struct build_id id = object ? known_build_id(object) : (struct build_id){ 0 };
+		struct census_binary binary;
+		memset(&binary, 0, sizeof binary);
+		binary.path = keep_text(merger, object ? object->path : "[unknown]");
+		binary.short_name = object ? keep_text(merger, object->short_name) : binary.path;
+		binary.build_id = copy_text(merger, build_id_text(&id, hex));
+		binary.kind = object ? object->kind : OBJECT_ANONYMOUS;
+		merger->binaries.items[index] = enter(merger, &merger->census->binaries, &binary, sizeof binary) + 1;
+	}
+	return merger->binaries.items[index] - 1;
+}
+
+static struct census_line line_of(struct merger *merger, const struct frame *frame, const struct symbol *symbol,
+				  uint32_t depth)
+{
+	(void)depth;
+	struct census_function function;
+	memset(&function, 0, sizeof function);
+	function.name = symbol ? keep_text(merger, symbol_name(frame->object, symbol)) : NULL;
+	function.binary = binary_of(merger, frame);
+	function.inlined = symbol != frame->symbol;
+	function.start = symbol && !function.inlined ? symbol->start : 0;
+	function.kernel = frame->mode == MODE_KERNEL || frame->mode == MODE_GUEST_KERNEL;
+	return (struct census_line){ enter(merger, &merger->census->functions, &function, sizeof function) };
+}
+
+static uint32_t locate(struct merger *merger, const struct frame *frame)
+{
+	const struct census_options *options = &merger->census->options;
+	const struct symbol *calls[1];
+	uint32_t inlined = 0;
+
+	uint64_t room[sizeof(struct census_location) / sizeof(uint64_t) + 1 + 1];
+	struct census_location *location = (struct census_location *)room;
+	*location = (struct census_location){ options->addresses ? frame->address : 0, binary_of(merger, frame) };
+	for (uint32_t depth = options->inlines ? 0 : inlined; depth <= inlined; depth++)
+		location->lines[location->count++] =
+			line_of(merger, frame, depth < inlined ? calls[depth] : frame->symbol, depth);
+	return enter(merger, &merger->census->locations, location,
+		     sizeof *location + location->count * sizeof *location->lines);
+}
+
+static uint32_t thread_of(struct merger *merger, const struct task *task)
+{
+	struct census *census = merger->census;
+	struct census_thread thread;
+	memset(&thread, 0, sizeof thread);
+	thread.comm = keep_text(merger, task->named ? task->comm : task->thread->first_name);
+	thread.input = (uint32_t)census->inputs.count - 1;
+	thread.pid = census->options.threads ? task->pid : -1;
+	thread.tid = census->options.threads ? task->tid : -1;
+	return enter(merger, &census->threads, &thread, sizeof thread);
+}
+
+static bool merge_next_trace(struct merger *merger, struct tallier *tallier)
+{
+	struct census *census = merger->census;
+	struct span bytes = tallier->traces.bytes.entries.items[tallier->merged.count];
+	struct trace_counts counts = tallier->traces.counts.items[tallier->merged.count];
+	const struct raw_stack *raw = (const struct raw_stack *)bytes.data;
+	uint32_t depth = (uint32_t)((bytes.size - offsetof(struct raw_stack, frames)) / sizeof(uint32_t));
+	size_t words = sizeof(struct census_stack) / sizeof(uint32_t) + depth;
+	if (!vec_reserve(&merger->scratch, words))
+		return false;
+
+	struct census_stack *stack = (struct census_stack *)merger->scratch.items;
+	*stack = (struct census_stack){ merger->events.items[raw->event], thread_of(merger, raw->task), depth };
+	for (uint32_t i = 0; i < depth; i++) {
+		uint32_t *known = &merger->locations.items[raw->frames[i]];
+		if (!*known)
+			*known = locate(merger, session_frame(merger->session, raw->frames[i])) + 1;
+		stack->locations[i] = *known - 1;
+	}
+	uint32_t id = enter(merger, &census->stacks, stack, words * sizeof(uint32_t));
+	if (merger->failed || !vec_extend_to(&census->counts, (size_t)id + 1))
+		return false;
+	census->counts.items[id].samples += counts.samples;
+	census->counts.items[id].period += counts.period;
+	census->events.items[stack->event].samples += counts.samples;
+	census->events.items[stack->event].period += counts.period;
+	return vec_append(&tallier->merged, id);
+}
+
+/* Each worker met its traces in delivery order, so the earliest of their next ones is the earliest of all. */
+static bool merge_traces(struct merger *merger)
+{
+	for (;;) {
+		struct tallier *earliest = NULL;
+		uint64_t first = UINT64_MAX;
+		vec_each(tallier, &merger->talliers) {
+			const __auto_type counts = &tallier->traces.counts;
+			if (tallier->merged.count < counts->count &&
+			    counts->items[tallier->merged.count].first <= first) {
+				first = counts->items[tallier->merged.count].first;
+				earliest = tallier;
+			}
+		}
+		if (!earliest)
+			return true;
+		if (!merge_next_trace(merger, earliest))
+			return false;
+	}
+}
+
+static int compare_moments(const void *a, const void *b)
+{
+	return COMPARE(((const struct census_moment *)a)->sequence, ((const struct census_moment *)b)->sequence);
+}
+
+static bool merge_moments(struct merger *merger)
+{
+	__auto_type moments = &merger->census->moments;
+	size_t start = moments->count;
+	vec_each(tallier, &merger->talliers) {
+		vec_each(moment, &tallier->moments) {
+			moment->stack = tallier->merged.items[moment->stack];
+			if (!vec_append(moments, *moment))
+				return false;
+		}
+		vec_free(&tallier->moments);
+	}
+	if (moments->count > start && merger->talliers.count > 1)
+		qsort(moments->items + start, moments->count - start, sizeof *moments->items, compare_moments);
+	return true;
+}
+
+static bool merge_event(struct merger *merger, const struct event *event)
+{
+	__auto_type events = &merger->census->events;
+	const char *name = keep_text(merger, event->name);
+	uint32_t index = 0;
+	while (index < events->count && events->items[index].name != name)
+		index++;
+	bool timed =
+		event->off_cpu || (event->attr.type == EVENT_SOFTWARE && event->attr.config <= SOFTWARE_TASK_CLOCK);
+	return (index < events->count || vec_append(events, (struct census_event){ name, timed })) &&
+	       vec_append(&merger->events, index);
+}
+
+static bool merge(struct merger *merger, const struct recording *recording)
+{
+	struct census_input input = { keep_text(merger, recording->path),
+				      keep_text(merger, feature_string(recording, FEATURE_HOSTNAME)), UINT64_MAX,
+				      .wall_clock = wall_clock_offset(recording) };
+	vec_each(tallier, &merger->talliers) {
+		input.start = MIN(input.start, tallier->start);
+		input.end = MAX(input.end, tallier->end);
+	}
+	input.start = MIN(input.start, input.end);
+	vec_each(event, &recording->events.list)
+		if (!merge_event(merger, *event))
+			return false;
+	return vec_append(&merger->census->inputs, input) &&
+	       vec_extend_to(&merger->locations, session_frame_count(merger->session)) && merge_traces(merger) &&
+	       merge_moments(merger) && !merger->failed;
+}
+
+static void merger_free(struct merger *merger)
+{
+	vec_each(tallier, &merger->talliers) {
+		traces_free(&tallier->traces);
+		vec_free(&tallier->moments);
+		vec_free(&tallier->scratch);
+		vec_free(&tallier->merged);
+	}
+	vec_free(&merger->talliers);
+	vec_free(&merger->events);
+	vec_free(&merger->binaries);
+	vec_free(&merger->locations);
+	vec_free(&merger->scratch);
+	table_free(&merger->texts);
+}
+
+enum sift_status census_add(struct census *census, const struct recording *recording, struct session *session,
+			    const struct consumer *also, struct sift_error *err)
+{
+	AUTO(merger_free) struct merger merger = { census, session };
+	for (uint32_t i = 0; i < session_jobs(session); i++) {
+		void *state = also && also->states ? (uint8_t *)also->states + i * also->state_size : NULL;
+		TRY_ALLOC(vec_append(&merger.talliers,
+				     (struct tallier){ &census->options, also, state, .start = UINT64_MAX }),
+			  err);
+	}
+	struct consumer consumer = { merger.talliers.items, sizeof(struct tallier), .sample = count_sample };
+	TRY(session_run(session, &consumer, err));
+	TRY_ALLOC(merge(&merger, recording), err);
+	return SIFT_OK;
+}
+
+void census_free(struct census *census)
+{
+	vec_free(&census->inputs);
+	vec_free(&census->events);
+	interner_free(&census->threads);
+	interner_free(&census->binaries);
+	interner_free(&census->functions);
+	interner_free(&census->locations);
+	interner_free(&census->stacks);
+	vec_free(&census->counts);
+	vec_free(&census->moments);
+	interner_free(&census->texts);
+	out_free(&census->scratch);
+}
+
+void print_census_function(struct out *out, const struct census *census, uint32_t function)
+{
+	const struct census_function *named = census_function_at(census, function);
+	const char *name = named->name ? named->name : census_binary_at(census, named->binary)->short_name;
+	bool bracket = !named->name && name[0] != '[';
+	out_text(out, bracket ? "[" : "");
+	out_text(out, name);
+	out_text(out, bracket ? "]" : "");
+}

@@ -1,0 +1,122 @@
+/*
+ * The samples of one or more recordings, counted by distinct stack, for the formats that other tools read. It copies
+ * all that it keeps, so a recording may be closed once it is added.
+ *
+ * Everything is numbered in order of first appearance, whatever the number of threads. Texts are valid UTF-8 without
+ * control characters, and equal texts have equal pointers.
+ */
+#pragma once
+
+#include "session/session.h"
+
+struct census_options {
+	const char *event; /* count only the events of this name; NULL for all */
+	bool inlines;	   /* locations list the calls that were inlined there */
+	bool addresses;	   /* each address is a location of its own, with source lines; else a function's are one */
+	bool threads;	   /* threads are told apart; else those of one name are one, with pid and tid -1 */
+	bool moments;	   /* keep the time of each sample */
+};
+
+struct census_input {
+	const char *path;
+	const char *host;    /* NULL if not recorded */
+	uint64_t start, end; /* the times of its first and last counted samples; both 0 if they have none */
+	uint64_t wall_clock; /* what to add to a time to get nanoseconds since 1970, or 0 if that is unknown */
+};
+
+/* Events of one name are one. They are in the recordings' order, and some may have no samples. */
+struct census_event {
+	const char *name;
+	bool nanoseconds; /* its periods are times */
+	uint64_t samples, period;
+};
+
+struct census_thread {
+	const char *comm;
+	uint32_t input;
+	int32_t pid, tid;
+};
+
+struct census_binary {
+	const char *path, *short_name; /* "[unknown]" stands for all that is not mapped */
+	const char *build_id;	       /* in hex; empty if there is none */
+	enum object_kind kind;
+};
+
+struct census_function {
+	const char *name; /* NULL for all the code of its binary that has no symbol */
+	const char *file; /* NULL unless `addresses` is set and the source is known */
+	uint64_t start;	  /* tells functions of one name apart; 0 if it is inlined */
+	uint32_t binary;
+	bool inlined, kernel;
+};
+
+struct census_line {
+	uint32_t function;
+	uint32_t line; /* 0 if unknown */
+};
+
+struct census_location {
+	uint64_t address; /* in the binary, as `script` gives dsoff; 0 unless `addresses` is set */
+	uint32_t binary;
+	uint32_t count;
+	struct census_line lines[]; /* the inlined calls from the inside out, then the function that holds them */
+};
+
+struct census_stack {
+	uint32_t event, thread;
+	uint32_t depth;
+	uint32_t locations[]; /* innermost first; the first is where the sample was taken */
+};
+
+struct census_moment {
+	uint64_t time; /* NO_TIME if the event records none */
+	uint64_t period;
+	uint64_t sequence;
+	uint32_t stack;
+};
+
+struct census_count {
+	uint64_t samples, period;
+};
+
+/* Zeroed but for its options, it is empty. */
+struct census {
+	struct census_options options;
+	VEC(struct census_input) inputs;
+	VEC(struct census_event) events;
+	struct interner threads, binaries, functions, locations, stacks; /* read them with the calls below */
+	VEC(struct census_count) counts;				 /* by stack */
+	VEC(struct census_moment) moments;				 /* input after input, as delivered */
+
+	struct interner texts;
+	struct out scratch;
+};
+
+/*
+ * Runs the session and adds the samples that pass its filters. `also` may be NULL; its `sample` sees each counted
+ * sample, with its own states.
+ */
+MUST_CHECK enum sift_status census_add(struct census *census, const struct recording *recording,
+				       struct session *session, const struct consumer *also, struct sift_error *err);
+void census_free(struct census *census);
+
+/* census_thread_at(census, id) and census_thread_count(census), and the same for the others. */
+#define CENSUS_LIST(item, list)                                                                                        \
+	static inline const struct census_##item *census_##item##_at(const struct census *census, uint32_t id)         \
+	{                                                                                                              \
+		return (const struct census_##item *)census->list.entries.items[id].data;                              \
+	}                                                                                                              \
+	static inline uint32_t census_##item##_count(const struct census *census)                                      \
+	{                                                                                                              \
+		return (uint32_t)census->list.entries.count;                                                           \
+	}
+
+CENSUS_LIST(thread, threads)
+CENSUS_LIST(binary, binaries)
+CENSUS_LIST(function, functions)
+CENSUS_LIST(location, locations)
+CENSUS_LIST(stack, stacks)
+
+/* The function's name, or else its binary's in brackets. */
+void print_census_function(struct out *out, const struct census *census, uint32_t function);
