@@ -54,13 +54,28 @@ static bool seat_events(struct profile *profile, struct seat *seats)
 	return true;
 }
 
+/* perf widens the column of a branch's binary only for rows that have a symbol there. */
+static bool is_unnamed_branch_end(const struct profile *profile, const struct row *row, enum key_subject subject)
+{
+	const struct layout *layout = &profile->layout;
+	if (subject != SUBJECT_FROM && subject != SUBJECT_TO)
+		return false;
+	for (const struct column *column = layout->columns; column < layout->columns + layout->count; column++)
+		if (column->key && column->key->subject == subject && (column->key->flags & KEY_SYMBOL))
+			return !row_value(profile, row, column).label->symbol;
+	return false;
+}
+
 static uint32_t label_extent(const struct profile *profile, const struct row *row, const struct column *column)
 {
 	enum { UNKNOWN_OBJECT_EXTENT = 16 };
 	const struct label *label = row_value(profile, row, column).label;
 	if (column->key->flags & KEY_SYMBOL)
 		return label->size + (label->symbol ? 0 : ADDRESS_WIDTH);
-	return column->key->describe == describe_object && !label->object ? UNKNOWN_OBJECT_EXTENT : label->size;
+	if (column->key->describe != describe_object)
+		return label->size;
+	return label->object && !is_unnamed_branch_end(profile, row, column->key->subject) ? label->size
+											   : UNKNOWN_OBJECT_EXTENT;
 }
 
 /* perf sizes the columns of tasks by the last name of each row's first thread, and cuts longer names. */
