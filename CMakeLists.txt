@@ -26,14 +26,15 @@ set(SOURCE_WARNINGS -Wconversion -Wshadow -Wstrict-prototypes -Wmissing-prototyp
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET libelf libdw libdeflate libzstd liblzma libtraceevent)
+pkg_check_modules(CURSES REQUIRED IMPORTED_TARGET ncursesw)
 find_library(IBERTY iberty REQUIRED)
 find_library(ZYDIS Zydis REQUIRED)
 
 file(GLOB_RECURSE LIBRARY_SOURCES CONFIGURE_DEPENDS src/*.c)
-file(GLOB PROGRAM_SOURCES CONFIGURE_DEPENDS src/cli/*.c)
+file(GLOB PROGRAM_SOURCES CONFIGURE_DEPENDS src/cli/*.c src/tui/*.c)
 list(REMOVE_ITEM LIBRARY_SOURCES ${PROGRAM_SOURCES})
 
-# Everything but the command line. The installed libraries take from it what the public calls need.
+# Everything but the command line and the browser. The installed libraries take from it what the public calls need.
 add_library(perfsift_static STATIC ${LIBRARY_SOURCES})
 set_target_properties(perfsift_static PROPERTIES OUTPUT_NAME perfsift-internal)
 target_include_directories(perfsift_static PUBLIC include src)
@@ -43,7 +44,7 @@ target_link_libraries(perfsift_static PUBLIC PkgConfig::LIBRARIES ${IBERTY} ${ZY
 
 add_executable(perfsift ${PROGRAM_SOURCES})
 target_compile_options(perfsift PRIVATE ${SOURCE_WARNINGS})
-target_link_libraries(perfsift PRIVATE perfsift_static)
+target_link_libraries(perfsift PRIVATE perfsift_static PkgConfig::CURSES)
 
 include(cmake/libraries.cmake)
 include(cmake/install.cmake)

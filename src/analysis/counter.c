@@ -250,6 +250,7 @@ enum sift_status counter_count(void *state, const struct visit *visit, struct ou
 	const struct profile_options *options = &profile->options;
 	bool of_branches = options->layout.mode == PROFILE_BRANCH;
 	size_t event = visit->event->index;
+	TRY_ALLOC(!options->count_hits || hit_counter_add(&counter->hits, visit), err);
 	if ((options->hide_unresolved && !visit->frame->symbol) || (of_branches && !visit->sample.branches.count))
 		return SIFT_OK;
 	TRY_ALLOC(vec_extend_to(&counter->totals, event + 1) && vec_extend_to(&counter->kept_samples, event + 1), err);
@@ -276,8 +277,17 @@ enum sift_status counter_count(void *state, const struct visit *visit, struct ou
 	return SIFT_OK;
 }
 
+bool hits_of_profile(struct hits *hits, const struct profile *profile)
+{
+	vec_each(counter, &profile->counters)
+		if (!hits_merge(hits, &counter->hits))
+			return false;
+	return true;
+}
+
 void counter_free(struct counter *counter)
 {
+	hit_counter_free(&counter->hits);
 	key_reader_free(&counter->reader);
 	row_table_free(&counter->table);
 	traces_free(&counter->traces);

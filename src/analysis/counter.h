@@ -3,7 +3,7 @@
 
 #include <regex.h>
 
-#include "analysis/profile.h"
+#include "analysis/hits.h"
 
 /* A distinct stack of one row. Its bytes are this head, the row's keys padded to 8 bytes, and the entries. */
 struct trace_head {
@@ -30,6 +30,7 @@ struct counter {
 	struct key_reader reader;
 	struct row_table table;
 	struct traces traces;
+	struct hit_counter hits;
 	VEC(struct event_total) totals; /* by event index, before any filter */
 	VEC(uint64_t) kept_samples;	/* by event index */
 
@@ -49,6 +50,8 @@ static inline size_t trace_entries_offset(const struct layout *layout)
 
 MUST_CHECK enum sift_status counter_init(struct counter *counter, struct profile *profile, struct sift_error *err);
 visit_callback counter_count;
+/* Of a profile that was built with `count_hits`. False when memory runs out. */
+MUST_CHECK bool hits_of_profile(struct hits *hits, const struct profile *profile);
 /* Gives the id of the trace, or INTERN_FAILED when memory runs out. */
 MUST_CHECK uint32_t traces_count(struct traces *traces, struct span bytes, struct trace_counts counts);
 void traces_free(struct traces *traces);

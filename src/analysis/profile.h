@@ -27,6 +27,8 @@ struct profile_options {
 	const char *parent;	  /* a regular expression for the parent key; NULL for perf's */
 	const char *stop_callees; /* a regular expression: what these functions call counts as their own */
 
+	bool count_hits; /* also count by instruction, for hits_of_profile() */
+
 	bool hide_unresolved;
 	bool hide_orphans;	 /* samples without a parent */
 	const char *symbol_part; /* keep only the rows whose symbol has this in its name */

@@ -25,7 +25,7 @@ enum {
 	KEY_CUT = 1 << 0,	   /* text wider than the column is cut; else it overflows */
 	KEY_RAGGED = 1 << 1,	   /* as the last column it is not padded */
 	KEY_FITS = 1 << 2,	   /* the column is as wide as its widest label */
-	KEY_RIGHT = 1 << 3,	   /* aligned to the right */
+	KEY_FLUSH_RIGHT = 1 << 3,  /* aligned to the right */
 	KEY_SYMBOL = 1 << 4,	   /* starts with a mark such as "[k] "; without a symbol the number is an address */
 	KEY_SMALL_NUMBER = 1 << 5, /* the number fits 32 bits, which makes rows smaller */
 	KEY_LAST_NAME = 1 << 6,	   /* reads the thread's last name, so it is described after the run */

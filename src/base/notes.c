@@ -1,5 +1,6 @@
 #include "base/notes.h"
 
+#include <inttypes.h>
 #include <stdarg.h>
 #include <stdio.h>
 
@@ -52,6 +53,19 @@ void notes_add(struct notes *notes, enum note_kind kind, const char *format, ...
 	vsnprintf(text, sizeof text, format, arguments);
 	va_end(arguments);
 	record_note(notes, kind, text, 0, text);
+}
+
+void notes_print(const struct notes *notes, const char *prefix, struct out *out)
+{
+	vec_each(note, &notes->list) {
+		if (!note->text)
+			continue;
+		out_text(out, prefix);
+		out_name(out, note->text, 0);
+		if (note->count > 1)
+			out_printf(out, " (%" PRIu64 " times)", note->count);
+		out_char(out, '\n');
+	}
 }
 
 void notes_free(struct notes *notes)

@@ -4,6 +4,7 @@
 #include <pthread.h>
 
 #include "base/interner.h"
+#include "base/out.h"
 
 enum note_kind {
 	NOTE_WARNING, /* the result is complete, but may not be what the user hoped for */
@@ -35,4 +36,6 @@ void notes_count_at(struct notes *notes, enum note_kind kind, const char *cause,
 		    ...) PRINTF_LIKE(5);
 /* Every distinct text is its own cause. */
 void notes_add(struct notes *notes, enum note_kind kind, const char *format, ...) PRINTF_LIKE(3);
+/* A line for each, after `prefix`. Not while another thread adds notes. */
+void notes_print(const struct notes *notes, const char *prefix, struct out *out);
 void notes_free(struct notes *notes);

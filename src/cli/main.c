@@ -1,5 +1,3 @@
-#include <inttypes.h>
-
 #include <perfsift/perfsift.h>
 
 #include "cli/commands.h"
@@ -87,25 +85,21 @@ static enum sift_status dispatch(struct run *run, int argc, char **argv, struct 
 	return refuse_command(words.words[0], err);
 }
 
-static void print_message(struct out *out, const char *text, uint64_t count)
+static void print_message(struct out *out, const char *text)
 {
 	out_text(out, "perfsift: ");
 	out_name(out, text, 0);
-	if (count > 1)
-		out_printf(out, " (%" PRIu64 " times)", count);
 	out_char(out, '\n');
 }
 
 static void print_messages(const struct notes *notes, enum sift_status status, const struct sift_error *err)
 {
 	AUTO(out_free) struct out out = out_to_fd(STDERR_FILENO);
-	vec_each(note, &notes->list)
-		if (note->text)
-			print_message(&out, note->text, note->count);
+	notes_print(notes, "perfsift: ", &out);
 	if (status != SIFT_OK)
-		print_message(&out, err->message, 1);
+		print_message(&out, err->message);
 	if (status == SIFT_INVALID)
-		print_message(&out, "--help lists what is supported", 1);
+		print_message(&out, "--help lists what is supported");
 	struct sift_error nowhere_to_report;
 	(void)!out_flush(&out, &nowhere_to_report);
 }

@@ -3,7 +3,7 @@
 #include <errno.h>
 
 #include "cli/commands.h"
-#include "cli/report_flags.h"
+#include "cli/report_browser.h"
 #include "file/features.h"
 #include "text/dump.h"
 #include "text/header.h"
@@ -140,6 +140,8 @@ static enum sift_status show_profile(struct report_request *request, struct run 
 	TRY(status);
 	if (!profile->histograms.count) {
 		notes_add(&run->notes, NOTE_WARNING, "%s has no samples to report", run->recording->path);
+	} else if (request->tui) {
+		status = open_browser(request, run, profile, err);
 	} else {
 		print_header_hint(&run->out, request);
 		status = print_report(&run->out, profile, &request->style, err);
@@ -154,6 +156,7 @@ static enum sift_status report(struct report_request *request, struct run *run, 
 	TRY(parse_report_flags(request, run, argc, argv, err));
 	if (request->style.separator && same_text(request->style.separator, "."))
 		return fail(err, SIFT_INVALID, "'.' cannot separate fields, as it replaces the separator in names");
+	TRY(choose_browser(request, run, err));
 	TRY(run_open(run, err));
 	if (request->dump && !run->options.file_order)
 		print_dump_order_warning(&run->out, run->recording);

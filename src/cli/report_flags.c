@@ -125,6 +125,7 @@ static enum sift_status parse_time_quantum(void *quantum, const char *text, stru
 }
 
 static const char examples[] =
+	"  perfsift report                                browse ./perf.data on the terminal\n"
 	"  perfsift report --stdio                        the hottest functions, with their callees\n"
 	"  perfsift report --no-children -s dso -g none   time by binary\n"
 	"  perfsift report -H -s comm,dso,sym -g none     each command's binaries and functions\n"
@@ -205,7 +206,9 @@ enum sift_status parse_report_flags(struct report_request *request, struct run *
 		{ 0 },
 	};
 	struct flag text_flags[] = {
-		{ FLAG_SWITCH, 0, "stdio", NULL, NULL, "print text" },
+		{ FLAG_SWITCH, 0, "stdio", &request->stdio, NULL,
+		  "print text (default unless the output is a terminal)" },
+		{ FLAG_SWITCH, 0, "tui", &request->tui, NULL, "browse on the terminal; ? lists the keys" },
 		{ FLAG_CALL_LOOSE, 0, "stdio-color", &request->colour, "WHEN", "always, never or auto (default)",
 		  parse_colour },
 		{ FLAG_TEXT, 't', "field-separator", &style->separator, "TEXT", "put this between the columns" },

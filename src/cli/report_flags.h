@@ -14,6 +14,9 @@ struct report_request {
 	bool memory, chains_given;
 	uint32_t max_stack;
 
+	bool stdio, tui;
+	const char *first_filter; /* --symbol-filter, which the browser can drop again */
+
 	bool header, header_only, full_header, stats, dump, simd;
 	enum lanes lanes;
 };

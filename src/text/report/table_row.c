@@ -86,7 +86,7 @@ static void print_key(struct out *out, const struct text_table *table, const str
 	const struct profile *profile = table->profile;
 	uint32_t flags = text->column->key->flags;
 	size_t start = out->size;
-	if (UNLIKELY(flags & KEY_RIGHT))
+	if (UNLIKELY(flags & KEY_FLUSH_RIGHT))
 		out_repeat(out, ' ', (int64_t)text->width - row_value(profile, row, text->column).label->size);
 	if (UNLIKELY(profile->options.keys.verbose) && (flags & KEY_SYMBOL))
 		print_symbol_detail(out, profile, text->column, row);

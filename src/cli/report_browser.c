@@ -1,0 +1,56 @@
+#include "cli/report_browser.h"
+
+#include "tui/browser.h"
+#include "tui/screen.h"
+
+enum { EXIT_BY_SIGNAL = 128 };
+
+/* A flag that means something only in text, or NULL. */
+static const char *text_flag(const struct report_request *request)
+{
+	return request->header || request->header_only ? "--header"
+	       : request->stats			       ? "--stats"
+	       : request->dump			       ? "-D"
+	       : request->simd			       ? "--simd"
+	       : request->style.separator	       ? "-t"
+						       : NULL;
+}
+
+/* The screen stays the shell's until there is something to show: the writer of a pipe may still be using it. */
+static bool show_progress(void *progress, uint64_t done, uint64_t total)
+{
+	progress_update(progress, done, total);
+	return true;
+}
+
+enum sift_status choose_browser(struct report_request *request, struct run *run, struct sift_error *err)
+{
+	if (request->tui && !request->stdio) {
+		if (text_flag(request))
+			return fail(err, SIFT_INVALID, "%s gives text, so it cannot go with --tui", text_flag(request));
+		TRY(screen_check(err));
+	} else {
+		request->tui =
+			!request->stdio && !text_flag(request) && isatty(STDOUT_FILENO) && screen_check(err) == SIFT_OK;
+	}
+	if (!request->tui)
+		return SIFT_OK;
+	request->profile.count_hits = true;
+	request->first_filter = TAKE(request->profile.symbol_part);
+	if (isatty(STDERR_FILENO)) {
+		run->options.progress = show_progress;
+		run->options.progress_context = &run->progress;
+	}
+	return SIFT_OK;
+}
+
+enum sift_status open_browser(const struct report_request *request, struct run *run, const struct profile *profile,
+			      struct sift_error *err)
+{
+	progress_erase(&run->progress);
+	TRY(screen_open(request->style.colour, err));
+	enum sift_status status = browse(profile, &request->style, request->first_filter, err);
+	int signal_number = screen_close();
+	run->exit_status = signal_number ? EXIT_BY_SIGNAL + signal_number : 0;
+	return status;
+}

@@ -1,0 +1,388 @@
+#include "tui/browser.h"
+
+#include <inttypes.h>
+
+#include "analysis/histogram.h"
+#include "analysis/selection.h"
+#include "text/header.h"
+#include "text/report/report.h"
+#include "tui/dialog.h"
+#include "tui/pen.h"
+#include "tui/table_view.h"
+
+enum zoom_kind { ZOOM_THREAD, ZOOM_BINARY, ZOOM_KINDS };
+
+static const struct {
+	char key;
+	const char *title, *noun, *advice;
+	const char *columns[3]; /* the first of these that the table has is zoomed by */
+} zoom_kinds[] = {
+	[ZOOM_THREAD] = { 't', "Thread", "thread", "comm or pid", { "pid", "comm", "comm_nodigit" } },
+	[ZOOM_BINARY] = { 'd', "DSO", "binary", "dso", { "dso", "dso_from", "dso_to" } },
+};
+
+static const char help[] = "Up Down PgUp PgDn Space Home End   move\n"
+			   "Left Right   scroll sideways; at the left edge, Left is Esc\n"
+			   "Tab Shift-Tab   the next or the previous event\n"
+			   "Enter m   what can be done with this row, and its uncut names\n"
+			   "+      open or close one level of call chains\n"
+			   "e c    open or close all of this row's call chains\n"
+			   "E C    open or close those of all rows\n"
+			   "L      hide rows and call chains below a percentage\n"
+			   "/      filter by name\n"
+			   "d t k  zoom into this row's binary, its thread, or the kernel\n"
+			   "F      percentages of all samples, or of the rows that are shown\n"
+			   "Esc    zoom out, drop the filter, go back to the events\n"
+			   "a      annotate this function, at its hottest instruction\n"
+			   "i      the recording's machine, command and events\n"
+			   "w      warnings\n"
+			   "h ?    this help\n"
+			   "q      quit\n";
+
+struct browser {
+	const struct profile *profile;
+	const struct recording *recording;
+	struct report_style style;
+	size_t event; /* the index of the histogram */
+
+	struct label_match zooms[ZOOM_KINDS]; /* oldest first */
+	size_t zoom_count;
+	char filter[ANSWER_SIZE];
+	bool relative;
+
+	struct histogram selected;
+	struct table_view view;
+	struct out message; /* stands in for the last line until the next key */
+	bool done, out_of_memory;
+};
+
+static const char *bare_name(const struct label *label)
+{
+	return label->text + strspn(label->text, " ");
+}
+
+static const struct column *zoom_column(const struct browser *browser, enum zoom_kind kind)
+{
+	const struct column *column = NULL;
+	for (size_t i = 0; !column && i < COUNT_OF(zoom_kinds[kind].columns); i++)
+		column = layout_find_key(&browser->profile->layout, zoom_kinds[kind].columns[i]);
+	return column;
+}
+
+static struct label_match *find_zoom(struct browser *browser, enum zoom_kind kind)
+{
+	for (size_t i = 0; i < browser->zoom_count; i++)
+		if (browser->zooms[i].column == zoom_column(browser, kind))
+			return &browser->zooms[i];
+	return NULL;
+}
+
+/* After the event, a zoom, the filter or a limit has changed. The cursor stays on its row if that is still there. */
+static void select_rows(struct browser *browser)
+{
+	const struct profile *profile = browser->profile;
+	const struct histogram *histogram = &profile->histograms.items[browser->event];
+	const struct row *row = profile->options.layout.hierarchy ? NULL : table_view_row(&browser->view);
+	struct selection selection = { browser->zooms, browser->zoom_count, *browser->filter ? browser->filter : NULL,
+				       browser->relative };
+	histogram_free(&browser->selected);
+	browser->selected = (struct histogram){ 0 };
+	if (selection.match_count || selection.text) {
+		if (histogram_select(profile, histogram, &selection, &browser->selected))
+			histogram = &browser->selected;
+		else
+			browser->out_of_memory = true;
+	}
+	uint64_t zoomed = 0;
+	for (size_t i = 0; i < browser->zoom_count; i++)
+		zoomed |= BIT(browser->zooms[i].column - profile->layout.columns);
+	table_view_start(&browser->view, profile, histogram, &browser->style, zoomed, row);
+}
+
+static void draw_title(struct browser *browser)
+{
+	const struct histogram *histogram = browser->view.table.histogram;
+	AUTO(out_free) struct out title = { 0 };
+	print_sample_count(&title, browser->profile, histogram);
+	for (enum zoom_kind kind = 0; kind < ZOOM_KINDS; kind++)
+		if (find_zoom(browser, kind))
+			out_printf(&title, ", %s: %s", zoom_kinds[kind].title,
+				   bare_name(find_zoom(browser, kind)->label));
+	if (*browser->filter) {
+		out_text(&title, ", Filter: ");
+		out_name(&title, browser->filter, 0);
+	}
+	bool weighted = browser->profile->options.layout.mode == PROFILE_MEMORY;
+	out_printf(&title, ", %s: %" PRIu64, weighted ? "Total weight" : "Event count (approx.)",
+		   histogram_total(histogram).period);
+	draw_bar(0, INK_BAR, out_string(&title), "");
+}
+
+static void draw_status(struct browser *browser)
+{
+	if (browser->message.size) {
+		draw_bar(LINES - 1, INK_NOTICE, out_string(&browser->message), "");
+		return;
+	}
+	AUTO(out_free) struct out hints = { 0 }, place = { 0 };
+	out_text(&hints, "? help  q quit  ");
+	out_text(&hints, browser->zoom_count ? "Esc zoom out  " : *browser->filter ? "Esc drop filter  " : "");
+	out_text(&hints, browser->profile->histograms.count > 1 ? "Tab next event  " : "");
+	out_text(&hints, "+ open  / filter  a annotate");
+	size_t warnings = browser->recording->notes->list.count;
+	if (warnings)
+		out_printf(&place, "%zu warning%s (w)  ", warnings, warnings > 1 ? "s" : "");
+	const struct node *root = &browser->view.outline.root, *node = browser->view.cursor;
+	while (node && node->parent != root)
+		node = node->parent;
+	out_printf(&place, "%td/%" PRIu32, node ? node - root->children + 1 : 0, root->child_count);
+	draw_bar(LINES - 1, INK_BAR, out_string(&hints), out_string(&place));
+}
+
+static void draw(void *context)
+{
+	struct browser *browser = context;
+	erase();
+	table_view_draw(&browser->view, 1, LINES - 2);
+	if (!browser->view.cursor)
+		draw_bar(LINES / 2, INK_PLAIN, "  No row passes the filters and the percent limit.", "");
+	draw_title(browser);
+	draw_status(browser);
+}
+
+/* Gives what dialog_menu() does. */
+static int64_t choose_event(struct browser *browser)
+{
+	AUTO(out_free) struct out items = { 0 };
+	vec_each(histogram, &browser->profile->histograms) {
+		out_printf(&items, "%10" PRIu64 "  ", histogram_total(histogram).samples);
+		print_group_name(&items, browser->profile, histogram);
+		out_char(&items, '\n');
+	}
+	int64_t choice = dialog_menu("     Samples  Event", out_string(&items), browser->event);
+	browser->done |= choice == MENU_QUIT;
+	if (choice >= 0)
+		browser->event = (size_t)choice;
+	return choice;
+}
+
+/* A label of the column that is about this object, or about the kernel if that is NULL. */
+static const struct label *find_binary(const struct browser *browser, const struct column *column,
+				       const struct object *object)
+{
+	vec_each(row, &browser->profile->histograms.items[browser->event].rows) {
+		const struct label *label = row_value(browser->profile, *row, column).label;
+		if (label && label->object &&
+		    (object ? same_text(label->object->path, object->path) : label->object->kind == OBJECT_KERNEL))
+			return label;
+	}
+	return NULL;
+}
+
+/* What the cursor would zoom into, or NULL. */
+static const struct label *zoom_target(const struct browser *browser, enum zoom_kind kind)
+{
+	const struct column *column = zoom_column(browser, kind);
+	const struct row *row = table_view_row(&browser->view);
+	const struct label *site = table_view_site(&browser->view);
+	if (!column || !row)
+		return NULL;
+	if (kind == ZOOM_BINARY && site && site->object)
+		return find_binary(browser, column, site->object);
+	return row_value(browser->profile, row, column).label;
+}
+
+/* Zooms out if it is zoomed in. */
+static void toggle_zoom(struct browser *browser, enum zoom_kind kind, bool to_kernel)
+{
+	const struct column *column = zoom_column(browser, kind);
+	if (!column) {
+		out_printf(&browser->message, "To zoom into a %s, sort by %s too (-s)", zoom_kinds[kind].noun,
+			   zoom_kinds[kind].advice);
+		return;
+	}
+	struct label_match *zoom = find_zoom(browser, kind);
+	const struct label *label = to_kernel ? find_binary(browser, column, NULL) : zoom_target(browser, kind);
+	if (!label && (to_kernel || !zoom)) {
+		out_printf(&browser->message, "There is no %s here to zoom into",
+			   to_kernel ? "kernel sample" : zoom_kinds[kind].noun);
+		return;
+	}
+	if (!zoom)
+		browser->zooms[browser->zoom_count++] = (struct label_match){ column, label };
+	else if (to_kernel && zoom->label != label)
+		zoom->label = label;
+	else
+		*zoom = browser->zooms[--browser->zoom_count];
+	select_rows(browser);
+}
+
+static void go_back(struct browser *browser)
+{
+	if (browser->zoom_count)
+		browser->zoom_count--;
+	else if (*browser->filter)
+		*browser->filter = '\0';
+	else if (browser->profile->histograms.count == 1 || choose_event(browser) < 0)
+		return;
+	select_rows(browser);
+}
+
+static void ask_for_filter(struct browser *browser)
+{
+	char answer[ANSWER_SIZE];
+	if (!dialog_ask("Show the names that hold: ", answer, draw, browser))
+		return;
+	memcpy(browser->filter, answer, sizeof answer);
+	browser->view.cursor = NULL;
+	select_rows(browser);
+}
+
+static void ask_for_limit(struct browser *browser)
+{
+	char answer[ANSWER_SIZE], *end;
+	if (!dialog_ask("Hide what is below this percentage: ", answer, draw, browser) || !*answer)
+		return;
+	double percent = strtod(answer, &end);
+	if (end == answer || end[*end == '%'] || !(percent >= 0 && percent <= 100)) {
+		out_text(&browser->message, "The limit is a number from 0 to 100");
+		return;
+	}
+	browser->style.least_percent = browser->style.chains.least_percent = percent;
+	select_rows(browser);
+}
+
+static void show_page(struct browser *browser, int key)
+{
+	AUTO(out_free) struct out text = { 0 };
+	const char *title = "This row";
+	if (key == 'i') {
+		title = "The recording";
+		print_header(&text, browser->recording, true);
+	} else if (key == 'w') {
+		title = "Warnings";
+		notes_print(browser->recording->notes, "* ", &text);
+	} else {
+		table_view_describe(&browser->view, &text);
+	}
+	dialog_page(title, text.size ? out_string(&text) : "There are none.");
+}
+
+/* The menu's own entry, which no key gives. */
+enum { SHOW_ROW = SPECIAL(KEY_MAX + 1) };
+
+/* Gives the key that the chosen entry stands for. */
+static int choose_action(struct browser *browser)
+{
+	AUTO(out_free) struct out items = { 0 };
+	int keys[ZOOM_KINDS + 4], count = 0;
+	for (enum zoom_kind kind = 0; kind < ZOOM_KINDS; kind++) {
+		const struct label_match *zoom = find_zoom(browser, kind);
+		const struct label *label = zoom ? zoom->label : zoom_target(browser, kind);
+		if (!label)
+			continue;
+		keys[count++] = zoom_kinds[kind].key;
+		out_printf(&items, "Zoom %s %s %s (%c)\n", zoom ? "out of" : "into", zoom_kinds[kind].noun,
+			   bare_name(label), zoom_kinds[kind].key);
+	}
+	const struct node *node = browser->view.cursor;
+	if (node && node->foldable) {
+		keys[count++] = '+';
+		out_printf(&items, "%s one level (+)\n", node->open ? "Close" : "Open");
+	}
+	if (node) {
+		keys[count++] = SHOW_ROW;
+		out_text(&items, "Show this row's names in full\n");
+	}
+	keys[count++] = 'q';
+	out_text(&items, "Quit (q)\n");
+	int64_t choice = dialog_menu("Actions", out_string(&items), 0);
+	return choice < 0 ? REDRAW : keys[choice];
+}
+
+static void take_key(struct browser *browser, int key)
+{
+	size_t events = browser->profile->histograms.count;
+	switch (key) {
+	case '\t':
+	case SPECIAL(KEY_BTAB):
+		browser->event = (browser->event + (key == '\t' ? 1 : events - 1)) % events;
+		select_rows(browser);
+		break;
+	case 't':
+	case 'd':
+	case 'k':
+		toggle_zoom(browser, key == 't' ? ZOOM_THREAD : ZOOM_BINARY, key == 'k');
+		break;
+	case ESCAPE:
+	case SPECIAL(KEY_LEFT):
+		go_back(browser);
+		break;
+	case '/':
+		ask_for_filter(browser);
+		break;
+	case 'L':
+		ask_for_limit(browser);
+		break;
+	case 'F':
+		browser->relative = !browser->relative;
+		out_printf(&browser->message, "Percentages are of %s",
+			   browser->relative ? "the rows that zoom and filter keep" : "all samples");
+		select_rows(browser);
+		break;
+	case 'i':
+	case 'w':
+	case SHOW_ROW:
+		show_page(browser, key);
+		break;
+	case 'h':
+	case '?':
+	case SPECIAL(KEY_F(1)):
+		dialog_page("Help", help);
+		break;
+	case 'q':
+	case SHUT_DOWN:
+		browser->done = true;
+		break;
+	default:
+		break;
+	}
+}
+
+static void announce_warnings(struct browser *browser)
+{
+	notes_print(browser->recording->notes, "Warning (w shows all): ", &browser->message);
+	browser->message.size = strcspn(out_string(&browser->message), "\n");
+}
+
+static bool is_starved(const struct browser *browser)
+{
+	return browser->out_of_memory || browser->view.outline.out_of_memory || browser->view.text.failure;
+}
+
+enum sift_status browse(const struct profile *profile, const struct report_style *style, const char *filter,
+			struct sift_error *err)
+{
+	struct browser browser = { profile, profile->options.keys.recording, *style,
+				   .relative = profile->options.relative };
+	snprintf(browser.filter, sizeof browser.filter, "%s", filter ?: "");
+	if (profile->histograms.count > 1)
+		browser.done = choose_event(&browser) < 0;
+	select_rows(&browser);
+	announce_warnings(&browser);
+	while (!browser.done && !is_starved(&browser)) {
+		draw(&browser);
+		int key = screen_key();
+		if (key != REDRAW)
+			browser.message.size = 0;
+		if (key == '\n' || key == 'm')
+			key = choose_action(&browser);
+		if (!table_view_key(&browser.view, key))
+			take_key(&browser, key);
+	}
+	enum sift_status status = is_starved(&browser) ? no_memory(err) : SIFT_OK;
+	table_view_free(&browser.view);
+	histogram_free(&browser.selected);
+	out_free(&browser.message);
+	return status;
+}

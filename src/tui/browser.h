@@ -1,0 +1,11 @@
+/* The terminal browser of a profile. It shows what the text report would, and computes nothing of its own. */
+#pragma once
+
+#include "text/report/style.h"
+
+/*
+ * Runs until the user quits. The screen must be open. The profile must have a histogram, and have counted its hits.
+ * `filter` is the one to start with, or NULL.
+ */
+MUST_CHECK enum sift_status browse(const struct profile *profile, const struct report_style *style, const char *filter,
+				   struct sift_error *err);
