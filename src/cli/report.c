@@ -3,6 +3,7 @@
 #include <errno.h>
 
 #include "cli/commands.h"
+#include "cli/flag_values.h"
 #include "cli/report_browser.h"
 #include "file/features.h"
 #include "text/dump.h"
@@ -64,17 +65,6 @@ static void choose_chains(struct report_request *request, struct run *run)
 	layout->children =
 		expected && layout->mode == PROFILE_CODE && !layout->hierarchy && chosen(request->children, true);
 	profile->call_trees = recorded && wanted && layout->mode != PROFILE_BRANCH;
-}
-
-/* --group makes one group of all events, unless the recording has its own. */
-static enum event_grouping choose_grouping(enum choice group, const struct recording *recording)
-{
-	if (group == CHOICE_NO)
-		return GROUP_NONE;
-	vec_each(event, &recording->events.list)
-		if ((*event)->group_size > 1)
-			return GROUP_AS_RECORDED;
-	return group == CHOICE_YES ? GROUP_ALL : GROUP_AS_RECORDED;
 }
 
 static void print_payload(void *tracepoints, const struct visit *visit, struct out *text)

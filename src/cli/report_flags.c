@@ -1,27 +1,10 @@
 #include "cli/report_flags.h"
 
+#include "cli/flag_values.h"
+
 #define USUAL_CHAIN_PERCENT 0.5
 
 enum { USUAL_TIME_QUANTUM = 100 * 1000 * 1000, WIDEST_COLUMN = 4096 };
-
-/* The index of the first word that starts with `given`, or -1. */
-static int find_word(const char *given, const char *const *words, size_t count)
-{
-	for (size_t i = 0; *given && i < count; i++)
-		if (starts_with(words[i], given))
-			return (int)i;
-	return -1;
-}
-
-#define FIND_WORD(given, ...)                                                                                          \
-	find_word(given, (const char *const[]){ __VA_ARGS__ }, COUNT_OF(((const char *const[]){ __VA_ARGS__ })))
-
-static bool parse_percent(const char *text, double *percent)
-{
-	char *end;
-	*percent = strtod(text, &end);
-	return end != text && !*end && *percent >= 0;
-}
 
 static bool take_chain_word(struct report_request *request, const char *word)
 {
@@ -68,11 +51,10 @@ static enum sift_status parse_no_call_graph(void *request, const char *unused, s
 	return parse_call_graph(request, "none", err);
 }
 
-static enum sift_status parse_percent_limit(void *target, const char *text, struct sift_error *err)
+static enum sift_status parse_row_limit(void *target, const char *text, struct sift_error *err)
 {
 	struct report_style *style = target;
-	if (!parse_percent(text, &style->least_percent))
-		return fail(err, SIFT_INVALID, "--percent-limit wants a percentage such as 0.5, not '%s'", text);
+	TRY(parse_percent_limit(&style->least_percent, text, err));
 	style->chains.least_percent = style->least_percent;
 	return SIFT_OK;
 }
@@ -82,15 +64,6 @@ static enum sift_status parse_percentage(void *relative, const char *text, struc
 	int found = FIND_WORD(text, "absolute", "relative");
 	*(bool *)relative = found == 1;
 	return found < 0 ? fail(err, SIFT_INVALID, "--percentage wants relative or absolute, not '%s'", text) : SIFT_OK;
-}
-
-static enum sift_status parse_colour(void *colour, const char *text, struct sift_error *err)
-{
-	int found = FIND_WORD(text ? text : "always", "auto", "always", "never");
-	if (found < 0)
-		return fail(err, SIFT_INVALID, "--stdio-color wants always, never or auto, not '%s'", text);
-	*(enum choice *)colour = (enum choice)found;
-	return SIFT_OK;
 }
 
 static enum sift_status parse_widths(void *target, const char *text, struct sift_error *err)
@@ -200,7 +173,7 @@ enum sift_status parse_report_flags(struct report_request *request, struct run *
 		{ FLAG_SWITCH, 'U', "hide-unresolved", &profile->hide_unresolved, NULL,
 		  "only samples that have a symbol" },
 		{ FLAG_CALL, 0, "percent-limit", style, "PERCENT", "hide rows and call chains below this",
-		  parse_percent_limit },
+		  parse_row_limit },
 		{ FLAG_CALL, 0, "percentage", &profile->relative, "HOW",
 		  "absolute (default), or relative to what filters keep", parse_percentage },
 		{ 0 },

@@ -1,8 +1,5 @@
 #include "text/report/percent.h"
 
-#define HOT_PERCENT 5.0
-#define WARM_PERCENT 0.5
-
 void print_decimal(struct out *out, double value, uint32_t decimals, int32_t width)
 {
 	uint32_t scale = decimals == 1 ? 10 : 100;
@@ -20,13 +17,16 @@ void print_decimal(struct out *out, double value, uint32_t decimals, int32_t wid
 	out_char(out, (char)('0' + rounded % 10));
 }
 
+const char *percent_colour(double percent)
+{
+	return percent >= HOT_PERCENT ? "\033[31m" : percent > WARM_PERCENT ? "\033[32m" : NULL;
+}
+
 void print_percent(struct out *out, double percent, int32_t width, bool colour)
 {
-	colour = colour && percent > WARM_PERCENT;
-	if (colour)
-		out_text(out, percent >= HOT_PERCENT ? "\033[31m" : "\033[32m");
+	const char *shade = colour ? percent_colour(percent) : NULL;
+	begin_colour(out, shade);
 	print_decimal(out, percent, 2, width - 1);
 	out_char(out, '%');
-	if (colour)
-		out_text(out, "\033[m");
+	end_colour(out, shade);
 }

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "base/parallel.h"
+#include "text/event_group.h"
 #include "text/report/chains.h"
 #include "text/report/percent.h"
 #include "text/report/table.h"
@@ -29,17 +30,9 @@ struct writer {
 
 void print_group_name(struct out *out, const struct profile *profile, const struct histogram *histogram)
 {
-	const struct event *leader = histogram->members.items[0].event->leader;
-	bool braces = profile->options.grouping == GROUP_AS_RECORDED && leader->group_size > 1;
-	if (braces) {
-		out_name(out, leader->group_name ? leader->group_name : "anon group", 0);
-		out_text(out, " { ");
-	}
-	vec_each(member, &histogram->members) {
-		out_text(out, member == histogram->members.items ? "" : ", ");
-		out_name(out, member->event->name, 0);
-	}
-	out_text(out, braces ? " }" : "");
+	for (size_t i = 0; i < histogram->members.count; i++)
+		print_event_among(out, histogram->members.items[i].event, i, histogram->members.count,
+				  profile->options.grouping == GROUP_AS_RECORDED);
 }
 
 void print_sample_count(struct out *out, const struct profile *profile, const struct histogram *histogram)

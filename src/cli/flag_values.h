@@ -1,0 +1,20 @@
+/* Arguments that the flags of several commands take. */
+#pragma once
+
+#include "analysis/profile.h"
+#include "cli/flags.h"
+
+/* The index of the first word that starts with `given`, or -1. */
+int find_word(const char *given, const char *const *words, size_t count);
+
+#define FIND_WORD(given, ...)                                                                                          \
+	find_word(given, (const char *const[]){ __VA_ARGS__ }, COUNT_OF(((const char *const[]){ __VA_ARGS__ })))
+
+bool parse_percent(const char *text, double *percent);
+/* Into a double. */
+flag_parser parse_percent_limit;
+/* Into an `enum choice`. */
+flag_parser parse_colour;
+
+/* --group makes one group of all events, unless the recording has its own. */
+enum event_grouping choose_grouping(enum choice group, const struct recording *recording);
