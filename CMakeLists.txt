@@ -25,7 +25,7 @@ set(SOURCE_WARNINGS -Wconversion -Wshadow -Wstrict-prototypes -Wmissing-prototyp
 
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
-pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET libelf libdw libdeflate libzstd liblzma libtraceevent)
+pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET libelf libdw libdeflate libzstd liblzma libtraceevent yajl)
 pkg_check_modules(CURSES REQUIRED IMPORTED_TARGET ncursesw)
 find_library(IBERTY iberty REQUIRED)
 find_library(ZYDIS Zydis REQUIRED)
