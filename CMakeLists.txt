@@ -42,9 +42,15 @@ target_compile_definitions(perfsift_static PRIVATE PERFSIFT_VERSION="${PROJECT_V
 target_compile_options(perfsift_static PRIVATE ${SOURCE_WARNINGS})
 target_link_libraries(perfsift_static PUBLIC PkgConfig::LIBRARIES ${IBERTY} ${ZYDIS} Threads::Threads m)
 
-add_executable(perfsift ${PROGRAM_SOURCES})
+# The commands are a library of their own so that the fuzzer can call them.
+list(FILTER PROGRAM_SOURCES EXCLUDE REGEX /main.c$)
+add_library(perfsift_commands STATIC ${PROGRAM_SOURCES})
+target_compile_options(perfsift_commands PRIVATE ${SOURCE_WARNINGS})
+target_link_libraries(perfsift_commands PUBLIC perfsift_static PkgConfig::CURSES)
+
+add_executable(perfsift src/cli/main.c)
 target_compile_options(perfsift PRIVATE ${SOURCE_WARNINGS})
-target_link_libraries(perfsift PRIVATE perfsift_static PkgConfig::CURSES)
+target_link_libraries(perfsift PRIVATE perfsift_commands)
 
 include(cmake/libraries.cmake)
 include(cmake/install.cmake)

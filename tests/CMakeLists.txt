@@ -18,3 +18,11 @@ foreach(source ${TEST_SOURCES})
   add_dependencies(tests ${name})
   add_test(NAME ${name} COMMAND ${name})
 endforeach()
+
+file(GLOB FUZZ_SOURCES CONFIGURE_DEPENDS fuzz/fuzz_*.c)
+add_library(fuzz_targets STATIC EXCLUDE_FROM_ALL ${FUZZ_SOURCES})
+target_link_libraries(fuzz_targets PUBLIC test_support perfsift_commands)
+target_link_libraries(test_findings PRIVATE fuzz_targets)
+# Needs clang; see tools/fuzz.
+add_executable(fuzzer EXCLUDE_FROM_ALL fuzz/libfuzzer.c)
+target_link_libraries(fuzzer PRIVATE fuzz_targets -fsanitize=fuzzer)

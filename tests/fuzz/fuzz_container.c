@@ -1,0 +1,110 @@
+/* Whole recordings, through the commands. The setting chooses the command. */
+#include <fcntl.h>
+#include <glob.h>
+
+#include "cli/commands.h"
+#include "fuzz/targets.h"
+#include "support/spe_trace.h"
+
+#define SYMBOLS "--symfs=" EXAMPLE_SYMFS, "--kallsyms=/dev/null", "--buildid-dir=/dev/null"
+
+static const struct {
+	command_function *function;
+	const char *words[12];
+} commands[] = {
+	{ command_report, { "report", "-D", SYMBOLS } },
+	{ command_report, { "report", "--header-only", "-I" } },
+	{ command_report, { "report", "--stdio", SYMBOLS } },
+	{ command_report, { "report", "--stdio", "-H", "--group", "-s", "comm,cpu,time,sym", SYMBOLS } },
+	{ command_report, { "report", "--stdio", "-b", SYMBOLS } },
+	{ command_report, { "report", "--simd", SYMBOLS } },
+	{ command_mem, { "mem", "report", "--stdio", SYMBOLS } },
+	{ command_c2c, { "c2c", "report", "--stdio", SYMBOLS } },
+	{ command_script, { "script", "--show-mmap-events", "--show-task-events", "--show-switch-events", SYMBOLS } },
+	{ command_script, { "script", "-F", "+flags,+addr,+data_src,+weight,+misc", "--itrace=il", SYMBOLS } },
+	{ command_evlist, { "evlist", "-v" } },
+	{ command_buildid_list, { "buildid-list" } },
+};
+
+static void run(struct span input, uint8_t setting)
+{
+	static const char *path;
+	path = write_bytes(path ? path : temp_path("fuzzed.data"), input);
+	const char *const *words = commands[setting % COUNT_OF(commands)].words;
+
+	AUTO(arena_free) struct arena texts = { 0 };
+	char *argv[16] = { 0 };
+	int argc = 0;
+	for (; words[argc]; argc++)
+		argv[argc] = arena_string(&texts, words[argc]);
+	argv[argc++] = arena_printf(&texts, "--input=%s", path);
+	argv[argc++] = arena_string(&texts, "--jobs=1");
+
+	AUTO_CLOSE int nowhere = open("/dev/null", O_WRONLY | O_CLOEXEC);
+	AUTO(run_free) struct run command;
+	run_init(&command);
+	command.out = out_to_fd(nowhere);
+	struct sift_error err;
+	if (commands[setting % COUNT_OF(commands)].function(&command, argc, argv, &err) != SIFT_OK)
+		require(err.message[0] && !strstr(err.message, "flag"));
+}
+
+static struct builder *every_field(enum byte_order order)
+{
+	struct builder *b = builder_new(order);
+	build_event(b, "cycles", .branch_sample_type = 8, .sample_regs_user = 0xff0fff, .sample_stack_user = 32,
+		    .sample_type = USUAL_FIELDS | SAMPLE_ADDR | SAMPLE_CALLCHAIN | SAMPLE_BRANCH_STACK | SAMPLE_WEIGHT |
+				   SAMPLE_DATA_SRC | SAMPLE_REGS_USER | SAMPLE_STACK_USER | SAMPLE_PHYS_ADDR);
+	build_event(b, "faults");
+	build_kernel(b, 0xffffffff81000000, 0x100000);
+	build_exec(b, 7, "demo");
+	build_mmap(b, .pid = 7, .start = 0x400000, .length = 0x4000, .path = "/tmp/perfsift/wordcount");
+	build_fork(b, 8, 8, 7, 7);
+	static const uint64_t registers[20] = { [6] = 0x7010, [7] = 0x7000, [8] = 0x401100 };
+	static const uint8_t stack[32];
+	for (uint64_t i = 0; i < 3; i++) {
+		build_sample(b, 0, .pid = 7, .ip = 0x401100 + i, .addr = 0x5000 + i, .weight = 9,
+			     .data_src = 0x68100142, .chain = WORDS(CONTEXT_USER, 0x401100, 0x401200),
+			     .stack = { stack, sizeof stack },
+			     .branches = BRANCHES(b, { .from = 0x401110, .to = 0x401200, .cycles = 3 }),
+			     .user_regs.values = host_words(registers, COUNT_OF(registers)));
+		build_sample(b, 1, .pid = 8, .ip = 0xffffffff81000010);
+		build_round(b);
+	}
+	build_exit(b, 8, 8);
+	return b;
+}
+
+static struct builder *short_trace(void)
+{
+	struct builder *b = spe_builder_new(LITTLE, .midrs = { MIDR_NEOVERSE_V2, MIDR_AMPEREONE });
+	for (int32_t cpu = 0; cpu < 2; cpu++) {
+		AUTO(out_free) struct out trace = { 0 };
+		put_spe(&trace, .pc = 0x1000, .op = OP_LOAD, .events = 0x1e, .address = 0x8000, .latency = 20,
+			.source = SOURCE(9), .context = 7, .time = 100);
+		put_spe(&trace, .pc = 0x1004, .op = OP_BRANCH + 1, .target = 0x1000, .context = 7, .time = 200);
+		build_spe_buffer(b, cpu, &trace);
+	}
+	return b;
+}
+
+static void make_seeds(seed_taker *take)
+{
+	struct span trace = read_bytes(builder_save(short_trace(), AS_FILE));
+	struct span fields[] = { read_bytes(builder_save(every_field(LITTLE), AS_FILE)),
+				 read_bytes(builder_save(every_field(BIG), AS_PIPE)),
+				 read_bytes(builder_save(every_field(BIG), AS_COMPRESSED)) };
+	for (uint8_t command = 0; command < COUNT_OF(commands); command++) {
+		take(trace, command);
+		for (size_t i = 0; i < COUNT_OF(fields); i++)
+			take(fields[i], command);
+	}
+	glob_t recorded;
+	require(glob(fixture_path("*/*.data"), 0, NULL, &recorded) == 0);
+	for (size_t i = 0; i < recorded.gl_pathc; i++)
+		for (uint8_t command = 0; command < 3; command++)
+			take(read_bytes(recorded.gl_pathv[i]), command);
+	globfree(&recorded);
+}
+
+const struct fuzz_target fuzz_container = { "container", run, make_seeds };
