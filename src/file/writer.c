@@ -26,6 +26,7 @@ struct writer {
 	uint64_t feature_bits[FEATURE_BITS / 64];
 	struct packer features[FEATURE_BITS];
 	struct packer aux_index;
+	size_t aux_index_written; /* the bytes of it that point to flushed records */
 
 	ZSTD_CCtx *compressor;
 	uint64_t bytes_before_compression, bytes_after_compression;
@@ -319,6 +320,7 @@ static bool rewrite_header(struct writer *writer, uint64_t data_end, bool featur
 /* Cuts a file back to its last whole flush. The room that this frees is usually enough for the features. */
 static void salvage(struct writer *writer)
 {
+	writer->aux_index.out.size = writer->aux_index_written;
 	if (!writer->options.piped && writer->written && ftruncate(writer->fd, (off_t)writer->written) == 0) {
 		lseek(writer->fd, (off_t)writer->written, SEEK_SET);
 		rewrite_header(writer, writer->written, false);
@@ -340,6 +342,7 @@ enum sift_status writer_flush(struct writer *writer, struct sift_error *err)
 		return fail(err, SIFT_IO, "cannot write the recording: %m");
 	}
 	writer->written += size;
+	writer->aux_index_written = writer->aux_index.out.size;
 	return SIFT_OK;
 }
 

@@ -1,26 +1,25 @@
 #include "record/command.h"
 
 #include <errno.h>
+#include <signal.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 
 enum { NOT_RUN = 127 };
 
-static _Noreturn void wait_and_run(int channel, char *const *argv, const sigset_t *signals, bool quiet_stdout)
+static _Noreturn void wait_and_run(int channel, char *const *argv, bool quiet_stdout)
 {
 	char go;
 	if (TEMP_FAILURE_RETRY(read(channel, &go, 1)) == 1) {
 		if (quiet_stdout)
 			dup2(STDERR_FILENO, STDOUT_FILENO);
-		sigprocmask(SIG_SETMASK, signals, NULL);
 		execvp(argv[0], argv);
 		send(channel, &errno, sizeof errno, MSG_NOSIGNAL);
 	}
 	_exit(NOT_RUN);
 }
 
-enum sift_status command_prepare(struct launched *command, char *const *argv, const sigset_t *signals,
-				 bool quiet_stdout, struct sift_error *err)
+enum sift_status command_prepare(struct launched *command, char *const *argv, bool quiet_stdout, struct sift_error *err)
 {
 	int ends[2];
 	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0)
@@ -29,7 +28,7 @@ enum sift_status command_prepare(struct launched *command, char *const *argv, co
 	pid_t pid = fork();
 	if (pid == 0) {
 		close(ends[0]);
-		wait_and_run(theirs, argv, signals, quiet_stdout);
+		wait_and_run(theirs, argv, quiet_stdout);
 	}
 	*command = (struct launched){ .name = argv[0], .pid = MAX(pid, 0), .channel = ends[0] };
 	return pid > 0 ? SIFT_OK : fail(err, SIFT_IO, "cannot start %s: %m", argv[0]);
@@ -60,8 +59,9 @@ enum sift_status command_check(const struct launched *command, struct sift_error
 
 void command_free(struct launched *command)
 {
-	if (command->pid)
-		kill(command->pid, SIGTERM);
+	/* A stopped process acts on the signal only once it runs again. */
+	if (command->pid && kill(command->pid, SIGTERM) == 0)
+		kill(command->pid, SIGCONT);
 	if (command->name)
 		close(command->channel);
 	*command = (struct launched){ 0 };

@@ -1,8 +1,6 @@
 /* The command to record. It is forked first and waits, so that its events exist before it runs. */
 #pragma once
 
-#include <signal.h>
-
 #include "base/error.h"
 
 /* A shell adds this to the number of the signal that killed a command. */
@@ -15,9 +13,9 @@ struct launched {
 	int status;  /* as a shell gives it, once it has ended */
 };
 
-/* `signals` is the mask that it starts with. With `quiet_stdout` its standard output goes to standard error. */
-MUST_CHECK enum sift_status command_prepare(struct launched *command, char *const *argv, const sigset_t *signals,
-					    bool quiet_stdout, struct sift_error *err);
+/* With `quiet_stdout` its standard output goes to standard error. */
+MUST_CHECK enum sift_status command_prepare(struct launched *command, char *const *argv, bool quiet_stdout,
+					    struct sift_error *err);
 void command_release(const struct launched *command);
 /* Takes note of what waitpid() said about any task. */
 void command_observe(struct launched *command, pid_t pid, int wait_status);

@@ -73,6 +73,37 @@ static void describe_cpus(const struct plan *plan, struct writer *writer)
 	}
 }
 
+/* A cache that several CPUs share is listed once, under the first of them. */
+static void describe_caches(const struct plan *plan, struct writer *writer)
+{
+	static const char *const numbers[] = { "level", "coherency_line_size", "number_of_sets",
+					       "ways_of_associativity" };
+	static const char *const texts[] = { "type", "size", "shared_cpu_list" };
+	struct host *host = plan->host;
+	AUTO(packer_free) struct packer caches = { .big_endian = HOST_BIG_ENDIAN };
+	uint32_t count = 0;
+	vec_each(cpu, &plan->cpus) {
+		struct name_list found = host_glob(host, CPU_DIRECTORY "/cpu%d/cache/index[0-9]*", *cpu);
+		for (size_t i = 0; i < found.count; i++) {
+			const char *cache =
+				arena_printf(&host->arena, CPU_DIRECTORY "/cpu%d/cache/%s", *cpu, found.names[i]);
+			if (!cache || strtol(host_text(host, "%s/shared_cpu_list", cache), NULL, 10) != *cpu)
+				continue;
+			for (size_t j = 0; j < COUNT_OF(numbers); j++)
+				pack_u32(&caches, (uint32_t)host_number(host, 0, "%s/%s", cache, numbers[j]));
+			for (size_t j = 0; j < COUNT_OF(texts); j++)
+				pack_feature_string(&caches, host_text(host, "%s/%s", cache, texts[j]));
+			count++;
+		}
+	}
+	if (!count)
+		return;
+	struct packer *packer = writer_feature(writer, FEATURE_CACHE);
+	pack_u32(packer, 1);
+	pack_u32(packer, count);
+	out_append(&packer->out, &caches.out);
+}
+
 static uint64_t number_after(const char *text, const char *label)
 {
 	const char *found = strstr(text, label);
@@ -97,24 +128,68 @@ static void describe_memory(struct host *host, struct writer *writer)
 	}
 }
 
+/* False, with nothing packed, if the PMU tells none. */
+static bool pack_capabilities(struct host *host, const char *pmu, struct packer *packer)
+{
+	struct name_list caps = host_glob(host, PMU_DIRECTORY "/%s/caps/*", pmu);
+	if (caps.count)
+		pack_u32(packer, (uint32_t)caps.count);
+	for (size_t i = 0; i < caps.count; i++) {
+		pack_feature_string(packer, caps.names[i]);
+		pack_feature_string(packer, host_text(host, PMU_DIRECTORY "/%s/caps/%s", pmu, caps.names[i]));
+	}
+	return caps.count;
+}
+
+static void put_list(struct writer *writer, enum feature feature, uint32_t count, const struct packer *entries)
+{
+	pack_u32(writer_feature(writer, feature), count);
+	out_append(&writer_feature(writer, feature)->out, &entries->out);
+}
+
+static void describe_capabilities(struct host *host, struct name_list pmus, struct writer *writer)
+{
+	AUTO(packer_free) struct packer core = { .big_endian = HOST_BIG_ENDIAN }, others = core;
+	uint32_t count = 0;
+	if (pack_capabilities(host, "cpu", &core))
+		out_append(&writer_feature(writer, FEATURE_CPU_PMU_CAPS)->out, &core.out);
+	for (size_t i = 0; i < pmus.count; i++) {
+		if (!same_text(pmus.names[i], "cpu") && pack_capabilities(host, pmus.names[i], &others)) {
+			pack_feature_string(&others, pmus.names[i]);
+			count++;
+		}
+	}
+	if (count)
+		put_list(writer, FEATURE_PMU_CAPS, count, &others);
+}
+
+static void describe_kinds_of_core(struct host *host, struct name_list pmus, struct writer *writer)
+{
+	AUTO(packer_free) struct packer kinds = { .big_endian = HOST_BIG_ENDIAN };
+	uint32_t count = 0;
+	for (size_t i = 0; i < pmus.count; i++) {
+		const char *cpus = host_text(host, PMU_DIRECTORY "/%s/cpus", pmus.names[i]);
+		if (!*cpus)
+			continue;
+		pack_feature_string(&kinds, pmus.names[i]);
+		pack_feature_string(&kinds, cpus);
+		count++;
+	}
+	if (count > 1)
+		put_list(writer, FEATURE_HYBRID_TOPOLOGY, count, &kinds);
+}
+
 static void describe_pmus(struct host *host, struct writer *writer)
 {
-	struct name_list pmus = host_glob(host, PMU_DIRECTORY "/*"),
-			 caps = host_glob(host, PMU_DIRECTORY "/cpu/caps/*");
+	struct name_list pmus = host_glob(host, PMU_DIRECTORY "/*");
 	struct packer *packer = writer_feature(writer, FEATURE_PMU_MAPPINGS);
 	pack_u32(packer, (uint32_t)pmus.count);
 	for (size_t i = 0; i < pmus.count; i++) {
 		pack_u32(packer, (uint32_t)host_number(host, -1, PMU_DIRECTORY "/%s/type", pmus.names[i]));
 		pack_feature_string(packer, pmus.names[i]);
 	}
-	if (!caps.count)
-		return;
-	packer = writer_feature(writer, FEATURE_CPU_PMU_CAPS);
-	pack_u32(packer, (uint32_t)caps.count);
-	for (size_t i = 0; i < caps.count; i++) {
-		pack_feature_string(packer, caps.names[i]);
-		pack_feature_string(packer, host_text(host, PMU_DIRECTORY "/cpu/caps/%s", caps.names[i]));
-	}
+	describe_capabilities(host, pmus, writer);
+	describe_kinds_of_core(host, pmus, writer);
 }
 
 static uint64_t nanoseconds(struct timespec time)
@@ -135,7 +210,7 @@ static void describe_clock(int32_t clock, struct writer *writer)
 	pack_u64(packer, nanoseconds(own));
 }
 
-void describe_host(const struct plan *plan, struct writer *writer)
+void describe_host(const struct plan *plan, bool piped, struct writer *writer)
 {
 	struct host *host = plan->host;
 	put_text(writer, FEATURE_HOSTNAME, host_text(host, "/proc/sys/kernel/hostname"));
@@ -145,6 +220,11 @@ void describe_host(const struct plan *plan, struct writer *writer)
 	describe_command_line(plan->options->command_line, writer);
 	describe_cpu_model(host, writer);
 	describe_cpus(plan, writer);
+	describe_caches(plan, writer);
+	/* An older perf skips a feature that it does not know in a file, but fails on it in a pipe. */
+	int64_t line_size = host_number(host, 0, CPU_DIRECTORY "/cpu0/cache/index0/coherency_line_size");
+	if (line_size && !piped)
+		pack_u32(writer_feature(writer, FEATURE_CLN_SIZE), (uint32_t)line_size);
 	describe_memory(host, writer);
 	describe_pmus(host, writer);
 	if (plan->options->clock)

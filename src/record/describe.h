@@ -4,5 +4,5 @@
 #include "file/writer.h"
 #include "record/plan.h"
 
-void describe_host(const struct plan *plan, struct writer *writer);
+void describe_host(const struct plan *plan, bool piped, struct writer *writer);
 void describe_tracepoints(const struct plan *plan, struct writer *writer);

@@ -20,6 +20,7 @@ struct planned_event {
 
 	bool privilege_chosen; /* by u, k or h */
 	bool most_precise;     /* P: precise_ip is lowered until the kernel agrees */
+	bool guests_left_out;  /* on trial, after a refusal */
 	bool reads;	       /* S */
 	bool traces;	       /* it writes to an AUX buffer */
 	bool traced;	       /* the tracer opens it, thread by thread */

@@ -15,16 +15,19 @@ struct binary_key {
 	uint8_t mode;
 };
 
-static enum sift_status open_file(struct output *output, struct sift_error *err)
+enum sift_status output_open(struct output *output, const struct plan *plan, struct sift_error *err)
 {
-	const char *path = output->path = output->plan->options->output;
+	output->plan = plan;
+	const char *path = output->path = plan->options->output;
 	struct stat status;
 	bool standard = same_text(path, "-"), exists = !standard && stat(path, &status) == 0;
 	output->piped = standard || (exists && !S_ISREG(status.st_mode));
 	if (exists && !output->piped && status.st_size) {
-		TRY_ALLOC(asprintf(&output->old_path, "%s.old", path) >= 0, err);
-		if (rename(path, output->old_path) != 0)
-			return fail(err, SIFT_IO, "cannot keep the earlier recording as %s: %m", output->old_path);
+		const char *old_path = arena_printf(&plan->host->arena, "%s.old", path);
+		TRY_ALLOC(old_path, err);
+		if (rename(path, old_path) != 0)
+			return fail(err, SIFT_IO, "cannot keep the earlier recording as %s: %m", old_path);
+		output->old_path = old_path;
 	}
 	output->fd = standard ? fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0)
 			      : open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
@@ -56,11 +59,10 @@ static bool list_events(struct output *output, const struct counters *counters)
 	return true;
 }
 
-enum sift_status output_open(struct output *output, const struct counters *counters, struct sift_error *err)
+enum sift_status output_start(struct output *output, const struct counters *counters, struct sift_error *err)
 {
-	const struct plan *plan = output->plan = counters->plan;
+	const struct plan *plan = output->plan;
 	TRY_ALLOC(list_events(output, counters), err);
-	TRY(open_file(output, err));
 	output->writer = writer_new(
 		output->fd, &(struct writer_options){ .events = output->events.items,
 						      .event_count = (uint32_t)output->events.count,
@@ -68,7 +70,7 @@ enum sift_status output_open(struct output *output, const struct counters *count
 						      .piped = output->piped,
 						      .compression_level = (int32_t)plan->options->compression_level });
 	TRY_ALLOC(output->writer, err);
-	describe_host(plan, output->writer);
+	describe_host(plan, output->piped, output->writer);
 	describe_tracepoints(plan, output->writer);
 	vec_each(event, &plan->events) {
 		if (event->traces)
@@ -159,16 +161,11 @@ enum sift_status output_put_trace(struct output *output, struct aux_piece piece,
 	return flush_if_full(output, err);
 }
 
-void output_mark(struct output *output, uint32_t type)
-{
-	struct packer *records = writer_records(output->writer);
-	pack_record_end(records, pack_record_begin(records, type, 0));
-}
-
 enum sift_status output_end_round(struct output *output, struct sift_error *err)
 {
+	struct packer *records = writer_records(output->writer);
 	if (output->round_open)
-		output_mark(output, RECORD_FINISHED_ROUND);
+		pack_record_end(records, pack_record_begin(records, RECORD_FINISHED_ROUND, 0));
 	output->round_open = false;
 	return writer_flush(output->writer, err);
 }
@@ -219,7 +216,6 @@ void output_free(struct output *output)
 	writer_free(output->writer);
 	if (output->opened)
 		close(output->fd);
-	free(output->old_path);
 	vec_free(&output->events);
 	interner_free(&output->binaries);
 }

@@ -8,7 +8,7 @@
 struct output {
 	const struct plan *plan;
 	const char *path;
-	char *old_path; /* where an earlier file was moved, or NULL */
+	const char *old_path; /* where an earlier file was moved, or NULL */
 	bool piped, opened;
 	int fd;
 	struct writer *writer;
@@ -20,16 +20,18 @@ struct output {
 	struct interner binaries; /* each a struct binary_key and a path */
 };
 
-/* Opens the file, after moving an earlier one to NAME.old, and writes the header. */
-MUST_CHECK enum sift_status output_open(struct output *output, const struct counters *counters, struct sift_error *err);
+/* Opens the file, after moving an earlier one to NAME.old. For a named pipe this waits for a reader. */
+MUST_CHECK enum sift_status output_open(struct output *output, const struct plan *plan, struct sift_error *err);
+/* Writes the header. */
+MUST_CHECK enum sift_status output_start(struct output *output, const struct counters *counters,
+					 struct sift_error *err);
 /* Takes whole records out of `records`. */
 MUST_CHECK enum sift_status output_put(struct output *output, struct out *records, struct sift_error *err);
 /* Takes a piece of trace out of `trace`. */
 MUST_CHECK enum sift_status output_put_trace(struct output *output, struct aux_piece piece, struct out *trace,
 					     struct sift_error *err);
-/* Writes a record that has no body. */
-void output_mark(struct output *output, uint32_t type);
 MUST_CHECK enum sift_status output_end_round(struct output *output, struct sift_error *err);
+/* Writes the features. That is worth a try even after a write has failed. */
 MUST_CHECK enum sift_status output_finish(struct output *output, struct sift_error *err);
 /* Removes the file and puts the earlier one back. */
 void output_discard(const struct output *output);

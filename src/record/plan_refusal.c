@@ -37,6 +37,20 @@ static bool lower_precision(struct planned_event *event)
 	return event->most_precise && level;
 }
 
+/* Some PMUs, such as Apple's, cannot count in guests and want to be told not to. It is undone if it does not help. */
+static bool leave_out_guests(struct planned_event *event)
+{
+	struct attr *attr = &event->attr;
+	if (event->guests_left_out) {
+		attr_set(attr, ATTR_EXCLUDE_GUEST, false);
+		return false;
+	}
+	if (attr_has(attr, ATTR_EXCLUDE_GUEST) || attr_has(attr, ATTR_EXCLUDE_HOST))
+		return false;
+	attr_set(attr, ATTR_EXCLUDE_GUEST, true);
+	return event->guests_left_out = true;
+}
+
 static bool use_timer(struct plan *plan, struct planned_event *event)
 {
 	struct attr *attr = &event->attr;
@@ -146,6 +160,8 @@ enum sift_status plan_relax(struct plan *plan, struct planned_event *event, int 
 	if (is_denial(refusal) && leave_out_kernel(plan, event))
 		return SIFT_OK;
 	if ((is_absence(refusal) || refusal == EINVAL) && lower_precision(event))
+		return SIFT_OK;
+	if (refusal == EOPNOTSUPP && leave_out_guests(event))
 		return SIFT_OK;
 	if (is_absence(refusal) && use_timer(plan, event))
 		return SIFT_OK;

@@ -29,7 +29,6 @@ enum sift_status pack_kernel_maps(const struct plan *plan, struct packer *record
 					   .start = part->start,
 					   .length = MAX(part->end, part->start) - part->start,
 					   .file_offset = part->first_symbol ? part->start : 0,
-
 					   .protection = MAP_PROT_READ | MAP_PROT_EXEC,
 					   .path = arena_printf(&plan->host->arena, "%s%s", part->name,
 								part->first_symbol ?: "") };

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <inttypes.h>
 #include <poll.h>
+#include <signal.h>
 #include <sys/signalfd.h>
 #include <sys/wait.h>
 #include <time.h>
@@ -26,6 +27,7 @@ struct recorder {
 	VEC(struct pollfd) watched; /* the signals, then the tracker's counters whose tasks still run */
 	int64_t next_round, next_sweep;
 	int64_t deadline; /* 0 until a signal asks to stop */
+	bool nearly_overflowed;
 };
 
 static int64_t milliseconds(void)
@@ -46,8 +48,8 @@ static enum sift_status catch_signals(struct recorder *recorder, struct sift_err
 		sigaddset(&set, caught[i]);
 	if (sigaction(SIGHUP, NULL, &hangup) == 0 && hangup.sa_handler != SIG_IGN)
 		sigaddset(&set, SIGHUP);
-	sigprocmask(SIG_BLOCK, &set, &recorder->old_mask);
 	TRY_ALLOC(vec_append(&recorder->watched, (struct pollfd){ .fd = -1, .events = POLLIN }), err);
+	sigprocmask(SIG_BLOCK, &set, &recorder->old_mask);
 	recorder->watched.items[0].fd = signalfd(-1, &set, SFD_CLOEXEC | SFD_NONBLOCK);
 	return recorder->watched.items[0].fd >= 0 ? SIFT_OK : fail(err, SIFT_IO, "cannot wait for signals: %m");
 }
@@ -78,6 +80,7 @@ static enum sift_status drain(struct recorder *recorder, struct sift_error *err)
 	for (size_t i = 0; i < recorder->counters.rings.count; i++) {
 		struct ring *ring = &recorder->counters.rings.items[i];
 		ring_take(ring, bytes);
+		recorder->nearly_overflowed |= bytes->size > ring->size / 4 * 3;
 		TRY(output_put(&recorder->output, bytes, err));
 		struct aux_piece piece = { .offset = ring_take_aux(ring, bytes),
 					   .index = (int32_t)i,
@@ -161,14 +164,14 @@ static enum sift_status start(struct recorder *recorder, struct sift_error *err)
 {
 	struct plan *plan = recorder->plan;
 	const struct record_options *options = plan->options;
-	TRY(catch_signals(recorder, err));
 	if (options->command[0])
-		TRY(command_prepare(&recorder->command, options->command, &recorder->old_mask,
-				    same_text(options->output, "-"), err));
+		TRY(command_prepare(&recorder->command, options->command, same_text(options->output, "-"), err));
 	/* If it were ignored, there would be neither a signal nor a status when the command ends. */
 	signal(SIGCHLD, SIG_DFL);
 	TRY(counters_open(&recorder->counters, recorder->command.pid, err));
-	TRY(output_open(&recorder->output, &recorder->counters, err));
+	TRY(output_open(&recorder->output, plan, err));
+	TRY(catch_signals(recorder, err));
+	TRY(output_start(&recorder->output, &recorder->counters, err));
 	pack_trace_info(&recorder->counters, writer_records(recorder->output.writer));
 	TRY(pack_kernel_maps(plan, &recorder->records, err));
 	/* In this order, a map that is made meanwhile is reported twice at worst. */
@@ -189,11 +192,12 @@ static void note_losses(const struct recorder *recorder, uint64_t lost_by_count)
 	struct notes *notes = recorder->plan->notes;
 	uint64_t lost = MAX(lost_by_count, output->lost);
 	uint64_t bare = recorder->tracer ? tracer_samples_without_vectors(recorder->tracer) : 0;
+	/* Newer kernels also count the ticks that a late timer missed, and no buffer helps with those. */
 	if (lost)
-		notes_add(notes, NOTE_WARNING,
-			  "%" PRIu64
-			  " records were lost (%.1f%%) because a buffer was full; raise -m, or sample less often",
-			  lost, 100.0 * (double)lost / (double)(lost + output->samples));
+		notes_add(notes, NOTE_WARNING, "%" PRIu64 " records were lost (%.1f%%) because %s sample less often",
+			  lost, 100.0 * (double)lost / (double)(lost + output->samples),
+			  output->lost || recorder->nearly_overflowed ? "a buffer was full; raise -m, or"
+								      : "the kernel could not take them in time;");
 	if (output->truncated_traces)
 		notes_add(notes, NOTE_WARNING,
 			  "the trace has %" PRIu64 " gaps because its buffer was full; raise -m ,SIZE or -c",
@@ -210,28 +214,53 @@ static void note_losses(const struct recorder *recorder, uint64_t lost_by_count)
 			  bare, output->samples);
 }
 
-static enum sift_status finish(struct recorder *recorder, struct sift_error *err)
+static enum sift_status stop(struct recorder *recorder, struct sift_error *err)
 {
 	if (recorder->tracer)
 		tracer_finish(recorder->tracer);
 	counters_enable(&recorder->counters, false);
 	TRY(end_round(recorder, err));
 	note_losses(recorder, counters_pack_losses(&recorder->counters, writer_records(recorder->output.writer)));
-	return output_finish(&recorder->output, err);
+	return SIFT_OK;
+}
+
+/* What was written before a failure is kept. */
+static enum sift_status close_output(struct recorder *recorder, enum sift_status status, struct sift_error *err)
+{
+	struct output *output = &recorder->output;
+	struct sift_error second_failure;
+	if (status == SIFT_OK)
+		status = output_finish(output, err);
+	else if (!output->piped)
+		(void)!output_finish(output, &second_failure);
+	if (status != SIFT_OK && !output->piped)
+		notes_add(recorder->plan->notes, NOTE_WARNING,
+			  "%s holds the first %.1f MB of the recording, and can be read", output->path,
+			  (double)writer_size(output->writer) / (1024 * 1024));
+	return status;
 }
 
 static enum sift_status run(struct recorder *recorder, struct sift_error *err)
 {
 	enum sift_status status = start(recorder, err);
 	if (status == SIFT_OK) {
-		TRY(recorder->tracer ? follow_traced(recorder, err) : follow(recorder, err));
+		status = recorder->tracer ? follow_traced(recorder, err) : follow(recorder, err);
+		if (status != SIFT_OK)
+			return close_output(recorder, status, err);
 		status = command_check(&recorder->command, err);
 	}
 	if (status == SIFT_OK)
-		return finish(recorder, err);
+		return close_output(recorder, stop(recorder, err), err);
 	output_discard(&recorder->output);
-	recorder->output.samples = 0;
 	return status;
+}
+
+/* A command that only said for how long to record has not failed if we end it. */
+static int command_status(const struct recorder *recorder)
+{
+	if (!recorder->command.pid)
+		return recorder->command.status;
+	return plan_follows_command(recorder->plan) ? SIGNALLED + SIGTERM : 0;
 }
 
 static void recorder_free(struct recorder *recorder)
@@ -245,10 +274,10 @@ static void recorder_free(struct recorder *recorder)
 		/* Those that are still pending would end the process as soon as they are unblocked. */
 		take_signals(recorder);
 		close_pointee(&recorder->watched.items[0].fd);
+		sigprocmask(SIG_SETMASK, &recorder->old_mask, NULL);
 	}
 	command_free(&recorder->command);
 	vec_free(&recorder->watched);
-	sigprocmask(SIG_SETMASK, &recorder->old_mask, NULL);
 }
 
 enum sift_status record(struct plan *plan, struct record_summary *summary, struct sift_error *err)
@@ -258,14 +287,9 @@ enum sift_status record(struct plan *plan, struct record_summary *summary, struc
 				     .counters.plan = plan,
 				     .records.big_endian = HOST_BIG_ENDIAN,
 				     .traced.big_endian = HOST_BIG_ENDIAN };
-	enum sift_status status = run(&recorder, err);
-	const struct output *output = &recorder.output;
-	*summary = (struct record_summary){ .samples = output->samples,
-					    .bytes = output->writer ? writer_size(output->writer) : 0,
-					    .command_status = recorder.command.pid ? SIGNALLED + SIGTERM
-										   : recorder.command.status };
-	if (status != SIFT_OK && output->samples && !output->piped)
-		notes_add(plan->notes, NOTE_WARNING, "%s holds the first %.1f MB of the recording, and can be read",
-			  output->path, (double)summary->bytes / (1024 * 1024));
-	return status;
+	TRY(run(&recorder, err));
+	*summary = (struct record_summary){ .samples = recorder.output.samples,
+					    .bytes = writer_size(recorder.output.writer),
+					    .command_status = command_status(&recorder) };
+	return SIFT_OK;
 }
