@@ -4,6 +4,7 @@ BUILD ?= build
 CMAKE_FLAGS ?=
 PREFIX ?= /usr/local
 # For `make bench`: the perf to race against, where its recordings are kept, and which cases to run (default: all).
+# The case `record` measures the recorder's overhead.
 PERF ?= perf
 RECORDINGS ?= $(HOME)/.cache/perfsift-recordings
 CASES ?=
@@ -36,7 +37,11 @@ lint:
 bench:
 	@tools/install-packages build bench
 	@$(MAKE) --no-print-directory all
-	tools/race --perf $(PERF) $(BUILD)/perfsift $(RECORDINGS) $(CASES)
+	@status=0; \
+	$(if $(filter record,$(or $(CASES),record)),tools/record-overhead --perf $(PERF) $(BUILD)/perfsift || status=1;) \
+	$(if $(filter-out record,$(or $(CASES),all)), \
+	  tools/race --perf $(PERF) $(BUILD)/perfsift $(RECORDINGS) $(filter-out record,$(CASES)) || status=1;) \
+	exit $$status
 
 install: all
 	@cmake --install $(BUILD) --prefix $(abspath $(PREFIX))

@@ -34,6 +34,18 @@ static enum sift_status take_compression(void *target, const char *argument, str
 	return SIFT_OK;
 }
 
+/* A path such as /dev/stdout must neither be moved to .old nor be shared with the command. */
+static const char *choose_output(const char *path)
+{
+	struct stat standard, named;
+	if (fstat(STDOUT_FILENO, &standard) != 0 || S_ISCHR(standard.st_mode))
+		return path ?: "perf.data";
+	if (!path)
+		return S_ISFIFO(standard.st_mode) ? "-" : "perf.data";
+	bool same = stat(path, &named) == 0 && named.st_dev == standard.st_dev && named.st_ino == standard.st_ino;
+	return same ? "-" : path;
+}
+
 static enum sift_status parse_record_flags(struct run *run, int argc, char **argv, struct record_options *options,
 					   bool *quiet, struct sift_error *err)
 {
@@ -82,13 +94,11 @@ static enum sift_status parse_record_flags(struct run *run, int argc, char **arg
 	};
 	const struct syntax syntax = { "record [FLAGS] [--] [COMMAND...]", examples, flags, &command, true };
 	TRY(parse_flags(&syntax, argc, argv, &run->out, err));
-	struct stat out;
 	options->command = command.words;
 	options->command_line = argv;
 	options->call_graph = options->call_graph ?: stacks ? "fp" : NULL;
 	options->branch_filter = options->branch_filter ?: branches ? "any" : NULL;
-	if (!options->output)
-		options->output = fstat(STDOUT_FILENO, &out) == 0 && S_ISFIFO(out.st_mode) ? "-" : "perf.data";
+	options->output = choose_output(options->output);
 	return SIFT_OK;
 }
 

@@ -6,6 +6,8 @@
 #include "file/format.h"
 #include "record/host.h"
 
+enum { MOST_PRECISE = 3 };
+
 struct planned_event {
 	struct attr attr; /* as the file will give it */
 	const char *name;
@@ -53,6 +55,12 @@ static inline void attr_set(struct attr *attr, enum attr_flag flag, bool value)
 static inline void attr_set_precise_ip(struct attr *attr, uint32_t level)
 {
 	attr->flags = (attr->flags & ~(UINT64_C(3) << ATTR_PRECISE_IP)) | (uint64_t)level << ATTR_PRECISE_IP;
+}
+
+static inline void forgo_precision(struct planned_event *event)
+{
+	event->most_precise = false;
+	attr_set_precise_ip(&event->attr, 0);
 }
 
 static inline bool is_generic_hardware(const struct attr *attr)

@@ -43,7 +43,7 @@ static bool leave_out_guests(struct planned_event *event)
 	struct attr *attr = &event->attr;
 	if (event->guests_left_out) {
 		attr_set(attr, ATTR_EXCLUDE_GUEST, false);
-		return false;
+		return event->guests_left_out = false;
 	}
 	if (attr_has(attr, ATTR_EXCLUDE_GUEST) || attr_has(attr, ATTR_EXCLUDE_HOST))
 		return false;
@@ -58,7 +58,7 @@ static bool use_timer(struct plan *plan, struct planned_event *event)
 		return false;
 	attr->type = EVENT_SOFTWARE;
 	attr->config = SOFTWARE_CPU_CLOCK;
-	attr_set_precise_ip(attr, 0);
+	forgo_precision(event);
 	event->name = attr_has(attr, ATTR_EXCLUDE_KERNEL) ? "cpu-clock:u"
 		      : attr_has(attr, ATTR_EXCLUDE_USER) ? "cpu-clock:k"
 							  : "cpu-clock";
@@ -76,6 +76,9 @@ static bool leave_out_newest(struct plan *plan, struct attr *refused)
 	bool build_id = attr_has(refused, ATTR_BUILD_ID), ksymbol = attr_has(refused, ATTR_KSYMBOL);
 	vec_each(event, &plan->events) {
 		struct attr *attr = &event->attr;
+		/* Precision was given up first, in vain. */
+		if (event->most_precise)
+			attr_set_precise_ip(attr, MOST_PRECISE);
 		if (inherited_reads) {
 			attr_set(attr, ATTR_INHERIT, false);
 		} else if (lost) {
@@ -159,11 +162,12 @@ enum sift_status plan_relax(struct plan *plan, struct planned_event *event, int 
 {
 	if (is_denial(refusal) && leave_out_kernel(plan, event))
 		return SIFT_OK;
-	if ((is_absence(refusal) || refusal == EINVAL) && lower_precision(event))
-		return SIFT_OK;
 	if (refusal == EOPNOTSUPP && leave_out_guests(event))
 		return SIFT_OK;
-	if (is_absence(refusal) && use_timer(plan, event))
+	if ((is_absence(refusal) || refusal == EINVAL) && lower_precision(event))
+		return SIFT_OK;
+	bool only_too_precise = refusal == EOPNOTSUPP && attr_precise_ip(&event->attr);
+	if (is_absence(refusal) && !only_too_precise && use_timer(plan, event))
 		return SIFT_OK;
 	if (refusal == EINVAL && leave_out_newest(plan, &event->attr))
 		return SIFT_OK;

@@ -86,7 +86,7 @@ static enum sift_status use_tracer(struct plan *plan, struct register_set wanted
 		event->traced = event->privilege_chosen = true;
 		event->attr.flags |= BIT(ATTR_EXCLUDE_KERNEL) | BIT(ATTR_EXCLUDE_HV);
 		event->attr.sample_stack_user = MIN(event->attr.sample_stack_user, MOST_TRACED_STACK);
-		attr_set_precise_ip(&event->attr, 0);
+		forgo_precision(event);
 		request_simd_registers(&event->attr, wanted, (struct register_set){ 0 });
 	}
 	return SIFT_OK;

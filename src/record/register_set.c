@@ -39,7 +39,7 @@ static bool add_register(const struct host *host, const char *name, struct regis
 {
 	if (strcasecmp(name, "unknown") == 0)
 		return false;
-	for (uint16_t words = XMM_WORDS; words <= ZMM_WORDS; words *= 2) {
+	for (uint32_t words = XMM_WORDS; words <= ZMM_WORDS; words *= 2) {
 		if (names_class(name, vector_register_name(host->arch, words), vector_count(words))) {
 			set->vector_widths |= words;
 			return true;
@@ -83,7 +83,7 @@ void print_register_set(struct out *out, const struct host *host, struct registe
 		if (set.scalars & BIT(number))
 			out_printf(out, " %s", register_name(host->arch, REGS_ABI_64 | REGS_ABI_SIMD, number));
 	}
-	for (uint16_t words = XMM_WORDS; words <= ZMM_WORDS; words *= 2) {
+	for (uint32_t words = XMM_WORDS; words <= ZMM_WORDS; words *= 2) {
 		if (set.vector_widths & words)
 			out_printf(out, " %s0-%d", vector_register_name(host->arch, words), vector_count(words) - 1);
 	}

@@ -39,7 +39,7 @@ static inline uint16_t vector_words(struct register_set set)
 					       : set.vector_widths & XMM_WORDS;
 }
 
-static inline uint16_t vector_count(uint16_t words)
+static inline uint16_t vector_count(uint32_t words)
 {
 	return words == ZMM_WORDS ? 32 : words ? 16 : 0;
 }
