@@ -34,8 +34,14 @@ file(GLOB_RECURSE LIBRARY_SOURCES CONFIGURE_DEPENDS src/*.c)
 file(GLOB PROGRAM_SOURCES CONFIGURE_DEPENDS src/cli/*.c src/tui/*.c)
 list(REMOVE_ITEM LIBRARY_SOURCES ${PROGRAM_SOURCES})
 
+set(PAGE_FOLDER ${PROJECT_SOURCE_DIR}/src/export/html/page)
+file(GLOB PAGE_FILES CONFIGURE_DEPENDS ${PAGE_FOLDER}/*.html ${PAGE_FOLDER}/*.css ${PAGE_FOLDER}/*.js)
+add_custom_command(OUTPUT page_text.c DEPENDS ${PAGE_FILES} cmake/embed-page.cmake
+  COMMAND ${CMAKE_COMMAND} -DPAGE=${PAGE_FOLDER}/page.html -DOUTPUT=page_text.c
+    -P ${PROJECT_SOURCE_DIR}/cmake/embed-page.cmake)
+
 # Everything but the command line and the browser. The installed libraries take from it what the public calls need.
-add_library(perfsift_static STATIC ${LIBRARY_SOURCES})
+add_library(perfsift_static STATIC ${LIBRARY_SOURCES} page_text.c)
 set_target_properties(perfsift_static PROPERTIES OUTPUT_NAME perfsift-internal)
 target_include_directories(perfsift_static PUBLIC include src)
 target_compile_definitions(perfsift_static PRIVATE PERFSIFT_VERSION="${PROJECT_VERSION}")

@@ -1,0 +1,242 @@
+#include "export/html/call_nodes.h"
+
+/* At about 8 bytes each. */
+enum { MOST_NODES = 300000 };
+
+struct grower {
+	struct call_nodes *tree;
+	const struct census *census;
+	struct profile_extent profile;
+	VEC(uint32_t) functions; /* by the census's function */
+	VEC(uint32_t) commands;	 /* by thread; empty if stacks do not start with their command */
+	struct table by_name;	 /* the profile's functions plus one, by name and kind */
+	struct out text;
+	bool failed;
+};
+
+/* After a failure, this and the calls below give 0. */
+static uint32_t enter(struct grower *grower, struct interner *list, const void *item, size_t size)
+{
+	uint32_t id = intern(list, item, size);
+	grower->failed |= id == INTERN_FAILED;
+	return grower->failed ? 0 : id;
+}
+
+static uint32_t binary_named(struct grower *grower, const char *name)
+{
+	return enter(grower, &grower->tree->binaries, name, strlen(name));
+}
+
+static uint32_t add_function(struct grower *grower, struct page_function function)
+{
+	function.name = intern_string(&grower->tree->names, function.name);
+	grower->failed |= !function.name;
+	return enter(grower, &grower->tree->functions, &function, sizeof function);
+}
+
+static uint32_t add_mark(struct grower *grower, const char *name, enum code_kind kind)
+{
+	return add_function(grower, (struct page_function){ name, 0, binary_named(grower, ""), kind });
+}
+
+static uint32_t binary_of(struct grower *grower, uint32_t id)
+{
+	const struct census_binary *binary = census_binary_at(grower->census, id);
+	return binary_named(grower, page_binary_name(binary->kind, binary->short_name));
+}
+
+/* A binary of the baseline may have been renamed since, so if the profile lacks it, names alone match. */
+static uint32_t function_of(struct grower *grower, uint32_t id, size_t profile_binaries)
+{
+	const struct census *census = grower->census;
+	const struct census_function *function = census_function_at(census, id);
+	bool jit = census_binary_at(census, function->binary)->kind == OBJECT_JIT;
+	enum code_kind kind = function->inlined ? CODE_INLINED : function->kernel ? CODE_KERNEL : jit ? CODE_JIT : CODE_USER;
+	uint32_t binary = binary_of(grower, function->binary);
+	union table_value *namesake = table_put(&grower->by_name, (uintptr_t)function->name, kind);
+	grower->failed |= !namesake;
+	if (!namesake)
+		return 0;
+	if (binary >= profile_binaries && function->name && namesake->number)
+		return (uint32_t)namesake->number - 1;
+
+	grower->text.size = 0;
+	if (jit && !function->name)
+		out_text(&grower->text, page_binary_name(OBJECT_JIT, NULL));
+	else
+		print_census_function(&grower->text, census, id);
+	/* Addresses mean nothing from one build to the next. */
+	uint64_t start = census->inputs.count == 1 ? function->start : 0;
+	uint32_t made = add_function(grower, (struct page_function){ out_string(&grower->text), start, binary, kind });
+	if (binary < profile_binaries && !namesake->number)
+		namesake->number = made + 1;
+	return made;
+}
+
+static bool list_functions(struct grower *grower)
+{
+	const struct census *census = grower->census;
+	add_mark(grower, "all", CODE_COMMAND);
+	for (uint32_t id = 0; id < grower->profile.binaries; id++)
+		binary_of(grower, id);
+	size_t profile_binaries = grower->tree->binaries.entries.count;
+	for (uint32_t id = 0; id < census_function_count(census); id++)
+		if (!vec_append(&grower->functions, function_of(grower, id, profile_binaries)))
+			return false;
+	/* With commands at the root, a program that was renamed would share no stack with its baseline. */
+	bool compared = grower->profile.inputs < census->inputs.count;
+	for (uint32_t id = 0; !compared && id < census_thread_count(census); id++)
+		if (!vec_append(&grower->commands, add_mark(grower, census_thread_at(census, id)->comm, CODE_COMMAND)))
+			return false;
+	return !grower->failed && !grower->text.failure;
+}
+
+static uint32_t child_of(struct grower *grower, struct node_list *nodes, uint32_t parent, uint32_t function)
+{
+	union table_value *child = table_put(&nodes->children, parent, function);
+	if (child && !child->number && vec_append(&nodes->list, (struct call_node){ parent, function }))
+		child->number = nodes->list.count - 1;
+	grower->failed |= !child || !child->number;
+	return child ? (uint32_t)child->number : 0;
+}
+
+static bool add_stack(struct grower *grower, const struct census_stack *stack)
+{
+	struct node_list *nodes = &grower->tree->nodes;
+	uint32_t node = grower->commands.count ? child_of(grower, nodes, 0, grower->commands.items[stack->thread]) : 0;
+	for (uint32_t depth = stack->depth; depth--;) {
+		const struct census_location *location = census_location_at(grower->census, stack->locations[depth]);
+		for (uint32_t line = location->count; line--;)
+			node = child_of(grower, nodes, node, grower->functions.items[location->lines[line].function]);
+	}
+	return !grower->failed && vec_append(&grower->tree->ends, node);
+}
+
+static void node_list_free(struct node_list *nodes)
+{
+	vec_free(&nodes->list);
+	table_free(&nodes->children);
+}
+
+/* Each event weighs the same, so that a rare one is not pruned for the sake of a frequent one. */
+static double weight_of_stack(const struct census *census, uint32_t stack)
+{
+	uint64_t whole = census->events.items[census_stack_at(census, stack)->event].period;
+	return whole ? (double)census->counts.items[stack].period / (double)whole : 0;
+}
+
+static int compare_weights(const void *a, const void *b)
+{
+	return COMPARE(*(const double *)b, *(const double *)a);
+}
+
+/* Copies the nodes that weigh more than `cut`. For each node, `moved` gets the one that its own samples go to. */
+static void keep_heavier(struct grower *grower, const double *weights, double cut, struct node_list *kept,
+			 uint32_t *moved)
+{
+	const struct call_nodes *tree = grower->tree;
+	const struct call_node *nodes = tree->nodes.list.items;
+	grower->failed |= !vec_append(&kept->list, nodes[0]);
+	for (uint32_t node = 1; node < tree->nodes.list.count; node++) {
+		uint32_t parent = moved[nodes[node].parent];
+		moved[node] = weights[node] > cut ? child_of(grower, kept, parent, nodes[node].function) : parent;
+	}
+}
+
+/* Where a stack ends among the kept nodes. Inlined code that is cut counts for the function that holds it. */
+static uint32_t pruned_end(struct grower *grower, const double *weights, double cut, struct node_list *kept,
+			   const uint32_t *moved, uint32_t end)
+{
+	const struct call_node *nodes = grower->tree->nodes.list.items;
+	uint32_t holder = end, node = moved[end];
+	while (page_function_at(grower->tree, nodes[holder].function)->kind == CODE_INLINED)
+		holder = nodes[holder].parent;
+	if (weights[holder] > cut)
+		return node;
+	if (nodes[holder].parent && weights[nodes[holder].parent] <= cut)
+		node = child_of(grower, kept, node, add_mark(grower, "[pruned]", CODE_PRUNED));
+	return child_of(grower, kept, node, nodes[holder].function);
+}
+
+static bool measure_loss(struct grower *grower, const double *weights, double cut)
+{
+	const struct census *census = grower->census;
+	struct call_nodes *tree = grower->tree;
+	AUTO_FREE double *lost = calloc(census->events.count, 4 * sizeof *lost);
+	if (!lost)
+		return false;
+	double *whole = lost + 2 * census->events.count;
+	for (uint32_t stack = 0; stack < tree->ends.count; stack++) {
+		size_t part = 2 * (size_t)census_stack_at(census, stack)->event + (stack >= grower->profile.stacks);
+		double period = (double)census->counts.items[stack].period;
+		whole[part] += period;
+		lost[part] += weights[tree->ends.items[stack]] > cut ? 0 : period;
+	}
+	for (size_t part = 0; part < 2 * census->events.count; part++)
+		if (whole[part] > 0)
+			tree->pruned_share = MAX(tree->pruned_share, lost[part] / whole[part]);
+	return true;
+}
+
+static bool prune(struct grower *grower)
+{
+	struct call_nodes *tree = grower->tree;
+	size_t count = tree->nodes.list.count, stacks = tree->ends.count;
+	AUTO_FREE double *weights = calloc(count, 2 * sizeof *weights);
+	AUTO_FREE uint32_t *moved = calloc(count + stacks, sizeof *moved);
+	if (!weights || !moved)
+		return false;
+	double *ranked = weights + count, cut = 0;
+	uint32_t *ends = moved + count;
+	for (uint32_t stack = 0; stack < stacks; stack++)
+		weights[tree->ends.items[stack]] += weight_of_stack(grower->census, stack);
+	for (size_t node = count - 1; node; node--)
+		weights[tree->nodes.list.items[node].parent] += weights[node];
+	qsort(memcpy(ranked, weights, count * sizeof *weights), count, sizeof *ranked, compare_weights);
+
+	/* How many nodes the ends of the pruned stacks need is known only afterwards. */
+	AUTO(node_list_free) struct node_list kept = { 0 };
+	for (size_t room = MOST_NODES * 3 / 4; room && (!kept.list.count || kept.list.count > MOST_NODES); room /= 2) {
+		node_list_free(&kept);
+		cut = ranked[room];
+		keep_heavier(grower, weights, cut, &kept, moved);
+		for (size_t stack = 0; !grower->failed && stack < stacks; stack++)
+			ends[stack] = pruned_end(grower, weights, cut, &kept, moved, tree->ends.items[stack]);
+	}
+	if (grower->failed || !measure_loss(grower, weights, cut))
+		return false;
+	memcpy(tree->ends.items, ends, stacks * sizeof *ends);
+	struct node_list whole = tree->nodes;
+	tree->nodes = kept;
+	kept = whole;
+	return true;
+}
+
+static void grower_free(struct grower *grower)
+{
+	vec_free(&grower->functions);
+	vec_free(&grower->commands);
+	table_free(&grower->by_name);
+	out_free(&grower->text);
+}
+
+bool call_nodes_build(struct call_nodes *tree, const struct census *census, struct profile_extent profile)
+{
+	AUTO(grower_free) struct grower grower = { tree, census, profile };
+	if (!list_functions(&grower) || !vec_append(&tree->nodes.list, (struct call_node){ 0 }))
+		return false;
+	for (uint32_t stack = 0; stack < census_stack_count(census); stack++)
+		if (!add_stack(&grower, census_stack_at(census, stack)))
+			return false;
+	table_free(&tree->nodes.children);
+	return tree->nodes.list.count <= MOST_NODES || prune(&grower);
+}
+
+void call_nodes_free(struct call_nodes *tree)
+{
+	interner_free(&tree->binaries);
+	interner_free(&tree->functions);
+	interner_free(&tree->names);
+	node_list_free(&tree->nodes);
+	vec_free(&tree->ends);
+}

@@ -1,0 +1,59 @@
+/*
+ * The stacks of a census as one tree of functions, which all events, threads and the baseline share.
+ *
+ * A tree that would make the page too large loses the middle of its rarest stacks: they go from their last common
+ * frame through a mark straight to the sampled function, so that every function keeps its own samples.
+ */
+#pragma once
+
+#include "analysis/census.h"
+
+/* The page's KIND_NAMES has the same order. */
+enum code_kind { CODE_USER, CODE_KERNEL, CODE_JIT, CODE_INLINED, CODE_COMMAND, CODE_PRUNED };
+
+/* How much of a census belongs to the profile. All that was added later is the baseline's. */
+struct profile_extent {
+	uint32_t inputs, binaries, stacks;
+};
+
+struct page_function {
+	const char *name;
+	uint64_t start; /* tells functions of one name apart */
+	uint32_t binary;
+	uint32_t kind; /* enum code_kind */
+};
+
+struct call_node {
+	uint32_t parent, function;
+};
+
+struct node_list {
+	VEC(struct call_node) list; /* the root is the first, and a parent comes before its children */
+	struct table children;	    /* by parent and function */
+};
+
+/* Zeroed, it is empty. */
+struct call_nodes {
+	struct interner binaries;  /* their names */
+	struct interner functions; /* of struct page_function */
+	struct node_list nodes;
+	VEC(uint32_t) ends;  /* for each stack of the census, its node */
+	double pruned_share; /* of the period of the event that lost most */
+
+	struct interner names;
+};
+
+/* False when memory runs out. */
+MUST_CHECK bool call_nodes_build(struct call_nodes *tree, const struct census *census, struct profile_extent profile);
+void call_nodes_free(struct call_nodes *tree);
+
+static inline const struct page_function *page_function_at(const struct call_nodes *tree, size_t id)
+{
+	return (const struct page_function *)tree->functions.entries.items[id].data;
+}
+
+/* The name of a binary on the page. That of JIT code leaves out the process id, so that two runs have the same. */
+static inline const char *page_binary_name(enum object_kind kind, const char *short_name)
+{
+	return kind == OBJECT_JIT ? "[JIT]" : short_name;
+}

@@ -1,0 +1,107 @@
+/* Gathers what the page shows. page_writer.c writes it. */
+#include "export/html/page.h"
+
+#include "text/feature_text.h"
+
+/* What one worker counts beside the census. */
+struct details {
+	struct latency_counter latencies;
+	struct branch_sites branches;
+};
+
+typedef VEC(struct details) details_list;
+
+static enum sift_status count_details(void *state, const struct visit *visit, struct out *text, struct sift_error *err)
+{
+	(void)text;
+	struct details *details = state;
+	TRY_ALLOC(!is_memory_access(&visit->sample) || latency_counter_add(&details->latencies, visit), err);
+	TRY_ALLOC(branch_sites_count(&details->branches, visit), err);
+	return SIFT_OK;
+}
+
+static void details_list_free(details_list *workers)
+{
+	vec_each(details, workers) {
+		latency_counter_free(&details->latencies);
+		branch_sites_free(&details->branches);
+	}
+	vec_free(workers);
+}
+
+static uint32_t census_event_of(struct page *page, const struct event *event)
+{
+	const char *name = page_keep(&page->texts, event->name);
+	uint32_t index = 0;
+	while (index + 1 < page->census.events.count && !same_text(page->census.events.items[index].name, name))
+		index++;
+	return index;
+}
+
+static bool merge_details(struct page *page, const struct recording *recording, const details_list *workers)
+{
+	AUTO_VEC VEC(uint32_t) events = { 0 };
+	uint64_t most_traced = 0;
+	vec_each(event, &recording->events.list) {
+		if (!vec_append(&events, census_event_of(page, *event)))
+			return false;
+		const struct census_event *counted = &page->census.events.items[vec_last(&events)];
+		if ((*event)->synthetic && counted->samples > most_traced) {
+			most_traced = counted->samples;
+			page->whole_trace_event = counted->name;
+		}
+	}
+	struct page_input input = { recording, events.items, &page->texts, (uint32_t)workers->count };
+	vec_each(details, workers)
+		if (!latencies_merge(&page->latencies, &details->latencies, &input) ||
+		    !branch_sites_take(&page->branches, &details->branches, &input))
+			return false;
+	branch_sites_settle(&page->branches, &input);
+	return true;
+}
+
+static bool keep_header(struct page *page, const struct recording *recording, bool baseline)
+{
+	static const enum feature shown[] = { FEATURE_CMDLINE, FEATURE_HOSTNAME,  FEATURE_OSRELEASE,
+					      FEATURE_ARCH,    FEATURE_CPUDESC,	  FEATURE_CPUID,
+					      FEATURE_NRCPUS,  FEATURE_TOTAL_MEM, FEATURE_VERSION };
+	AUTO(out_free) struct out text = { 0 };
+	for (size_t i = 0; i < COUNT_OF(shown); i++)
+		if (has_feature(recording, shown[i]))
+			print_feature(&text, recording, shown[i], recording->features[shown[i]].bytes, false);
+	if (!vec_append(&page->recordings, (struct page_recording){ baseline }))
+		return false;
+	page_keep_lines(&page->texts, &text, &vec_last(&page->recordings).header);
+	return true;
+}
+
+enum sift_status page_add(struct page *page, const struct recording *recording, struct session *session, bool baseline,
+			  struct sift_error *err)
+{
+	struct census *census = &page->census;
+	if (baseline) {
+		census->options.moments = false;
+		TRY(census_add(census, recording, session, NULL, err));
+	} else {
+		AUTO(details_list_free) details_list workers = { 0 };
+		TRY_ALLOC(vec_extend_to(&workers, session_jobs(session)), err);
+		struct consumer also = { workers.items, sizeof *workers.items, .sample = count_details };
+		TRY(census_add(census, recording, session, &also, err));
+		TRY_ALLOC(merge_details(page, recording, &workers), err);
+		page->profile = (struct profile_extent){ (uint32_t)census->inputs.count, census_binary_count(census),
+							 census_stack_count(census) };
+	}
+	TRY_ALLOC(keep_header(page, recording, baseline) && !page->texts.failed, err);
+	return SIFT_OK;
+}
+
+void page_free(struct page *page)
+{
+	census_free(&page->census);
+	vec_each(recording, &page->recordings)
+		vec_free(&recording->header);
+	vec_free(&page->recordings);
+	page_texts_free(&page->texts);
+	vec_free(&page->latencies);
+	branch_sites_free(&page->branches);
+}

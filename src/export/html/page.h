@@ -1,0 +1,33 @@
+/*
+ * The web page: the files in page/ with a profile in them as JSON, whose shape page/profile.js describes.
+ * The stacks come from a census. Memory accesses and branches are counted in the same pass.
+ */
+#pragma once
+
+#include "export/html/branches.h"
+#include "export/html/call_nodes.h"
+#include "export/html/latencies.h"
+
+struct page_recording {
+	bool baseline;
+	text_list header; /* lines of `report --header` */
+};
+
+/* Zeroed but for the census's options, which must ask for threads and moments, it is empty. */
+struct page {
+	struct census census;
+	struct profile_extent profile;
+	VEC(struct page_recording) recordings; /* by the census's input */
+	const char *whole_trace_event;	       /* the event of a hardware trace that has the most samples, or NULL */
+
+	struct page_texts texts;
+	latency_rows latencies;
+	struct branch_sites branches;
+};
+
+/* Runs the session. The recordings of the baseline come after all the others. */
+MUST_CHECK enum sift_status page_add(struct page *page, const struct recording *recording, struct session *session,
+				     bool baseline, struct sift_error *err);
+/* The page shows the notes, and adds its own. */
+MUST_CHECK enum sift_status page_write(struct out *out, struct page *page, struct notes *notes, struct sift_error *err);
+void page_free(struct page *page);

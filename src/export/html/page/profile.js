@@ -1,0 +1,115 @@
+/* What perfsift writes into the page. Long lists are stored by column. */
+'use strict';
+
+/**
+ * The samples of one event, summed by stack, thread and slice of time.
+ * @typedef {object} Counts
+ * @property {number[]} node where the stack ends, as the step from the entry before
+ * @property {number[]} thread
+ * @property {number[]} slice
+ * @property {number[]} samples
+ * @property {number[]} period empty if every sample has the period `each`
+ * @property {number} each
+ *
+ * @typedef {object} MemoryRow
+ * @property {string} operation
+ * @property {string} level
+ * @property {number} samples
+ * @property {number} timed the samples that have a latency
+ * @property {number} latency their sum
+ * @property {number} longest
+ * @property {number[]} spread entry n counts the latencies from 2^n up to 2^(n+1)
+ *
+ * @typedef {object} BranchRow
+ * @property {string} place
+ * @property {string} source
+ * @property {string} binary
+ * @property {number} count
+ * @property {number} taken
+ * @property {number} mispredicted
+ *
+ * @typedef {object} Branches
+ * @property {BranchRow[]} worst
+ * @property {number} places how many there are, listed or not
+ * @property {number} count
+ * @property {number} mispredicted
+ * @property {boolean} takenOnly the hardware recorded no branch that fell through
+ * @property {boolean} predictions it recorded whether they were predicted
+ *
+ * @typedef {{name: string, type: string, offset: number, size: number, samples: number}} Member
+ * @typedef {{name: string, size: number, samples: number, members: Member[]}} Struct
+ * @typedef {{hottest: Struct[], count: number, lineSize: number}} Structs
+ *
+ * @typedef {object} ProfileEvent
+ * @property {string} name
+ * @property {boolean} preferred it is shown first
+ * @property {boolean} nanoseconds whether periods are times
+ * @property {number} samples
+ * @property {number} period
+ * @property {Counts} counts
+ * @property {Counts} baseline
+ * @property {MemoryRow[]} memory
+ * @property {Branches} branches
+ * @property {Structs} structs
+ *
+ * @typedef {{name: string, tid: number}} Thread
+ * @typedef {{path: string, baseline: boolean, header: string[]}} Recording
+ *
+ * @typedef {object} Profile
+ * @property {Recording[]} recordings
+ * @property {string[]} notes
+ * @property {string[]} pruning what was left out to keep the page small
+ * @property {string[]} binaries
+ * @property {{name: string[], binary: number[], kind: number[]}} functions
+ * @property {{up: number[], fn: number[]}} nodes a call tree; node 0 is its root, and a parent is `up` nodes earlier
+ * @property {Thread[]} threads
+ * @property {number} slices 0 if the samples have no times
+ * @property {number} sliceTime in nanoseconds
+ * @property {ProfileEvent[]} events
+ */
+
+/** @type {Profile} */
+const profile = JSON.parse(String(/** @type {HTMLElement} */ (document.getElementById('profile')).textContent));
+
+const hasBaseline = profile.recordings.some(recording => recording.baseline);
+
+/* As `enum code_kind`. Each has a colour of its name in the theme. */
+const KIND_NAMES = ['user', 'kernel', 'jit', 'inlined', 'command', 'pruned'];
+const KIND_LABELS = ['User', 'Kernel', 'JIT', 'Inlined', 'Command', 'Pruned'];
+const INLINED = 3, COMMAND = 4, PRUNED = 5;
+
+/** @param {number} fn */
+function nameOf(fn) {
+  return profile.functions.name[fn];
+}
+
+/** @param {number} fn */
+function binaryOf(fn) {
+  return profile.binaries[profile.functions.binary[fn]];
+}
+
+/** @param {number} fn */
+function kindOf(fn) {
+  return profile.functions.kind[fn];
+}
+
+/**
+ * Whether it is a real function, and not the root, a command or the mark for pruned frames.
+ * @param {number} fn
+ */
+function isCode(fn) {
+  return kindOf(fn) < COMMAND;
+}
+
+/**
+ * @param {Counts} counts
+ * @param {(node: number, thread: number, slice: number, samples: number, period: number) => void} visit
+ */
+function eachCount(counts, visit) {
+  const { thread, slice, samples, period, each } = counts;
+  let node = 0;
+  for (let i = 0; i < samples.length; i++) {
+    node += counts.node[i];
+    visit(node, thread[i], slice[i], samples[i], period.length ? period[i] : samples[i] * each);
+  }
+}

@@ -1,0 +1,121 @@
+/* The strip of samples over time, on which the user chooses a range. */
+'use strict';
+
+const AXIS_HEIGHT = 18, LEAST_TICK_GAP = 80;
+
+class Timeline {
+  /**
+   * @param {SampleSelection} selection
+   * @param {(range: [number, number] | null) => void} choose
+   */
+  constructor(selection, choose) {
+    this.canvas = /** @type {HTMLCanvasElement} */ (byId('timeline'));
+    this.canvas.hidden = profile.slices < 2;
+    this.selection = selection;
+    this.choose = choose;
+    this.followPointer();
+    this.followKeys();
+    byId('all-time').addEventListener('click', () => choose(null));
+    new ResizeObserver(() => this.paint()).observe(this.canvas);
+  }
+
+  /** @param {PointerEvent} event */
+  sliceAt(event) {
+    const slice = Math.floor(event.offsetX / this.canvas.clientWidth * profile.slices);
+    return Math.max(0, Math.min(profile.slices - 1, slice));
+  }
+
+  followPointer() {
+    const { canvas } = this, leastDrag = 3;
+    let anchor = 0, anchorX = 0, dragged = false;
+    canvas.addEventListener('pointerdown', event => {
+      canvas.setPointerCapture(event.pointerId);
+      [anchor, anchorX, dragged] = [this.sliceAt(event), event.offsetX, false];
+    });
+    canvas.addEventListener('pointermove', event => {
+      if (!canvas.hasPointerCapture(event.pointerId)) return;
+      const slice = this.sliceAt(event);
+      dragged = dragged || Math.abs(event.offsetX - anchorX) >= leastDrag;
+      if (dragged) this.choose([Math.min(anchor, slice), Math.max(anchor, slice) + 1]);
+    });
+    canvas.addEventListener('pointerup', () => dragged || this.choose(null));
+  }
+
+  followKeys() {
+    const { slices } = profile, step = Math.ceil(slices / 50);
+    /** @type {(event: KeyboardEvent, by: number) => void} */
+    const move = (event, by) => {
+      if (!this.selection.range) {
+        this.choose([0, Math.min(slices, 5 * step)]);
+        return;
+      }
+      const [first, end] = this.selection.range, shift = Math.max(-first, Math.min(slices - end, by));
+      if (event.shiftKey) this.choose([first, Math.max(first + 1, Math.min(slices, end + by))]);
+      else this.choose([first + shift, end + shift]);
+    };
+    bindKeys(this.canvas, {
+      ArrowLeft: event => move(event, -step),
+      ArrowRight: event => move(event, step),
+      Escape: () => this.choose(null),
+    });
+  }
+
+  /** @param {SampleSelection} selection */
+  show(selection) {
+    const { range, event } = selection, duration = profile.slices * profile.sliceTime;
+    const parts = [formatCounted(selection.samples, 'sample'), formatPeriod(event, selection.period)];
+    if (range) parts.push(range.map(slice => formatTime(slice * profile.sliceTime, duration)).join(' to '));
+    else if (!this.canvas.hidden) parts.push('drag across the strip to choose a time');
+    byId('selected').textContent = parts.join(' · ');
+    byId('all-time').hidden = !range;
+    this.selection = selection;
+    this.paint();
+  }
+
+  paint() {
+    const { canvas } = this, { activity, range } = this.selection, { slices } = profile;
+    if (!canvas.clientWidth) return;
+    const context = startDrawing(canvas), height = canvas.clientHeight - AXIS_HEIGHT;
+    /** @param {number} slice */
+    const xOf = slice => Math.round(slice / slices * canvas.clientWidth);
+    const [first, end] = range || [0, slices];
+    context.fillStyle = themeValue('raised');
+    context.fillRect(0, 0, canvas.clientWidth, height);
+
+    const sums = Array.from({ length: slices }, (_, slice) => sumOf(activity.map(samples => samples[slice])));
+    const scale = (height - 3) / largestOf(sums), colours = KIND_NAMES.map(themeValue);
+    for (let slice = 0; slice < slices; slice++) {
+      let top = height;
+      context.globalAlpha = slice >= first && slice < end ? 1 : 0.3;
+      activity.forEach((samples, kind) => {
+        if (!samples[slice]) return;
+        /* A lone sample stays visible. */
+        const size = samples[slice] * Math.max(scale, 1 / sums[slice]);
+        top -= size;
+        context.fillStyle = colours[kind];
+        context.fillRect(xOf(slice), top, xOf(slice + 1) - xOf(slice), size);
+      });
+    }
+    context.globalAlpha = 1;
+    context.strokeStyle = themeValue('accent');
+    if (range) context.strokeRect(xOf(first) + 0.5, 0.5, xOf(end) - xOf(first) - 1, height - 1);
+    this.paintAxis(context, height);
+  }
+
+  /**
+   * @param {CanvasRenderingContext2D} context
+   * @param {number} top
+   */
+  paintAxis(context, top) {
+    const width = this.canvas.clientWidth, duration = profile.slices * profile.sliceTime;
+    const least = duration * LEAST_TICK_GAP / width, power = 10 ** Math.floor(Math.log10(least));
+    const step = power * ([1, 2, 5].find(factor => power * factor >= least) || 10);
+    context.font = `11px ${themeValue('sans')}`;
+    context.fillStyle = themeValue('muted');
+    for (let time = 0; time < duration; time += step) {
+      const x = Math.round(time / duration * width), label = formatTime(time, duration);
+      context.fillRect(x, top, 1, 5);
+      if (x + 4 + context.measureText(label).width < width) context.fillText(label, x + 4, top + 10);
+    }
+  }
+}

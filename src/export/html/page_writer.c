@@ -1,0 +1,208 @@
+/* Writes the page. page/profile.js describes its JSON. */
+#include "export/html/cells.h"
+#include "export/html/page.h"
+#include "export/html/page_text.h"
+
+/* An array of one value for each `index` below `count`. */
+#define WRITE_COLUMN(json, key, index, count, write, value)                                                            \
+	do {                                                                                                           \
+		json_open_array(json, key);                                                                            \
+		for (size_t index = 0; index < (count); index++)                                                       \
+			write(json, NULL, value);                                                                      \
+		json_close_array(json);                                                                                \
+	} while (0)
+
+struct cell_run {
+	const struct cell *cells;
+	size_t count;
+	uint64_t samples, period;
+};
+
+struct writer {
+	struct page *page;
+	struct notes *notes;
+	struct call_nodes tree;
+	struct cells cells;
+	struct out text;
+	struct json json;
+};
+
+static void write_recordings(struct json *json, const struct page *page)
+{
+	json_open_array(json, "recordings");
+	vec_each(recording, &page->recordings) {
+		json_open_object(json, NULL);
+		json_text(json, "path", page->census.inputs.items[recording - page->recordings.items].path);
+		json_bool(json, "baseline", recording->baseline);
+		WRITE_COLUMN(json, "header", i, recording->header.count, json_text, recording->header.items[i]);
+		json_close_object(json);
+	}
+	json_close_array(json);
+}
+
+static void write_tree(struct json *json, const struct call_nodes *tree)
+{
+	const struct call_node *nodes = tree->nodes.list.items;
+	size_t functions = tree->functions.entries.count;
+	WRITE_COLUMN(json, "binaries", i, tree->binaries.entries.count, json_text,
+		     (const char *)tree->binaries.entries.items[i].data);
+	json_open_object(json, "functions");
+	WRITE_COLUMN(json, "name", i, functions, json_text, page_function_at(tree, i)->name);
+	WRITE_COLUMN(json, "binary", i, functions, json_unsigned, page_function_at(tree, i)->binary);
+	WRITE_COLUMN(json, "kind", i, functions, json_unsigned, page_function_at(tree, i)->kind);
+	json_close_object(json);
+	json_open_object(json, "nodes");
+	WRITE_COLUMN(json, "up", i, tree->nodes.list.count, json_unsigned, i - nodes[i].parent);
+	WRITE_COLUMN(json, "fn", i, tree->nodes.list.count, json_unsigned, nodes[i].function);
+	json_close_object(json);
+}
+
+static void write_threads(struct json *json, const struct census *census)
+{
+	json_open_array(json, "threads");
+	for (uint32_t id = 0; id < census_thread_count(census); id++) {
+		json_open_object(json, NULL);
+		json_text(json, "name", census_thread_at(census, id)->comm);
+		json_signed(json, "tid", census_thread_at(census, id)->tid);
+		json_close_object(json);
+	}
+	json_close_array(json);
+}
+
+/* The cells from `*next` on that are of this event and side. */
+static struct cell_run take_cells(const struct cells *cells, size_t *next, uint32_t event, bool baseline)
+{
+	struct cell_run run = { 0 };
+	for (; *next < cells->list.count; ++*next) {
+		const struct cell *cell = &cells->list.items[*next];
+		if (cell->event != event || cell->baseline != baseline)
+			break;
+		run = (struct cell_run){ run.cells ?: cell, run.count + 1, run.samples + cell->samples,
+					 run.period + cell->period };
+	}
+	return run;
+}
+
+static void write_cells(struct json *json, const char *key, struct cell_run run)
+{
+	const struct cell *cells = run.cells;
+	uint64_t each = run.samples ? run.period / run.samples : 0;
+	bool uniform = true;
+	for (size_t i = 0; i < run.count; i++)
+		uniform &= cells[i].period == cells[i].samples * each;
+	json_open_object(json, key);
+	WRITE_COLUMN(json, "node", i, run.count, json_unsigned, cells[i].node - (i ? cells[i - 1].node : 0));
+	WRITE_COLUMN(json, "thread", i, run.count, json_unsigned, cells[i].thread);
+	WRITE_COLUMN(json, "slice", i, run.count, json_unsigned, cells[i].slice);
+	WRITE_COLUMN(json, "samples", i, run.count, json_unsigned, cells[i].samples);
+	WRITE_COLUMN(json, "period", i, uniform ? 0 : run.count, json_unsigned, cells[i].period);
+	json_unsigned(json, "each", each);
+	json_close_object(json);
+}
+
+static bool write_events(struct writer *writer)
+{
+	const struct page *page = writer->page;
+	struct json *json = &writer->json;
+	size_t next = 0;
+	json_open_array(json, "events");
+	for (uint32_t id = 0; id < page->census.events.count; id++) {
+		const struct census_event *event = &page->census.events.items[id];
+		struct cell_run own = take_cells(&writer->cells, &next, id, false);
+		struct cell_run baseline = take_cells(&writer->cells, &next, id, true);
+		if (!own.count)
+			continue;
+		if (vec_last(&page->recordings).baseline && !baseline.count)
+			notes_add(writer->notes, NOTE_WARNING, "the baseline has no samples of %s to compare with",
+				  event->name);
+		json_open_object(json, NULL);
+		json_text(json, "name", event->name);
+		json_bool(json, "preferred", event->name == page->whole_trace_event);
+		json_bool(json, "nanoseconds", event->nanoseconds);
+		json_unsigned(json, "samples", own.samples);
+		json_unsigned(json, "period", own.period);
+		write_cells(json, "counts", own);
+		write_cells(json, "baseline", baseline);
+		latencies_write(json, &page->latencies, id);
+		if (!branch_sites_write(json, &page->branches, id))
+			return false;
+		json_close_object(json);
+	}
+	json_close_array(json);
+	return true;
+}
+
+static void write_notes(struct writer *writer)
+{
+	AUTO(out_free) struct out text = { 0 };
+	AUTO_VEC text_list lines = { 0 };
+	notes_print(writer->notes, "", &text);
+	page_keep_lines(&writer->page->texts, &text, &lines);
+	WRITE_COLUMN(&writer->json, "notes", i, lines.count, json_text, lines.items[i]);
+}
+
+static void write_pruning(struct writer *writer)
+{
+	struct page_texts *texts = &writer->page->texts;
+	json_open_array(&writer->json, "pruning");
+	if (writer->tree.pruned_share > 0) {
+		out_printf(&texts->draft,
+			   "The rarest stacks, %.2f%% of the profile, lack their innermost callers and inlined calls; "
+			   "[pruned] marks the gap. Self is exact for functions that are not inlined. Other figures may be "
+			   "too low by up to that share. Filters such as --comms and --time keep more detail.",
+			   100 * writer->tree.pruned_share);
+		json_text(&writer->json, NULL, page_keep_draft(texts));
+	}
+	if (writer->cells.coarsened) {
+		out_printf(&texts->draft, "Time is divided into only %u slices. The figures are exact.", writer->cells.slices);
+		json_text(&writer->json, NULL, page_keep_draft(texts));
+	}
+	json_close_array(&writer->json);
+}
+
+static bool write_profile(struct writer *writer)
+{
+	struct json *json = &writer->json;
+	json_open_object(json, NULL);
+	write_recordings(json, writer->page);
+	write_tree(json, &writer->tree);
+	write_threads(json, &writer->page->census);
+	json_unsigned(json, "slices", writer->cells.slices);
+	json_unsigned(json, "sliceTime", writer->cells.slice_time);
+	if (!write_events(writer))
+		return false;
+	write_notes(writer);
+	write_pruning(writer);
+	json_close_object(json);
+	return !writer->text.failure && !writer->page->texts.failed;
+}
+
+/* Without a '<', nothing can end the script element or start a comment in it. JSON has that sign only in strings. */
+static void write_as_script_text(struct out *out, const char *json)
+{
+	for (const char *sign; (sign = strchr(json, '<')); json = sign + 1) {
+		out_bytes(out, json, (size_t)(sign - json));
+		out_text(out, "\\u003c");
+	}
+	out_text(out, json);
+}
+
+static void writer_free(struct writer *writer)
+{
+	call_nodes_free(&writer->tree);
+	cells_free(&writer->cells);
+	json_free(&writer->json);
+	out_free(&writer->text);
+}
+
+enum sift_status page_write(struct out *out, struct page *page, struct notes *notes, struct sift_error *err)
+{
+	AUTO(writer_free) struct writer writer = { page, notes };
+	TRY_ALLOC(call_nodes_build(&writer.tree, &page->census, page->profile), err);
+	TRY_ALLOC(cells_build(&writer.cells, &page->census, page->profile, &writer.tree), err);
+	TRY_ALLOC(json_start(&writer.json, &writer.text) && write_profile(&writer), err);
+	out_text(out, page_before_data);
+	write_as_script_text(out, out_string(&writer.text));
+	out_text(out, page_after_data);
+	return SIFT_OK;
+}
