@@ -3,8 +3,11 @@
 #include "cli/commands.h"
 #include "cli/whole_file.h"
 #include "export/formats.h"
+#include "export/html/page.h"
 
-static const char examples[] = "  perfsift export --format folded | flamegraph.pl > flames.svg\n"
+static const char examples[] = "  perfsift export -o profile.html\n"
+			       "  perfsift export --baseline perf.data.old -o change.html\n"
+			       "  perfsift export --format folded | flamegraph.pl > flames.svg\n"
 			       "  perfsift export -i a.data -i b.data --comms nginx -o nginx.folded\n";
 
 struct export
@@ -12,6 +15,7 @@ struct export
 	struct run *run;
 	const struct format *format;
 	const char *format_name, *output, *event;
+	const char *baseline; /* it becomes the last of the inputs */
 	enum choice inlines;
 	bool event_found;
 	struct whole_file file;
@@ -49,13 +53,19 @@ static enum sift_status check_samples(const struct export *export, bool any, str
 	return SIFT_OK;
 }
 
+static struct census_options census_options_of(const struct export *export)
+{
+	struct census_options options = export->format->needs;
+	options.event = export->event;
+	if (export->inlines != CHOICE_UNSET)
+		options.inlines = export->inlines == CHOICE_YES;
+	return options;
+}
+
 static enum sift_status export_census(struct export *export, struct sift_error *err)
 {
 	struct run *run = export->run;
-	AUTO(census_free) struct census census = { export->format->needs };
-	census.options.event = export->event;
-	if (export->inlines != CHOICE_UNSET)
-		census.options.inlines = export->inlines == CHOICE_YES;
+	AUTO(census_free) struct census census = { census_options_of(export) };
 	for (size_t i = 0; i < run->inputs.count; i++) {
 		TRY(start_input(export, i, err));
 		TRY(census_add(&census, run->recording, run->session, NULL, err));
@@ -65,7 +75,25 @@ static enum sift_status export_census(struct export *export, struct sift_error *
 	return export->format->write(&export->file.out, &census, &run->notes, err);
 }
 
+static enum sift_status export_page(struct export *export, struct sift_error *err)
+{
+	struct run *run = export->run;
+	AUTO(page_free) struct page page = { { census_options_of(export) } };
+	for (size_t i = 0; i < run->inputs.count; i++) {
+		TRY(start_input(export, i, err));
+		TRY(page_add(&page, run->recording, run->session, export->baseline && i + 1 == run->inputs.count, err));
+	}
+	run_close_input(run);
+	TRY(check_samples(export, page.profile.stacks, err));
+	return page_write(&export->file.out, &page, &run->notes, err);
+}
+
 static const struct format formats[] = {
+	{ "html",
+	  { ".html", ".htm" },
+	  true,
+	  export_page,
+	  .needs = { .inlines = true, .threads = true, .moments = true } },
 	{ "folded", { ".folded", ".collapsed" }, false, export_census, write_folded },
 };
 
@@ -111,6 +139,8 @@ static enum sift_status parse_export_flags(struct export *export, int argc, char
 		{ FLAG_TEXT, 0, "format", &export->format_name, "NAME", out_string(&format_help) },
 		{ FLAG_TEXT, 'o', "output", &export->output, "FILE", "the file to write (default: standard output)" },
 		{ FLAG_GROUP, .target = run->input_flags },
+		{ FLAG_TEXT, 0, "baseline", &export->baseline, "FILE",
+		  "for html: show what has changed since this recording" },
 		{ FLAG_TEXT, 'e', "event", &export->event, "NAME", "only this event" },
 		{ FLAG_GROUP, .target = run->filter_flags },
 		{ FLAG_CHOICE, 0, "inline", &export->inlines, NULL, "add inlined calls to stacks" },
@@ -143,6 +173,9 @@ enum sift_status command_export(struct run *run, int argc, char **argv, struct s
 	TRY(parse_export_flags(&export, argc, argv, err));
 	TRY(choose_format(&export, err));
 	TRY_ALLOC(run->inputs.count || vec_append(&run->inputs, NULL), err);
+	if (export.baseline && export.format->export != export_page)
+		return fail(err, SIFT_INVALID, "--baseline is for --format html");
+	TRY_ALLOC(!export.baseline || vec_append(&run->inputs, export.baseline), err);
 	TRY(check_output(&export, err));
 	run->options.keep_exited = true;
 

@@ -57,7 +57,8 @@ bool branch_sites_take(struct branch_sites *sites, const struct branch_sites *co
 		struct branch_site site = *counted;
 		site.event = input->events[site.event];
 		site.function = page_keep(input->texts, frame->name ?: "");
-		site.binary = page_keep(input->texts, object ? page_binary_name(object->kind, object->short_name) : "[unknown]");
+		site.binary = page_keep(input->texts,
+					object ? page_binary_name(object->kind, object->short_name) : "[unknown]");
 		site.address = frame->address;
 		site.offset = frame->address - (frame->symbol ? frame->symbol->start : 0);
 		if (!vec_append(&sites->list, site))

@@ -51,7 +51,10 @@ static uint32_t function_of(struct grower *grower, uint32_t id, size_t profile_b
 	const struct census *census = grower->census;
 	const struct census_function *function = census_function_at(census, id);
 	bool jit = census_binary_at(census, function->binary)->kind == OBJECT_JIT;
-	enum code_kind kind = function->inlined ? CODE_INLINED : function->kernel ? CODE_KERNEL : jit ? CODE_JIT : CODE_USER;
+	enum code_kind kind = function->inlined	 ? CODE_INLINED
+			      : function->kernel ? CODE_KERNEL
+			      : jit		 ? CODE_JIT
+						 : CODE_USER;
 	uint32_t binary = binary_of(grower, function->binary);
 	union table_value *namesake = table_put(&grower->by_name, (uintptr_t)function->name, kind);
 	grower->failed |= !namesake;

@@ -41,7 +41,9 @@ static bool add_profile(struct cells *cells, const struct census *census, struct
 	if (!latest)
 		return false;
 	for (uint32_t id = 0; id < profile.stacks; id++)
-		latest[id].start = census->inputs.items[census_thread_at(census, census_stack_at(census, id)->thread)->input].start;
+		latest[id].start =
+			census->inputs.items[census_thread_at(census, census_stack_at(census, id)->thread)->input]
+				.start;
 	for (size_t i = 0; i < census->moments.count; i++) {
 		const struct census_moment *moment = &census->moments.items[i];
 		struct latest *last = &latest[moment->stack];

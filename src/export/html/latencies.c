@@ -14,8 +14,9 @@ bool is_memory_access(const struct sample *sample)
 bool latency_counter_add(struct latency_counter *counter, const struct visit *visit)
 {
 	const struct sample *sample = &visit->sample;
-	union table_value *index = table_put(
-		&counter->by_source, (uint64_t)visit->event->index << EVENT_SHIFT | sample->traced.mem_op, sample->data_src);
+	union table_value *index =
+		table_put(&counter->by_source, (uint64_t)visit->event->index << EVENT_SHIFT | sample->traced.mem_op,
+			  sample->data_src);
 	if (!index || (!index->number && !vec_extend_to(&counter->sums, counter->sums.count + 1)))
 		return false;
 	index->number = index->number ?: counter->sums.count;

@@ -32,7 +32,8 @@ bool is_memory_access(const struct sample *sample);
 
 /* These give false when memory runs out. */
 MUST_CHECK bool latency_counter_add(struct latency_counter *counter, const struct visit *visit);
-MUST_CHECK bool latencies_merge(latency_rows *rows, const struct latency_counter *counter, const struct page_input *input);
+MUST_CHECK bool latencies_merge(latency_rows *rows, const struct latency_counter *counter,
+				const struct page_input *input);
 void latency_counter_free(struct latency_counter *counter);
 
 void latencies_write(struct json *json, const latency_rows *rows, uint32_t event);

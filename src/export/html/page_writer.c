@@ -148,13 +148,15 @@ static void write_pruning(struct writer *writer)
 	if (writer->tree.pruned_share > 0) {
 		out_printf(&texts->draft,
 			   "The rarest stacks, %.2f%% of the profile, lack their innermost callers and inlined calls; "
-			   "[pruned] marks the gap. Self is exact for functions that are not inlined. Other figures may be "
+			   "[pruned] marks the gap. Self is exact for functions that are not inlined. Other figures "
+			   "may be "
 			   "too low by up to that share. Filters such as --comms and --time keep more detail.",
 			   100 * writer->tree.pruned_share);
 		json_text(&writer->json, NULL, page_keep_draft(texts));
 	}
 	if (writer->cells.coarsened) {
-		out_printf(&texts->draft, "Time is divided into only %u slices. The figures are exact.", writer->cells.slices);
+		out_printf(&texts->draft, "Time is divided into only %u slices. The figures are exact.",
+			   writer->cells.slices);
 		json_text(&writer->json, NULL, page_keep_draft(texts));
 	}
 	json_close_array(&writer->json);
