@@ -8,7 +8,7 @@
 #include "record/tracer.h"
 #include "symbols/image.h"
 
-enum { AUX_TRUNCATED = 1, FLUSH_SIZE = 1024 * 1024 };
+enum { AUX_TRUNCATED = 1, FLUSH_SIZE = 128 * 1024 };
 
 struct binary_key {
 	struct build_id id; /* none if the kernel gave none */

@@ -29,6 +29,16 @@ static bool leave_out_kernel(struct plan *plan, struct planned_event *event)
 	return true;
 }
 
+/* Newer kernels guard their part of a call stack even when they are not sampled. */
+static bool leave_out_kernel_frames(struct attr *attr)
+{
+	if (!(attr->sample_type & SAMPLE_CALLCHAIN) || !attr_has(attr, ATTR_EXCLUDE_KERNEL) ||
+	    attr_has(attr, ATTR_EXCLUDE_CALLCHAIN_KERNEL))
+		return false;
+	attr_set(attr, ATTR_EXCLUDE_CALLCHAIN_KERNEL, true);
+	return true;
+}
+
 static bool lower_precision(struct planned_event *event)
 {
 	uint32_t level = attr_precise_ip(&event->attr);
@@ -160,7 +170,7 @@ static const char *explain(struct plan *plan, const struct planned_event *event,
 
 enum sift_status plan_relax(struct plan *plan, struct planned_event *event, int refusal, struct sift_error *err)
 {
-	if (is_denial(refusal) && leave_out_kernel(plan, event))
+	if (is_denial(refusal) && (leave_out_kernel(plan, event) || leave_out_kernel_frames(&event->attr)))
 		return SIFT_OK;
 	if (refusal == EOPNOTSUPP && leave_out_guests(event))
 		return SIFT_OK;

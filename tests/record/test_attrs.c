@@ -341,7 +341,9 @@ static int as_linux_5_4(const struct opening *opening)
 
 static int for_an_ordinary_user(const struct opening *opening)
 {
-	return opening->pid == -1 || !opening->attr.exclude_kernel ? EACCES : 0;
+	const struct perf_event_attr *attr = &opening->attr;
+	bool kernel_frames = attr->sample_type & PERF_SAMPLE_CALLCHAIN && !attr->exclude_callchain_kernel;
+	return opening->pid == -1 || !attr->exclude_kernel || kernel_frames ? EACCES : 0;
 }
 
 static int for_nobody(const struct opening *opening __attribute__((unused)))
@@ -361,7 +363,7 @@ TEST(the_request_shrinks_to_what_the_kernel_has)
 	assert_true(recorded(NULL, .weight = true).sample_type & PERF_SAMPLE_WEIGHT);
 	assert_int_equal(attr_of(0).precise_ip, 3);
 	host->refusal = for_an_ordinary_user;
-	assert_true(recorded("cycles").exclude_kernel);
+	assert_true(recorded("cycles", .call_graph = "fp").exclude_kernel);
 	assert_contains(host->messages, "only user code was sampled");
 	host_file("/proc/sys/kernel/perf_event_max_sample_rate", "500");
 	assert_int_equal(recorded("cycles:u").sample_freq, 500);

@@ -65,6 +65,24 @@ TEST(stacks_reach_the_caller)
 	assert_contains(perfsift_output("script", "-F", "ip,sym", "-i", path), " main\n");
 }
 
+/* Root gives up its capabilities for this. */
+TEST(an_ordinary_user_gets_stacks)
+{
+	const char *const ways[] = { "fp", "dwarf" };
+	struct host host = this_host();
+	int64_t paranoia = host_number(&host, 2, "/proc/sys/kernel/perf_event_paranoid");
+	host_free(&host);
+	if (paranoia > 2)
+		skip_because("kernel.perf_event_paranoid lets no ordinary user record");
+	for (size_t i = 0; i < COUNT_OF(ways); i++) {
+		const char *path = fresh_path();
+		const char *const *argv = STRINGS("setpriv", "--bounding-set=-all", "--inh-caps=-all", PERFSIFT_PROGRAM,
+						  "record", "-o", path, "--call-graph", ways[i], subject(), "spin");
+		assert_status(run_command((struct command){ .argv = argv + (geteuid() == 0 ? 0 : 3) }), 0);
+		loop_samples(path);
+	}
+}
+
 TEST(the_exit_status_is_the_commands)
 {
 	assert_status(run_record(fresh_path(), subject(), "exit=42"), 42);
@@ -238,6 +256,7 @@ int main(void)
 		cmocka_unit_test(a_command_is_recorded_with_its_threads_and_children),
 		cmocka_unit_test(the_header_describes_the_machine_and_the_binaries),
 		cmocka_unit_test(stacks_reach_the_caller),
+		cmocka_unit_test(an_ordinary_user_gets_stacks),
 		cmocka_unit_test(the_exit_status_is_the_commands),
 		cmocka_unit_test(an_earlier_file_is_kept),
 		cmocka_unit_test(a_pipe_gets_the_recording_and_not_the_commands_output),
