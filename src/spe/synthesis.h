@@ -36,7 +36,7 @@ static inline uint32_t spe_events_of(const struct spe_synthesis *synthesis, cons
 /* The packets leave out an address's top byte. A kernel runs at level 1, or at 2 if it hosts guests. */
 static inline uint64_t spe_code_address(uint64_t payload)
 {
-	bool kernel = spe_non_secure(payload) & (spe_exception_level(payload) - 1 < 2);
+	bool kernel = (int)spe_non_secure(payload) & (spe_exception_level(payload) - 1 < 2);
 	return spe_address_bits(payload) | (uint64_t)(0xff * kernel) << 56;
 }
 

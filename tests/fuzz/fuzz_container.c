@@ -6,7 +6,7 @@
 #include "fuzz/targets.h"
 #include "support/spe_trace.h"
 
-#define SYMBOLS "--symfs=" EXAMPLE_SYMFS, "--kallsyms=/dev/null", "--buildid-dir=/dev/null"
+#define SYMBOLS "--symfs", EXAMPLE_SYMFS, "--kallsyms=/dev/null", "--buildid-dir=/dev/null"
 
 static const struct {
 	command_function *function;
@@ -94,7 +94,7 @@ static void make_seeds(seed_taker *take)
 	struct span fields[] = { read_bytes(builder_save(every_field(LITTLE), AS_FILE)),
 				 read_bytes(builder_save(every_field(BIG), AS_PIPE)),
 				 read_bytes(builder_save(every_field(BIG), AS_COMPRESSED)) };
-	for (uint8_t command = 0; command < COUNT_OF(commands); command++) {
+	for (uint8_t command = 0; command < (uint8_t)COUNT_OF(commands); command++) {
 		take(trace, command);
 		for (size_t i = 0; i < COUNT_OF(fields); i++)
 			take(fields[i], command);

@@ -47,5 +47,5 @@ static inline void require(bool condition)
 }
 
 /* The example program, which has symbols, DWARF and call frame information. */
-#define EXAMPLE_BINARY TESTS_DIR "/../examples/symfs/tmp/perfsift/wordcount"
-#define EXAMPLE_SYMFS TESTS_DIR "/../examples/symfs"
+#define EXAMPLE_BINARY (TESTS_DIR "/../examples/symfs/tmp/perfsift/wordcount")
+#define EXAMPLE_SYMFS (TESTS_DIR "/../examples/symfs")
