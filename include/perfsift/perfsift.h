@@ -39,7 +39,7 @@ struct sift_error {
 /* sift_options.flags */
 enum {
 	SIFT_NO_STACKS = 1,    /* do not resolve or unwind call stacks */
-	SIFT_INLINE = 2,       /* add a frame for each inlined call */
+	SIFT_INLINE = 2,       /* give each inlined call a frame in the stack */
 	SIFT_SOURCE_LINES = 4, /* fill in each frame's file and line */
 	SIFT_KEEP_MANGLED = 8,
 };
@@ -58,10 +58,10 @@ struct sift_options {
 struct sift_frame {
 	uint64_t ip;
 	const char *symbol;	/* NULL if unknown */
-	uint64_t symbol_offset; /* of the ip from the symbol's start */
+	uint64_t symbol_offset; /* of the ip from the start of the function that is not inlined */
 	const char *binary;	/* its recorded path; NULL if nothing is mapped there */
-	const char *file;	/* NULL if unknown */
-	uint32_t line;		/* 0 if unknown */
+	const char *file;	/* as the compiler wrote it; NULL if unknown */
+	uint32_t line;		/* of the instruction, or of the call inlined here; 0 if unknown */
 	bool kernel;
 	bool inlined; /* into the next frame */
 };

@@ -57,6 +57,7 @@ static enum sift_status open_handle(struct sift_recording *handle, const char *p
 	TRY(take_options(given, &options, err));
 	struct session_options session = {
 		.symbols.keep_mangled = options.flags & SIFT_KEEP_MANGLED,
+		.symbols.without_inlines = !(options.flags & SIFT_INLINE),
 		.jobs = 1,
 		.max_stack = options.max_stack,
 		.progress = is_wanted,

@@ -1,19 +1,43 @@
 #include "api/sample.h"
 
 #include "file/simd.h"
+#include "session/source_text.h"
 
 _Static_assert((int)SIFT_MEMORY_CONTROL_STACK == MEM_OP_GCS && (int)SIFT_OP_CONDITIONAL == MEM_AFF_CONDITIONAL,
 	       "the public values are the engine's");
 
-static struct sift_frame describe_frame(const struct frame *frame, uint64_t ip)
+/* NULL when memory runs out. */
+static const struct known_line *line_of(struct public_sample *sample, const struct frame *frame)
 {
-	return (struct sift_frame){
-		.ip = ip,
+	if (!vec_extend_to(&sample->lines, (size_t)frame->id + 1))
+		return NULL;
+	struct known_line *known = &sample->lines.items[frame->id];
+	if (!known->looked_up) {
+		struct source_line source = frame_source_line(frame);
+		*known = (struct known_line){ source.path, source.line, true };
+	}
+	return known;
+}
+
+/* False when memory runs out. */
+static bool describe_frame(struct public_sample *sample, struct stack_entry entry, struct sift_frame *described)
+{
+	const struct frame *frame = entry.frame;
+	const struct known_line *line =
+		sample->flags & SIFT_SOURCE_LINES ? line_of(sample, frame) : &(struct known_line){ 0 };
+	if (!line)
+		return false;
+	*described = (struct sift_frame){
+		.ip = entry.ip,
 		.symbol = frame->name,
 		.symbol_offset = frame->symbol ? frame->address - frame->symbol->start : 0,
 		.binary = frame->object ? frame->object->path : NULL,
+		.file = line->file,
+		.line = line->line,
 		.kernel = frame->mode == MODE_KERNEL || frame->mode == MODE_GUEST_KERNEL,
+		.inlined = frame->inlined,
 	};
+	return true;
 }
 
 static enum sift_status fill_stack(struct public_sample *sample, struct sift_error *err)
@@ -24,7 +48,7 @@ static enum sift_status fill_stack(struct public_sample *sample, struct sift_err
 	TRY_ALLOC(vec_reserve(&sample->stack, stack.count), err);
 	sample->stack.count = stack.count;
 	for (uint32_t i = 0; i < stack.count; i++)
-		sample->stack.items[i] = describe_frame(stack.entries[i].frame, stack.entries[i].ip);
+		TRY_ALLOC(describe_frame(sample, stack.entries[i], &sample->stack.items[i]), err);
 	return SIFT_OK;
 }
 
@@ -70,7 +94,7 @@ enum sift_status public_sample_fill(struct public_sample *sample, const struct v
 	const struct sample *recorded = &visit->sample;
 	uint32_t present = present_fields(visit);
 	sample->visit = visit;
-	sample->frame = describe_frame(visit->frame, recorded->ip);
+	TRY_ALLOC(describe_frame(sample, (struct stack_entry){ visit->frame, recorded->ip }, &sample->frame), err);
 	sample->fields = (struct sift_sample){
 		.event = visit->event->name,
 		.comm = visit->task->comm,
@@ -98,6 +122,7 @@ void public_sample_free(struct public_sample *sample)
 {
 	vec_free(&sample->stack);
 	vec_free(&sample->branches);
+	vec_free(&sample->lines);
 }
 
 static const struct public_sample *whole(const struct sift_sample *fields)

@@ -3,6 +3,12 @@
 
 #include "session/session.h"
 
+struct known_line {
+	const char *file;
+	uint32_t line;
+	bool looked_up;
+};
+
 struct public_sample {
 	struct sift_sample fields; /* first, as the public calls get its address */
 	const struct recording *recording;
@@ -12,6 +18,7 @@ struct public_sample {
 	struct sift_frame frame;
 	VEC(struct sift_frame) stack;
 	VEC(struct sift_branch) branches;
+	VEC(struct known_line) lines; /* by frame id */
 };
 
 MUST_CHECK enum sift_status public_sample_fill(struct public_sample *sample, const struct visit *visit,

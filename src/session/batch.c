@@ -1,6 +1,6 @@
 #include "session/batch.h"
 
-enum { BATCHES_PER_JOB = 4 };
+enum { BATCHES_PER_JOB = 4, LEAST_WEIGHT = 2 * 1024, MOST_WEIGHT = 96 * 1024, USUAL_TEXT_SIZE = 384 * 1024 };
 
 static struct batch *batch_number(const struct ring *ring, uint64_t number)
 {
@@ -42,6 +42,7 @@ enum sift_status ring_open(struct ring *ring, struct sift_error *err)
 	ring->open = ring->batches = calloc(size, sizeof *ring->batches);
 	TRY_ALLOC(ring->batches && vec_reserve(&ring->threads, ring->jobs), err);
 	ring->size = size;
+	ring->weight_limit = MOST_WEIGHT;
 	return SIFT_OK;
 }
 
@@ -72,6 +73,14 @@ static bool oldest_finished(struct ring *ring, bool wait)
 	return finished;
 }
 
+/* A stack of C++ names takes a hundred times the room of its record. Smaller batches keep such text in the cache. */
+static size_t weight_limit_after(const struct batch *batch)
+{
+	uint64_t fitting =
+		batch->text.size ? (uint64_t)batch->weight * USUAL_TEXT_SIZE / batch->text.size : MOST_WEIGHT;
+	return (size_t)MIN(MAX(fitting, LEAST_WEIGHT), MOST_WEIGHT);
+}
+
 static enum sift_status complete(struct ring *ring, uint32_t may_remain, struct sift_error *err)
 {
 	while (ring->completed < ring->submitted &&
@@ -79,6 +88,7 @@ static enum sift_status complete(struct ring *ring, uint32_t may_remain, struct 
 		struct batch *batch = batch_number(ring, ring->completed++);
 		if (ring->output)
 			out_append(ring->output, &batch->text);
+		ring->weight_limit = weight_limit_after(batch);
 		empty_batch(batch);
 		if (batch->status != SIFT_OK) {
 			*err = batch->error;

@@ -54,7 +54,8 @@ struct ring {
 
 	struct batch *batches;
 	uint32_t size;
-	struct batch *open; /* the one being filled */
+	struct batch *open;  /* the one being filled */
+	size_t weight_limit; /* at which it is to be submitted */
 	/* Counts of batches so far. */
 	uint64_t submitted, claimed, completed;
 

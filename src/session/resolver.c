@@ -21,24 +21,71 @@ static struct place locate(const struct visit *visit, enum cpu_mode mode, uint64
 	return locate_in(visit->resolver, visit_space(visit, mode), mode, address);
 }
 
-static uint64_t place_kind(const struct place *place)
+/* A hash table of frames by place, at most half full. One that is outgrown stays in the arena for its last readers. */
+struct frame_index {
+	size_t mask;
+	_Atomic(const struct frame *) slots[];
+};
+
+static size_t place_hash(const struct object *object, uint64_t address)
 {
-	return (place->map.object ? (uint64_t)place->map.object->id + 1 : 0) << 3 | place->mode;
+	return (size_t)hash_u64(hash_u64(address) + (uintptr_t)object);
 }
 
-static const struct frame *share_frame(struct frames *frames, const struct place *place, struct frame frame)
+static inline const struct frame *find_frame(const struct frames *frames, const struct place *place)
 {
-	union table_value *shared = table_put(&frames->by_place, place->address, place_kind(place));
-	if (!shared || shared->pointer)
-		return shared ? shared->pointer : NULL;
-	frame.id = (uint32_t)frames->list.count;
-	struct frame *copy = arena_copy(&frames->arena, &frame, sizeof frame);
-	if (!copy || !vec_append(&frames->list, copy))
+	const struct frame_index *index = atomic_load_explicit(&frames->index, memory_order_acquire);
+	for (size_t at = place_hash(place->map.object, place->address); index; at++) {
+		const struct frame *frame = atomic_load_explicit(&index->slots[at & index->mask], memory_order_acquire);
+		if (!frame || (frame->address == place->address && frame->object == place->map.object &&
+			       frame->mode == place->mode))
+			return frame;
+	}
+	return NULL;
+}
+
+static void enter_frame(struct frame_index *index, const struct frame *frame)
+{
+	size_t at = place_hash(frame->object, frame->address);
+	while (atomic_load_explicit(&index->slots[at & index->mask], memory_order_relaxed))
+		at++;
+	atomic_store_explicit(&index->slots[at & index->mask], frame, memory_order_release);
+}
+
+/* NULL when memory runs out. */
+static struct frame_index *index_with_room(struct frames *frames)
+{
+	enum { FIRST_SIZE = 1024 };
+	struct frame_index *index = frames->index;
+	if (index && frames->indexed.count < index->mask / 2)
+		return index;
+	size_t size = index ? (index->mask + 1) * 2 : FIRST_SIZE;
+	if (!(index = arena_zeroed(&frames->arena, 1, sizeof *index + size * sizeof *index->slots)))
 		return NULL;
-	return shared->pointer = copy;
+	index->mask = size - 1;
+	vec_each(frame, &frames->indexed)
+		enter_frame(index, *frame);
+	return frames->index = index;
 }
 
-static const struct frame *intern_frame(struct frames *frames, const struct place *place)
+static const struct frame *share_frame(struct frames *frames, const struct place *place, const struct frame *frame)
+{
+	const struct frame *known = find_frame(frames, place);
+	if (known)
+		return known;
+	struct frame_index *index = index_with_room(frames);
+	struct frame *copy = arena_alloc(&frames->arena, sizeof *copy);
+	if (!index || !copy || !vec_reserve(&frames->list, frames->list.count + 1) ||
+	    !vec_append(&frames->indexed, copy))
+		return NULL;
+	memcpy(copy, frame, sizeof *copy);
+	copy->id = (uint32_t)frames->list.count;
+	frames->list.items[frames->list.count++] = copy;
+	enter_frame(index, copy);
+	return copy;
+}
+
+static const struct frame *make_frame(struct frames *frames, const struct place *place)
 {
 	struct frame frame = { .object = place->map.object, .address = place->address, .mode = (uint8_t)place->mode };
 	if (frame.object && !frames->without_symbols)
@@ -49,18 +96,15 @@ static const struct frame *intern_frame(struct frames *frames, const struct plac
 		frame.filtered = filter_frame(frames->filter, &frame);
 
 	pthread_mutex_lock(&frames->lock);
-	const struct frame *shared = share_frame(frames, place, frame);
+	const struct frame *shared = share_frame(frames, place, &frame);
 	pthread_mutex_unlock(&frames->lock);
 	return shared;
 }
 
-static const struct frame *frame_at(struct resolver *resolver, const struct place *place)
+static inline const struct frame *frame_at(struct frames *frames, const struct place *place)
 {
-	const struct frame *frame = table_get(&resolver->known, place->address, place_kind(place)).pointer;
-	if (LIKELY(frame))
-		return frame;
-	union table_value *known = table_put(&resolver->known, place->address, place_kind(place));
-	return known ? known->pointer = (void *)intern_frame(resolver->frames, place) : NULL;
+	const struct frame *frame = find_frame(frames, place);
+	return LIKELY(frame) ? frame : make_frame(frames, place);
 }
 
 struct cached_frame resolve_uncached(const struct visit *visit, enum cpu_mode mode, uint64_t ip, uint64_t view)
@@ -69,22 +113,26 @@ struct cached_frame resolve_uncached(const struct visit *visit, enum cpu_mode mo
 	if (place.map.object && place.map.object->kind == OBJECT_JIT && !visit->resolver->frames->without_symbols &&
 	    object_follow_jitdump(&place.map.object, &place.address, visit->sample.time))
 		view = 0;
-	return (struct cached_frame){ view, ip, frame_at(visit->resolver, &place) };
+	return (struct cached_frame){ view, ip, frame_at(visit->resolver->frames, &place) };
 }
 
 bool resolve_together(struct resolver *resolver, const struct code_address *addresses, size_t count,
 		      const struct frame **frames)
 {
 	struct place places[MAX_RESOLVED_TOGETHER];
+	size_t slots[MAX_RESOLVED_TOGETHER];
+	const struct frame_index *index = atomic_load_explicit(&resolver->frames->index, memory_order_acquire);
 	for (size_t i = 0; i < count; i++) {
 		places[i] = locate_in(resolver, addresses[i].space, addresses[i].mode, addresses[i].ip);
-		table_prefetch(&resolver->known, places[i].address, place_kind(&places[i]));
+		slots[i] = place_hash(places[i].map.object, places[i].address);
+		if (index)
+			__builtin_prefetch(&index->slots[slots[i] & index->mask]);
 	}
-	for (size_t i = 0; i < count; i++) {
-		if (!(frames[i] = frame_at(resolver, &places[i])))
+	for (size_t i = 0; index && i < count; i++)
+		__builtin_prefetch(atomic_load_explicit(&index->slots[slots[i] & index->mask], memory_order_relaxed));
+	for (size_t i = 0; i < count; i++)
+		if (!(frames[i] = frame_at(resolver->frames, &places[i])))
 			return false;
-		__builtin_prefetch(frames[i]);
-	}
 	return true;
 }
 
@@ -127,7 +175,7 @@ struct place visit_place(const struct visit *visit, uint64_t address)
 
 void frames_free(struct frames *frames)
 {
-	table_free(&frames->by_place);
+	vec_free(&frames->indexed);
 	vec_free(&frames->list);
 	arena_free(&frames->arena);
 	pthread_mutex_destroy(&frames->lock);
@@ -135,7 +183,6 @@ void frames_free(struct frames *frames)
 
 void resolver_free(struct resolver *resolver)
 {
-	table_free(&resolver->known);
-	unwinding_free(&resolver->unwinding);
+	early_ends_free(&resolver->unwinding.early_ends);
 	vec_free(&resolver->stack);
 }

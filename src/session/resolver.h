@@ -1,6 +1,6 @@
 /*
- * From addresses to frames. All workers share one table of frames, behind a lock; each has a copy of what it has met,
- * and before that a small cache by address space and address, so the lock is taken once per worker and frame.
+ * From addresses to frames. All workers share one index of frames, which they read freely and add to under a lock.
+ * Before it each has a small cache by address space and address.
  */
 #pragma once
 
@@ -16,8 +16,9 @@ struct frames {
 	bool without_symbols;
 
 	pthread_mutex_t lock;
-	struct table by_place;
-	VEC(const struct frame *) list;
+	_Atomic(struct frame_index *) index; /* NULL while there are no frames */
+	VEC(const struct frame *) list;	     /* by id */
+	VEC(const struct frame *) indexed;   /* without those made for inlined calls */
 	struct arena arena;
 };
 
@@ -34,7 +35,6 @@ struct resolver {
 	const struct recording *recording;
 	uint32_t max_stack;
 
-	struct table known;
 	struct unwinding unwinding;
 	VEC(struct stack_entry) stack; /* what visit_stack() last gave */
 	struct cached_frame cache[1 << FRAME_CACHE_BITS];

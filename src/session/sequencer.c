@@ -6,7 +6,6 @@
 #include "file/reader.h"
 
 enum {
-	BATCH_WEIGHT = 96 * 1024,
 	ITEM_WEIGHT = 64,
 	RETIRED_PER_BATCH = 256,
 };
@@ -37,7 +36,7 @@ enum sift_status sequencer_add_item(struct sequencer *sequencer, item_shower *sh
 				    const struct live_thread *thread, size_t weight, struct item **added,
 				    struct sift_error *err)
 {
-	if (UNLIKELY(sequencer->ring.open->weight >= BATCH_WEIGHT))
+	if (UNLIKELY(sequencer->ring.open->weight >= sequencer->ring.weight_limit))
 		TRY(submit_batch(sequencer, err));
 	struct batch *batch = sequencer->ring.open;
 	if (!batch->chunks.count || vec_last(&batch->chunks) != record->chunk) {

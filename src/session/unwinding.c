@@ -1,12 +1,6 @@
 #include "session/resolver.h"
 #include "unwind/walk.h"
 
-void unwinding_free(struct unwinding *unwinding)
-{
-	vec_free(&unwinding->rules);
-	early_ends_free(&unwinding->early_ends);
-}
-
 static bool holds_code(const struct object *object)
 {
 	return object && object->kind != OBJECT_ANONYMOUS;
@@ -23,15 +17,14 @@ static struct code_test user_code(const struct visit *visit)
 	return (struct code_test){ is_user_code, visit->user_space };
 }
 
-static const struct unwind_rule *rule_of(const struct visit *visit, const struct frame *frame)
+static inline const struct unwind_rule *rule_of(const struct visit *visit, const struct frame *frame)
 {
-	struct unwinding *unwinding = &visit->resolver->unwinding;
-	if (!vec_extend_to(&unwinding->rules, (size_t)frame->id + 1))
-		return NULL;
-	const struct unwind_rule **rule = &unwinding->rules.items[frame->id];
-	if (UNLIKELY(!*rule))
-		*rule = rulebook_find(unwinding->rulebook, frame->object, frame->address);
-	return *rule;
+	const struct unwind_rule *rule = atomic_load_explicit(&frame->rule, memory_order_acquire);
+	if (UNLIKELY(!rule)) {
+		rule = rulebook_compile(visit->resolver->unwinding.rulebook, frame->object, frame->address);
+		atomic_store_explicit(&((struct frame *)frame)->rule, rule, memory_order_release);
+	}
+	return rule;
 }
 
 static bool end_walk(const struct visit *visit, enum unwind_status status, const struct object *object)

@@ -1,7 +1,6 @@
 /*
  * The part of a stack that takes unwind rules: a walk over the copied user stack, and the repair of recorded chains
- * on architectures with a link register. A worker keeps each rule by frame id, so only its first sight of a frame
- * takes a lock.
+ * on architectures with a link register. Each frame keeps its rule, so only its first use takes a lock.
  */
 #pragma once
 
@@ -12,11 +11,8 @@
 /* One worker's own. */
 struct unwinding {
 	struct rulebook *rulebook;
-	VEC(const struct unwind_rule *) rules; /* by frame id */
 	struct early_ends early_ends;
 };
-
-void unwinding_free(struct unwinding *unwinding);
 
 /* Each of these works on the resolver's stack, and gives false when memory runs out. */
 

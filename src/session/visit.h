@@ -37,7 +37,10 @@ struct frame {
 	/* In a stack, an address with inlined calls has a frame for each, and then one for the function itself. */
 	uint8_t inline_depth; /* how many of those come before this one */
 	bool inlined;
-	_Atomic(const struct inline_frames *) inlines; /* the resolver's own */
+
+	/* The resolver's own, filled in on first use. */
+	_Atomic(const struct inline_frames *) inlines;
+	_Atomic(const struct unwind_rule *) rule;
 };
 
 struct stack_entry {

@@ -107,5 +107,6 @@ bool read_elf_symbols(struct object *object)
 	if (table->entries.count && images->runtime && object->kind == OBJECT_FILE &&
 	    !add_plt_symbols(object, images->runtime))
 		return false;
-	return symbol_table_finish(table, INNERMOST_WINS);
+	/* The kernel's labels stay, so that its names are the same as from kallsyms. */
+	return symbol_table_finish(table, is_kernel_code(object) ? INNERMOST_WINS : FUNCTIONS_WIN);
 }

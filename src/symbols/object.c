@@ -21,11 +21,6 @@ struct image *object_debug_image(struct object *object)
 	return object_images(object)->debug;
 }
 
-static bool is_kernel_code(const struct object *object)
-{
-	return object->kind == OBJECT_KERNEL || object->kind == OBJECT_MODULE;
-}
-
 bool object_to_elf_address(struct object *object, uint64_t address, uint64_t *elf_address)
 {
 	const struct object_images *images = object_images(object);

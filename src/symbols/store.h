@@ -147,6 +147,11 @@ void kernel_free(struct kernel *kernel);
 struct Dwarf *open_dwarf_without_locations(struct object *object);
 void dwarf_sections_free(struct dwarf_sections *sections);
 
+static inline bool is_kernel_code(const struct object *object)
+{
+	return object->kind == OBJECT_KERNEL || object->kind == OBJECT_MODULE;
+}
+
 /* For work that has no way to fail: what needed the memory is then left out. */
 static inline void note_no_memory(const struct object *object)
 {

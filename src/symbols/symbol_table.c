@@ -116,13 +116,27 @@ static uint64_t settle_aliases(struct symbol_table *table, size_t first, size_t 
 	return ends_differ ? best_alias(table, first, end)->end : entries[first].end;
 }
 
+static void drop_inner_labels(struct symbol_table *table)
+{
+	struct symbol outer = { 0 };
+	size_t kept = 0;
+	vec_each(entry, &table->entries) {
+		if (entry->end > outer.end && entry->end != entry->start)
+			outer = (struct symbol){ entry->start, entry->end };
+		if (entry->end != entry->start || entry->rank & RANK_TYPED || entry->start <= outer.start ||
+		    entry->start >= outer.end)
+			table->entries.items[kept++] = *entry;
+	}
+	table->entries.count = kept;
+}
+
 static void make_symbols(struct symbol_table *table, enum overlap_rule rule)
 {
 	const struct symbol_entry *entries = table->entries.items;
 	for (size_t first = 0, end; first < table->entries.count; first = end) {
 		struct symbol symbol = { entries[first].start, entries[first].end };
 		end = first + 1;
-		if (rule == INNERMOST_WINS) {
+		if (rule != LATEST_WINS) {
 			while (end < table->entries.count && entries[end].start == symbol.start)
 				end++;
 			symbol.end = settle_aliases(table, first, end);
@@ -155,6 +169,8 @@ bool symbol_table_finish(struct symbol_table *table, enum overlap_rule rule)
 	table->names = calloc(most, sizeof *table->names);
 	if (!table->symbols || !table->first_entries || !table->names || !sort_entries(table))
 		return false;
+	if (rule == FUNCTIONS_WIN)
+		drop_inner_labels(table);
 	make_symbols(table, rule);
 	return map_symbols(table, rule);
 }

@@ -25,6 +25,7 @@ struct symbol_entry {
 
 enum overlap_rule {
 	INNERMOST_WINS, /* entries with one start are aliases, and one without a size reaches to the next */
+	FUNCTIONS_WIN,	/* the same, but a mere label within a symbol that has a size is dropped */
 	LATEST_WINS,	/* each entry is a symbol, and covers those that were added before it */
 };
 

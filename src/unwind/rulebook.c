@@ -11,7 +11,6 @@ struct object_rules {
 	const struct stack_abi *abi; /* NULL if there is no file to go by */
 	bool opened, debug_frame_opened;
 	struct cfi_table eh_frame, debug_frame;
-	struct table by_address;
 	struct interner distinct;
 };
 
@@ -157,7 +156,7 @@ static struct object_rules *rules_of(struct rulebook *book, struct object *objec
 	return *rules;
 }
 
-const struct unwind_rule *rulebook_find(struct rulebook *book, struct object *object, uint64_t address)
+const struct unwind_rule *rulebook_compile(struct rulebook *book, struct object *object, uint64_t address)
 {
 	if (object->kind == OBJECT_JIT || object->kind == OBJECT_JITDUMP)
 		return &no_tables;
@@ -168,10 +167,7 @@ const struct unwind_rule *rulebook_find(struct rulebook *book, struct object *ob
 		return NULL;
 
 	pthread_mutex_lock(&rules->lock);
-	union table_value *known = table_put(&rules->by_address, address, 0);
-	if (known && !known->pointer)
-		known->pointer = (void *)make_rule(rules, address);
-	const struct unwind_rule *rule = known ? known->pointer : NULL;
+	const struct unwind_rule *rule = make_rule(rules, address);
 	pthread_mutex_unlock(&rules->lock);
 	return rule;
 }
@@ -183,7 +179,6 @@ void rulebook_free(struct rulebook *book)
 			continue;
 		cfi_table_free(&(*rules)->eh_frame);
 		cfi_table_free(&(*rules)->debug_frame);
-		table_free(&(*rules)->by_address);
 		interner_free(&(*rules)->distinct);
 		free(*rules);
 	}

@@ -1,7 +1,6 @@
 /*
- * The rules of all objects, shared by all workers. A rule is compiled the first time that its address is asked for,
- * from the best source that the binary has, and then never changes. Asking takes the object's lock, so a worker keeps
- * the answers.
+ * The rules of all objects, shared by all workers. A rule is compiled from the best source that the binary has, and
+ * equal rules are kept once. That takes the object's lock, so callers keep the answers.
  */
 #pragma once
 
@@ -17,5 +16,5 @@ struct rulebook {
 };
 
 /* `address` is one of the object's. The rule lives as long as the rulebook. NULL when memory runs out. */
-const struct unwind_rule *rulebook_find(struct rulebook *book, struct object *object, uint64_t address);
+const struct unwind_rule *rulebook_compile(struct rulebook *book, struct object *object, uint64_t address);
 void rulebook_free(struct rulebook *book);

@@ -40,9 +40,8 @@ uint64_t strip_signature(uint64_t address, struct code_test code)
 	return bit_field(address, 0, 48);
 }
 
-/* `cfa` is NULL while it is itself being recovered. */
-static inline enum unwind_status recover(const struct frame_state *state, const struct recovery *how,
-					 const uint64_t *cfa, uint64_t *value)
+static enum unwind_status recover_any(const struct frame_state *state, const struct recovery *how, const uint64_t *cfa,
+				      uint64_t *value)
 {
 	enum unwind_status status = UNWIND_OK;
 	uint64_t place = 0;
@@ -69,6 +68,21 @@ static inline enum unwind_status recover(const struct frame_state *state, const 
 	bool in_memory =
 		how->kind == RECOVER_AT_CFA || how->kind == RECOVER_AT_REGISTER || how->kind == RECOVER_AT_EXPRESSION;
 	return status == UNWIND_OK && in_memory ? state_read(state, *value, size, value) : status;
+}
+
+/* `cfa` is NULL while it is itself being recovered. Nearly all rules are of the two kinds that are handled here. */
+static inline enum unwind_status recover(const struct frame_state *state, const struct recovery *how,
+					 const uint64_t *cfa, uint64_t *value)
+{
+	if (LIKELY(state->abi->word_size == 8)) {
+		if (cfa && LIKELY(how->kind == RECOVER_AT_CFA))
+			return state_read(state, *cfa + how->offset, 8, value);
+		if (how->kind == RECOVER_IS_REGISTER && how->base < SLOT_COUNT) {
+			*value = state->values[how->base] + how->offset;
+			return (enum unwind_status)state->status[how->base];
+		}
+	}
+	return recover_any(state, how, cfa, value);
 }
 
 /* Without a stack pointer, the place where the function saved the frame pointer is where its own one points. */

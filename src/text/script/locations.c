@@ -139,6 +139,9 @@ static void change_address(struct frame_text *cached, uint64_t ip)
 		tab = mempcpy(tab + 1, digits, sizeof digits);
 }
 
+/* Beyond this size the C library copies faster, with its wider registers. */
+enum { LONG_LINE = 3 * COPY_BLOCK };
+
 static void print_stack_lines(struct printer *printer, struct stack stack, struct out *out)
 {
 	__auto_type cache = &printer->stack_lines[naming_style(printer->layout->fields)];
@@ -153,7 +156,10 @@ static void print_stack_lines(struct printer *printer, struct stack stack, struc
 			cache_stack_line(printer, entry, cached);
 		else if (cached->ip != entry.ip)
 			change_address(cached, entry.ip);
-		copy_text(out, cached->text, cached->size);
+		if (cached->size > LONG_LINE)
+			out_bytes(out, cached->text, cached->size);
+		else
+			copy_text(out, cached->text, cached->size);
 		if (UNLIKELY(cached->ends_stack))
 			return;
 	}
