@@ -26,6 +26,12 @@ void progress_update(struct progress *progress, uint64_t done, uint64_t total)
 		fprintf(stderr, "\rReading: %" PRIu64 " MiB", done >> 20);
 }
 
+void progress_show(struct progress *progress)
+{
+	progress->next_drawing = 1;
+	progress_update(progress, 0, 0);
+}
+
 void progress_erase(struct progress *progress)
 {
 	if (progress->visible)

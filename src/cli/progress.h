@@ -8,5 +8,7 @@ struct progress {
 	bool visible;
 };
 
+/* Shows the bar at once; else it appears after half a second of updates. */
+void progress_show(struct progress *progress);
 void progress_update(struct progress *progress, uint64_t done, uint64_t total);
 void progress_erase(struct progress *progress);

@@ -40,6 +40,7 @@ enum sift_status choose_browser(struct report_request *request, struct run *run,
 	if (isatty(STDERR_FILENO)) {
 		run->options.progress = show_progress;
 		run->options.progress_context = &run->progress;
+		progress_show(&run->progress);
 	}
 	return SIFT_OK;
 }

@@ -13,7 +13,7 @@
 enum zoom_kind { ZOOM_THREAD, ZOOM_BINARY, ZOOM_KINDS };
 
 static const struct {
-	char key;
+	int key;
 	const char *title, *noun, *advice;
 	const char *columns[3]; /* the first of these that the table has is zoomed by */
 } zoom_kinds[] = {
@@ -21,23 +21,26 @@ static const struct {
 	[ZOOM_BINARY] = { 'd', "DSO", "binary", "dso", { "dso", "dso_from", "dso_to" } },
 };
 
-static const char help[] = "Up Down PgUp PgDn Space Home End   move\n"
-			   "Left Right   scroll sideways; at the left edge, Left is Esc\n"
-			   "Tab Shift-Tab   the next or the previous event\n"
-			   "Enter m   what can be done with this row, and its uncut names\n"
-			   "+      open or close one level of call chains\n"
-			   "e c    open or close all of this row's call chains\n"
-			   "E C    open or close those of all rows\n"
-			   "L      hide rows and call chains below a percentage\n"
-			   "/      filter by name\n"
-			   "d t k  zoom into this row's binary, its thread, or the kernel\n"
-			   "F      percentages of all samples, or of the rows that are shown\n"
-			   "Esc    zoom out, drop the filter, go back to the events\n"
-			   "a      annotate this function, at its hottest instruction\n"
-			   "i      the recording's machine, command and events\n"
-			   "w      warnings\n"
-			   "h ?    this help\n"
-			   "q      quit\n";
+static const char help[] = " Up Down      move; also PgUp PgDn Space Home End\n"
+			   " Left Right   scroll sideways; at the left edge, Left is Esc\n"
+			   " Tab          the next event; Shift-Tab, the previous\n"
+			   " Enter m      a menu for this row, which can also show its names in full\n"
+			   "\n"
+			   " +            open or close one level of call chains\n"
+			   " e c          open or close all of this row's call chains\n"
+			   " E C          open or close those of all rows\n"
+			   " L            hide rows and call chains below a percentage\n"
+			   "\n"
+			   " /            filter by name\n"
+			   " d t k        zoom into this row's binary, its thread, or the kernel\n"
+			   " F            percentages of all samples, or of the rows that are kept\n"
+			   " Esc          zoom out, drop the filter, go back to the events\n"
+			   "\n"
+			   " a            annotate this function, at its hottest instruction\n"
+			   " i            the recording's machine, command and events\n"
+			   " w            warnings\n"
+			   " h ?          this help\n"
+			   " q Ctrl-C     quit\n";
 
 struct browser {
 	const struct profile *profile;

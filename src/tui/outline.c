@@ -231,7 +231,7 @@ uint32_t node_depth(const struct node *node)
 
 uint64_t outline_call_total(const struct outline *outline, struct node *node)
 {
-	const struct call_node *call = node->call, *root = call;
+	const struct call_node *call = node->call, *root = call->parent;
 	while (root->parent)
 		root = root->parent;
 	uint64_t row_period =

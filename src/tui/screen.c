@@ -4,6 +4,7 @@
 #include <locale.h>
 #include <poll.h>
 #include <signal.h>
+#include <sys/ioctl.h>
 #include <term.h>
 #include <termios.h>
 
@@ -12,7 +13,7 @@
 
 enum { ESCAPE_PATIENCE_MS = 50, REDRAW_KEY = 'L' & 0x1f, DELETE = 0x7f };
 
-static const int polite_signals[] = { SIGINT, SIGTERM, SIGHUP, SIGTSTP };
+static const int polite_signals[] = { SIGINT, SIGTERM, SIGHUP, SIGTSTP, SIGWINCH };
 static const int fatal_signals[] = { SIGQUIT, SIGSEGV, SIGBUS, SIGABRT, SIGFPE, SIGILL };
 
 static struct {
@@ -25,7 +26,7 @@ static struct {
 	struct termios shell_modes;
 	struct out farewell;
 	struct sigaction former_actions[NSIG];
-	volatile sig_atomic_t end_signal, stop_wanted;
+	volatile sig_atomic_t end_signal, stop_wanted, resized;
 } terminal;
 
 /* Standard input may be the recording, so keys come from where the picture goes. */
@@ -59,11 +60,13 @@ static void die_by(int number)
 	raise(number);
 }
 
-/* The first request waits for screen_key(), so that the warnings still get printed. A second one does not wait. */
+/* A request to end waits for screen_key(), so that the warnings still get printed. A second one does not wait. */
 static void take_request(int number)
 {
 	if (number == SIGTSTP)
 		terminal.stop_wanted = true;
+	else if (number == SIGWINCH)
+		terminal.resized = true;
 	else if (terminal.end_signal)
 		die_by(number);
 	else
@@ -136,6 +139,16 @@ attr_t screen_ink(enum ink ink)
 	}
 }
 
+/* The window's size outvotes LINES and COLUMNS in the environment, which are often stale. */
+static void fit_to_window(void)
+{
+	struct winsize size;
+	terminal.resized = false;
+	if (ioctl(terminal.fd, TIOCGWINSZ, &size) == 0 && size.ws_row && size.ws_col)
+		resize_term(size.ws_row, size.ws_col);
+	clearok(curscr, true);
+}
+
 enum sift_status screen_open(bool colour, struct sift_error *err)
 {
 	terminal.fd = open_terminal();
@@ -151,14 +164,12 @@ enum sift_status screen_open(bool colour, struct sift_error *err)
 	for (size_t i = 0; i < COUNT_OF(fatal_signals); i++)
 		catch_signal(fatal_signals[i], die_by);
 	choose_locale();
-	/* LINES and COLUMNS in the environment would outvote every resize. */
-	use_env(false);
-	use_tioctl(true);
 	terminal.curses = newterm(NULL, terminal.file, terminal.file);
 	if (!terminal.curses) {
 		screen_close();
 		return fail(err, SIFT_IO, "cannot set up the terminal");
 	}
+	fit_to_window();
 	prepare_farewell();
 	cbreak();
 	noecho();
@@ -192,13 +203,15 @@ static void suspend(void)
 	release_signals(&(int){ SIGTSTP }, 1);
 	raise(SIGTSTP);
 	catch_signal(SIGTSTP, take_request);
+	refresh();
+	terminal.resized = true;
 }
 
 static int plain_key(int kind, wint_t code)
 {
 	int key = kind == KEY_CODE_YES ? SPECIAL((int)code) : (int)code;
 	if (key == REDRAW_KEY) {
-		clearok(curscr, true);
+		terminal.resized = true;
 		return REDRAW;
 	}
 	if (key == '\r' || key == SPECIAL(KEY_ENTER))
@@ -210,7 +223,7 @@ static int plain_key(int kind, wint_t code)
 static int await_key(const sigset_t *usual_mask)
 {
 	while (!terminal.end_signal && !terminal.lost) {
-		if (terminal.stop_wanted)
+		if (terminal.stop_wanted || terminal.resized)
 			return REDRAW;
 		wint_t code;
 		int kind = get_wch(&code);
@@ -226,7 +239,6 @@ int screen_key(void)
 {
 	sigset_t held, usual;
 	sigemptyset(&held);
-	sigaddset(&held, SIGWINCH);
 	for (size_t i = 0; i < COUNT_OF(polite_signals); i++)
 		sigaddset(&held, polite_signals[i]);
 	if (!terminal.end_signal)
@@ -236,5 +248,7 @@ int screen_key(void)
 	pthread_sigmask(SIG_SETMASK, &usual, NULL);
 	if (terminal.stop_wanted)
 		suspend();
+	if (terminal.resized)
+		fit_to_window();
 	return key;
 }

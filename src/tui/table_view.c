@@ -190,10 +190,22 @@ static const char *call_text(struct table_view *view, struct node *node)
 	return out_string(&view->text);
 }
 
+/* Deep chains would leave the screen, so all chains move left when the cursor goes down one. */
+static int64_t indent_of(const struct table_view *view, const struct node *node)
+{
+	int64_t indent = (int64_t)node_depth(node) * LEVEL_INDENT, step = MAX(COLS / 4, 1);
+	int64_t excess = (int64_t)node_depth(view->cursor) * LEVEL_INDENT - step;
+	return node->kind == NODE_ROW || excess < 0 ? indent : indent - excess / step * step;
+}
+
 static void draw_node(struct table_view *view, int y, struct node *node)
 {
 	struct pen pen = pen_on_line(y, node == view->cursor ? INK_CURSOR : INK_PLAIN, view->sideways.shift);
-	pen.x += (int64_t)node_depth(node) * LEVEL_INDENT;
+	int64_t indent = indent_of(view, node);
+	if (node->kind != NODE_ROW && indent < LEVEL_INDENT)
+		pen_write_in(&pen, INK_FAINT, "<< ");
+	else
+		pen.x += indent;
 	pen_write_in(&pen, INK_FAINT, !node->foldable ? "  " : node->open ? "- " : "+ ");
 	if (node->kind == NODE_ROW)
 		draw_row(view, &pen, node);
