@@ -59,13 +59,13 @@ function makeSwatch(colour) {
  * @param {string} name
  */
 function makeName(name) {
-  const element = make('span', 'code', name);
+  const element = make('span', 'code', shortName(name));
   element.title = name;
   return element;
 }
 
 /**
- * A percentage in front of a bar.
+ * A percentage and a bar.
  * @param {number} share
  */
 function makeShare(share) {

@@ -149,7 +149,7 @@ class FlameView {
     const { selection } = this.boxes;
     /** @type {(period: number, whole: number) => string} */
     const amount = (period, whole) =>
-      `${formatShare(shareOf(period, whole))} (${formatPeriod(selection.event, period)})`;
+      formatShare(shareOf(period, whole)) + (period ? ` (${formatPeriod(selection.event, period)})` : '');
     /** @type {[string, Content][]} */
     const facts = [['Total', amount(box.period, selection.period)]];
     if (!this.boxes.inverted && isCode(box.fn)) {
@@ -160,7 +160,7 @@ class FlameView {
       facts.push(['Baseline', amount(box.baseline, selection.baseline)]);
       facts.push(['Change', makeChange(selection.changeOf(box))]);
     }
-    if (isCode(box.fn)) facts.push([KIND_LABELS[kindOf(box.fn)], binaryOf(box.fn)]);
+    if (isCode(box.fn)) facts.push(['Code', describeCode(box.fn)]);
     return facts;
   }
 

@@ -123,20 +123,24 @@ class FlamePainter {
 
     context.globalAlpha = faded ? 0.7 : 1;
     context.fillStyle = context.strokeStyle = colours.text;
-    context.fillText(this.fitted(nameOf(box.fn), width - 2 * LABEL_MARGIN), x + LABEL_MARGIN, y + ROW_HEIGHT / 2);
+    context.fillText(this.label(box.fn, width - 2 * LABEL_MARGIN), x + LABEL_MARGIN, y + ROW_HEIGHT / 2);
     if (box === look.marked) context.strokeRect(x + 0.5, y + 0.5, width - 1, ROW_HEIGHT - 2);
   }
 
   /**
-   * As much of a name as fits.
-   * @param {string} name
+   * The fullest form of a name that fits, else the start of the shortest.
+   * @param {number} fn
    * @param {number} room
    */
-  fitted(name, room) {
+  label(fn, room) {
     const narrowestLetter = 3, fewestLetters = 3;
+    if (room < narrowestLetter * fewestLetters) return '';
+    const labels = labelsOf(fn), name = labels[labels.length - 1];
+    const fitting = labels.find(text => this.context.measureText(text).width <= room);
+    if (fitting) return fitting;
     let length = Math.min(name.length, Math.floor(room / narrowestLetter));
-    while (length >= Math.min(fewestLetters, name.length)) {
-      const text = length < name.length ? `${name.slice(0, length)}…` : name;
+    while (length >= fewestLetters) {
+      const text = `${name.slice(0, length)}…`;
       const { width } = this.context.measureText(text);
       if (width <= room) return text;
       length = Math.min(length - 1, Math.ceil(length * room / width));

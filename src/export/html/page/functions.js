@@ -141,8 +141,9 @@ class FunctionsView {
       return;
     }
     const { callers, callees } = sumCalls(this.selection, fn), hadFocus = panel.contains(document.activeElement);
-    panel.replaceChildren(make('h2', 'code', nameOf(fn)),
-      make('p', 'muted', `${KIND_LABELS[kindOf(fn)]} code in ${binaryOf(fn)}`),
+    const name = nameOf(fn), fullName = make('details', '', make('summary', '', 'Full name'), make('p', 'code', name));
+    panel.replaceChildren(make('h2', 'code', shortName(name)), shortName(name) === name ? '' : fullName,
+      make('p', 'muted', describeCode(fn)),
       make('p', '', `Self ${formatShare(this.share(row.self))} · Total ${formatShare(this.share(row.total))}`),
       this.makeCalls('Callers', callers), this.makeCalls('Callees', callees));
     const firstLine = panel.querySelector('tbody tr');

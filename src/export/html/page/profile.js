@@ -76,7 +76,7 @@ const hasBaseline = profile.recordings.some(recording => recording.baseline);
 /* As `enum code_kind`. Each has a colour of its name in the theme. */
 const KIND_NAMES = ['user', 'kernel', 'jit', 'inlined', 'command', 'pruned'];
 const KIND_LABELS = ['User', 'Kernel', 'JIT', 'Inlined', 'Command', 'Pruned'];
-const INLINED = 3, COMMAND = 4, PRUNED = 5;
+const INLINED = 3, COMMAND = 4;
 
 /** @param {number} fn */
 function nameOf(fn) {
@@ -91,6 +91,11 @@ function binaryOf(fn) {
 /** @param {number} fn */
 function kindOf(fn) {
   return profile.functions.kind[fn];
+}
+
+/** @param {number} fn */
+function describeCode(fn) {
+  return `${KIND_LABELS[kindOf(fn)]}, in ${binaryOf(fn)}`;
 }
 
 /**

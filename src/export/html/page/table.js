@@ -22,7 +22,7 @@ const ROWS_AT_A_TIME = 200;
  * @returns {Column<Row>}
  */
 function shareColumn(title, share, hint) {
-  return { title, value: share, cell: row => makeShare(share(row)), width: Math.max(96, 44 + 8 * title.length), hint };
+  return { title, value: share, cell: row => makeShare(share(row)), width: Math.max(116, 44 + 8 * title.length), hint };
 }
 
 /**
