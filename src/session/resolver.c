@@ -65,7 +65,8 @@ static struct frame_index *index_with_room(struct frames *frames)
 	index->mask = size - 1;
 	vec_each(frame, &frames->indexed)
 		enter_frame(index, *frame);
-	return frames->index = index;
+	frames->index = index;
+	return index;
 }
 
 static const struct frame *share_frame(struct frames *frames, const struct place *place, const struct frame *frame)
