@@ -2,17 +2,16 @@
 #pragma once
 
 #include "analysis/hits.h"
+#include "analysis/source_files.h"
 #include "symbols/source.h"
 #include "types/data_type.h"
 
 struct annotation_options {
-	bool source;	   /* put source text between the instructions */
-	bool lines;	   /* give each instruction its file and line, even without `source` */
-	bool intel_syntax; /* on x86 */
+	bool source;		   /* put source text between the instructions */
+	bool lines;		   /* give each instruction its file and line, even without `source` */
+	bool intel_syntax;	   /* on x86 */
 	struct type_finder *types; /* to give each instruction its access; or NULL */
-	/* Source paths lose this many leading directories and gain this prefix, which may be NULL. */
-	uint32_t prefix_strip;
-	const char *prefix;
+	struct source_search search;
 };
 
 enum branch_kind { BRANCH_NONE, BRANCH_JUMP, BRANCH_CALL };
@@ -37,7 +36,9 @@ struct annotation {
 	struct event_columns columns;
 	struct event_total *totals; /* of the function, for each column */
 	const char *section;
-	uint64_t start; /* the first instruction's address */
+	uint64_t start;		    /* the first instruction's address */
+	bool has_dwarf;		    /* known only if the options ask for source or lines */
+	const char *missing_source; /* the first file that was not found, or NULL */
 	VEC(struct annotation_line) lines;
 	struct arena arena;
 };

@@ -122,3 +122,60 @@ uint32_t column_of_event(struct event_columns columns, const struct event *event
 		column++;
 	return column;
 }
+
+void sum_function_hits(struct function_hits function, struct event_columns columns, struct event_total *totals)
+{
+	for (size_t i = 0; i < function.count; i++) {
+		uint32_t column = column_of_event(columns, function.list[i].event);
+		if (column < columns.count)
+			event_total_add(&totals[column], function.list[i].total);
+	}
+}
+
+int compare_heat(const struct event_total *a, const struct event_total *b, uint32_t column_count)
+{
+	for (uint32_t column = 0; column < column_count; column++)
+		if (a[column].period != b[column].period)
+			return COMPARE(b[column].period, a[column].period);
+	return 0;
+}
+
+static int compare_ranks(const void *left, const void *right, void *column_count)
+{
+	const struct ranked_function *a = left, *b = right;
+	return compare_heat(a->totals, b->totals, *(uint32_t *)column_count)
+		       ?: COMPARE((uintptr_t)a->hits.list, (uintptr_t)b->hits.list);
+}
+
+bool rank_functions(const struct hits *hits, struct event_columns columns, struct arena *arena,
+		    ranked_functions *functions)
+{
+	for (size_t i = 0; i < hits->list.count; i++) {
+		const struct hit_count *hit = &hits->list.items[i];
+		if (column_of_event(columns, hit->event) == columns.count)
+			continue;
+		struct ranked_function function = { hits_of_function(hits, hit->frame->object, hit->frame->symbol),
+						    arena_array(arena, struct event_total, columns.count) };
+		if (!function.totals || !vec_append(functions, function))
+			return false;
+		sum_function_hits(function.hits, columns, function.totals);
+		i = (size_t)(function.hits.list - hits->list.items) + function.hits.count - 1;
+	}
+	if (functions->count > 1)
+		qsort_r(functions->items, functions->count, sizeof *functions->items, compare_ranks, &columns.count);
+	return true;
+}
+
+struct event_total hits_total(const struct hits *hits, const struct event *event)
+{
+	return event->index < hits->totals.count ? hits->totals.items[event->index] : (struct event_total){ 0 };
+}
+
+void hits_keep_function(struct hits *hits, const char *name)
+{
+	size_t kept = 0;
+	vec_each(hit, &hits->list)
+		if (same_text(hit->frame->name, name))
+			hits->list.items[kept++] = *hit;
+	hits->list.count = kept;
+}

@@ -39,6 +39,13 @@ struct function_hits {
 	size_t count;
 };
 
+struct ranked_function {
+	struct function_hits hits;
+	struct event_total *totals; /* one for each column */
+};
+
+typedef VEC(struct ranked_function) ranked_functions;
+
 /* For a consumer that does other work in the same pass. These give false when memory runs out. */
 MUST_CHECK bool hit_counter_add(struct hit_counter *counter, const struct visit *visit);
 void hit_counter_free(struct hit_counter *counter);
@@ -48,9 +55,20 @@ MUST_CHECK bool hits_merge(struct hits *hits, const struct hit_counter *counter)
 /* Runs the session and counts alone. */
 MUST_CHECK enum sift_status hits_collect(struct hits *hits, struct session *session, struct sift_error *err);
 void hits_free(struct hits *hits);
+/* Drops all but the functions of this name. The totals stay. */
+void hits_keep_function(struct hits *hits, const char *name);
 
 /* Its count is 0 if the function has no samples. */
 struct function_hits hits_of_function(const struct hits *hits, struct object *object, const struct symbol *symbol);
+/* Adds to a total for each column. */
+void sum_function_hits(struct function_hits function, struct event_columns columns, struct event_total *totals);
+/* The functions that have samples in these columns, the hottest first. Their totals go into `arena`. */
+MUST_CHECK bool rank_functions(const struct hits *hits, struct event_columns columns, struct arena *arena,
+			       ranked_functions *functions);
+/* Orders rows of totals by falling period, column by column. */
+int compare_heat(const struct event_total *a, const struct event_total *b, uint32_t column_count);
+/* Of all the event's samples. */
+struct event_total hits_total(const struct hits *hits, const struct event *event);
 /* The event's place among the columns, or their count if it has none. */
 uint32_t column_of_event(struct event_columns columns, const struct event *event);
 

@@ -14,6 +14,7 @@ static const struct command commands[] = {
 	{ "record", command_record, "make a recording, with vector registers if you wish" },
 	{ "report", command_report, "where the time went, by function, binary, thread or call path" },
 	{ "script", command_script, "every sample, as text" },
+	{ "annotate", command_annotate, "the samples of each instruction, source line or struct member" },
 	{ "mem", command_mem, "`mem report`: memory accesses, by level, latency and address" },
 	{ "c2c", command_c2c, "the cache lines that CPUs contend for" },
 	{ "export", command_export, "the samples in another tool's format" },
@@ -38,7 +39,7 @@ static void print_usage(struct out *out)
 static enum sift_status refuse_command(const char *name, struct sift_error *err)
 {
 	static const char *const perf_commands[] = {
-		"annotate", "archive", "bench",	 "buildid-cache", "check", "config", "daemon",	  "data", "diff",
+		"archive", "bench",	 "buildid-cache", "check", "config", "daemon",	  "data", "diff",
 		"ftrace",   "inject",  "iostat", "kallsyms",	  "kmem",  "kvm",    "kwork",	  "list", "lock",
 		"mem",	    "probe",   "sched",	  "stat",  "test",   "timechart", "top",  "trace",
 	};

@@ -207,6 +207,14 @@ bool object_follow_jitdump(struct object **object, uint64_t *address, uint64_t t
 	return true;
 }
 
+uint64_t jitdump_load_address(const struct object *dump, uint64_t offset)
+{
+	vec_each(placement, &dump->contents->jit->placements)
+		if (placement->file_offset == offset)
+			return placement->address;
+	return offset;
+}
+
 void jit_index_free(struct jit_index *index)
 {
 	if (!index)

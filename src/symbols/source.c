@@ -291,6 +291,16 @@ struct source_line object_source_line(struct object *object, uint64_t address, u
 	return found;
 }
 
+const char *object_source_directory(struct object *object, uint64_t address)
+{
+	struct unit *unit = lock_unit(object, &address);
+	if (!unit)
+		return NULL;
+	const char *directory = text_attribute(&unit->die, DW_AT_comp_dir);
+	pthread_mutex_unlock(&object->contents->source->lock);
+	return directory;
+}
+
 void source_index_free(struct source_index *index)
 {
 	if (!index)

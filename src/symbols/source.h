@@ -23,3 +23,5 @@ uint32_t object_inlined_calls(struct object *object, uint64_t address, const str
 
 /* At depth 0 the line of the instruction; at depth n the line that calls the nth inlined call from the inside. */
 struct source_line object_source_line(struct object *object, uint64_t address, uint32_t depth);
+/* Where the compiler ran, which a relative path at this address starts from; or NULL. */
+const char *object_source_directory(struct object *object, uint64_t address);

@@ -128,6 +128,8 @@ struct blob read_jit_file(const struct object *object);
 
 /* jitdump.c */
 void jit_index_free(struct jit_index *index);
+/* The address at which the code at this offset of the dump was first loaded. */
+uint64_t jitdump_load_address(const struct object *dump, uint64_t offset);
 
 /* debuginfod.c */
 enum wanted_file { WANT_EXECUTABLE, WANT_DEBUG_FILE };

@@ -1,0 +1,184 @@
+#include "analysis/type_profile.h"
+
+#include "base/parallel.h"
+#include "base/table.h"
+
+/* Damaged DWARF may nest a type in itself. */
+enum { MAX_DEPTH = 64, MAX_FIELDS = 1 << 16 };
+enum { HITS_PER_TASK = 64 };
+
+struct access_search {
+	const struct hits *hits;
+	struct type_finder *finder;
+	const struct data_access **accesses;
+};
+
+static bool find_some_accesses(void *context, size_t task, uint32_t worker)
+{
+	(void)worker;
+	const struct access_search *search = context;
+	for (size_t i = task * HITS_PER_TASK; i < MIN((task + 1) * HITS_PER_TASK, search->hits->list.count); i++) {
+		const struct frame *frame = search->hits->list.items[i].frame;
+		if (!(search->accesses[i] = type_finder_access(search->finder, frame->object, frame->address)))
+			return false;
+	}
+	return true;
+}
+
+const struct data_access **find_accesses(const struct hits *hits, struct type_finder *finder, uint32_t jobs)
+{
+	AUTO_FREE const struct data_access **accesses =
+		calloc(hits->list.count + 1, sizeof(const struct data_access *));
+	struct access_search search = { hits, finder, accesses };
+	if (!accesses || !parallel_for(jobs, howmany(hits->list.count, HITS_PER_TASK), find_some_accesses, &search))
+		return NULL;
+	return TAKE(accesses);
+}
+
+static bool add_field(struct type_profile *profile, struct sampled_type *sampled, struct type_field field)
+{
+	size_t place = sampled->fields.count;
+	field.counts = arena_array(&profile->arena, struct event_total, profile->columns.count);
+	if (!field.counts || !vec_append(&sampled->fields, field))
+		return false;
+	for (uint32_t i = 0;
+	     i < field.type->member_count && field.depth < MAX_DEPTH && sampled->fields.count < MAX_FIELDS; i++) {
+		const struct data_member *member = &field.type->members[i];
+		if (!add_field(profile, sampled,
+			       (struct type_field){ member->type, member->name, field.offset + member->offset,
+						    member->size, member->bit_count, field.depth + 1 }))
+			return false;
+	}
+	sampled->fields.items[place].part_count = (uint32_t)(sampled->fields.count - place - 1);
+	return true;
+}
+
+static bool covers(const struct type_field *field, uint64_t offset)
+{
+	bool flexible = !field->size && field->type->kind == TYPE_ARRAY;
+	return offset >= field->offset && (flexible || offset - field->offset < field->size);
+}
+
+/* Whether a path such as "box.max.x" starts with this member, or with a member of it if it has no name. */
+static bool starts_path(const struct type_field *field, uint64_t offset, const char *path)
+{
+	size_t length = strlen(field->name);
+	if (!covers(field, offset))
+		return false;
+	if (length)
+		return strncmp(path, field->name, length) == 0 && strchr(".:[", path[length]);
+	each_member(member, field)
+		if (starts_path(member, offset, path))
+			return true;
+	return false;
+}
+
+/* Of members that share bytes only the one that the access names counts; all do if it names none. */
+static void count_access(const struct type_field *field, uint64_t offset, const char *path, uint32_t column,
+			 struct event_total total)
+{
+	event_total_add(&field->counts[column], total);
+	each_member(member, field)
+		if (starts_path(member, offset, path)) {
+			const char *rest = path + strlen(member->name);
+			count_access(member, offset, rest + (*rest == '.'), column, total);
+			return;
+		}
+	each_member(member, field)
+		if (covers(member, offset))
+			count_access(member, offset, "", column, total);
+}
+
+static struct sampled_type *find_type(struct type_profile *profile, struct table *places, const struct object *object,
+				      const struct data_type *type)
+{
+	union table_value *place = table_put(places, (uintptr_t)object, (uintptr_t)type);
+	if (place && !place->number) {
+		if (!vec_append(&profile->types, (struct sampled_type){ object }) ||
+		    !add_field(profile, &vec_last(&profile->types), (struct type_field){ type, "", 0, type->size }))
+			return NULL;
+		place->number = profile->types.count;
+	}
+	return place ? &profile->types.items[place->number - 1] : NULL;
+}
+
+static int compare_types(const void *left, const void *right, void *column_count)
+{
+	const struct sampled_type *a = left, *b = right;
+	const struct type_field *first = a->fields.items, *second = b->fields.items;
+	int order = compare_heat(first->counts, second->counts, *(uint32_t *)column_count);
+	order = order ?: strcmp(first->type->name, second->type->name);
+	return order ?: COMPARE(a->object->id, b->object->id) ?: COMPARE(first->size, second->size);
+}
+
+bool type_profile_build(struct type_profile *profile, const struct hits *hits,
+			const struct data_access *const *accesses, struct event_columns columns)
+{
+	AUTO(table_free) struct table places = { 0 };
+	profile->columns = columns;
+	vec_each(hit, &hits->list) {
+		const struct data_access *access = accesses[hit - hits->list.items];
+		uint32_t column = column_of_event(columns, hit->event);
+		if (!access->type || column == columns.count)
+			continue;
+		struct sampled_type *sampled = find_type(profile, &places, hit->frame->object, access->type);
+		if (!sampled)
+			return false;
+		count_access(sampled->fields.items, access->offset, access->member, column, hit->total);
+	}
+	if (profile->types.count > 1)
+		qsort_r(profile->types.items, profile->types.count, sizeof *profile->types.items, compare_types,
+			&columns.count);
+	return true;
+}
+
+void type_profile_free(struct type_profile *profile)
+{
+	vec_each(type, &profile->types)
+		vec_free(&type->fields);
+	vec_free(&profile->types);
+	arena_free(&profile->arena);
+}
+
+static void count_verdict(struct verdicts *verdicts, enum access_outcome outcome)
+{
+	if (outcome == ACCESS_TYPED || outcome == ACCESS_STACK || outcome == ACCESS_CANARY)
+		verdicts->good++;
+	else
+		verdicts->bad++;
+}
+
+static int compare_mnemonics(const void *left, const void *right)
+{
+	const struct mnemonic_verdicts *a = left, *b = right;
+	return COMPARE(b->verdicts.good + b->verdicts.bad, a->verdicts.good + a->verdicts.bad)
+		       ?: strcmp(a->mnemonic, b->mnemonic);
+}
+
+bool access_stats_count(struct access_stats *stats, const struct hits *hits, const struct data_access *const *accesses)
+{
+	AUTO(interner_free) struct interner names = { 0 };
+	for (size_t i = 0; i < hits->list.count; i++) {
+		const struct frame *frame = hits->list.items[i].frame,
+				   *before = i ? hits->list.items[i - 1].frame : NULL;
+		if (before && before->object == frame->object && before->address == frame->address)
+			continue;
+		const struct data_access *access = accesses[i];
+		stats->outcomes[access->outcome]++;
+		count_verdict(&stats->all, access->outcome);
+		if (!*access->mnemonic)
+			continue;
+		uint32_t id = intern(&names, access->mnemonic, strlen(access->mnemonic));
+		if (id == INTERN_FAILED || !vec_extend_to(&stats->mnemonics, (size_t)id + 1))
+			return false;
+		stats->mnemonics.items[id].mnemonic = access->mnemonic;
+		count_verdict(&stats->mnemonics.items[id].verdicts, access->outcome);
+	}
+	vec_sort(&stats->mnemonics, compare_mnemonics);
+	return true;
+}
+
+void access_stats_free(struct access_stats *stats)
+{
+	vec_free(&stats->mnemonics);
+}

@@ -1,0 +1,206 @@
+#include "base/parallel.h"
+#include "cli/annotate_flags.h"
+#include "cli/commands.h"
+#include "cli/flag_values.h"
+#include "text/annotate/code.h"
+#include "text/annotate/types.h"
+#include "text/report/percent.h"
+
+/* Functions are written in order, so only so many are made ahead. */
+enum { FUNCTIONS_AT_ONCE = 128 };
+
+/* One function's text, and what the user should hear about it. */
+struct page {
+	struct out text;
+	enum sift_status status;
+	struct sift_error err;
+	bool has_dwarf;
+	const char *missing_source;
+};
+
+struct job {
+	struct run *run;
+	struct annotate_request *request;
+	struct hits hits;
+	struct type_finder *finder;
+	const struct data_access **accesses;
+	VEC(struct annotator *) annotators; /* one for each worker */
+
+	struct event_columns columns;
+	const struct ranked_function *functions; /* of the pages */
+	struct page *pages;
+	size_t printed, refused;
+	struct table objects_without_source;
+};
+
+static void job_free(struct job *job)
+{
+	vec_each(annotator, &job->annotators)
+		annotator_free(*annotator);
+	vec_free(&job->annotators);
+	for (size_t i = 0; job->pages && i < FUNCTIONS_AT_ONCE; i++)
+		out_free(&job->pages[i].text);
+	free(job->pages);
+	free(job->accesses);
+	hits_free(&job->hits);
+	table_free(&job->objects_without_source);
+}
+
+static bool reaches_limit(const struct job *job, const struct event_total *totals)
+{
+	for (uint32_t column = 0; column < job->columns.count; column++)
+		if (percent_of(totals[column].period, hits_total(&job->hits, job->columns.events[column]).period) >=
+		    job->request->least_percent)
+			return true;
+	return false;
+}
+
+static bool make_page(void *context, size_t index, uint32_t worker)
+{
+	const struct job *job = context;
+	struct page *page = &job->pages[index];
+	AUTO(annotation_free) struct annotation annotation = { 0 };
+	page->text.size = 0;
+	page->status = annotate_function(job->annotators.items[worker], job->functions[index].hits, job->columns,
+					 &annotation, &page->err);
+	if (page->status == SIFT_OK)
+		print_annotation(&page->text, &annotation, &job->hits, &job->request->style);
+	page->has_dwarf = annotation.has_dwarf;
+	page->missing_source = annotation.missing_source;
+	return true;
+}
+
+static enum sift_status note_missing_source(struct job *job, const struct page *page, const struct object *object,
+					    struct sift_error *err)
+{
+	const struct annotation_options *options = &job->request->options;
+	if (job->request->quiet || !(options->source || options->lines) || (page->has_dwarf && !page->missing_source))
+		return SIFT_OK;
+	union table_value *told = table_put(&job->objects_without_source, object->id, 0);
+	TRY_ALLOC(told, err);
+	if (told->number++)
+		return SIFT_OK;
+	if (page->missing_source)
+		notes_add(
+			&job->run->notes, NOTE_WARNING,
+			"%s: source files such as %s are missing; say where they are with --prefix and --prefix-strip",
+			object->path, page->missing_source);
+	else if (object->kind != OBJECT_JITDUMP)
+		notes_add(&job->run->notes, NOTE_WARNING,
+			  "%s has no DWARF, so no source lines; build it with -g, or install its debug package",
+			  object->path);
+	return SIFT_OK;
+}
+
+static enum sift_status write_page(struct job *job, size_t index, struct sift_error *err)
+{
+	const struct page *page = &job->pages[index];
+	if (page->status == SIFT_UNSUPPORTED) {
+		job->refused++;
+		if (!job->request->quiet && !job->request->skip_missing)
+			notes_add(&job->run->notes, NOTE_WARNING, "%s", page->err.message);
+		return SIFT_OK;
+	}
+	if (page->status != SIFT_OK) {
+		*err = page->err;
+		return page->status;
+	}
+	job->printed++;
+	out_append(&job->run->out, &page->text);
+	return note_missing_source(job, page, job->functions[index].hits.object, err);
+}
+
+static enum sift_status print_functions(struct job *job, struct sift_error *err)
+{
+	AUTO(arena_free) struct arena arena = { 0 };
+	AUTO_VEC ranked_functions functions = { 0 };
+	TRY_ALLOC(rank_functions(&job->hits, job->columns, &arena, &functions), err);
+	size_t count = 0;
+	vec_each(function, &functions)
+		if (reaches_limit(job, function->totals))
+			functions.items[count++] = *function;
+
+	for (size_t first = 0; first < count && !job->run->out.failure; first += FUNCTIONS_AT_ONCE) {
+		size_t pages = MIN(count - first, FUNCTIONS_AT_ONCE);
+		job->functions = functions.items + first;
+		TRY_ALLOC(parallel_for((uint32_t)job->annotators.count, pages, make_page, job), err);
+		for (size_t i = 0; i < pages; i++)
+			TRY(write_page(job, i, err));
+	}
+	return SIFT_OK;
+}
+
+static enum sift_status print_each_group(struct job *job, struct sift_error *err)
+{
+	struct annotate_request *request = job->request;
+	const struct events *events = &job->run->recording->events;
+	enum event_grouping grouping = choose_grouping(request->group, job->run->recording);
+	request->style.grouped_as_recorded = grouping == GROUP_AS_RECORDED;
+	AUTO_VEC VEC(const struct event *) shown = { 0 };
+	for (size_t i = 0; i < events->list.count; i++) {
+		const struct event *event = events->list.items[i];
+		if (!request->skip_empty || hits_total(&job->hits, event).samples)
+			TRY_ALLOC(vec_append(&shown, event), err);
+		if (i + 1 < events->list.count && grouping != GROUP_NONE &&
+		    (grouping == GROUP_ALL || events->list.items[i + 1]->leader == event->leader))
+			continue;
+		job->columns = (struct event_columns){ shown.items, (uint32_t)shown.count };
+		TRY(print_functions(job, err));
+		shown.count = 0;
+	}
+	return SIFT_OK;
+}
+
+static enum sift_status make_annotators(struct job *job, struct sift_error *err)
+{
+	job->request->options.types = job->request->code_with_types ? job->finder : NULL;
+	job->request->options.search.symfs = job->run->options.symbols.symfs;
+	TRY_ALLOC(job->pages = calloc(FUNCTIONS_AT_ONCE, sizeof *job->pages), err);
+	TRY_ALLOC(vec_extend_to(&job->annotators, session_jobs(job->run->session)), err);
+	vec_each(annotator, &job->annotators)
+		TRY(annotator_new(&job->request->options, annotator, err));
+	return SIFT_OK;
+}
+
+static enum sift_status explain_silence(const struct job *job, struct sift_error *err)
+{
+	const struct annotate_request *request = job->request;
+	const char *path = job->run->recording->path;
+	if (job->refused && !request->skip_missing)
+		return fail(err, SIFT_UNSUPPORTED, "%s: no function could be annotated", path);
+	if (request->quiet || job->refused)
+		return SIFT_OK;
+	if (!job->hits.list.count)
+		notes_add(&job->run->notes, NOTE_WARNING, "%s has no samples in a known function", path);
+	else if (request->least_percent > 0)
+		notes_add(&job->run->notes, NOTE_WARNING, "%s: nothing reaches --percent-limit", path);
+	else if (request->type_name)
+		notes_add(&job->run->notes, NOTE_WARNING, "%s: no sample touches a type named '%s'", path,
+			  request->type_name);
+	else
+		notes_add(&job->run->notes, NOTE_WARNING, "%s: no sample touches a known type; --type-stat says why",
+			  path);
+	return SIFT_OK;
+}
+
+enum sift_status command_annotate(struct run *run, int argc, char **argv, struct sift_error *err)
+{
+	struct annotate_request request;
+	TRY(parse_annotate_flags(&request, run, argc, argv, err));
+	TRY(run_open(run, err));
+	run->options.keep_exited = true;
+	TRY(run_start_session(run, err));
+
+	AUTO(job_free) struct job job = { run, &request };
+	if (!request.types)
+		TRY(make_annotators(&job, err));
+	TRY(hits_collect(&job.hits, run->session, err));
+	if (request.function) {
+		hits_keep_function(&job.hits, request.function);
+		if (!job.hits.list.count)
+			return fail(err, SIFT_UNSUPPORTED, "%s has no samples in a function named '%s'",
+				    run->recording->path, request.function);
+	}
+	TRY(print_each_group(&job, err));
+	return job.printed ? SIFT_OK : explain_silence(&job, err);
+}
