@@ -1,11 +1,19 @@
 # Each test_*.c in any folder here is one cmocka program. They share the helpers in support/.
 pkg_check_modules(CMOCKA REQUIRED IMPORTED_TARGET cmocka)
 
+set(PROGRAM $<TARGET_FILE:perfsift>)
+if(CMAKE_CROSSCOMPILING_EMULATOR)
+  list(JOIN CMAKE_CROSSCOMPILING_EMULATOR " " emulator)
+  file(GENERATE OUTPUT perfsift CONTENT "#!/bin/sh\nexec ${emulator} '${PROGRAM}' \"$@\"\n"
+    FILE_PERMISSIONS OWNER_READ OWNER_WRITE OWNER_EXECUTE)
+  set(PROGRAM ${CMAKE_CURRENT_BINARY_DIR}/perfsift)
+endif()
+
 file(GLOB SUPPORT_SOURCES CONFIGURE_DEPENDS support/*.c)
 add_library(test_support STATIC EXCLUDE_FROM_ALL ${SUPPORT_SOURCES})
 target_include_directories(test_support PUBLIC .)
 target_compile_definitions(test_support PUBLIC
-  PERFSIFT_PROGRAM="$<TARGET_FILE:perfsift>" TESTS_DIR="${CMAKE_CURRENT_SOURCE_DIR}")
+  PERFSIFT_PROGRAM="${PROGRAM}" TESTS_DIR="${CMAKE_CURRENT_SOURCE_DIR}")
 target_link_libraries(test_support PUBLIC perfsift_static PkgConfig::CMOCKA)
 
 add_custom_target(tests)
