@@ -24,6 +24,9 @@ static bool split_lines(struct source_file *file)
 static const char *full_path(struct source_files *files, const char *directory, const char *name)
 {
 	const struct source_search *search = &files->search;
+	/* A relative directory, as reproducible builds have, may be part of the name already. */
+	if (directory && starts_with(name, directory) && name[strlen(directory)] == '/')
+		directory = NULL;
 	while (starts_with(name, "./"))
 		name += 2;
 	const char *path = directory ? arena_printf(&files->arena, "%s/%s", directory, name) : name;

@@ -85,7 +85,7 @@ static enum sift_status note_missing_source(struct job *job, const struct page *
 			&job->run->notes, NOTE_WARNING,
 			"%s: source files such as %s are missing; say where they are with --prefix and --prefix-strip",
 			object->path, page->missing_source);
-	else if (object->kind != OBJECT_JITDUMP)
+	else if (object->kind != OBJECT_JITDUMP && object->kind != OBJECT_VDSO)
 		notes_add(&job->run->notes, NOTE_WARNING,
 			  "%s has no DWARF, so no source lines; build it with -g, or install its debug package",
 			  object->path);
