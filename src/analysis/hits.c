@@ -9,19 +9,23 @@ bool hit_counter_add(struct hit_counter *counter, const struct visit *visit)
 	event_total_add(&event->total, sample);
 	if (visit->filtered || !visit->frame->symbol)
 		return true;
-	if (!vec_extend_to(&event->by_frame, (size_t)visit->frame->id + 1))
+	if (!vec_extend_to(&event->places, (size_t)visit->frame->id + 1))
 		return false;
-	struct hit_count *hit = &event->by_frame.items[visit->frame->id];
-	hit->frame = visit->frame;
-	hit->event = visit->event;
-	event_total_add(&hit->total, sample);
+	uint32_t *place = &event->places.items[visit->frame->id];
+	if (!*place) {
+		if (!vec_append(&counter->list, (struct hit_count){ visit->frame, visit->event }))
+			return false;
+		*place = (uint32_t)counter->list.count;
+	}
+	event_total_add(&counter->list.items[*place - 1].total, sample);
 	return true;
 }
 
 void hit_counter_free(struct hit_counter *counter)
 {
 	vec_each(event, &counter->events)
-		vec_free(&event->by_frame);
+		vec_free(&event->places);
+	vec_free(&counter->list);
 	vec_free(&counter->events);
 }
 
@@ -42,12 +46,11 @@ static bool take_counts(struct hits *hits, const struct hit_counter *counter)
 {
 	if (!vec_extend_to(&hits->totals, counter->events.count))
 		return false;
-	vec_each(event, &counter->events) {
+	vec_each(event, &counter->events)
 		event_total_add(&hits->totals.items[event - counter->events.items], event->total);
-		vec_each(hit, &event->by_frame)
-			if (hit->frame && !vec_append(&hits->list, *hit))
-				return false;
-	}
+	vec_each(hit, &counter->list)
+		if (!vec_append(&hits->list, *hit))
+			return false;
 	return true;
 }
 

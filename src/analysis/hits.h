@@ -4,8 +4,8 @@
 #include "analysis/profile.h"
 
 struct event_hits {
-	struct event_total total;	/* filtered samples too */
-	VEC(struct hit_count) by_frame; /* by id */
+	struct event_total total; /* filtered samples too */
+	VEC(uint32_t) places;	  /* by frame id: in the counter's list, plus one */
 };
 
 struct hit_count {
@@ -17,6 +17,7 @@ struct hit_count {
 /* One worker's counts. Zeroed, it is empty. */
 struct hit_counter {
 	VEC(struct event_hits) events;
+	VEC(struct hit_count) list;
 };
 
 /* Zeroed, it is empty. */

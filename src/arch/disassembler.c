@@ -7,7 +7,7 @@
 #include "arch/llvm.h"
 #include "base/cursor.h"
 
-enum { FIRST_WITH_ALL_FEATURES = 15, LONGEST_X86_INSTRUCTION = 15 };
+enum { FIRST_WITH_ALL_FEATURES = 15, LONGEST_X86_INSTRUCTION = 15, LONGEST_LISTED_WORD = 8, WIDEST_MNEMONIC = 8 };
 
 #define ARM_FEATURES "+neon,+fp-armv8,+crypto,+crc,+fullfp16,+dotprod"
 #define ARM64_FEATURES "+v8.7a,+crypto,+sha3,+sm4,+fp16fml,+rand,+mte,+mops,+sme,+sve2,+sve2-aes,+sve2-bitperm"
@@ -37,7 +37,8 @@ struct disassembler {
 
 /* An instruction's text, taken apart in place. */
 struct phrase {
-	char buffer[INSTRUCTION_TEXT_SIZE]; /* starts with the prefixes, if any, and the mnemonic */
+	/* It starts with the prefixes, if any, and the mnemonic. The whole fits an instruction's text when padded. */
+	char buffer[INSTRUCTION_TEXT_SIZE - WIDEST_MNEMONIC];
 	char *mnemonic, *operands;
 };
 
@@ -113,10 +114,12 @@ static void *make_decoder(struct disassembler *disassembler, enum instruction_se
 /* `words` has a blank on either side of each. */
 static bool is_among(const char *word, size_t length, const char *words)
 {
-	for (const char *at = words; length && (at = memmem(at, strlen(at), word, length)); at++)
-		if (at[-1] == ' ' && at[length] == ' ')
-			return true;
-	return false;
+	char wanted[LONGEST_LISTED_WORD + sizeof "  "] = " ";
+	if (length > LONGEST_LISTED_WORD)
+		return false;
+	memcpy(wanted + 1, word, length);
+	wanted[length + 1] = ' ';
+	return strstr(words, wanted);
 }
 
 static bool is_x86_prefix(const char *word, size_t length)
@@ -332,6 +335,17 @@ static void describe_data(enum instruction_set set, struct span bytes, struct in
 		snprintf(instruction->text, sizeof instruction->text, "(bad)");
 }
 
+static void join_phrase(const struct phrase *phrase, size_t mnemonic_width, struct instruction_text *instruction)
+{
+	char *end = stpcpy(instruction->text, phrase->buffer);
+	if (!*phrase->operands && !instruction->reference)
+		return;
+	do
+		*end++ = ' ';
+	while (end < instruction->text + mnemonic_width);
+	memcpy(end, phrase->operands, strlen(phrase->operands) + 1);
+}
+
 bool disassemble(struct disassembler *disassembler, enum instruction_set set, struct span bytes, uint64_t address,
 		 struct instruction_text *instruction)
 {
@@ -349,8 +363,6 @@ bool disassemble(struct disassembler *disassembler, enum instruction_set set, st
 	if (is_x86(set) && !disassembler->intel_syntax)
 		drop_size_suffix(&phrase);
 	find_target(disassembler, set, bytes, address, &phrase, instruction);
-	bool has_operands = *phrase.operands || instruction->reference;
-	snprintf(instruction->text, sizeof instruction->text, has_operands ? "%-*s %s" : "%*s%s",
-		 has_operands ? (int)targets[set].mnemonic_width - 1 : 0, phrase.buffer, phrase.operands);
+	join_phrase(&phrase, targets[set].mnemonic_width, instruction);
 	return true;
 }
