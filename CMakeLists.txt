@@ -25,7 +25,8 @@ set(SOURCE_WARNINGS -Wconversion -Wshadow -Wstrict-prototypes -Wmissing-prototyp
 
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
-pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET libelf libdw libdeflate libzstd liblzma libtraceevent yajl)
+pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET libelf libdw libdeflate libzstd liblzma libtraceevent
+  libprotobuf-c yajl)
 pkg_check_modules(CURSES REQUIRED IMPORTED_TARGET ncursesw)
 find_library(IBERTY iberty REQUIRED)
 find_library(ZYDIS Zydis REQUIRED)
@@ -40,10 +41,13 @@ add_custom_command(OUTPUT page_text.c DEPENDS ${PAGE_FILES} cmake/embed-page.cma
   COMMAND ${CMAKE_COMMAND} -DPAGE=${PAGE_FOLDER}/page.html -DOUTPUT=page_text.c
     -P ${PROJECT_SOURCE_DIR}/cmake/embed-page.cmake)
 
+include(cmake/pprof.cmake)
+
 # Everything but the command line and the browser. The installed libraries take from it what the public calls need.
-add_library(perfsift_static STATIC ${LIBRARY_SOURCES} page_text.c)
+add_library(perfsift_static STATIC ${PPROF_SOURCE} ${LIBRARY_SOURCES} page_text.c)
 set_target_properties(perfsift_static PROPERTIES OUTPUT_NAME perfsift-internal)
 target_include_directories(perfsift_static PUBLIC include src)
+target_include_directories(perfsift_static SYSTEM PUBLIC ${PPROF_DIRECTORY})
 target_compile_definitions(perfsift_static PRIVATE PERFSIFT_VERSION="${PROJECT_VERSION}")
 target_compile_options(perfsift_static PRIVATE ${SOURCE_WARNINGS})
 target_link_libraries(perfsift_static PUBLIC PkgConfig::LIBRARIES ${IBERTY} ${ZYDIS} Threads::Threads m)

@@ -4,6 +4,7 @@
 #include "analysis/sampled_stack.h"
 #include "file/features.h"
 #include "symbols/binary.h"
+#include "symbols/source.h"
 
 /* A distinct stack as a worker sees it. */
 struct raw_stack {
@@ -21,6 +22,12 @@ struct tallier {
 	VEC(struct census_moment) moments;
 	uint64_t start, end;
 	VEC(uint64_t) scratch;
+
+	/* The first frame of each location stands for the others, so that there are fewer stacks to keep. */
+	VEC(uint32_t) stand_ins; /* by frame id: a frame's id plus one */
+	struct interner locations;
+	VEC(uint32_t) first_frames; /* by the id in `locations` */
+
 	VEC(uint32_t) merged; /* for each trace so far, its stack in the census */
 };
 
@@ -35,22 +42,64 @@ struct merger {
 	bool failed;
 };
 
+static uint32_t inlined_calls(const struct census_options *options, const struct frame *frame,
+			      const struct symbol *calls[MAX_INLINE_DEPTH])
+{
+	bool wanted = frame->symbol && (options->inlines || options->addresses);
+	return wanted ? object_inlined_calls(frame->object, frame->address, frame->symbol, calls) : 0;
+}
+
+/* This is also where debug information is read, on all workers at once. */
+static bool find_stand_in(struct tallier *tallier, const struct frame *frame)
+{
+	struct {
+		const struct object *object;
+		uint64_t mode;
+		const struct symbol *function, *calls[MAX_INLINE_DEPTH];
+	} key;
+	if (!vec_extend_to(&tallier->stand_ins, (size_t)frame->id + 1))
+		return false;
+	uint32_t count = inlined_calls(tallier->options, frame, key.calls);
+	tallier->stand_ins.items[frame->id] = frame->id + 1;
+	if (tallier->options->addresses)
+		return true;
+	key.object = frame->object;
+	key.mode = frame->mode;
+	key.function = frame->symbol;
+	uint32_t id = intern(&tallier->locations, &key, (size_t)((uint8_t *)&key.calls[count] - (uint8_t *)&key));
+	if (id == INTERN_FAILED ||
+	    (id == tallier->first_frames.count && !vec_append(&tallier->first_frames, frame->id)))
+		return false;
+	tallier->stand_ins.items[frame->id] = tallier->first_frames.items[id] + 1;
+	return true;
+}
+
+static inline bool take_frame(struct tallier *tallier, const struct frame *frame, uint32_t *id)
+{
+	bool known = frame->id < tallier->stand_ins.count && tallier->stand_ins.items[frame->id];
+	if (UNLIKELY(!known) && !find_stand_in(tallier, frame))
+		return false;
+	*id = tallier->stand_ins.items[frame->id] - 1;
+	return true;
+}
+
 static enum sift_status count_sample(void *state, const struct visit *visit, struct out *text, struct sift_error *err)
 {
 	struct tallier *tallier = state;
 	const struct sample *sample = &visit->sample;
-	if (visit->filtered || (tallier->options->event && !same_text(tallier->options->event, visit->event->name)))
+	if (!visit_is_chosen(visit, tallier->options->event))
 		return SIFT_OK;
-	struct stack callers;
-	TRY(visit_callers(visit, &callers, err));
+	struct sampled_stack stack;
+	TRY(visit_sampled_stack(visit, false, &stack, err));
+	struct stack callers = stack.callers;
 	size_t size = offsetof(struct raw_stack, frames) + ((size_t)callers.count + 1) * sizeof(uint32_t);
 	TRY_ALLOC(vec_reserve(&tallier->scratch, size / sizeof(uint64_t) + 1), err);
 	struct raw_stack *raw = (struct raw_stack *)tallier->scratch.items;
 	raw->task = visit->task;
 	raw->event = visit->event->index;
-	raw->frames[0] = visit->frame->id;
+	TRY_ALLOC(take_frame(tallier, visit->frame, raw->frames), err);
 	for (uint32_t i = 0; i < callers.count; i++)
-		raw->frames[i + 1] = callers.entries[i].frame->id;
+		TRY_ALLOC(take_frame(tallier, callers.entries[i].frame, &raw->frames[i + 1]), err);
 
 	uint32_t id = traces_count(&tallier->traces, (struct span){ (const uint8_t *)raw, size },
 				   (struct trace_counts){ 1, sample->period, visit->sequence });
@@ -118,24 +167,28 @@ static uint32_t binary_of(struct merger *merger, const struct frame *frame)
 static struct census_line line_of(struct merger *merger, const struct frame *frame, const struct symbol *symbol,
 				  uint32_t depth)
 {
-	(void)depth;
+	struct source_line source = { 0 };
+	if (symbol && merger->census->options.addresses)
+		source = object_source_line(frame->object, frame->address, depth);
 	struct census_function function;
 	memset(&function, 0, sizeof function);
 	function.name = symbol ? keep_text(merger, symbol_name(frame->object, symbol)) : NULL;
+	function.file = keep_text(merger, source.path);
 	function.binary = binary_of(merger, frame);
 	function.inlined = symbol != frame->symbol;
 	function.start = symbol && !function.inlined ? symbol->start : 0;
 	function.kernel = frame->mode == MODE_KERNEL || frame->mode == MODE_GUEST_KERNEL;
-	return (struct census_line){ enter(merger, &merger->census->functions, &function, sizeof function) };
+	return (struct census_line){ enter(merger, &merger->census->functions, &function, sizeof function),
+				     source.line };
 }
 
 static uint32_t locate(struct merger *merger, const struct frame *frame)
 {
 	const struct census_options *options = &merger->census->options;
-	const struct symbol *calls[1];
-	uint32_t inlined = 0;
+	const struct symbol *calls[MAX_INLINE_DEPTH];
+	uint32_t inlined = inlined_calls(options, frame, calls);
 
-	uint64_t room[sizeof(struct census_location) / sizeof(uint64_t) + 1 + 1];
+	uint64_t room[sizeof(struct census_location) / sizeof(uint64_t) + MAX_INLINE_DEPTH + 1];
 	struct census_location *location = (struct census_location *)room;
 	*location = (struct census_location){ options->addresses ? frame->address : 0, binary_of(merger, frame) };
 	for (uint32_t depth = options->inlines ? 0 : inlined; depth <= inlined; depth++)
@@ -266,6 +319,9 @@ static void merger_free(struct merger *merger)
 		traces_free(&tallier->traces);
 		vec_free(&tallier->moments);
 		vec_free(&tallier->scratch);
+		vec_free(&tallier->stand_ins);
+		interner_free(&tallier->locations);
+		vec_free(&tallier->first_frames);
 		vec_free(&tallier->merged);
 	}
 	vec_free(&merger->talliers);

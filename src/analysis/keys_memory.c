@@ -84,10 +84,9 @@ static uint64_t simd_variant(const struct key_input *input)
 
 static void describe_simd(struct out *text, const struct key_input *input)
 {
-	static const char *const kinds[] = { [SIMD_ASE] = "ASE", [SIMD_SVE] = "SVE", [SIMD_SME] = "SME" };
 	const struct traced *traced = &input->visit->sample.traced;
 	if (traced->simd != SIMD_NONE)
-		out_printf(text, "[%c] %s", ".dpef"[traced->predicate], kinds[traced->simd]);
+		out_printf(text, "[%c] %s", ".dpef"[traced->predicate], simd_kind_name(traced->simd));
 }
 
 static uint64_t number_of_cache_line(const struct key_input *input)

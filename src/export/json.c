@@ -77,6 +77,14 @@ void json_signed(struct json *json, const char *key, int64_t value)
 	out_signed(start_number(json, key), value, 0);
 }
 
+void json_nanoseconds(struct json *json, const char *key, uint64_t nanoseconds)
+{
+	enum { NS_PER_MILLISECOND = 1000000 };
+	json_unsigned(json, key, nanoseconds / NS_PER_MILLISECOND);
+	out_char(json->out, '.');
+	out_unsigned_zeros(json->out, nanoseconds % NS_PER_MILLISECOND, 6);
+}
+
 void json_bool(struct json *json, const char *key, bool value)
 {
 	check(json, yajl_gen_bool(generator_after_key(json, key), value));

@@ -22,4 +22,6 @@ void json_close_array(struct json *json);
 void json_text(struct json *json, const char *key, const char *text);
 void json_unsigned(struct json *json, const char *key, uint64_t value);
 void json_signed(struct json *json, const char *key, int64_t value);
+/* Writes a time in milliseconds, with all six decimals. */
+void json_nanoseconds(struct json *json, const char *key, uint64_t nanoseconds);
 void json_bool(struct json *json, const char *key, bool value);

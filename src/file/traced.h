@@ -33,6 +33,13 @@ enum {
 enum simd_kind { SIMD_NONE, SIMD_ASE, SIMD_SVE, SIMD_SME };
 enum simd_predicate { PREDICATE_NONE, PREDICATE_DISABLED, PREDICATE_PARTIAL, PREDICATE_EMPTY, PREDICATE_FULL };
 
+/* NULL for SIMD_NONE. */
+static inline const char *simd_kind_name(enum simd_kind kind)
+{
+	static const char *const names[] = { [SIMD_ASE] = "ASE", [SIMD_SVE] = "SVE", [SIMD_SME] = "SME" };
+	return NAME_AT(names, kind, NULL);
+}
+
 struct traced {
 	uint32_t branch_flags;			     /* TRACED_* */
 	uint16_t issue_latency, translation_latency; /* in cycles; the total is the sample's weight */

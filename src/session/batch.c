@@ -1,5 +1,7 @@
 #include "session/batch.h"
 
+#include "session/session.h"
+
 enum { BATCHES_PER_JOB = 4, LEAST_WEIGHT = 2 * 1024, MOST_WEIGHT = 96 * 1024, USUAL_TEXT_SIZE = 384 * 1024 };
 
 static struct batch *batch_number(const struct ring *ring, uint64_t number)
@@ -83,19 +85,22 @@ static size_t weight_limit_after(const struct batch *batch)
 
 static enum sift_status complete(struct ring *ring, uint32_t may_remain, struct sift_error *err)
 {
+	const struct consumer *consumer = ring->consumer;
 	while (ring->completed < ring->submitted &&
 	       oldest_finished(ring, ring->submitted - ring->completed > may_remain)) {
 		struct batch *batch = batch_number(ring, ring->completed++);
-		if (ring->output)
-			out_append(ring->output, &batch->text);
+		if (consumer->output)
+			out_append(consumer->output, &batch->text);
+		else if (consumer->take && batch->status == SIFT_OK)
+			batch->status = consumer->take(consumer->take_context, &batch->text, &batch->error);
 		ring->weight_limit = weight_limit_after(batch);
 		empty_batch(batch);
 		if (batch->status != SIFT_OK) {
 			*err = batch->error;
 			return batch->status;
 		}
-		if (ring->output && ring->output->failure)
-			return out_flush(ring->output, err);
+		if (consumer->output && consumer->output->failure)
+			return out_flush(consumer->output, err);
 	}
 	return SIFT_OK;
 }

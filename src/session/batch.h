@@ -11,6 +11,7 @@
 #include "session/space.h"
 #include "session/visit.h"
 
+struct consumer;
 struct item;
 struct worker;
 
@@ -49,7 +50,7 @@ typedef void batch_runner(void *context, uint32_t worker, struct batch *batch);
 struct ring {
 	batch_runner *run;
 	void *context;
-	struct out *output; /* or NULL */
+	const struct consumer *consumer; /* for its output */
 	uint32_t jobs;
 
 	struct batch *batches;

@@ -161,9 +161,9 @@ static enum sift_status finish_round(struct sequencer *sequencer, struct sift_er
 		sequencer->round_limit = latest;
 	}
 	/* Someone may be watching the output of a live recording. */
-	if (sequencer->ring.output && reader_would_wait(sequencer->recording->reader)) {
+	if (sequencer->consumer->output && reader_would_wait(sequencer->recording->reader)) {
 		TRY(ring_drain(&sequencer->ring, err));
-		TRY(out_flush(sequencer->ring.output, err));
+		TRY(out_flush(sequencer->consumer->output, err));
 	}
 	return SIFT_OK;
 }

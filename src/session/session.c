@@ -140,7 +140,7 @@ static enum sift_status run_workers(struct session *session, const struct consum
 		.trace = &session->trace,
 		.ring = { .run = run_batch,
 			  .context = session,
-			  .output = consumer->output,
+			  .consumer = consumer,
 			  .jobs = session->options.jobs },
 	};
 	enum sift_status status = ring_open(&sequencer.ring, err);

@@ -54,6 +54,9 @@ struct consumer {
 	void (*foresee)(void *state, const struct frame *const *frames, size_t count);
 
 	struct out *output;
+	/* In place of an output: gets what the workers wrote, in order and in whole batches, on the caller's thread. */
+	enum sift_status (*take)(void *context, const struct out *text, struct sift_error *err);
+	void *take_context;
 };
 
 struct event_tally {

@@ -88,6 +88,13 @@ static bool build_stack(const struct visit *visit)
 	return !needs_copy || unwind_stack_copy(visit);
 }
 
+enum sift_status visit_stack_without_inlines(const struct visit *visit, struct stack *stack, struct sift_error *err)
+{
+	TRY_ALLOC(build_stack(visit), err);
+	*stack = (struct stack){ visit->resolver->stack.items, (uint32_t)visit->resolver->stack.count };
+	return SIFT_OK;
+}
+
 enum sift_status visit_stack(const struct visit *visit, struct stack *stack, struct sift_error *err)
 {
 	struct resolver *resolver = visit->resolver;

@@ -82,6 +82,8 @@ struct visit {
 
 /* The sample's call stack, or an empty one. `max_stack` limits its recorded part and its unwound part separately. */
 MUST_CHECK enum sift_status visit_stack(const struct visit *visit, struct stack *stack, struct sift_error *err);
+MUST_CHECK enum sift_status visit_stack_without_inlines(const struct visit *visit, struct stack *stack,
+							struct sift_error *err);
 /* The frame of a code address in the given mode. NULL when memory runs out. */
 const struct frame *visit_frame(const struct visit *visit, enum cpu_mode mode, uint64_t ip);
 /* The same for an address whose mode was not recorded, such as the end of a branch: the sample's, else the other. */

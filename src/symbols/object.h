@@ -46,6 +46,12 @@ struct object {
 	struct object_contents *contents;
 };
 
+/* The kernel's addresses are not offsets into any file. */
+static inline bool object_has_offsets(const struct object *object)
+{
+	return object->kind != OBJECT_KERNEL && object->kind != OBJECT_KSYMBOL;
+}
+
 /* How a range of a process or of the kernel shows an object. */
 struct map {
 	uint64_t start, end;

@@ -21,3 +21,41 @@ const char *branch_speculation_name(const struct branch *branch)
 	static const char *const names[] = { "", "SPEC_WRONG_PATH", "NON_SPEC_CORRECT_PATH", "SPEC_CORRECT_PATH" };
 	return NAME_AT(names, branch->speculation, "");
 }
+
+static const char *branch_kind_name(uint32_t kind)
+{
+	switch (kind) {
+	case TRACED_BRANCH:
+		return "jmp";
+	case TRACED_BRANCH | TRACED_CONDITIONAL:
+		return "jcc";
+	case TRACED_BRANCH | TRACED_CALL:
+		return "call";
+	case TRACED_BRANCH | TRACED_RETURN:
+		return "return";
+	default:
+		return NULL;
+	}
+}
+
+static const char *branch_events_text(uint32_t flags)
+{
+	if (flags & TRACED_MISPREDICTED)
+		return flags & TRACED_NOT_TAKEN ? "/miss,not_taken/" : "/miss/";
+	return flags & TRACED_NOT_TAKEN ? "/not_taken/" : "";
+}
+
+const char *traced_flags_text(uint32_t flags, char text[TRACED_FLAGS_TEXT_SIZE])
+{
+	uint32_t kind = flags & ~(uint32_t)(TRACED_MISPREDICTED | TRACED_NOT_TAKEN | TRACED_IN_TRANSACTION);
+	const char *name = branch_kind_name(kind);
+
+	char *end = text;
+	if (name)
+		end = stpcpy(end, name);
+	for (size_t bit = 0; !name && kind >> bit && bit < strlen(TRACED_FLAG_LETTERS); bit++) {
+		if (kind & BIT(bit))
+			*end++ = TRACED_FLAG_LETTERS[bit];
+	}
+	return stpcpy(end, branch_events_text(flags));
+}

@@ -5,45 +5,12 @@
 
 enum { FLAGS_WIDTH = 21 };
 
-static const char *branch_kind_name(uint32_t kind)
-{
-	switch (kind) {
-	case TRACED_BRANCH:
-		return "jmp";
-	case TRACED_BRANCH | TRACED_CONDITIONAL:
-		return "jcc";
-	case TRACED_BRANCH | TRACED_CALL:
-		return "call";
-	case TRACED_BRANCH | TRACED_RETURN:
-		return "return";
-	default:
-		return NULL;
-	}
-}
-
-static const char *branch_events_text(uint32_t flags)
-{
-	if (flags & TRACED_MISPREDICTED)
-		return flags & TRACED_NOT_TAKEN ? "/miss,not_taken/" : "/miss/";
-	return flags & TRACED_NOT_TAKEN ? "/not_taken/" : "";
-}
-
 void print_flags_field(struct printer *printer, const struct visit *visit, struct out *out)
 {
 	(void)printer;
 	uint32_t flags = visit->sample.traced.branch_flags;
-	uint32_t kind = flags & ~(uint32_t)(TRACED_MISPREDICTED | TRACED_NOT_TAKEN | TRACED_IN_TRANSACTION);
-	const char *name = branch_kind_name(kind);
-
-	char text[64], *end = text;
-	if (name)
-		end = stpcpy(end, name);
-	for (size_t bit = 0; !name && kind >> bit && bit < strlen(TRACED_FLAG_LETTERS); bit++) {
-		if (kind & BIT(bit))
-			*end++ = TRACED_FLAG_LETTERS[bit];
-	}
-	end = stpcpy(end, branch_events_text(flags));
-
+	char text[TRACED_FLAGS_TEXT_SIZE];
+	const char *end = traced_flags_text(flags, text);
 	out_text(out, "  ");
 	if (flags & TRACED_IN_TRANSACTION) {
 		out_text(out, text);

@@ -33,8 +33,7 @@ static void format_object(const struct frame *frame, field_set fields, struct ou
 	const struct object *object = frame->object;
 	out_text(out, " (");
 	out_name(out, object_label(frame->object, fields & FIELD(KERNEL_PATH)), 0);
-	/* The kernel's addresses are not offsets into any file. */
-	if (fields & FIELD(DSOFF) && object && object->kind != OBJECT_KERNEL && object->kind != OBJECT_KSYMBOL) {
+	if (fields & FIELD(DSOFF) && object && object_has_offsets(object)) {
 		out_text(out, "+0x");
 		out_hex(out, frame->address, 0);
 	}

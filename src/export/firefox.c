@@ -1,0 +1,482 @@
+/*
+ * Version 47 of the Firefox Profiler's processed format, which the profiler upgrades as it loads. Unlike the Gecko
+ * format it can weigh samples. Each thread has a track for each event, and each track has its own tables.
+ */
+#include <ctype.h>
+
+#include "export/formats.h"
+#include "export/json.h"
+
+enum { PROCESSED_VERSION = 47, GECKO_VERSION = 27, RESOURCE_LIBRARY = 1, UNTIMED_INTERVAL = 1000000 };
+enum category { CATEGORY_OTHER, CATEGORY_USER, CATEGORY_KERNEL, CATEGORY_JIT };
+
+#define NO_NODE UINT32_MAX
+
+struct track_key {
+	uint32_t input, event;
+	int32_t pid, tid;
+};
+
+struct tick {
+	uint64_t time; /* since the start of its recording */
+	uint64_t period;
+	uint32_t stack;
+};
+
+struct track {
+	VEC(struct tick) ticks;
+	const char *name; /* the thread's last */
+};
+
+/* The entries of a track's tables. Each number in them is an index into the next table. */
+struct node {
+	uint32_t prefix, frame;
+};
+
+struct track_frame {
+	uint32_t function, inline_depth;
+};
+
+struct tables {
+	struct interner nodes, frames;
+	struct interner functions, resources; /* of the census's ids */
+	struct interner texts;
+};
+
+struct timeline {
+	const struct census *census;
+	struct json json;
+	struct interner keys;
+	VEC(struct track) tracks; /* by the id of their key */
+	VEC(uint32_t) track_of_stack;
+	VEC(uint32_t) node_of_stack; /* plus one */
+	bool several_events;
+	struct tables tables; /* of the track that is being written */
+	struct out text;
+	bool failed;
+};
+
+static void tables_free(struct tables *tables)
+{
+	interner_free(&tables->nodes);
+	interner_free(&tables->frames);
+	interner_free(&tables->functions);
+	interner_free(&tables->resources);
+	interner_free(&tables->texts);
+}
+
+static void timeline_free(struct timeline *timeline)
+{
+	json_free(&timeline->json);
+	interner_free(&timeline->keys);
+	vec_each(track, &timeline->tracks)
+		vec_free(&track->ticks);
+	vec_free(&timeline->tracks);
+	vec_free(&timeline->track_of_stack);
+	vec_free(&timeline->node_of_stack);
+	tables_free(&timeline->tables);
+	out_free(&timeline->text);
+}
+
+static uint32_t enter(struct timeline *timeline, struct interner *table, const void *entry, size_t size)
+{
+	uint32_t index = intern(table, entry, size);
+	timeline->failed |= index == INTERN_FAILED;
+	return index;
+}
+
+#define entry_at(type, table, index) (*(const type *)(table).entries.items[index].data)
+
+/* Takes timeline->text. It lasts until that is written to again. */
+static const char *take_text(struct timeline *timeline)
+{
+	const char *text = out_string(&timeline->text);
+	timeline->text.size = 0;
+	return text;
+}
+
+static uint32_t text_index(struct timeline *timeline, const char *text)
+{
+	return enter(timeline, &timeline->tables.texts, text, strlen(text));
+}
+
+static int compare_ticks(const void *first, const void *second)
+{
+	const struct tick *a = first, *b = second;
+	if (a->time != b->time)
+		return COMPARE(a->time, b->time);
+	return a->stack != b->stack ? COMPARE(a->stack, b->stack) : COMPARE(a->period, b->period);
+}
+
+static bool make_tracks(struct timeline *timeline)
+{
+	const struct census *census = timeline->census;
+	for (uint32_t id = 0; id < census_stack_count(census); id++) {
+		const struct census_stack *stack = census_stack_at(census, id);
+		const struct census_thread *thread = census_thread_at(census, stack->thread);
+		struct track_key key = { thread->input, stack->event, thread->pid, thread->tid };
+		uint32_t track = enter(timeline, &timeline->keys, &key, sizeof key);
+		if (timeline->failed || !vec_extend_to(&timeline->tracks, (size_t)track + 1) ||
+		    !vec_append(&timeline->track_of_stack, track))
+			return false;
+		timeline->several_events |= stack->event != census_stack_at(census, 0)->event;
+	}
+	vec_each(moment, &census->moments) {
+		struct track *track = &timeline->tracks.items[timeline->track_of_stack.items[moment->stack]];
+		const struct census_thread *thread =
+			census_thread_at(census, census_stack_at(census, moment->stack)->thread);
+		uint64_t time = moment->time == NO_TIME ? track->ticks.count * UNTIMED_INTERVAL
+							: moment->time - census->inputs.items[thread->input].start;
+		track->name = thread->comm;
+		if (!vec_append(&track->ticks, (struct tick){ time, moment->period, moment->stack }))
+			return false;
+	}
+	vec_each(track, &timeline->tracks)
+		vec_sort(&track->ticks, compare_ticks);
+	return vec_extend_to(&timeline->node_of_stack, census_stack_count(census));
+}
+
+static int compare_gaps(const void *a, const void *b)
+{
+	return COMPARE(*(const uint64_t *)a, *(const uint64_t *)b);
+}
+
+/* The median of some gaps between the samples of the busiest track. */
+static uint64_t usual_interval(const struct timeline *timeline)
+{
+	uint64_t gaps[255];
+	const struct track *busiest = NULL;
+	vec_each(track, &timeline->tracks)
+		if (track->ticks.count > (busiest ? busiest->ticks.count : 1))
+			busiest = track;
+	if (!busiest)
+		return UNTIMED_INTERVAL;
+	for (size_t i = 0; i < COUNT_OF(gaps); i++) {
+		const struct tick *tick = &busiest->ticks.items[i * (busiest->ticks.count - 1) / COUNT_OF(gaps)];
+		gaps[i] = tick[1].time - tick[0].time;
+	}
+	qsort(gaps, COUNT_OF(gaps), sizeof *gaps, compare_gaps);
+	return MAX(gaps[COUNT_OF(gaps) / 2], 1);
+}
+
+static void write_empty_array(struct json *json, const char *key)
+{
+	json_open_array(json, key);
+	json_close_array(json);
+}
+
+static void write_meta(struct timeline *timeline)
+{
+	static const char *const categories[][2] = { [CATEGORY_OTHER] = { "Other", "grey" },
+						     [CATEGORY_USER] = { "User", "yellow" },
+						     [CATEGORY_KERNEL] = { "Kernel", "orange" },
+						     [CATEGORY_JIT] = { "JIT", "green" } };
+	struct json *json = &timeline->json;
+	const struct census_input *input = timeline->census->inputs.items;
+	json_open_object(json, "meta");
+	json_unsigned(json, "version", GECKO_VERSION);
+	json_unsigned(json, "preprocessedProfileVersion", PROCESSED_VERSION);
+	json_text(json, "product", input->path);
+	json_text(json, "importedFrom", "perfsift");
+	json_nanoseconds(json, "interval", usual_interval(timeline));
+	json_nanoseconds(json, "startTime", input->wall_clock && input->start ? input->start + input->wall_clock : 0);
+	json_unsigned(json, "processType", 0);
+	json_unsigned(json, "stackwalk", 1);
+	json_bool(json, "symbolicated", true);
+	json_bool(json, "usesOnlyOneStackType", true);
+	json_bool(json, "sourceCodeIsNotOnSearchfox", true);
+	write_empty_array(json, "markerSchema");
+	json_open_array(json, "categories");
+	for (size_t i = 0; i < COUNT_OF(categories); i++) {
+		json_open_object(json, NULL);
+		json_text(json, "name", categories[i][0]);
+		json_text(json, "color", categories[i][1]);
+		json_open_array(json, "subcategories");
+		json_text(json, NULL, "Other");
+		json_close_array(json);
+		json_close_object(json);
+	}
+	json_close_array(json);
+	json_close_object(json);
+}
+
+/* A build id's first 16 bytes, read as a little-endian GUID, and an age of 0. */
+static void print_breakpad_id(struct out *out, const char *build_id)
+{
+	static const uint8_t order[] = { 3, 2, 1, 0, 5, 4, 7, 6, 8, 9, 10, 11, 12, 13, 14, 15 };
+	for (size_t i = 0; *build_id && i <= 2 * COUNT_OF(order); i++) {
+		size_t at = i < 2 * COUNT_OF(order) ? 2 * (size_t)order[i / 2] + i % 2 : SIZE_MAX;
+		out_char(out, (char)(at < strlen(build_id) ? toupper(build_id[at]) : '0'));
+	}
+}
+
+static void write_libraries(struct timeline *timeline)
+{
+	struct json *json = &timeline->json;
+	json_open_array(json, "libs");
+	for (uint32_t id = 0; id < census_binary_count(timeline->census); id++) {
+		const struct census_binary *binary = census_binary_at(timeline->census, id);
+		json_open_object(json, NULL);
+		json_text(json, "arch", "");
+		json_text(json, "name", binary->short_name);
+		json_text(json, "path", binary->path);
+		json_text(json, "debugName", binary->short_name);
+		json_text(json, "debugPath", binary->path);
+		print_breakpad_id(&timeline->text, binary->build_id);
+		json_text(json, "breakpadId", take_text(timeline));
+		json_text(json, "codeId", *binary->build_id ? binary->build_id : NULL);
+		json_close_object(json);
+	}
+	json_close_array(json);
+}
+
+static uint32_t node_of(struct timeline *timeline, uint32_t stack_id)
+{
+	struct tables *tables = &timeline->tables;
+	uint32_t *known = &timeline->node_of_stack.items[stack_id];
+	if (*known)
+		return *known - 1;
+	const struct census_stack *stack = census_stack_at(timeline->census, stack_id);
+	uint32_t index = NO_NODE;
+	for (uint32_t i = stack->depth; i--;) {
+		const struct census_location *location = census_location_at(timeline->census, stack->locations[i]);
+		for (uint32_t depth = 0; depth < location->count; depth++) {
+			uint32_t function = location->lines[location->count - 1 - depth].function;
+			struct track_frame frame = { enter(timeline, &tables->functions, &function, sizeof function),
+						     depth };
+			struct node node = { index, enter(timeline, &tables->frames, &frame, sizeof frame) };
+			index = enter(timeline, &tables->nodes, &node, sizeof node);
+		}
+	}
+	*known = index + 1;
+	return index;
+}
+
+/* An array with the value of `write`, which may use `i`, for each of `count` rows. */
+#define COLUMN(key, count, write)                                                                                      \
+	do {                                                                                                           \
+		json_open_array(json, key);                                                                            \
+		for (size_t i = 0; i < (count); i++)                                                                   \
+			write;                                                                                         \
+		json_close_array(json);                                                                                \
+	} while (0)
+
+static void write_nulls(struct json *json, const char *key, size_t count)
+{
+	COLUMN(key, count, json_text(json, NULL, NULL));
+}
+
+static void write_copies(struct json *json, const char *key, size_t count, int64_t value)
+{
+	COLUMN(key, count, json_signed(json, NULL, value));
+}
+
+static void open_table(struct json *json, const char *key, size_t length)
+{
+	json_open_object(json, key);
+	json_unsigned(json, "length", length);
+}
+
+static void write_samples(struct timeline *timeline, const struct track *track)
+{
+	struct json *json = &timeline->json;
+	const struct tick *ticks = track->ticks.items;
+	size_t count = track->ticks.count;
+	open_table(json, "samples", count);
+	COLUMN("stack", count, json_unsigned(json, NULL, node_of(timeline, ticks[i].stack)));
+	COLUMN("time", count, json_nanoseconds(json, NULL, ticks[i].time));
+	COLUMN("weight", count, json_unsigned(json, NULL, ticks[i].period));
+	json_text(json, "weightType", "samples");
+	json_close_object(json);
+}
+
+static const struct census_function *function_at(const struct timeline *timeline, size_t index)
+{
+	return census_function_at(timeline->census, entry_at(uint32_t, timeline->tables.functions, index));
+}
+
+static enum category category_of(const struct timeline *timeline, size_t frame)
+{
+	const struct census_function *function =
+		function_at(timeline, entry_at(struct track_frame, timeline->tables.frames, frame).function);
+	enum object_kind kind = census_binary_at(timeline->census, function->binary)->kind;
+	if (function->kernel)
+		return CATEGORY_KERNEL;
+	if (kind == OBJECT_JIT || kind == OBJECT_JITDUMP)
+		return CATEGORY_JIT;
+	return kind == OBJECT_ANONYMOUS ? CATEGORY_OTHER : CATEGORY_USER;
+}
+
+static void write_prefix(struct json *json, uint32_t prefix)
+{
+	if (prefix == NO_NODE)
+		json_text(json, NULL, NULL);
+	else
+		json_unsigned(json, NULL, prefix);
+}
+
+static void write_stack_table(struct timeline *timeline)
+{
+	struct json *json = &timeline->json;
+	const struct interner nodes = timeline->tables.nodes;
+	size_t count = nodes.entries.count;
+	open_table(json, "stackTable", count);
+	COLUMN("prefix", count, write_prefix(json, entry_at(struct node, nodes, i).prefix));
+	COLUMN("frame", count, json_unsigned(json, NULL, entry_at(struct node, nodes, i).frame));
+	COLUMN("category", count,
+	       json_unsigned(json, NULL, category_of(timeline, entry_at(struct node, nodes, i).frame)));
+	write_copies(json, "subcategory", count, 0);
+	json_close_object(json);
+}
+
+static void write_frame_table(struct timeline *timeline)
+{
+	struct json *json = &timeline->json;
+	const struct interner frames = timeline->tables.frames;
+	size_t count = frames.entries.count;
+	open_table(json, "frameTable", count);
+	COLUMN("func", count, json_unsigned(json, NULL, entry_at(struct track_frame, frames, i).function));
+	COLUMN("inlineDepth", count, json_unsigned(json, NULL, entry_at(struct track_frame, frames, i).inline_depth));
+	COLUMN("category", count, json_unsigned(json, NULL, category_of(timeline, i)));
+	write_copies(json, "subcategory", count, 0);
+	write_copies(json, "address", count, -1);
+	write_copies(json, "innerWindowID", count, 0);
+	write_nulls(json, "nativeSymbol", count);
+	write_nulls(json, "implementation", count);
+	write_nulls(json, "line", count);
+	write_nulls(json, "column", count);
+	json_close_object(json);
+}
+
+static uint32_t function_name_index(struct timeline *timeline, size_t index)
+{
+	print_census_function(&timeline->text, timeline->census, entry_at(uint32_t, timeline->tables.functions, index));
+	return text_index(timeline, take_text(timeline));
+}
+
+static uint32_t resource_of(struct timeline *timeline, size_t function)
+{
+	return enter(timeline, &timeline->tables.resources, &function_at(timeline, function)->binary, sizeof(uint32_t));
+}
+
+static void write_function_table(struct timeline *timeline)
+{
+	struct json *json = &timeline->json;
+	size_t count = timeline->tables.functions.entries.count;
+	open_table(json, "funcTable", count);
+	COLUMN("name", count, json_unsigned(json, NULL, function_name_index(timeline, i)));
+	COLUMN("resource", count, json_unsigned(json, NULL, resource_of(timeline, i)));
+	COLUMN("isJS", count, json_bool(json, NULL, false));
+	COLUMN("relevantForJS", count, json_bool(json, NULL, false));
+	write_nulls(json, "fileName", count);
+	write_nulls(json, "lineNumber", count);
+	write_nulls(json, "columnNumber", count);
+	json_close_object(json);
+}
+
+static uint32_t resource_name_index(struct timeline *timeline, size_t index)
+{
+	uint32_t binary = entry_at(uint32_t, timeline->tables.resources, index);
+	return text_index(timeline, census_binary_at(timeline->census, binary)->short_name);
+}
+
+static void write_resource_table(struct timeline *timeline)
+{
+	struct json *json = &timeline->json;
+	size_t count = timeline->tables.resources.entries.count;
+	open_table(json, "resourceTable", count);
+	COLUMN("lib", count, json_unsigned(json, NULL, entry_at(uint32_t, timeline->tables.resources, i)));
+	COLUMN("name", count, json_unsigned(json, NULL, resource_name_index(timeline, i)));
+	write_nulls(json, "host", count);
+	write_copies(json, "type", count, RESOURCE_LIBRARY);
+	json_close_object(json);
+}
+
+/* `keys` ends with NULL. */
+static void write_empty_table(struct json *json, const char *key, const char *const *keys)
+{
+	open_table(json, key, 0);
+	for (; *keys; keys++)
+		write_empty_array(json, *keys);
+	json_close_object(json);
+}
+
+/* Ids must be unique in the profile, so later inputs and several events add to them. */
+static void print_id(struct out *out, int32_t id, uint32_t input)
+{
+	out_signed(out, id, 0);
+	if (input)
+		out_printf(out, ".%u", input);
+}
+
+static void write_identity(struct timeline *timeline, const struct track *track, struct track_key key)
+{
+	struct json *json = &timeline->json;
+	struct out *text = &timeline->text;
+	const char *event = timeline->census->events.items[key.event].name;
+	out_printf(text, timeline->several_events ? "%s (%s)" : "%s", track->name, event);
+	json_text(json, "name", take_text(timeline));
+	print_id(text, key.pid, key.input);
+	json_text(json, "pid", take_text(timeline));
+	if (key.input || timeline->several_events) {
+		print_id(text, key.tid, key.input);
+		if (timeline->several_events)
+			out_printf(text, " %s", event);
+		json_text(json, "tid", take_text(timeline));
+	} else {
+		json_signed(json, "tid", key.tid);
+	}
+	/* A process has one main thread, whose track stands for it. */
+	bool is_main = key.pid == key.tid && !timeline->several_events;
+	json_bool(json, "isMainThread", is_main);
+	if (is_main)
+		json_text(json, "processName", track->name);
+	json_text(json, "processType", "default");
+	json_unsigned(json, "processStartupTime", 0);
+	json_text(json, "processShutdownTime", NULL);
+	json_unsigned(json, "registerTime", 0);
+	json_text(json, "unregisterTime", NULL);
+	write_empty_array(json, "pausedRanges");
+}
+
+/* Each table adds to those after it. */
+static bool write_track(struct timeline *timeline, size_t index)
+{
+	static void (*const writers[])(struct timeline *) = { write_stack_table, write_frame_table,
+							      write_function_table, write_resource_table };
+	struct json *json = &timeline->json;
+	const struct track *track = &timeline->tracks.items[index];
+	json_open_object(json, NULL);
+	write_identity(timeline, track, entry_at(struct track_key, timeline->keys, index));
+	write_samples(timeline, track);
+	for (size_t i = 0; i < COUNT_OF(writers) && !timeline->failed; i++)
+		writers[i](timeline);
+	const __auto_type texts = &timeline->tables.texts.entries;
+	COLUMN("stringArray", texts->count, json_text(json, NULL, (const char *)texts->items[i].data));
+	write_empty_table(json, "markers",
+			  (const char *const[]){ "data", "name", "startTime", "endTime", "phase", "category", NULL });
+	write_empty_table(json, "nativeSymbols",
+			  (const char *const[]){ "libIndex", "address", "name", "functionSize", NULL });
+	json_close_object(json);
+	tables_free(&timeline->tables);
+	return !timeline->failed && !timeline->text.failure;
+}
+
+enum sift_status write_firefox(struct out *out, const struct census *census, struct notes *notes,
+			       struct sift_error *err)
+{
+	(void)notes;
+	AUTO(timeline_free) struct timeline timeline = { census };
+	struct json *json = &timeline.json;
+	TRY_ALLOC(make_tracks(&timeline) && json_start(json, out), err);
+	json_open_object(json, NULL);
+	write_meta(&timeline);
+	write_libraries(&timeline);
+	json_open_array(json, "threads");
+	for (size_t i = 0; i < timeline.tracks.count; i++)
+		TRY_ALLOC(write_track(&timeline, i), err);
+	json_close_array(json);
+	json_close_object(json);
+	out_char(out, '\n');
+	return SIFT_OK;
+}

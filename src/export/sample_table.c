@@ -1,0 +1,396 @@
+#include "export/sample_table.h"
+
+#include "analysis/data_source.h"
+#include "analysis/sampled_stack.h"
+#include "file/features.h"
+#include "symbols/binary.h"
+#include "text/branch_names.h"
+
+#define SCHEMA_VERSION "1"
+
+/* clang-format off */
+enum column_id {
+	HOST, RECORDING, EVENT, TIME, TOD, PERIOD, COMM, PID, TID, CPU, CGROUP,
+	MODE, IP, SYM, SYMOFF, DSO, DSOFF, BUILD_ID,
+	STACK, STACK_DSO, STACK_IP,
+	ADDR, ADDR_SYM, ADDR_DSO, PHYS_ADDR, DATA_PAGE_SIZE, CODE_PAGE_SIZE,
+	WEIGHT, INS_LAT, RETIRE_LAT, ISSUE_LAT, TRANS_LAT,
+	DATA_SRC, MEM_OP, MEM_LEVEL, MEM_SNOOP, MEM_TLB, MEM_LOCKED, MEM_BLOCKED, MEM_AFF, SIMD, SIMD_PREDICATE,
+	FLAGS, MISPREDICTED, TAKEN,
+	FROM_IP, FROM_SYM, FROM_DSO, TO_IP, TO_SYM, TO_DSO, BRANCH_TYPE, BRANCH_MISPREDICTED, BRANCH_TAKEN, BRANCH_CYCLES,
+	COLUMN_COUNT,
+};
+/* clang-format on */
+
+static const struct parquet_column columns[COLUMN_COUNT] = {
+	[HOST] = { "host", PARQUET_TEXT },
+	[RECORDING] = { "recording", PARQUET_TEXT },
+	[EVENT] = { "event", PARQUET_TEXT },
+	[TIME] = { "time", PARQUET_INT64, PARQUET_VARIED },
+	[TOD] = { "tod", PARQUET_TIMESTAMP, PARQUET_VARIED },
+	[PERIOD] = { "period", PARQUET_INT64 },
+	[COMM] = { "comm", PARQUET_TEXT },
+	[PID] = { "pid", PARQUET_INT32 },
+	[TID] = { "tid", PARQUET_INT32 },
+	[CPU] = { "cpu", PARQUET_INT32 },
+	[CGROUP] = { "cgroup", PARQUET_TEXT },
+	[MODE] = { "mode", PARQUET_TEXT },
+	[IP] = { "ip", PARQUET_UINT64 },
+	[SYM] = { "sym", PARQUET_TEXT },
+	[SYMOFF] = { "symoff", PARQUET_INT64 },
+	[DSO] = { "dso", PARQUET_TEXT },
+	[DSOFF] = { "dsoff", PARQUET_UINT64 },
+	[BUILD_ID] = { "build_id", PARQUET_TEXT },
+	[STACK] = { "stack", PARQUET_TEXT, PARQUET_LIST },
+	[STACK_DSO] = { "stack_dso", PARQUET_TEXT, PARQUET_LIST },
+	[STACK_IP] = { "stack_ip", PARQUET_UINT64, PARQUET_LIST },
+	[ADDR] = { "addr", PARQUET_UINT64, PARQUET_VARIED },
+	[ADDR_SYM] = { "addr_sym", PARQUET_TEXT },
+	[ADDR_DSO] = { "addr_dso", PARQUET_TEXT },
+	[PHYS_ADDR] = { "phys_addr", PARQUET_UINT64, PARQUET_VARIED },
+	[DATA_PAGE_SIZE] = { "data_page_size", PARQUET_INT64 },
+	[CODE_PAGE_SIZE] = { "code_page_size", PARQUET_INT64 },
+	[WEIGHT] = { "weight", PARQUET_INT64 },
+	[INS_LAT] = { "ins_lat", PARQUET_INT32 },
+	[RETIRE_LAT] = { "retire_lat", PARQUET_INT32 },
+	[ISSUE_LAT] = { "issue_lat", PARQUET_INT32 },
+	[TRANS_LAT] = { "trans_lat", PARQUET_INT32 },
+	[DATA_SRC] = { "data_src", PARQUET_UINT64 },
+	[MEM_OP] = { "mem_op", PARQUET_TEXT },
+	[MEM_LEVEL] = { "mem_level", PARQUET_TEXT },
+	[MEM_SNOOP] = { "mem_snoop", PARQUET_TEXT },
+	[MEM_TLB] = { "mem_tlb", PARQUET_TEXT },
+	[MEM_LOCKED] = { "mem_locked", PARQUET_BOOLEAN },
+	[MEM_BLOCKED] = { "mem_blocked", PARQUET_TEXT },
+	[MEM_AFF] = { "mem_aff", PARQUET_TEXT },
+	[SIMD] = { "simd", PARQUET_TEXT },
+	[SIMD_PREDICATE] = { "simd_predicate", PARQUET_TEXT },
+	[FLAGS] = { "flags", PARQUET_TEXT },
+	[MISPREDICTED] = { "mispredicted", PARQUET_BOOLEAN },
+	[TAKEN] = { "taken", PARQUET_BOOLEAN },
+	[FROM_IP] = { "brstack", PARQUET_UINT64, PARQUET_LIST, "from_ip" },
+	[FROM_SYM] = { "brstack", PARQUET_TEXT, PARQUET_LIST, "from_sym" },
+	[FROM_DSO] = { "brstack", PARQUET_TEXT, PARQUET_LIST, "from_dso" },
+	[TO_IP] = { "brstack", PARQUET_UINT64, PARQUET_LIST, "to_ip" },
+	[TO_SYM] = { "brstack", PARQUET_TEXT, PARQUET_LIST, "to_sym" },
+	[TO_DSO] = { "brstack", PARQUET_TEXT, PARQUET_LIST, "to_dso" },
+	[BRANCH_TYPE] = { "brstack", PARQUET_TEXT, PARQUET_LIST, "type" },
+	[BRANCH_MISPREDICTED] = { "brstack", PARQUET_BOOLEAN, PARQUET_LIST, "mispredicted" },
+	[BRANCH_TAKEN] = { "brstack", PARQUET_BOOLEAN, PARQUET_LIST, "taken" },
+	[BRANCH_CYCLES] = { "brstack", PARQUET_INT32, PARQUET_LIST, "cycles" },
+};
+
+_Static_assert((int)COLUMN_COUNT <= (int)PARQUET_MAX_COLUMNS, "a row has one bit for each column");
+
+struct memory_texts {
+	const char *op, *level, *snoop, *tlb, *blocked, *attributes;
+};
+
+/* One worker's own. The texts that it makes last until the rows are written. */
+struct row_maker {
+	const struct sample_table_options *options;
+	const struct recording *recording;
+	const char *host;
+	uint64_t wall_clock;
+
+	struct parquet_row row;
+	struct table build_ids, memory_texts, flag_texts;
+	struct arena arena;
+	struct out text;
+	bool failed;
+};
+
+/* Takes maker->text without the spaces at its ends. NULL if it says nothing. */
+static const char *keep_text(struct row_maker *maker)
+{
+	struct out *text = &maker->text;
+	while (text->size && text->data[text->size - 1] == ' ')
+		text->size--;
+	const char *start = out_string(text);
+	start += strspn(start, " ");
+	text->size = 0;
+	if (!*start || same_text(start, "N/A"))
+		return NULL;
+	const char *copy = arena_string(&maker->arena, start);
+	maker->failed |= !copy;
+	return copy;
+}
+
+/* The place for what is known of a key, zeroed if it is new. NULL when memory runs out. */
+static void *remember(struct row_maker *maker, struct table *table, uint64_t key, uint64_t subkey, size_t size,
+		      bool *is_new)
+{
+	void *known = table_get(table, key, subkey).pointer;
+	*is_new = !known;
+	if (LIKELY(known))
+		return known;
+	union table_value *slot = table_put(table, key, subkey);
+	known = slot ? slot->pointer = arena_zeroed(&maker->arena, 1, size) : NULL;
+	maker->failed |= !known;
+	return known;
+}
+
+static const char *build_id_of(struct row_maker *maker, struct object *object)
+{
+	bool is_new;
+	char *text = remember(maker, &maker->build_ids, object->id, 0, BUILD_ID_TEXT_SIZE, &is_new);
+	if (text && is_new) {
+		struct build_id id = known_build_id(object);
+		build_id_text(&id, text);
+	}
+	return text && *text ? text : NULL;
+}
+
+static const char *path_of(const struct frame *frame)
+{
+	return frame->object ? frame->object->path : NULL;
+}
+
+static void set_id(struct parquet_row *row, enum column_id column, int32_t id)
+{
+	if (id != -1)
+		parquet_set(row, column, (uint64_t)(int64_t)id);
+}
+
+static void set_unless_zero(struct parquet_row *row, enum column_id column, uint64_t value)
+{
+	if (value)
+		parquet_set(row, column, value);
+}
+
+static void set_origin(struct row_maker *maker, const struct visit *visit)
+{
+	struct parquet_row *row = &maker->row;
+	const struct sample *sample = &visit->sample;
+	parquet_set_text(row, HOST, maker->host);
+	parquet_set_text(row, RECORDING, maker->recording->path);
+	parquet_set_text(row, EVENT, visit->event->name);
+	if (sample->time != NO_TIME)
+		parquet_set(row, TIME, sample->time);
+	if (sample->time != NO_TIME && maker->wall_clock)
+		parquet_set(row, TOD, (sample->time + maker->wall_clock) / 1000);
+	parquet_set(row, PERIOD, sample->period);
+	parquet_set_text(row, COMM, visit->task->comm);
+	set_id(row, PID, sample->pid);
+	set_id(row, TID, sample->tid);
+	set_id(row, CPU, sample->cpu);
+	parquet_set_text(row, CGROUP, visit->cgroup);
+}
+
+static void set_code(struct row_maker *maker, const struct visit *visit)
+{
+	static const char *const modes[] = {
+		[MODE_KERNEL] = "kernel",	  [MODE_USER] = "user",
+		[MODE_HYPERVISOR] = "hypervisor", [MODE_GUEST_KERNEL] = "guest kernel",
+		[MODE_GUEST_USER] = "guest user",
+	};
+	struct parquet_row *row = &maker->row;
+	const struct frame *frame = visit->frame;
+	parquet_set_text(row, MODE, NAME_AT(modes, visit->sample.mode, NULL));
+	if (visit->event->attr.sample_type & SAMPLE_IP)
+		parquet_set(row, IP, visit->sample.ip);
+	parquet_set_text(row, SYM, frame->name);
+	if (frame->symbol)
+		parquet_set(row, SYMOFF, frame->address - frame->symbol->start);
+	if (!frame->object)
+		return;
+	parquet_set_text(row, DSO, path_of(frame));
+	if (object_has_offsets(frame->object))
+		parquet_set(row, DSOFF, frame->address);
+	parquet_set_text(row, BUILD_ID, build_id_of(maker, frame->object));
+}
+
+/* `items` points into the first of the three lists, each `depth` long. Gives the place of the next frame. */
+static uint64_t *put_frames(uint64_t *items, size_t depth, struct stack stack)
+{
+	for (const struct stack_entry *entry = stack.entries; stack.count--; entry++, items++) {
+		items[0] = (uintptr_t)entry->frame->name;
+		items[depth] = (uintptr_t)path_of(entry->frame);
+		items[2 * depth] = entry->ip;
+	}
+	return items;
+}
+
+static enum sift_status set_stack(struct row_maker *maker, const struct visit *visit, struct sift_error *err)
+{
+	struct sampled_stack stack;
+	TRY(visit_sampled_stack(visit, maker->options->inlines, &stack, err));
+	uint32_t depth = stack.inlined.count + 1 + stack.callers.count;
+	uint64_t *items = parquet_set_lists(&maker->row, STACK, STACK_IP - STACK + 1, depth);
+	TRY_ALLOC(items, err);
+	items = put_frames(items, depth, stack.inlined);
+	items = put_frames(items, depth, (struct stack){ &(struct stack_entry){ visit->frame, visit->sample.ip }, 1 });
+	put_frames(items, depth, stack.callers);
+	return SIFT_OK;
+}
+
+static void set_data(struct parquet_row *row, const struct visit *visit)
+{
+	const struct sample *sample = &visit->sample;
+	set_unless_zero(row, PHYS_ADDR, sample->phys_addr);
+	set_unless_zero(row, DATA_PAGE_SIZE, sample->data_page_size);
+	set_unless_zero(row, CODE_PAGE_SIZE, sample->code_page_size);
+	if (!sample->addr)
+		return;
+	struct place place = visit_place(visit, sample->addr);
+	parquet_set(row, ADDR, sample->addr);
+	parquet_set_text(row, ADDR_SYM, place.symbol ? symbol_name(place.map.object, place.symbol) : NULL);
+	parquet_set_text(row, ADDR_DSO, place.map.object ? place.map.object->path : NULL);
+}
+
+static void set_latencies(struct parquet_row *row, const struct visit *visit)
+{
+	const struct sample *sample = &visit->sample;
+	uint64_t fields = visit->event->attr.sample_type;
+	if (fields & (SAMPLE_WEIGHT | SAMPLE_WEIGHT_STRUCT))
+		parquet_set(row, WEIGHT, sample->weight);
+	if (fields & SAMPLE_WEIGHT_STRUCT) {
+		parquet_set(row, INS_LAT, sample->instruction_latency);
+		parquet_set(row, RETIRE_LAT, sample->weight3);
+	}
+	if (visit->event->synthetic) {
+		parquet_set(row, ISSUE_LAT, sample->traced.issue_latency);
+		parquet_set(row, TRANS_LAT, sample->traced.translation_latency);
+	}
+}
+
+static void describe_access(struct row_maker *maker, const struct sample *sample, struct memory_texts *texts)
+{
+	print_memory_op(&maker->text, sample->data_src, sample->traced.mem_op);
+	texts->op = keep_text(maker);
+	print_memory_level(&maker->text, sample->data_src);
+	texts->level = keep_text(maker);
+	print_memory_snoop(&maker->text, sample->data_src);
+	texts->snoop = keep_text(maker);
+	print_memory_tlb(&maker->text, sample->data_src);
+	texts->tlb = keep_text(maker);
+	print_memory_blocked(&maker->text, sample->data_src);
+	texts->blocked = keep_text(maker);
+	print_memory_attributes(&maker->text, sample->traced.mem_aff);
+	texts->attributes = keep_text(maker);
+}
+
+static void set_access(struct row_maker *maker, const struct sample *sample)
+{
+	struct parquet_row *row = &maker->row;
+	bool is_new;
+	struct memory_texts *texts =
+		remember(maker, &maker->memory_texts, sample->data_src,
+			 (uint64_t)sample->traced.mem_op << 8 | sample->traced.mem_aff, sizeof *texts, &is_new);
+	if (!texts)
+		return;
+	if (is_new)
+		describe_access(maker, sample, texts);
+	parquet_set(row, DATA_SRC, sample->data_src);
+	parquet_set_text(row, MEM_OP, texts->op);
+	parquet_set_text(row, MEM_LEVEL, texts->level);
+	parquet_set_text(row, MEM_SNOOP, texts->snoop);
+	parquet_set_text(row, MEM_TLB, texts->tlb);
+	parquet_set_text(row, MEM_BLOCKED, texts->blocked);
+	parquet_set_text(row, MEM_AFF, texts->attributes);
+	uint8_t lock = data_source_decode(sample->data_src).lock;
+	if (texts->op && !(lock & LOCK_NA))
+		parquet_set(row, MEM_LOCKED, (lock & LOCK_LOCKED) != 0);
+}
+
+static void set_traced(struct row_maker *maker, const struct traced *traced)
+{
+	static const char *const predicates[] = { [PREDICATE_DISABLED] = "disabled",
+						  [PREDICATE_PARTIAL] = "partial",
+						  [PREDICATE_EMPTY] = "empty",
+						  [PREDICATE_FULL] = "full" };
+	struct parquet_row *row = &maker->row;
+	parquet_set_text(row, SIMD, simd_kind_name(traced->simd));
+	parquet_set_text(row, SIMD_PREDICATE, NAME_AT(predicates, traced->predicate, NULL));
+	if (!(traced->branch_flags & TRACED_BRANCH))
+		return;
+	bool is_new;
+	char *text = remember(maker, &maker->flag_texts, traced->branch_flags, 0, TRACED_FLAGS_TEXT_SIZE, &is_new);
+	if (text && is_new)
+		traced_flags_text(traced->branch_flags, text);
+	parquet_set_text(row, FLAGS, text);
+	parquet_set(row, MISPREDICTED, (traced->branch_flags & TRACED_MISPREDICTED) != 0);
+	parquet_set(row, TAKEN, !(traced->branch_flags & TRACED_NOT_TAKEN));
+}
+
+static bool set_branch_stack(struct parquet_row *row, const struct visit *visit)
+{
+	uint32_t count = visit->sample.branches.count;
+	uint64_t *items = parquet_set_lists(row, FROM_IP, BRANCH_CYCLES - FROM_IP + 1, count);
+	for (uint32_t i = 0; items && i < count; i++) {
+		struct branch branch = branch_at(&visit->sample.branches, i);
+		const struct frame *from = visit_frame_any_mode(visit, branch.from);
+		const struct frame *to = visit_frame_any_mode(visit, branch.to);
+		if (!from || !to)
+			return false;
+		const char *type = branch_type_name(&branch);
+		const uint64_t members[BRANCH_CYCLES - FROM_IP + 1] = {
+			branch.from,	     (uintptr_t)from->name,  (uintptr_t)path_of(from),	  branch.to,
+			(uintptr_t)to->name, (uintptr_t)path_of(to), *type ? (uintptr_t)type : 0, branch.mispredicted,
+			!branch.not_taken,   branch.cycles,
+		};
+		for (size_t member = 0; member < COUNT_OF(members); member++)
+			items[member * count + i] = members[member];
+	}
+	return items;
+}
+
+static enum sift_status make_row(void *state, const struct visit *visit, struct out *packed, struct sift_error *err)
+{
+	struct row_maker *maker = state;
+	uint64_t fields = visit->event->attr.sample_type;
+	if (!visit_is_chosen(visit, maker->options->event))
+		return SIFT_OK;
+	set_origin(maker, visit);
+	set_code(maker, visit);
+	TRY(set_stack(maker, visit, err));
+	set_data(&maker->row, visit);
+	set_latencies(&maker->row, visit);
+	if (fields & SAMPLE_DATA_SRC)
+		set_access(maker, &visit->sample);
+	if (visit->event->synthetic)
+		set_traced(maker, &visit->sample.traced);
+	if (fields & SAMPLE_BRANCH_STACK)
+		TRY_ALLOC(set_branch_stack(&maker->row, visit), err);
+	TRY_ALLOC(!maker->failed && !maker->text.failure, err);
+	parquet_pack_row(&maker->row, packed);
+	return SIFT_OK;
+}
+
+static enum sift_status take_rows(void *table, const struct out *packed, struct sift_error *err)
+{
+	return parquet_add(table, packed, err);
+}
+
+static void row_maker_free(struct row_maker *maker)
+{
+	vec_free(&maker->row.items);
+	table_free(&maker->build_ids);
+	table_free(&maker->memory_texts);
+	table_free(&maker->flag_texts);
+	arena_free(&maker->arena);
+	out_free(&maker->text);
+}
+
+struct parquet sample_table_start(struct out *out)
+{
+	return (struct parquet){ out, columns, COLUMN_COUNT, "perfsift.schema", SCHEMA_VERSION };
+}
+
+enum sift_status sample_table_add(struct parquet *table, const struct sample_table_options *options,
+				  const struct recording *recording, struct session *session, struct sift_error *err)
+{
+	table->jobs = session_jobs(session);
+	AUTO_FREE struct row_maker *makers = calloc(table->jobs, sizeof *makers);
+	TRY_ALLOC(makers, err);
+	for (uint32_t i = 0; i < table->jobs; i++)
+		makers[i] = (struct row_maker){ options, recording, feature_string(recording, FEATURE_HOSTNAME),
+						wall_clock_offset(recording) };
+	struct consumer consumer = { makers, sizeof *makers, make_row, .take = take_rows, .take_context = table };
+	enum sift_status status = session_run(session, &consumer, err);
+	if (status == SIFT_OK)
+		status = parquet_flush(table, err);
+	for (uint32_t i = 0; i < table->jobs; i++)
+		row_maker_free(&makers[i]);
+	return status;
+}
