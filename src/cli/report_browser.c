@@ -50,7 +50,8 @@ enum sift_status open_browser(const struct report_request *request, struct run *
 {
 	progress_erase(&run->progress);
 	TRY(screen_open(request->style.colour, err));
-	enum sift_status status = browse(profile, &request->style, request->first_filter, err);
+	enum sift_status status =
+		browse(profile, &request->style, request->first_filter, run->options.symbols.symfs, err);
 	int signal_number = screen_close();
 	run->exit_status = signal_number ? EXIT_BY_SIGNAL + signal_number : 0;
 	return status;

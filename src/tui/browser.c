@@ -6,6 +6,7 @@
 #include "analysis/selection.h"
 #include "text/header.h"
 #include "text/report/report.h"
+#include "tui/closeup.h"
 #include "tui/dialog.h"
 #include "tui/pen.h"
 #include "tui/table_view.h"
@@ -36,7 +37,7 @@ static const char help[] = " Up Down      move; also PgUp PgDn Space Home End\n"
 			   " F            percentages of all samples, or of the rows that are kept\n"
 			   " Esc          zoom out, drop the filter, go back to the events\n"
 			   "\n"
-			   " a            annotate this function, at its hottest instruction\n"
+			   " a            annotate this function at its hottest instruction, or this type\n"
 			   " i            the recording's machine, command and events\n"
 			   " w            warnings\n"
 			   " h ?          this help\n"
@@ -53,6 +54,7 @@ struct browser {
 	char filter[ANSWER_SIZE];
 	bool relative;
 
+	struct closeups closeups;
 	struct histogram selected;
 	struct table_view view;
 	struct out message; /* stands in for the last line until the next key */
@@ -271,14 +273,42 @@ static void show_page(struct browser *browser, int key)
 	dialog_page(title, text.size ? out_string(&text) : "There are none.");
 }
 
-/* The menu's own entry, which no key gives. */
+/* Of the cursor's call site, or of the first column that has a known function. NULL if there is none. */
+static const struct label *function_at_cursor(const struct browser *browser)
+{
+	const struct layout *layout = &browser->profile->layout;
+	const struct row *row = table_view_row(&browser->view);
+	const struct label *label = table_view_site(&browser->view);
+	for (uint32_t i = 0; row && !label && i < layout->count; i++) {
+		const struct column *column = &layout->columns[layout->shown[i]];
+		if (column->key && column->key->describe == describe_symbol && column->key->subject != SUBJECT_DATA)
+			label = row_value(browser->profile, row, column).label;
+	}
+	return label && label->symbol ? label : NULL;
+}
+
+static void annotate(struct browser *browser)
+{
+	const struct histogram *histogram = browser->view.table.histogram;
+	draw(browser);
+	if (function_at_cursor(browser))
+		closeup_function(&browser->closeups, histogram, function_at_cursor(browser));
+	else
+		out_text(&browser->message, "This line names no known function or type to annotate");
+}
+
+/* The menu's own entries, which no key gives. */
 enum { SHOW_ROW = SPECIAL(KEY_MAX + 1) };
 
 /* Gives the key that the chosen entry stands for. */
 static int choose_action(struct browser *browser)
 {
 	AUTO(out_free) struct out items = { 0 };
-	int keys[ZOOM_KINDS + 4], count = 0;
+	int keys[ZOOM_KINDS + 5], count = 0;
+	if (function_at_cursor(browser)) {
+		keys[count++] = 'a';
+		out_printf(&items, "Annotate %s (a)\n", function_at_cursor(browser)->text);
+	}
 	for (enum zoom_kind kind = 0; kind < ZOOM_KINDS; kind++) {
 		const struct label_match *zoom = find_zoom(browser, kind);
 		const struct label *label = zoom ? zoom->label : zoom_target(browser, kind);
@@ -320,6 +350,9 @@ static void take_key(struct browser *browser, int key)
 	case ESCAPE:
 	case SPECIAL(KEY_LEFT):
 		go_back(browser);
+		break;
+	case 'a':
+		annotate(browser);
 		break;
 	case '/':
 		ask_for_filter(browser);
@@ -364,10 +397,11 @@ static bool is_starved(const struct browser *browser)
 }
 
 enum sift_status browse(const struct profile *profile, const struct report_style *style, const char *filter,
-			struct sift_error *err)
+			const char *symfs, struct sift_error *err)
 {
 	struct browser browser = { profile, profile->options.keys.recording, *style,
 				   .relative = profile->options.relative };
+	browser.closeups = (struct closeups){ profile, { .symfs = symfs }, { .colour = style->colour } };
 	snprintf(browser.filter, sizeof browser.filter, "%s", filter ?: "");
 	if (profile->histograms.count > 1)
 		browser.done = choose_event(&browser) < 0;
@@ -384,6 +418,7 @@ enum sift_status browse(const struct profile *profile, const struct report_style
 			take_key(&browser, key);
 	}
 	enum sift_status status = is_starved(&browser) ? no_memory(err) : SIFT_OK;
+	closeups_free(&browser.closeups);
 	table_view_free(&browser.view);
 	histogram_free(&browser.selected);
 	out_free(&browser.message);

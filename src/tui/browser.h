@@ -5,7 +5,7 @@
 
 /*
  * Runs until the user quits. The screen must be open. The profile must have a histogram, and have counted its hits.
- * `filter` is the one to start with, or NULL.
+ * `filter` is the one to start with, and `symfs` is where else sources may lie; each may be NULL.
  */
 MUST_CHECK enum sift_status browse(const struct profile *profile, const struct report_style *style, const char *filter,
-				   struct sift_error *err);
+				   const char *symfs, struct sift_error *err);

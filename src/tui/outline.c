@@ -133,7 +133,9 @@ static bool add_below_row(struct outline *outline, struct node *node)
 	if (!(of_rows ? add_rows(outline, node, node->row + 1, level_at(outline, node->row) + 1)
 		      : add_chains(outline, node)))
 		return false;
-	if (node->child_count)
+	/* When all rows are opened at once, thousands of them would carry the remark. */
+	node->foldable = node->child_count || !node->parent->opens_children;
+	if (node->child_count || !node->foldable)
 		return true;
 	AUTO(out_free) struct out remark = { 0 };
 	out_printf(&remark, "no %s >= %.2f%% (L changes the limit)\n", of_rows ? "entry" : "call chain",

@@ -1,5 +1,6 @@
 #include "tui/pen.h"
 
+#include <langinfo.h>
 #include <wchar.h>
 
 enum { ESCAPED_BYTE_WIDTH = 4 };
@@ -19,11 +20,18 @@ static struct glyph glyph_at(const char *text)
 		if (text[size] == 'm')
 			return (struct glyph){ GLYPH_COLOUR, .size = size + 1 };
 	}
+	if (*text == '\t')
+		return (struct glyph){ GLYPH_CHARACTER, L' ', 1, 1 };
 	struct glyph glyph = { GLYPH_CHARACTER };
 	size_t available = strnlen(text, MB_CUR_MAX);
 	glyph.size = mbrtowc(&glyph.character, text, available, &(mbstate_t){ 0 });
 	glyph.width = glyph.size <= available ? wcwidth(glyph.character) : -1;
 	return glyph.width < 0 ? (struct glyph){ GLYPH_BYTE, .size = 1, .width = ESCAPED_BYTE_WIDTH } : glyph;
+}
+
+const char *drawable(const char *fancy, const char *plain)
+{
+	return same_text(nl_langinfo(CODESET), "UTF-8") ? fancy : plain;
 }
 
 int64_t text_columns(const char *text)
@@ -98,8 +106,8 @@ static void put_within(struct pen *pen, const char *text, int64_t room)
 {
 	size_t size = text_fitting(text, room);
 	put_glyphs(pen, text, text[size] ? text_fitting(text, room - 1) : size);
-	if (text[size] && room > 0)
-		put(pen, wcwidth(L'\u2026') == 1 ? L'\u2026' : L'~', 1);
+	const char *ellipsis = text[size] && room > 0 ? drawable("…", "~") : "";
+	put_glyphs(pen, ellipsis, strlen(ellipsis));
 	use_ink(INK_PLAIN);
 }
 

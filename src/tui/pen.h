@@ -22,6 +22,8 @@ void pen_write_in(struct pen *pen, enum ink ink, const char *text);
 /* Takes exactly `width` columns. */
 void pen_write_cell(struct pen *pen, const char *text, int64_t width);
 
+/* `fancy` is UTF-8; `plain` is for terminals that are not. */
+const char *drawable(const char *fancy, const char *plain);
 int64_t text_columns(const char *text);
 /* How many bytes of the text fit in so many columns. */
 size_t text_fitting(const char *text, int64_t width);

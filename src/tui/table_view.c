@@ -6,7 +6,7 @@
 enum {
 	GAP = 2,
 	MARK_WIDTH = 2,
-	NARROWEST_KEY = 20, /* a crowded screen cuts names down to this, and then scrolls sideways */
+	NARROWEST_KEY = MODE_MARK_WIDTH + ADDRESS_WIDTH,
 	ROOM_FOR_LAST = 48,
 };
 
@@ -44,8 +44,11 @@ void table_view_start(struct table_view *view, const struct profile *profile, co
 {
 	text_table_init(&view->table, profile, histogram, style);
 	hide_columns(&view->table, is_hierarchy(view) ? 0 : hidden);
-	for (uint32_t i = 0; i < view->table.count; i++)
-		view->needs[i] = view->table.columns[i].width;
+	bool fixed = memcmp(style->widths, (uint32_t[MAX_COLUMNS]){ 0 }, sizeof style->widths) != 0;
+	for (uint32_t i = 0; i < view->table.count; i++) {
+		const struct text_column *text = &view->table.columns[i];
+		view->needs[i] = text->column->key && !fixed ? (int64_t)strlen(text->column->header) : text->width;
+	}
 	outline_start(&view->outline, &view->table);
 	view->sideways = (struct sideways){ 0 };
 	view->top = view->cursor = outline_first(&view->outline);
@@ -97,7 +100,7 @@ static bool row_has_cell(const struct table_view *view, const struct node *node,
 	return !column->key || !is_hierarchy(view) || column->level == node_depth(node);
 }
 
-/* The text report lets some cells overflow. Here their column grows, as far as rows have been seen. */
+/* A column grows with the rows that have been seen, so that a long name far down takes no room from the top. */
 static void measure_cells(struct table_view *view)
 {
 	struct node *node = view->top;
@@ -123,12 +126,15 @@ static int64_t cut_columns(struct table_view *view, int64_t most)
 	return total;
 }
 
+/* Names are cut as far as that makes the table fit. If it has to scroll anyway, they keep more. */
 static void fit_columns(struct table_view *view)
 {
 	measure_cells(view);
 	int64_t most = MAX(COLS / 2, NARROWEST_KEY);
 	while (cut_columns(view, most) > COLS && most > NARROWEST_KEY)
 		most--;
+	if (cut_columns(view, most) > COLS + ROOM_FOR_LAST / 2)
+		cut_columns(view, MAX(COLS / 3, NARROWEST_KEY));
 }
 
 static void draw_cell(const struct table_view *view, struct pen *pen, uint32_t column, const char *text, bool last)

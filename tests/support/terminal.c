@@ -90,10 +90,16 @@ void terminal_press(const char *const *keys)
 	output_of_tmux(STRINGS("send-keys", "-t", session, "--"), keys);
 }
 
-const char *terminal_await(const char *text, const char *file, int line)
+static const char *highlight(void)
+{
+	const char *start = strstr(terminal_colours(), "\033[7m");
+	return start ? textf("%.*s", (int)strcspn(start, "\n"), start) : "";
+}
+
+const char *terminal_await(const char *text, bool highlighted, const char *file, int line)
 {
 	for (time_t start = time(NULL);;) {
-		const char *screen = tmux("capture-pane", "-p", "-t", session);
+		const char *screen = highlighted ? highlight() : tmux("capture-pane", "-p", "-t", session);
 		if (strstr(squeeze(screen), text))
 			return screen;
 		if (!may_wait(start)) {
@@ -110,7 +116,7 @@ const char *terminal_colours(void)
 
 const char *terminal_await_shell(int status, const char *file, int line)
 {
-	const char *screen = terminal_await(textf("status %d, modes kept", status), file, line);
+	const char *screen = terminal_await(textf("status %d, modes kept", status), false, file, line);
 	check_text(tmux("display-message", "-p", "-t", session, "#{alternate_on} #{cursor_flag} #{keypad_cursor_flag}"),
 		   "0 1 0\n", file, line);
 	return screen;

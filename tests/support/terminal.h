@@ -20,8 +20,10 @@ void terminal_resize(int width, int height);
 void terminal_press(const char *const *keys);
 
 /* Waits until the screen holds the text, and gives the screen as it is, not squeezed. */
-#define await_screen(text) terminal_await(text, __FILE__, __LINE__)
-const char *terminal_await(const char *text, const char *file, int line);
+#define await_screen(text) terminal_await(text, false, __FILE__, __LINE__)
+/* The same for the first stretch in reverse video. */
+#define await_highlight(text) terminal_await(text, true, __FILE__, __LINE__)
+const char *terminal_await(const char *text, bool highlighted, const char *file, int line);
 /* The screen with its colour codes. */
 const char *terminal_colours(void);
 /* Waits for the status, and checks that the shell has its modes, its screen, its cursor and its keypad back. */

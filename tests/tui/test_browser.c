@@ -1,4 +1,5 @@
 /* The browser, driven in tmux. Figures are those of the recordings' construction, or of the text report. */
+#include <inttypes.h>
 #include <signal.h>
 #include <sys/stat.h>
 
@@ -170,6 +171,8 @@ TEST(call_chains_take_the_forms_of_the_flag)
 	browse(input, "-g graph,50");
 	press("Down", "+");
 	await_screen("[.] parse\nno call chain >= 50.00%");
+	press("E");
+	await_screen("[.] send\n30.00% 30.00% server [kernel.kallsyms] [k] copy_page\n25.00%");
 	quit();
 }
 
@@ -197,7 +200,7 @@ TEST(zooms_and_filters_match_the_flags)
 	await_screen(closed_rows(input, "--no-children"));
 	press("End", "Enter");
 	await_screen("Zoom into binary [JIT] tid 7");
-	press("Enter");
+	press("Down", "Enter");
 	await_screen("Thread: server");
 	quit();
 
@@ -332,6 +335,62 @@ TEST(memory_reports_browse)
 	quit();
 }
 
+/* The percentage and the address of the instruction with this rank in the text of `annotate`. */
+static const char *hot_instruction(const char *text, int rank)
+{
+	double ceiling = 101, best = 0;
+	uint64_t address = 0;
+	for (; rank; rank--, ceiling = best) {
+		best = 0;
+		for (const char *line = text; *line; line = strchr(line, '\n') + 1) {
+			char *end;
+			double percent = strtod(line, &end);
+			if (starts_with(end, " : ") && percent < ceiling && percent > best) {
+				best = percent;
+				address = strtoull(end + 3, NULL, 16);
+			}
+		}
+	}
+	assert_true(best > 0);
+	return textf("%.2f │ %" PRIx64 " ", best, address);
+}
+
+TEST(annotation_opens_at_the_hottest_instruction)
+{
+	const char *text =
+		perfsift_output("annotate", "--stdio", "-i", WORDCOUNT_DATA, "--symfs", WORDCOUNT_ROOT, "find_word");
+	terminal_start(100, 12,
+		       textf("\"$P\" report --no-children -i '%s' --symfs '%s'", WORDCOUNT_DATA, WORDCOUNT_ROOT));
+	await_screen("[.] find_word");
+	press("a");
+	await_screen("Annotation of find_word\nPercent │ 60 samples of cpu-clock:u in wordcount\n");
+	await_highlight(hot_instruction(text, 1));
+	press("Tab");
+	await_highlight(hot_instruction(text, 2));
+	press("Tab", "Tab", "BTab");
+	await_highlight(hot_instruction(text, 3));
+	press("s", "End", "H");
+	await_highlight(hot_instruction(text, 1));
+	press("t");
+	await_highlight("27 │");
+	press("Enter");
+	await_highlight("0x10(%rdi)");
+	press("q", "/", "count_words", "Enter", "a");
+	await_screen("Annotation of count_words\n");
+	press("/", "<count_word>", "Enter", "Enter");
+	await_screen("Annotation of count_word\n");
+	press("Escape");
+	await_highlight("<count_word>");
+	press("C-c");
+	await_shell(0);
+
+	browse(usual_input(), "");
+	press("a");
+	await_screen("Cannot annotate");
+	press("q");
+	quit();
+}
+
 TEST(a_pipe_shows_progress_and_can_be_zoomed)
 {
 	struct input input;
@@ -423,6 +482,7 @@ int main(void)
 		cmocka_unit_test(names_stay_text_and_keep_their_columns),
 		cmocka_unit_test(a_deep_chain_stays_on_the_screen),
 		cmocka_unit_test(memory_reports_browse),
+		cmocka_unit_test(annotation_opens_at_the_hottest_instruction),
 		cmocka_unit_test(a_pipe_shows_progress_and_can_be_zoomed),
 		cmocka_unit_test(warnings_show_in_the_browser_and_after_it),
 		cmocka_unit_test(the_terminal_is_given_back),

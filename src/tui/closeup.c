@@ -1,0 +1,65 @@
+#include "tui/closeup.h"
+
+#include "analysis/counter.h"
+#include "tui/code_view.h"
+#include "tui/dialog.h"
+#include "tui/pen.h"
+
+/* Takes the events of `histogram`. */
+static enum sift_status prepare(struct closeups *closeups, const struct histogram *histogram, struct arena *arena,
+				struct event_columns *columns, struct sift_error *err)
+{
+	draw_bar(LINES - 1, INK_NOTICE, "Annotating...", "");
+	refresh();
+	const struct event **events = arena_array(arena, const struct event *, histogram->members.count);
+	TRY_ALLOC(events && (closeups->hits.totals.count || hits_of_profile(&closeups->hits, closeups->profile)), err);
+	*columns = (struct event_columns){ events };
+	vec_each(member, &histogram->members)
+		events[columns->count++] = member->event;
+	return SIFT_OK;
+}
+
+static void show_failure(const struct sift_error *err)
+{
+	AUTO(out_free) struct out text = { 0 };
+	out_name(&text, err->message, 0);
+	dialog_page("Cannot annotate", out_string(&text));
+}
+
+static void view_function(struct closeups *closeups, struct event_columns columns, struct object *object,
+			  const struct symbol *symbol)
+{
+	struct sift_error err;
+	AUTO(annotation_free) struct annotation annotation = { 0 };
+	if (annotate_function(closeups->annotator, hits_of_function(&closeups->hits, object, symbol), columns,
+			      &annotation, &err) != SIFT_OK) {
+		show_failure(&err);
+		return;
+	}
+	size_t cursor = SIZE_MAX;
+	for (const struct symbol *callee; (callee = view_code(&annotation, &closeups->style, &cursor));)
+		view_function(closeups, columns, object, callee);
+}
+
+void closeup_function(struct closeups *closeups, const struct histogram *histogram, const struct label *function)
+{
+	AUTO(arena_free) struct arena arena = { 0 };
+	struct event_columns columns;
+	struct sift_error err;
+	struct annotation_options options = { .source = true, .search = closeups->sources };
+	if (prepare(closeups, histogram, &arena, &columns, &err) != SIFT_OK ||
+	    (!closeups->annotator && annotator_new(&options, &closeups->annotator, &err) != SIFT_OK)) {
+		show_failure(&err);
+		return;
+	}
+	/* An inlined call has no code but that of the function around it. */
+	const struct symbol *host = object_find_symbol(function->object, function->symbol->start);
+	bool sampled = hits_of_function(&closeups->hits, function->object, function->symbol).count;
+	view_function(closeups, columns, function->object, sampled || !host ? function->symbol : host);
+}
+
+void closeups_free(struct closeups *closeups)
+{
+	annotator_free(closeups->annotator);
+	hits_free(&closeups->hits);
+}

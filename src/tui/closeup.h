@@ -1,0 +1,19 @@
+/* Looks inside a row: at the instructions of its function, or at the members of its data type. */
+#pragma once
+
+#include "analysis/annotation.h"
+#include "text/annotate/style.h"
+
+/* Zeroed but for the first three, it is ready. The rest is made on first use, so that LLVM loads only if needed. */
+struct closeups {
+	const struct profile *profile;
+	struct source_search sources;
+	struct annotate_style style;
+
+	struct hits hits;
+	struct annotator *annotator;
+};
+
+/* Each holds the screen until the user goes back. What goes wrong is shown there too. */
+void closeup_function(struct closeups *closeups, const struct histogram *histogram, const struct label *function);
+void closeups_free(struct closeups *closeups);
