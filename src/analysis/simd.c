@@ -6,7 +6,7 @@
 #include "file/simd.h"
 #include "symbols/binary.h"
 
-enum { X86_IP = 8 };
+enum { X86_IP = 8, BYTES_TO_FALL_INTO_STEP = 128 };
 
 /* One address of one event. */
 struct site {
@@ -32,6 +32,18 @@ static bool has_vectors(const struct event *event)
 	       simd_requested(&event->attr, ARCH_X86, INTERRUPT_REGISTERS);
 }
 
+/*
+ * An interrupt lands just after the instruction that took the time, and the tracer cannot ask for precise samples. So
+ * without this a loop of one slow multiplication and a counter would show no floats at all.
+ */
+static struct vector_use use_before(const struct frame *frame, struct image *image, uint64_t address)
+{
+	uint64_t back = MIN(frame->symbol ? frame->address - frame->symbol->start : address, BYTES_TO_FALL_INTO_STEP);
+	struct span code = image_bytes_at(image, address - back);
+	return x86_finished_vector_use((struct span){ code.data, code.size < back ? 0 : back },
+				       image->machine == EM_X86_64);
+}
+
 static struct site decode_site(const struct visit *visit)
 {
 	struct site site = { .row = { visit->event, visit->frame } };
@@ -42,6 +54,8 @@ static struct site decode_site(const struct visit *visit)
 		struct span code = image_bytes_at(image, address);
 		site.has_code = code.size > 0;
 		site.use = x86_vector_use(code, image->machine == EM_X86_64);
+		if (!site.use.lanes && visit->sample.id == traced_event_id(visit->event->index))
+			site.use = use_before(visit->frame, image, address);
 	}
 	return site;
 }

@@ -124,14 +124,32 @@ static void find_floats(const struct decoded *decoded, struct vector_use *use)
 			use->floats[use->float_count++] = (uint8_t)ZydisRegisterGetId(decoded->data[i]->reg.value);
 }
 
-struct vector_use x86_vector_use(struct span code, bool wide)
+static bool destroys_its_inputs(const struct decoded *decoded, const struct vector_use *use)
+{
+	const ZydisDecodedOperand *result = decoded->data[0];
+	if (strstr(decoded->mnemonic, "gather") || strstr(decoded->mnemonic, "scatter"))
+		return true;
+	if (is_class(result, ZYDIS_REGCLASS_MASK))
+		return use->mask && result->reg.value == decoded->zydis.avx.mask.reg;
+	bool changes_type = starts_with(decoded->mnemonic, "cvt") || starts_with(decoded->mnemonic, "cmp");
+	return changes_type && is_vector(result) &&
+	       memchr(use->floats, ZydisRegisterGetId(result->reg.value), use->float_count);
+}
+
+static ZydisDecoder decoder_for(bool wide)
+{
+	ZydisDecoder decoder;
+	ZydisDecoderInit(&decoder, wide ? ZYDIS_MACHINE_MODE_LONG_64 : ZYDIS_MACHINE_MODE_LEGACY_32,
+			 wide ? ZYDIS_STACK_WIDTH_64 : ZYDIS_STACK_WIDTH_32);
+	return decoder;
+}
+
+static struct vector_use decode_use(struct span code, bool wide, bool finished)
 {
 	struct vector_use use = { 0 };
 	struct decoded decoded = { .count = 0 };
 	ZydisDecodedOperand operands[ZYDIS_MAX_OPERAND_COUNT];
-	ZydisDecoder decoder;
-	ZydisDecoderInit(&decoder, wide ? ZYDIS_MACHINE_MODE_LONG_64 : ZYDIS_MACHINE_MODE_LEGACY_32,
-			 wide ? ZYDIS_STACK_WIDTH_64 : ZYDIS_STACK_WIDTH_32);
+	ZydisDecoder decoder = decoder_for(wide);
 	if (!code.size ||
 	    !ZYAN_SUCCESS(ZydisDecoderDecodeFull(&decoder, code.data, code.size, &decoded.zydis, operands)))
 		return use;
@@ -150,5 +168,25 @@ struct vector_use x86_vector_use(struct span code, bool wide)
 	use.mask = masked ? (uint8_t)ZydisRegisterGetId(decoded.zydis.avx.mask.reg) : 0;
 	if (is_arithmetic(&decoded.zydis))
 		find_floats(&decoded, &use);
-	return use;
+	return finished && destroys_its_inputs(&decoded, &use) ? (struct vector_use){ 0 } : use;
+}
+
+struct vector_use x86_vector_use(struct span code, bool wide)
+{
+	return decode_use(code, wide, false);
+}
+
+struct vector_use x86_finished_vector_use(struct span code, bool wide)
+{
+	ZydisDecoder decoder = decoder_for(wide);
+	for (ZydisDecodedInstruction next; code.size;) {
+		ZyanStatus status = ZydisDecoderDecodeInstruction(&decoder, NULL, code.data, code.size, &next);
+		if (status == ZYDIS_STATUS_NO_MORE_DATA)
+			break;
+		size_t length = ZYAN_SUCCESS(status) ? next.length : 1;
+		if (length == code.size)
+			return decode_use(code, wide, true);
+		code = (struct span){ code.data + length, code.size - length };
+	}
+	return (struct vector_use){ 0 };
 }

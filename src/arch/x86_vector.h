@@ -21,3 +21,9 @@ struct vector_use {
 
 /* Decodes the start of `code`. `wide` is 64-bit mode. */
 struct vector_use x86_vector_use(struct span code, bool wide);
+/*
+ * Decodes the instruction with which `code` ends, for registers as it left them: a source that it overwrote holds its
+ * result. Zeroed if it replaced its mask, or a source by something of another type. `code` may start amid an
+ * instruction, as x86 decoding soon falls into step.
+ */
+struct vector_use x86_finished_vector_use(struct span code, bool wide);

@@ -75,6 +75,12 @@ static inline bool is_known_record(uint32_t type)
 	return is_kernel_record(type) || (type >= RECORD_ATTR && type < RECORD_TOOL_END);
 }
 
+/* The one id that our recorder gives an event of its tracer, whose real ids come and go with the threads. */
+static inline uint64_t traced_event_id(uint32_t index)
+{
+	return BIT(62) + index;
+}
+
 /* The low bits of a record's `misc`. */
 enum cpu_mode { MODE_UNKNOWN, MODE_KERNEL, MODE_USER, MODE_HYPERVISOR, MODE_GUEST_KERNEL, MODE_GUEST_USER };
 

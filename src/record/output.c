@@ -5,7 +5,6 @@
 #include <sys/stat.h>
 
 #include "record/describe.h"
-#include "record/tracer.h"
 #include "symbols/image.h"
 
 enum { AUX_TRUNCATED = 1, FLUSH_SIZE = 128 * 1024 };

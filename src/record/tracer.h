@@ -13,12 +13,6 @@
 
 struct tracer;
 
-/* The one id that the file gives a traced event, whose real ids come and go with the threads. */
-static inline uint64_t traced_event_id(uint32_t index)
-{
-	return BIT(62) + index;
-}
-
 /* Attaches to the command or to the plan's threads. Records go to `records`. The caller frees it, even on failure. */
 MUST_CHECK enum sift_status tracer_start(struct plan *plan, struct launched *command, struct packer *records,
 					 struct tracer **made, struct sift_error *err);

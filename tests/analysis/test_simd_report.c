@@ -54,6 +54,34 @@ TEST(instructions_have_the_lanes_of_the_manuals)
 	}
 }
 
+TEST(a_finished_instruction_counts_unless_it_destroyed_its_inputs)
+{
+#define CODE(bytes)                                                                                                    \
+	{                                                                                                              \
+		(const uint8_t *)(bytes), sizeof(bytes) - 1                                                            \
+	}
+	const struct {
+		const char *text;
+		struct span code;
+		uint8_t lanes;
+	} cases[] = {
+		{ "add rax, rbx; addss xmm1, xmm2", CODE("\x48\x01\xd8\xf3\x0f\x58\xca"), 1 },
+		{ "addss xmm1, xmm2; add rax, rbx", CODE("\xf3\x0f\x58\xca\x48\x01\xd8"), 0 },
+		{ "mov eax, a number that looks like addps", CODE("\xb8\x00\x0f\x58\xca"), 0 },
+		{ "an invalid byte; addps xmm1, xmm2", CODE("\x06\x0f\x58\xca"), 4 },
+		{ "cvtps2pd xmm1, xmm2", CODE("\x0f\x5a\xca"), 2 },
+		{ "cvtps2pd xmm1, xmm1", CODE("\x0f\x5a\xc9"), 0 },
+		{ "cmpps xmm1, xmm2, 1", CODE("\x0f\xc2\xca\x01"), 0 },
+		{ "vcmpps k2{k3}, ymm2, ymm3, 1", CODE("\x62\xf1\x6c\x2b\xc2\xd3\x01"), 8 },
+		{ "vcmpps k3{k3}, ymm2, ymm3, 1", CODE("\x62\xf1\x6c\x2b\xc2\xdb\x01"), 0 },
+		{ "vgatherqps xmm1{k1}, [rax+xmm2*4]", CODE("\x62\xf2\x7d\x09\x93\x0c\x90"), 0 },
+	};
+	for (size_t i = 0; i < COUNT_OF(cases); i++) {
+		if (x86_finished_vector_use(cases[i].code, true).lanes != cases[i].lanes)
+			fail_msg("%s: not %u lanes", cases[i].text, cases[i].lanes);
+	}
+}
+
 enum { PID = 7, BIAS = 0x10000, VECTORS = 4, WORDS_PER_ZMM = 8, NO_LANE = -1 };
 enum { DENORMAL = 1, QUIET_NAN = 0x7fc00000, INFINITE = 0x7f800000 };
 
@@ -154,6 +182,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(instructions_have_the_lanes_of_the_manuals),
+		cmocka_unit_test(a_finished_instruction_counts_unless_it_destroyed_its_inputs),
 		cmocka_unit_test(masks_and_operands_are_counted_by_function),
 		cmocka_unit_test(filters_and_the_percent_limit_apply),
 		cmocka_unit_test(legacy_xmm_bits_serve_and_gaps_are_told),

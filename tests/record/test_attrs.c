@@ -135,6 +135,8 @@ TEST(mistakes_are_named)
 	assert_refused("not both", NULL, .frequency = "10", .period = "10");
 	assert_refused("-m wants", NULL, .mmap_pages = "3X");
 	assert_refused("there is no register 'x0'", NULL, .user_registers = "ax,x0");
+	assert_refused("say what to record", NULL, .command = (char *[]){ NULL });
+	assert_refused("do not go with -p", NULL, .all_cpus = true, .pids = "77");
 	assert_refused("CPU 2 is not online", NULL, .cpus = "1-2");
 }
 

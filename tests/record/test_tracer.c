@@ -151,6 +151,19 @@ TEST(vectors_go_with_stacks_groups_compression_and_pipes)
 	assert_known_values(tally_of(path), 1);
 }
 
+TEST(the_report_finds_the_slow_instruction_before_each_sample)
+{
+	const char *path = fresh_path();
+	assert_status(run_record(path, TRACED, subject(), "divide"), 0);
+	char *row = (char *)without_comments(perfsift_output("report", "--simd", "--symbols", "divide", "-i", path));
+	enum { DENORMAL_COLUMN = 5 };
+	for (int column = 0; column < DENORMAL_COLUMN; column++) {
+		row += strspn(row, " ");
+		row += strcspn(row, " ");
+	}
+	assert_in_range(strtol(row, NULL, 10), 50, 100);
+}
+
 TEST(the_programs_own_signals_arrive_and_no_others)
 {
 	const char *path = fresh_path();
@@ -225,6 +238,7 @@ int main(void)
 		cmocka_unit_test(children_and_threads_are_followed),
 		cmocka_unit_test(execs_are_followed),
 		cmocka_unit_test(vectors_go_with_stacks_groups_compression_and_pipes),
+		cmocka_unit_test(the_report_finds_the_slow_instruction_before_each_sample),
 		cmocka_unit_test(the_programs_own_signals_arrive_and_no_others),
 		cmocka_unit_test(the_exit_status_is_the_programs),
 		cmocka_unit_test(a_thread_that_blocks_every_signal_gets_vectors_too),

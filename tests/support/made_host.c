@@ -104,7 +104,8 @@ enum sift_status record_with(const char *event, struct record_options options)
 	static char *const command[] = { "true", NULL };
 	options.events.items = &event;
 	options.events.count = event != NULL;
-	options.command = options.command_line = command;
+	options.command = options.command ?: command;
+	options.command_line = command;
 	options.output = made.path = textf("%s/perf.data", temp_directory());
 	made.count = 0;
 

@@ -39,7 +39,7 @@ void host_file(const char *path, const char *text);
 #define host_pmu(name, type, ...) host_pmu_from(name, type, STRINGS(__VA_ARGS__))
 void host_pmu_from(const char *name, uint32_t type, const char *const *files);
 
-/* Records the command `true`. `event` is for -e, or NULL; the other arguments are members of struct record_options. */
+/* Records `true` by default. `event` is for -e, or NULL; the other arguments are members of struct record_options. */
 #define record_there(event, ...) record_with(event, (struct record_options){ __VA_ARGS__ })
 enum sift_status record_with(const char *event, struct record_options options);
 /* What -I? or --user-regs=? would list. */

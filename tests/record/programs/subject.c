@@ -49,6 +49,14 @@ __asm__(".text\n"
 	"	ret\n"
 	".size let_go, .-let_go\n");
 
+/* Each turn waits for one slow division, of a denormal. */
+__attribute__((noinline)) void divide(void)
+{
+	double tiny = 1e-310, one = 1;
+	for (long i = 0; i < TURNS; i++)
+		__asm__ volatile("divsd %1, %0" : "+x"(tiny) : "x"(one));
+}
+
 static void turn(void)
 {
 	uint64_t vectors[32][8], tid = (uint64_t)gettid();
@@ -79,10 +87,15 @@ static long cpu_milliseconds(void)
 	return now.tv_sec * 1000 + now.tv_nsec / 1000000;
 }
 
-static void spin(void)
+static void spin_in(void (*work)(void))
 {
 	for (long end = cpu_milliseconds() + SPIN_MILLISECONDS; cpu_milliseconds() < end;)
-		turn();
+		work();
+}
+
+static void spin(void)
+{
+	spin_in(turn);
 }
 
 static volatile sig_atomic_t caught[NSIG];
@@ -150,6 +163,10 @@ static void take_step(char **step)
 #define IS(name) (strncmp(*step, name, sizeof name - 1) == 0)
 	if (IS("spin")) {
 		spin();
+#ifdef __x86_64__
+	} else if (IS("divide")) {
+		spin_in(divide);
+#endif
 	} else if (IS("fork")) { /* the child takes the remaining steps */
 		if (fork() != 0)
 			exit(wait(NULL) < 0);
