@@ -160,7 +160,7 @@ class FlameView {
       facts.push(['Baseline', amount(box.baseline, selection.baseline)]);
       facts.push(['Change', makeChange(selection.changeOf(box))]);
     }
-    if (isCode(box.fn)) facts.push(['Code', describeCode(box.fn)]);
+    if (isCode(box.fn)) facts.push(['Binary', describeCode(box.fn)]);
     return facts;
   }
 

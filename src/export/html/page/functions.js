@@ -6,6 +6,8 @@
  * @typedef {{fn: number, self: Sum, total: Sum}} FunctionRow
  */
 
+const CALLS_AT_FIRST = 6;
+
 /** Sums by function. */
 class FunctionSums {
   constructor() {
@@ -33,7 +35,7 @@ class FunctionSums {
 }
 
 /**
- * As in `report`, a function's Self includes what was inlined into it, and a stack counts once for its Total.
+ * As in `report`, inlined code counts for the Self of the function that holds it, and a stack counts once for a Total.
  * @param {SampleSelection} selection
  */
 function sumFunctions({ tree, own, total }) {
@@ -42,8 +44,7 @@ function sumFunctions({ tree, own, total }) {
     const fn = tree.fn[node];
     if (!isCode(fn)) continue;
     if (!tree.recursive[node]) sums.add(fn, 'total', total, node);
-    sums.add(fn, 'self', own, node);
-    if (kindOf(fn) === INLINED) sums.add(tree.fn[tree.holderOf(node)], 'self', own, node);
+    sums.add(tree.fn[tree.holderOf(node)], 'self', own, node);
   }
   return sums.rows;
 }
@@ -107,7 +108,7 @@ class FunctionsView {
     ];
     /** @type {Column<FunctionRow>[]} */
     const columns = [
-      shareColumn('Self', row => this.share(row.self), 'In the function itself, and in code inlined into it'),
+      shareColumn('Self', row => this.share(row.self), 'In the function itself, with the code inlined into it'),
       ...hasBaseline ? comparison : [],
       shareColumn('Total', row => this.share(row.total), 'With all that it calls'),
       { title: 'Samples', value: row => row.self.samples, width: 96, hint: 'The samples behind Self' },
@@ -156,8 +157,11 @@ class FunctionsView {
    */
   makeCalls(title, rows) {
     /** @type {Column<FunctionRow>[]} */
-    const columns = [shareColumn('Share', row => this.share(row.total), 'Of all the selection'), functionColumn(title)];
-    const table = new SortableTable(columns, 'Share', row => isCode(row.fn) && this.choose(row.fn));
+    const columns = [
+      { title: 'Share', value: row => row.total.period, cell: row => formatShare(this.share(row.total)), width: 76 },
+      functionColumn(title),
+    ];
+    const table = new SortableTable(columns, 'Share', row => isCode(row.fn) && this.choose(row.fn), CALLS_AT_FIRST);
     const sampled = rows.filter(row => row.total.samples);
     const element = sampled.length ? table.show(sampled) : make('p', 'empty', `No ${title.toLowerCase()} recorded.`);
     element.id = title.toLowerCase();

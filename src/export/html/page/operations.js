@@ -3,6 +3,7 @@
 
 /**
  * Fills a panel for one of the events that have something to show, at first the one that has the most.
+ * Of an Arm SPE trace, that is the one named after the panel.
  * @param {HTMLElement} panel
  * @param {(event: ProfileEvent) => number} amountOf
  * @param {(event: ProfileEvent) => Content[]} contentOf
@@ -11,7 +12,8 @@ function showByEvent(panel, amountOf, contentOf) {
   const events = profile.events.filter(amountOf), amounts = events.map(amountOf);
   const choice = make('select', '', ...events.map(event => new Option(event.name))), content = make('div');
   const fill = () => content.replaceChildren(...contentOf(events[choice.selectedIndex]));
-  choice.selectedIndex = amounts.indexOf(largestOf(amounts));
+  const named = events.findIndex(event => panel.id.startsWith(event.name));
+  choice.selectedIndex = named < 0 ? amounts.indexOf(largestOf(amounts)) : named;
   choice.addEventListener('change', fill);
   fill();
   const scope = make('span', 'muted', 'For all threads and the whole time');

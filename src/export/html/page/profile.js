@@ -95,7 +95,7 @@ function kindOf(fn) {
 
 /** @param {number} fn */
 function describeCode(fn) {
-  return `${KIND_LABELS[kindOf(fn)]}, in ${binaryOf(fn)}`;
+  return `${binaryOf(fn)} (${KIND_LABELS[kindOf(fn)]})`;
 }
 
 /**

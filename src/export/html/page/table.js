@@ -41,13 +41,14 @@ class SortableTable {
    * @param {Column<Row>[]} columns
    * @param {string} sortedBy a column's title
    * @param {((row: Row) => void) | null} choose for a row that is clicked
+   * @param {number} limit how many rows to show at first
    */
-  constructor(columns, sortedBy, choose = null) {
+  constructor(columns, sortedBy, choose = null, limit = ROWS_AT_A_TIME) {
     this.columns = columns;
     this.choose = choose;
     this.sorted = columns.findIndex(column => column.title === sortedBy);
     this.rising = false;
-    this.limit = ROWS_AT_A_TIME;
+    this.limit = limit;
     /** @type {Row[]} */
     this.rows = [];
     /** @type {(row: Row) => boolean} */
