@@ -1,0 +1,333 @@
+/* The web page, as a user meets it in a browser. */
+#include "file/data_src.h"
+#include "support/chromium.h"
+#include "support/spe_trace.h"
+
+#define KERNEL UINT64_C(0xffffffff81000000)
+#define MILLISECOND UINT64_C(1000000)
+#define export_page(...) export_with(STRINGS(__VA_ARGS__))
+
+enum { SERVER = 7, HELPER = 8, CLIENT = 9, JIT_CODE = 0x10000000, ROW_HEIGHT = 19 };
+
+/* It is never run. Its filler makes room for the addresses that samples use. */
+static const char source[] =
+	"static inline __attribute__((always_inline)) void peek(void) { __asm__ volatile(\".fill 64, 4, 0\"); }\n"
+	"__attribute__((noinline)) void parse(void) { __asm__ volatile(\".fill 16, 4, 0\"); peek(); }\n"
+	"__attribute__((noinline)) void reply(void) { __asm__ volatile(\".fill 16, 4, 0\"); }\n"
+	"int main(void) { __asm__ volatile(\".fill 16, 4, 0\"); parse(); reply(); return 0; }\n";
+
+static struct {
+	const char *path, *kallsyms;
+	uint64_t main, parse, peek, reply, copy;
+} app;
+
+static struct builder *with_app(struct builder *b, const char *path)
+{
+	build_kernel(b, KERNEL, 0x1000);
+	build_comm(b, SERVER, SERVER, "server");
+	build_program(b, SERVER, path, 0);
+	build_fork(b, SERVER, HELPER, SERVER, SERVER);
+	build_comm(b, CLIENT, CLIENT, "client");
+	build_program(b, CLIENT, path, 0);
+	return b;
+}
+
+static struct builder *two_events(const char *path)
+{
+	struct builder *b = builder_new(LITTLE);
+	build_event(b, "cycles", .sample_type = USUAL_FIELDS | SAMPLE_CALLCHAIN);
+	build_event(b, "cache-misses", .config = 3, .sample_type = USUAL_FIELDS | SAMPLE_CALLCHAIN);
+	return with_app(b, path);
+}
+
+static int compile_app(void **state)
+{
+	(void)state;
+	app.path = compile("gcc", "app.c", source, "-O1", "-g", "-no-pie");
+	app.kallsyms = write_text(temp_path("kallsyms"),
+				  "ffffffff81000000 T _text\nffffffff81000100 T copy_page\nffffffff81001000 T _etext\n");
+	app.main = elf_symbol_address(app.path, "main") + 32;
+	app.parse = elf_symbol_address(app.path, "parse") + 32;
+	app.peek = app.parse + 128;
+	app.reply = elf_symbol_address(app.path, "reply") + 32;
+	app.copy = KERNEL + 0x110;
+	return 0;
+}
+
+/* Periods add up to 100. Parsing happens in the first 10 ms, and replying from 30 ms on. */
+static const char *usual_recording(void)
+{
+	struct builder *b = two_events(app.path);
+	uint64_t start = 1000 * MILLISECOND;
+	build_sample(b, 0, .pid = SERVER, .time = start, .period = 30, .ip = app.parse,
+		     .chain = WORDS(CONTEXT_USER, app.parse, app.main));
+	build_sample(b, 0, .pid = SERVER, .tid = HELPER, .period = 10, .ip = app.peek,
+		     .chain = WORDS(CONTEXT_USER, app.peek, app.main));
+	build_sample(b, 0, .pid = CLIENT, .time = start + 9 * MILLISECOND, .period = 15, .ip = app.parse,
+		     .chain = WORDS(CONTEXT_USER, app.parse, app.parse, app.parse, app.main));
+	build_sample(b, 0, .pid = SERVER, .time = start + 30 * MILLISECOND, .period = 25, .ip = app.copy,
+		     .chain = WORDS(CONTEXT_KERNEL, app.copy, CONTEXT_USER, app.reply, app.main));
+	build_sample(b, 1, .pid = CLIENT, .period = 3, .ip = app.reply, .chain = WORDS(CONTEXT_USER, app.reply, app.main));
+	build_sample(b, 0, .pid = CLIENT, .time = start + 39 * MILLISECOND, .period = 20, .ip = app.reply,
+		     .chain = WORDS(CONTEXT_USER, app.reply, app.main));
+	return builder_save(b, AS_FILE);
+}
+
+static const char *export_with(const char *const *flags)
+{
+	const char *page = textf("%s/page.html", temp_directory());
+	const char *argv[16] = { PERFSIFT_PROGRAM, "export", "-o", page, "--kallsyms", app.kallsyms };
+	for (size_t count = 6; *flags; count++)
+		argv[count] = *flags++;
+	output_of((struct command){ argv });
+	return page;
+}
+
+static void click_frame(double across, int depth)
+{
+	chromium_click_at((struct spot){ "#graph", across, (depth + 0.5) * ROW_HEIGHT });
+}
+
+/* The frame's name and its share. */
+static const char *marked_frame(void)
+{
+	return chromium_value("document.querySelector('#frame').innerText.split(/\\s+/).slice(0, 3).join(' ')");
+}
+
+static const char *function_rows(void)
+{
+	return chromium_text("#function-list tbody tr");
+}
+
+static void choose_below(const char *selector, int steps)
+{
+	chromium_value(textf("(list => (list.selectedIndex += %d, list.dispatchEvent(new Event('change'))))"
+			     "(document.querySelector('%s'))",
+			     steps, selector));
+}
+
+TEST(the_graph_zooms_searches_and_inverts)
+{
+	chromium_open(export_page("-i", usual_recording()));
+	assert_text(chromium_text("#legend > span"), "User\nKernel\nInlined\n");
+	click_frame(0.5, 4);
+	assert_text(marked_frame(), "copy_page Total 25.00%");
+	assert_contains(chromium_text("#frame"), "[kernel.kallsyms] (Kernel)");
+	/* Once zoomed, its callers fill the width. */
+	click_frame(0.99, 3);
+	assert_text(marked_frame(), "reply Total 25.00%");
+	chromium_click("#unzoom");
+	click_frame(0.99, 3);
+	assert_text(marked_frame(), "parse Total 15.00%");
+
+	chromium_press("Escape", "ArrowDown", "ArrowDown", "ArrowDown", "ArrowDown");
+	assert_text(marked_frame(), "peek Total 10.00%");
+	chromium_press("ArrowUp", "ArrowRight", "ArrowRight");
+	assert_text(marked_frame(), "reply Total 20.00%");
+	chromium_press("i", "ArrowDown");
+	assert_text(marked_frame(), "parse Total 45.00%");
+	chromium_press("Enter", "ArrowDown", "ArrowRight");
+	assert_text(marked_frame(), "parse Total 15.00%");
+
+	chromium_press("/");
+	chromium_type("PARSE");
+	assert_text(chromium_text("#matches"), "55.00% match\n");
+	chromium_press("Enter", "/");
+	chromium_type("/^(peek|copy)/");
+	assert_text(chromium_text("#matches"), "35.00% match\n");
+	chromium_press("Enter", "2");
+	assert_text(chromium_text("#function-list tbody .code"), "copy_page\npeek\n");
+}
+
+TEST(the_table_has_the_figures_of_report)
+{
+	const char *recording = usual_recording();
+	chromium_open(export_page("-i", recording));
+	chromium_click("#functions-tab");
+	assert_contains(function_rows(), "0.00% 10.00% 0 peek(inlined) app\n");
+	chromium_click("#inlined");
+	chromium_click("#function-list th:nth-child(2) button");
+	const char *report = perfsift_output("report", "-i", recording, "--kallsyms", app.kallsyms, "-g", "none",
+					     "--no-inline", "-s", "sym,dso", "-n");
+	const char *rows = chromium_value(
+		"[...document.querySelectorAll('#function-list tbody tr')].map(row => [...row.cells].map(cell => "
+		"cell.innerText)).map(([self, total, samples, name, binary]) => `${total} ${self} ${samples} "
+		"[${binary === 'app' ? '.' : 'k'}] ${name} ${binary}\\n`).join('')");
+	assert_int_equal(count_occurrences(rows, "\n"), 4);
+	assert_contains(squeeze(without_comments(report)), rows);
+
+	chromium_click("#function-list tbody tr:nth-child(2)");
+	assert_text(chromium_text("#calls h2, #callers tbody tr, #callees tbody tr"),
+		    "parse\n55.00% main\n15.00% parse\n15.00% parse\n");
+	chromium_press("ArrowDown");
+	assert_text(chromium_text("#calls h2, #callees tbody tr"), "reply\n25.00% copy_page\n");
+}
+
+TEST(time_threads_and_events_narrow_the_samples)
+{
+	chromium_open(export_page("-i", usual_recording(), "--no-inline"));
+	chromium_drag((struct spot){ "#timeline", 0.51, 10 }, (struct spot){ "#timeline", 0.91, 10 });
+	assert_text(chromium_text("#selected"), "1 sample · 25 events · 20 ms to 37 ms\n");
+	click_frame(0.5, 3);
+	assert_text(marked_frame(), "reply Total 100.00%");
+	chromium_click("#timeline");
+	chromium_press("ArrowRight", "2");
+	assert_text(function_rows(), "100.00% 100.00% 2 parse app\n0.00% 100.00% 0 main app\n");
+	chromium_click("#all-time");
+
+	assert_text(chromium_value("[...document.querySelectorAll('#thread option')].map(o => o.text.trim()).join('|')"),
+		    "All threads|server, 2 threads · 65.00%|server (7) · 55.00%|server (8) · 10.00%|client (9) · 35.00%");
+	choose_below("#thread", 4);
+	assert_contains(function_rows(), "57.14% 57.14% 1 reply app\n42.86% 42.86% 1 parse app\n");
+	choose_below("#event", 1);
+	assert_text(function_rows(), "100.00% 100.00% 1 reply app\n0.00% 100.00% 0 main app\n");
+
+	const char *light = chromium_value("getComputedStyle(document.body).backgroundColor");
+	chromium_press("t");
+	assert_string_not_equal(chromium_value("getComputedStyle(document.body).backgroundColor"), light);
+}
+
+TEST(a_baseline_is_matched_by_name_across_builds)
+{
+	const char *old = compile("gcc", "old.c", textf("void moved(void) { __asm__(\".fill 99\"); }\n%s", source), "-O1",
+				  "-no-pie");
+	uint64_t main = elf_symbol_address(old, "main") + 32, parse = elf_symbol_address(old, "parse") + 32;
+	uint64_t moved = elf_symbol_address(old, "moved") + 32;
+	struct builder *b = two_events(old);
+	build_sample(b, 0, .pid = SERVER, .period = 8, .ip = parse, .chain = WORDS(CONTEXT_USER, parse, main));
+	build_sample(b, 0, .pid = SERVER, .period = 2, .ip = moved, .chain = WORDS(CONTEXT_USER, moved, main));
+	chromium_open(export_page("-i", usual_recording(), "--baseline", builder_save(b, AS_FILE)));
+
+	click_frame(0.1, 2);
+	assert_contains(chromium_text("#frame"), "Baseline 80.00% (8 events) Change −25.00%");
+	chromium_press("Escape");
+	/* What shrank is blue and what grew is red. */
+	const char *redness = "[0.5, 0.9].map(x => (canvas => canvas.getContext('2d').getImageData(x * canvas.width, 40, "
+			      "1, 1).data)(document.querySelector('#graph'))).map(([red, , blue]) => red > blue)";
+	assert_text(chromium_value(redness), "false,true");
+	choose_below("#widths", 1);
+	click_frame(0.9, 2);
+	assert_text(marked_frame(), "moved Total 0.00%");
+	chromium_press("2");
+	assert_contains(function_rows(), "55.00% 80.00% −25.00% 55.00% 3 parse app\n");
+	assert_contains(function_rows(), "0.00% 20.00% −20.00% 0.00% 0 moved old\n");
+	choose_below("#event", 1);
+	chromium_press("1");
+	assert_text(chromium_text("#graph-empty"), "The baseline has no samples of this event and thread.\n");
+}
+
+TEST(latencies_and_branches_come_from_a_trace_or_from_samples)
+{
+	enum { L1 = SOURCE(0), DRAM = SOURCE(0xe), ACCESSED_L1 = 1 << 2, NOT_TAKEN = 1 << 6, MISPREDICTED = 1 << 7 };
+	struct builder *traced = with_app(spe_builder_new(LITTLE, .midrs = { MIDR_NEOVERSE_N1 }), app.path);
+	struct out trace = { 0 };
+	for (uint32_t i = 0; i < 4; i++) {
+		put_spe(&trace, app.parse, OP_LOAD, ACCESSED_L1, 0x8000, .latency = i ? 10 * i : 140, .source = i ? L1 : DRAM,
+			.context = SERVER, .time = 5000 + 10 * i);
+		put_spe(&trace, app.reply, OP_BRANCH, i ? 0 : NOT_TAKEN | MISPREDICTED, .target = app.main,
+			.context = SERVER, .time = 5005 + 10 * i);
+	}
+	build_spe_buffer(traced, 0, &trace);
+	const char *traced_page = export_page("-i", builder_save(traced, AS_FILE));
+
+	struct builder *b = builder_new(BIG);
+	build_event(b, "loads", .sample_type = USUAL_FIELDS | SAMPLE_BRANCH_STACK | SAMPLE_DATA_SRC,
+		    .branch_sample_type = BRANCH_SAMPLE_ANY);
+	build_sample(with_app(b, app.path), 0, .pid = SERVER, .ip = app.main,
+		     .data_src = data_source_encode((struct data_source){ ACCESS_STORE, LEVEL_L1 | LEVEL_MISS }),
+		     .branches = BRANCHES(b, { app.parse, app.main, .predicted = true }, { app.main, app.parse, true },
+					  { app.parse, app.main, .predicted = true }, { 0 }));
+	const char *sampled_page = export_page("-i", builder_save(b, AS_FILE));
+
+	chromium_open(traced_page);
+	assert_text(chromium_value("document.querySelector('#event').value"), "instructions");
+	chromium_click("#memory-tab");
+	assert_text(chromium_text("#memory tbody tr"),
+		    "LOAD RAM hit 1 25.00% 70.00% 140.0 140\nLOAD L1 hit 3 75.00% 30.00% 20.0 30\n");
+	chromium_press("ArrowRight");
+	assert_text(chromium_text("#branches tbody tr"), "1 4 25.00% 75.00% reply+0x20 app.c:3 app\n");
+
+	chromium_open(sampled_page);
+	chromium_press("3");
+	assert_text(chromium_text("#memory tbody tr"), "STORE L1 miss 1 100.00%\n");
+	chromium_press("4");
+	assert_text(chromium_text("#branches tbody tr"),
+		    "1 1 100.00% main+0x20 app.c:4 app\n0 2 0.00% parse+0x20 app.c:2 app\n");
+	assert_contains(chromium_text("#branches p"), "taken branches only");
+}
+
+TEST(names_stay_text)
+{
+	static const char *const names[][2] = {
+		{ "</script><script>document.title='run'</script>" },
+		{ "<!--<script>" },
+		{ "<img src=x onerror=alert(1)>&amp;" },
+		{ "\"quote' back\\slash ${x} PROFILE" },
+		{ "bad\xff\xc3(\xed\xa0\x80\x1b", "bad\\xff\\xc3(\\xed\\xa0\\x80\\x1b" },
+		{ "函数 é" },
+		{ "std::vector<int, std::allocator<int> > space::operator<< <std::pair<int, long> >(int (*)(char)) const",
+		  "space::operator<< <…>" },
+	};
+	const char *root = temp_directory(), *map = "", *expected = "", *odd = "</script>\xff\"";
+	struct builder *b = builder_new(LITTLE);
+	build_event(b, odd);
+	struct packer *words = build_feature(b, FEATURE_CMDLINE);
+	pack_u32(words, 2);
+	pack_feature_string(words, "/bin/perf");
+	pack_feature_string(words, odd);
+	build_comm(b, SERVER, SERVER, odd);
+	build_mmap(b, .pid = SERVER, .start = JIT_CODE, .length = 0x1000, .path = "//anon");
+	build_mmap(b, .pid = SERVER, .start = 0x1000, .length = 0x1000, .path = "/gone/<b>\xff");
+	for (uint32_t i = 0; i < COUNT_OF(names); i++) {
+		map = textf("%s%x 10 %s\n", map, JIT_CODE + 16 * i, names[i][0]);
+		expected = textf("%s%s\n", expected, names[i][1] ?: names[i][0]);
+		build_sample(b, 0, .pid = SERVER, .ip = JIT_CODE + 16 * i, .period = 100 - i);
+	}
+	build_sample(b, 0, .pid = SERVER, .ip = 0x1000);
+	tool_output("mkdir", textf("%s/tmp", root));
+	write_text(textf("%s/tmp/perf-%d.map", root, SERVER), map);
+	const char *page = export_page("-i", builder_save_as(b, AS_FILE, temp_path("<i>.data")), "--symfs", root);
+	tool_output("iconv", "-f", "UTF-8", "-t", "UTF-16", page);
+	assert_contains(read_text(page), "content=\"default-src 'none';");
+
+	chromium_open(page);
+	assert_text(chromium_text("#legend > span"), "User\nJIT\n");
+	assert_text(chromium_value("document.title"), "<i>.data · perfsift");
+	assert_text(chromium_text("#subtitle"), "perf </script>\\xff\"\n");
+	assert_text(chromium_value("document.querySelector('#event').value"), "</script>\\xff\"");
+	chromium_press("2");
+	assert_text(chromium_text("#function-list tbody .code"), textf("%s[<b>\\xff]\n", expected));
+	chromium_press("3");
+	assert_contains(chromium_text("#about dd"), "x86_64\n");
+	assert_contains(chromium_text("#about li"), "no symbols for 12.5% of samples in /gone/<b>\\xff");
+}
+
+TEST(filters_apply_and_an_empty_page_says_so)
+{
+	const char *recording = usual_recording();
+	const char *filtered = export_page("-i", recording, "-i", recording, "--comms", "client", "-e", "cycles");
+	const char *empty = export_page("-i", recording, "--comms", "nobody");
+	struct outcome refused = run_perfsift("export", "--format", "folded", "-i", recording, "--baseline", recording);
+	assert_int_equal(refused.status, 2);
+	assert_contains(refused.err, "--baseline is for --format html");
+
+	chromium_open(filtered);
+	assert_contains(chromium_text("#selected"), "4 samples · 70 events");
+	chromium_open(empty);
+	assert_text(chromium_text("nav button"), "Recording 1\n");
+	assert_contains(chromium_text("#about .empty"), "There are no samples to show.");
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(the_graph_zooms_searches_and_inverts),
+		cmocka_unit_test(the_table_has_the_figures_of_report),
+		cmocka_unit_test(time_threads_and_events_narrow_the_samples),
+		cmocka_unit_test(a_baseline_is_matched_by_name_across_builds),
+		cmocka_unit_test(latencies_and_branches_come_from_a_trace_or_from_samples),
+		cmocka_unit_test(names_stay_text),
+		cmocka_unit_test(filters_apply_and_an_empty_page_says_so),
+	};
+	return cmocka_run_group_tests(tests, compile_app, chromium_quit);
+}

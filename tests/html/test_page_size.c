@@ -1,0 +1,102 @@
+/* What the web page gives up to stay small, and what it never does. */
+#include "export/html/cells.h"
+#include "support/builder.h"
+#include "support/chromium.h"
+
+enum { PID = 7, CODE = 0x10000, FUNCTIONS = 50, STEP = 16 };
+
+/* Half of the stacks are short and common. The others are deep and each is unlike the rest. */
+static const char *random_recording(uint64_t seed, uint32_t samples, const char *root)
+{
+	const char *map = "";
+	for (int i = 0; i < FUNCTIONS; i++)
+		map = textf("%s%x %x f%d\n", map, CODE + i * STEP, STEP, i);
+	tool_output("mkdir", textf("%s/tmp", root));
+	write_text(textf("%s/tmp/perf-%d.map", root, PID), map);
+
+	struct builder *b = builder_new(LITTLE);
+	build_event(b, "cycles", .sample_type = USUAL_FIELDS | SAMPLE_CALLCHAIN);
+	build_comm(b, PID, PID, "app");
+	build_mmap(b, .pid = PID, .start = CODE, .length = 0x1000, .path = "//anon");
+	for (uint32_t i = 0; i < samples; i++) {
+		uint64_t chain[127] = { CONTEXT_USER };
+		uint32_t length = i % 2 ? COUNT_OF(chain) : 2 + next_random(&seed) % 3;
+		for (uint32_t at = 1; at < length; at++)
+			chain[at] = CODE + next_random(&seed) % FUNCTIONS * STEP + 4;
+		build_sample(b, 0, .pid = PID, .ip = chain[1], .period = 1 + next_random(&seed) % 1000,
+			     .chain = host_words(chain, length));
+		if (i % 100 == 0)
+			build_round(b);
+	}
+	return builder_save(b, AS_FILE);
+}
+
+/* Each row of the page's table, as `cells` picks from it, is a line of the report. */
+static void check_against_report(const char *page, const char *report, const char *cells)
+{
+	chromium_open(page);
+	chromium_press("2");
+	char *rows = (char *)chromium_value(
+		textf("[...document.querySelectorAll('#function-list tbody tr')].map(row => [...row.cells].map(cell => "
+		      "cell.innerText)).map(([self, total, samples, name]) => `%s`).join('\\n')",
+		      cells));
+	assert_int_equal(count_occurrences(rows, "\n") + 1, FUNCTIONS);
+	report = textf("\n%s", squeeze(without_comments(report)));
+	for (const char *row; (row = strsep(&rows, "\n"));)
+		assert_contains(report, textf("\n%s\n", row));
+}
+
+TEST(random_stacks_give_the_figures_of_report_for_any_number_of_jobs)
+{
+	const char *root = temp_directory(), *recording = random_recording(1, 600, root), *page = temp_path("small.html");
+	perfsift_output("export", "-i", recording, "--symfs", root, "-o", page, "--jobs", "1");
+	assert_text(perfsift_output("export", "-i", recording, "--symfs", root, "--format", "html", "--jobs", "4"),
+		    read_text(page));
+	assert_contains(read_text(page), "\"pruning\":[]");
+	check_against_report(page, perfsift_output("report", "-i", recording, "--symfs", root, "-g", "none", "-s", "sym", "-n"),
+			     "${total} ${self} ${samples} [.] ${name}");
+}
+
+TEST(pruning_is_labelled_and_leaves_self_exact)
+{
+	const char *root = temp_directory(), *recording = random_recording(2, 5200, root), *page = temp_path("large.html");
+	perfsift_output("export", "-i", recording, "--symfs", root, "-o", page);
+	assert_contains(read_text(page), "\"pruning\":[\"The rarest stacks");
+	check_against_report(page,
+			     perfsift_output("report", "-i", recording, "--symfs", root, "-g", "none", "-s", "sym", "-n",
+					     "--no-children"),
+			     "${self} ${samples} [.] ${name}");
+	chromium_click("#pruned");
+	assert_contains(chromium_text("#about li"), "[pruned] marks the gap");
+}
+
+TEST(too_many_cells_make_time_coarser_and_keep_the_sums)
+{
+	enum { STACKS = 1100, TIMES = 400 };
+	AUTO(census_free) struct census census = { 0 };
+	AUTO(call_nodes_free) struct call_nodes tree = { 0 };
+	AUTO(cells_free) struct cells cells = { 0 };
+	intern(&census.threads, &(struct census_thread){ 0 }, sizeof(struct census_thread));
+	assert_true(vec_append(&census.inputs, (struct census_input){ .end = TIMES - 1 }));
+	for (uint32_t stack = 0; stack < STACKS; stack++) {
+		intern(&census.stacks, (uint32_t[]){ 0, 0, 1, stack }, 4 * sizeof(uint32_t));
+		assert_true(vec_append(&tree.ends, stack));
+		for (uint64_t time = 0; time < TIMES; time++)
+			assert_true(vec_append(&census.moments, (struct census_moment){ time, time, .stack = stack }));
+	}
+	assert_true(cells_build(&cells, &census, (struct profile_extent){ .inputs = 1, .stacks = STACKS }, &tree));
+	assert_true(cells.coarsened && cells.slices == TIMES / 2 && cells.slice_time == 2);
+	assert_int_equal(cells.list.count, STACKS * TIMES / 2);
+	vec_each(cell, &cells.list)
+		assert_true(cell->samples == 2 && cell->period == 4U * cell->slice + 1);
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(random_stacks_give_the_figures_of_report_for_any_number_of_jobs),
+		cmocka_unit_test(pruning_is_labelled_and_leaves_self_exact),
+		cmocka_unit_test(too_many_cells_make_time_coarser_and_keep_the_sums),
+	};
+	return cmocka_run_group_tests(tests, NULL, chromium_quit);
+}
