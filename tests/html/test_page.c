@@ -44,8 +44,9 @@ static int compile_app(void **state)
 {
 	(void)state;
 	app.path = compile("gcc", "app.c", source, "-O1", "-g", "-no-pie");
-	app.kallsyms = write_text(temp_path("kallsyms"),
-				  "ffffffff81000000 T _text\nffffffff81000100 T copy_page\nffffffff81001000 T _etext\n");
+	app.kallsyms =
+		write_text(temp_path("kallsyms"),
+			   "ffffffff81000000 T _text\nffffffff81000100 T copy_page\nffffffff81001000 T _etext\n");
 	app.main = elf_symbol_address(app.path, "main") + 32;
 	app.parse = elf_symbol_address(app.path, "parse") + 32;
 	app.peek = app.parse + 128;
@@ -67,7 +68,8 @@ static const char *usual_recording(void)
 		     .chain = WORDS(CONTEXT_USER, app.parse, app.parse, app.parse, app.main));
 	build_sample(b, 0, .pid = SERVER, .time = start + 30 * MILLISECOND, .period = 25, .ip = app.copy,
 		     .chain = WORDS(CONTEXT_KERNEL, app.copy, CONTEXT_USER, app.reply, app.main));
-	build_sample(b, 1, .pid = CLIENT, .period = 3, .ip = app.reply, .chain = WORDS(CONTEXT_USER, app.reply, app.main));
+	build_sample(b, 1, .pid = CLIENT, .period = 3, .ip = app.reply,
+		     .chain = WORDS(CONTEXT_USER, app.reply, app.main));
 	build_sample(b, 0, .pid = CLIENT, .time = start + 39 * MILLISECOND, .period = 20, .ip = app.reply,
 		     .chain = WORDS(CONTEXT_USER, app.reply, app.main));
 	return builder_save(b, AS_FILE);
@@ -175,8 +177,9 @@ TEST(time_threads_and_events_narrow_the_samples)
 	assert_text(function_rows(), "100.00% 100.00% 2 parse app\n0.00% 100.00% 0 main app\n");
 	chromium_click("#all-time");
 
-	assert_text(chromium_value("[...document.querySelectorAll('#thread option')].map(o => o.text.trim()).join('|')"),
-		    "All threads|server, 2 threads · 65.00%|server (7) · 55.00%|server (8) · 10.00%|client (9) · 35.00%");
+	assert_text(
+		chromium_value("[...document.querySelectorAll('#thread option')].map(o => o.text.trim()).join('|')"),
+		"All threads|server, 2 threads · 65.00%|server (7) · 55.00%|server (8) · 10.00%|client (9) · 35.00%");
 	choose_below("#thread", 4);
 	assert_contains(function_rows(), "57.14% 57.14% 1 reply app\n42.86% 42.86% 1 parse app\n");
 	choose_below("#event", 1);
@@ -189,8 +192,8 @@ TEST(time_threads_and_events_narrow_the_samples)
 
 TEST(a_baseline_is_matched_by_name_across_builds)
 {
-	const char *old = compile("gcc", "old.c", textf("void moved(void) { __asm__(\".fill 99\"); }\n%s", source), "-O1",
-				  "-no-pie");
+	const char *old = compile("gcc", "old.c", textf("void moved(void) { __asm__(\".fill 99\"); }\n%s", source),
+				  "-O1", "-no-pie");
 	uint64_t main = elf_symbol_address(old, "main") + 32, parse = elf_symbol_address(old, "parse") + 32;
 	uint64_t moved = elf_symbol_address(old, "moved") + 32;
 	struct builder *b = two_events(old);
@@ -202,8 +205,9 @@ TEST(a_baseline_is_matched_by_name_across_builds)
 	assert_contains(chromium_text("#frame"), "Baseline 80.00% (8 events) Change −25.00%");
 	chromium_press("Escape");
 	/* What shrank is blue and what grew is red. */
-	const char *redness = "[0.5, 0.9].map(x => (canvas => canvas.getContext('2d').getImageData(x * canvas.width, 40, "
-			      "1, 1).data)(document.querySelector('#graph'))).map(([red, , blue]) => red > blue)";
+	const char *redness =
+		"[0.5, 0.9].map(x => (canvas => canvas.getContext('2d').getImageData(x * canvas.width, 40, "
+		"1, 1).data)(document.querySelector('#graph'))).map(([red, , blue]) => red > blue)";
 	assert_text(chromium_value(redness), "false,true");
 	choose_below("#widths", 1);
 	click_frame(0.9, 2);
@@ -222,8 +226,8 @@ TEST(latencies_and_branches_come_from_a_trace_or_from_samples)
 	struct builder *traced = with_app(spe_builder_new(LITTLE, .midrs = { MIDR_NEOVERSE_N1 }), app.path);
 	struct out trace = { 0 };
 	for (uint32_t i = 0; i < 4; i++) {
-		put_spe(&trace, app.parse, OP_LOAD, ACCESSED_L1, 0x8000, .latency = i ? 10 * i : 140, .source = i ? L1 : DRAM,
-			.context = SERVER, .time = 5000 + 10 * i);
+		put_spe(&trace, app.parse, OP_LOAD, ACCESSED_L1, 0x8000, .latency = i ? 10 * i : 140,
+			.source = i ? L1 : DRAM, .context = SERVER, .time = 5000 + 10 * i);
 		put_spe(&trace, app.reply, OP_BRANCH, i ? 0 : NOT_TAKEN | MISPREDICTED, .target = app.main,
 			.context = SERVER, .time = 5005 + 10 * i);
 	}
@@ -265,7 +269,8 @@ TEST(names_stay_text)
 		{ "\"quote' back\\slash ${x} PROFILE" },
 		{ "bad\xff\xc3(\xed\xa0\x80\x1b", "bad\\xff\\xc3(\\xed\\xa0\\x80\\x1b" },
 		{ "函数 é" },
-		{ "std::vector<int, std::allocator<int> > space::operator<< <std::pair<int, long> >(int (*)(char)) const",
+		{ "std::vector<int, std::allocator<int> > space::operator<< <std::pair<int, long> >(int (*)(char)) "
+		  "const",
 		  "space::operator<< <…>" },
 	};
 	const char *root = temp_directory(), *map = "", *expected = "", *odd = "</script>\xff\"";

@@ -48,23 +48,26 @@ static void check_against_report(const char *page, const char *report, const cha
 
 TEST(random_stacks_give_the_figures_of_report_for_any_number_of_jobs)
 {
-	const char *root = temp_directory(), *recording = random_recording(1, 600, root), *page = temp_path("small.html");
+	const char *root = temp_directory(), *recording = random_recording(1, 600, root),
+		   *page = temp_path("small.html");
 	perfsift_output("export", "-i", recording, "--symfs", root, "-o", page, "--jobs", "1");
 	assert_text(perfsift_output("export", "-i", recording, "--symfs", root, "--format", "html", "--jobs", "4"),
 		    read_text(page));
 	assert_contains(read_text(page), "\"pruning\":[]");
-	check_against_report(page, perfsift_output("report", "-i", recording, "--symfs", root, "-g", "none", "-s", "sym", "-n"),
-			     "${total} ${self} ${samples} [.] ${name}");
+	check_against_report(
+		page, perfsift_output("report", "-i", recording, "--symfs", root, "-g", "none", "-s", "sym", "-n"),
+		"${total} ${self} ${samples} [.] ${name}");
 }
 
 TEST(pruning_is_labelled_and_leaves_self_exact)
 {
-	const char *root = temp_directory(), *recording = random_recording(2, 5200, root), *page = temp_path("large.html");
+	const char *root = temp_directory(), *recording = random_recording(2, 5200, root),
+		   *page = temp_path("large.html");
 	perfsift_output("export", "-i", recording, "--symfs", root, "-o", page);
 	assert_contains(read_text(page), "\"pruning\":[\"The rarest stacks");
 	check_against_report(page,
-			     perfsift_output("report", "-i", recording, "--symfs", root, "-g", "none", "-s", "sym", "-n",
-					     "--no-children"),
+			     perfsift_output("report", "-i", recording, "--symfs", root, "-g", "none", "-s", "sym",
+					     "-n", "--no-children"),
 			     "${self} ${samples} [.] ${name}");
 	chromium_click("#pruned");
 	assert_contains(chromium_text("#about li"), "[pruned] marks the gap");

@@ -48,7 +48,8 @@ static const char *receive(const char *const *path)
 	const char *method = text_at(message, STRINGS("method")), *result = text_at(message, path);
 	bool failed = *text_at(message, STRINGS("error", "message")) ||
 		      *text_at(message, STRINGS("result", "exceptionDetails", "text")) ||
-		      same_text(method, "Runtime.exceptionThrown") || same_text(text_at(message, STRINGS("params", "entry", "level")), "error") ||
+		      same_text(method, "Runtime.exceptionThrown") ||
+		      same_text(text_at(message, STRINGS("params", "entry", "level")), "error") ||
 		      (same_text(method, "Network.requestWillBeSent") &&
 		       !same_text(text_at(message, STRINGS("params", "request", "url")), chromium.url));
 	yajl_tree_free(message);
@@ -86,8 +87,8 @@ static void start(void)
 	chromium.child = start_command((struct command){
 		STRINGS("sh", "-c", textf("exec \"$@\" 3<'%s' 4>'%s'", commands, replies), "sh", program,
 			"--remote-debugging-pipe", "--window-size=1200,800", "--disable-gpu", "--disable-quic",
-			"--no-first-run", "--disable-background-networking", "--disable-component-update", "--disable-sync",
-			textf("--user-data-dir=%s", temp_directory()),
+			"--no-first-run", "--disable-background-networking", "--disable-component-update",
+			"--disable-sync", textf("--user-data-dir=%s", temp_directory()),
 			/* Its sandbox does not start as root. */
 			geteuid() == 0 ? "--no-sandbox" : NULL) });
 	chromium.commands = fopen(commands, "we");
