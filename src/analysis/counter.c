@@ -4,13 +4,6 @@
 
 enum verdict { NOT_TRIED, MATCHES, DIFFERS };
 
-/* One sample, or one entry of its branch stack, on its way into a row. */
-struct hit {
-	const struct visit *visit;
-	struct key_input inputs[SUBJECT_COUNT];
-	uint64_t period, appearance;
-};
-
 /* Each worker compiles its own, as glibc lets only one thread at a time use an expression. */
 static enum sift_status compile(struct frame_pattern *pattern, const char *text, struct sift_error *err)
 {
@@ -44,103 +37,101 @@ static void free_pattern(struct frame_pattern *pattern)
 	vec_free(&pattern->verdicts);
 }
 
+static bool make_waiting_rows(struct counter *counter)
+{
+	const struct layout *layout = &counter->profile->layout;
+	for (size_t i = 0; i < ROW_GROUP; i++) {
+		struct row *row =
+			arena_zeroed(&counter->table.rows, 1, row_size(layout) + layout->key_words * sizeof *row->keys);
+		if (!row)
+			return false;
+		row->keys = (uint32_t *)(row->counts + layout->slots);
+		counter->waiting_rows[i] = row;
+	}
+	return true;
+}
+
+static bool has_own_measures(const struct layout *layout)
+{
+	return layout->sum_slots > FIXED_SLOTS + (layout->children_slot != NO_SLOT);
+}
+
 enum sift_status counter_init(struct counter *counter, struct profile *profile, struct sift_error *err)
 {
 	const struct profile_options *options = &profile->options;
+	const struct layout *layout = &profile->layout;
 	counter->profile = profile;
-	counter->reader = (struct key_reader){ &profile->layout, &options->keys, &profile->labels };
-	counter->last_ring = NO_RING;
-	if (profile->layout.subjects & BIT(SUBJECT_PARENT))
+	counter->table = (struct row_table){ layout, layout->key_words };
+	key_reader_init(&counter->reader, layout, &options->keys, &profile->labels);
+	step_reader_init(&counter->steps, profile, &counter->reader);
+	for (size_t subject = 0; subject < SUBJECT_COUNT; subject++)
+		counter->sighting.inputs[subject].settings = &options->keys;
+	bool of_code = !(layout->subjects & ~(BIT(SUBJECT_TASK) | BIT(SUBJECT_CODE))) && !has_own_measures(layout);
+	counter->enough_likeness = of_code ? SAME_OPERATION : SAME_FIELDS;
+	TRY_ALLOC(make_waiting_rows(counter), err);
+	if (layout->subjects & BIT(SUBJECT_PARENT))
 		TRY(compile(&counter->parent, options->parent ? options->parent : USUAL_PARENT, err));
 	return options->stop_callees ? compile(&counter->stop_callees, options->stop_callees, err) : SIFT_OK;
 }
 
-uint32_t traces_count(struct traces *traces, struct span bytes, struct trace_counts counts)
+bool counter_flush(struct counter *counter)
 {
-	uint32_t id = intern(&traces->bytes, bytes.data, bytes.size);
-	if (id == INTERN_FAILED)
-		return id;
-	if (id == traces->counts.count)
-		return vec_append(&traces->counts, counts) ? id : INTERN_FAILED;
-	struct trace_counts *sum = &traces->counts.items[id];
-	sum->samples += counts.samples;
-	sum->period += counts.period;
-	sum->first = MIN(sum->first, counts.first);
-	return id;
+	uint32_t count = counter->waiting;
+	counter->waiting = 0;
+	return row_table_add(&counter->table, counter->additions, count);
 }
 
-void traces_free(struct traces *traces)
+static void set_measures(const struct layout *layout, const struct sighting *seen, uint64_t *counts)
 {
-	interner_free(&traces->bytes);
-	vec_free(&traces->counts);
-}
-
-static void add_measures(const struct layout *layout, const struct hit *hit, uint64_t *counts)
-{
-	const struct key_input *input = &hit->inputs[SUBJECT_SAMPLE];
+	const struct key_input *input = &seen->inputs[SUBJECT_SAMPLE];
 	for (const struct column *column = layout->columns; column < layout->columns + layout->count; column++) {
-		if (column->measure && column->measure->amount)
-			counts[column->place] += column->measure->amount(input, hit->period);
-		else if (column->measure && column->measure->part)
-			counts[column->place + column->measure->part(input)] += hit->period;
+		if (column->measure && column->measure->amount) {
+			counts[column->place] = column->measure->amount(input, seen->period);
+		} else if (column->measure && column->measure->part) {
+			memset(counts + column->place, 0, BREAKDOWN_PARTS * sizeof *counts);
+			counts[column->place + column->measure->part(input)] = seen->period;
+		}
 	}
 }
 
-static void add_hit(const struct layout *layout, const struct hit *hit, struct row *row)
-{
-	row->counts[SLOT_SAMPLES]++;
-	row->counts[SLOT_PERIOD] += hit->period;
-	if (layout->children_slot)
-		row->counts[layout->children_slot] += hit->period;
-	if (layout->sum_slots > FIXED_SLOTS + (layout->children_slot != NO_SLOT))
-		add_measures(layout, hit, row->counts);
-	if (hit->appearance >= row->first)
-		return;
-	row->first = hit->appearance;
-	if (layout->task_slot)
-		row->counts[layout->task_slot] = (uintptr_t)hit->visit->task;
-	if (layout->address_slot)
-		row->counts[layout->address_slot] = hit->inputs[SUBJECT_CODE].address;
-}
-
-/* Leaves the row's keys in last_keys. */
-static bool count_hit(struct counter *counter, const struct hit *hit)
+/* Gives the keys of the sighting's row, or NULL when memory runs out. */
+static const uint32_t *count_sighting(struct counter *counter)
 {
 	const struct layout *layout = &counter->profile->layout;
-	size_t size = layout->key_words * sizeof(uint32_t);
-	uint32_t keys[MAX_KEY_WORDS];
-	if (!key_reader_read(&counter->reader, hit->inputs, layout->subjects, keys))
-		return false;
-	if (counter->last_ring == NO_RING || memcmp(keys, counter->last_keys, size) != 0) {
-		memcpy(counter->last_keys, keys, size);
-		counter->last_ring = row_table_ring(&counter->table, keys, layout->key_words);
-		if (counter->last_ring == NO_RING)
-			return false;
-	}
-	struct row *row = row_table_row(&counter->table, layout, counter->last_ring, hit->visit->event->index);
-	if (row)
-		add_hit(layout, hit, row);
-	return row;
+	const struct sighting *seen = &counter->sighting;
+	if (counter->waiting == ROW_GROUP && !counter_flush(counter))
+		return NULL;
+	struct row *row = counter->waiting_rows[counter->waiting];
+	if (!key_reader_read(&counter->reader, seen->inputs, layout->subjects, row->keys))
+		return NULL;
+	counter->additions[counter->waiting++] = (struct row_addition){ row };
+	row->event = seen->visit->event->index;
+	row->first = seen->appearance;
+	/* What a layout has no slot for goes to NO_SLOT, which is set last. */
+	row->counts[layout->children_slot] = seen->period;
+	row->counts[layout->task_slot] = (uintptr_t)seen->visit->task;
+	row->counts[layout->address_slot] = seen->inputs[SUBJECT_CODE].address;
+	row->counts[SLOT_SAMPLES] = 1;
+	row->counts[SLOT_PERIOD] = seen->period;
+	if (has_own_measures(layout))
+		set_measures(layout, seen, row->counts);
+	return row->keys;
 }
 
-static bool count_stack(struct counter *counter, const struct hit *hit, struct stack stack)
+static bool count_stack(struct counter *counter, const uint32_t *keys, struct stack stack)
 {
-	const struct profile *profile = counter->profile;
-	size_t offset = trace_entries_offset(&profile->layout);
-	if (!vec_reserve(&counter->scratch, (offset + stack.count * sizeof *stack.entries) / sizeof(uint64_t)))
+	const struct layout *layout = &counter->profile->layout;
+	const struct sighting *seen = &counter->sighting;
+	uint32_t head = trace_head_words(layout), depth;
+	if (!vec_reserve(&counter->trace, (size_t)head + stack.count) ||
+	    !step_reader_read(&counter->steps, stack, counter->trace.items + head, &depth))
 		return false;
-	uint8_t *bytes = (uint8_t *)counter->scratch.items;
-	struct stack_entry *entries = (struct stack_entry *)(bytes + offset);
-	struct trace_head head = { hit->visit->event->index, 0 };
-	for (const struct stack_entry *entry = stack.entries; entry < stack.entries + stack.count; entry++)
-		if (entry->frame->symbol || !profile->options.hide_unresolved)
-			entries[head.depth++] = *entry;
-	memset(bytes, 0, offset);
-	memcpy(bytes, &head, sizeof head);
-	memcpy(bytes + sizeof head, counter->last_keys, profile->layout.key_words * sizeof(uint32_t));
-	return !head.depth ||
-	       traces_count(&counter->traces, (struct span){ bytes, offset + head.depth * sizeof *entries },
-			    (struct trace_counts){ 1, hit->period, hit->appearance }) != INTERN_FAILED;
+	uint32_t *words = counter->trace.items;
+	words[0] = seen->visit->event->index;
+	memcpy(words + 1, keys, layout->key_words * sizeof *keys);
+	struct span bytes = { (const uint8_t *)words, ((size_t)head + depth) * sizeof *words };
+	return !depth || traces_count(&counter->traces, bytes,
+				      (struct trace_counts){ 1, seen->period, seen->appearance }) != INTERN_FAILED;
 }
 
 static void aim(struct key_input *input, const struct frame *frame, uint64_t ip)
@@ -167,22 +158,22 @@ static const struct frame *find_parent(struct counter *counter, struct stack sta
 	return NULL;
 }
 
-static enum sift_status take_stack(struct counter *counter, struct hit *hit, struct stack *stack,
+static enum sift_status take_stack(struct counter *counter, struct sighting *seen, struct stack *stack,
 				   struct sift_error *err)
 {
 	uint32_t outermost = counter->profile->options.outermost;
-	TRY(visit_stack(hit->visit, stack, err));
+	TRY(visit_stack(seen->visit, stack, err));
 	if (outermost && stack->count > outermost)
 		drop_innermost(stack, stack->count - outermost);
 	for (uint32_t i = counter->stop_callees.compiled ? stack->count : 0; i--;) {
 		if (matches(&counter->stop_callees, stack->entries[i].frame)) {
 			drop_innermost(stack, i);
-			aim(&hit->inputs[SUBJECT_CODE], stack->entries->frame, stack->entries->ip);
+			aim(&seen->inputs[SUBJECT_CODE], stack->entries->frame, stack->entries->ip);
 			break;
 		}
 	}
 	if (counter->parent.compiled)
-		hit->inputs[SUBJECT_PARENT].frame = find_parent(counter, *stack);
+		seen->inputs[SUBJECT_PARENT].frame = find_parent(counter, *stack);
 	return SIFT_OK;
 }
 
@@ -201,23 +192,23 @@ static bool aim_at_branch_end(struct key_input *input, const struct visit *visit
 	return true;
 }
 
-static enum sift_status count_branches(struct counter *counter, struct hit *hit, struct sift_error *err)
+static enum sift_status count_branches(struct counter *counter, struct sighting *seen, struct sift_error *err)
 {
-	const struct visit *visit = hit->visit;
-	struct key_input *from = &hit->inputs[SUBJECT_FROM], *to = &hit->inputs[SUBJECT_TO];
+	const struct visit *visit = seen->visit;
+	struct key_input *from = &seen->inputs[SUBJECT_FROM], *to = &seen->inputs[SUBJECT_TO];
 	struct branch branch;
-	hit->inputs[SUBJECT_SAMPLE].branch = &branch;
-	hit->period = 1;
-	for (uint32_t i = 0; i < visit->sample.branches.count; i++, hit->appearance++) {
+	seen->inputs[SUBJECT_SAMPLE].branch = &branch;
+	seen->period = 1;
+	for (uint32_t i = 0; i < visit->sample.branches.count; i++, seen->appearance++) {
 		branch = branch_at(&visit->sample.branches, i);
 		TRY_ALLOC(aim_at_branch_end(from, visit, branch.from) && aim_at_branch_end(to, visit, branch.to), err);
 		if (counter->profile->options.hide_unresolved && !(from->frame->symbol && to->frame->symbol))
 			continue;
-		counter->totals.items[visit->event->index].period++;
-		hit->inputs[SUBJECT_CODE] = *to;
-		TRY_ALLOC(visit->filtered || count_hit(counter, hit), err);
+		counter->totals.items[visit->event->index].all.period++;
+		seen->inputs[SUBJECT_CODE] = *to;
+		TRY_ALLOC(visit->filtered || count_sighting(counter), err);
 	}
-	hit->inputs[SUBJECT_SAMPLE].branch = NULL;
+	seen->inputs[SUBJECT_SAMPLE].branch = NULL;
 	return SIFT_OK;
 }
 
@@ -231,49 +222,76 @@ static void aim_at_data(struct key_input *input, const struct visit *visit, stru
 	input->address = input->ip;
 }
 
-static void start_hit(const struct profile *profile, const struct visit *visit, struct hit *hit)
+static void start_sighting(struct counter *counter, const struct visit *visit)
 {
-	hit->visit = visit;
-	hit->period =
+	const struct profile *profile = counter->profile;
+	struct sighting *seen = &counter->sighting;
+	/* A worker shows all its samples in one place. */
+	if (UNLIKELY(seen->visit != visit))
+		for (size_t subject = 0; subject < SUBJECT_COUNT; subject++)
+			seen->inputs[subject].visit = visit;
+	seen->visit = visit;
+	seen->period =
 		profile->options.layout.mode == PROFILE_MEMORY ? MAX(visit->sample.weight, 1) : visit->sample.period;
-	hit->appearance = visit->sequence * APPEARANCES_PER_SAMPLE;
-	for (size_t subject = 0; subject < SUBJECT_COUNT; subject++)
-		hit->inputs[subject] = (struct key_input){ &profile->options.keys, visit, .task = visit->task };
-	aim(&hit->inputs[SUBJECT_CODE], visit->frame, visit->sample.ip);
+	seen->appearance = profile->appearances + visit->sequence * APPEARANCES_PER_SAMPLE;
+	counter->last_appearance = seen->appearance;
+	seen->inputs[SUBJECT_TASK].task = visit->task;
+	seen->inputs[SUBJECT_PARENT].frame = NULL;
+	aim(&seen->inputs[SUBJECT_CODE], visit->frame, visit->sample.ip);
+}
+
+static bool needs_stack(const struct counter *counter, const struct visit *visit)
+{
+	return !visit->filtered && !visit->event->synthetic &&
+	       (counter->profile->stacks || counter->parent.compiled || counter->stop_callees.compiled);
+}
+
+static __attribute__((noinline)) enum sift_status count_new(struct counter *counter, const struct visit *visit,
+							    struct event_counts *totals, struct sift_error *err)
+{
+	const struct profile *profile = counter->profile;
+	const struct profile_options *options = &profile->options;
+	struct sighting *seen = &counter->sighting;
+	bool of_branches = options->layout.mode == PROFILE_BRANCH;
+	counter->repeatable = false;
+	if ((options->hide_unresolved && !visit->frame->symbol) || (of_branches && !visit->sample.branches.count))
+		return SIFT_OK;
+
+	struct stack stack = { 0 };
+	start_sighting(counter, visit);
+	if (needs_stack(counter, visit))
+		TRY(take_stack(counter, seen, &stack, err));
+	bool kept = !visit->filtered && !(options->hide_orphans && !seen->inputs[SUBJECT_PARENT].frame);
+	totals->all.samples++;
+	totals->kept_samples += kept;
+	if (of_branches)
+		return count_branches(counter, seen, err);
+	totals->all.period += seen->period;
+	if (!kept)
+		return SIFT_OK;
+
+	if (profile->layout.subjects & BIT(SUBJECT_DATA))
+		aim_at_data(&seen->inputs[SUBJECT_DATA], visit, &seen->data);
+	const uint32_t *keys = count_sighting(counter);
+	TRY_ALLOC(keys && (!profile->stacks || !stack.count || count_stack(counter, keys, stack)), err);
+	counter->repeatable = !stack.count;
+	return SIFT_OK;
 }
 
 enum sift_status counter_count(void *state, const struct visit *visit, struct out *text, struct sift_error *err)
 {
 	(void)text;
 	struct counter *counter = state;
-	const struct profile *profile = counter->profile;
-	const struct profile_options *options = &profile->options;
-	bool of_branches = options->layout.mode == PROFILE_BRANCH;
 	size_t event = visit->event->index;
-	TRY_ALLOC(!options->count_hits || hit_counter_add(&counter->hits, visit), err);
-	if ((options->hide_unresolved && !visit->frame->symbol) || (of_branches && !visit->sample.branches.count))
-		return SIFT_OK;
-	TRY_ALLOC(vec_extend_to(&counter->totals, event + 1) && vec_extend_to(&counter->kept_samples, event + 1), err);
-
-	struct hit hit;
-	struct stack stack = { 0 };
-	start_hit(profile, visit, &hit);
-	if (!visit->filtered && (profile->stacks || counter->parent.compiled || counter->stop_callees.compiled))
-		TRY(take_stack(counter, &hit, &stack, err));
-	bool kept = !visit->filtered && !(options->hide_orphans && !hit.inputs[SUBJECT_PARENT].frame);
-	counter->totals.items[event].samples++;
-	counter->kept_samples.items[event] += kept;
-	if (of_branches)
-		return count_branches(counter, &hit, err);
-	counter->totals.items[event].period += hit.period;
-	if (!kept)
-		return SIFT_OK;
-
-	struct frame data;
-	if (profile->layout.subjects & BIT(SUBJECT_DATA))
-		aim_at_data(&hit.inputs[SUBJECT_DATA], visit, &data);
-	TRY_ALLOC(count_hit(counter, &hit), err);
-	TRY_ALLOC(!profile->stacks || !stack.count || count_stack(counter, &hit, stack), err);
+	TRY_ALLOC(!counter->profile->options.count_hits || hit_counter_add(&counter->hits, visit), err);
+	TRY_ALLOC(vec_extend_to(&counter->totals, event + 1), err);
+	struct event_counts *totals = &counter->totals.items[event];
+	if (visit->likeness < counter->enough_likeness || !counter->repeatable || event >= 64)
+		return count_new(counter, visit, totals, err);
+	counter->additions[counter->waiting - 1].other_events |= BIT(event);
+	totals->all.samples++;
+	totals->all.period += counter->sighting.period;
+	totals->kept_samples++;
 	return SIFT_OK;
 }
 
@@ -292,8 +310,8 @@ void counter_free(struct counter *counter)
 	row_table_free(&counter->table);
 	traces_free(&counter->traces);
 	vec_free(&counter->totals);
-	vec_free(&counter->kept_samples);
+	step_reader_free(&counter->steps);
 	free_pattern(&counter->parent);
 	free_pattern(&counter->stop_callees);
-	vec_free(&counter->scratch);
+	vec_free(&counter->trace);
 }

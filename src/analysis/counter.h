@@ -4,20 +4,8 @@
 #include <regex.h>
 
 #include "analysis/hits.h"
-
-/* A distinct stack of one row. Its bytes are this head, the row's keys padded to 8 bytes, and the entries. */
-struct trace_head {
-	uint32_t event, depth;
-};
-
-struct trace_counts {
-	uint64_t samples, period, first;
-};
-
-struct traces {
-	struct interner bytes;
-	VEC(struct trace_counts) counts; /* by id */
-};
+#include "analysis/steps.h"
+#include "analysis/traces.h"
 
 struct frame_pattern {
 	regex_t regex;
@@ -25,34 +13,50 @@ struct frame_pattern {
 	VEC(uint8_t) verdicts; /* by frame id */
 };
 
+/* One sample, or one entry of its branch stack, on its way into a row. */
+struct sighting {
+	const struct visit *visit;
+	struct key_input inputs[SUBJECT_COUNT];
+	struct frame data;
+	uint64_t period, appearance;
+};
+
 struct counter {
 	const struct profile *profile;
 	struct key_reader reader;
+	struct step_reader steps;
 	struct row_table table;
-	struct traces traces;
+	struct traces traces; /* the words of each are an event's index, its row's keys, and steps */
 	struct hit_counter hits;
-	VEC(struct event_total) totals; /* by event index, before any filter */
-	VEC(uint64_t) kept_samples;	/* by event index */
+	VEC(struct event_counts) totals; /* by event index */
+	uint64_t last_appearance;
 
 	struct frame_pattern parent, stop_callees;
-	VEC(uint64_t) scratch;
-	uint32_t last_ring;
-	uint32_t last_keys[MAX_KEY_WORDS];
+	struct sighting sighting;
+	VEC(uint32_t) trace;
+
+	/* What waits to be added to the table. The rows are in its arena. */
+	struct row *waiting_rows[ROW_GROUP];
+	struct row_addition additions[ROW_GROUP];
+	uint32_t waiting;
+	/* A sample that is this much like the one before adds the same to the same keys. */
+	enum likeness enough_likeness;
+	bool repeatable; /* the sample before made the last addition, and nothing else */
+	char cache_line_gap[64];
 };
 
 /* A sample has room for this many places in the order of first appearance: its branches, or its callers. */
 enum { APPEARANCES_PER_SAMPLE = 4096 };
 
-static inline size_t trace_entries_offset(const struct layout *layout)
+static inline uint32_t trace_head_words(const struct layout *layout)
 {
-	return sizeof(struct trace_head) + (size_t)round_up(layout->key_words * sizeof(uint32_t), 8);
+	return 1 + layout->key_words;
 }
 
 MUST_CHECK enum sift_status counter_init(struct counter *counter, struct profile *profile, struct sift_error *err);
 visit_callback counter_count;
-/* Of a profile that was built with `count_hits`. False when memory runs out. */
+/* Adds what is waiting to the table. False when memory runs out. */
+MUST_CHECK bool counter_flush(struct counter *counter);
+/* Of the last input of a profile that was built with `count_hits`. False when memory runs out. */
 MUST_CHECK bool hits_of_profile(struct hits *hits, const struct profile *profile);
-/* Gives the id of the trace, or INTERN_FAILED when memory runs out. */
-MUST_CHECK uint32_t traces_count(struct traces *traces, struct span bytes, struct trace_counts counts);
-void traces_free(struct traces *traces);
 void counter_free(struct counter *counter);

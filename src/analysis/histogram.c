@@ -1,6 +1,5 @@
 #include "analysis/histogram.h"
 
-#include "analysis/counter.h"
 #include "analysis/row_order.h"
 #include "base/parallel.h"
 
@@ -9,46 +8,38 @@ struct seat {
 	uint32_t histogram, member;
 };
 
-/* The period is left to the rows where the totals are relative. */
-static struct event_total total_of(const struct profile *profile, size_t event, bool relative)
-{
-	struct event_total total = { 0 };
-	vec_each(counter, &profile->counters) {
-		if (event >= counter->totals.count)
-			continue;
-		total.samples += relative ? counter->kept_samples.items[event] : counter->totals.items[event].samples;
-		total.period += relative ? 0 : counter->totals.items[event].period;
-	}
-	return total;
-}
-
-static const struct event *leader_of(const struct profile *profile, const struct event *event)
+static const struct event *leader_of(const struct profile *profile, const struct profile_event *event)
 {
 	switch (profile->options.grouping) {
 	case GROUP_ALL:
-		return profile->options.keys.recording->events.list.items[0];
+		return profile->events.items[0].event;
 	case GROUP_AS_RECORDED:
-		return event->leader;
+		return event->event->leader;
+	case GROUP_INPUTS:
+		return event->peer;
 	default:
-		return event;
+		return event->event;
 	}
 }
 
 static bool seat_events(struct profile *profile, struct seat *seats)
 {
-	const struct event *last_leader = NULL;
-	vec_each(item, &profile->options.keys.recording->events.list) {
-		const struct event *event = *item, *leader = leader_of(profile, event);
-		if (!total_of(profile, event->index, false).samples)
+	AUTO_FREE uint32_t *numbers = calloc(profile->events.count + 1, sizeof *numbers); /* by leader, from 1 */
+	if (!numbers)
+		return false;
+	vec_each(event, &profile->events) {
+		uint32_t *number = &numbers[leader_of(profile, event)->index];
+		if (!event->counts.all.samples)
 			continue;
-		if (leader != last_leader && !vec_append(&profile->histograms, (struct histogram){ 0 }))
+		if (!*number && !vec_append(&profile->histograms, (struct histogram){ 0 }))
 			return false;
-		last_leader = leader;
-		struct histogram *histogram = &vec_last(&profile->histograms);
-		seats[event->index] =
-			(struct seat){ (uint32_t)profile->histograms.count - 1, (uint32_t)histogram->members.count };
-		if (!vec_append(&histogram->members,
-				(struct member){ event, total_of(profile, event->index, profile->options.relative) }))
+		*number = *number ? *number : (uint32_t)profile->histograms.count;
+		struct histogram *histogram = &profile->histograms.items[*number - 1];
+		seats[event->event->index] = (struct seat){ *number - 1, (uint32_t)histogram->members.count };
+		/* The period is left to the rows where the totals are relative. */
+		struct event_total total =
+			profile->options.relative ? (struct event_total){ event->counts.kept_samples } : event->counts.all;
+		if (!vec_append(&histogram->members, (struct member){ event->event, total, event->input }))
 			return false;
 	}
 	return true;
@@ -141,13 +132,13 @@ static bool order_histogram(void *context, size_t index, uint32_t worker)
 	return order_rows(profile, &profile->histograms.items[index]);
 }
 
-enum sift_status histograms_make(struct profile *profile, uint32_t jobs, struct sift_error *err)
+enum sift_status histograms_make(struct profile *profile, struct sift_error *err)
 {
-	AUTO_FREE struct seat *seats = calloc(profile->options.keys.recording->events.list.count + 1, sizeof *seats);
+	AUTO_FREE struct seat *seats = calloc(profile->events.count + 1, sizeof *seats);
 	TRY_ALLOC(seats && seat_events(profile, seats), err);
 	vec_each(ring, &profile->table.rings)
 		TRY_ALLOC(!has_wanted_symbol(profile, *ring) || deal_ring(profile, seats, *ring), err);
-	TRY_ALLOC(parallel_for(jobs, profile->histograms.count, order_histogram, profile), err);
+	TRY_ALLOC(parallel_for(profile->jobs, profile->histograms.count, order_histogram, profile), err);
 	return SIFT_OK;
 }
 

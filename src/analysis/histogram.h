@@ -3,5 +3,5 @@
 
 #include "analysis/profile.h"
 
-MUST_CHECK enum sift_status histograms_make(struct profile *profile, uint32_t jobs, struct sift_error *err);
+MUST_CHECK enum sift_status histograms_make(struct profile *profile, struct sift_error *err);
 void histogram_free(struct histogram *histogram);

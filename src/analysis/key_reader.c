@@ -2,85 +2,111 @@
 
 #define PROVISIONAL (UINT32_C(1) << 31)
 
-static uint32_t describe(struct key_reader *reader, uint32_t index, const struct key_input *input)
+static enum label_source source_of(const struct sort_key *key)
 {
-	reader->layout->columns[index].key->describe(&reader->text, input);
-	return labels_add(reader->labels, (uint8_t)index, &reader->text, input->frame);
+	if (!key->describe)
+		return NO_SOURCE;
+	switch (key->subject) {
+	case SUBJECT_SAMPLE:
+		return key->variant ? PER_VARIANT : PER_SAMPLE;
+	case SUBJECT_TASK:
+		return PER_TASK;
+	case SUBJECT_DATA:
+		return PER_DATA;
+	case SUBJECT_PARENT:
+		return PER_PARENT;
+	default:
+		return key->describe == describe_object ? PER_OBJECT : key->describe == describe_symbol ? PER_SYMBOL : PER_FRAME;
+	}
 }
 
-static uint32_t describe_or_wait(struct key_reader *reader, uint32_t index, const struct key_input *input)
+void key_reader_init(struct key_reader *reader, const struct layout *layout, const struct key_settings *settings,
+		     struct labels *labels)
 {
-	const struct sort_key *key = reader->layout->columns[index].key;
-	if (key->subject != SUBJECT_TASK || (input->task->named && !(key->flags & KEY_LAST_NAME)))
-		return describe(reader, index, input);
+	*reader = (struct key_reader){ layout, settings, labels };
+	for (uint32_t index = 0; index < layout->count; index++) {
+		const struct column *column = &layout->columns[index];
+		if (column->key)
+			reader->memos[reader->key_count++] =
+				(struct key_memo){ column->key, source_of(column->key), column->place, (uint8_t)index };
+	}
+}
+
+static uint32_t describe(struct key_reader *reader, const struct key_memo *memo, const struct key_input *input)
+{
+	memo->key->describe(&reader->text, input);
+	return labels_add(reader->labels, memo->column, &reader->text, input->frame);
+}
+
+static uint32_t describe_or_wait(struct key_reader *reader, const struct key_memo *memo, const struct key_input *input)
+{
+	if (memo->source != PER_TASK || (input->task->named && !(memo->key->flags & KEY_LAST_NAME)))
+		return describe(reader, memo, input);
 	if (!vec_append(&reader->waiting, (struct waiting_task){ input->task }))
 		return NO_LABEL;
 	return PROVISIONAL | (uint32_t)(reader->waiting.count - 1);
 }
 
-static inline uint32_t label_of_subject(struct key_reader *reader, uint32_t index, const struct key_input *input,
-					uint64_t subject, uint64_t detail)
+static uint32_t label_of_new_subject(struct key_reader *reader, struct key_memo *memo, const struct key_input *input,
+				     uint64_t subject, uint64_t detail)
 {
-	struct key_memo *memo = &reader->memos[index];
-	if (LIKELY(memo->last_subject == subject && memo->last_detail == detail && memo->last_label))
-		return memo->last_label;
-	uint64_t subkey = detail * MAX_COLUMNS + index;
-	uint32_t label = (uint32_t)table_get(&reader->by_subject, subject, subkey).number;
-	if (UNLIKELY(!label)) {
-		union table_value *place = table_put(&reader->by_subject, subject, subkey);
-		if (!place)
-			return NO_LABEL;
-		place->number = label = describe_or_wait(reader, index, input);
-	}
-	memo->last_subject = subject;
-	memo->last_detail = detail;
-	return memo->last_label = label;
+	union table_value *place = table_put(&memo->by_subject, subject, detail);
+	return place ? (uint32_t)(place->number = describe_or_wait(reader, memo, input)) : NO_LABEL;
 }
 
-static inline uint32_t label_of_frame(struct key_reader *reader, uint32_t index, const struct key_input *input)
+static inline uint32_t label_of_subject(struct key_reader *reader, struct key_memo *memo, const struct key_input *input,
+					uint64_t subject, uint64_t detail)
 {
-	struct key_memo *memo = &reader->memos[index];
+	uint32_t label = (uint32_t)table_get(&memo->by_subject, subject, detail).number;
+	return LIKELY(label) ? label : label_of_new_subject(reader, memo, input, subject, detail);
+}
+
+static uint32_t label_of_frame(struct key_reader *reader, struct key_memo *memo, const struct key_input *input)
+{
 	size_t id = input->frame->id;
 	if (!vec_extend_to(&memo->by_frame, id + 1))
 		return NO_LABEL;
 	if (UNLIKELY(!memo->by_frame.items[id]))
-		memo->by_frame.items[id] = describe(reader, index, input);
+		memo->by_frame.items[id] = describe(reader, memo, input);
 	return memo->by_frame.items[id];
 }
 
-static inline uint32_t label_of(struct key_reader *reader, uint32_t index, const struct sort_key *key,
-				const struct key_input *input)
+static inline uint32_t label_of(struct key_reader *reader, struct key_memo *memo, const struct key_input *input)
 {
 	const struct frame *frame = input->frame;
-	switch (key->subject) {
-	case SUBJECT_SAMPLE:
-		return key->variant ? label_of_subject(reader, index, input, key->variant(input), 0)
-				    : describe(reader, index, input);
-	case SUBJECT_TASK:
-		return label_of_subject(reader, index, input, (uintptr_t)input->task, 0);
-	case SUBJECT_DATA:
-		return label_of_subject(reader, index, input,
+	switch (memo->source) {
+	case PER_VARIANT:
+		return label_of_subject(reader, memo, input, memo->key->variant(input), 0);
+	case PER_TASK:
+		return label_of_subject(reader, memo, input, (uintptr_t)input->task, 0);
+	case PER_OBJECT:
+		return label_of_subject(reader, memo, input, (uintptr_t)frame->object, 0);
+	case PER_SYMBOL:
+		return label_of_subject(reader, memo, input, (uintptr_t)frame->symbol, frame_variety(frame));
+	case PER_DATA:
+		return label_of_subject(reader, memo, input,
 					frame->symbol ? (uintptr_t)frame->symbol : (uintptr_t)frame->object,
 					frame->mode);
-	case SUBJECT_PARENT:
-		return label_of_subject(reader, index, input, (uintptr_t)frame, 0);
+	case PER_PARENT:
+		return label_of_subject(reader, memo, input, (uintptr_t)frame, 0);
+	case PER_FRAME:
+		return label_of_frame(reader, memo, input);
 	default:
-		return label_of_frame(reader, index, input);
+		return describe(reader, memo, input);
 	}
 }
 
 bool key_reader_read(struct key_reader *reader, const struct key_input inputs[SUBJECT_COUNT], uint32_t subjects,
 		     uint32_t *keys)
 {
-	const struct layout *layout = reader->layout;
-	for (uint32_t index = 0; index < layout->count; index++) {
-		const struct sort_key *key = layout->columns[index].key;
-		if (!key || !(subjects >> key->subject & 1))
+	for (struct key_memo *memo = reader->memos, *end = memo + reader->key_count; memo < end; memo++) {
+		const struct sort_key *key = memo->key;
+		if (!(subjects >> key->subject & 1))
 			continue;
 		const struct key_input *input = &inputs[key->subject];
-		uint32_t *word = keys + layout->columns[index].place;
+		uint32_t *word = keys + memo->place;
 		if (key->describe) {
-			*word = label_of(reader, index, key, input);
+			*word = label_of(reader, memo, input);
 			if (UNLIKELY(*word++ == NO_LABEL))
 				return false;
 		}
@@ -98,27 +124,27 @@ bool key_reader_read(struct key_reader *reader, const struct key_input inputs[SU
 
 bool key_reader_settle(struct key_reader *reader, uint32_t *keys)
 {
-	const struct layout *layout = reader->layout;
-	for (uint32_t index = 0; reader->waiting.count && index < layout->count; index++) {
-		const struct column *column = &layout->columns[index];
-		if (!column->key || column->key->subject != SUBJECT_TASK || !(keys[column->place] & PROVISIONAL))
+	for (uint32_t i = 0; reader->waiting.count && i < reader->key_count; i++) {
+		const struct key_memo *memo = &reader->memos[i];
+		if (memo->source != PER_TASK || !(keys[memo->place] & PROVISIONAL))
 			continue;
-		struct waiting_task *waiting = &reader->waiting.items[keys[column->place] & ~PROVISIONAL];
+		struct waiting_task *waiting = &reader->waiting.items[keys[memo->place] & ~PROVISIONAL];
 		if (!waiting->label)
 			waiting->label =
-				describe(reader, index, &(struct key_input){ reader->settings, .task = waiting->task });
+				describe(reader, memo, &(struct key_input){ reader->settings, .task = waiting->task });
 		if (!waiting->label)
 			return false;
-		keys[column->place] = waiting->label;
+		keys[memo->place] = waiting->label;
 	}
 	return true;
 }
 
 void key_reader_free(struct key_reader *reader)
 {
-	for (size_t i = 0; i < COUNT_OF(reader->memos); i++)
+	for (uint32_t i = 0; i < reader->key_count; i++) {
 		vec_free(&reader->memos[i].by_frame);
-	table_free(&reader->by_subject);
+		table_free(&reader->memos[i].by_subject);
+	}
 	vec_free(&reader->waiting);
 	out_free(&reader->text);
 }

@@ -10,10 +10,16 @@
 #include "analysis/layout.h"
 #include "base/table.h"
 
+/* What a key's label depends on, and so what it is remembered by. */
+enum label_source { NO_SOURCE, PER_SAMPLE, PER_VARIANT, PER_TASK, PER_OBJECT, PER_SYMBOL, PER_DATA, PER_PARENT, PER_FRAME };
+
 struct key_memo {
+	const struct sort_key *key;
+	enum label_source source;
+	uint16_t place;
+	uint8_t column;
 	VEC(uint32_t) by_frame;
-	uint64_t last_subject, last_detail;
-	uint32_t last_label;
+	struct table by_subject;
 };
 
 struct waiting_task {
@@ -26,12 +32,20 @@ struct key_reader {
 	const struct key_settings *settings;
 	struct labels *labels;
 
-	struct key_memo memos[MAX_COLUMNS];
-	struct table by_subject;
+	struct key_memo memos[MAX_COLUMNS]; /* one for each key */
+	uint32_t key_count;
 	VEC(struct waiting_task) waiting;
 	struct out text;
 };
 
+/* What, beside its symbol, a frame's name depends on. */
+static inline uint64_t frame_variety(const struct frame *frame)
+{
+	return (uint64_t)frame->mode << 1 | frame->inlined;
+}
+
+void key_reader_init(struct key_reader *reader, const struct layout *layout, const struct key_settings *settings,
+		     struct labels *labels);
 /* Writes the words of every key whose subject has its bit in `subjects`. False when memory runs out. */
 MUST_CHECK bool key_reader_read(struct key_reader *reader, const struct key_input inputs[SUBJECT_COUNT],
 				uint32_t subjects, uint32_t *keys);

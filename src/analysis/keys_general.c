@@ -33,7 +33,8 @@ void describe_symbol(struct out *text, const struct key_input *input)
 	print_inlined_mark(text, frame);
 	out_char(text, '\0');
 	out_text(text, frame->object->short_name);
-	out_hex_zeros(text, frame->symbol->start, 16);
+	if (!input->settings->by_name)
+		out_hex_zeros(text, frame->symbol->start, 16);
 }
 
 void describe_source_line(struct out *text, const struct key_input *input)

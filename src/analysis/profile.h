@@ -11,7 +11,12 @@
 #include "analysis/key_reader.h"
 #include "analysis/row_table.h"
 
-enum event_grouping { GROUP_AS_RECORDED, GROUP_NONE, GROUP_ALL };
+enum event_grouping {
+	GROUP_AS_RECORDED,
+	GROUP_NONE,
+	GROUP_ALL,
+	GROUP_INPUTS, /* an event's counts in each input stand side by side; the others add them up */
+};
 
 /* What call trees tell apart. */
 enum call_sites { SITES_BY_FUNCTION, SITES_BY_ADDRESS, SITES_BY_LINE };
@@ -41,9 +46,23 @@ struct event_total {
 	uint64_t samples, period;
 };
 
+struct event_counts {
+	struct event_total all; /* before any filter */
+	uint64_t kept_samples;
+};
+
+/* An event of the first input is the recording's own. One that a later input brings is a copy with a new index. */
+struct profile_event {
+	const struct event *event;
+	const struct event *peer; /* the first event of its kind in any input */
+	uint32_t input;
+	struct event_counts counts;
+};
+
 struct member {
 	const struct event *event;
 	struct event_total total;
+	uint32_t input; /* the first that has the event */
 };
 
 /* The rows of one event, or of a group of events side by side. */
@@ -67,7 +86,11 @@ struct profile {
 
 	struct row_table table;
 	struct stacks *stacks; /* NULL if no stack was needed */
-	VEC(struct counter) counters;
+	VEC(struct counter) counters; /* of the last input */
+	VEC(struct profile_event) events; /* by index */
+	uint32_t inputs, jobs;
+	uint64_t appearances; /* where those of the next input start */
+	struct arena arena;
 };
 
 /*
@@ -76,6 +99,15 @@ struct profile {
  */
 MUST_CHECK enum sift_status profile_build(struct session *session, const struct profile_options *options,
 					  struct profile **built, struct sift_error *err);
+/*
+ * The same in steps, for several inputs; their events are matched by name. `keys` replaces the options' settings, so
+ * that they are those of the session's recording. Call profile_free() after a failure too.
+ */
+MUST_CHECK enum sift_status profile_start(const struct profile_options *options, struct profile **started,
+					  struct sift_error *err);
+MUST_CHECK enum sift_status profile_add(struct profile *profile, struct session *session,
+					const struct key_settings *keys, struct sift_error *err);
+MUST_CHECK enum sift_status profile_finish(struct profile *profile, struct sift_error *err);
 void profile_free(struct profile *profile);
 
 static inline struct event_total histogram_total(const struct histogram *histogram)

@@ -127,12 +127,10 @@ static const struct row *add_to_upper_row(const struct layout *layout, struct hi
 			memcpy(keys + column->place, leaf->keys + column->place, key_words(column->key) * sizeof *keys);
 	/* An unset number looks like zero, so the level is a key too. */
 	keys[layout->key_words] = level;
-	uint32_t ring = row_table_ring(&histogram->upper_rows, keys, layout->key_words + 1);
 	struct row *upper = NULL;
 	vec_each(member, &histogram->members) {
 		const struct row *part = row_of_event(leaf, member->event->index);
-		upper = ring == NO_RING ? NULL
-					: row_table_row(&histogram->upper_rows, layout, ring, member->event->index);
+		upper = row_table_row(&histogram->upper_rows, keys, member->event->index);
 		if (!upper)
 			return NULL;
 		if (part)
@@ -159,6 +157,7 @@ static bool order_hierarchy(struct ordering *ordering, struct histogram *histogr
 	AUTO_FREE const struct row **lines = reallocarray(NULL, leaves, levels * sizeof *lines);
 	if (!lines)
 		return false;
+	histogram->upper_rows = (struct row_table){ layout, layout->key_words + 1 };
 	for (size_t i = 0; i < leaves * levels; i++) {
 		const struct row *leaf = histogram->rows.items[i / levels];
 		uint32_t level = (uint32_t)(i % levels);

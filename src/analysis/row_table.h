@@ -2,13 +2,15 @@
  * The rows of a profile while it is being counted. The words of a row's keys are stored once for all events, and the
  * rows that share them form a ring. That makes a group of events a walk around the ring, and saves most of the work
  * where one trace record is a sample of ten events.
+ *
+ * A large table lies outside the processor's caches, so rows are best added in groups, whose misses overlap.
  */
 #pragma once
 
 #include "analysis/layout.h"
 
 struct row {
-	const uint32_t *keys;
+	uint32_t *keys;
 	struct row *sibling; /* the next row in the ring */
 	uint64_t first;	     /* orders rows by first appearance */
 	uint32_t event;
@@ -16,26 +18,53 @@ struct row {
 	uint64_t counts[];
 };
 
-/* Zeroed, it is empty. Rows never move. */
+/* With only its first two members set, it is empty. Rows never move. */
 struct row_table {
-	struct interner keys;
-	VEC(struct row *) rings; /* by the id of their keys */
+	const struct layout *layout;
+	uint32_t key_words;
+
+	VEC(struct row *) rings; /* the oldest row of each, which its keys follow in memory */
+	struct ring_slot *slots;
+	size_t capacity;
 	struct arena rows;
 };
 
-#define NO_RING INTERN_FAILED
+enum { ROW_GROUP = 32 };
 
-/* The ring for these keys, added if new. NO_RING when memory runs out. */
-uint32_t row_table_ring(struct row_table *table, const uint32_t *keys, uint32_t words);
-/* The event's row in a ring. A new one has no counts, and its `first` is UINT64_MAX. NULL when memory runs out. */
-struct row *row_table_row(struct row_table *table, const struct layout *layout, uint32_t ring, uint32_t event);
-/* Puts a row of another table, which must outlive this one, into a ring, or adds it to its twin there. */
-void row_table_adopt(struct row_table *table, const struct layout *layout, uint32_t ring, struct row *row);
-/* Frees the keys but not the rows, after another table has adopted them. */
+static inline size_t row_size(const struct layout *layout)
+{
+	return sizeof(struct row) + layout->slots * sizeof(uint64_t);
+}
+
+/* The event's row with these keys. A new one has no counts, and its `first` is UINT64_MAX. NULL without memory. */
+struct row *row_table_row(struct row_table *table, const uint32_t *keys, uint32_t event);
+
+/* What a sample adds, as a row of no table. */
+struct row_addition {
+	const struct row *row;
+	uint64_t other_events; /* a bit for the index of each further event that gets the same */
+};
+
+/* Each takes at most ROW_GROUP items, and gives false when memory runs out. */
+MUST_CHECK bool row_table_add(struct row_table *table, const struct row_addition *additions, size_t count);
+/* Takes in rings of another table, whose `rows` must outlive this one, or adds them to their twins. */
+MUST_CHECK bool row_table_adopt(struct row_table *table, struct row *const *rings, size_t count);
+
+/* Frees all but the rows. */
 void row_table_free_index(struct row_table *table);
 void row_table_free(struct row_table *table);
 
-void row_add(struct row *sum, const struct row *row, const struct layout *layout);
+static inline void row_add(struct row *sum, const struct row *row, const struct layout *layout)
+{
+	uint32_t slot = 0, sums = layout->sum_slots;
+	for (; slot < sums; slot++)
+		sum->counts[slot] += row->counts[slot];
+	if (row->first >= sum->first)
+		return;
+	sum->first = row->first;
+	for (; slot < layout->slots; slot++)
+		sum->counts[slot] = row->counts[slot];
+}
 
 /* The row with the same keys for another event, or NULL. */
 static inline const struct row *row_of_event(const struct row *row, uint32_t event)

@@ -7,7 +7,7 @@
  */
 #pragma once
 
-#include "analysis/counter.h"
+#include "analysis/steps.h"
 
 /* A distinct stack as the labels of its call sites, in the order in which call trees read it. */
 struct path {
@@ -29,14 +29,20 @@ struct row_calls {
 };
 
 struct stacks {
+	struct steps steps;
+	uint32_t trace_count;
 	VEC(struct path) paths;
 	VEC(struct passage) passages;
 	VEC(struct row_calls) rows; /* by row.calls */
-	struct arena arena;
 };
 
-/* Uses up the counters' traces, after their rows have been merged into the profile's table. */
-MUST_CHECK enum sift_status stacks_derive(struct profile *profile, struct sift_error *err);
+/* NULL when memory runs out. */
+struct stacks *stacks_new(void);
+/*
+ * Uses up the counters' traces, after their rows have been merged into the profile's table. `event_indexes` gives the
+ * profile's index for each of the recording's. False when memory runs out.
+ */
+MUST_CHECK bool stacks_derive(struct profile *profile, const uint32_t *event_indexes);
 void stacks_free(struct stacks *stacks);
 
 static inline struct row_calls row_calls_of(const struct profile *profile, const struct row *row)

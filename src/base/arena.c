@@ -94,6 +94,20 @@ void arena_reset(struct arena *arena)
 	*arena = (struct arena){ newest, newest->bytes, newest->size };
 }
 
+void arena_adopt(struct arena *arena, struct arena *other)
+{
+	struct arena_block **end = &other->blocks;
+	while (*end)
+		end = &(*end)->older;
+	if (arena->blocks) {
+		*end = arena->blocks->older;
+		arena->blocks->older = other->blocks;
+	} else {
+		*arena = *other;
+	}
+	*other = (struct arena){ 0 };
+}
+
 void arena_free(struct arena *arena)
 {
 	free_blocks(arena->blocks);

@@ -22,4 +22,6 @@ char *arena_printf(struct arena *arena, const char *format, ...) PRINTF_LIKE(2);
 
 /* Frees every piece but keeps the newest block for the next ones. */
 void arena_reset(struct arena *arena);
+/* Takes over all that `other` holds, which is left empty. */
+void arena_adopt(struct arena *arena, struct arena *other);
 void arena_free(struct arena *arena);

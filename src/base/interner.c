@@ -3,6 +3,8 @@
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
+#include "base/pages.h"
+
 struct interner_slot {
 	uint32_t hash;
 	uint32_t id_plus_one;
@@ -11,7 +13,7 @@ struct interner_slot {
 static bool grow(struct interner *interner)
 {
 	size_t capacity = MAX(interner->capacity * 2, 64);
-	struct interner_slot *slots = calloc(capacity, sizeof *slots);
+	struct interner_slot *slots = calloc_scattered(capacity, sizeof *slots);
 	if (!slots)
 		return false;
 	for (size_t i = 0; i < interner->capacity; i++) {

@@ -1,9 +1,11 @@
 #include "base/table.h"
 
+#include "base/pages.h"
+
 static bool grow(struct table *table)
 {
 	struct table grown = { .count = table->count, .capacity = MAX(table->capacity * 2, 16) };
-	grown.slots = calloc(grown.capacity, sizeof *grown.slots);
+	grown.slots = calloc_scattered(grown.capacity, sizeof *grown.slots);
 	if (!grown.slots)
 		return false;
 	for (size_t i = 0; i < table->capacity; i++) {

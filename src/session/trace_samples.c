@@ -64,9 +64,12 @@ static enum sift_status show_group(struct worker *worker, const struct item *ite
 		visit->task = entry->task;
 		visit->user_space = entry->space;
 		visit->frame = frames[entry - group->entries];
-		for (uint32_t events = entry->events; events; events &= events - 1) {
+		for (uint32_t events = entry->events, before = 0; events; events &= events - 1) {
+			uint32_t event = events & -events;
 			visit->event = select_event(group->trace, events, &variants, &visit->sample);
+			visit->likeness = !before ? UNRELATED : (before | event) & SPE_CONTROL_EVENTS ? SAME_OPERATION : SAME_FIELDS;
 			TRY(worker_deliver_sample(worker, visit, err));
+			before = event;
 		}
 	}
 	return SIFT_OK;

@@ -65,6 +65,13 @@ struct place {
 /* Which filters a sample fails. Samples outside --cpu and --time are never visited. */
 enum { FILTERED_THREAD = 1, FILTERED_DSO = 2, FILTERED_SYMBOL = 4 };
 
+/* How much a sample is like the one that its worker showed just before. A trace record yields several. */
+enum likeness {
+	UNRELATED,
+	SAME_OPERATION, /* of the same record: all but the event, the data address and source, and the branch */
+	SAME_FIELDS,	/* all but the event */
+};
+
 struct visit {
 	const struct record *record;
 	const struct event *event; /* NULL for the recorder's own records and for unknown ones */
@@ -75,6 +82,7 @@ struct visit {
 	uint64_t sequence;	   /* rises in delivery order; ties between rows break by it */
 	uint64_t carry;		   /* whatever the consumer's `preview` left */
 	uint8_t filtered;
+	enum likeness likeness;
 
 	struct resolver *resolver;
 	const struct space *user_space, *kernel_space;

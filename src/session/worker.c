@@ -108,6 +108,7 @@ void worker_run(struct worker *worker, struct batch *batch)
 		visit.sequence = (batch->first_item + i) * VISITS_PER_ITEM;
 		visit.carry = item->carry;
 		visit.filtered = 0;
+		visit.likeness = UNRELATED;
 		visit.user_space = item->user_space;
 		visit.kernel_space = item->kernel_space;
 		batch->status = item->show(worker, item, &visit, &batch->error);

@@ -45,6 +45,9 @@ static inline enum cpu_mode spe_mode(uint64_t ip)
 	return ip >> 63 ? MODE_KERNEL : MODE_USER;
 }
 
+/* The events whose samples have a branch's target for an address. The samples of all others are alike. */
+enum { SPE_CONTROL_EVENTS = 1 << SPE_EVENT_BRANCH | 1 << SPE_EVENT_INSTRUCTIONS };
+
 /* What differs between the samples of one record. */
 struct spe_variants {
 	uint64_t target, virtual_address, physical_address, data_src;
@@ -59,7 +62,7 @@ void spe_fill_sample(const struct spe_synthesis *synthesis, const struct spe_rec
 /* Makes it the sample of one event. It may then point into `variants`. */
 static inline void spe_select_event(const struct spe_variants *variants, enum spe_event event, struct sample *sample)
 {
-	bool branch = event == SPE_EVENT_BRANCH, control = branch || event == SPE_EVENT_INSTRUCTIONS;
+	bool branch = event == SPE_EVENT_BRANCH, control = SPE_CONTROL_EVENTS >> event & 1;
 	uint32_t branch_count = control ? variants->branch_count : 0;
 
 	sample->addr = control ? variants->target : variants->virtual_address;

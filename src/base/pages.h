@@ -1,0 +1,11 @@
+/* Memory that is large and used at random, for which huge pages save most page faults and TLB misses. */
+#pragma once
+
+#include "base/util.h"
+
+enum { HUGE_PAGE_SIZE = 2 * 1024 * 1024 };
+
+/* Only advice, and only for the whole huge pages within. */
+void prefer_huge_pages(void *start, size_t size);
+/* calloc() for the slots of a hash table. */
+void *calloc_scattered(size_t count, size_t size);
