@@ -37,8 +37,9 @@ static bool seat_events(struct profile *profile, struct seat *seats)
 		struct histogram *histogram = &profile->histograms.items[*number - 1];
 		seats[event->event->index] = (struct seat){ *number - 1, (uint32_t)histogram->members.count };
 		/* The period is left to the rows where the totals are relative. */
-		struct event_total total =
-			profile->options.relative ? (struct event_total){ event->counts.kept_samples } : event->counts.all;
+		struct event_total total = profile->options.relative
+						   ? (struct event_total){ event->counts.kept_samples }
+						   : event->counts.all;
 		if (!vec_append(&histogram->members, (struct member){ event->event, total, event->input }))
 			return false;
 	}

@@ -16,7 +16,9 @@ static enum label_source source_of(const struct sort_key *key)
 	case SUBJECT_PARENT:
 		return PER_PARENT;
 	default:
-		return key->describe == describe_object ? PER_OBJECT : key->describe == describe_symbol ? PER_SYMBOL : PER_FRAME;
+		return key->describe == describe_object	  ? PER_OBJECT
+		       : key->describe == describe_symbol ? PER_SYMBOL
+							  : PER_FRAME;
 	}
 }
 

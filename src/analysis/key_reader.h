@@ -11,7 +11,17 @@
 #include "base/table.h"
 
 /* What a key's label depends on, and so what it is remembered by. */
-enum label_source { NO_SOURCE, PER_SAMPLE, PER_VARIANT, PER_TASK, PER_OBJECT, PER_SYMBOL, PER_DATA, PER_PARENT, PER_FRAME };
+enum label_source {
+	NO_SOURCE,
+	PER_SAMPLE,
+	PER_VARIANT,
+	PER_TASK,
+	PER_OBJECT,
+	PER_SYMBOL,
+	PER_DATA,
+	PER_PARENT,
+	PER_FRAME
+};
 
 struct key_memo {
 	const struct sort_key *key;

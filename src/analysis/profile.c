@@ -49,7 +49,8 @@ static bool add_event(struct profile *profile, const struct event *event, const 
 		if (!copy)
 			return false;
 		copy->index = (uint32_t)profile->events.count;
-		copy->leader = event->leader == event ? copy : profile->events.items[indexes[event->leader->index]].event;
+		copy->leader =
+			event->leader == event ? copy : profile->events.items[indexes[event->leader->index]].event;
 		event = copy;
 	}
 	return vec_append(&profile->events, (struct profile_event){ event, peer ? peer : event, profile->inputs });
@@ -161,19 +162,6 @@ enum sift_status profile_finish(struct profile *profile, struct sift_error *err)
 	TRY(histograms_make(profile, err));
 	row_table_free_index(&profile->table);
 	return SIFT_OK;
-}
-
-enum sift_status profile_build(struct session *session, const struct profile_options *options, struct profile **built,
-			       struct sift_error *err)
-{
-	enum sift_status status = profile_start(options, built, err);
-	if (status == SIFT_OK)
-		status = profile_add(*built, session, &options->keys, err);
-	if (status == SIFT_OK)
-		status = profile_finish(*built, err);
-	if (status != SIFT_OK)
-		profile_free(TAKE(*built));
-	return status;
 }
 
 void profile_free(struct profile *profile)

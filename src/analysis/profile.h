@@ -85,8 +85,8 @@ struct profile {
 	uint64_t lost_samples;
 
 	struct row_table table;
-	struct stacks *stacks; /* NULL if no stack was needed */
-	VEC(struct counter) counters; /* of the last input */
+	struct stacks *stacks;		  /* NULL if no stack was needed */
+	VEC(struct counter) counters;	  /* of the last input */
 	VEC(struct profile_event) events; /* by index */
 	uint32_t inputs, jobs;
 	uint64_t appearances; /* where those of the next input start */
@@ -94,17 +94,12 @@ struct profile {
 };
 
 /*
- * Runs the session. The profile points into the session, the recording and the options' texts, so it must not outlive
- * them.
- */
-MUST_CHECK enum sift_status profile_build(struct session *session, const struct profile_options *options,
-					  struct profile **built, struct sift_error *err);
-/*
- * The same in steps, for several inputs; their events are matched by name. `keys` replaces the options' settings, so
- * that they are those of the session's recording. Call profile_free() after a failure too.
+ * A profile is started, given one session or several, and finished. It points into the sessions, their recordings and
+ * the options' texts, so it must not outlive them. Call profile_free() after a failure too.
  */
 MUST_CHECK enum sift_status profile_start(const struct profile_options *options, struct profile **started,
 					  struct sift_error *err);
+/* Runs the session. Its events join those of the same name. `keys` are the settings for its recording. */
 MUST_CHECK enum sift_status profile_add(struct profile *profile, struct session *session,
 					const struct key_settings *keys, struct sift_error *err);
 MUST_CHECK enum sift_status profile_finish(struct profile *profile, struct sift_error *err);

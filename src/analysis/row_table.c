@@ -39,8 +39,8 @@ static bool grow(struct row_table *table, size_t capacity)
 static inline bool make_room_for_group(struct row_table *table)
 {
 	size_t rings = table->rings.count + ROW_GROUP;
-	return vec_reserve(&table->rings, rings) &&
-	       (LIKELY(rings * 3 <= table->capacity * 2) || grow(table, MAX(table->capacity * 2, 4 * (size_t)ROW_GROUP)));
+	return vec_reserve(&table->rings, rings) && (LIKELY(rings * 3 <= table->capacity * 2) ||
+						     grow(table, MAX(table->capacity * 2, 4 * (size_t)ROW_GROUP)));
 }
 
 /* The first slot from `at` on that is empty or has this hash. */

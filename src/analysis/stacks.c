@@ -12,7 +12,7 @@ struct caller {
 struct deriver {
 	struct profile *profile;
 	bool of_code[MAX_KEY_WORDS];
-	struct interner contexts; /* an event, and the keys that a sample's callers share with it */
+	struct interner contexts;   /* an event, and the keys that a sample's callers share with it */
 	VEC(struct caller) callers; /* by step */
 };
 

@@ -8,8 +8,8 @@
 #include "analysis/profile.h"
 
 struct step {
-	uint64_t ip;   /* only if rows show an address */
-	uint32_t site; /* a label; NO_LABEL without call trees */
+	uint64_t ip;	 /* only if rows show an address */
+	uint32_t site;	 /* a label; NO_LABEL without call trees */
 	uint32_t keys[]; /* as in a row, but only those of SUBJECT_CODE are set */
 };
 

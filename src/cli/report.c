@@ -1,15 +1,13 @@
 #include "text/report/report.h"
 
-#include <errno.h>
-
 #include "cli/commands.h"
 #include "cli/flag_values.h"
+#include "cli/profile_inputs.h"
 #include "cli/report_browser.h"
 #include "file/features.h"
 #include "text/dump.h"
 #include "text/header.h"
 #include "text/simd_report.h"
-#include "text/trace/tracepoints.h"
 
 enum { DEEPEST_RECORDED_CHAIN = UINT16_MAX / 8 };
 
@@ -27,18 +25,9 @@ static bool records_call_stacks_as_branches(const struct recording *recording)
 	return false;
 }
 
-static enum sift_status choose_mode(struct report_request *request, const struct run *run, struct sift_error *err)
+static enum sift_status check_mode(enum profile_mode mode, const struct recording *recording, struct sift_error *err)
 {
-	const struct recording *recording = run->recording;
 	uint64_t sampled = events_sample_types(&recording->events);
-	if (request->memory && request->branches == CHOICE_YES)
-		return fail(err, SIFT_INVALID, "--mem-mode and -b exclude each other");
-	bool usual = run->options.itrace.branch_depth ||
-		     (has_feature(recording, FEATURE_BRANCH_STACK) && !records_call_stacks_as_branches(recording));
-	enum profile_mode mode = request->memory		    ? PROFILE_MEMORY
-				 : chosen(request->branches, usual) ? PROFILE_BRANCH
-								    : PROFILE_CODE;
-	request->profile.layout.mode = mode;
 	if (mode == PROFILE_BRANCH && !(sampled & SAMPLE_BRANCH_STACK))
 		return fail(err, SIFT_UNSUPPORTED, "%s has no branch stacks; record with -b", recording->path);
 	if (mode != PROFILE_MEMORY || (sampled & SAMPLE_DATA_SRC))
@@ -50,11 +39,42 @@ static enum sift_status choose_mode(struct report_request *request, const struct
 	return recording->piped ? SIFT_OK : SIFT_UNSUPPORTED;
 }
 
+static bool is_for_branches(const struct recording *recording)
+{
+	return has_feature(recording, FEATURE_BRANCH_STACK) && !records_call_stacks_as_branches(recording);
+}
+
+static enum sift_status choose_mode(struct report_request *request, const struct run *run, struct sift_error *err)
+{
+	if (request->memory && request->branches == CHOICE_YES)
+		return fail(err, SIFT_INVALID, "--mem-mode and -b exclude each other");
+	bool usual = is_for_branches(run->recording);
+	vec_each(input, &run->further)
+		usual &= is_for_branches(input->recording);
+	usual |= run->options.itrace.branch_depth != 0;
+	enum profile_mode mode = request->memory		    ? PROFILE_MEMORY
+				 : chosen(request->branches, usual) ? PROFILE_BRANCH
+								    : PROFILE_CODE;
+	request->profile.layout.mode = mode;
+	TRY(check_mode(mode, run->recording, err));
+	vec_each(input, &run->further)
+		TRY(check_mode(mode, input->recording, err));
+	return SIFT_OK;
+}
+
+static bool has_chains(const struct run *run)
+{
+	uint64_t sampled = events_sample_types(&run->recording->events);
+	vec_each(input, &run->further)
+		sampled |= events_sample_types(&input->recording->events);
+	return sampled & SAMPLE_CALLCHAIN;
+}
+
 static void choose_chains(struct report_request *request, struct run *run)
 {
 	struct profile_options *profile = &request->profile;
 	struct layout_options *layout = &profile->layout;
-	bool recorded = events_sample_types(&run->recording->events) & SAMPLE_CALLCHAIN;
+	bool recorded = has_chains(run);
 	bool wanted = request->style.chains.form != CHAIN_NONE;
 	layout->parent = profile->parent || profile->hide_orphans;
 	if (!recorded && ((request->chains_given && wanted) || layout->parent))
@@ -65,17 +85,6 @@ static void choose_chains(struct report_request *request, struct run *run)
 	layout->children =
 		expected && layout->mode == PROFILE_CODE && !layout->hierarchy && chosen(request->children, true);
 	profile->call_trees = recorded && wanted && layout->mode != PROFILE_BRANCH;
-}
-
-static void print_payload(void *tracepoints, const struct visit *visit, struct out *text)
-{
-	AUTO(out_free) struct out scratch = { 0 };
-	const struct tracepoint *tracepoint;
-	struct sift_error err;
-	if (tracepoints_find(tracepoints, visit->event, &tracepoint, &err) != SIFT_OK)
-		text->failure = ENOMEM;
-	else if (tracepoint)
-		print_tracepoint(text, tracepoint, visit, &scratch);
 }
 
 /* In caller order perf takes --max-stack from the outer end of a recorded chain. */
@@ -111,31 +120,35 @@ static void print_header_hint(struct out *out, const struct report_request *requ
 			 "# To display the perf.data header info, please use --header/--header-only options.\n#\n");
 }
 
+static enum sift_status present(const struct report_request *request, struct run *run, const struct profile *profile,
+				struct sift_error *err)
+{
+	if (!profile->histograms.count) {
+		notes_add(&run->notes, NOTE_WARNING, "%s has no samples to report%s", run->recording->path,
+			  run->further.count ? ", nor has any other input" : "");
+		return SIFT_OK;
+	}
+	if (request->tui)
+		return open_browser(request, run, profile, err);
+	print_header_hint(&run->out, request);
+	return print_report(&run->out, profile, &request->style, err);
+}
+
 static enum sift_status show_profile(struct report_request *request, struct run *run, struct sift_error *err)
 {
 	struct profile_options *options = &request->profile;
+	for (size_t i = 1; i < run->inputs.count; i++)
+		TRY(run_start_further(run, run->inputs.items[i], err));
 	TRY(choose_mode(request, run, err));
 	choose_chains(request, run);
 	choose_style(request, run);
-	options->keys.recording = run->recording;
 	options->keys.verbose &= !request->style.quiet;
 	options->grouping = choose_grouping(request->group, run->recording);
 
-	options->keys.print_payload = print_payload;
-	options->keys.payload_context = tracepoints_new(run->recording);
-	TRY_ALLOC(options->keys.payload_context, err);
 	struct profile *profile;
-	enum sift_status status = profile_build(run->session, options, &profile, err);
-	tracepoints_free(TAKE(options->keys.payload_context));
-	TRY(status);
-	if (!profile->histograms.count) {
-		notes_add(&run->notes, NOTE_WARNING, "%s has no samples to report", run->recording->path);
-	} else if (request->tui) {
-		status = open_browser(request, run, profile, err);
-	} else {
-		print_header_hint(&run->out, request);
-		status = print_report(&run->out, profile, &request->style, err);
-	}
+	enum sift_status status = profile_inputs(run, options, &profile, err);
+	if (status == SIFT_OK)
+		status = present(request, run, profile, err);
 	profile_free(profile);
 	return status;
 }
@@ -146,6 +159,11 @@ static enum sift_status report(struct report_request *request, struct run *run, 
 	TRY(parse_report_flags(request, run, argc, argv, err));
 	if (request->style.separator && same_text(request->style.separator, "."))
 		return fail(err, SIFT_INVALID, "'.' cannot separate fields, as it replaces the separator in names");
+	if (run->inputs.count > 1 &&
+	    (request->header || request->header_only || request->dump || request->stats || request->simd))
+		return fail(err, SIFT_INVALID, "--header, --stats, --simd and -D take only one -i");
+	if (run->inputs.count)
+		run->input = run->inputs.items[0];
 	TRY(choose_browser(request, run, err));
 	TRY(run_open(run, err));
 	if (request->dump && !run->options.file_order)

@@ -103,6 +103,7 @@ static const char examples[] =
 	"  perfsift report --no-children -s dso -g none   time by binary\n"
 	"  perfsift report -H -s comm,dso,sym -g none     each command's binaries and functions\n"
 	"  perfsift report --no-children -g folded,0,caller,count\n"
+	"  perfsift report -i a.data -i b.data            several recordings as one\n"
 	"  perfsift report -b -F taken,not_taken,mispredicted,addr_from\n"
 	"  perfsift mem report -s mem,sym                 which memory level served each function\n";
 

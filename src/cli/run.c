@@ -74,6 +74,11 @@ void run_close_input(struct run *run)
 void run_free(struct run *run)
 {
 	run_close_input(run);
+	vec_each(input, &run->further) {
+		session_free(input->session);
+		recording_close(input->recording);
+	}
+	vec_free(&run->further);
 	vec_free(&run->inputs);
 	notes_free(&run->notes);
 	out_free(&run->out);
@@ -106,6 +111,14 @@ enum sift_status run_start_session(struct run *run, struct sift_error *err)
 		run->options.progress_context = run;
 	}
 	return session_new(run->recording, &run->options, &run->session, err);
+}
+
+enum sift_status run_start_further(struct run *run, const char *path, struct sift_error *err)
+{
+	TRY_ALLOC(vec_append(&run->further, (struct open_input){ 0 }), err);
+	struct open_input *input = &vec_last(&run->further);
+	TRY(recording_open(path, &run->notes, &input->recording, err));
+	return session_new(input->recording, &run->options, &input->session, err);
 }
 
 bool run_wants_colour(void)

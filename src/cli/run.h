@@ -5,6 +5,11 @@
 #include "cli/progress.h"
 #include "session/session.h"
 
+struct open_input {
+	struct recording *recording;
+	struct session *session;
+};
+
 struct run {
 	struct out out; /* standard output */
 	struct notes notes;
@@ -16,6 +21,7 @@ struct run {
 	struct session_options options;
 	struct recording *recording;
 	struct session *session;
+	VEC(struct open_input) further; /* for the commands that keep several open */
 
 	/* Tables for FLAG_GROUP rows. */
 	struct flag input_flags[4];  /* -i, -f, --jobs */
@@ -31,6 +37,8 @@ void run_free(struct run *run);
 MUST_CHECK enum sift_status run_open(struct run *run, struct sift_error *err);
 /* Makes run->session from run->options, after run_open(). */
 MUST_CHECK enum sift_status run_start_session(struct run *run, struct sift_error *err);
+/* Adds to run->further, with a session from run->options as they are now. */
+MUST_CHECK enum sift_status run_start_further(struct run *run, const char *path, struct sift_error *err);
 /* Ends the session and the recording, so that another input can be opened. */
 void run_close_input(struct run *run);
 /* Whether standard output is a terminal and NO_COLOR is not set. */

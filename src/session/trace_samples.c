@@ -67,7 +67,9 @@ static enum sift_status show_group(struct worker *worker, const struct item *ite
 		for (uint32_t events = entry->events, before = 0; events; events &= events - 1) {
 			uint32_t event = events & -events;
 			visit->event = select_event(group->trace, events, &variants, &visit->sample);
-			visit->likeness = !before ? UNRELATED : (before | event) & SPE_CONTROL_EVENTS ? SAME_OPERATION : SAME_FIELDS;
+			visit->likeness = !before				  ? UNRELATED
+					  : (before | event) & SPE_CONTROL_EVENTS ? SAME_OPERATION
+										  : SAME_FIELDS;
 			TRY(worker_deliver_sample(worker, visit, err));
 			before = event;
 		}

@@ -5,6 +5,7 @@
 #include "text/report/percent.h"
 
 enum { MARGIN = 12, INDENT = 10, FLAT_VALUE_MARGIN = 11, FLAT_MARGIN = 16 };
+enum { LONGEST_SITE = 1023 }; /* as in perf */
 
 struct printer {
 	struct out *out;
@@ -27,7 +28,7 @@ struct endings {
 static void print_site(const struct printer *printer, uint32_t site)
 {
 	const struct label *label = label_at(&printer->profile->labels, site);
-	out_bytes(printer->out, label->text, label->size);
+	out_bytes(printer->out, label->text, MIN(label->size, (uint32_t)LONGEST_SITE));
 }
 
 void print_chain_value(struct out *out, const struct report_style *style, struct call_weight weight, uint64_t total)

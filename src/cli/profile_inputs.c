@@ -1,0 +1,43 @@
+#include "cli/profile_inputs.h"
+
+#include <errno.h>
+
+#include "text/trace/tracepoints.h"
+
+static void print_payload(void *tracepoints, const struct visit *visit, struct out *text)
+{
+	AUTO(out_free) struct out scratch = { 0 };
+	const struct tracepoint *tracepoint;
+	struct sift_error err;
+	if (tracepoints_find(tracepoints, visit->event, &tracepoint, &err) != SIFT_OK)
+		text->failure = ENOMEM;
+	else if (tracepoint)
+		print_tracepoint(text, tracepoint, visit, &scratch);
+}
+
+static enum sift_status add_input(struct profile *profile, struct open_input input, struct sift_error *err)
+{
+	struct key_settings keys = profile->options.keys;
+	keys.recording = input.recording;
+	keys.print_payload = print_payload;
+	keys.payload_context = tracepoints_new(input.recording);
+	TRY_ALLOC(keys.payload_context, err);
+	enum sift_status status = profile_add(profile, input.session, &keys, err);
+	tracepoints_free(keys.payload_context);
+	return status;
+}
+
+enum sift_status profile_inputs(struct run *run, const struct profile_options *options, struct profile **profile,
+				struct sift_error *err)
+{
+	struct profile_options all = *options;
+	all.keys.recording = run->recording;
+	all.keys.by_name = run->further.count;
+	/* Instructions are counted by address, which means nothing across inputs. */
+	all.count_hits &= !run->further.count;
+	TRY(profile_start(&all, profile, err));
+	TRY(add_input(*profile, (struct open_input){ run->recording, run->session }, err));
+	vec_each(input, &run->further)
+		TRY(add_input(*profile, *input, err));
+	return profile_finish(*profile, err);
+}
