@@ -29,11 +29,17 @@ pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET libelf libdw libdeflate lib
   libprotobuf-c yajl)
 pkg_check_modules(CURSES REQUIRED IMPORTED_TARGET ncursesw)
 find_library(IBERTY iberty REQUIRED)
-find_library(ZYDIS Zydis REQUIRED)
 
 file(GLOB_RECURSE LIBRARY_SOURCES CONFIGURE_DEPENDS src/*.c)
 file(GLOB PROGRAM_SOURCES CONFIGURE_DEPENDS src/cli/*.c src/tui/*.c)
 list(REMOVE_ITEM LIBRARY_SOURCES ${PROGRAM_SOURCES})
+
+# Zydis does not run on big-endian hosts, which therefore cannot decode x86 operands.
+if(CMAKE_C_BYTE_ORDER STREQUAL BIG_ENDIAN)
+  list(FILTER LIBRARY_SOURCES EXCLUDE REGEX /arch/x86[a-z_]*.c$)
+else()
+  find_library(ZYDIS Zydis REQUIRED)
+endif()
 
 set(PAGE_FOLDER ${PROJECT_SOURCE_DIR}/src/export/html/page)
 file(GLOB PAGE_FILES CONFIGURE_DEPENDS ${PAGE_FOLDER}/*.html ${PAGE_FOLDER}/*.css ${PAGE_FOLDER}/*.js)

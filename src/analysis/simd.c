@@ -50,7 +50,7 @@ static struct site decode_site(const struct visit *visit)
 	struct object *object = visit->frame->object;
 	struct image *image = object ? object_runtime_image(object) : NULL;
 	uint64_t address;
-	if (image && object_to_elf_address(object, visit->frame->address, &address)) {
+	if (HOST_DECODES_X86 && image && object_to_elf_address(object, visit->frame->address, &address)) {
 		struct span code = image_bytes_at(image, address);
 		site.has_code = code.size > 0;
 		site.use = x86_vector_use(code, image->machine == EM_X86_64);
@@ -235,6 +235,8 @@ enum sift_status analyse_simd(const struct recording *recording, struct session 
 			err, SIFT_UNSUPPORTED,
 			"%s has no x86 vector registers; record them with --user-regs=YMM or --user-regs=ZMM,OPMASK",
 			recording->path);
+	if (!HOST_DECODES_X86)
+		return fail(err, SIFT_UNSUPPORTED, "--simd decodes x86 instructions, which needs a little-endian host");
 	struct simd_worker workers[MAX_JOBS] = { 0 };
 	struct consumer consumer = { .states = workers, .state_size = sizeof *workers, .sample = count_sample };
 	enum sift_status status = session_run(session, &consumer, err);

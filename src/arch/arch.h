@@ -1,7 +1,10 @@
-/* The architecture of a recording or a binary. Nothing here depends on the reading host. */
+/* The architecture of a recording or a binary. It never comes from the reading host. */
 #pragma once
 
 #include "base/util.h"
+
+/* Zydis runs on little-endian hosts only. */
+#define HOST_DECODES_X86 (__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__)
 
 /* A recorder's name for its machine does not tell 32-bit tasks from 64-bit ones, so some families are one value. */
 enum arch {

@@ -8,7 +8,7 @@ const struct instruction_set *instruction_set_of(enum arch arch)
 	case ARCH_POWERPC:
 		return &powerpc_instructions;
 	case ARCH_X86:
-		return &x86_instructions;
+		return HOST_DECODES_X86 ? &x86_instructions : NULL;
 	case ARCH_ARM64:
 		return &arm64_instructions;
 	default:
