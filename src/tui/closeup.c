@@ -9,6 +9,8 @@
 static enum sift_status prepare(struct closeups *closeups, const struct histogram *histogram, struct arena *arena,
 				struct event_columns *columns, struct sift_error *err)
 {
+	if (!closeups->profile->options.count_hits)
+		return fail(err, SIFT_UNSUPPORTED, "annotation needs a single recording; give one -i");
 	draw_bar(LINES - 1, INK_NOTICE, "Annotating...", "");
 	refresh();
 	const struct event **events = arena_array(arena, const struct event *, histogram->members.count);

@@ -4,7 +4,7 @@
 #include <stdio.h>
 #include <time.h>
 
-enum { PATIENCE_SECONDS = 60, POLL_MICROSECONDS = 3000, MOST_WORDS = 160 };
+enum { PATIENCE_SECONDS = 60, POLL_MICROSECONDS = 10000, MOST_WORDS = 160 };
 
 static struct child server;
 static const char *socket_path;

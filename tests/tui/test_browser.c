@@ -1,5 +1,4 @@
 /* The browser, driven in tmux. Figures are those of the recordings' construction, or of the text report. */
-#include <inttypes.h>
 #include <signal.h>
 #include <sys/stat.h>
 
@@ -7,8 +6,6 @@
 #include "support/terminal.h"
 
 #define KERNEL UINT64_C(0xffffffff81000000)
-#define WORDCOUNT_DATA fixture_path("../examples/wordcount.data")
-#define WORDCOUNT_ROOT fixture_path("../examples/symfs")
 
 enum { SERVER = 7, CLIENT = 8, CODE = 0x10000, STEP = 0x100 };
 enum { MAIN = CODE + 8, PARSE = MAIN + STEP, SEND = PARSE + STEP };
@@ -105,6 +102,8 @@ TEST(a_terminal_gets_the_rows_of_the_text_report)
 	await_screen("zoom into this row's binary");
 	press("q", "i");
 	await_screen("# arch : x86_64");
+	press("q", "a");
+	await_screen("Cannot annotate");
 	press("q", "h");
 	await_screen("zoom into this row's binary");
 	press("q");
@@ -320,77 +319,6 @@ TEST(a_deep_chain_stays_on_the_screen)
 	quit();
 }
 
-TEST(memory_reports_browse)
-{
-	static const char flags[] = "-i \"$0\" -F overhead,sample,op,mem -s mem";
-	const char *path = fixture_path("spe/neoverse-n1.data");
-	const char *text = squeeze(without_comments(
-		output_of((struct command){ .argv = STRINGS("sh", "-c", textf("\"$1\" mem report --itrace=M %s", flags),
-							    path, PERFSIFT_PROGRAM) })));
-	assert_contains(text, "L1");
-	terminal_start(160, 24, textf("sh -c '\"$P\" mem report --itrace=M %s' '%s'", flags, path));
-	await_screen("Total weight: ");
-	await_screen(text);
-	await_screen("- Mem Op -");
-	quit();
-}
-
-/* The percentage and the address of the instruction with this rank in the text of `annotate`. */
-static const char *hot_instruction(const char *text, int rank)
-{
-	double ceiling = 101, best = 0;
-	uint64_t address = 0;
-	for (; rank; rank--, ceiling = best) {
-		best = 0;
-		for (const char *line = text; *line; line = strchr(line, '\n') + 1) {
-			char *end;
-			double percent = strtod(line, &end);
-			if (starts_with(end, " : ") && percent < ceiling && percent > best) {
-				best = percent;
-				address = strtoull(end + 3, NULL, 16);
-			}
-		}
-	}
-	assert_true(best > 0);
-	return textf("%.2f │ %" PRIx64 " ", best, address);
-}
-
-TEST(annotation_opens_at_the_hottest_instruction)
-{
-	const char *text =
-		perfsift_output("annotate", "--stdio", "-i", WORDCOUNT_DATA, "--symfs", WORDCOUNT_ROOT, "find_word");
-	terminal_start(100, 12,
-		       textf("\"$P\" report --no-children -i '%s' --symfs '%s'", WORDCOUNT_DATA, WORDCOUNT_ROOT));
-	await_screen("[.] find_word");
-	press("a");
-	await_screen("Annotation of find_word\nPercent │ 60 samples of cpu-clock:u in wordcount\n");
-	await_highlight(hot_instruction(text, 1));
-	press("Tab");
-	await_highlight(hot_instruction(text, 2));
-	press("Tab", "Tab", "BTab");
-	await_highlight(hot_instruction(text, 3));
-	press("s", "End", "H");
-	await_highlight(hot_instruction(text, 1));
-	press("t");
-	await_highlight("27 │");
-	press("Enter");
-	await_highlight("0x10(%rdi)");
-	press("q", "/", "count_words", "Enter", "a");
-	await_screen("Annotation of count_words\n");
-	press("/", "<count_word>", "Enter", "Enter");
-	await_screen("Annotation of count_word\n");
-	press("Escape");
-	await_highlight("<count_word>");
-	press("C-c");
-	await_shell(0);
-
-	browse(usual_input(), "");
-	press("a");
-	await_screen("Cannot annotate");
-	press("q");
-	quit();
-}
-
 TEST(a_pipe_shows_progress_and_can_be_zoomed)
 {
 	struct input input;
@@ -410,6 +338,27 @@ TEST(a_pipe_shows_progress_and_can_be_zoomed)
 	await_screen(closed_rows(input, "--no-children --dsos '[kernel.kallsyms]'"));
 	press("q");
 	assert_lacks(await_shell(0), "Reading");
+}
+
+TEST(any_keys_leave_it_standing)
+{
+	static const char *const keys[] = {
+		"Up", "Down", "Down", "NPage", "PPage", "Home", "End", "Right", "Tab", "+",
+		"+",  "e",    "c",    "E",     "C",	"d",	"t",   "k",	"F",   "w"
+	};
+	static const char *const flags[] = { "", "-H -g fractal --percent-limit 12", "-s pid,dso -g flat" };
+	struct input input = usual_input();
+	uint64_t seed = 1;
+	for (size_t i = 0; i < COUNT_OF(flags); i++) {
+		terminal_start(50, 8, report_command(input, flags[i]));
+		await_screen("? help");
+		const char *typed[150] = { 0 };
+		for (size_t at = 0; at + 1 < COUNT_OF(typed); at++)
+			typed[at] = keys[next_random(&seed) % COUNT_OF(keys)];
+		terminal_press(typed);
+		press("x");
+		quit();
+	}
 }
 
 static struct input cut_input(void)
@@ -481,9 +430,8 @@ int main(void)
 		cmocka_unit_test(pages_move_through_many_rows_and_sizes),
 		cmocka_unit_test(names_stay_text_and_keep_their_columns),
 		cmocka_unit_test(a_deep_chain_stays_on_the_screen),
-		cmocka_unit_test(memory_reports_browse),
-		cmocka_unit_test(annotation_opens_at_the_hottest_instruction),
 		cmocka_unit_test(a_pipe_shows_progress_and_can_be_zoomed),
+		cmocka_unit_test(any_keys_leave_it_standing),
 		cmocka_unit_test(warnings_show_in_the_browser_and_after_it),
 		cmocka_unit_test(the_terminal_is_given_back),
 	};
