@@ -94,12 +94,26 @@ static bool list_functions(struct grower *grower)
 	return !grower->failed && !grower->text.failure;
 }
 
+static uint32_t add_node(struct grower *grower, struct node_list *nodes, uint32_t parent, uint32_t function)
+{
+	grower->failed |= !vec_append(&nodes->list, (struct call_node){ parent, function });
+	return grower->failed ? 0 : (uint32_t)nodes->list.count - 1;
+}
+
+/* Most nodes have one child, so most steps need no table. */
 static uint32_t child_of(struct grower *grower, struct node_list *nodes, uint32_t parent, uint32_t function)
 {
+	uint32_t first = nodes->list.items[parent].first_child;
+	if (!first) {
+		first = add_node(grower, nodes, parent, function);
+		nodes->list.items[parent].first_child = first;
+	}
+	if (nodes->list.items[first].function == function)
+		return first;
 	union table_value *child = table_put(&nodes->children, parent, function);
-	if (child && !child->number && vec_append(&nodes->list, (struct call_node){ parent, function }))
-		child->number = nodes->list.count - 1;
-	grower->failed |= !child || !child->number;
+	grower->failed |= !child;
+	if (child && !child->number)
+		child->number = add_node(grower, nodes, parent, function);
 	return child ? (uint32_t)child->number : 0;
 }
 
@@ -139,8 +153,8 @@ static void keep_heavier(struct grower *grower, const double *weights, double cu
 {
 	const struct call_nodes *tree = grower->tree;
 	const struct call_node *nodes = tree->nodes.list.items;
-	grower->failed |= !vec_append(&kept->list, nodes[0]);
-	for (uint32_t node = 1; node < tree->nodes.list.count; node++) {
+	add_node(grower, kept, 0, 0);
+	for (uint32_t node = 1; !grower->failed && node < tree->nodes.list.count; node++) {
 		uint32_t parent = moved[nodes[node].parent];
 		moved[node] = weights[node] > cut ? child_of(grower, kept, parent, nodes[node].function) : parent;
 	}

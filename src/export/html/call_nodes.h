@@ -25,11 +25,12 @@ struct page_function {
 
 struct call_node {
 	uint32_t parent, function;
+	uint32_t first_child; /* 0 if it has none */
 };
 
 struct node_list {
 	VEC(struct call_node) list; /* the root is the first, and a parent comes before its children */
-	struct table children;	    /* by parent and function */
+	struct table children;	    /* all but the first ones, by parent and function */
 };
 
 /* Zeroed, it is empty. */
