@@ -89,7 +89,14 @@ static enum sift_status export_page(struct request *request, struct sift_error *
 	}
 	run_close_input(run);
 	TRY(check_samples(request, page.profile.stacks, err));
-	return page_write(&request->file.out, &page, &run->notes, err);
+
+	AUTO(out_free) struct out filters = { 0 };
+	for (const struct flag *flag = run->filter_flags; flag->kind == FLAG_TEXT; flag++) {
+		const char *value = *(const char **)flag->target;
+		if (value)
+			out_printf(&filters, "%s--%s %s", filters.size ? " " : "", flag->name, value);
+	}
+	return page_write(&request->file.out, &page, out_string(&filters), &run->notes, err);
 }
 
 static enum sift_status export_parquet(struct request *request, struct sift_error *err)

@@ -169,7 +169,7 @@ TEST(time_threads_and_events_narrow_the_samples)
 {
 	chromium_open(export_page("-i", usual_recording(), "--no-inline"));
 	chromium_drag((struct spot){ "#timeline", 0.51, 10 }, (struct spot){ "#timeline", 0.91, 10 });
-	assert_text(chromium_text("#selected"), "1 sample · 25 events · 20 ms to 37 ms\n");
+	assert_text(chromium_text("#selected"), "1 sample (25 events) · from 20 ms to 37 ms\n");
 	click_frame(0.5, 3);
 	assert_text(marked_frame(), "reply Total 100.00%");
 	chromium_click("#timeline");
@@ -317,7 +317,7 @@ TEST(filters_apply_and_an_empty_page_says_so)
 	assert_contains(refused.err, "--baseline is for --format html");
 
 	chromium_open(filtered);
-	assert_contains(chromium_text("#selected"), "4 samples · 70 events");
+	assert_contains(chromium_text("#selected"), "4 samples (70 events) · only --comms client");
 	chromium_open(empty);
 	assert_text(chromium_text("nav button"), "Recording 1\n");
 	assert_contains(chromium_text("#about .empty"), "There are no samples to show.");

@@ -28,6 +28,7 @@ struct page {
 /* Runs the session. The recordings of the baseline come after all the others. */
 MUST_CHECK enum sift_status page_add(struct page *page, const struct recording *recording, struct session *session,
 				     bool baseline, struct sift_error *err);
-/* The page shows the notes, and adds its own. */
-MUST_CHECK enum sift_status page_write(struct out *out, struct page *page, struct notes *notes, struct sift_error *err);
+/* The page shows the filters, as they were given, and the notes, to which it may add. */
+MUST_CHECK enum sift_status page_write(struct out *out, struct page *page, const char *filters, struct notes *notes,
+				       struct sift_error *err);
 void page_free(struct page *page);

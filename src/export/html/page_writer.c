@@ -20,6 +20,7 @@ struct cell_run {
 
 struct writer {
 	struct page *page;
+	const char *filters;
 	struct notes *notes;
 	struct call_nodes tree;
 	struct cells cells;
@@ -167,6 +168,7 @@ static bool write_profile(struct writer *writer)
 	struct json *json = &writer->json;
 	json_open_object(json, NULL);
 	write_recordings(json, writer->page);
+	json_text(json, "filters", page_keep(&writer->page->texts, writer->filters));
 	write_tree(json, &writer->tree);
 	write_threads(json, &writer->page->census);
 	json_unsigned(json, "slices", writer->cells.slices);
@@ -197,9 +199,10 @@ static void writer_free(struct writer *writer)
 	out_free(&writer->text);
 }
 
-enum sift_status page_write(struct out *out, struct page *page, struct notes *notes, struct sift_error *err)
+enum sift_status page_write(struct out *out, struct page *page, const char *filters, struct notes *notes,
+			    struct sift_error *err)
 {
-	AUTO(writer_free) struct writer writer = { page, notes };
+	AUTO(writer_free) struct writer writer = { page, filters, notes };
 	TRY_ALLOC(call_nodes_build(&writer.tree, &page->census, page->profile), err);
 	TRY_ALLOC(cells_build(&writer.cells, &page->census, page->profile, &writer.tree), err);
 	TRY_ALLOC(json_start(&writer.json, &writer.text) && write_profile(&writer), err);

@@ -55,6 +55,7 @@ function showAbout() {
   byId('about').replaceChildren(
     ...profile.events.length ? [] : [make('p', 'empty', nothing)],
     ...profile.recordings.flatMap(recordingContent),
+    ...notesContent('Filters', profile.filters ? [profile.filters] : []),
     ...notesContent('Missing symbols and other warnings', profile.notes),
     ...notesContent('Pruned to keep the page small', profile.pruning),
     ...profile.events.length ? eventsContent() : []);

@@ -6,8 +6,8 @@ const ROW_HEIGHT = 19, NARROWEST_BOX = 2, LABEL_MARGIN = 4;
 const LEAST_FULL_CHANGE = 0.02;
 
 /**
- * Without a box, it stands for all the children of one that are too narrow to draw.
- * @typedef {{box: Box | null, x: number, width: number}} Placed
+ * Without a box, it stands for those children of one that are too narrow to draw.
+ * @typedef {{box: Box | null, x: number, width: number, narrow?: number}} Placed
  *
  * @typedef {object} Look
  * @property {boolean[] | null} matches by function, during a search
@@ -35,17 +35,18 @@ class FlameLayout {
       for (const { box, x } of this.rows[depth]) {
         if (!box) continue;
         this.fullChange = Math.max(this.fullChange, Math.abs(this.selection.changeOf(box)));
-        let left = x, rest = 0;
+        let left = x, rest = 0, narrow = 0;
         for (const child of boxes.childrenOf(box)) {
           const childWidth = child[boxes.measure] * scale;
           if (childWidth < NARROWEST_BOX) {
             rest += childWidth;
+            narrow++;
           } else {
             row.push({ box: child, x: left, width: childWidth });
             left += childWidth;
           }
         }
-        if (rest >= 1) row.push({ box: null, x: left, width: rest });
+        if (rest >= 1) row.push({ box: null, x: left, width: rest, narrow });
       }
       if (row.length) this.rows.push(row);
     }
@@ -94,7 +95,7 @@ class FlamePainter {
    * @param {Placed} placed
    * @param {number} y
    */
-  paintBox({ box, x: exactX, width: exactWidth }, y) {
+  paintBox({ box, x: exactX, width: exactWidth, narrow = 0 }, y) {
     const { context, colours, look, layout } = this;
     const x = Math.round(exactX), width = Math.max(1, Math.round(exactX + exactWidth) - x - 1);
     /** @type {(colour: string, opacity: number) => void} */
@@ -103,8 +104,15 @@ class FlamePainter {
       context.globalAlpha = opacity;
       context.fillRect(x, y, width, ROW_HEIGHT - 1);
     };
+    /** @type {(labels: string[], opacity: number) => void} */
+    const write = (labels, opacity) => {
+      context.fillStyle = context.strokeStyle = colours.text;
+      context.globalAlpha = opacity;
+      context.fillText(this.fitted(labels, width - 2 * LABEL_MARGIN), x + LABEL_MARGIN, y + ROW_HEIGHT / 2);
+    };
     if (!box) {
       fill('line', 0.6);
+      write([`${formatCount(narrow)} frames too narrow to draw`, `${formatCount(narrow)} more`, ''], 0.6);
       return;
     }
 
@@ -121,21 +129,19 @@ class FlamePainter {
       fill(KIND_NAMES[kindOf(box.fn)], strength * (1 - box.fn * 7 % 5 * 0.06));
     }
 
-    context.globalAlpha = faded ? 0.7 : 1;
-    context.fillStyle = context.strokeStyle = colours.text;
-    context.fillText(this.label(box.fn, width - 2 * LABEL_MARGIN), x + LABEL_MARGIN, y + ROW_HEIGHT / 2);
+    write(labelsOf(box.fn), faded ? 0.7 : 1);
     if (box === look.marked) context.strokeRect(x + 0.5, y + 0.5, width - 1, ROW_HEIGHT - 2);
   }
 
   /**
-   * The fullest form of a name that fits, else the start of the shortest.
-   * @param {number} fn
+   * The first label that fits, else the start of the last.
+   * @param {string[]} labels
    * @param {number} room
    */
-  label(fn, room) {
+  fitted(labels, room) {
     const narrowestLetter = 3, fewestLetters = 3;
     if (room < narrowestLetter * fewestLetters) return '';
-    const labels = labelsOf(fn), name = labels[labels.length - 1];
+    const name = labels[labels.length - 1];
     const fitting = labels.find(text => this.context.measureText(text).width <= room);
     if (fitting) return fitting;
     let length = Math.min(name.length, Math.floor(room / narrowestLetter));

@@ -129,7 +129,8 @@ class FunctionsView {
     const nothing = this.rows.size ? 'No function matches the search.' : 'No samples in this selection.';
     const table = this.table.show(rows);
     byId('function-list').replaceChildren(rows.length ? table : make('p', 'empty', nothing));
-    this.choose(this.rows.has(this.current) || !rows.length ? this.current : rows[0].fn);
+    const current = rows.find(this.table.isCurrent) || rows[0];
+    this.choose(current ? current.fn : -1);
   }
 
   /** @param {number} fn */

@@ -10,8 +10,8 @@ function sampleViews(tabs) {
   const timeline = new Timeline(controls.selection, range => controls.change({ range }));
   const functions = new FunctionsView(controls.selection);
   const flame = new FlameView(controls.selection, fn => {
-    functions.current = fn;
     tabs().open('functions');
+    functions.choose(fn);
     (functions.table.markCurrent() || byId('functions-tab')).focus();
   });
 

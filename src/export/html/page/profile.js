@@ -57,6 +57,7 @@
  *
  * @typedef {object} Profile
  * @property {Recording[]} recordings
+ * @property {string} filters the flags that left samples out
  * @property {string[]} notes
  * @property {string[]} pruning what was left out to keep the page small
  * @property {string[]} binaries

@@ -63,8 +63,11 @@ class Timeline {
   /** @param {SampleSelection} selection */
   show(selection) {
     const { range, event } = selection, duration = profile.slices * profile.sliceTime;
-    const parts = [formatCounted(selection.samples, 'sample'), formatPeriod(event, selection.period)];
-    if (range) parts.push(range.map(slice => formatTime(slice * profile.sliceTime, duration)).join(' to '));
+    /** @param {number} slice */
+    const timeOf = slice => formatTime(slice * profile.sliceTime, duration);
+    const parts = [`${formatCounted(selection.samples, 'sample')} (${formatPeriod(event, selection.period)})`];
+    if (profile.filters) parts.push(`only ${profile.filters}`);
+    if (range) parts.push(`from ${timeOf(range[0])} to ${timeOf(range[1])}`);
     else if (!this.canvas.hidden) parts.push('drag across the strip to choose a time');
     byId('selected').textContent = parts.join(' · ');
     byId('all-time').hidden = !range;
