@@ -47,7 +47,7 @@ static void print_real(struct out *out, double value, bool single)
 		out_unsigned(out, (uint64_t)fabs(value), 0);
 		return;
 	}
-	char text[32];
+	char text[40];
 	for (int digits = single ? FLT_DIG : DBL_DIG; digits <= DBL_DECIMAL_DIG; digits++) {
 		snprintf(text, sizeof text, "%.*g", digits, value);
 		if (!isfinite(value) || (single ? strtof(text, NULL) : strtod(text, NULL)) == value)
