@@ -103,7 +103,7 @@ static enum sift_status note_missing_symbols(struct session *session, struct sif
 		for (size_t id = 0; id < worker->unnamed_samples.count; id++)
 			sum->unnamed_samples.items[id] += worker->unnamed_samples.items[id];
 	}
-	if (sum->unnamed_samples.count && !session->frames.without_symbols)
+	if (!session->frames.without_symbols)
 		object_store_note_missing(session->machine.objects, sum->unnamed_samples.items,
 					  sum->unnamed_samples.count, sum->samples);
 	return SIFT_OK;
@@ -138,10 +138,7 @@ static enum sift_status run_workers(struct session *session, const struct consum
 		.machine = &session->machine,
 		.tally = &session->tally,
 		.trace = &session->trace,
-		.ring = { .run = run_batch,
-			  .context = session,
-			  .consumer = consumer,
-			  .jobs = session->options.jobs },
+		.ring = { .run = run_batch, .context = session, .consumer = consumer, .jobs = session->options.jobs },
 	};
 	enum sift_status status = ring_open(&sequencer.ring, err);
 	if (status == SIFT_OK)

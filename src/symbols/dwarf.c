@@ -1,151 +1,12 @@
-/*
- * libdw would map the file, decompress every section for every handle, and fail on zstd. So it is given a small ELF
- * file in memory instead, which holds just the debug sections, plain and relocated, and which all handles share.
- */
-#include <elfutils/libdw.h>
-#include <gelf.h>
+/* An object's debug sections, read in stages as they are needed, and libdw handles on them. */
+#include "symbols/dwarf.h"
 
 #include "symbols/store.h"
 
-/* Those from FIRST_LOCATION_SECTION on are large, and lines and inlines do not need them. */
-static const char *const section_names[] = {
-	".debug_info",	 ".debug_abbrev",   ".debug_str",  ".debug_line",	 ".debug_line_str",
-	".debug_ranges", ".debug_rnglists", ".debug_addr", ".debug_str_offsets", ".debug_aranges",
-	".debug_types",	 ".debug_frame",    ".debug_loc",  ".debug_loclists",
-};
-enum { SECTION_COUNT = COUNT_OF(section_names), FIRST_LOCATION_SECTION = SECTION_COUNT - 3, NAMES_SIZE = 256 };
-
-struct debug_file {
-	struct image *image;
-	uint8_t *bytes;
-	size_t size;
-	struct {
-		const struct image_section *source;
-		size_t offset, size;
-	} sections[SECTION_COUNT];
-};
-
 struct dwarf_sections {
 	struct debug_file main, shared; /* dwz moves what several binaries have in common to a shared file */
-	struct once locations_once;
+	struct once lines_once, rest_once;
 };
-
-static void put_integer(const struct image *image, uint8_t *to, size_t size, uint64_t value)
-{
-	for (size_t i = 0; i < size; i++)
-		to[image->big_endian ? size - 1 - i : i] = (uint8_t)(value >> 8 * i);
-}
-
-/* The bytes that a relocation sets to a symbol's address, or 0 for any other kind. */
-static size_t absolute_size(uint16_t machine, uint32_t type)
-{
-	static const struct {
-		uint16_t machine;
-		uint32_t type32, type64;
-	} kinds[] = {
-		{ EM_X86_64, R_X86_64_32, R_X86_64_64 },
-		{ EM_AARCH64, R_AARCH64_ABS32, R_AARCH64_ABS64 },
-		{ EM_PPC64, R_PPC64_ADDR32, R_PPC64_ADDR64 },
-		{ EM_S390, R_390_32, R_390_64 },
-	};
-	for (size_t i = 0; i < COUNT_OF(kinds); i++)
-		if (kinds[i].machine == machine)
-			return type == kinds[i].type32 ? 4 : type == kinds[i].type64 ? 8 : 0;
-	return 0;
-}
-
-/* A kernel module is not linked, so its debug sections do not yet refer to each other or to its code. */
-static void relocate(struct image *image, const struct image_section *target, uint8_t *bytes, size_t size)
-{
-	struct image_symbols symbols = image_symbols(image, SHT_SYMTAB);
-	for (uint32_t i = 0; i < image->section_count; i++) {
-		const struct image_section *table = &image->sections[i];
-		if (table->type != SHT_RELA || image_section_at(image, table->info) != target)
-			continue;
-		struct cursor in = image_cursor(image, image_section_bytes(image, table));
-		for (struct image_relocation entry; image_next_relocation(image, table, &in, &entry);) {
-			size_t width = absolute_size(image->machine, entry.type);
-			if (entry.place < size && width <= size - entry.place)
-				put_integer(image, bytes + entry.place, width,
-					    image_symbol_at(&symbols, entry.symbol).address + entry.addend);
-		}
-	}
-}
-
-static void fill_sections(struct debug_file *file, size_t first, size_t end)
-{
-	for (size_t i = first; file->bytes && i < end; i++) {
-		const struct image_section *source = file->sections[i].source;
-		uint8_t *bytes = file->bytes + file->sections[i].offset;
-		size_t size = file->sections[i].size;
-		if (size && !image_copy_section(file->image, source, bytes, size))
-			memset(bytes, 0, size);
-		else if (size && file->image->type == ET_REL)
-			relocate(file->image, source, bytes, size);
-	}
-}
-
-/* The file's header and section headers. They are of the 64-bit class always, which libdw does not mind. */
-struct headers {
-	Elf64_Ehdr file;
-	Elf64_Shdr sections[SECTION_COUNT + 2];
-	char names[NAMES_SIZE];
-};
-
-#define PUT_FIELD(image, field, value) put_integer(image, (uint8_t *)&(field), sizeof(field), value)
-
-static void put_section(const struct image *image, Elf64_Shdr *header, size_t name, uint32_t type, size_t offset,
-			size_t size)
-{
-	PUT_FIELD(image, header->sh_name, name);
-	PUT_FIELD(image, header->sh_type, type);
-	PUT_FIELD(image, header->sh_offset, offset);
-	PUT_FIELD(image, header->sh_size, size);
-}
-
-static void write_headers(const struct debug_file *file)
-{
-	const struct image *image = file->image;
-	struct headers *headers = (struct headers *)file->bytes;
-	memcpy(headers->file.e_ident, ELFMAG, SELFMAG);
-	headers->file.e_ident[EI_CLASS] = ELFCLASS64;
-	headers->file.e_ident[EI_DATA] = image->big_endian ? ELFDATA2MSB : ELFDATA2LSB;
-	headers->file.e_ident[EI_VERSION] = EV_CURRENT;
-	PUT_FIELD(image, headers->file.e_type, ET_DYN);
-	PUT_FIELD(image, headers->file.e_machine, image->machine);
-	PUT_FIELD(image, headers->file.e_version, EV_CURRENT);
-	PUT_FIELD(image, headers->file.e_shoff, offsetof(struct headers, sections));
-	PUT_FIELD(image, headers->file.e_shentsize, sizeof(Elf64_Shdr));
-	PUT_FIELD(image, headers->file.e_shnum, COUNT_OF(headers->sections));
-	PUT_FIELD(image, headers->file.e_shstrndx, 1);
-	put_section(image, &headers->sections[1], 0, SHT_STRTAB, offsetof(struct headers, names), NAMES_SIZE);
-	char *name = headers->names + 1;
-	for (size_t i = 0; i < SECTION_COUNT; i++) {
-		put_section(image, &headers->sections[i + 2], (size_t)(name - headers->names),
-			    file->sections[i].size ? SHT_PROGBITS : SHT_NOBITS, file->sections[i].offset,
-			    file->sections[i].size);
-		name = stpcpy(name, section_names[i]) + 1;
-	}
-}
-
-static void load_file(struct debug_file *file, struct image *image)
-{
-	uint64_t size = sizeof(struct headers);
-	file->image = image;
-	for (size_t i = 0; image && i < SECTION_COUNT; i++) {
-		const struct image_section *source = image_find_section(image, section_names[i]);
-		file->sections[i].source = source;
-		file->sections[i].offset = (size_t)size;
-		file->sections[i].size = source ? image_section_size(image, source) : 0;
-		/* The zeros between sections end a string that the file left open. */
-		size = round_up(size + file->sections[i].size + 1, 8);
-	}
-	file->size = (size_t)size;
-	if (!image || size > SIZE_MAX / 2 || !(file->bytes = calloc(1, file->size)))
-		return;
-	write_headers(file);
-	fill_sections(file, 0, FIRST_LOCATION_SECTION);
-}
 
 /* The path of the file that dwz made, or NULL. DWARF 5's form of the link has no build id. */
 static const char *shared_file_link(struct image *debug, struct build_id *id)
@@ -173,11 +34,29 @@ static struct image *open_shared_file(const struct object *object, struct image 
 	if (path[0] == '/')
 		shared = open_image_with_id(&id, "%s%s", store->root, path);
 	else if (real)
-		shared = open_image_with_id(&id, "%.*s/%s", (int)(strrchr(real, '/') - real), real, path);
+		shared = open_image_with_id(&id, "%.*s/%s", directory_length(real), real, path);
 	if (!shared && !(shared = open_debug_file_by_id(store, &id)))
 		notes_add(store->recording->notes, NOTE_WARNING,
 			  "%s: part of its debug information is in %s, which was not found", object->path, path);
 	return shared;
+}
+
+void note_bad_dwarf(const struct object *object)
+{
+	/* The closing notes give that cause. */
+	if (image_has_changed(object->contents->images.debug))
+		return;
+	notes_add(object->contents->store->recording->notes, NOTE_WARNING,
+		  "%s: its debug information is damaged or too large, so lines and inlined calls may be missing",
+		  object->path);
+}
+
+static void fill_stage(const struct object *object, enum debug_section first, enum debug_section end)
+{
+	const struct dwarf_sections *sections = object->contents->dwarf;
+	bool readable = debug_file_fill(&sections->main, first, end);
+	if (!debug_file_fill(&sections->shared, first, end) || !readable || !sections->main.bytes)
+		note_bad_dwarf(object);
 }
 
 static struct dwarf_sections *sections_of(struct object *object)
@@ -187,64 +66,56 @@ static struct dwarf_sections *sections_of(struct object *object)
 		struct image *debug = object_debug_image(object);
 		if (debug && image_find_section(debug, ".debug_info") &&
 		    (contents->dwarf = calloc(1, sizeof *contents->dwarf))) {
-			load_file(&contents->dwarf->main, debug);
-			load_file(&contents->dwarf->shared, open_shared_file(object, debug));
+			debug_file_prepare(&contents->dwarf->main, debug, "");
+			debug_file_prepare(&contents->dwarf->shared, open_shared_file(object, debug), "");
+			fill_stage(object, DEBUG_INFO, DEBUG_LINE);
 		}
 		once_end(&contents->dwarf_once);
 	}
 	return contents->dwarf;
 }
 
-static Dwarf *open_handle(const struct debug_file *file)
+const struct debug_file *main_debug_file(struct object *object)
 {
-	Elf *elf = file->bytes ? elf_memory((char *)file->bytes, file->size) : NULL;
-	Dwarf *dwarf = elf ? dwarf_begin_elf(elf, DWARF_C_READ, NULL) : NULL;
-	if (!dwarf)
-		elf_end(elf);
-	return dwarf;
+	return &sections_of(object)->main;
 }
 
-static void close_handle(Dwarf *dwarf)
+Dwarf *open_dwarf_for_inlines(struct object *object)
 {
-	Elf *elf = dwarf_getelf(dwarf);
-	dwarf_end(dwarf);
-	elf_end(elf);
-}
-
-static void start_libelf(void)
-{
-	elf_version(EV_CURRENT);
-}
-
-Dwarf *open_dwarf_without_locations(struct object *object)
-{
-	static pthread_once_t started = PTHREAD_ONCE_INIT;
 	const struct dwarf_sections *sections = sections_of(object);
-	if (!sections)
-		return NULL;
-	pthread_once(&started, start_libelf);
-	Dwarf *dwarf = open_handle(&sections->main);
+	Dwarf *dwarf = sections ? debug_file_open(&sections->main) : NULL;
 	if (dwarf)
-		dwarf_setalt(dwarf, open_handle(&sections->shared));
+		dwarf_setalt(dwarf, debug_file_open(&sections->shared));
+	else if (sections)
+		note_bad_dwarf(object);
 	return dwarf;
+}
+
+void load_line_tables(struct object *object)
+{
+	struct dwarf_sections *sections = sections_of(object);
+	if (sections && once_begin(&sections->lines_once)) {
+		fill_stage(object, DEBUG_LINE, DEBUG_LINE + 1);
+		once_end(&sections->lines_once);
+	}
 }
 
 Dwarf *object_open_dwarf(struct object *object)
 {
 	struct dwarf_sections *sections = sections_of(object);
-	if (sections && once_begin(&sections->locations_once)) {
-		fill_sections(&sections->main, FIRST_LOCATION_SECTION, SECTION_COUNT);
-		fill_sections(&sections->shared, FIRST_LOCATION_SECTION, SECTION_COUNT);
-		once_end(&sections->locations_once);
+	load_line_tables(object);
+	if (sections && once_begin(&sections->rest_once)) {
+		fill_stage(object, DEBUG_LINE + 1, DEBUG_SECTION_COUNT);
+		once_end(&sections->rest_once);
 	}
-	return open_dwarf_without_locations(object);
+	return open_dwarf_for_inlines(object);
 }
 
 void object_close_dwarf(Dwarf *dwarf)
 {
 	Dwarf *shared = dwarf_getalt(dwarf);
-	close_handle(dwarf);
-	close_handle(shared);
+	debug_file_close(dwarf);
+	debug_file_close(shared);
 }
 
 void dwarf_sections_free(struct dwarf_sections *sections)

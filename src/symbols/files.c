@@ -67,14 +67,14 @@ struct line_reader lines_of(struct blob text)
 	if (!start)
 		return (struct line_reader){ 0 };
 	return (struct line_reader){ start + (starts_with(start, byte_order_mark) ? strlen(byte_order_mark) : 0),
-				     start + text.size };
+				     start + text.size, memchr(start, '\n', text.size) ? '\n' : '\r' };
 }
 
 char *next_line(struct line_reader *lines)
 {
 	while (lines->at != lines->end) {
 		char *start = lines->at;
-		char *newline = memchr(start, '\n', (size_t)(lines->end - start));
+		char *newline = memchr(start, lines->ending, (size_t)(lines->end - start));
 		char *end = newline ? newline : lines->end;
 		lines->at = newline ? newline + 1 : end;
 		while (end > start && is_blank(end[-1]))

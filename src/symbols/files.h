@@ -27,6 +27,13 @@ static inline const char *base_name(const char *path)
 	return slash && slash[1] ? slash + 1 : path;
 }
 
+/* Without the last slash. */
+static inline int directory_length(const char *path)
+{
+	const char *slash = strrchr(path, '/');
+	return slash ? (int)(slash - path) : 0;
+}
+
 /* A descriptor, or -1 if the path is not a regular file. */
 int open_regular_file(const char *path, struct stat *status);
 struct blob read_regular_file(const char *path);
@@ -41,6 +48,7 @@ bool unpack_into(struct span packed, uint8_t *buffer, size_t size);
 /* Walks the lines of a text, whatever their endings, and ends each with a NUL in place. */
 struct line_reader {
 	char *at, *end;
+	char ending;
 };
 
 struct line_reader lines_of(struct blob text);

@@ -19,6 +19,7 @@ struct image_source {
 	struct stat status;
 	struct blob memory; /* the whole image, if it is not a file */
 	uint64_t size;
+	atomic_bool changed;
 	struct kept_bytes *sections, *segments;
 	struct arena arena;
 };
@@ -41,7 +42,7 @@ static bool holds_range(const struct image *image, uint64_t offset, uint64_t siz
 
 static bool read_range(const struct image *image, uint64_t offset, uint64_t size, uint8_t *buffer)
 {
-	const struct image_source *source = image->source;
+	struct image_source *source = image->source;
 	if (!holds_range(image, offset, size))
 		return false;
 	if (source->memory.data) {
@@ -50,8 +51,16 @@ static bool read_range(const struct image *image, uint64_t offset, uint64_t size
 	}
 	struct stat status;
 	AUTO_CLOSE int fd = open_regular_file(image->path, &status);
-	return fd >= 0 && is_unchanged(&source->status, &status) &&
-	       read_fully_at(fd, buffer, (size_t)size, offset) == (int64_t)size;
+	if (fd >= 0 && is_unchanged(&source->status, &status) &&
+	    read_fully_at(fd, buffer, (size_t)size, offset) == (int64_t)size)
+		return true;
+	source->changed = true;
+	return false;
+}
+
+bool image_has_changed(const struct image *image)
+{
+	return image->source->changed;
 }
 
 static struct blob copy_range(const struct image *image, uint64_t offset, uint64_t size)

@@ -50,6 +50,8 @@ struct image *image_adopt(const char *name, uint8_t *bytes, size_t size);
 /* The vdso that the running kernel gave this process, or NULL. */
 struct image *image_of_own_vdso(void);
 void image_close(struct image *image);
+/* Whether a read has failed because the file is no longer as it was when opened. */
+bool image_has_changed(const struct image *image);
 
 /* The section of this name if the file holds its bytes, else NULL. ".debug_x" also finds ".zdebug_x". */
 const struct image_section *image_find_section(const struct image *image, const char *name);

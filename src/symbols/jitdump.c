@@ -165,8 +165,7 @@ bool read_jitdump(struct object *object)
 	if (!reader.index->timed && reuses_addresses(reader.index))
 		notes_add(recording->notes, NOTE_WARNING,
 			  "%s is on another clock than the recording, so memory that was reused is named after its "
-			  "last code; "
-			  "record with -k mono",
+			  "last code; record with -k mono",
 			  object->path);
 	contents->symbols.demangles = !contents->store->options.keep_mangled;
 	return symbol_table_finish(&contents->symbols, LATEST_WINS);

@@ -1,5 +1,4 @@
-/* Finds an object's ELF files, in perf's order. Of the candidates that fit, the first with each kind of content wins.
- */
+/* Finds an object's ELF files, in perf's order. The first fitting one with each kind of content wins. */
 #include <libdeflate.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -135,12 +134,6 @@ static void try_bundle(struct search *search)
 static void try_debug_root_by_id(struct search *search)
 {
 	consider(search, open_by_id(&search->found->build_id, search->store->root, DEBUG_ROOT, ".debug"));
-}
-
-static int directory_length(const char *path)
-{
-	const char *slash = strrchr(path, '/');
-	return slash ? (int)(slash - path) : 0;
 }
 
 static void try_debug_link(struct search *search, struct image *binary)

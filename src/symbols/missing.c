@@ -75,6 +75,12 @@ static void note_doubts(struct object_store *store)
 		struct object_contents *contents = (*item)->contents;
 		if (!once_done(&contents->images_once) || !contents->images.layout)
 			continue;
+		vec_each(image, &contents->images.owned)
+			if (image_has_changed(*image))
+				notes_add(store->recording->notes, NOTE_WARNING,
+					  "%s changed while it was being read, so some of its symbols, lines or "
+					  "callers are missing",
+					  (*image)->path);
 		const char *doubt = contents->replaced ? "was replaced during the recording" : contents->doubt;
 		if (doubt)
 			notes_count(store->recording->notes, NOTE_WARNING,

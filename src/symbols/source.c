@@ -1,11 +1,10 @@
 #include "symbols/source.h"
 
 #include <dwarf.h>
-#include <elfutils/libdw.h>
-#include <stdio.h>
 
 #include "base/table.h"
 #include "symbols/demangle.h"
+#include "symbols/split_unit.h"
 #include "symbols/store.h"
 
 enum { MAX_DIE_DEPTH = 1024 };
@@ -19,7 +18,8 @@ struct scope {
 
 struct unit {
 	Dwarf_Die die; /* with split DWARF, the skeleton's */
-	bool indexed;
+	bool is_skeleton, indexed;
+	struct split_unit *split;
 	VEC(struct scope) scopes;
 	struct range_map innermost;
 };
@@ -36,6 +36,7 @@ struct source_index {
 	Dwarf *dwarf;
 	VEC(struct unit) units;
 	struct range_map unit_ranges;
+	struct split_package package;
 
 	struct table readable_names; /* by the address of the name in the debug information */
 	struct interner names;
@@ -43,14 +44,12 @@ struct source_index {
 	struct arena arena;
 };
 
-static bool add_ranges(struct range_map *map, Dwarf_Die *die, uint32_t value, uint32_t priority)
+static bool add_ranges(struct range_map *map, Dwarf_Die *die, struct range model)
 {
 	Dwarf_Addr base, start, end;
-	for (ptrdiff_t next = 0; (next = dwarf_ranges(die, next, &base, &start, &end)) > 0;) {
-		/* Linkers move the ranges of discarded functions to 0 or 1. */
-		if (start > 1 && !range_map_add(map, (struct range){ start, end, value, priority }))
+	for (ptrdiff_t next = 0; (next = dwarf_ranges(die, next, &base, &start, &end)) > 0;)
+		if (!add_code_range(map, model, start, end))
 			return false;
-	}
 	return true;
 }
 
@@ -58,14 +57,20 @@ static bool list_units(struct source_index *index)
 {
 	struct unit unit = { 0 };
 	uint8_t type;
-	for (Dwarf_CU *cu = NULL; dwarf_get_units(index->dwarf, cu, &cu, NULL, &type, &unit.die, NULL) == 0;) {
+	int result;
+	for (Dwarf_CU *cu = NULL;
+	     (result = dwarf_get_units(index->dwarf, cu, &cu, NULL, &type, &unit.die, NULL)) == 0;) {
 		if (type != DW_UT_compile && type != DW_UT_skeleton)
 			continue;
+		unit.is_skeleton = type == DW_UT_skeleton;
 		/* Of the units that each have a copy of one function, the linker kept the first one's. */
 		uint32_t number = (uint32_t)index->units.count;
-		if (!vec_append(&index->units, unit) || !add_ranges(&index->unit_ranges, &unit.die, number, ~number))
+		if (!vec_append(&index->units, unit) ||
+		    !add_ranges(&index->unit_ranges, &unit.die, (struct range){ .value = number, .priority = ~number }))
 			return false;
 	}
+	if (result < 0)
+		note_bad_dwarf(index->object);
 	return range_map_finish(&index->unit_ranges);
 }
 
@@ -74,7 +79,7 @@ static struct source_index *index_of(struct object *object)
 	struct object_contents *contents = object->contents;
 	if (!once_begin(&contents->source_once))
 		return contents->source;
-	Dwarf *dwarf = open_dwarf_without_locations(object);
+	Dwarf *dwarf = open_dwarf_for_inlines(object);
 	struct source_index *index = dwarf ? malloc(sizeof *index) : NULL;
 	if (index)
 		*index = (struct source_index){ .lock = PTHREAD_MUTEX_INITIALIZER, .object = object, .dwarf = dwarf };
@@ -110,25 +115,56 @@ static bool may_hold_code(Dwarf_Die *die, int tag)
 	}
 }
 
-static bool index_children(struct unit *unit, Dwarf_Die *parent, uint32_t caller, uint32_t depth)
+static void note_too_deep(const struct object *object, const char *what, int limit)
+{
+	notes_add(object->contents->store->recording->notes, NOTE_WARNING,
+		  "%s: %s are nested more than %d deep, so some inlined calls are left out", object->path, what, limit);
+}
+
+static bool add_scope(struct unit *unit, Dwarf_Die *die, uint32_t caller, uint32_t depth)
+{
+	struct range model = { .value = (uint32_t)unit->scopes.count, .priority = depth };
+	if (!vec_append(&unit->scopes, (struct scope){ *die, caller }))
+		return false;
+	return unit->split ? split_unit_add_ranges(unit->split, die, model, &unit->innermost)
+			   : add_ranges(&unit->innermost, die, model);
+}
+
+/* Where the walk of a unit stands. */
+struct nesting {
+	uint32_t caller; /* the innermost scope, or NO_RANGE */
+	uint32_t entries, calls;
+};
+
+/* False when memory runs out. */
+static bool index_children(const struct object *object, struct unit *unit, Dwarf_Die *parent, struct nesting outer)
 {
 	Dwarf_Die die;
-	if (depth == MAX_DIE_DEPTH || dwarf_child(parent, &die) != 0)
+	int result = dwarf_child(parent, &die);
+	if (result == 0 && outer.entries == MAX_DIE_DEPTH) {
+		note_too_deep(object, "its debug entries", MAX_DIE_DEPTH);
 		return true;
-	do {
+	}
+	for (; result == 0; result = dwarf_siblingof(&die, &die)) {
 		int tag = dwarf_tag(&die);
 		if (!may_hold_code(&die, tag))
 			continue;
-		uint32_t scope = tag == DW_TAG_subprogram ? NO_RANGE : caller;
+		struct nesting inner = tag == DW_TAG_subprogram ? (struct nesting){ NO_RANGE } : outer;
+		inner.entries = outer.entries + 1;
 		if (tag == DW_TAG_inlined_subroutine) {
-			scope = (uint32_t)unit->scopes.count;
-			if (!vec_append(&unit->scopes, (struct scope){ die, caller }) ||
-			    !add_ranges(&unit->innermost, &die, scope, depth))
+			if (inner.calls++ == MAX_INLINE_DEPTH) {
+				note_too_deep(object, "calls", MAX_INLINE_DEPTH);
+				continue;
+			}
+			inner.caller = (uint32_t)unit->scopes.count;
+			if (!add_scope(unit, &die, outer.caller, outer.entries))
 				return false;
 		}
-		if (!index_children(unit, &die, scope, depth + 1))
+		if (!index_children(object, unit, &die, inner))
 			return false;
-	} while (dwarf_siblingof(&die, &die) == 0);
+	}
+	if (result < 0)
+		note_bad_dwarf(object);
 	return true;
 }
 
@@ -138,35 +174,17 @@ static const char *text_attribute(Dwarf_Die *die, uint32_t name)
 	return dwarf_formstring(dwarf_attr_integrate(die, name, &attribute));
 }
 
-/* libdw opens the .dwo file itself, so make sure first that opening it cannot block. */
-static bool find_split_unit(const struct source_index *index, Dwarf_Die *skeleton, const char *name, Dwarf_Die *split)
+static void index_unit(struct source_index *index, struct unit *unit)
 {
-	Dwarf_Attribute attribute;
-	const char *directory =
-		name[0] == '/' ? NULL : dwarf_formstring(dwarf_attr(skeleton, DW_AT_comp_dir, &attribute));
-	char path[PATH_SIZE];
-	struct stat status;
-	if (snprintf(path, sizeof path, "%s%s%s", directory ? directory : "", directory ? "/" : "", name) < PATH_SIZE &&
-	    stat(path, &status) == 0 && S_ISREG(status.st_mode) &&
-	    dwarf_cu_info(skeleton->cu, NULL, NULL, NULL, split, NULL, NULL, NULL) == 0 && split->addr)
-		return true;
-	notes_add(index->object->contents->store->recording->notes, NOTE_WARNING,
-		  "%s: inlined calls are missing, as .dwo files of this build are not where the compiler wrote them",
-		  index->object->path);
-	return false;
-}
-
-static void index_unit(const struct source_index *index, struct unit *unit)
-{
-	Dwarf_Attribute attribute;
-	Dwarf_Die root = unit->die;
 	unit->indexed = true;
-	if (dwarf_attr(&root, DW_AT_dwo_name, &attribute) || dwarf_attr(&root, DW_AT_GNU_dwo_name, &attribute)) {
-		const char *name = dwarf_formstring(&attribute);
-		if (!name || !find_split_unit(index, &unit->die, name, &root))
-			return;
-	}
-	if (!index_children(unit, &root, NO_RANGE, 0) || !range_map_finish(&unit->innermost)) {
+	if (unit->is_skeleton && !(unit->split = split_unit_open(index->object, &index->package, &unit->die)))
+		notes_add(
+			index->object->contents->store->recording->notes, NOTE_WARNING,
+			"%s: inlined calls may be missing; put the .dwo files or the .dwp file of this build beside it",
+			index->object->path);
+	if (!index_children(index->object, unit, unit->split ? &unit->split->root : &unit->die,
+			    (struct nesting){ NO_RANGE }) ||
+	    !range_map_finish(&unit->innermost)) {
 		vec_free(&unit->innermost);
 		note_no_memory(index->object);
 	}
@@ -185,7 +203,7 @@ static struct unit *lock_unit(struct object *object, uint64_t *address)
 	return &index->units.items[number];
 }
 
-static uint32_t innermost_scope(const struct source_index *index, struct unit *unit, uint64_t address)
+static uint32_t innermost_scope(struct source_index *index, struct unit *unit, uint64_t address)
 {
 	if (!unit->indexed)
 		index_unit(index, unit);
@@ -233,8 +251,7 @@ uint32_t object_inlined_calls(struct object *object, uint64_t address, const str
 		return 0;
 	struct source_index *index = object->contents->source;
 	uint32_t count = 0;
-	for (uint32_t at = innermost_scope(index, unit, address); at != NO_RANGE && count < MAX_INLINE_DEPTH;
-	     at = unit->scopes.items[at].caller) {
+	for (uint32_t at = innermost_scope(index, unit, address); at != NO_RANGE; at = unit->scopes.items[at].caller) {
 		calls[count] = inlined_symbol(index, function, scope_name(index, &unit->scopes.items[at]));
 		if (!calls[count]) {
 			note_no_memory(object);
@@ -255,15 +272,14 @@ static struct source_line instruction_line(struct unit *unit, uint64_t address)
 	return (struct source_line){ dwarf_linesrc(row, NULL, NULL), .line = (uint32_t)line };
 }
 
-static struct source_line call_line(Dwarf_Die *call)
+static struct source_line call_line(struct unit *unit, Dwarf_Die *call)
 {
 	Dwarf_Attribute attribute;
 	Dwarf_Word file, line = 0;
-	Dwarf_Die root;
 	Dwarf_Files *files;
 	dwarf_formudata(dwarf_attr(call, DW_AT_call_line, &attribute), &line);
 	if (dwarf_formudata(dwarf_attr(call, DW_AT_call_file, &attribute), &file) != 0 ||
-	    !dwarf_diecu(call, &root, NULL, NULL) || dwarf_getsrcfiles(&root, &files, NULL) != 0)
+	    dwarf_getsrcfiles(&unit->die, &files, NULL) != 0)
 		return (struct source_line){ 0 };
 	return (struct source_line){ dwarf_filesrc(files, (size_t)file, NULL, NULL), .line = (uint32_t)line };
 }
@@ -275,12 +291,13 @@ struct source_line object_source_line(struct object *object, uint64_t address, u
 	if (!unit)
 		return found;
 	struct source_index *index = object->contents->source;
+	load_line_tables(object);
 	if (depth) {
 		uint32_t at = innermost_scope(index, unit, address);
 		while (at != NO_RANGE && --depth)
 			at = unit->scopes.items[at].caller;
 		if (at != NO_RANGE)
-			found = call_line(&unit->scopes.items[at].die);
+			found = call_line(unit, &unit->scopes.items[at].die);
 	} else {
 		found = instruction_line(unit, address);
 	}
@@ -308,7 +325,9 @@ void source_index_free(struct source_index *index)
 	vec_each(unit, &index->units) {
 		vec_free(&unit->scopes);
 		vec_free(&unit->innermost);
+		split_unit_close(unit->split);
 	}
+	split_package_free(&index->package);
 	vec_free(&index->units);
 	vec_free(&index->unit_ranges);
 	table_free(&index->readable_names);

@@ -145,8 +145,6 @@ const char *inlined_symbol_name(const struct symbol *symbol);
 void kernel_free(struct kernel *kernel);
 
 /* dwarf.c */
-/* Like object_open_dwarf(), but location lists and .debug_frame read as zeros. */
-struct Dwarf *open_dwarf_without_locations(struct object *object);
 void dwarf_sections_free(struct dwarf_sections *sections);
 
 static inline bool is_kernel_code(const struct object *object)

@@ -1,6 +1,6 @@
 #include "unwind/arm_index.h"
 
-#include "unwind/numbers.h"
+#include "base/numbers.h"
 
 enum { ENTRY_SIZE = 8, CANNOT_UNWIND = 1, ARM_PC = 15, MAX_OPCODES = 3 + 4 * UINT8_MAX };
 #define INLINE_FORM UINT32_C(0x80000000)

@@ -1,7 +1,7 @@
 #include <dwarf.h>
 
+#include "base/numbers.h"
 #include "unwind/cfi.h"
-#include "unwind/numbers.h"
 
 enum {
 	OPCODE_MASK = 0xc0,

@@ -1,7 +1,7 @@
 #include <dwarf.h>
 
+#include "base/numbers.h"
 #include "unwind/cfi.h"
-#include "unwind/numbers.h"
 
 enum { ENCODING_FORMAT = 0x0f, SORTED_PAIR_SIZE = 8 };
 

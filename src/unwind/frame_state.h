@@ -2,7 +2,7 @@
 #pragma once
 
 #include "arch/stack_abi.h"
-#include "unwind/numbers.h"
+#include "base/numbers.h"
 
 enum unwind_status {
 	UNWIND_OK,

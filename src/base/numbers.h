@@ -1,4 +1,4 @@
-/* The forms of numbers in unwind tables. */
+/* The forms of numbers in DWARF and unwind tables. */
 #pragma once
 
 #include "base/cursor.h"
