@@ -50,7 +50,7 @@ static void describe_source_file(struct out *text, const struct key_input *input
 
 uint64_t number_of_unknown_symbol(const struct key_input *input)
 {
-	return input->frame->symbol ? 0 : input->address;
+	return input->frame->symbol || input->settings->unknown_as_one ? 0 : input->address;
 }
 
 uint64_t number_of_symbol_offset(const struct key_input *input)
@@ -70,7 +70,11 @@ void print_address(struct out *out, const struct key_value *value, const struct 
 
 void print_unknown_symbol(struct out *out, const struct key_value *value, const struct key_settings *settings)
 {
-	if (!value->label->symbol)
+	if (value->label->symbol)
+		return;
+	if (settings->unknown_as_one)
+		out_text(out, "[unknown]");
+	else
 		print_address(out, value, settings);
 }
 

@@ -22,6 +22,13 @@ enum sift_status parse_percent_limit(void *percent, const char *text, struct sif
 	return SIFT_OK;
 }
 
+enum sift_status parse_percentage(void *relative, const char *text, struct sift_error *err)
+{
+	int found = FIND_WORD(text, "absolute", "relative");
+	*(bool *)relative = found == 1;
+	return found < 0 ? fail(err, SIFT_INVALID, "--percentage wants relative or absolute, not '%s'", text) : SIFT_OK;
+}
+
 enum sift_status parse_colour(void *colour, const char *text, struct sift_error *err)
 {
 	int found = FIND_WORD(text ? text : "always", "auto", "always", "never");

@@ -13,6 +13,8 @@ int find_word(const char *given, const char *const *words, size_t count);
 bool parse_percent(const char *text, double *percent);
 /* Into a double. */
 flag_parser parse_percent_limit;
+/* Into a bool: whether percentages are relative. */
+flag_parser parse_percentage;
 /* Into an `enum choice`. */
 flag_parser parse_colour;
 

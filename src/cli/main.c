@@ -17,6 +17,7 @@ static const struct command commands[] = {
 	{ "annotate", command_annotate, "the samples of each instruction, source line or struct member" },
 	{ "mem", command_mem, "`mem report`: memory accesses, by level, latency and address" },
 	{ "c2c", command_c2c, "the cache lines that CPUs contend for" },
+	{ "diff", command_diff, "what changed between recordings" },
 	{ "export", command_export, "the samples in another tool's format" },
 	{ "evlist", command_evlist, "the events in a recording" },
 	{ "buildid-list", command_buildid_list, "the binaries in a recording, with their build ids" },
@@ -39,7 +40,7 @@ static void print_usage(struct out *out)
 static enum sift_status refuse_command(const char *name, struct sift_error *err)
 {
 	static const char *const perf_commands[] = {
-		"archive", "bench",	 "buildid-cache", "check", "config", "daemon",	  "data", "diff",
+		"archive", "bench",	 "buildid-cache", "check", "config", "daemon",	  "data",
 		"ftrace",   "inject",  "iostat", "kallsyms",	  "kmem",  "kvm",    "kwork",	  "list", "lock",
 		"mem",	    "probe",   "sched",	  "stat",  "test",   "timechart", "top",  "trace",
 	};

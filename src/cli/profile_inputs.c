@@ -41,3 +41,24 @@ enum sift_status profile_inputs(struct run *run, const struct profile_options *o
 		TRY(add_input(*profile, *input, err));
 	return profile_finish(*profile, err);
 }
+
+static const char *only_name(const char *list)
+{
+	return list && !strchr(list, ',') && !starts_with(list, "file://") ? list : NULL;
+}
+
+void style_for_run(struct report_style *style, enum choice colour, const struct run *run)
+{
+	style->colour = colour == CHOICE_UNSET ? run_wants_colour() : colour == CHOICE_YES;
+	style->jobs = session_jobs(run->session);
+	style->only_command = only_name(run->options.filters.comms);
+	style->only_object = only_name(run->options.filters.dsos);
+	style->only_symbol = only_name(run->options.filters.symbols);
+}
+
+enum sift_status check_separator(const struct report_style *style, struct sift_error *err)
+{
+	if (style->separator && same_text(style->separator, "."))
+		return fail(err, SIFT_INVALID, "'.' cannot separate fields, as it replaces the separator in names");
+	return SIFT_OK;
+}

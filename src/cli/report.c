@@ -98,21 +98,6 @@ static void choose_order(struct report_request *request, struct run *run)
 	run->options.max_stack = profile->outermost ? DEEPEST_RECORDED_CHAIN : request->max_stack;
 }
 
-static const char *only_name(const char *list)
-{
-	return list && !strchr(list, ',') && !starts_with(list, "file://") ? list : NULL;
-}
-
-static void choose_style(struct report_request *request, const struct run *run)
-{
-	struct report_style *style = &request->style;
-	style->colour = chosen(request->colour, run_wants_colour());
-	style->jobs = session_jobs(run->session);
-	style->only_command = only_name(run->options.filters.comms);
-	style->only_object = only_name(run->options.filters.dsos);
-	style->only_symbol = only_name(run->options.filters.symbols);
-}
-
 static void print_header_hint(struct out *out, const struct report_request *request)
 {
 	if (!request->header && !request->style.quiet)
@@ -141,7 +126,7 @@ static enum sift_status show_profile(struct report_request *request, struct run 
 		TRY(run_start_further(run, run->inputs.items[i], err));
 	TRY(choose_mode(request, run, err));
 	choose_chains(request, run);
-	choose_style(request, run);
+	style_for_run(&request->style, request->colour, run);
 	options->keys.verbose &= !request->style.quiet;
 	options->grouping = choose_grouping(request->group, run->recording);
 
@@ -157,8 +142,7 @@ static enum sift_status report(struct report_request *request, struct run *run, 
 			       struct sift_error *err)
 {
 	TRY(parse_report_flags(request, run, argc, argv, err));
-	if (request->style.separator && same_text(request->style.separator, "."))
-		return fail(err, SIFT_INVALID, "'.' cannot separate fields, as it replaces the separator in names");
+	TRY(check_separator(&request->style, err));
 	if (run->inputs.count > 1 &&
 	    (request->header || request->header_only || request->dump || request->stats || request->simd))
 		return fail(err, SIFT_INVALID, "--header, --stats, --simd and -D take only one -i");

@@ -1,10 +1,11 @@
 #include "cli/report_flags.h"
 
 #include "cli/flag_values.h"
+#include "cli/profile_inputs.h"
 
 #define USUAL_CHAIN_PERCENT 0.5
 
-enum { USUAL_TIME_QUANTUM = 100 * 1000 * 1000, WIDEST_COLUMN = 4096 };
+enum { WIDEST_COLUMN = 4096 };
 
 static bool take_chain_word(struct report_request *request, const char *word)
 {
@@ -57,13 +58,6 @@ static enum sift_status parse_row_limit(void *target, const char *text, struct s
 	TRY(parse_percent_limit(&style->least_percent, text, err));
 	style->chains.least_percent = style->least_percent;
 	return SIFT_OK;
-}
-
-static enum sift_status parse_percentage(void *relative, const char *text, struct sift_error *err)
-{
-	int found = FIND_WORD(text, "absolute", "relative");
-	*(bool *)relative = found == 1;
-	return found < 0 ? fail(err, SIFT_INVALID, "--percentage wants relative or absolute, not '%s'", text) : SIFT_OK;
 }
 
 static enum sift_status parse_widths(void *target, const char *text, struct sift_error *err)

@@ -35,6 +35,8 @@ void run_init(struct run *run)
 	struct filter_options *filters = &run->options.filters;
 	SET_TABLE(run->input_flags,
 		  { FLAG_CALL, 'i', "input", run, "FILE", "the recording (default perf.data; - for stdin)", add_input },
+		  { FLAG_GROUP, .target = run->reading_flags });
+	SET_TABLE(run->reading_flags,
 		  { FLAG_SWITCH, 'f', "force", NULL, NULL, "accepted for perf's sake; files of any owner are read" },
 		  { FLAG_NUMBER, 0, "jobs", &run->options.jobs, "N", "threads to use (default: one per core)" });
 	SET_TABLE(run->symbol_flags,
