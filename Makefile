@@ -8,10 +8,12 @@ PREFIX ?= /usr/local
 PERF ?= perf
 RECORDINGS ?= $(HOME)/.cache/perfsift-recordings
 CASES ?=
+# For `make test-consumers`: where the programs that read exports are installed.
+CONSUMERS ?= $(HOME)/.cache/perfsift-consumers
 
 configure = cmake -S . -B $(BUILD) -G Ninja --log-level=WARNING $(CMAKE_FLAGS) -DBUILD_TESTING=$(1)
 
-.PHONY: all demo test lint bench install package clean
+.PHONY: all demo test test-consumers lint bench install package clean
 
 all:
 	@test -e $(BUILD)/build.ninja || $(call configure,OFF)
@@ -28,6 +30,16 @@ test:
 	@cmake --build $(BUILD) --target all tests
 	@ctest --test-dir $(BUILD) --output-on-failure --parallel $$(nproc) --timeout 300
 	@grep -h '^SKIPPED: ' $(BUILD)/Testing/Temporary/LastTest.log | sort | uniq -c
+
+test-consumers: export PATH := $(abspath $(CONSUMERS))/bin:$(PATH)
+test-consumers:
+	@tools/install-packages build test
+	@tools/install-consumers $(CONSUMERS)
+	@$(call configure,ON)
+	@cmake --build $(BUILD) --target test_consumers
+	$(BUILD)/tests/test_consumers
+	mypy --strict --cache-dir=$(BUILD)/mypy-fleet examples/fleet
+	tests/export/check-fleet $(BUILD)/perfsift
 
 lint:
 	@tools/install-packages build test lint

@@ -291,7 +291,7 @@ static bool merge_event(struct merger *merger, const struct event *event)
 		index++;
 	bool timed =
 		event->off_cpu || (event->attr.type == EVENT_SOFTWARE && event->attr.config <= SOFTWARE_TASK_CLOCK);
-	return (index < events->count || vec_append(events, (struct census_event){ name, timed })) &&
+	return (index < events->count || vec_append(events, (struct census_event){ name, timed, event->off_cpu })) &&
 	       vec_append(&merger->events, index);
 }
 

@@ -28,6 +28,7 @@ struct census_input {
 struct census_event {
 	const char *name;
 	bool nanoseconds; /* its periods are times */
+	bool off_cpu;
 	uint64_t samples, period;
 };
 

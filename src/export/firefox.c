@@ -50,6 +50,7 @@ struct timeline {
 	VEC(struct track) tracks; /* by the id of their key */
 	VEC(uint32_t) track_of_stack;
 	VEC(uint32_t) node_of_stack; /* plus one */
+	struct table process_names;  /* by input and pid */
 	bool several_events;
 	struct tables tables; /* of the track that is being written */
 	struct out text;
@@ -72,6 +73,7 @@ static void timeline_free(struct timeline *timeline)
 	vec_each(track, &timeline->tracks)
 		vec_free(&track->ticks);
 	vec_free(&timeline->tracks);
+	table_free(&timeline->process_names);
 	vec_free(&timeline->track_of_stack);
 	vec_free(&timeline->node_of_stack);
 	tables_free(&timeline->tables);
@@ -136,6 +138,20 @@ static bool make_tracks(struct timeline *timeline)
 	return vec_extend_to(&timeline->node_of_stack, census_stack_count(census));
 }
 
+/* A process is named after its main thread, or else after the first that was sampled. */
+static bool name_processes(struct timeline *timeline)
+{
+	for (size_t i = 0; i < timeline->tracks.count; i++) {
+		struct track_key key = entry_at(struct track_key, timeline->keys, i);
+		union table_value *name = table_put(&timeline->process_names, key.input, (uint32_t)key.pid);
+		if (!name)
+			return false;
+		if (!name->pointer || key.pid == key.tid)
+			name->pointer = (void *)timeline->tracks.items[i].name;
+	}
+	return true;
+}
+
 static int compare_gaps(const void *a, const void *b)
 {
 	return COMPARE(*(const uint64_t *)a, *(const uint64_t *)b);
@@ -185,6 +201,11 @@ static void write_meta(struct timeline *timeline)
 	json_bool(json, "symbolicated", true);
 	json_bool(json, "usesOnlyOneStackType", true);
 	json_bool(json, "sourceCodeIsNotOnSearchfox", true);
+	json_open_object(json, "sampleUnits");
+	json_text(json, "time", "ms");
+	json_text(json, "eventDelay", "ms");
+	json_text(json, "threadCPUDelta", "ns");
+	json_close_object(json);
 	write_empty_array(json, "markerSchema");
 	json_open_array(json, "categories");
 	for (size_t i = 0; i < COUNT_OF(categories); i++) {
@@ -277,7 +298,7 @@ static void open_table(struct json *json, const char *key, size_t length)
 	json_unsigned(json, "length", length);
 }
 
-static void write_samples(struct timeline *timeline, const struct track *track)
+static void write_samples(struct timeline *timeline, const struct track *track, const struct census_event *event)
 {
 	struct json *json = &timeline->json;
 	const struct tick *ticks = track->ticks.items;
@@ -287,6 +308,8 @@ static void write_samples(struct timeline *timeline, const struct track *track)
 	COLUMN("time", count, json_nanoseconds(json, NULL, ticks[i].time));
 	COLUMN("weight", count, json_unsigned(json, NULL, ticks[i].period));
 	json_text(json, "weightType", "samples");
+	if (event->nanoseconds && !event->off_cpu)
+		COLUMN("threadCPUDelta", count, json_unsigned(json, NULL, ticks[i].period));
 	json_close_object(json);
 }
 
@@ -427,10 +450,8 @@ static void write_identity(struct timeline *timeline, const struct track *track,
 		json_signed(json, "tid", key.tid);
 	}
 	/* A process has one main thread, whose track stands for it. */
-	bool is_main = key.pid == key.tid && !timeline->several_events;
-	json_bool(json, "isMainThread", is_main);
-	if (is_main)
-		json_text(json, "processName", track->name);
+	json_bool(json, "isMainThread", key.pid == key.tid && !timeline->several_events);
+	json_text(json, "processName", table_get(&timeline->process_names, key.input, (uint32_t)key.pid).pointer);
 	json_text(json, "processType", "default");
 	json_unsigned(json, "processStartupTime", 0);
 	json_text(json, "processShutdownTime", NULL);
@@ -447,8 +468,9 @@ static bool write_track(struct timeline *timeline, size_t index)
 	struct json *json = &timeline->json;
 	const struct track *track = &timeline->tracks.items[index];
 	json_open_object(json, NULL);
-	write_identity(timeline, track, entry_at(struct track_key, timeline->keys, index));
-	write_samples(timeline, track);
+	struct track_key key = entry_at(struct track_key, timeline->keys, index);
+	write_identity(timeline, track, key);
+	write_samples(timeline, track, &timeline->census->events.items[key.event]);
 	for (size_t i = 0; i < COUNT_OF(writers) && !timeline->failed; i++)
 		writers[i](timeline);
 	const __auto_type texts = &timeline->tables.texts.entries;
@@ -468,7 +490,7 @@ enum sift_status write_firefox(struct out *out, const struct census *census, str
 	(void)notes;
 	AUTO(timeline_free) struct timeline timeline = { census };
 	struct json *json = &timeline.json;
-	TRY_ALLOC(make_tracks(&timeline) && json_start(json, out), err);
+	TRY_ALLOC(make_tracks(&timeline) && name_processes(&timeline) && json_start(json, out), err);
 	json_open_object(json, NULL);
 	write_meta(&timeline);
 	write_libraries(&timeline);
