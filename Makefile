@@ -13,7 +13,7 @@ CONSUMERS ?= $(HOME)/.cache/perfsift-consumers
 
 configure = cmake -S . -B $(BUILD) -G Ninja --log-level=WARNING $(CMAKE_FLAGS) -DBUILD_TESTING=$(1)
 
-.PHONY: all demo test test-consumers lint bench install package clean
+.PHONY: all demo test test-consumers lint bench-tools bench bench-record bench-scale install package clean
 
 all:
 	@test -e $(BUILD)/build.ninja || $(call configure,OFF)
@@ -46,14 +46,19 @@ lint:
 	@$(call configure,ON)
 	@tools/lint $(BUILD)
 
-bench:
+bench-tools:
 	@tools/install-packages build bench
 	@$(MAKE) --no-print-directory all
-	@status=0; \
-	$(if $(filter record,$(or $(CASES),record)),tools/record-overhead --perf $(PERF) $(BUILD)/perfsift || status=1;) \
-	$(if $(filter-out record,$(or $(CASES),all)), \
-	  tools/race --perf $(PERF) $(BUILD)/perfsift $(RECORDINGS) $(filter-out record,$(CASES)) || status=1;) \
-	exit $$status
+
+bench: bench-tools
+	tools/race --perf $(PERF) $(BUILD)/perfsift $(RECORDINGS) $(CASES)
+
+bench-record: bench-tools
+	tools/record-overhead --perf $(PERF) $(BUILD)/perfsift
+
+bench-scale: bench-tools
+	PERF=$(PERF) tools/make-recordings $(RECORDINGS) fp
+	tools/scale $(BUILD)/perfsift $(RECORDINGS)/fp.data
 
 install: all
 	@cmake --install $(BUILD) --prefix $(abspath $(PREFIX))
