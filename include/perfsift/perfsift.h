@@ -56,7 +56,7 @@ struct sift_options {
 };
 
 struct sift_frame {
-	uint64_t ip;
+	uint64_t ip;		/* of a caller that has a symbol: an address within the call, not after it */
 	const char *symbol;	/* NULL if unknown */
 	uint64_t symbol_offset; /* of the ip from the start of the function that is not inlined */
 	const char *binary;	/* its recorded path; NULL if nothing is mapped there */

@@ -34,6 +34,7 @@ struct resolver {
 	struct frames *frames;
 	const struct recording *recording;
 	uint32_t max_stack;
+	bool exact_call_sites;
 
 	struct unwinding unwinding;
 	VEC(struct stack_entry) stack; /* what visit_stack() last gave */

@@ -22,6 +22,15 @@ struct chain_reading {
 
 #define NO_USER_FRAME SIZE_MAX
 
+/*
+ * A chain does not say which of its addresses were interrupted, not left by a call. One at the start of a function
+ * most likely was, and lowering it would name another function; without a symbol there is no line to get right.
+ */
+static bool is_after_call(const struct frame *frame)
+{
+	return frame && frame->symbol && frame->address > frame->symbol->start;
+}
+
 /* Reads at most `limit` addresses. False when memory runs out. */
 static bool read_chain(const struct visit *visit, size_t limit, bool with_user, struct chain_reading *reading)
 {
@@ -30,20 +39,26 @@ static bool read_chain(const struct visit *visit, size_t limit, bool with_user, 
 	if (!vec_reserve(&resolver->stack, (size_t)chain.count + 1))
 		return false;
 	struct stack_entry *entries = resolver->stack.items;
-	size_t count = 0;
+	size_t count = 0, leaf = 0;
 	enum cpu_mode mode = MODE_USER;
 	*reading = (struct chain_reading){ .user_leaf = NO_USER_FRAME };
 	for (uint32_t i = 0; i < chain.count && count < limit; i++) {
 		uint64_t ip = words_at(chain, i);
 		if (LIKELY(ip < CONTEXT_FIRST)) {
 			entries[count] = (struct stack_entry){ resolve_frame(visit, mode, ip), ip };
+			if (UNLIKELY(resolver->exact_call_sites) && count > leaf && is_after_call(entries[count].frame))
+				entries[count] = (struct stack_entry){ resolve_frame(visit, mode, ip - 1), ip - 1 };
 			if (!entries[count++].frame)
 				return false;
-		} else if (!mode_of_marker(ip, &mode)) {
+			continue;
+		}
+		leaf = count;
+		if (!mode_of_marker(ip, &mode)) {
 			*reading = (struct chain_reading){ NO_USER_FRAME, .discarded = true };
 			count = 0;
 			break;
-		} else if (mode == MODE_USER && reading->user_leaf == NO_USER_FRAME) {
+		}
+		if (mode == MODE_USER && reading->user_leaf == NO_USER_FRAME) {
 			reading->user_leaf = count;
 			if (!with_user)
 				break;

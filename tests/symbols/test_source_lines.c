@@ -174,6 +174,19 @@ TEST(the_library_gives_each_only_when_asked)
 		    "outer@8: inner+/demo.c@8 middle+/demo.c@14 outer/demo.c@22");
 }
 
+/* The instruction at in_inner stands in for a call, so the address after it is the return address. */
+TEST(the_library_shows_a_caller_at_its_call)
+{
+	const char *program = build("gcc", "-g");
+	struct builder *builder = builder_new(LITTLE);
+	build_event(builder, "cycles", .sample_type = USUAL_FIELDS | SAMPLE_CALLCHAIN);
+	build_program(builder, PID, program, LOAD_BIAS);
+	uint64_t after = LOAD_BIAS + elf_symbol_address(program, "after_in_inner");
+	build_sample(builder, 0, .pid = PID, .ip = after, .chain = WORDS(CONTEXT_USER, after, after));
+	assert_text(first_sample(builder_save(builder, AS_FILE), SIFT_INLINE),
+		    "outer@0: middle+@0 outer@0 inner+@0 middle+@0 outer@0");
+}
+
 /* DWARF 4 for one function, within which `count` entries with this tag nest. All cover the whole of it. */
 static struct outcome run_nested(int tag, int count)
 {
@@ -233,6 +246,7 @@ int main(void)
 		cmocka_unit_test(a_split_unit_of_another_build_is_not_used),
 		cmocka_unit_test(each_flag_shows_its_part),
 		cmocka_unit_test(the_library_gives_each_only_when_asked),
+		cmocka_unit_test(the_library_shows_a_caller_at_its_call),
 		cmocka_unit_test(nesting_has_limits),
 		cmocka_unit_test(damaged_debug_information_costs_no_names),
 	};

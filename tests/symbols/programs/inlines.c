@@ -1,5 +1,5 @@
 /* Valid as C and as C++. Each SPOT labels an instruction; the test knows the numbers of these lines. */
-#define SPOT(name) __asm__ volatile(".globl " #name "\n" #name ": nop")
+#define SPOT(name) __asm__ volatile(".globl " #name ", after_" #name "\n" #name ": nop\nafter_" #name ":")
 #define INLINE inline __attribute__((always_inline))
 extern volatile int flag;
 
