@@ -4,7 +4,6 @@ BUILD ?= build
 CMAKE_FLAGS ?=
 PREFIX ?= /usr/local
 # For `make bench`: the perf to race against, where its recordings are kept, and which cases to run (default: all).
-# The case `record` measures the recorder's overhead.
 PERF ?= perf
 RECORDINGS ?= $(HOME)/.cache/perfsift-recordings
 CASES ?=
