@@ -3,8 +3,8 @@
 #include <zstd.h>
 
 #include "base/cursor.h"
+#include "base/numbers.h"
 #include "base/out.h"
-#include "unwind/numbers.h"
 
 enum { BOOLEAN = 0, INT32 = 1, INT64 = 2, BYTE_ARRAY = 6 };
 enum { CONVERTED_TIMESTAMP = 10, CONVERTED_UINT64 = 14, MOST_FIELDS = 16 };
