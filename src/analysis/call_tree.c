@@ -4,91 +4,169 @@
 
 #include "analysis/stacks.h"
 
-/* What is left of a stack below the node that is being built. */
-struct tail {
-	const uint32_t *sites;
-	uint32_t length;
-	uint32_t path;
+/* Tails that all start with the same step, or are all empty. */
+struct strand {
+	struct tails tails;
+	uint32_t site; /* of that step, or NO_LABEL */
+	struct call_weight weight;
 };
 
 struct unbuilt_node {
 	struct call_node *node;
-	struct tail *tails;
+	struct tails *tails; /* its own; they all start with the same site */
 	size_t count;
 };
 
-/* The tails that go on with the same site. */
+/* The strands of one site. */
 struct bundle {
 	struct call_weight weight;
 	const struct label *site;
-	struct tail *tails;
+	const struct strand *strands;
 	size_t count;
 };
 
 struct builder {
 	const struct profile *profile;
+	const struct stacks *stacks;
 	struct call_limit limit;
 	struct arena *arena;
 	VEC(struct unbuilt_node) unbuilt; /* a list, not recursion, since the input decides the depth */
+	VEC(uint32_t) sites;
+	VEC(struct strand) strands;
 	VEC(struct bundle) bundles;
 };
 
-static void add_weight(struct call_weight *sum, const struct builder *builder, const struct tail *tail)
+static void add_weight(struct call_weight *sum, struct call_weight weight)
 {
-	const struct path *path = &builder->profile->stacks->paths.items[tail->path];
-	sum->samples += path->samples;
-	sum->period += path->period;
+	sum->samples += weight.samples;
+	sum->period += weight.period;
 }
 
-static uint32_t next_site(const struct tail *tail)
+static uint32_t step_of_path(const struct path *path, uint32_t position)
 {
-	return tail->length ? tail->sites[0] : NO_LABEL;
+	return position < path->length ? path->steps[position] : NO_STEP;
 }
 
-static void take_shared_run(struct unbuilt_node task)
+/* The end of the paths from `low` on that go on with the same step. */
+static uint32_t end_of_strand(const struct path *paths, struct tails tails, uint32_t step)
 {
-	const uint32_t *sites = task.tails[0].sites;
-	uint32_t shared = task.tails[0].length;
-	for (size_t i = 1; i < task.count && shared > 1; i++) {
-		uint32_t same = 1, most = MIN(shared, task.tails[i].length);
-		while (same < most && task.tails[i].sites[same] == sites[same])
-			same++;
-		shared = same;
+	uint32_t inside = tails.low, outside = tails.high - 1;
+	if (outside == inside || step_of_path(&paths[outside], tails.start) == step)
+		return tails.high;
+	while (outside - inside > 1) {
+		uint32_t middle = inside + (outside - inside) / 2;
+		*(step_of_path(&paths[middle], tails.start) == step ? &inside : &outside) = middle;
 	}
-	task.node->sites = sites;
-	task.node->length = shared;
-	for (size_t i = 0; i < task.count; i++) {
-		task.tails[i].sites += shared;
-		task.tails[i].length -= shared;
-	}
+	return outside;
 }
 
-/* A three-way partition, which takes one pass where most tails go the same way. */
-static bool bundle_tails(struct builder *builder, struct tail *tails, size_t count)
+static bool add_strands(struct builder *builder, struct tails tails)
+{
+	const struct path *paths = builder->stacks->paths.items;
+	for (uint32_t end; tails.low < tails.high; tails.low = end) {
+		uint32_t step = step_of_path(&paths[tails.low], tails.start);
+		end = end_of_strand(paths, tails, step);
+		struct path before = tails.low ? paths[tails.low - 1] : (struct path){ 0 };
+		struct strand strand = { { tails.low, end, tails.start },
+					 site_of_step(builder->stacks, step),
+					 { paths[end - 1].samples - before.samples,
+					   paths[end - 1].period - before.period } };
+		if (!vec_append(&builder->strands, strand))
+			return false;
+	}
+	return true;
+}
+
+/* How many of the first `most` sites of `steps` all these tails start with. Being sorted, the outer two tell. */
+static uint32_t shared_sites(const struct stacks *stacks, struct tails tails, const uint32_t *steps, uint32_t most)
+{
+	const struct path *first = &stacks->paths.items[tails.low], *last = &stacks->paths.items[tails.high - 1];
+	const uint32_t *own = first->steps + tails.start;
+	most = MIN(most, first->length - tails.start);
+	if (first != last)
+		most = common_steps(own, last->steps + tails.start, MIN(most, last->length - tails.start));
+	uint32_t same = 1;
+	while (same < most &&
+	       (own[same] == steps[same] || site_of_step(stacks, own[same]) == site_of_step(stacks, steps[same])))
+		same++;
+	return same;
+}
+
+/* Adds a run that all the tails share to the builder's sites, and makes strands of what is left of them. */
+static bool take_run(struct builder *builder, const struct tails *tails, size_t count)
+{
+	const struct stacks *stacks = builder->stacks;
+	const uint32_t *steps = stacks->paths.items[tails->low].steps + tails->start;
+	uint32_t shared = stacks->paths.items[tails->low].length - tails->start;
+	for (size_t i = 0; i < count && shared > 1; i++)
+		shared = shared_sites(stacks, tails[i], steps, shared);
+	for (uint32_t at = 0; at < shared; at++)
+		if (!vec_append(&builder->sites, site_of_step(stacks, steps[at])))
+			return false;
+	builder->strands.count = 0;
+	for (size_t i = 0; i < count; i++)
+		if (!add_strands(builder, (struct tails){ tails[i].low, tails[i].high, tails[i].start + shared }))
+			return false;
+	return true;
+}
+
+/* NULL when memory runs out. */
+static struct tails *copy_tails(const struct strand *strands, size_t count)
+{
+	struct tails *tails = reallocarray(NULL, count, sizeof *tails);
+	for (size_t i = 0; tails && i < count; i++)
+		tails[i] = strands[i].tails;
+	return tails;
+}
+
+static bool strands_go_one_way(const struct builder *builder)
+{
+	vec_each(strand, &builder->strands)
+		if (strand->site == NO_LABEL || strand->site != builder->strands.items->site)
+			return false;
+	return builder->strands.count;
+}
+
+/* Different steps may have one site, so a run can end where the tree does not branch. The node then goes on. */
+static bool take_sites(struct builder *builder, struct unbuilt_node task)
+{
+	builder->sites.count = 0;
+	bool taken = take_run(builder, task.tails, task.count);
+	while (taken && strands_go_one_way(builder)) {
+		AUTO_FREE struct tails *rest = copy_tails(builder->strands.items, builder->strands.count);
+		taken = rest && take_run(builder, rest, builder->strands.count);
+	}
+	task.node->length = (uint32_t)builder->sites.count;
+	task.node->sites = arena_copy(builder->arena, builder->sites.items, builder->sites.count * sizeof(uint32_t));
+	return taken && task.node->sites;
+}
+
+/* A three-way partition, which takes one pass where most strands go the same way. */
+static bool bundle_strands(struct builder *builder, struct strand *strands, size_t count)
 {
 	while (count) {
-		uint32_t pivot = next_site(&tails[count / 2]);
+		uint32_t pivot = strands[count / 2].site;
 		struct call_weight weight = { 0 };
 		size_t low = 0, high = count;
 		for (size_t at = 0; at < high;) {
-			struct tail tail = tails[at];
-			uint32_t site = next_site(&tail);
-			if (site == pivot) {
-				add_weight(&weight, builder, &tails[at++]);
-			} else if (site < pivot) {
-				tails[at++] = tails[low];
-				tails[low++] = tail;
+			struct strand strand = strands[at];
+			if (strand.site == pivot) {
+				add_weight(&weight, strands[at++].weight);
+			} else if (strand.site < pivot) {
+				strands[at++] = strands[low];
+				strands[low++] = strand;
 			} else {
-				tails[at] = tails[--high];
-				tails[high] = tail;
+				strands[at] = strands[--high];
+				strands[high] = strand;
 			}
 		}
-		struct bundle bundle = { weight, label_at(&builder->profile->labels, pivot), tails + low, high - low };
+		struct bundle bundle = { weight, label_at(&builder->profile->labels, pivot), strands + low,
+					 high - low };
 		bool fewer_low = low < count - high;
 		if (!vec_append(&builder->bundles, bundle) ||
-		    !bundle_tails(builder, fewer_low ? tails : tails + high, fewer_low ? low : count - high))
+		    !bundle_strands(builder, fewer_low ? strands : strands + high, fewer_low ? low : count - high))
 			return false;
-		tails += fewer_low ? high : 0;
+		strands += fewer_low ? high : 0;
 		count = fewer_low ? count - high : low;
 	}
 	return true;
@@ -117,11 +195,19 @@ static void drop_light_bundles(struct builder *builder, struct call_node *node)
 	builder->bundles.count = kept;
 }
 
-static bool add_children(struct builder *builder, struct unbuilt_node task)
+static bool postpone(struct builder *builder, struct call_node *node, const struct bundle *bundle)
 {
-	struct call_node *node = task.node;
+	if (!vec_reserve(&builder->unbuilt, builder->unbuilt.count + 1))
+		return false;
+	struct tails *tails = copy_tails(bundle->strands, bundle->count);
+	builder->unbuilt.items[builder->unbuilt.count++] = (struct unbuilt_node){ node, tails, bundle->count };
+	return tails;
+}
+
+static bool add_children(struct builder *builder, struct call_node *node)
+{
 	builder->bundles.count = 0;
-	if (!bundle_tails(builder, task.tails, task.count))
+	if (!bundle_strands(builder, builder->strands.items, builder->strands.count))
 		return false;
 	drop_light_bundles(builder, node);
 	vec_sort(&builder->bundles, compare_bundles);
@@ -131,7 +217,7 @@ static bool add_children(struct builder *builder, struct unbuilt_node task)
 	vec_each(bundle, &builder->bundles) {
 		struct call_node *child = &node->children[node->child_count++];
 		*child = (struct call_node){ .all = bundle->weight, .parent = node };
-		if (!vec_append(&builder->unbuilt, (struct unbuilt_node){ child, bundle->tails, bundle->count }))
+		if (!postpone(builder, child, bundle))
 			return false;
 	}
 	return true;
@@ -139,26 +225,21 @@ static bool add_children(struct builder *builder, struct unbuilt_node task)
 
 static bool build(struct builder *builder, const struct row *row, struct call_node *root)
 {
-	const struct stacks *stacks = builder->profile->stacks;
-	AUTO_VEC VEC(struct tail) tails = { 0 };
 	for (uint32_t next = row_calls_of(builder->profile, row).passages; next;) {
-		const struct passage *passage = &stacks->passages.items[next - 1];
-		const struct path *path = &stacks->paths.items[passage->path];
-		if (!vec_append(&tails, (struct tail){ path->sites + passage->start, path->length - passage->start,
-						       passage->path }))
+		const struct passage *passage = &builder->stacks->passages.items[next - 1];
+		if (!add_strands(builder, passage->tails))
 			return false;
-		add_weight(&root->all, builder, &vec_last(&tails));
 		next = passage->next;
 	}
-	if (!add_children(builder, (struct unbuilt_node){ root, tails.items, tails.count }))
-		return false;
-	while (builder->unbuilt.count) {
+	vec_each(strand, &builder->strands)
+		add_weight(&root->all, strand->weight);
+	bool built = add_children(builder, root);
+	while (built && builder->unbuilt.count) {
 		struct unbuilt_node task = builder->unbuilt.items[--builder->unbuilt.count];
-		take_shared_run(task);
-		if (!add_children(builder, task))
-			return false;
+		built = take_sites(builder, task) && add_children(builder, task.node);
+		free(task.tails);
 	}
-	return true;
+	return built;
 }
 
 const struct call_node *call_tree_build(const struct profile *profile, const struct row *row, struct call_limit limit,
@@ -170,9 +251,13 @@ const struct call_node *call_tree_build(const struct profile *profile, const str
 	const struct layout *layout = &profile->layout;
 	if (row->counts[layout->children_slot ? layout->children_slot : SLOT_PERIOD] < limit.period)
 		return root;
-	struct builder builder = { profile, limit, arena };
+	struct builder builder = { profile, profile->stacks, limit, arena };
 	bool built = build(&builder, row, root);
+	vec_each(task, &builder.unbuilt)
+		free(task->tails);
 	vec_free(&builder.unbuilt);
+	vec_free(&builder.sites);
+	vec_free(&builder.strands);
 	vec_free(&builder.bundles);
 	return built ? root : NULL;
 }

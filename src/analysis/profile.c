@@ -179,14 +179,3 @@ void profile_free(struct profile *profile)
 	labels_free(&profile->labels);
 	free(profile);
 }
-
-void print_key_value(struct out *out, const struct profile *profile, const struct row *row, const struct column *column)
-{
-	struct key_value value = row_value(profile, row, column);
-	if (value.label)
-		out_bytes(out, value.label->text, value.label->size);
-	if (column->key->print)
-		column->key->print(out, &value, &profile->options.keys);
-	else if (column->key->number)
-		out_unsigned(out, value.number, 0);
-}

@@ -137,5 +137,14 @@ static inline struct key_value row_value(const struct profile *profile, const st
 }
 
 /* The text of a key in a row, not padded. */
-void print_key_value(struct out *out, const struct profile *profile, const struct row *row,
-		     const struct column *column);
+static inline void print_key_value(struct out *out, const struct profile *profile, const struct row *row,
+				   const struct column *column)
+{
+	struct key_value value = row_value(profile, row, column);
+	if (value.label)
+		out_bytes(out, value.label->text, value.label->size);
+	if (column->key->print)
+		column->key->print(out, &value, &profile->options.keys);
+	else if (column->key->number)
+		out_unsigned(out, value.number, 0);
+}

@@ -1,10 +1,12 @@
 #include "analysis/row_order.h"
 
 #include "analysis/stacks.h"
+#include "base/pages.h"
 
 struct ordering {
 	const struct profile *profile;
 	const struct histogram *histogram;
+	uint32_t first_column; /* those before it are known to be equal */
 };
 
 static int compare_sums(const struct ordering *ordering, const struct row *a, const struct row *b, uint32_t slot)
@@ -32,6 +34,8 @@ static int compare_depths(const struct ordering *ordering, const struct row *a, 
 static int compare_keys(const struct profile *profile, const struct row *a, const struct row *b,
 			const struct column *column)
 {
+	if (key_words(column->key) == 1 && a->keys[column->place] == b->keys[column->place])
+		return 0;
 	struct key_value left = row_value(profile, a, column), right = row_value(profile, b, column);
 	if (left.label == right.label && left.number == right.number)
 		return memcmp(a->keys + column->place, b->keys + column->place,
@@ -54,8 +58,8 @@ static int compare_rows(const void *left, const void *right, void *context)
 	const struct layout *layout = &ordering->profile->layout;
 	const struct row *a = *(const struct row *const *)left, *b = *(const struct row *const *)right;
 	int order = 0;
-	for (const struct column *column = layout->columns; !order && column < layout->columns + layout->count;
-	     column++) {
+	for (uint32_t i = ordering->first_column; !order && i < layout->count; i++) {
+		const struct column *column = &layout->columns[i];
 		if (column->key) {
 			order = compare_keys(ordering->profile, a, b, column);
 		} else if (column->measure->kind != MEASURE_CHILDREN) {
@@ -97,15 +101,35 @@ static void sort_by_rank(struct ranked **items, struct ranked **spare, size_t co
 	}
 }
 
-static bool order_large(const struct layout *layout, struct histogram *histogram, uint32_t leading)
+static bool same_sums(const struct layout *layout, uint32_t columns, const struct row *a, const struct row *b)
+{
+	for (uint32_t i = 0; i < columns; i++)
+		if (a->counts[layout->columns[i].place] != b->counts[layout->columns[i].place])
+			return false;
+	return true;
+}
+
+static void order_ties(struct ordering *ordering, struct histogram *histogram)
+{
+	const struct row **rows = histogram->rows.items;
+	for (size_t start = 0, end = 1; start < histogram->rows.count; start = end++) {
+		while (end < histogram->rows.count &&
+		       same_sums(&ordering->profile->layout, ordering->first_column, rows[start], rows[end]))
+			end++;
+		qsort_r(rows + start, end - start, sizeof *rows, compare_rows, ordering);
+	}
+}
+
+/* Of a single event, by its first `leading` columns, and by first appearance if `ties_stay`. */
+static bool order_by_sums(const struct layout *layout, struct histogram *histogram, uint32_t leading, bool ties_stay)
 {
 	size_t count = histogram->rows.count;
-	AUTO_FREE struct ranked *items = reallocarray(NULL, count, sizeof *items);
-	AUTO_FREE struct ranked *spare = reallocarray(NULL, count, sizeof *spare);
+	AUTO_FREE struct ranked *items = calloc_scattered(count, sizeof *items);
+	AUTO_FREE struct ranked *spare = calloc_scattered(count, sizeof *spare);
 	if (!items || !spare)
 		return false;
 	for (size_t i = 0; i < count; i++)
-		items[i] = (struct ranked){ histogram->rows.items[i]->first, histogram->rows.items[i] };
+		items[i] = (struct ranked){ ties_stay ? histogram->rows.items[i]->first : 0, histogram->rows.items[i] };
 	sort_by_rank(&items, &spare, count);
 	while (leading--) {
 		for (size_t i = 0; i < count; i++)
@@ -174,6 +198,14 @@ static bool order_hierarchy(struct ordering *ordering, struct histogram *histogr
 	return true;
 }
 
+/* Depth in the call tree breaks ties of Children before the next column does. */
+static bool orders_by_sum(const struct profile *profile, const struct column *column, bool large)
+{
+	if (!column->measure || column->measure->kind != MEASURE_CHILDREN)
+		return column->measure;
+	return profile->layout.children_slot && (large || !profile->options.call_trees);
+}
+
 bool order_rows(const struct profile *profile, struct histogram *histogram)
 {
 	const struct layout *layout = &profile->layout;
@@ -182,11 +214,19 @@ bool order_rows(const struct profile *profile, struct histogram *histogram)
 		return true;
 	if (profile->options.layout.hierarchy)
 		return order_hierarchy(&ordering, histogram);
+	if (histogram->members.count > 1) {
+		qsort_r(histogram->rows.items, histogram->rows.count, sizeof(struct row *), compare_rows, &ordering);
+		return true;
+	}
+	bool large = histogram->rows.count > LARGE_HISTOGRAM;
 	uint32_t leading = 0;
-	while (leading < layout->count && layout->columns[leading].measure)
+	while (leading < layout->count && orders_by_sum(profile, &layout->columns[leading], large))
 		leading++;
-	if (leading && histogram->rows.count > LARGE_HISTOGRAM && histogram->members.count == 1)
-		return order_large(layout, histogram, leading);
-	qsort_r(histogram->rows.items, histogram->rows.count, sizeof *histogram->rows.items, compare_rows, &ordering);
+	large &= leading > 0;
+	if (!order_by_sums(layout, histogram, leading, large))
+		return false;
+	ordering.first_column = leading;
+	if (!large)
+		order_ties(&ordering, histogram);
 	return true;
 }

@@ -6,7 +6,12 @@
 struct caller {
 	struct row *row;
 	uint32_t context; /* plus one */
-	uint32_t site;
+};
+
+struct trace {
+	uint32_t *keys; /* the steps follow them */
+	uint32_t context, depth;
+	const struct trace_counts *counts;
 };
 
 struct deriver {
@@ -14,13 +19,12 @@ struct deriver {
 	bool of_code[MAX_KEY_WORDS];
 	struct interner contexts;   /* an event, and the keys that a sample's callers share with it */
 	VEC(struct caller) callers; /* by step */
-};
+	VEC(struct trace) traces;
 
-struct trace {
-	uint32_t number; /* from 1 */
-	uint32_t event, depth;
-	uint32_t *keys, *steps;
-	struct trace_counts counts;
+	/* Of the trace that is being added. */
+	uint32_t event;
+	uint32_t shared; /* its steps that the one before has too */
+	const uint32_t *steps;
 	const struct row *own;
 };
 
@@ -36,29 +40,26 @@ static struct row *row_of(struct profile *profile, const uint32_t *keys, uint32_
 	return row;
 }
 
-static bool add_passage(struct profile *profile, const struct trace *trace, const struct row *row, uint32_t start)
+static bool add_passage(struct deriver *deriver, const struct trace *trace, const struct row *row, uint32_t start)
 {
+	struct profile *profile = deriver->profile;
 	struct stacks *stacks = profile->stacks;
 	struct row_calls *calls = &stacks->rows.items[row->calls - 1];
-	calls->last_trace = trace->number;
+	uint32_t path = stacks->trace_count - 1;
+	bool follows = calls->passages && calls->last_trace == path && deriver->shared > start;
+	calls->last_trace = stacks->trace_count;
 	if (!profile->options.call_trees)
 		return true;
+	calls->depth = MAX(calls->depth, trace->depth - start);
+	if (follows && stacks->passages.items[calls->passages - 1].tails.start == start) {
+		stacks->passages.items[calls->passages - 1].tails.high++;
+		return true;
+	}
 	if (stacks->passages.count == UINT32_MAX ||
-	    !vec_append(&stacks->passages, (struct passage){ trace->number - 1, start, calls->passages }))
+	    !vec_append(&stacks->passages, (struct passage){ { path, path + 1, start }, calls->passages }))
 		return false;
 	calls->passages = (uint32_t)stacks->passages.count;
-	calls->depth = MAX(calls->depth, trace->depth - start);
 	return true;
-}
-
-/* Its id plus one, or 0 when memory runs out. */
-static uint32_t context_of(struct deriver *deriver, const struct trace *trace)
-{
-	uint32_t words[MAX_KEY_WORDS + 1], count = deriver->profile->layout.key_words;
-	for (uint32_t at = 0; at < count; at++)
-		words[at] = deriver->of_code[at] ? 0 : trace->keys[at];
-	words[count] = trace->event;
-	return intern(&deriver->contexts, words, (count + 1) * sizeof *words) + 1;
 }
 
 static struct row *row_of_caller(struct deriver *deriver, const struct trace *trace, const struct step *step)
@@ -66,68 +67,137 @@ static struct row *row_of_caller(struct deriver *deriver, const struct trace *tr
 	uint32_t keys[MAX_KEY_WORDS];
 	for (uint32_t at = 0; at < deriver->profile->layout.key_words; at++)
 		keys[at] = deriver->of_code[at] ? step->keys[at] : trace->keys[at];
-	return row_of(deriver->profile, keys, trace->event);
+	return row_of(deriver->profile, keys, deriver->event);
 }
 
-static void add_to_caller(const struct profile *profile, const struct trace *trace, uint32_t position, struct row *row)
+static void add_to_caller(const struct deriver *deriver, const struct trace *trace, uint32_t position, struct row *row)
 {
-	const struct layout *layout = &profile->layout;
-	row->counts[layout->children_slot] += trace->counts.period;
-	uint64_t appearance = trace->counts.first + MIN(position + 1, APPEARANCES_PER_SAMPLE - 1);
+	const struct layout *layout = &deriver->profile->layout;
+	row->counts[layout->children_slot] += trace->counts->period;
+	uint64_t appearance = trace->counts->first + MIN(position + 1, APPEARANCES_PER_SAMPLE - 1);
 	if (row->counts[SLOT_SAMPLES] || appearance >= row->first)
 		return;
 	row->first = appearance;
 	if (layout->task_slot)
-		row->counts[layout->task_slot] = trace->own->counts[layout->task_slot];
+		row->counts[layout->task_slot] = deriver->own->counts[layout->task_slot];
 	if (layout->address_slot)
-		row->counts[layout->address_slot] = step_at(&profile->stacks->steps, trace->steps[position])->ip;
+		row->counts[layout->address_slot] =
+			step_at(&deriver->profile->stacks->steps, deriver->steps[position])->ip;
 }
 
-/* Also turns the trace's steps into their sites. */
 static bool add_callers(struct deriver *deriver, const struct trace *trace)
 {
 	struct profile *profile = deriver->profile;
-	uint32_t context = context_of(deriver, trace);
-	for (uint32_t position = 0; context && position < trace->depth; position++) {
-		struct caller *caller = &deriver->callers.items[trace->steps[position]];
-		if (caller->context != context) {
-			const struct step *step = step_at(&profile->stacks->steps, trace->steps[position]);
-			*caller = (struct caller){ row_of_caller(deriver, trace, step), context, step->site };
+	for (uint32_t position = 0; position < trace->depth; position++) {
+		struct caller *caller = &deriver->callers.items[deriver->steps[position]];
+		if (caller->context != trace->context) {
+			const struct step *step = step_at(&profile->stacks->steps, deriver->steps[position]);
+			*caller = (struct caller){ row_of_caller(deriver, trace, step), trace->context };
 			if (!caller->row)
 				return false;
 		}
-		if (row_calls_of(profile, caller->row).last_trace != trace->number) {
-			add_to_caller(profile, trace, position, caller->row);
-			if (!add_passage(profile, trace, caller->row, position))
-				return false;
-		}
-		trace->steps[position] = caller->site;
+		if (row_calls_of(profile, caller->row).last_trace == profile->stacks->trace_count)
+			continue;
+		add_to_caller(deriver, trace, position, caller->row);
+		if (!add_passage(deriver, trace, caller->row, position))
+			return false;
 	}
-	return context;
+	return true;
+}
+
+static bool add_path(struct stacks *stacks, const uint32_t *steps, const struct trace *trace)
+{
+	struct path before = stacks->paths.count ? vec_last(&stacks->paths) : (struct path){ 0 };
+	return vec_append(&stacks->paths, (struct path){ steps, trace->depth, before.samples + trace->counts->samples,
+							 before.period + trace->counts->period });
+}
+
+static bool sorts_traces(const struct profile *profile)
+{
+	return profile->options.call_trees && profile->layout.children_slot;
+}
+
+static bool add_trace(struct deriver *deriver, const struct trace *trace)
+{
+	struct profile *profile = deriver->profile;
+	const uint32_t *steps = trace->keys + profile->layout.key_words;
+	bool continues = sorts_traces(profile) && trace > deriver->traces.items && trace[-1].context == trace->context;
+	deriver->shared = continues ? common_steps(deriver->steps, steps, MIN(trace[-1].depth, trace->depth)) : 0;
+	deriver->steps = steps;
+	deriver->event = trace->keys[-1];
+	profile->stacks->trace_count++;
+	if (profile->options.call_trees && !add_path(profile->stacks, steps, trace))
+		return false;
+	deriver->own = row_of(profile, trace->keys, deriver->event);
+	return deriver->own && add_passage(deriver, trace, deriver->own, 0) &&
+	       (!profile->layout.children_slot || add_callers(deriver, trace));
+}
+
+/* Its id plus one, or 0 when memory runs out. */
+static uint32_t context_of(struct deriver *deriver, const uint32_t *head)
+{
+	uint32_t words[MAX_KEY_WORDS + 1], count = deriver->profile->layout.key_words;
+	words[0] = head[0];
+	for (uint32_t at = 0; at < count; at++)
+		words[at + 1] = deriver->of_code[at] ? 0 : head[at + 1];
+	return intern(&deriver->contexts, words, (count + 1) * sizeof *words) + 1;
 }
 
 /* The words are changed in place, as nothing is looked up in their interner any more. */
-static bool add_trace(struct deriver *deriver, struct counter *counter, size_t id, const uint32_t *event_indexes)
+static bool list_traces(struct deriver *deriver, struct counter *counter, const uint32_t *event_indexes)
+{
+	const struct layout *layout = &deriver->profile->layout;
+	for (size_t id = 0; id < counter->traces.counts.count; id++) {
+		struct span bytes = counter->traces.bytes.entries.items[id];
+		uint32_t *words = (uint32_t *)bytes.data;
+		words[0] = event_indexes[words[0]];
+		if (!key_reader_settle(&counter->reader, words + 1))
+			return false;
+		struct trace trace = { words + 1, layout->children_slot ? context_of(deriver, words) : 1,
+				       (uint32_t)(bytes.size / sizeof *words) - trace_head_words(layout),
+				       &counter->traces.counts.items[id] };
+		if (!trace.context || !vec_append(&deriver->traces, trace))
+			return false;
+	}
+	return true;
+}
+
+/* Any order serves that keeps equal beginnings together, and puts a stack before those that go on from it. */
+static int compare_traces(const void *left, const void *right, void *key_words)
+{
+	const struct trace *a = left, *b = right;
+	if (a->context != b->context)
+		return COMPARE(a->context, b->context);
+	uint32_t skipped = *(const uint32_t *)key_words;
+	int order = memcmp(a->keys + skipped, b->keys + skipped, MIN(a->depth, b->depth) * sizeof *a->keys);
+	return order ? order : COMPARE(a->depth, b->depth);
+}
+
+static bool list_sites(struct stacks *stacks)
+{
+	size_t count = stacks->steps.bytes.entries.count;
+	if (count && !vec_extend_to(&stacks->sites, count + 1))
+		return false;
+	for (uint32_t id = 1; id <= count; id++)
+		stacks->sites.items[id] = step_at(&stacks->steps, id)->site;
+	return true;
+}
+
+static bool derive(struct deriver *deriver, const uint32_t *event_indexes)
 {
 	struct profile *profile = deriver->profile;
-	struct stacks *stacks = profile->stacks;
-	struct span bytes = counter->traces.bytes.entries.items[id];
-	uint32_t *words = (uint32_t *)bytes.data, head = trace_head_words(&profile->layout);
-	struct trace trace = {
-		.number = ++stacks->trace_count,
-		.event = event_indexes[words[0]],
-		.depth = (uint32_t)(bytes.size / sizeof *words) - head,
-		.keys = words + 1,
-		.steps = words + head,
-		.counts = counter->traces.counts.items[id],
-	};
-	struct path path = { trace.steps, trace.depth, trace.counts.samples, trace.counts.period };
-	if (!key_reader_settle(&counter->reader, trace.keys) ||
-	    (profile->options.call_trees && !vec_append(&stacks->paths, path)))
+	if (!list_sites(profile->stacks) || !vec_extend_to(&deriver->callers, profile->stacks->sites.count))
 		return false;
-	trace.own = row_of(profile, trace.keys, trace.event);
-	return trace.own && add_passage(profile, &trace, trace.own, 0) &&
-	       (!profile->layout.children_slot || add_callers(deriver, &trace));
+	vec_each(counter, &profile->counters)
+		if (!list_traces(deriver, counter, event_indexes))
+			return false;
+	if (sorts_traces(profile) && deriver->traces.count)
+		qsort_r(deriver->traces.items, deriver->traces.count, sizeof(struct trace), compare_traces,
+			&profile->layout.key_words);
+	vec_each(trace, &deriver->traces)
+		if (!add_trace(deriver, trace))
+			return false;
+	return true;
 }
 
 bool stacks_derive(struct profile *profile, const uint32_t *event_indexes)
@@ -137,17 +207,15 @@ bool stacks_derive(struct profile *profile, const uint32_t *event_indexes)
 	for (const struct column *column = layout->columns; column < layout->columns + layout->count; column++)
 		if (column->key && column->key->subject == SUBJECT_CODE)
 			memset(deriver.of_code + column->place, true, key_words(column->key));
-
-	bool done = vec_extend_to(&deriver.callers, profile->stacks->steps.bytes.entries.count + 1);
+	bool done = derive(&deriver, event_indexes);
 	vec_each(counter, &profile->counters) {
-		for (size_t id = 0; done && id < counter->traces.counts.count; id++)
-			done = add_trace(&deriver, counter, id, event_indexes);
 		if (profile->options.call_trees)
 			arena_adopt(&profile->arena, &counter->traces.bytes.arena);
 		traces_free(&counter->traces);
 	}
 	interner_free(&deriver.contexts);
 	vec_free(&deriver.callers);
+	vec_free(&deriver.traces);
 	return done;
 }
 
@@ -164,6 +232,7 @@ void stacks_free(struct stacks *stacks)
 	if (!stacks)
 		return;
 	interner_free(&stacks->steps.bytes);
+	vec_free(&stacks->sites);
 	vec_free(&stacks->paths);
 	vec_free(&stacks->passages);
 	vec_free(&stacks->rows);

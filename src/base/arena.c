@@ -3,12 +3,14 @@
 #include <stdarg.h>
 #include <stdio.h>
 
+#include "base/pages.h"
+
 /* Blocks start small because there is an arena per binary, and most hold little. */
 enum { FIRST_BLOCK_SIZE = 1024, LARGEST_BLOCK_SIZE = 256 * 1024 };
 
 struct arena_block {
 	struct arena_block *older;
-	size_t size;
+	size_t size, total; /* with the older ones */
 	_Alignas(8) uint8_t bytes[];
 };
 
@@ -16,9 +18,17 @@ static bool add_block(struct arena *arena, size_t wanted)
 {
 	size_t usual = arena->blocks ? MIN(arena->blocks->size * 2, LARGEST_BLOCK_SIZE) : FIRST_BLOCK_SIZE;
 	size_t size = MAX(wanted, usual);
-	struct arena_block *block = malloc(sizeof *block + size);
+	size_t before = arena->blocks ? arena->blocks->total : 0;
+	struct arena_block *block;
+	if (before < HUGE_PAGE_SIZE && size < HUGE_PAGE_SIZE) {
+		block = malloc(sizeof *block + size);
+	} else {
+		size = (size_t)round_up(sizeof *block + size, HUGE_PAGE_SIZE) - sizeof *block;
+		block = allocate_huge_pages(sizeof *block + size);
+	}
 	if (!block)
 		return false;
+	block->total = before + size;
 	block->older = arena->blocks;
 	block->size = size;
 	*arena = (struct arena){ block, block->bytes, size };
@@ -91,6 +101,7 @@ void arena_reset(struct arena *arena)
 	if (!newest)
 		return;
 	free_blocks(TAKE(newest->older));
+	newest->total = newest->size;
 	*arena = (struct arena){ newest, newest->bytes, newest->size };
 }
 

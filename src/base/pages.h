@@ -5,7 +5,7 @@
 
 enum { HUGE_PAGE_SIZE = 2 * 1024 * 1024 };
 
-/* Only advice, and only for the whole huge pages within. */
-void prefer_huge_pages(void *start, size_t size);
+/* Like malloc(), for a multiple of HUGE_PAGE_SIZE. */
+void *allocate_huge_pages(size_t size);
 /* calloc() for the slots of a hash table. */
 void *calloc_scattered(size_t count, size_t size);

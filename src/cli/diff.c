@@ -31,7 +31,8 @@ static enum sift_status parse_method(void *target, const char *text, struct sift
 	const char *weights = starts_with(text, "wdiff:") ? strchr(text, ':') + 1 : "";
 	if (parse_weight(&weights, ',', &options->baseline_weight) && parse_weight(&weights, '\0', &options->weight))
 		return SIFT_OK;
-	return fail(err, SIFT_INVALID, "--compute wants delta, delta-abs, ratio or wdiff:WEIGHT,WEIGHT, not '%s'", text);
+	return fail(err, SIFT_INVALID, "--compute wants delta, delta-abs, ratio or wdiff:WEIGHT,WEIGHT, not '%s'",
+		    text);
 }
 
 static const char examples[] =
@@ -62,8 +63,7 @@ static enum sift_status parse_diff_flags(struct diff_request *request, struct ru
 		{ FLAG_TEXT, 0, "pid", &filters->pids, "PID,...", "only these processes" },
 		{ FLAG_TEXT, 0, "tid", &filters->tids, "TID,...", "only these threads" },
 		{ FLAG_TEXT, 0, "cpu", &filters->cpus, "CPU,...", "only these CPUs, such as 0,4-7" },
-		{ FLAG_TEXT, 0, "time", &request->times, "RANGE",
-		  "as in report; RANGE:RANGE gives each file its own" },
+		{ FLAG_TEXT, 0, "time", &request->times, "RANGE", "as in report; RANGE:RANGE gives each file its own" },
 		{ FLAG_CALL, 0, "percentage", &request->profile.relative, "HOW",
 		  "absolute (default), or relative to what filters keep", parse_percentage },
 		{ FLAG_TEXT, 't', "field-separator", &style->table.separator, "TEXT", "put this between the columns" },
@@ -113,8 +113,9 @@ static void note_lone_events(struct run *run, const struct profile *profile)
 	vec_each(histogram, &profile->histograms) {
 		const struct member *member = histogram->members.items;
 		if (!baseline_event(profile, histogram))
-			notes_add(&run->notes, NOTE_WARNING, "the baseline has no event like %s of %s, so it is left out",
-				  member->event->name, run->inputs.items[member->input]);
+			notes_add(&run->notes, NOTE_WARNING,
+				  "the baseline has no event like %s of %s, so it is left out", member->event->name,
+				  run->inputs.items[member->input]);
 		else if (histogram->members.count == 1)
 			notes_add(&run->notes, NOTE_WARNING, "only %s has samples of %s",
 				  run->inputs.items[member->input], member->event->name);
@@ -128,7 +129,8 @@ static enum sift_status present(struct diff_request *request, struct run *run, c
 {
 	for (uint32_t i = 1; i < profile->layout.count; i++)
 		if (profile->layout.columns[i].measure)
-			return fail(err, SIFT_INVALID, "diff cannot sort by %s", profile->layout.columns[i].measure->name);
+			return fail(err, SIFT_INVALID, "diff cannot sort by %s",
+				    profile->layout.columns[i].measure->name);
 	request->style.paths = run->inputs.items;
 	style_for_run(&request->style.table, request->colour, run);
 	note_lone_events(run, profile);
@@ -147,7 +149,8 @@ enum sift_status command_diff(struct run *run, int argc, char **argv, struct sif
 	TRY(check_separator(&request.style.table, err));
 	TRY_ALLOC(list_inputs(run, request.files), err);
 	if (request.style.comparison.order >= run->inputs.count)
-		return fail(err, SIFT_INVALID, "--order wants a number below %zu, that of the files", run->inputs.count);
+		return fail(err, SIFT_INVALID, "--order wants a number below %zu, that of the files",
+			    run->inputs.count);
 	request.profile.keys.verbose &= !request.style.table.quiet;
 	AUTO_FREE char *times = request.times ? strdup(request.times) : NULL;
 	TRY_ALLOC(times || !request.times, err);

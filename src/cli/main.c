@@ -40,9 +40,9 @@ static void print_usage(struct out *out)
 static enum sift_status refuse_command(const char *name, struct sift_error *err)
 {
 	static const char *const perf_commands[] = {
-		"archive", "bench",	 "buildid-cache", "check", "config", "daemon",	  "data",
-		"ftrace",   "inject",  "iostat", "kallsyms",	  "kmem",  "kvm",    "kwork",	  "list", "lock",
-		"mem",	    "probe",   "sched",	  "stat",  "test",   "timechart", "top",  "trace",
+		"archive", "bench",  "buildid-cache", "check", "config", "daemon",    "data", "ftrace",
+		"inject",  "iostat", "kallsyms",      "kmem",  "kvm",	 "kwork",     "list", "lock",
+		"mem",	   "probe",  "sched",	      "stat",  "test",	 "timechart", "top",  "trace",
 	};
 	for (size_t i = 0; i < COUNT_OF(perf_commands); i++)
 		if (same_text(name, perf_commands[i]))

@@ -235,6 +235,13 @@ bool sample_parse_trailer(const struct event *event, const struct record *record
 	return !cursor_overran(&in);
 }
 
+uint64_t sample_peek_ip(const struct event *event, const struct record *record)
+{
+	struct cursor in = record_body(record);
+	optional_word(&in, event->attr.sample_type & SAMPLE_IDENTIFIER);
+	return optional_word(&in, event->attr.sample_type & SAMPLE_IP);
+}
+
 struct record_stamp record_peek(const struct event *event, const struct record *record)
 {
 	struct record_stamp stamp = { .time = NO_TIME, .pid = -1, .tid = -1 };

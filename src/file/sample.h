@@ -85,6 +85,8 @@ struct record_stamp {
 };
 
 struct record_stamp record_peek(const struct event *event, const struct record *record);
+/* Of a SAMPLE record; 0 if it has none. */
+uint64_t sample_peek_ip(const struct event *event, const struct record *record);
 /* The bytes that the trailer takes at the end of this event's other records. */
 uint32_t trailer_size(const struct attr *attr);
 

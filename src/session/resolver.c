@@ -137,6 +137,29 @@ bool resolve_together(struct resolver *resolver, const struct code_address *addr
 	return true;
 }
 
+void resolve_ahead(struct resolver *resolver, const struct code_address *addresses, size_t count)
+{
+	struct code_address missing[MAX_RESOLVED_TOGETHER];
+	const struct frame *frames[MAX_RESOLVED_TOGETHER];
+	size_t missing_count = 0;
+	for (size_t i = 0; i < count; i++) {
+		uint64_t view = view_of(addresses[i].space, addresses[i].mode);
+		const struct cached_frame *cached = cache_place(resolver, view, addresses[i].ip);
+		__builtin_prefetch(cached->frame);
+		missing[missing_count] = addresses[i];
+		missing_count += (cached->view != view) | (cached->ip != addresses[i].ip);
+	}
+	if (!missing_count || !resolve_together(resolver, missing, missing_count, frames))
+		return;
+	for (size_t i = 0; i < missing_count; i++) {
+		uint64_t view = view_of(missing[i].space, missing[i].mode);
+		/* Generated code may be another function at each time. */
+		if (!frames[i]->object || frames[i]->object->kind != OBJECT_JIT)
+			*cache_place(resolver, view, missing[i].ip) =
+				(struct cached_frame){ view, missing[i].ip, frames[i] };
+	}
+}
+
 const struct frame *visit_frame(const struct visit *visit, enum cpu_mode mode, uint64_t ip)
 {
 	return resolve_frame(visit, mode, ip);

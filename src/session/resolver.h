@@ -69,12 +69,24 @@ struct cached_frame resolve_uncached(const struct visit *visit, enum cpu_mode mo
 /* Expands the resolver's stack in place. False when memory runs out. */
 MUST_CHECK bool add_inline_frames(struct resolver *resolver);
 
+/* Puts the frames of addresses that are about to be asked for into the cache, as far as memory allows. */
+void resolve_ahead(struct resolver *resolver, const struct code_address *addresses, size_t count);
+
+static inline uint64_t view_of(const struct space *space, enum cpu_mode mode)
+{
+	return (space ? space->serial + 1 : 1) << 3 | mode;
+}
+
+static inline struct cached_frame *cache_place(struct resolver *resolver, uint64_t view, uint64_t ip)
+{
+	return &resolver->cache[hash_u64(ip + (view << 24)) >> (64 - FRAME_CACHE_BITS)];
+}
+
 /* visit_frame(), with the common case in line. */
 static inline const struct frame *resolve_frame(const struct visit *visit, enum cpu_mode mode, uint64_t ip)
 {
-	const struct space *space = visit_space(visit, mode);
-	uint64_t view = (space ? space->serial + 1 : 1) << 3 | mode;
-	struct cached_frame *cached = &visit->resolver->cache[hash_u64(ip + (view << 24)) >> (64 - FRAME_CACHE_BITS)];
+	uint64_t view = view_of(visit_space(visit, mode), mode);
+	struct cached_frame *cached = cache_place(visit->resolver, view, ip);
 	if (UNLIKELY(cached->view != view || cached->ip != ip || !cached->frame))
 		*cached = resolve_uncached(visit, mode, ip, view);
 	return cached->frame;

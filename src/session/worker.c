@@ -91,6 +91,24 @@ enum sift_status show_record_and_sample(struct worker *worker, const struct item
 	return worker_deliver_sample(worker, visit, err);
 }
 
+/* One at a time, each sample would wait for its own cache misses. */
+static void look_ahead(struct worker *worker, const struct item *items, size_t count)
+{
+	struct code_address addresses[MAX_RESOLVED_TOGETHER];
+	size_t found = 0;
+	for (size_t i = 0; i < count; i++)
+		__builtin_prefetch(items[i].record.data + RECORD_HEADER_SIZE);
+	for (const struct item *item = items; item < items + count; item++) {
+		enum cpu_mode mode = record_mode(&item->record);
+		uint64_t ip = item->show == show_sample ? sample_peek_ip(item->event, &item->record) : 0;
+		if (ip && (mode == MODE_USER || mode == MODE_KERNEL))
+			addresses[found++] =
+				(struct code_address){ mode == MODE_USER ? item->user_space : item->kernel_space, ip,
+						       mode };
+	}
+	resolve_ahead(&worker->resolver, addresses, found);
+}
+
 void worker_run(struct worker *worker, struct batch *batch)
 {
 	struct visit visit = { .resolver = &worker->resolver };
@@ -98,6 +116,9 @@ void worker_run(struct worker *worker, struct batch *batch)
 	batch->status = SIFT_OK;
 	for (size_t i = 0; i < batch->items.count && batch->status == SIFT_OK; i++) {
 		const struct item *item = &batch->items.items[i];
+		/* A sample that a filter drops must not cause symbols to be read. */
+		if (i % MAX_RESOLVED_TOGETHER == 0 && !worker->filter && !worker->consumer->raw_samples)
+			look_ahead(worker, item, MIN(batch->items.count - i, (size_t)MAX_RESOLVED_TOGETHER));
 		if (i + 2 < batch->items.count)
 			__builtin_prefetch(item[2].record.data);
 		visit.record = &item->record;

@@ -58,7 +58,8 @@ static bool add_columns(struct printer *printer)
 	const struct diff_style *style = printer->style;
 	bool added = add_column(printer, BASELINE, 0) && (!style->periods || add_column(printer, BASELINE_PERIOD, 0));
 	for (uint32_t input = 1; added && input < printer->profile->inputs; input++)
-		added = add_column(printer, RESULT, input) && (!style->formula || add_column(printer, FORMULA, input)) &&
+		added = add_column(printer, RESULT, input) &&
+			(!style->formula || add_column(printer, FORMULA, input)) &&
 			(!style->periods || add_column(printer, PERIOD, input));
 	return added;
 }

@@ -8,8 +8,8 @@
 #include "text/report/percent.h"
 #include "text/report/table.h"
 
-/* The first rows have the largest trees, so with trees a run is short. */
-enum { ROWS_PER_RUN = 1024, ROWS_WITH_TREES_PER_RUN = 16, PREFETCH_DISTANCE = 8 };
+/* A run's text stays in the cache. The first rows have the largest trees, so with trees a run is short. */
+enum { BYTES_PER_RUN = 256 * 1024, ROWS_WITH_TREES_PER_RUN = 16, PREFETCH_DISTANCE = 8 };
 
 struct scribe {
 	struct out text;
@@ -101,10 +101,12 @@ static bool write_run(void *context, size_t run, uint32_t worker)
 	for (size_t i = run * writer->rows_per_run; i < MIN(count, (run + 1) * writer->rows_per_run); i++) {
 		/* Sorted rows lie all over memory. */
 		if (i + 2 * (size_t)PREFETCH_DISTANCE < count) {
-			__builtin_prefetch(rows[i + 2 * (size_t)PREFETCH_DISTANCE]);
-			__builtin_prefetch(rows[i + 2 * (size_t)PREFETCH_DISTANCE]->counts + SLOT_PERIOD);
-			__builtin_prefetch(rows[i + PREFETCH_DISTANCE]->keys);
-			__builtin_prefetch(rows[i + PREFETCH_DISTANCE]->keys + writer->table.profile->layout.key_words);
+			const struct row *later = rows[i + 2 * (size_t)PREFETCH_DISTANCE];
+			const uint32_t *keys = rows[i + PREFETCH_DISTANCE]->keys;
+			__builtin_prefetch(later);
+			__builtin_prefetch(later->counts + SLOT_PERIOD);
+			__builtin_prefetch(keys);
+			__builtin_prefetch(keys + writer->table.profile->layout.key_words);
 		}
 		if (is_row_shown(&writer->table, i))
 			print_entry(scribe, &writer->table, i);
@@ -126,12 +128,15 @@ static bool print_histogram(struct out *out, const struct profile *profile, cons
 {
 	struct writer writer = {
 		.out = out,
-		.rows_per_run = profile->options.call_trees ? ROWS_WITH_TREES_PER_RUN : ROWS_PER_RUN,
 		.scribes = scribes,
 		.lock = PTHREAD_MUTEX_INITIALIZER,
 		.turn_ended = PTHREAD_COND_INITIALIZER,
 	};
 	text_table_init(&writer.table, profile, histogram, style);
+	size_t width = 1;
+	for (uint32_t i = 0; i < writer.table.count; i++)
+		width += writer.table.columns[i].width;
+	writer.rows_per_run = profile->options.call_trees ? ROWS_WITH_TREES_PER_RUN : BYTES_PER_RUN / width + 1;
 	if (!style->quiet) {
 		print_totals(out, profile, histogram);
 		print_table_header(out, &writer.table);

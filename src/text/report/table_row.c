@@ -2,9 +2,17 @@
 #include "text/report/percent.h"
 #include "text/report/table.h"
 
-static void pad_to(struct out *out, size_t start, uint32_t width)
+/* Most cells lack only a few blanks, and a fixed size needs no call. */
+static inline void pad_to(struct out *out, size_t start, uint32_t width)
 {
-	out_repeat(out, ' ', (int64_t)(start + width) - (int64_t)out->size);
+	enum { FEW = 32 };
+	int64_t count = (int64_t)(start + width) - (int64_t)out->size;
+	if (count > FEW) {
+		out_repeat(out, ' ', count);
+	} else if (count > 0 && out_room(out, FEW)) {
+		memset(out->data + out->size, ' ', FEW);
+		out->size += (size_t)count;
+	}
 }
 
 static void print_breakdown(struct out *out, const struct text_table *table, const struct text_column *text,
@@ -80,8 +88,9 @@ static void hide_separators(struct out *out, size_t start, const char *separator
 		*at++ = '.';
 }
 
-static void print_key(struct out *out, const struct text_table *table, const struct text_column *text,
-		      const struct row *row, bool last)
+static inline __attribute__((always_inline)) void print_key(struct out *out, const struct text_table *table,
+							    const struct text_column *text, const struct row *row,
+							    bool last)
 {
 	const struct profile *profile = table->profile;
 	uint32_t flags = text->column->key->flags;
@@ -108,7 +117,7 @@ void print_table_cell(struct out *out, const struct text_table *table, const str
 		print_measure(out, table, text, row, last);
 }
 
-static void print_gap(struct out *out, const struct text_table *table, bool first)
+static inline void print_gap(struct out *out, const struct text_table *table, bool first)
 {
 	if (LIKELY(!table->style->separator))
 		out_bytes(out, "  ", 2);
@@ -151,7 +160,10 @@ void print_table_row(struct out *out, const struct text_table *table, const stru
 	} else {
 		for (uint32_t i = 0; i < table->count; i++) {
 			print_gap(out, table, i == 0);
-			print_table_cell(out, table, &table->columns[i], row, i + 1 == table->count);
+			if (table->columns[i].column->key)
+				print_key(out, table, &table->columns[i], row, i + 1 == table->count);
+			else
+				print_measure(out, table, &table->columns[i], row, i + 1 == table->count);
 		}
 	}
 	out_char(out, '\n');
