@@ -2,12 +2,6 @@
 #include "session/resolver.h"
 #include "symbols/source.h"
 
-/* Innermost first. The last is the function itself, at the line of its outermost inlined call. */
-struct inline_frames {
-	uint32_t count;
-	struct frame frames[];
-};
-
 static const struct inline_frames nothing_inlined;
 
 static const struct inline_frames *share_frames(struct frames *frames, const struct frame *frame,
@@ -52,6 +46,12 @@ static const struct inline_frames *find_inlines(struct frames *frames, struct fr
 		frame->inlines = share_frames(frames, frame, calls, count);
 	pthread_mutex_unlock(&frames->lock);
 	return frame->inlines;
+}
+
+const struct inline_frames *visit_inline_frames(const struct visit *visit, const struct frame *frame)
+{
+	const struct inline_frames *inlines = atomic_load_explicit(&frame->inlines, memory_order_acquire);
+	return inlines ? inlines : find_inlines(visit->resolver->frames, (struct frame *)frame);
 }
 
 bool add_inline_frames(struct resolver *resolver)

@@ -31,6 +31,37 @@ static bool is_after_call(const struct frame *frame)
 	return frame && frame->symbol && frame->address > frame->symbol->start;
 }
 
+/* Addresses of a chain that were not in the cache. They are resolved together, so that their cache misses overlap. */
+struct misses {
+	size_t count;
+	struct code_address addresses[MAX_RESOLVED_TOGETHER];
+	struct stack_entry *entries[MAX_RESOLVED_TOGETHER];
+};
+
+static bool resolve_misses(const struct visit *visit, struct misses *misses)
+{
+	resolve_ahead(visit->resolver, misses->addresses, misses->count);
+	for (size_t i = 0; i < misses->count; i++)
+		if (!(misses->entries[i]->frame =
+			      resolve_frame(visit, misses->addresses[i].mode, misses->addresses[i].ip)))
+			return false;
+	misses->count = 0;
+	return true;
+}
+
+static inline bool resolve_soon(const struct visit *visit, struct misses *misses, struct code_address address,
+				struct stack_entry *entry)
+{
+	uint64_t view = view_of(address.space, address.mode);
+	const struct cached_frame *cached = cache_place(visit->resolver, view, address.ip);
+	*entry = (struct stack_entry){ cached->frame, address.ip };
+	if (LIKELY(cached->view == view && cached->ip == address.ip && cached->frame))
+		return true;
+	misses->addresses[misses->count] = address;
+	misses->entries[misses->count++] = entry;
+	return misses->count < MAX_RESOLVED_TOGETHER || resolve_misses(visit, misses);
+}
+
 /* Reads at most `limit` addresses. False when memory runs out. */
 static bool read_chain(const struct visit *visit, size_t limit, bool with_user, struct chain_reading *reading)
 {
@@ -38,34 +69,35 @@ static bool read_chain(const struct visit *visit, size_t limit, bool with_user, 
 	struct words chain = visit->sample.chain;
 	if (!vec_reserve(&resolver->stack, (size_t)chain.count + 1))
 		return false;
-	struct stack_entry *entries = resolver->stack.items;
+	struct misses misses;
+	misses.count = 0;
 	size_t count = 0, leaf = 0;
-	enum cpu_mode mode = MODE_USER;
+	struct code_address at = { visit->user_space, .mode = MODE_USER };
 	*reading = (struct chain_reading){ .user_leaf = NO_USER_FRAME };
 	for (uint32_t i = 0; i < chain.count && count < limit; i++) {
-		uint64_t ip = words_at(chain, i);
-		if (LIKELY(ip < CONTEXT_FIRST)) {
-			entries[count] = (struct stack_entry){ resolve_frame(visit, mode, ip), ip };
-			if (UNLIKELY(resolver->exact_call_sites) && count > leaf && is_after_call(entries[count].frame))
-				entries[count] = (struct stack_entry){ resolve_frame(visit, mode, ip - 1), ip - 1 };
-			if (!entries[count++].frame)
+		at.ip = words_at(chain, i);
+		if (LIKELY(at.ip < CONTEXT_FIRST)) {
+			if (UNLIKELY(resolver->exact_call_sites) && count > leaf)
+				at.ip -= is_after_call(resolve_frame(visit, at.mode, at.ip));
+			if (!resolve_soon(visit, &misses, at, &resolver->stack.items[count++]))
 				return false;
 			continue;
 		}
-		leaf = count;
-		if (!mode_of_marker(ip, &mode)) {
+		if (!mode_of_marker(at.ip, &at.mode)) {
 			*reading = (struct chain_reading){ NO_USER_FRAME, .discarded = true };
 			count = 0;
 			break;
 		}
-		if (mode == MODE_USER && reading->user_leaf == NO_USER_FRAME) {
+		at.space = visit_space(visit, at.mode);
+		leaf = count;
+		if (at.mode == MODE_USER && reading->user_leaf == NO_USER_FRAME) {
 			reading->user_leaf = count;
 			if (!with_user)
 				break;
 		}
 	}
 	resolver->stack.count = count;
-	return true;
+	return !misses.count || resolve_misses(visit, &misses);
 }
 
 static bool append_user_address(const struct visit *visit, uint64_t ip)

@@ -43,6 +43,13 @@ struct frame {
 	_Atomic(const struct unwind_rule *) rule;
 };
 
+/* Innermost first; the last is the function itself, at the line of its outermost inlined call. None if nothing is
+ * inlined. */
+struct inline_frames {
+	uint32_t count;
+	struct frame frames[];
+};
+
 struct stack_entry {
 	const struct frame *frame;
 	uint64_t ip;
@@ -92,6 +99,8 @@ struct visit {
 MUST_CHECK enum sift_status visit_stack(const struct visit *visit, struct stack *stack, struct sift_error *err);
 MUST_CHECK enum sift_status visit_stack_without_inlines(const struct visit *visit, struct stack *stack,
 							struct sift_error *err);
+/* What visit_stack() puts in place of one frame of the latter. NULL when memory runs out. */
+const struct inline_frames *visit_inline_frames(const struct visit *visit, const struct frame *frame);
 /* The frame of a code address in the given mode. NULL when memory runs out. */
 const struct frame *visit_frame(const struct visit *visit, enum cpu_mode mode, uint64_t ip);
 /* The same for an address whose mode was not recorded, such as the end of a branch: the sample's, else the other. */

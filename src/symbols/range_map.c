@@ -59,7 +59,7 @@ static bool flatten(const struct range_map *map, struct range_map *flat)
 	return true;
 }
 
-bool range_map_finish(struct range_map *map)
+static bool make_disjoint(struct range_map *map)
 {
 	bool sorted = true, apart = true;
 	for (size_t i = 1; i < map->count; i++) {
@@ -77,15 +77,46 @@ bool range_map_finish(struct range_map *map)
 	return flattened;
 }
 
+/* Without it, most steps of a search through a large program's symbols would miss the cache. */
+static bool make_directory(struct range_map *map)
+{
+	enum { RANGES_PER_BLOCK = 4 };
+	uint64_t first = map->items[0].start, extent = vec_last(map).start - first;
+	while (map->block_bits < 63 && extent >> map->block_bits > map->count / RANGES_PER_BLOCK)
+		map->block_bits++;
+	map->block_count = (size_t)(extent >> map->block_bits) + 1;
+	struct range *items =
+		realloc(map->items, map->count * sizeof *items + (map->block_count + 1) * sizeof *map->directory);
+	if (!items)
+		return false;
+	map->items = items;
+	map->capacity = map->count;
+	map->directory = (uint32_t *)(items + map->count);
+	size_t block = 0;
+	for (uint32_t i = 0; i < map->count; i++)
+		while (block <= (map->items[i].start - first) >> map->block_bits)
+			map->directory[block++] = i;
+	map->directory[block] = (uint32_t)map->count;
+	return true;
+}
+
+bool range_map_finish(struct range_map *map)
+{
+	return make_disjoint(map) && (!map->count || make_directory(map));
+}
+
 uint32_t range_map_find(const struct range_map *map, uint64_t address)
 {
-	size_t low = 0, high = map->count;
+	if (!map->directory || address < map->items[0].start)
+		return NO_RANGE;
+	size_t block = (size_t)MIN((address - map->items[0].start) >> map->block_bits, map->block_count - 1);
+	size_t low = map->directory[block], high = map->directory[block + 1];
 	while (low < high) {
 		size_t middle = low + (high - low) / 2;
-		if (map->items[middle].end <= address)
+		if (map->items[middle].start <= address)
 			low = middle + 1;
 		else
 			high = middle;
 	}
-	return low < map->count && map->items[low].start <= address ? map->items[low].value : NO_RANGE;
+	return address < map->items[low - 1].end ? map->items[low - 1].value : NO_RANGE;
 }

@@ -15,6 +15,11 @@ struct range {
 struct range_map {
 	struct range *items;
 	size_t count, capacity;
+
+	/* For each block of addresses, the first range that starts in it or later. It is freed with the items. */
+	uint32_t *directory;
+	size_t block_count;
+	uint32_t block_bits;
 };
 
 /* Both give false when memory runs out. */

@@ -110,16 +110,26 @@ static bool is_listed(const char *name, const char *list)
 	return false;
 }
 
-static void cache_stack_line(struct printer *printer, struct stack_entry entry, struct frame_text *cached)
+/* One text holds the lines of all the calls that were inlined at the address. */
+static void cache_stack_lines(struct printer *printer, const struct visit *visit, struct stack_entry entry,
+			      struct frame_text *cached)
 {
 	const char *stop_at = printer->script->options->stop_at;
-	size_t size;
+	const struct inline_frames *inlines = visit_inline_frames(visit, entry.frame);
+	if (!inlines) {
+		printer_out_of_memory(printer);
+		return;
+	}
 	printer->scratch.size = 0;
-	format_stack_line(entry, printer->layout->fields, &printer->scratch);
+	for (uint32_t depth = 0; depth < MAX(inlines->count, 1) && !cached->ends_stack; depth++) {
+		const struct frame *frame = inlines->count ? &inlines->frames[depth] : entry.frame;
+		format_stack_line((struct stack_entry){ frame, entry.ip }, printer->layout->fields, &printer->scratch);
+		cached->ends_stack = stop_at && frame->name && is_listed(frame->name, stop_at);
+	}
+	size_t size;
 	cached->text = printer_keep_scratch(printer, &size);
 	cached->size = (uint32_t)size;
 	cached->ip = entry.ip;
-	cached->ends_stack = stop_at && entry.frame->name && is_listed(entry.frame->name, stop_at);
 }
 
 /* Another process has the same code at another address. Each of the text's lines that has a tab has the address. */
@@ -141,9 +151,13 @@ static void change_address(struct frame_text *cached, uint64_t ip)
 /* Beyond this size the C library copies faster, with its wider registers. */
 enum { LONG_LINE = 3 * COPY_BLOCK };
 
-static void print_stack_lines(struct printer *printer, struct stack stack, struct out *out)
+static void print_stack_lines(struct printer *printer, const struct visit *visit, struct stack stack, struct out *out)
 {
 	__auto_type cache = &printer->stack_lines[naming_style(printer->layout->fields)];
+	/* Here the cache misses overlap; below, each would wait for the copy before it. */
+	for (uint32_t i = 0; i < stack.count; i++)
+		if (LIKELY(stack.entries[i].frame->id < cache->count))
+			__builtin_prefetch(cache->items[stack.entries[i].frame->id].text);
 	for (uint32_t i = 0; i < stack.count; i++) {
 		struct stack_entry entry = stack.entries[i];
 		if (UNLIKELY(!vec_extend_to(cache, (size_t)entry.frame->id + 1))) {
@@ -152,7 +166,7 @@ static void print_stack_lines(struct printer *printer, struct stack stack, struc
 		}
 		struct frame_text *cached = &cache->items[entry.frame->id];
 		if (UNLIKELY(!cached->text))
-			cache_stack_line(printer, entry, cached);
+			cache_stack_lines(printer, visit, entry, cached);
 		else if (cached->ip != entry.ip)
 			change_address(cached, entry.ip);
 		if (cached->size > LONG_LINE)
@@ -167,7 +181,7 @@ static void print_stack_lines(struct printer *printer, struct stack stack, struc
 /* A chain whose user part was deferred and has not been joined to it ends with a cookie in its place. */
 static bool ends_with_cookie(struct words chain, struct stack stack)
 {
-	return stack.count && chain.count >= 2 && words_at(chain, chain.count - 2) == CONTEXT_USER_DEFERRED &&
+	return chain.count >= 2 && words_at(chain, chain.count - 2) == CONTEXT_USER_DEFERRED &&
 	       words_at(chain, chain.count - 1) == stack.entries[stack.count - 1].ip;
 }
 
@@ -175,14 +189,14 @@ static void print_stack(struct printer *printer, const struct visit *visit, stru
 {
 	struct stack stack = { 0 };
 	if (LIKELY(printer->script->max_stack && printer->status == SIFT_OK))
-		printer->status = visit_stack(visit, &stack, printer->err);
+		printer->status = visit_stack_without_inlines(visit, &stack, printer->err);
 	if (UNLIKELY(printer->status != SIFT_OK))
 		return;
-	bool cookie = attr_has(&visit->event->attr, ATTR_DEFER_CALLCHAIN) && !printer->script->joins_deferred &&
-		      ends_with_cookie(visit->sample.chain, stack);
+	bool cookie = stack.count && attr_has(&visit->event->attr, ATTR_DEFER_CALLCHAIN) &&
+		      !printer->script->joins_deferred && ends_with_cookie(visit->sample.chain, stack);
 	stack.count -= cookie;
 	out_char(out, '\n');
-	print_stack_lines(printer, stack, out);
+	print_stack_lines(printer, visit, stack, out);
 	if (cookie) {
 		struct stack_entry entry = { &(struct frame){ .name = "(cookie)" }, stack.entries[stack.count].ip };
 		format_stack_line(entry, printer->layout->fields, out);
@@ -199,7 +213,7 @@ void print_deferred_stack(struct printer *printer, const struct visit *visit, st
 			printer_out_of_memory(printer);
 			return;
 		}
-		print_stack_lines(printer, (struct stack){ &entry, 1 }, out);
+		print_stack_lines(printer, visit, (struct stack){ &entry, 1 }, out);
 	}
 }
 
