@@ -11,7 +11,7 @@ struct builder {
 	uint8_t level;
 };
 
-static const struct sort_key *const key_tables[] = { general_keys, branch_keys, memory_keys };
+static const struct sort_key *const key_tables[] = { general_keys, branch_keys, memory_keys, type_keys };
 
 static bool name_fits(const char *name, const char *word, bool whole)
 {

@@ -44,6 +44,7 @@ struct key_settings {
 	/* Appends the payload of a tracepoint's sample as text, on any thread. May be NULL. */
 	void (*print_payload)(void *context, const struct visit *visit, struct out *text);
 	void *payload_context;
+	struct type_finder *types; /* of the recording */
 };
 
 struct key_input {
@@ -84,7 +85,7 @@ struct sort_key {
 };
 
 /* Each ends with a zeroed row. An abbreviation means the first key that it fits. */
-extern const struct sort_key general_keys[], branch_keys[], memory_keys[];
+extern const struct sort_key general_keys[], branch_keys[], memory_keys[], type_keys[];
 
 /* Parts that the tables share. */
 void describe_mode(struct out *text, enum cpu_mode mode);

@@ -19,6 +19,12 @@
 #define MUST_CHECK __attribute__((warn_unused_result))
 /* -1, 0 or 1, for sort callbacks. */
 #define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
+#define SWAP(a, b)                                                                                                     \
+	do {                                                                                                           \
+		__auto_type swapped_ = (a);                                                                            \
+		(a) = (b);                                                                                             \
+		(b) = swapped_;                                                                                        \
+	} while (0)
 
 #define NS_PER_SECOND UINT64_C(1000000000)
 

@@ -3,6 +3,7 @@
 #include <errno.h>
 
 #include "text/trace/tracepoints.h"
+#include "types/data_type.h"
 
 static void print_payload(void *tracepoints, const struct visit *visit, struct out *text)
 {
@@ -21,8 +22,13 @@ static enum sift_status add_input(struct profile *profile, struct open_input inp
 	keys.recording = input.recording;
 	keys.print_payload = print_payload;
 	keys.payload_context = tracepoints_new(input.recording);
-	TRY_ALLOC(keys.payload_context, err);
-	enum sift_status status = profile_add(profile, input.session, &keys, err);
+	keys.types = type_finder_new(input.recording->notes);
+	enum sift_status status;
+	if (keys.payload_context && keys.types)
+		status = profile_add(profile, input.session, &keys, err);
+	else
+		status = no_memory(err);
+	type_finder_free(keys.types);
 	tracepoints_free(keys.payload_context);
 	return status;
 }

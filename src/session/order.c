@@ -3,13 +3,6 @@
 #include "base/io.h"
 #include "base/out.h"
 
-#define SWAP(a, b)                                                                                                     \
-	do {                                                                                                           \
-		__auto_type swapped_ = (a);                                                                            \
-		(a) = (b);                                                                                             \
-		(b) = swapped_;                                                                                        \
-	} while (0)
-
 static size_t end_of_rise(const struct order_key *keys, size_t start, size_t count)
 {
 	size_t end = MIN(start + 1, count);

@@ -4,10 +4,9 @@
 
 #include "base/table.h"
 #include "symbols/demangle.h"
+#include "symbols/dwarf_units.h"
 #include "symbols/split_unit.h"
 #include "symbols/store.h"
-
-enum { MAX_DIE_DEPTH = 1024 };
 
 /* An inlined call. */
 struct scope {
@@ -18,7 +17,7 @@ struct scope {
 
 struct unit {
 	Dwarf_Die die; /* with split DWARF, the skeleton's */
-	bool is_skeleton, indexed;
+	bool indexed;
 	struct split_unit *split;
 	VEC(struct scope) scopes;
 	struct range_map innermost;
@@ -44,34 +43,15 @@ struct source_index {
 	struct arena arena;
 };
 
-static bool add_ranges(struct range_map *map, Dwarf_Die *die, struct range model)
+static bool add_units(struct source_index *index)
 {
-	Dwarf_Addr base, start, end;
-	for (ptrdiff_t next = 0; (next = dwarf_ranges(die, next, &base, &start, &end)) > 0;)
-		if (!add_code_range(map, model, start, end))
+	AUTO_VEC struct dies roots = { 0 };
+	if (!list_units(index->object, index->dwarf, &roots, &index->unit_ranges))
+		return false;
+	vec_each(root, &roots)
+		if (!vec_append(&index->units, (struct unit){ *root }))
 			return false;
 	return true;
-}
-
-static bool list_units(struct source_index *index)
-{
-	struct unit unit = { 0 };
-	uint8_t type;
-	int result;
-	for (Dwarf_CU *cu = NULL;
-	     (result = dwarf_get_units(index->dwarf, cu, &cu, NULL, &type, &unit.die, NULL)) == 0;) {
-		if (type != DW_UT_compile && type != DW_UT_skeleton)
-			continue;
-		unit.is_skeleton = type == DW_UT_skeleton;
-		/* Of the units that each have a copy of one function, the linker kept the first one's. */
-		uint32_t number = (uint32_t)index->units.count;
-		if (!vec_append(&index->units, unit) ||
-		    !add_ranges(&index->unit_ranges, &unit.die, (struct range){ .value = number, .priority = ~number }))
-			return false;
-	}
-	if (result < 0)
-		note_bad_dwarf(index->object);
-	return range_map_finish(&index->unit_ranges);
 }
 
 static struct source_index *index_of(struct object *object)
@@ -85,7 +65,7 @@ static struct source_index *index_of(struct object *object)
 		*index = (struct source_index){ .lock = PTHREAD_MUTEX_INITIALIZER, .object = object, .dwarf = dwarf };
 	else
 		object_close_dwarf(dwarf);
-	if (index && list_units(index)) {
+	if (index && add_units(index)) {
 		contents->source = index;
 	} else if (dwarf) {
 		source_index_free(index);
@@ -93,26 +73,6 @@ static struct source_index *index_of(struct object *object)
 	}
 	once_end(&contents->source_once);
 	return contents->source;
-}
-
-static bool may_hold_code(Dwarf_Die *die, int tag)
-{
-	switch (tag) {
-	case DW_TAG_subprogram:
-		return !dwarf_hasattr(die, DW_AT_declaration);
-	case DW_TAG_inlined_subroutine:
-	case DW_TAG_lexical_block:
-	case DW_TAG_try_block:
-	case DW_TAG_catch_block:
-	case DW_TAG_namespace:
-	case DW_TAG_module:
-	case DW_TAG_class_type:
-	case DW_TAG_structure_type:
-	case DW_TAG_union_type:
-		return true;
-	default:
-		return false;
-	}
 }
 
 static void note_too_deep(const struct object *object, const char *what, int limit)
@@ -127,7 +87,7 @@ static bool add_scope(struct unit *unit, Dwarf_Die *die, uint32_t caller, uint32
 	if (!vec_append(&unit->scopes, (struct scope){ *die, caller }))
 		return false;
 	return unit->split ? split_unit_add_ranges(unit->split, die, model, &unit->innermost)
-			   : add_ranges(&unit->innermost, die, model);
+			   : add_die_ranges(&unit->innermost, die, model.value, model.priority);
 }
 
 /* Where the walk of a unit stands. */
@@ -177,7 +137,7 @@ static const char *text_attribute(Dwarf_Die *die, uint32_t name)
 static void index_unit(struct source_index *index, struct unit *unit)
 {
 	unit->indexed = true;
-	if (unit->is_skeleton && !(unit->split = split_unit_open(index->object, &index->package, &unit->die)))
+	if (is_skeleton(&unit->die) && !(unit->split = split_unit_open(index->object, &index->package, &unit->die)))
 		notes_add(
 			index->object->contents->store->recording->notes, NOTE_WARNING,
 			"%s: inlined calls may be missing; put the .dwo files or the .dwp file of this build beside it",

@@ -2,11 +2,12 @@
  * Which member of which type does an instruction read or write? The answer comes from the machine code and DWARF
  * alone. A function is analysed once, when the first of its addresses is asked for:
  *
- *	code.c		decodes it into basic blocks
  *	scope.c		reads where DWARF puts its variables
+ *	code.c		decodes it into basic blocks
  *	flow.c		a forward data flow gives each register and spill slot a symbolic value
- *	infer.c		types the values: from variables, through loads, sums, joins and calls
- *	access.c	picks the object that an address lies in, and layout.c the member
+ *	locations.c	learns from variables and calls what those values point at
+ *	infer.c		finds the pointer in each address, through loads, sums and joins
+ *	candidate.c	weighs the types that the address may lie in, and member.c picks the member
  *
  * Where the evidence conflicts, or an access does not fit the member, the answer is unknown.
  */

@@ -1,0 +1,30 @@
+/* What the readers of lines and of types share: finding the unit of an address, and walking its entries. */
+#pragma once
+
+#include <elfutils/libdw.h>
+
+#include "symbols/object.h"
+#include "symbols/range_map.h"
+
+enum { MAX_DIE_DEPTH = 1024 };
+
+struct dies {
+	Dwarf_Die *items;
+	size_t count, capacity;
+};
+
+#define for_each_child(child, parent)                                                                                  \
+	for (Dwarf_Die child, *more_##child = dwarf_child(parent, &child) == 0 ? &child : NULL; more_##child;                        \
+	     more_##child = dwarf_siblingof(&child, &child) == 0 ? &child : NULL)
+
+/* The roots of the compilation units, and which of them covers an address. False when memory runs out. */
+MUST_CHECK bool list_units(const struct object *object, Dwarf *dwarf, struct dies *roots, struct range_map *ranges);
+/* Whether the rest of a unit is in a .dwo file. */
+bool is_skeleton(Dwarf_Die *root);
+
+/* False when memory runs out. */
+MUST_CHECK bool add_die_ranges(struct range_map *map, Dwarf_Die *die, uint32_t value, uint32_t priority);
+/* Whether functions may be defined among an entry's children. */
+bool may_hold_code(Dwarf_Die *die, int tag);
+/* The entry that an attribute refers to. The attribute may be that of the abstract origin or the declaration. */
+bool referenced_die(Dwarf_Die *die, uint32_t name, Dwarf_Die *target);

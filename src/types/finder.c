@@ -1,0 +1,228 @@
+/* Keeps the answers, by binary and address. libdw is not thread-safe, so each binary has a lock. */
+#include "symbols/binary.h"
+#include "types/function.h"
+
+enum { MAX_FLOW_PASSES = 32 };
+
+struct binary {
+	pthread_mutex_t lock;
+	bool opened;
+	enum access_outcome obstacle; /* ACCESS_TYPED if there is none */
+	struct program program;
+	struct table functions; /* by their entries in DWARF */
+	struct interner mnemonics;
+};
+
+struct analysed_function {
+	enum access_outcome obstacle;
+	size_t count;
+	uint64_t *addresses;
+	struct data_access *accesses;
+};
+
+struct type_finder {
+	struct notes *notes;
+	pthread_mutex_t lock;
+	VEC(struct binary *) by_object;
+};
+
+static const struct data_access *without_type(enum access_outcome outcome)
+{
+#define WITHOUT_TYPE(outcome) [outcome] = { outcome, .member = "", .mnemonic = "" }
+	static const struct data_access accesses[] = { WITHOUT_TYPE(ACCESS_NO_DWARF), WITHOUT_TYPE(ACCESS_NO_CODE),
+						       WITHOUT_TYPE(ACCESS_NO_DECODER), WITHOUT_TYPE(ACCESS_TOO_LARGE) };
+	return &accesses[outcome];
+}
+
+static void function_free(struct function *function)
+{
+	vec_free(&function->scopes);
+	vec_free(&function->innermost);
+	vec_free(&function->bindings);
+	table_free(&function->callees);
+	vec_free(&function->origins);
+	vec_free(&function->code);
+	vec_free(&function->sites);
+	vec_free(&function->blocks);
+	vec_free(&function->sources);
+	vec_free(&function->order);
+	values_free(&function->values);
+	free(function->before);
+	free(function->after);
+	table_free(&function->slots);
+	vec_free(&function->objects);
+	vec_free(&function->facts);
+	table_free(&function->first_facts);
+	table_free(&function->expansions);
+	arena_free(&function->arena);
+}
+
+static bool settle_flow(struct function *function)
+{
+	function->before = calloc(function->blocks.count, sizeof *function->before);
+	function->after = calloc(function->blocks.count, sizeof *function->after);
+	if (!function_allocated(function, function->before && function->after))
+		return false;
+	start_flow(function);
+	place_frame_objects(function);
+	start_flow(function);
+	for (uint32_t pass = 0; pass < MAX_FLOW_PASSES; pass++)
+		if (run_flow(function, NULL))
+			return !function_failed(function);
+	return false;
+}
+
+static void keep_accesses(struct binary *binary, struct function *function, struct analysed_function *result)
+{
+	struct arena *arena = &binary->program.catalog.arena;
+	size_t count = function->code.count;
+	result->addresses = arena_array(arena, uint64_t, count);
+	result->accesses = arena_array(arena, struct data_access, count);
+	if (!function_allocated(function, result->addresses && result->accesses))
+		return;
+	result->count = count;
+	infer_accesses(function, result->accesses);
+	for (size_t i = 0; i < count; i++) {
+		result->addresses[i] = function->code.items[i].address;
+		result->accesses[i].mnemonic = intern_string(&binary->mnemonics, function->code.items[i].mnemonic);
+		function_allocated(function, result->accesses[i].mnemonic);
+	}
+}
+
+static void analyse(struct binary *binary, Dwarf_Die die, uint64_t address, struct analysed_function *result)
+{
+	struct program *program = &binary->program;
+	AUTO(function_free)
+	struct function function = { program, &program->instructions->abi, program_unit(program, address), die };
+	read_scopes(&function);
+	if (function_failed(&function) || !read_code(&function) || !settle_flow(&function)) {
+		result->obstacle = function.code.count ? ACCESS_TOO_LARGE : ACCESS_NO_CODE;
+	} else {
+		gather_facts(&function);
+		find_used_bits(&function);
+		keep_accesses(binary, &function, result);
+	}
+	allocated(&program->catalog, !function_failed(&function));
+}
+
+static int compare_addresses(const void *a, const void *b)
+{
+	return COMPARE(*(const uint64_t *)a, *(const uint64_t *)b);
+}
+
+static const struct data_access *find_access(struct binary *binary, uint64_t address)
+{
+	struct catalog *catalog = &binary->program.catalog;
+	Dwarf_Die die;
+	if (!program_function(&binary->program, address, &die))
+		return without_type(ACCESS_NO_DWARF);
+	union table_value *known = table_put(&binary->functions, (uintptr_t)die.addr, 0);
+	if (known && !known->pointer && (known->pointer = arena_new(&catalog->arena, struct analysed_function)))
+		analyse(binary, die, address, known->pointer);
+	if (!known || !known->pointer)
+		return NULL;
+	const struct analysed_function *function = known->pointer;
+	if (!function->count)
+		return without_type(function->obstacle);
+	const uint64_t *found = bsearch(&address, function->addresses, function->count, sizeof address, compare_addresses);
+	return found ? &function->accesses[found - function->addresses] : without_type(ACCESS_NO_CODE);
+}
+
+static enum access_outcome open_binary(struct binary *binary, struct object *object, struct notes *notes)
+{
+	struct image *image = object_runtime_image(object);
+	if (!image)
+		return ACCESS_NO_CODE;
+	const struct instruction_set *instructions = image->wide ? instruction_set_of(arch_from_elf_machine(image->machine)) : NULL;
+	if (!instructions) {
+		notes_add(notes, NOTE_WARNING, "%s: data types are found only in 64-bit powerpc, x86 and arm code", object->path);
+		return ACCESS_NO_DECODER;
+	}
+	/* A module's code is not linked, so what it says of calls and static variables is not true yet. */
+	if (image->type == ET_REL) {
+		notes_add(notes, NOTE_WARNING, "data types are not found in kernel modules");
+		return ACCESS_NO_DECODER;
+	}
+	Dwarf *dwarf = object_open_dwarf(object);
+	if (!dwarf) {
+		notes_add(notes, NOTE_WARNING,
+			  "%s has no DWARF, so its data types are unknown; build it with -g or install its debug package",
+			  object->path);
+		return ACCESS_NO_DWARF;
+	}
+	allocated(&binary->program.catalog, program_open(&binary->program, object, dwarf, instructions));
+	vec_each(root, &binary->program.units) {
+		if (!is_skeleton(root))
+			continue;
+		notes_add(notes, NOTE_WARNING, "%s: data types are not read from split DWARF; build it without -gsplit-dwarf", object->path);
+		break;
+	}
+	return ACCESS_TYPED;
+}
+
+static struct binary *binary_of(struct type_finder *finder, const struct object *object)
+{
+	struct binary *binary = NULL;
+	pthread_mutex_lock(&finder->lock);
+	if (vec_extend_to(&finder->by_object, (size_t)object->id + 1)) {
+		binary = finder->by_object.items[object->id];
+		if (!binary && (binary = finder->by_object.items[object->id] = malloc(sizeof *binary)))
+			*binary = (struct binary){ .lock = PTHREAD_MUTEX_INITIALIZER };
+	}
+	pthread_mutex_unlock(&finder->lock);
+	return binary;
+}
+
+const struct data_access *type_finder_access(struct type_finder *finder, struct object *object, uint64_t address)
+{
+	if (!object || !object_to_elf_address(object, address, &address))
+		return without_type(ACCESS_NO_CODE);
+	struct binary *binary = binary_of(finder, object);
+	if (!binary)
+		return NULL;
+	pthread_mutex_lock(&binary->lock);
+	if (!binary->opened)
+		binary->obstacle = open_binary(binary, object, finder->notes);
+	binary->opened = true;
+	const struct data_access *access = NULL;
+	if (!binary->program.catalog.out_of_memory)
+		access = binary->obstacle ? without_type(binary->obstacle) : find_access(binary, address);
+	if (binary->program.catalog.out_of_memory)
+		access = NULL;
+	pthread_mutex_unlock(&binary->lock);
+	return access;
+}
+
+struct type_finder *type_finder_new(struct notes *notes)
+{
+	struct type_finder *finder = malloc(sizeof *finder);
+	if (finder)
+		*finder = (struct type_finder){ notes, PTHREAD_MUTEX_INITIALIZER };
+	return finder;
+}
+
+void type_finder_free(struct type_finder *finder)
+{
+	if (!finder)
+		return;
+	vec_each(place, &finder->by_object) {
+		struct binary *binary = *place;
+		if (binary && binary->program.dwarf)
+			program_close(&binary->program);
+		if (binary) {
+			table_free(&binary->functions);
+			interner_free(&binary->mnemonics);
+		}
+		free(binary);
+	}
+	vec_free(&finder->by_object);
+	free(finder);
+}
+
+const char *data_access_type_name(const struct data_access *access)
+{
+	return access->type			  ? access->type->name
+	       : access->outcome == ACCESS_STACK  ? "(stack operation)"
+	       : access->outcome == ACCESS_CANARY ? "(stack canary)"
+						  : "(unknown)";
+}

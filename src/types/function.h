@@ -1,0 +1,168 @@
+/* One function under analysis. Each stage, in the order of this file, fills in its part. */
+#pragma once
+
+#include "types/member.h"
+#include "types/program.h"
+#include "types/value.h"
+
+#define NO_INDEX UINT32_MAX
+
+/* The registers, and then the stack slots that hold a spilled one. */
+enum { FIRST_SLOT = REG_WRITABLE_COUNT, LOCATION_COUNT = 256 };
+
+/* A lexical block or an inlined call. They are numbered in preorder; 0 is the function. */
+struct scope {
+	uint32_t end;	/* of its descendants' numbers */
+	uint32_t depth; /* of inlining */
+};
+
+/* Where a variable, or a pointer in one, is for a while. */
+struct binding {
+	const struct data_type *type;
+	uint32_t scope;
+	bool lasting;	     /* for all of its scope */
+	uint64_t start, end; /* if not */
+	uint64_t at;	     /* the expression certainly holds before this instruction */
+	Dwarf_Attribute attribute;
+	Dwarf_Op *operations;
+	size_t count;
+};
+
+struct block {
+	uint32_t first, end; /* instructions */
+	uint32_t next[2];    /* successors, or NO_INDEX */
+	uint32_t first_source, source_count;
+	uint32_t rank;	       /* in reverse postorder */
+	bool dispatched;       /* only an indirect jump can lead here */
+	uint64_t joined[LOCATION_COUNT / 64]; /* locations that a loop changes */
+};
+
+struct state {
+	value_id at[LOCATION_COUNT];
+};
+
+/* A variable that lives in the stack frame. */
+struct frame_object {
+	const struct binding *binding;
+	uint64_t atom, offset;
+};
+
+enum evidence {
+	EVIDENCE_USE,	   /* the pointer is passed, stored or returned as this type */
+	EVIDENCE_VARIABLE, /* a variable of this type holds it */
+};
+
+/* Some atoms plus `constant` point at a `type`. */
+struct fact {
+	const struct data_type *type;
+	uint64_t constant;
+	uint64_t start, end; /* of the variable's life */
+	uint32_t scope;
+	enum evidence evidence;
+	uint32_t next; /* about the same atoms, plus one */
+};
+
+/* What is found out about one instruction. */
+struct site {
+	value_id address, stored, target;
+	int32_t bit;	 /* see struct probe */
+	bool is_pointer; /* likewise */
+	bool disputed;
+	Dwarf_Die callee;		    /* zeroed if unknown */
+	const struct data_type *called; /* the function type, if it calls through memory */
+	const struct data_type *targets[2]; /* of the pointers that it loads, or that its callee returns */
+};
+
+struct function {
+	struct program *program;
+	const struct abi *abi;
+	const struct die_index *unit;
+	Dwarf_Die die;
+
+	VEC(struct scope) scopes;
+	struct range_map innermost;
+	VEC(struct binding) bindings; /* by `at` */
+	struct table callees;	      /* places in `origins`, plus one, by return address */
+	struct dies origins;
+	uint8_t frame_base; /* a register, or REG_UNKNOWN for the canonical frame address */
+
+	uint64_t entry;
+	VEC(struct instruction) code; /* by address */
+	VEC(struct site) sites;	      /* by instruction */
+	VEC(struct block) blocks;     /* by address; the last is empty and stands for the targets of jump tables */
+	VEC(uint32_t) sources, order;
+
+	struct values values;
+	value_id zero, image, thread;
+	struct state entry_state, *before, *after; /* by block */
+	struct table slots;
+	uint32_t location_count;
+	uint64_t frame_registers; /* those that variables in the frame are addressed from */
+	value_id usual[REG_TEMP]; /* what they hold for longest */
+	struct table tenures;	  /* for how long, by register and value */
+	VEC(struct frame_object) objects;
+
+	VEC(struct fact) facts;
+	struct table first_facts; /* by the value of the atoms alone */
+	struct table expansions;  /* by atom */
+	struct arena arena;
+};
+
+/* scope.c */
+void read_scopes(struct function *function);
+bool scope_holds(const struct function *function, uint32_t scope, uint64_t address);
+
+/* code.c; false if the function is beyond the limits. */
+bool read_code(struct function *function);
+/* The first instruction at or after an address. */
+uint32_t instruction_from(const struct function *function, uint64_t address);
+uint32_t block_of(const struct function *function, uint32_t instruction);
+
+/* flow.c */
+typedef void state_observer(struct function *function, uint32_t instruction, const struct state *before);
+void start_flow(struct function *function);
+/* One pass over the blocks. `observe` may be NULL. False if another pass is needed. */
+bool run_flow(struct function *function, state_observer *observe);
+value_id register_value(const struct function *function, const struct state *state, uint64_t reg);
+/* What a stack slot is known to hold. */
+value_id slot_value(const struct function *function, const struct state *state, value_id address);
+/* Whether a sum is a fixed address in the binary, which is then its constant. */
+bool is_static_address(const struct function *function, const struct sum *sum);
+
+/* locations.c */
+/* After a first pass of the flow, finds the variables in the frame. */
+void place_frame_objects(struct function *function);
+/* A last pass, which turns variables, arguments and results into facts. */
+void gather_facts(struct function *function);
+/* False if that was known. `binding` is NULL for a use. */
+bool add_fact(struct function *function, value_id pointer, const struct data_type *target, const struct binding *binding);
+
+/* bits.c */
+void find_used_bits(struct function *function);
+
+/* joins.c */
+enum { MAX_ORIGINS = 8 };
+
+/* A join or choice is one of its origins plus a multiple of `stride`. */
+struct expansion {
+	struct sum origins[MAX_ORIGINS];
+	uint32_t count;
+	uint64_t stride;
+};
+
+/* NULL for other atoms, and for those with too many origins. */
+const struct expansion *expansion_of(struct function *function, const struct term *term);
+
+/* infer.c */
+/* Fills in one access per instruction. */
+void infer_accesses(struct function *function, struct data_access *accesses);
+
+static inline bool function_allocated(struct function *function, bool worked)
+{
+	return allocated(&function->program->catalog, worked);
+}
+
+static inline bool function_failed(const struct function *function)
+{
+	return function->program->catalog.out_of_memory || function->values.out_of_memory;
+}

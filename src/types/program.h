@@ -1,0 +1,48 @@
+/*
+ * What DWARF says about a whole binary: its functions, static variables and struct types. A unit is indexed when an
+ * address first falls into it; all units are skimmed only when one lacks a variable or a class. Not thread-safe.
+ */
+#pragma once
+
+#include "arch/instruction.h"
+#include "symbols/dwarf_units.h"
+#include "types/catalog.h"
+#include "types/linkage.h"
+
+struct die_index {
+	struct dies dies; /* the maps' values are places in here */
+	struct range_map functions, variables, thread_variables;
+	struct dies structs;
+	bool built;
+};
+
+struct program {
+	struct catalog catalog;
+	struct linkage linkage;
+	const struct instruction_set *instructions;
+	Dwarf *dwarf;
+
+	struct dies units;
+	struct range_map unit_ranges;
+	VEC(struct die_index) indexes; /* by unit */
+	struct die_index everywhere;
+	struct interner class_names;
+	struct dies classes; /* by name; zeroed where different classes share one */
+};
+
+struct static_variable {
+	const struct data_type *type; /* NULL if there is none */
+	uint64_t address;
+};
+
+/* Takes over the handle. False when memory runs out; call program_close() either way. */
+MUST_CHECK bool program_open(struct program *program, struct object *object, Dwarf *dwarf,
+			     const struct instruction_set *instructions);
+void program_close(struct program *program);
+
+/* The index of the unit with the code at an address, or NULL. */
+const struct die_index *program_unit(struct program *program, uint64_t address);
+bool program_function(struct program *program, uint64_t address, Dwarf_Die *function);
+/* The variable that covers an address, or an offset in the thread-local block. It is sought in `unit` first. */
+struct static_variable program_variable(struct program *program, const struct die_index *unit, uint64_t address,
+					bool thread_local);

@@ -1,0 +1,128 @@
+/* Reads a function's scopes, the locations of its variables, and whom it calls. */
+#include <dwarf.h>
+
+#include "types/function.h"
+
+/* An expression in pieces gives a binding for each piece that is a pointer. */
+static void add_binding(struct function *function, struct binding binding)
+{
+	struct binding piece = binding;
+	uint64_t offset = 0;
+	for (Dwarf_Op *operation = binding.operations; operation < binding.operations + binding.count; operation++) {
+		if (operation->atom == DW_OP_bit_piece)
+			return;
+		if (operation->atom != DW_OP_piece)
+			continue;
+		piece.count = (size_t)(operation - piece.operations);
+		piece.type = operation->number == POINTER_SIZE && piece.count ? pointer_at(binding.type, offset) : NULL;
+		if (piece.type)
+			function_allocated(function, vec_append(&function->bindings, piece));
+		piece.operations = operation + 1;
+		offset += operation->number;
+	}
+	if (piece.operations == binding.operations && binding.count)
+		function_allocated(function, vec_append(&function->bindings, binding));
+}
+
+/* gcc gives a variable one location for all its scope even if it gets there late, so the scope's end is safest. */
+static uint64_t last_address(Dwarf_Die *scope)
+{
+	Dwarf_Addr base, start, end;
+	return dwarf_ranges(scope, 0, &base, &start, &end) > 0 ? end - 1 : 0;
+}
+
+static void read_variable(struct function *function, Dwarf_Die *die, Dwarf_Die *owner, uint32_t scope)
+{
+	struct binding binding = { .scope = scope };
+	if (!dwarf_attr(die, DW_AT_location, &binding.attribute))
+		return;
+	binding.type = catalog_type_of(&function->program->catalog, die);
+	if (dwarf_getlocation(&binding.attribute, &binding.operations, &binding.count) == 0) {
+		bool is_argument = !scope && dwarf_tag(die) == DW_TAG_formal_parameter;
+		binding.lasting = true;
+		binding.end = UINT64_MAX;
+		binding.at = is_argument ? function->entry : last_address(owner);
+		add_binding(function, binding);
+		return;
+	}
+	if (binding.type->kind != TYPE_POINTER && !is_aggregate(binding.type))
+		return;
+	Dwarf_Addr base;
+	for (ptrdiff_t next = 0; (next = dwarf_getlocations(&binding.attribute, next, &base, &binding.start, &binding.end,
+							    &binding.operations, &binding.count)) > 0;) {
+		binding.at = binding.start;
+		add_binding(function, binding);
+	}
+}
+
+static void read_call_site(struct function *function, Dwarf_Die *die, bool standard)
+{
+	Dwarf_Attribute attribute;
+	Dwarf_Addr address;
+	Dwarf_Die origin;
+	if (dwarf_formaddr(dwarf_attr(die, standard ? DW_AT_call_return_pc : DW_AT_low_pc, &attribute), &address) != 0 ||
+	    !referenced_die(die, standard ? DW_AT_call_origin : DW_AT_abstract_origin, &origin) ||
+	    dwarf_tag(&origin) != DW_TAG_subprogram)
+		return;
+	union table_value *place = table_put(&function->callees, address, 0);
+	if (function_allocated(function, place && vec_append(&function->origins, origin)))
+		place->number = function->origins.count;
+}
+
+static void read_scope(struct function *function, Dwarf_Die *die, uint32_t inline_depth, uint32_t depth)
+{
+	uint32_t scope = (uint32_t)function->scopes.count;
+	if (depth == MAX_DIE_DEPTH ||
+	    !function_allocated(function, vec_append(&function->scopes, (struct scope){ .depth = inline_depth }) &&
+						  add_die_ranges(&function->innermost, die, scope, depth)))
+		return;
+	for_each_child(child, die) {
+		int tag = dwarf_tag(&child);
+		if (tag == DW_TAG_variable || tag == DW_TAG_formal_parameter) {
+			read_variable(function, &child, die, scope);
+		} else if (tag == DW_TAG_GNU_formal_parameter_pack) {
+			for_each_child(parameter, &child)
+				read_variable(function, &parameter, die, scope);
+		} else if (tag == DW_TAG_call_site || tag == DW_TAG_GNU_call_site) {
+			read_call_site(function, &child, tag == DW_TAG_call_site);
+		} else if (tag == DW_TAG_lexical_block || tag == DW_TAG_inlined_subroutine) {
+			read_scope(function, &child, inline_depth + (tag == DW_TAG_inlined_subroutine), depth + 1);
+		}
+	}
+	function->scopes.items[scope].end = (uint32_t)function->scopes.count;
+}
+
+static uint8_t frame_base_of(Dwarf_Die *die)
+{
+	Dwarf_Attribute attribute;
+	Dwarf_Op *operations;
+	size_t count;
+	if (!dwarf_attr(die, DW_AT_frame_base, &attribute) || dwarf_getlocation(&attribute, &operations, &count) != 0 ||
+	    count != 1)
+		return REG_ZERO;
+	if (operations->atom >= DW_OP_reg0 && operations->atom <= DW_OP_reg31)
+		return operations->atom - DW_OP_reg0;
+	return operations->atom == DW_OP_call_frame_cfa ? REG_UNKNOWN : REG_ZERO;
+}
+
+static int compare_bindings(const void *left, const void *right)
+{
+	const struct binding *a = left, *b = right;
+	return a->at != b->at ? COMPARE(a->at, b->at) : COMPARE(a->attribute.valp, b->attribute.valp);
+}
+
+void read_scopes(struct function *function)
+{
+	Dwarf_Addr base, end;
+	dwarf_ranges(&function->die, 0, &base, &function->entry, &end);
+	function->frame_base = frame_base_of(&function->die);
+	read_scope(function, &function->die, 0, 0);
+	function_allocated(function, range_map_finish(&function->innermost));
+	vec_sort(&function->bindings, compare_bindings);
+}
+
+bool scope_holds(const struct function *function, uint32_t scope, uint64_t address)
+{
+	uint32_t innermost = range_map_find(&function->innermost, address);
+	return innermost >= scope && innermost < function->scopes.items[scope].end;
+}
