@@ -249,7 +249,7 @@ static void decode(struct span code, bool big_endian, struct instruction *instru
 		decode_vector(word, instruction);
 }
 
-const struct instruction_set arm64_instructions = {
+const struct instruction_decoder arm64_instructions = {
 	.decode = decode,
 	.abi = {
 		.stack_pointer = ARM64_SP,

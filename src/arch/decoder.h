@@ -3,7 +3,7 @@
 
 #include "arch/instruction.h"
 
-extern const struct instruction_set powerpc_instructions, x86_instructions, arm64_instructions;
+extern const struct instruction_decoder powerpc_instructions, x86_instructions, arm64_instructions;
 
 /* The `count` lowest bits, 0 to 64 of them. */
 static inline uint64_t low_bits(uint32_t count)

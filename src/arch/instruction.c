@@ -2,7 +2,7 @@
 
 #include "base/cursor.h"
 
-const struct instruction_set *instruction_set_of(enum arch arch)
+const struct instruction_decoder *decoder_of(enum arch arch)
 {
 	switch (arch) {
 	case ARCH_POWERPC:
@@ -16,7 +16,7 @@ const struct instruction_set *instruction_set_of(enum arch arch)
 	}
 }
 
-void decode_instruction(const struct instruction_set *set, struct span code, bool big_endian, uint64_t address,
+void decode_instruction(const struct instruction_decoder *set, struct span code, bool big_endian, uint64_t address,
 			struct instruction *instruction)
 {
 	*instruction = (struct instruction){

@@ -87,20 +87,20 @@ struct abi {
 	uint8_t stack_pointer, frame_pointer;
 	uint8_t results[2];
 	uint8_t arguments[8], argument_count;
-	bool floats_take_slots;	   /* a floating-point argument uses up a general register too */
+	bool floats_take_slots;	     /* a floating-point argument uses up a general register too */
 	uint8_t return_address_size; /* what a call pushes */
 	uint8_t toc, entry, thread;  /* hold the TOC pointer, the function's address, the thread pointer; or REG_ZERO */
 	uint64_t call_clobbers;
 	int32_t canary; /* the stack protector's word, from the thread pointer; 0 if it is not kept there */
 };
 
-struct instruction_set {
+struct instruction_decoder {
 	/* Decodes the start of `code`, which is not empty. The size is at least 1 and at most that of `code`. */
 	void (*decode)(struct span code, bool big_endian, struct instruction *instruction);
 	struct abi abi;
 };
 
 /* NULL if there is no decoder for the architecture. */
-const struct instruction_set *instruction_set_of(enum arch arch);
-void decode_instruction(const struct instruction_set *set, struct span code, bool big_endian, uint64_t address,
+const struct instruction_decoder *decoder_of(enum arch arch);
+void decode_instruction(const struct instruction_decoder *set, struct span code, bool big_endian, uint64_t address,
 			struct instruction *instruction);

@@ -274,7 +274,7 @@ static void decode(struct span code, bool big_endian, struct instruction *instru
 	}
 }
 
-const struct instruction_set powerpc_instructions = {
+const struct instruction_decoder powerpc_instructions = {
 	.decode = decode,
 	.abi = {
 		.stack_pointer = POWERPC_SP,

@@ -337,7 +337,7 @@ static void decode(struct span code, bool big_endian, struct instruction *instru
 	decode_effects(&in);
 }
 
-const struct instruction_set x86_instructions = {
+const struct instruction_decoder x86_instructions = {
 	.decode = decode,
 	.abi = {
 		.stack_pointer = RSP,

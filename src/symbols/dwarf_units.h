@@ -14,7 +14,7 @@ struct dies {
 };
 
 #define for_each_child(child, parent)                                                                                  \
-	for (Dwarf_Die child, *more_##child = dwarf_child(parent, &child) == 0 ? &child : NULL; more_##child;                        \
+	for (Dwarf_Die child, *more_##child = dwarf_child(parent, &child) == 0 ? &child : NULL; more_##child;          \
 	     more_##child = dwarf_siblingof(&child, &child) == 0 ? &child : NULL)
 
 /* The roots of the compilation units, and which of them covers an address. False when memory runs out. */

@@ -68,9 +68,11 @@ static uint64_t changed_bits(const struct function *function, const struct track
 	struct remnant stored = tracker->registers[step->a];
 	bool same_place = function->sites.items[index].address == function->sites.items[load].address;
 	/* At -O0 the address is computed anew. */
-	bool same_operand = function->code.items[index].memory.displacement == function->code.items[load].memory.displacement;
+	bool same_operand =
+		function->code.items[index].memory.displacement == function->code.items[load].memory.displacement;
 	bool same_width = (uint32_t)step->factor == function->code.items[load].memory.width;
-	return stored.kept && !stored.shift && same_width && (same_place || same_operand) ? tracker->all & ~stored.kept : 0;
+	return stored.kept && !stored.shift && same_width && (same_place || same_operand) ? tracker->all & ~stored.kept
+											  : 0;
 }
 
 static void follow_load(struct function *function, uint32_t load)
@@ -78,8 +80,10 @@ static void follow_load(struct function *function, uint32_t load)
 	struct tracker tracker = { .all = low_bits(function->code.items[load].memory.width * 8) };
 	for (uint32_t index = load; index < function->code.count && index - load < REACH; index++) {
 		const struct instruction *instruction = &function->code.items[index];
-		for (const struct step *step = instruction->steps; step < instruction->steps + instruction->step_count; step++) {
-			uint64_t changed = step->kind == STEP_STORE ? changed_bits(function, &tracker, load, index, step) : 0;
+		for (const struct step *step = instruction->steps; step < instruction->steps + instruction->step_count;
+		     step++) {
+			uint64_t changed =
+				step->kind == STEP_STORE ? changed_bits(function, &tracker, load, index, step) : 0;
 			if (changed) {
 				set_bit(function, load, changed);
 				set_bit(function, index, changed);
@@ -106,7 +110,8 @@ void find_used_bits(struct function *function)
 		site->bit = NO_BIT;
 	for (uint32_t index = 0; index < function->code.count; index++) {
 		const struct memory_operand *memory = &function->code.items[index].memory;
-		if ((memory->flags & (MEMORY_READ | MEMORY_FLOAT | MEMORY_STACK)) == MEMORY_READ && memory->width <= POINTER_SIZE)
+		if ((memory->flags & (MEMORY_READ | MEMORY_FLOAT | MEMORY_STACK)) == MEMORY_READ &&
+		    memory->width <= POINTER_SIZE)
 			follow_load(function, index);
 	}
 }

@@ -80,15 +80,16 @@ static void try_enclosing(struct enclosure *search, const struct data_type *oute
 		struct candidate trial = candidate_at(PLACED_BY_GUESS, outer, place + search->offset, search->probe);
 		search->embedded = true;
 		/* A struct that holds the enclosing one is no second answer. */
-		if (!trial.placement || place + search->offset >= outer->size || passes_through(&trial.fit, search->inner) ||
-		    (depth && place + search->offset - start < part->size))
+		if (!trial.placement || place + search->offset >= outer->size ||
+		    passes_through(&trial.fit, search->inner) || (depth && place + search->offset - start < part->size))
 			continue;
 		search->count += !search->count || !same_answer(&trial, &search->found);
 		search->found = trial;
 	}
 }
 
-/* A constant offset beyond a struct is p[1], container_of or a cast. It is taken for one only if it cannot be another. */
+/* A constant offset beyond a struct is p[1], container_of or a cast. It is taken for one only if it cannot be another.
+ */
 static struct candidate guess(struct function *function, const struct data_type *type, uint64_t offset,
 			      const struct probe *probe)
 {
@@ -117,7 +118,8 @@ struct candidate place_in_target(struct function *function, const struct data_ty
 		offset = type->size ? wrapped(offset, type->size) : offset;
 	}
 	if (!type->size)
-		return offset >> 63 ? (struct candidate){ PLACED_NOWHERE } : candidate_at(PLACED_INSIDE, type, offset, probe);
+		return offset >> 63 ? (struct candidate){ PLACED_NOWHERE }
+				    : candidate_at(PLACED_INSIDE, type, offset, probe);
 	/* An array at the end of the struct takes precedence over the struct's neighbours. */
 	if (has_members(type) && !(offset >> 63) && (probe->stride_count || offset >= type->size)) {
 		struct candidate within = candidate_at(PLACED_INSIDE, type, offset, probe);

@@ -6,7 +6,7 @@
 /* From the weakest to the strongest. */
 enum placement {
 	PLACED_NOWHERE,
-	PLACED_BY_GUESS, /* outside of the type: in a neighbouring element, or in the one struct that can enclose it */
+	PLACED_BY_GUESS,  /* outside of the type: in a neighbouring element, or in the one struct that can enclose it */
 	PLACED_BY_STRIDE, /* outside of it, but the code steps through an array of the type */
 	PLACED_INSIDE,
 };

@@ -188,7 +188,8 @@ static const struct data_type *build_array(struct catalog *catalog, Dwarf_Die *d
 				number_or(&child, DW_AT_count, number_or(&child, DW_AT_upper_bound, UINT64_MAX) + 1);
 	const struct data_type *type = build_target(catalog, die, depth);
 	while (count--) {
-		struct entry array = { .type = { joined(catalog, type->name, "[]"), .kind = TYPE_ARRAY, .element = type } };
+		struct entry array = { .type = { joined(catalog, type->name, "[]"), .kind = TYPE_ARRAY,
+						 .element = type } };
 		if (type->size && lengths[count] < MAX_TYPE_SIZE / type->size)
 			array.type.size = lengths[count] * type->size;
 		array.layout = hash_u64(entry_of(type)->layout + array.type.size);

@@ -131,7 +131,8 @@ static bool uses_jump_table(const struct function *function, const struct block 
 		return false;
 	for (uint32_t i = block->end; i-- > block->first && block->end - i < EPILOGUE_LENGTH;) {
 		const struct instruction *instruction = &function->code.items[i];
-		for (const struct step *step = instruction->steps; step < instruction->steps + instruction->step_count; step++)
+		for (const struct step *step = instruction->steps; step < instruction->steps + instruction->step_count;
+		     step++)
 			if (step->kind == STEP_SUM && step->target == function->abi->stack_pointer)
 				return step->constant < 0;
 	}
@@ -211,7 +212,9 @@ static uint32_t next_successor(const struct function *function, struct visit_poi
 	bool dispatches = point->block == function->blocks.count - 1;
 	while (point->edge < (dispatches ? point->block : 2)) {
 		uint32_t edge = point->edge++;
-		uint32_t next = !dispatches ? blocks[point->block].next[edge] : blocks[edge].dispatched ? edge : NO_INDEX;
+		uint32_t next = !dispatches		  ? blocks[point->block].next[edge]
+				: blocks[edge].dispatched ? edge
+							  : NO_INDEX;
 		if (next != NO_INDEX)
 			return next;
 	}

@@ -16,15 +16,24 @@
 #include "base/notes.h"
 #include "symbols/object.h"
 
-enum type_kind { TYPE_VOID, TYPE_INTEGER, TYPE_FLOAT, TYPE_POINTER, TYPE_ARRAY, TYPE_STRUCT, TYPE_UNION, TYPE_FUNCTION };
+enum type_kind {
+	TYPE_VOID,
+	TYPE_INTEGER,
+	TYPE_FLOAT,
+	TYPE_POINTER,
+	TYPE_ARRAY,
+	TYPE_STRUCT,
+	TYPE_UNION,
+	TYPE_FUNCTION
+};
 
 struct data_member {
 	const char *name; /* "" for an anonymous member or a base class */
 	const struct data_type *type;
-	uint64_t offset;     /* of the first byte that it touches */
-	uint64_t size;	     /* the bytes that it touches; 0 for a flexible array */
-	uint8_t bit_offset;  /* in that byte, counted in the target's byte order */
-	uint32_t bit_count;  /* 0 unless it is a bit-field */
+	uint64_t offset;    /* of the first byte that it touches */
+	uint64_t size;	    /* the bytes that it touches; 0 for a flexible array */
+	uint8_t bit_offset; /* in that byte, counted in the target's byte order */
+	uint32_t bit_count; /* 0 unless it is a bit-field */
 };
 
 struct data_type {

@@ -30,7 +30,8 @@ static const struct data_access *without_type(enum access_outcome outcome)
 {
 #define WITHOUT_TYPE(outcome) [outcome] = { outcome, .member = "", .mnemonic = "" }
 	static const struct data_access accesses[] = { WITHOUT_TYPE(ACCESS_NO_DWARF), WITHOUT_TYPE(ACCESS_NO_CODE),
-						       WITHOUT_TYPE(ACCESS_NO_DECODER), WITHOUT_TYPE(ACCESS_TOO_LARGE) };
+						       WITHOUT_TYPE(ACCESS_NO_DECODER),
+						       WITHOUT_TYPE(ACCESS_TOO_LARGE) };
 	return &accesses[outcome];
 }
 
@@ -124,7 +125,8 @@ static const struct data_access *find_access(struct binary *binary, uint64_t add
 	const struct analysed_function *function = known->pointer;
 	if (!function->count)
 		return without_type(function->obstacle);
-	const uint64_t *found = bsearch(&address, function->addresses, function->count, sizeof address, compare_addresses);
+	const uint64_t *found =
+		bsearch(&address, function->addresses, function->count, sizeof address, compare_addresses);
 	return found ? &function->accesses[found - function->addresses] : without_type(ACCESS_NO_CODE);
 }
 
@@ -133,9 +135,11 @@ static enum access_outcome open_binary(struct binary *binary, struct object *obj
 	struct image *image = object_runtime_image(object);
 	if (!image)
 		return ACCESS_NO_CODE;
-	const struct instruction_set *instructions = image->wide ? instruction_set_of(arch_from_elf_machine(image->machine)) : NULL;
+	const struct instruction_decoder *instructions =
+		image->wide ? decoder_of(arch_from_elf_machine(image->machine)) : NULL;
 	if (!instructions) {
-		notes_add(notes, NOTE_WARNING, "%s: data types are found only in 64-bit powerpc, x86 and arm code", object->path);
+		notes_add(notes, NOTE_WARNING, "%s: data types are found only in 64-bit powerpc, x86 and arm code",
+			  object->path);
 		return ACCESS_NO_DECODER;
 	}
 	/* A module's code is not linked, so what it says of calls and static variables is not true yet. */
@@ -145,16 +149,18 @@ static enum access_outcome open_binary(struct binary *binary, struct object *obj
 	}
 	Dwarf *dwarf = object_open_dwarf(object);
 	if (!dwarf) {
-		notes_add(notes, NOTE_WARNING,
-			  "%s has no DWARF, so its data types are unknown; build it with -g or install its debug package",
-			  object->path);
+		notes_add(
+			notes, NOTE_WARNING,
+			"%s has no DWARF, so its data types are unknown; build it with -g or install its debug package",
+			object->path);
 		return ACCESS_NO_DWARF;
 	}
 	allocated(&binary->program.catalog, program_open(&binary->program, object, dwarf, instructions));
 	vec_each(root, &binary->program.units) {
 		if (!is_skeleton(root))
 			continue;
-		notes_add(notes, NOTE_WARNING, "%s: data types are not read from split DWARF; build it without -gsplit-dwarf", object->path);
+		notes_add(notes, NOTE_WARNING,
+			  "%s: data types are not read from split DWARF; build it without -gsplit-dwarf", object->path);
 		break;
 	}
 	return ACCESS_TYPED;

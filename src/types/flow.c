@@ -143,7 +143,8 @@ static value_id compute(struct function *function, struct state *state, uint32_t
 	uint64_t constant = (uint64_t)step->constant;
 	switch (step->kind) {
 	case STEP_SUM:
-		return value_plus(values, b == function->zero ? a : value_add(values, a, b, (uint64_t)step->factor), constant);
+		return value_plus(values, b == function->zero ? a : value_add(values, a, b, (uint64_t)step->factor),
+				  constant);
 	case STEP_MULTIPLY:
 		return value_multiply(values, a, b);
 	case STEP_BITS:
@@ -168,7 +169,8 @@ static void set_register(struct function *function, struct state *state, uint8_t
 		state->at[reg] = value ? value : value_of_atom(&function->values, ATOM_OPAQUE, index, cause);
 }
 
-static value_id operand_address(struct function *function, const struct state *state, const struct memory_operand *memory)
+static value_id operand_address(struct function *function, const struct state *state,
+				const struct memory_operand *memory)
 {
 	struct values *values = &function->values;
 	value_id address = register_value(function, state, memory->base);
@@ -206,8 +208,10 @@ static void call(struct function *function, struct state *state, uint32_t index)
 		forget_slots(function, state, state->at[abi->arguments[i]], POINTER_SIZE);
 	if (thread_local && sum_of(&function->values, thread_local)->count)
 		set_register(function, state, abi->arguments[0], NO_VALUE, index, abi->arguments[0]);
-	state->at[abi->results[0]] = thread_local ? thread_local : value_of_atom(&function->values, ATOM_RESULT, index, 0);
-	if (!thread_local && (!callee.addr || catalog_type_of(&function->program->catalog, &callee)->size > POINTER_SIZE))
+	state->at[abi->results[0]] =
+		thread_local ? thread_local : value_of_atom(&function->values, ATOM_RESULT, index, 0);
+	if (!thread_local &&
+	    (!callee.addr || catalog_type_of(&function->program->catalog, &callee)->size > POINTER_SIZE))
 		state->at[abi->results[1]] = value_of_atom(&function->values, ATOM_RESULT, index, POINTER_SIZE);
 }
 
@@ -222,10 +226,12 @@ static void execute(struct function *function, struct state *state, uint32_t ind
 	for (uint32_t i = 0; i < instruction->step_count; i++) {
 		const struct step *step = &instruction->steps[i];
 		if (step->kind != STEP_STORE) {
-			set_register(function, state, step->target, compute(function, state, index, step), index, FROM_STEP + i);
+			set_register(function, state, step->target, compute(function, state, index, step), index,
+				     FROM_STEP + i);
 		} else if (step->factor == POINTER_SIZE) {
 			value_id value = register_value(function, state, step->a);
-			set_slot(function, state, value_plus(&function->values, site->address, (uint64_t)step->constant), value);
+			set_slot(function, state,
+				 value_plus(&function->values, site->address, (uint64_t)step->constant), value);
 			site->stored = step->constant ? site->stored : value;
 		}
 	}

@@ -32,8 +32,8 @@ struct block {
 	uint32_t first, end; /* instructions */
 	uint32_t next[2];    /* successors, or NO_INDEX */
 	uint32_t first_source, source_count;
-	uint32_t rank;	       /* in reverse postorder */
-	bool dispatched;       /* only an indirect jump can lead here */
+	uint32_t rank;			      /* in reverse postorder */
+	bool dispatched;		      /* only an indirect jump can lead here */
 	uint64_t joined[LOCATION_COUNT / 64]; /* locations that a loop changes */
 };
 
@@ -69,7 +69,7 @@ struct site {
 	bool is_pointer; /* likewise */
 	bool disputed;
 	Dwarf_Die callee;		    /* zeroed if unknown */
-	const struct data_type *called; /* the function type, if it calls through memory */
+	const struct data_type *called;	    /* the function type, if it calls through memory */
 	const struct data_type *targets[2]; /* of the pointers that it loads, or that its callee returns */
 };
 
@@ -135,7 +135,8 @@ void place_frame_objects(struct function *function);
 /* A last pass, which turns variables, arguments and results into facts. */
 void gather_facts(struct function *function);
 /* False if that was known. `binding` is NULL for a use. */
-bool add_fact(struct function *function, value_id pointer, const struct data_type *target, const struct binding *binding);
+bool add_fact(struct function *function, value_id pointer, const struct data_type *target,
+	      const struct binding *binding);
 
 /* bits.c */
 void find_used_bits(struct function *function);

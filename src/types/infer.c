@@ -32,7 +32,8 @@ static void vote(struct ballot *ballot, const struct candidate *candidate)
 	int order = compare_candidates(candidate, &ballot->best);
 	if (order > 0)
 		*ballot = (struct ballot){ *candidate };
-	else if (!order && candidate->placement && has_members(candidate->type) && !same_answer(candidate, &ballot->best))
+	else if (!order && candidate->placement && has_members(candidate->type) &&
+		 !same_answer(candidate, &ballot->best))
 		ballot->tied = true;
 }
 
@@ -56,8 +57,8 @@ static void try_target(struct query *query, struct ballot *ballot, const struct 
 	bool may_guess = query->may_guess && rank > RANK_USE;
 	struct candidate candidate = place_in_target(query->function, type, offset, &rest->probe, may_guess);
 	if (may_start_early(rest, &candidate))
-		candidate = settle_index(candidate,
-					 place_in_target(query->function, type, offset + rest->step, &rest->probe, false));
+		candidate = settle_index(
+			candidate, place_in_target(query->function, type, offset + rest->step, &rest->probe, false));
 	candidate.rank = rank;
 	query->met_type = true;
 	vote(ballot, &candidate);
@@ -77,8 +78,9 @@ static void try_facts(struct query *query, struct ballot *ballot, const struct s
 	uint64_t at = table_get(&function->first_facts, value_of_sum(&function->values, atoms), 0).number;
 	for (; at; at = function->facts.items[at - 1].next) {
 		const struct fact *fact = &function->facts.items[at - 1];
-		uint32_t rank = fact->evidence == EVIDENCE_USE ? RANK_USE
-							       : rank_of_variable(query, fact->scope, fact->start, fact->end);
+		uint32_t rank = fact->evidence == EVIDENCE_USE
+					? RANK_USE
+					: rank_of_variable(query, fact->scope, fact->start, fact->end);
 		/* The frame and the image hold many things, and a pointer into them speaks of one. */
 		if (!is_region || (rank >= RANK_VISIBLE && rest->offset - fact->constant < fact->type->size))
 			try_target(query, ballot, fact->type, rank, rest, fact->constant);
@@ -113,7 +115,8 @@ static struct candidate frame_candidate(struct query *query, uint64_t atom, uint
 			continue;
 		if (visible && !rival_visible)
 			ballot = (struct ballot){ 0 };
-		ballot.tied |= !visible && candidate.placement && ballot.best.placement && !same_answer(&candidate, &ballot.best);
+		ballot.tied |= !visible && candidate.placement && ballot.best.placement &&
+			       !same_answer(&candidate, &ballot.best);
 		if (!ballot.tied)
 			vote(&ballot, &candidate);
 	}
@@ -146,7 +149,8 @@ static const struct data_type *declared_target(const struct function *function, 
 {
 	const struct atom *atom = sole_atom(&function->values, base, ATOM_LOAD);
 	atom = atom ? atom : sole_atom(&function->values, base, ATOM_RESULT);
-	return atom && atom->detail <= POINTER_SIZE ? function->sites.items[atom->site].targets[atom->detail != 0] : NULL;
+	return atom && atom->detail <= POINTER_SIZE ? function->sites.items[atom->site].targets[atom->detail != 0]
+						    : NULL;
 }
 
 static void try_base(struct query *query, struct ballot *ballot, const struct sum *base, const struct remainder *rest)
@@ -155,7 +159,8 @@ static void try_base(struct query *query, struct ballot *ballot, const struct su
 	if (region) {
 		struct candidate candidate = region_candidate(query, base, rest->offset, &rest->probe);
 		if (may_start_early(rest, &candidate))
-			candidate = settle_index(candidate, region_candidate(query, base, rest->offset + rest->step, &rest->probe));
+			candidate = settle_index(
+				candidate, region_candidate(query, base, rest->offset + rest->step, &rest->probe));
 		vote(ballot, &candidate);
 	}
 	if (region || base->count)
@@ -319,7 +324,8 @@ static bool infer_result(struct function *function, uint32_t index)
 	if (!result && site->target) {
 		const struct sum *target = sum_of(&function->values, site->target);
 		const struct atom *load = sole_atom(&function->values, target, ATOM_LOAD);
-		const struct data_type *callee = load && load->site == index ? site->called : declared_target(function, target);
+		const struct data_type *callee =
+			load && load->site == index ? site->called : declared_target(function, target);
 		uint64_t fact = table_get(&function->first_facts, site->target, 0).number;
 		callee = callee || !fact ? callee : function->facts.items[fact - 1].type;
 		result = callee ? catalog_result(catalog, callee) : NULL;
@@ -351,11 +357,13 @@ static bool infer_access(struct function *function, uint32_t index, struct data_
 	const struct instruction *instruction = &function->code.items[index];
 	struct site *site = &function->sites.items[index];
 	struct query query = { function };
-	struct candidate candidate = site->disputed ? (struct candidate){ PLACED_NOWHERE } : read_access(&query, index, 0);
+	struct candidate candidate =
+		site->disputed ? (struct candidate){ PLACED_NOWHERE } : read_access(&query, index, 0);
 	/* An answer that undermined itself round a loop is not tried again. */
 	site->disputed |= access->type && !candidate.placement;
 	access->type = candidate.placement ? candidate.type : NULL;
-	access->outcome = access->type ? ACCESS_TYPED : outcome_without_type(&query, sum_of(&function->values, site->address));
+	access->outcome =
+		access->type ? ACCESS_TYPED : outcome_without_type(&query, sum_of(&function->values, site->address));
 	*fit = candidate.fit;
 
 	const struct data_type *target = target_of_member(catalog, &candidate);
@@ -377,8 +385,9 @@ static bool infer_access(struct function *function, uint32_t index, struct data_
 static void mark_loaded_pointers(struct function *function)
 {
 	vec_each(site, &function->sites) {
-		const struct atom *load =
-			site->address ? sole_atom(&function->values, sum_of(&function->values, site->address), ATOM_LOAD) : NULL;
+		const struct atom *load = site->address ? sole_atom(&function->values,
+								    sum_of(&function->values, site->address), ATOM_LOAD)
+							: NULL;
 		if (load && !load->detail)
 			function->sites.items[load->site].is_pointer = true;
 	}

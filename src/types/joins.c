@@ -117,8 +117,9 @@ const struct expansion *expansion_of(struct function *function, const struct ter
 		struct cycle cycle = { function, { { term->atom } }, 1 };
 		for (uint32_t i = 0; i < cycle.count && !cycle.too_large; i++)
 			follow_inputs(&cycle, cycle.members[i]);
-		known->pointer = cycle.too_large ? (void *)&none
-						 : arena_copy(&function->arena, &cycle.expansion, sizeof cycle.expansion);
+		known->pointer = cycle.too_large
+					 ? (void *)&none
+					 : arena_copy(&function->arena, &cycle.expansion, sizeof cycle.expansion);
 	}
 	const struct expansion *expansion = known->pointer;
 	return function_allocated(function, expansion) && expansion->count ? expansion : NULL;

@@ -71,7 +71,8 @@ static struct location evaluate(struct function *function, const struct binding 
 	const value_id *registers = state ? state->at : function->usual;
 	value_id stack[STACK_DEPTH];
 	size_t depth = 0;
-	for (const Dwarf_Op *operation = binding->operations; operation < binding->operations + binding->count; operation++) {
+	for (const Dwarf_Op *operation = binding->operations; operation < binding->operations + binding->count;
+	     operation++) {
 		uint8_t code = operation->atom;
 		value_id result = NO_VALUE;
 		if (code >= DW_OP_reg0 && code <= DW_OP_reg31)
@@ -122,7 +123,8 @@ static void find_usual_values(struct function *function)
 		function->frame_registers = BIT(function->frame_base);
 	vec_each(binding, &function->bindings) {
 		uint8_t code = binding->operations->atom;
-		if (code >= DW_OP_breg0 && code <= DW_OP_breg31 && (binding->lasting || code == DW_OP_breg0 + stack_pointer))
+		if (code >= DW_OP_breg0 && code <= DW_OP_breg31 &&
+		    (binding->lasting || code == DW_OP_breg0 + stack_pointer))
 			function->frame_registers |= BIT(code - DW_OP_breg0);
 	}
 	if (function->frame_registers)
@@ -191,9 +193,11 @@ static void add_implied_facts(struct function *function, const struct sum *point
 	}
 }
 
-bool add_fact(struct function *function, value_id pointer, const struct data_type *target, const struct binding *binding)
+bool add_fact(struct function *function, value_id pointer, const struct data_type *target,
+	      const struct binding *binding)
 {
-	if (!pointer || pointer == function->zero || (!target->size && !is_aggregate(target) && target->kind != TYPE_FUNCTION))
+	if (!pointer || pointer == function->zero ||
+	    (!target->size && !is_aggregate(target) && target->kind != TYPE_FUNCTION))
 		return false;
 	/* Anything may be passed as bytes. */
 	if (!binding && target->size <= 1)
@@ -283,7 +287,8 @@ static bool is_ambiguous(const struct function *function, const struct binding *
 		return false;
 	const struct block *block = &function->blocks.items[block_of(function, index)];
 	return block->first == index && block->rank &&
-	       (block->source_count != 1 || function->blocks.items[function->sources.items[block->first_source]].end != index);
+	       (block->source_count != 1 ||
+		function->blocks.items[function->sources.items[block->first_source]].end != index);
 }
 
 static void observe_facts(struct function *function, uint32_t index, const struct state *state)
@@ -294,7 +299,8 @@ static void observe_facts(struct function *function, uint32_t index, const struc
 		const struct binding *binding = &function->bindings.items[i];
 		if (binding->at - instruction->address >= instruction->size)
 			break;
-		if ((binding->lasting || binding->at == instruction->address) && !is_ambiguous(function, binding, index))
+		if ((binding->lasting || binding->at == instruction->address) &&
+		    !is_ambiguous(function, binding, index))
 			apply_binding(function, binding, state);
 	}
 	Dwarf_Die callee = function->sites.items[index].callee;

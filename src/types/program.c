@@ -21,10 +21,12 @@ static bool operand_of(Dwarf_Attribute *attribute, Dwarf_Op *operation, uint64_t
 		return true;
 	case DW_OP_addrx:
 	case DW_OP_GNU_addr_index:
-		return dwarf_getlocation_attr(attribute, operation, &indexed) == 0 && dwarf_formaddr(&indexed, operand) == 0;
+		return dwarf_getlocation_attr(attribute, operation, &indexed) == 0 &&
+		       dwarf_formaddr(&indexed, operand) == 0;
 	case DW_OP_constx:
 	case DW_OP_GNU_const_index:
-		return dwarf_getlocation_attr(attribute, operation, &indexed) == 0 && dwarf_formudata(&indexed, operand) == 0;
+		return dwarf_getlocation_attr(attribute, operation, &indexed) == 0 &&
+		       dwarf_formudata(&indexed, operand) == 0;
 	default:
 		return false;
 	}
@@ -137,7 +139,8 @@ static void find_definition(struct catalog *catalog, Dwarf_Die *die)
 		*die = program->classes.items[id];
 }
 
-bool program_open(struct program *program, struct object *object, Dwarf *dwarf, const struct instruction_set *instructions)
+bool program_open(struct program *program, struct object *object, Dwarf *dwarf,
+		  const struct instruction_decoder *instructions)
 {
 	struct image *image = object_runtime_image(object);
 	*program = (struct program){
@@ -145,7 +148,8 @@ bool program_open(struct program *program, struct object *object, Dwarf *dwarf, 
 		.instructions = instructions,
 		.dwarf = dwarf,
 	};
-	return linkage_read(&program->linkage, image) && list_units(object, dwarf, &program->units, &program->unit_ranges) &&
+	return linkage_read(&program->linkage, image) &&
+	       list_units(object, dwarf, &program->units, &program->unit_ranges) &&
 	       vec_extend_to(&program->indexes, program->units.count);
 }
 

@@ -19,7 +19,7 @@ struct die_index {
 struct program {
 	struct catalog catalog;
 	struct linkage linkage;
-	const struct instruction_set *instructions;
+	const struct instruction_decoder *instructions;
 	Dwarf *dwarf;
 
 	struct dies units;
@@ -37,7 +37,7 @@ struct static_variable {
 
 /* Takes over the handle. False when memory runs out; call program_close() either way. */
 MUST_CHECK bool program_open(struct program *program, struct object *object, Dwarf *dwarf,
-			     const struct instruction_set *instructions);
+			     const struct instruction_decoder *instructions);
 void program_close(struct program *program);
 
 /* The index of the unit with the code at an address, or NULL. */

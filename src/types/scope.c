@@ -48,8 +48,8 @@ static void read_variable(struct function *function, Dwarf_Die *die, Dwarf_Die *
 	if (binding.type->kind != TYPE_POINTER && !is_aggregate(binding.type))
 		return;
 	Dwarf_Addr base;
-	for (ptrdiff_t next = 0; (next = dwarf_getlocations(&binding.attribute, next, &base, &binding.start, &binding.end,
-							    &binding.operations, &binding.count)) > 0;) {
+	for (ptrdiff_t next = 0; (next = dwarf_getlocations(&binding.attribute, next, &base, &binding.start,
+							    &binding.end, &binding.operations, &binding.count)) > 0;) {
 		binding.at = binding.start;
 		add_binding(function, binding);
 	}
@@ -60,7 +60,8 @@ static void read_call_site(struct function *function, Dwarf_Die *die, bool stand
 	Dwarf_Attribute attribute;
 	Dwarf_Addr address;
 	Dwarf_Die origin;
-	if (dwarf_formaddr(dwarf_attr(die, standard ? DW_AT_call_return_pc : DW_AT_low_pc, &attribute), &address) != 0 ||
+	if (dwarf_formaddr(dwarf_attr(die, standard ? DW_AT_call_return_pc : DW_AT_low_pc, &attribute), &address) !=
+		    0 ||
 	    !referenced_die(die, standard ? DW_AT_call_origin : DW_AT_abstract_origin, &origin) ||
 	    dwarf_tag(&origin) != DW_TAG_subprogram)
 		return;

@@ -17,8 +17,8 @@ value_id value_of_constant(struct values *values, uint64_t constant)
 
 static value_id keyed_atom(struct values *values, struct atom atom, uint8_t variant)
 {
-	union table_value *known =
-		table_put(&values->atom_values, (uint64_t)atom.site << 16 | (uint64_t)variant << 8 | atom.kind, atom.detail);
+	union table_value *known = table_put(
+		&values->atom_values, (uint64_t)atom.site << 16 | (uint64_t)variant << 8 | atom.kind, atom.detail);
 	if (known && known->number)
 		return (value_id)known->number;
 	if (!known || !vec_append(&values->atoms, atom)) {
@@ -114,7 +114,8 @@ value_id value_bits(struct values *values, value_id a, int32_t shift, uint64_t m
 	if (widens && (!sum->constant || mask >> 63))
 		return scaled(values, a, BIT(zeros));
 	/* A constant inside a narrow index belongs to the index, not to the offset of a member. */
-	value_id atom = keyed_atom(values, (struct atom){ ATOM_FIELD, a, widens ? UINT32_MAX : field }, (uint8_t)dropped);
+	value_id atom =
+		keyed_atom(values, (struct atom){ ATOM_FIELD, a, widens ? UINT32_MAX : field }, (uint8_t)dropped);
 	return scaled(values, atom, (widens ? sum_divisor(sum) : 1) << zeros);
 }
 

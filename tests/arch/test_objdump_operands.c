@@ -100,8 +100,8 @@ static void read_arm64_address(const char *text, struct reading *reading)
 static struct reading read_arm64(struct listed listed, const struct instruction *decoded)
 {
 	const char *name = listed.mnemonic, *second = strchr(listed.operands, ',');
-	struct reading reading = start_reading(
-		listed, same_text(name, "b") || same_text(name, "bl") || starts_with_any(name, STRINGS("b.", "cb", "tb")));
+	struct reading reading = start_reading(listed, same_text(name, "b") || same_text(name, "bl") ||
+							       starts_with_any(name, STRINGS("b.", "cb", "tb")));
 	bool tags = starts_with_any(name, STRINGS("ldg", "stg", "stz", "st2g")) && !same_text(name, "stgp");
 	bool atomic = starts_with_any(name, STRINGS("swp", "ldadd", "ldclr", "ldeor", "ldset", "ldsm", "ldum"));
 	const char *address = strstr(listed.operands, ", [");
@@ -123,7 +123,8 @@ static struct reading read_arm64(struct listed listed, const struct instruction 
 		if (same_text(name, "ldr") || same_text(name, "str"))
 			reading.width = 1 << (strchr("bbhhwsxdqq", listed.operands[0]) - "bbhhwsxdqq") / 2;
 	}
-	if (atomic || (starts_with(name, "ld") && strchr(name + 2, 'p') && !starts_with(name, "ldapr") && !starts_with(name, "ldapur")))
+	if (atomic || (starts_with(name, "ld") && strchr(name + 2, 'p') && !starts_with(name, "ldapr") &&
+		       !starts_with(name, "ldapur")))
 		reading.written |= BIT(arm64_register(second + 2));
 	bool only_reads = starts_with_any(name, STRINGS("st", "cm", "ccm", "tst", "cb", "tb", "br", "blr", "ret")) &&
 			  !starts_with_any(name, STRINGS("stx", "stlx"));
@@ -136,8 +137,9 @@ static struct reading read_arm64(struct listed listed, const struct instruction 
 static uint8_t x86_register(const char **text)
 {
 	static const char *const names[][5] = {
-		{ "rax", "eax", "ax", "al", "ah" }, { "rdx", "edx", "dx", "dl", "dh" }, { "rcx", "ecx", "cx", "cl", "ch" },
-		{ "rbx", "ebx", "bx", "bl", "bh" }, { "rsi", "esi", "si", "sil", "" },	{ "rdi", "edi", "di", "dil", "" },
+		{ "rax", "eax", "ax", "al", "ah" }, { "rdx", "edx", "dx", "dl", "dh" },
+		{ "rcx", "ecx", "cx", "cl", "ch" }, { "rbx", "ebx", "bx", "bl", "bh" },
+		{ "rsi", "esi", "si", "sil", "" },  { "rdi", "edi", "di", "dil", "" },
 		{ "rbp", "ebp", "bp", "bpl", "" },  { "rsp", "esp", "sp", "spl", "" },
 	};
 	const char *name = *text;
@@ -196,8 +198,9 @@ static struct reading read_x86(struct listed listed, const struct instruction *d
 		if (reading.base == REG_IMAGE)
 			reading.displacement = (int64_t)strtoull(strchr(address, '#') + 1, NULL, 16);
 	}
-	bool only_reads = starts_with_any(name, STRINGS("cmp", "test", "push", "call", "jmp", "mul", "div", "idiv", "scas")) ||
-			  same_text(name, "bt") || (same_text(name, "imul") && !strchr(first, ','));
+	bool only_reads =
+		starts_with_any(name, STRINGS("cmp", "test", "push", "call", "jmp", "mul", "div", "idiv", "scas")) ||
+		same_text(name, "bt") || (same_text(name, "imul") && !strchr(first, ','));
 	if (!only_reads && decoded->control != CONTROL_PADDING)
 		reading.written = BIT(x86_register(&first));
 	return reading;
@@ -244,7 +247,7 @@ static void compare(const char *listing, enum arch arch, bool big_endian, text_r
 		uint8_t code[32];
 		size_t size = read_code(bytes, code);
 		struct instruction decoded;
-		decode_instruction(instruction_set_of(arch), (struct span){ code, size }, big_endian,
+		decode_instruction(decoder_of(arch), (struct span){ code, size }, big_endian,
 				   strtoull(address, NULL, 16), &decoded);
 		struct listed listed = { strsep(&line, " \t") };
 		listed.operands = line ? line + strspn(line, " ") : "";

@@ -23,12 +23,30 @@ struct example {
 	bool updates; /* r4 gets the address */
 };
 
-#define READS(text, address, width) { text, LOADED, address, width, MEMORY_READ }
-#define READS_SIGNED(text, address, width) { text, LOADED, address, width, MEMORY_READ | MEMORY_SIGNED }
-#define READS_OPAQUE(text, address, width) { text, CLOBBERED, address, width, MEMORY_READ }
-#define READS_FLOAT(text, address, width) { text, UNTOUCHED, address, width, MEMORY_READ | MEMORY_FLOAT }
-#define WRITES(text, address, width) { text, UNTOUCHED, address, width, MEMORY_WRITE }
-#define WRITES_FLOAT(text, address, width) { text, UNTOUCHED, address, width, MEMORY_WRITE | MEMORY_FLOAT }
+#define READS(text, address, width)                                                                                    \
+	{                                                                                                              \
+		text, LOADED, address, width, MEMORY_READ                                                              \
+	}
+#define READS_SIGNED(text, address, width)                                                                             \
+	{                                                                                                              \
+		text, LOADED, address, width, MEMORY_READ | MEMORY_SIGNED                                              \
+	}
+#define READS_OPAQUE(text, address, width)                                                                             \
+	{                                                                                                              \
+		text, CLOBBERED, address, width, MEMORY_READ                                                           \
+	}
+#define READS_FLOAT(text, address, width)                                                                              \
+	{                                                                                                              \
+		text, UNTOUCHED, address, width, MEMORY_READ | MEMORY_FLOAT                                            \
+	}
+#define WRITES(text, address, width)                                                                                   \
+	{                                                                                                              \
+		text, UNTOUCHED, address, width, MEMORY_WRITE                                                          \
+	}
+#define WRITES_FLOAT(text, address, width)                                                                             \
+	{                                                                                                              \
+		text, UNTOUCHED, address, width, MEMORY_WRITE | MEMORY_FLOAT                                           \
+	}
 
 static const struct example examples[] = {
 	{ "addi 3,4,-8", R4 - 8 },
@@ -45,9 +63,9 @@ static const struct example examples[] = {
 	{ "subf 3,5,4", R4 - R5 },
 	{ "subfc 3,5,4", R4 - R5 },
 	{ "neg 3,5", -R5 },
-	{ "mulld 3,5,6", R5 * R6 },
-	{ "mullw 3,5,5", R5 * R5 },
-	{ "maddld 3,5,6,4", R5 * R6 + R4 },
+	{ "mulld 3,5,6", R5 *R6 },
+	{ "mullw 3,5,5", R5 *R5 },
+	{ "maddld 3,5,6,4", R5 *R6 + R4 },
 	{ "divd 3,4,5", CLOBBERED },
 	{ "adde 3,4,5", CLOBBERED },
 	{ "modsd 3,4,5", CLOBBERED },
@@ -170,7 +188,8 @@ static uint64_t run_step(const struct step *step, const uint64_t *registers)
 	case STEP_BITS:
 	case STEP_SIGNED: {
 		uint64_t bits = (step->factor < 0 ? a >> -step->factor : a << step->factor) & constant;
-		return step->kind == STEP_SIGNED ? (uint64_t)signed_field(bits, 0, 64 - __builtin_clzll(constant)) : bits;
+		return step->kind == STEP_SIGNED ? (uint64_t)signed_field(bits, 0, 64 - __builtin_clzll(constant))
+						 : bits;
 	}
 	case STEP_MIX:
 		return a | b | constant;
@@ -202,7 +221,7 @@ static void check_in_order(const struct example *example, bool big_endian)
 {
 	struct instruction decoded;
 	struct span code = { assemble(big_endian).data + 8 * (example - examples), 8 };
-	decode_instruction(instruction_set_of(ARCH_POWERPC), code, big_endian, HERE, &decoded);
+	decode_instruction(decoder_of(ARCH_POWERPC), code, big_endian, HERE, &decoded);
 	assert_int_equal(decoded.size, example->text[0] == 'p' ? 8 : 4);
 
 	uint64_t registers[REG_UNKNOWN + 1] = { [0] = R0, [3] = UNTOUCHED, R4, R5, R6 };
@@ -232,7 +251,7 @@ TEST(any_bytes_decode_within_bounds)
 		uint64_t bytes[2] = { next_random(&seed), next_random(&seed) };
 		struct span code = { (const uint8_t *)bytes, i % 7 ? 16 : 1 + i % 16 };
 		struct instruction decoded;
-		decode_instruction(instruction_set_of(arches[i % 3]), code, i & 1, HERE, &decoded);
+		decode_instruction(decoder_of(arches[i % 3]), code, i & 1, HERE, &decoded);
 		assert_in_range(decoded.size, 1, code.size);
 		assert_in_range(decoded.step_count, 0, MAX_STEPS);
 		assert_true(!decoded.memory.flags || decoded.memory.width);
@@ -247,6 +266,7 @@ int main(void)
 {
 	struct CMUnitTest tests[COUNT_OF(examples) + 1] = { cmocka_unit_test(any_bytes_decode_within_bounds) };
 	for (size_t i = 0; i < COUNT_OF(examples); i++)
-		tests[i + 1] = (struct CMUnitTest){ examples[i].text, check_example, .initial_state = (void *)&examples[i] };
+		tests[i + 1] =
+			(struct CMUnitTest){ examples[i].text, check_example, .initial_state = (void *)&examples[i] };
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }

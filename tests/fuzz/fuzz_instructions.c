@@ -17,7 +17,7 @@ static void require_registers_exist(const struct instruction *instruction)
 static void run(struct span input, uint8_t setting)
 {
 	static const enum arch arches[] = { ARCH_X86, ARCH_ARM64, ARCH_POWERPC, ARCH_POWERPC };
-	const struct instruction_set *set = instruction_set_of(arches[setting & 3]);
+	const struct instruction_decoder *set = decoder_of(arches[setting & 3]);
 	for (size_t at = 0; at < input.size;) {
 		struct instruction instruction;
 		decode_instruction(set, (struct span){ input.data + at, input.size - at }, (setting & 3) == 3,
