@@ -287,18 +287,28 @@ static const struct label *function_at_cursor(const struct browser *browser)
 	return label && label->symbol ? label : NULL;
 }
 
-static void annotate(struct browser *browser)
+static const struct label *type_at_cursor(const struct browser *browser)
+{
+	const struct layout *layout = &browser->profile->layout;
+	const struct column *column = layout_find_key(layout, "type") ?: layout_find_key(layout, "typeoff") ?: layout_find_key(layout, "typecln");
+	const struct row *row = table_view_row(&browser->view);
+	return column && row ? row_value(browser->profile, row, column).label : NULL;
+}
+
+static void annotate(struct browser *browser, bool type_only)
 {
 	const struct histogram *histogram = browser->view.table.histogram;
 	draw(browser);
-	if (function_at_cursor(browser))
+	if (!type_only && function_at_cursor(browser))
 		closeup_function(&browser->closeups, histogram, function_at_cursor(browser));
+	else if (type_at_cursor(browser))
+		closeup_type(&browser->closeups, histogram, type_at_cursor(browser));
 	else
 		out_text(&browser->message, "This line names no known function or type to annotate");
 }
 
 /* The menu's own entries, which no key gives. */
-enum { SHOW_ROW = SPECIAL(KEY_MAX + 1) };
+enum { SHOW_ROW = SPECIAL(KEY_MAX + 1), SHOW_TYPE };
 
 /* Gives the key that the chosen entry stands for. */
 static int choose_action(struct browser *browser)
@@ -308,6 +318,10 @@ static int choose_action(struct browser *browser)
 	if (function_at_cursor(browser)) {
 		keys[count++] = 'a';
 		out_printf(&items, "Annotate %s (a)\n", function_at_cursor(browser)->text);
+	}
+	if (type_at_cursor(browser)) {
+		keys[count++] = SHOW_TYPE;
+		out_printf(&items, "Annotate type %s\n", type_at_cursor(browser)->text);
 	}
 	for (enum zoom_kind kind = 0; kind < ZOOM_KINDS; kind++) {
 		const struct label_match *zoom = find_zoom(browser, kind);
@@ -352,7 +366,8 @@ static void take_key(struct browser *browser, int key)
 		go_back(browser);
 		break;
 	case 'a':
-		annotate(browser);
+	case SHOW_TYPE:
+		annotate(browser, key == SHOW_TYPE);
 		break;
 	case '/':
 		ask_for_filter(browser);

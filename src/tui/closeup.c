@@ -1,6 +1,7 @@
 #include "tui/closeup.h"
 
 #include "analysis/counter.h"
+#include "text/annotate/types.h"
 #include "tui/code_view.h"
 #include "tui/dialog.h"
 #include "tui/pen.h"
@@ -60,8 +61,46 @@ void closeup_function(struct closeups *closeups, const struct histogram *histogr
 	view_function(closeups, columns, function->object, sampled || !host ? function->symbol : host);
 }
 
+/* The label may go on with an offset or a cache line. */
+static bool names_type(const char *label, const char *name)
+{
+	const char *rest = starts_with(label, name) ? label + strlen(name) : NULL;
+	return rest && (!*rest || starts_with(rest, " +") || starts_with(rest, ": "));
+}
+
+static enum sift_status print_type(struct closeups *closeups, const struct histogram *histogram, const char *name,
+				   struct out *text, struct sift_error *err)
+{
+	AUTO(arena_free) struct arena arena = { 0 };
+	struct event_columns columns;
+	TRY(prepare(closeups, histogram, &arena, &columns, err));
+	if (!closeups->finder)
+		TRY_ALLOC(closeups->finder = type_finder_new(closeups->profile->options.keys.recording->notes), err);
+	if (!closeups->accesses)
+		TRY_ALLOC(closeups->accesses = find_accesses(&closeups->hits, closeups->finder, 1), err);
+	AUTO(type_profile_free) struct type_profile types = { 0 };
+	TRY_ALLOC(type_profile_build(&types, &closeups->hits, closeups->accesses, columns), err);
+	vec_each(type, &types.types)
+		if (names_type(name, type->fields.items->type->name))
+			print_sampled_type(text, type, columns, &closeups->hits, &closeups->style);
+	return text->size ? SIFT_OK : fail(err, SIFT_UNSUPPORTED, "%s is not a type with a known layout", name);
+}
+
+void closeup_type(struct closeups *closeups, const struct histogram *histogram, const struct label *type)
+{
+	AUTO(out_free) struct out text = { 0 };
+	struct sift_error err;
+	if (print_type(closeups, histogram, type->text, &text, &err) == SIFT_OK)
+		dialog_page("Annotation of a type", out_string(&text));
+	else
+		show_failure(&err);
+}
+
 void closeups_free(struct closeups *closeups)
 {
 	annotator_free(closeups->annotator);
+	free(closeups->accesses);
+	if (closeups->finder)
+		type_finder_free(closeups->finder);
 	hits_free(&closeups->hits);
 }

@@ -12,8 +12,11 @@ struct closeups {
 
 	struct hits hits;
 	struct annotator *annotator;
+	struct type_finder *finder;
+	const struct data_access **accesses;
 };
 
 /* Each holds the screen until the user goes back. What goes wrong is shown there too. */
 void closeup_function(struct closeups *closeups, const struct histogram *histogram, const struct label *function);
+void closeup_type(struct closeups *closeups, const struct histogram *histogram, const struct label *type);
 void closeups_free(struct closeups *closeups);

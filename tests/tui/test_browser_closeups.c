@@ -82,11 +82,28 @@ TEST(annotation_opens_at_the_hottest_instruction)
 	await_shell(0);
 }
 
+TEST(data_types_browse_and_show_their_members)
+{
+	const char *rows = perfsift_output("report", "-i", WORDCOUNT_DATA, "--symfs", WORDCOUNT_ROOT, "--no-children",
+					   "-g", "none", "-s", "typeoff");
+	assert_contains(rows, "struct word +");
+	terminal_start(120, 30,
+		       textf("\"$P\" report -i '%s' --symfs '%s' --no-children -g none -s typeoff", WORDCOUNT_DATA,
+			     WORDCOUNT_ROOT));
+	await_screen(squeeze(without_comments(rows)));
+	press("/", "struct word +", "Enter", "a");
+	await_screen("\n100.00 0 0x18 struct word {\n");
+	await_screen(" 0x8 0x4 uint32_t length;\n");
+	press("q", "q");
+	await_shell(0);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(memory_reports_browse),
 		cmocka_unit_test(annotation_opens_at_the_hottest_instruction),
+		cmocka_unit_test(data_types_browse_and_show_their_members),
 	};
 	return cmocka_run_group_tests(tests, NULL, terminal_teardown);
 }
