@@ -154,6 +154,8 @@ static bool add_instruction(struct listing *listing, size_t offset, const struct
 					.address = listing->code.address + offset };
 	if (annotation->has_dwarf && (options->source || options->lines))
 		line.source = object_source_line(object, address, 0);
+	if (options->types && !(line.access = type_finder_access(options->types, object, address)))
+		return false;
 	line.text = text_with_target(listing, instruction, &line);
 	return line.text && take_hits(listing, address + instruction->size, &line) &&
 	       (!options->source || add_source_text(listing, address, line.source)) &&

@@ -202,6 +202,20 @@ enum sift_status cache_lines_collect(struct cache_lines *lines, const struct cac
 	return SIFT_OK;
 }
 
+bool cache_lines_find_members(struct cache_lines *lines, struct type_finder *finder)
+{
+	vec_each(line, &lines->shown)
+		for (struct line_site *site = (*line)->sites; site; site = site->next) {
+			const struct data_access *access =
+				type_finder_access(finder, site->frame->object, site->frame->address);
+			if (!access)
+				return false;
+			site->access = access->type ? access : NULL;
+			lines->has_members |= access->type != NULL;
+		}
+	return true;
+}
+
 void cache_lines_free(struct cache_lines *lines)
 {
 	numa_free(&lines->numa);

@@ -7,6 +7,7 @@
 #include "analysis/access_kind.h"
 #include "analysis/numa.h"
 #include "session/session.h"
+#include "types/data_type.h"
 
 enum site_key { SITE_BY_PID = 1, SITE_BY_TID = 2, SITE_BY_CODE = 4, SITE_BY_OBJECT = 8 };
 
@@ -48,6 +49,7 @@ struct line_site {
 	uint64_t ip;
 	const struct frame *frame;
 	const struct task *task;
+	const struct data_access *access; /* NULL unless its type was asked for and found */
 	struct access_counts counts;
 	struct residence residence;
 	struct {
@@ -62,6 +64,7 @@ struct cache_lines {
 	struct access_counts total;
 	struct access_counts shared; /* of the lines with a HITM or a peer hit */
 	uint64_t shared_line_count;
+	bool has_members;		/* some site has an access */
 	VEC(struct cache_line *) shown; /* the most contended first */
 
 	struct interner line_keys, site_keys;
@@ -77,4 +80,6 @@ uint32_t recorded_cache_line_size(const struct recording *recording);
 MUST_CHECK enum sift_status cache_lines_collect(struct cache_lines *lines, const struct cache_line_options *options,
 						const struct recording *recording, struct session *session,
 						struct sift_error *err);
+/* Gives the sites of the shown lines their accesses. False when memory runs out. */
+MUST_CHECK bool cache_lines_find_members(struct cache_lines *lines, struct type_finder *finder);
 void cache_lines_free(struct cache_lines *lines);

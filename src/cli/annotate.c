@@ -42,6 +42,8 @@ static void job_free(struct job *job)
 		out_free(&job->pages[i].text);
 	free(job->pages);
 	free(job->accesses);
+	if (job->finder)
+		type_finder_free(job->finder);
 	hits_free(&job->hits);
 	table_free(&job->objects_without_source);
 }
@@ -130,6 +132,39 @@ static enum sift_status print_functions(struct job *job, struct sift_error *err)
 	return SIFT_OK;
 }
 
+/* "shape" also names "struct shape". */
+static bool is_wanted_type(const char *name, const char *wanted)
+{
+	bool tagged = starts_with(name, "struct ") || starts_with(name, "union ") || starts_with(name, "class ") ||
+		      starts_with(name, "enum ");
+	return !wanted || same_text(name, wanted) || (tagged && same_text(strchr(name, ' ') + 1, wanted));
+}
+
+static enum sift_status print_types(struct job *job, struct sift_error *err)
+{
+	AUTO(type_profile_free) struct type_profile profile = { 0 };
+	TRY_ALLOC(type_profile_build(&profile, &job->hits, job->accesses, job->columns), err);
+	vec_each(type, &profile.types) {
+		const struct type_field *whole = type->fields.items;
+		if (!is_wanted_type(whole->type->name, job->request->type_name) || !reaches_limit(job, whole->counts))
+			continue;
+		print_sampled_type(&job->run->out, type, job->columns, &job->hits, &job->request->style);
+		job->printed++;
+	}
+	return SIFT_OK;
+}
+
+static enum sift_status print_stats(struct job *job, struct sift_error *err)
+{
+	AUTO(access_stats_free) struct access_stats stats = { 0 };
+	TRY_ALLOC(access_stats_count(&stats, &job->hits, job->accesses), err);
+	if (job->request->type_stats)
+		print_outcome_counts(&job->run->out, &stats);
+	if (job->request->instruction_stats)
+		print_mnemonic_counts(&job->run->out, &stats);
+	return SIFT_OK;
+}
+
 static enum sift_status print_each_group(struct job *job, struct sift_error *err)
 {
 	struct annotate_request *request = job->request;
@@ -145,7 +180,7 @@ static enum sift_status print_each_group(struct job *job, struct sift_error *err
 		    (grouping == GROUP_ALL || events->list.items[i + 1]->leader == event->leader))
 			continue;
 		job->columns = (struct event_columns){ shown.items, (uint32_t)shown.count };
-		TRY(print_functions(job, err));
+		TRY(request->types ? print_types(job, err) : print_functions(job, err));
 		shown.count = 0;
 	}
 	return SIFT_OK;
@@ -192,6 +227,9 @@ enum sift_status command_annotate(struct run *run, int argc, char **argv, struct
 	TRY(run_start_session(run, err));
 
 	AUTO(job_free) struct job job = { run, &request };
+	bool stats = request.type_stats || request.instruction_stats;
+	if (request.types || request.code_with_types || stats)
+		TRY_ALLOC(job.finder = type_finder_new(&run->notes), err);
 	if (!request.types)
 		TRY(make_annotators(&job, err));
 	TRY(hits_collect(&job.hits, run->session, err));
@@ -201,6 +239,10 @@ enum sift_status command_annotate(struct run *run, int argc, char **argv, struct
 			return fail(err, SIFT_UNSUPPORTED, "%s has no samples in a function named '%s'",
 				    run->recording->path, request.function);
 	}
+	if (request.types || stats)
+		TRY_ALLOC(job.accesses = find_accesses(&job.hits, job.finder, session_jobs(run->session)), err);
+	if (stats)
+		TRY(print_stats(&job, err));
 	TRY(print_each_group(&job, err));
 	return job.printed ? SIFT_OK : explain_silence(&job, err);
 }

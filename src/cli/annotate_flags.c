@@ -23,6 +23,15 @@ static enum sift_status parse_syntax(void *intel, const char *text, struct sift_
 	return SIFT_OK;
 }
 
+static enum sift_status parse_data_type(void *target, const char *name, struct sift_error *err)
+{
+	(void)err;
+	struct annotate_request *request = target;
+	request->types = true;
+	request->type_name = name;
+	return SIFT_OK;
+}
+
 enum sift_status parse_annotate_flags(struct annotate_request *request, struct run *run, int argc, char **argv,
 				      struct sift_error *err)
 {
@@ -46,6 +55,12 @@ enum sift_status parse_annotate_flags(struct annotate_request *request, struct r
 		{ FLAG_CALL, 'M', "disassembler-style", &options->intel_syntax, "STYLE",
 		  "on x86: att (default) or intel", parse_syntax },
 		{ FLAG_SWITCH, 0, "skip-missing", &request->skip_missing, NULL, "pass over code that is not at hand" },
+		{ FLAG_SWITCH, 0, "code-with-type", &request->code_with_types, NULL, "name the member of each access" },
+		{ FLAG_CALL_MAYBE, 0, "data-type", request, "NAME",
+		  "instead of code, the members of each type, or of one", parse_data_type },
+		{ FLAG_SWITCH, 0, "type-stat", &request->type_stats, NULL,
+		  "how many addresses got a type, and why not" },
+		{ FLAG_SWITCH, 0, "insn-stat", &request->instruction_stats, NULL, "the same by mnemonic" },
 		{ 0 },
 	};
 	struct flag count_flags[] = {

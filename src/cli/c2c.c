@@ -78,9 +78,15 @@ static enum sift_status print_report(struct run *run, struct cache_line_options 
 		notes_add(&run->notes, NOTE_WARNING, "%s: no event has data sources; record with `perf c2c record`",
 			  recording->path);
 	print_c2c_totals(&run->out, &lines, style, recording);
-	if (!only_totals)
+	if (only_totals)
+		return SIFT_OK;
+	struct type_finder *finder = type_finder_new(&run->notes);
+	TRY_ALLOC(finder, err);
+	bool found = cache_lines_find_members(&lines, finder);
+	if (found)
 		print_c2c_tables(&run->out, &lines, style);
-	return SIFT_OK;
+	type_finder_free(finder);
+	return found ? SIFT_OK : no_memory(err);
 }
 
 enum sift_status command_c2c(struct run *run, int argc, char **argv, struct sift_error *err)

@@ -1,6 +1,7 @@
 #include <inttypes.h>
 
 #include "session/source_text.h"
+#include "text/access.h"
 #include "text/c2c.h"
 
 enum { MAX_COLUMNS = 32, NAME_LIMIT = 30, ADDRESS_WIDTH = 18, GAP = 2, SUMMARY_COLUMNS = 7 };
@@ -21,6 +22,7 @@ enum cell {
 	OBJECT,
 	SOURCE_LINE,
 	CPU_NODES,
+	MEMBER,
 	CELL_COUNT,
 };
 
@@ -174,6 +176,10 @@ static void print_site_cell(struct out *out, const struct table_layout *layout, 
 	case SOURCE_LINE:
 		print_source_line(out, site->frame, FALLBACK_SYMBOL);
 		break;
+	case MEMBER:
+		if (site->access)
+			print_access(out, site->access);
+		break;
 	default:
 		print_cpu_nodes(out, layout, site);
 	}
@@ -217,7 +223,7 @@ static void print_row(struct out *out, struct table_layout *layout, struct row r
 		const char *text = cell_text(layout, column, row);
 		int32_t width = column_width(layout, column);
 		out_repeat(out, ' ', GAP);
-		if (column->cell == CPU_NODES)
+		if (column->cell >= CPU_NODES && column == layout->columns + layout->count - 1)
 			out_text(out, text);
 		else if (column->cell == TID || column->cell >= SYMBOL)
 			out_printf(out, "%-*.*s", width, width, text);
@@ -345,7 +351,11 @@ static void lay_out_sites(struct table_layout *layout)
 		ADD_COLUMNS(layout, { OBJECT, 0, 0, "Object", "Shared" });
 	if (keys & SITE_BY_CODE && style->source_lines)
 		ADD_COLUMNS(layout, { SOURCE_LINE, 0, 0, "Source:Line", "" });
-	ADD_COLUMNS(layout, { CPU_NODES, 0, 4, node_names[style->node_detail], "" });
+	/* Members come last, so that perf's columns keep their places. */
+	if (layout->lines->has_members)
+		ADD_COLUMNS(layout, { CPU_NODES, 0, 0, node_names[style->node_detail], "" }, { MEMBER, 0, 6, "Member", "" });
+	else
+		ADD_COLUMNS(layout, { CPU_NODES, 0, 4, node_names[style->node_detail], "" });
 }
 /* clang-format on */
 
@@ -360,6 +370,8 @@ static void fit_names(struct table_layout *layout, const struct cache_line *line
 {
 	layout->widths[TID] = layout->widths[SYMBOL] = layout->widths[OBJECT] = 0;
 	layout->widths[SOURCE_LINE] = (int32_t)strlen("Source:Line");
+	if (layout->lines->has_members)
+		layout->widths[CPU_NODES] = (int32_t)strlen(layout->columns[layout->count - 2].name);
 	for (const struct line_site *site = line->sites; site; site = site->next) {
 		for (const struct column *column = layout->columns; column < layout->columns + layout->count; column++)
 			if (!column->width && column->cell != DATA_NODES)

@@ -115,7 +115,7 @@ TEST(a_group_stands_side_by_side)
 	const char *path = builder_save(b, AS_FILE);
 	assert_int_equal(count_occurrences(annotate(path, "hot"), "<hot>:"), 2);
 	assert_contains(annotate(path, "--group"), "    0.00  100.00    0.00 :   401002");
-	assert_contains(annotate(path, "--group", "--skip-empty"), "for cycles, misses (3 samples");
+	assert_contains(annotate(path, "--group", "--skip-empty"), "for cycles, misses (1 samples");
 
 	struct packer *groups = build_feature(b, FEATURE_GROUP_DESC);
 	pack_u32(groups, 1);
@@ -124,7 +124,7 @@ TEST(a_group_stands_side_by_side)
 	pack_u32(groups, 2);
 	assert_contains(
 		annotate(builder_save(b, AS_FILE), "hot"),
-		" Percent         |\tSource code & Disassembly of demo for anon group { cycles, misses } (3 samples");
+		" Percent         |\tSource code & Disassembly of demo for anon group { cycles, misses } (1 samples");
 }
 
 TEST(moved_files_are_found_and_missing_ones_named)
@@ -172,6 +172,10 @@ TEST(without_llvm_the_package_is_named)
 		run_command((struct command){ STRINGS(PERFSIFT_PROGRAM, "annotate", "-i", path), environment });
 	assert_int_equal(run.status, 1);
 	assert_contains(run.err, "install the package libllvm");
+	assert_contains(
+		output_of((struct command){
+			STRINGS(PERFSIFT_PROGRAM, "annotate", "-i", path, "--data-type", "--type-stat"), environment }),
+		"total 5, ");
 }
 
 TEST(every_architecture_shows_calls_by_name)

@@ -3,7 +3,7 @@
 #include <errno.h>
 #include <inttypes.h>
 
-#include "text/annotate/types.h"
+#include "text/access.h"
 #include "text/event_group.h"
 #include "text/report/percent.h"
 
@@ -145,19 +145,16 @@ static void print_heading(const struct printer *printer)
 	const struct annotate_style *style = printer->style;
 	const struct object *object = annotation->function.object;
 	AUTO(out_free) struct out heading = { 0 };
-	uint64_t samples = 0;
 	out_char(&heading, ' ');
 	out_padded(&heading, count_heading(style), -printer->counts_width);
 	out_text(&heading, "|\tSource code & Disassembly of ");
 	out_name(&heading, style->full_paths ? object->path : object->short_name, 0);
 	out_text(&heading, " for ");
-	for (uint32_t column = 0; column < annotation->columns.count; column++) {
+	for (uint32_t column = 0; column < annotation->columns.count; column++)
 		print_event_among(&heading, annotation->columns.events[column], column, annotation->columns.count,
 				  style->grouped_as_recorded);
-		samples += annotation->totals[column].samples;
-	}
-	out_printf(&heading, " (%" PRIu64 " samples, percent: %s %s)\n", samples, style->global ? "global" : "local",
-		   style->by_samples ? "hits" : "period");
+	out_printf(&heading, " (%" PRIu64 " samples, percent: %s %s)\n", annotation->totals[0].samples,
+		   style->global ? "global" : "local", style->by_samples ? "hits" : "period");
 	out_append(printer->out, &heading);
 	out_repeat(printer->out, '-', (int64_t)heading.size + RULE_OVERHANG);
 	out_char(printer->out, '\n');

@@ -16,18 +16,6 @@ struct printer {
 	const struct annotate_style *style;
 };
 
-void print_access(struct out *out, const struct data_access *access)
-{
-	out_name(out, access->type->name, 0);
-	out_text(out, " +");
-	out_hex_prefixed(out, access->offset);
-	if (*access->member) {
-		out_text(out, " (");
-		out_name(out, access->member, 0);
-		out_char(out, ')');
-	}
-}
-
 static void print_field(const struct printer *printer, const struct type_field *field)
 {
 	struct out *out = printer->out;

@@ -4,8 +4,6 @@
 #include "analysis/type_profile.h"
 #include "text/annotate/style.h"
 
-/* "struct shape +0x28 (style)", for an access that has a type. */
-void print_access(struct out *out, const struct data_access *access);
 void print_sampled_type(struct out *out, const struct sampled_type *type, struct event_columns columns,
 			const struct hits *hits, const struct annotate_style *style);
 void print_outcome_counts(struct out *out, const struct access_stats *stats);
