@@ -1,7 +1,9 @@
 /* Lines of "COMM;OUTERMOST;...;INNERMOST PERIOD", ordered by their names. */
+#include <endian.h>
+
 #include "export/formats.h"
 
-/* Names are replaced by their ranks in the alphabet, so that lines are ordered and merged as numbers. */
+/* Names are replaced by their ranks in the alphabet, in big-endian so that memcmp() orders lines. */
 struct line {
 	const uint32_t *ranks;
 	uint32_t length;
@@ -13,9 +15,11 @@ struct folding {
 	struct interner names;
 	VEC(uint32_t) by_function, by_thread; /* ids of names, and later their ranks */
 	VEC(uint32_t) alphabet;		      /* ids of names, by rank */
+	VEC(uint32_t) location_starts, location_ranks;
 	VEC(struct line) lines;
 	struct arena arena;
 	struct out text;
+	VEC(size_t) name_ends; /* in `text` */
 };
 
 static void folding_free(struct folding *folding)
@@ -24,7 +28,10 @@ static void folding_free(struct folding *folding)
 	vec_free(&folding->by_function);
 	vec_free(&folding->by_thread);
 	vec_free(&folding->alphabet);
+	vec_free(&folding->location_starts);
+	vec_free(&folding->location_ranks);
 	vec_free(&folding->lines);
+	vec_free(&folding->name_ends);
 	arena_free(&folding->arena);
 	out_free(&folding->text);
 }
@@ -90,7 +97,7 @@ static bool rank_names(struct folding *folding)
 		folding->alphabet.items[id] = id;
 	qsort_r(folding->alphabet.items, count, sizeof(uint32_t), compare_names, folding->names.entries.items);
 	for (uint32_t rank = 0; rank < count; rank++)
-		ranks[folding->alphabet.items[rank]] = rank;
+		ranks[folding->alphabet.items[rank]] = htobe32(rank);
 	vec_each(name, &folding->by_function)
 		*name = ranks[*name];
 	vec_each(name, &folding->by_thread)
@@ -98,49 +105,81 @@ static bool rank_names(struct folding *folding)
 	return true;
 }
 
+/* Gives each location the ranks of its functions, outermost first. */
+static bool spell_locations(struct folding *folding)
+{
+	for (uint32_t id = 0; id < census_location_count(folding->census); id++) {
+		const struct census_location *location = census_location_at(folding->census, id);
+		if (!vec_append(&folding->location_starts, (uint32_t)folding->location_ranks.count))
+			return false;
+		for (uint32_t i = location->count; i--;)
+			if (!vec_append(&folding->location_ranks, folding->by_function.items[location->lines[i].function]))
+				return false;
+	}
+	return vec_append(&folding->location_starts, (uint32_t)folding->location_ranks.count);
+}
+
 static bool add_line(struct folding *folding, const struct census_stack *stack, uint64_t period)
 {
-	const struct census *census = folding->census;
+	const uint32_t *starts = folding->location_starts.items, *spelt = folding->location_ranks.items;
 	uint32_t length = 1;
 	for (uint32_t i = 0; i < stack->depth; i++)
-		length += census_location_at(census, stack->locations[i])->count;
-	uint32_t *ranks = arena_alloc(&folding->arena, length * sizeof *ranks);
+		length += starts[stack->locations[i] + 1] - starts[stack->locations[i]];
+	uint32_t *ranks = arena_alloc(&folding->arena, length * sizeof *ranks), *next = ranks;
 	if (!ranks)
 		return false;
-	ranks[0] = folding->by_thread.items[stack->thread];
-	for (uint32_t i = 0, at = length; i < stack->depth; i++) {
-		const struct census_location *location = census_location_at(census, stack->locations[i]);
-		for (uint32_t call = 0; call < location->count; call++)
-			ranks[--at] = folding->by_function.items[location->lines[call].function];
-	}
+	*next++ = folding->by_thread.items[stack->thread];
+	for (uint32_t i = stack->depth; i--;)
+		for (uint32_t at = starts[stack->locations[i]], end = starts[stack->locations[i] + 1]; at < end; at++)
+			*next++ = spelt[at];
 	return vec_append(&folding->lines, (struct line){ ranks, length, period });
 }
 
 static int compare_lines(const void *first, const void *second)
 {
 	const struct line *a = first, *b = second;
-	for (uint32_t i = 0; i < MIN(a->length, b->length); i++)
-		if (a->ranks[i] != b->ranks[i])
-			return COMPARE(a->ranks[i], b->ranks[i]);
-	return COMPARE(a->length, b->length);
+	int order = memcmp(a->ranks, b->ranks, MIN(a->length, b->length) * sizeof *a->ranks);
+	return order ? order : COMPARE(a->length, b->length);
 }
 
-static void print_lines(struct out *out, const struct folding *folding)
+/* Makes folding->text the names of a line. Most are those of the line before, and stay. */
+static bool spell_line(struct folding *folding, const struct line *line, const struct line *before)
 {
+	struct out *text = &folding->text;
+	uint32_t same = 0;
+	while (before && same < MIN(line->length, before->length) && line->ranks[same] == before->ranks[same])
+		same++;
+	if (!vec_reserve(&folding->name_ends, line->length))
+		return false;
+	text->size = same ? folding->name_ends.items[same - 1] : 0;
+	for (uint32_t i = same; i < line->length; i++) {
+		struct span name = folding->names.entries.items[folding->alphabet.items[be32toh(line->ranks[i])]];
+		if (i)
+			out_char(text, ';');
+		out_bytes(text, name.data, name.size);
+		folding->name_ends.items[i] = text->size;
+	}
+	return !text->failure;
+}
+
+static bool print_lines(struct out *out, struct folding *folding)
+{
+	const struct line *printed = NULL;
 	uint64_t period = 0;
 	vec_each(line, &folding->lines) {
 		period += line->period;
 		if (line != &vec_last(&folding->lines) && compare_lines(line, line + 1) == 0)
 			continue;
-		for (uint32_t i = 0; i < line->length; i++) {
-			struct span name = folding->names.entries.items[folding->alphabet.items[line->ranks[i]]];
-			out_bytes(out, name.data, name.size);
-			out_char(out, i + 1 < line->length ? ';' : ' ');
-		}
+		if (!spell_line(folding, line, printed))
+			return false;
+		out_bytes(out, folding->text.data, folding->text.size);
+		out_char(out, ' ');
 		out_unsigned(out, period, 0);
 		out_char(out, '\n');
+		printed = line;
 		period = 0;
 	}
+	return true;
 }
 
 /* The periods of different events cannot be added up, and the format has no place for an event's name. */
@@ -166,13 +205,13 @@ enum sift_status write_folded(struct out *out, const struct census *census, stru
 	const struct census_event *event = choose_event(census, notes);
 	if (!event)
 		return SIFT_OK;
-	TRY_ALLOC(add_names(&folding) && rank_names(&folding), err);
+	TRY_ALLOC(add_names(&folding) && rank_names(&folding) && spell_locations(&folding), err);
 	for (uint32_t i = 0; i < census_stack_count(census); i++) {
 		const struct census_stack *stack = census_stack_at(census, i);
 		if (&census->events.items[stack->event] == event)
 			TRY_ALLOC(add_line(&folding, stack, census->counts.items[i].period), err);
 	}
 	vec_sort(&folding.lines, compare_lines);
-	print_lines(out, &folding);
+	TRY_ALLOC(print_lines(out, &folding), err);
 	return SIFT_OK;
 }

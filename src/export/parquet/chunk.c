@@ -289,6 +289,18 @@ static void add_list(struct chunk_encoder *encoder, const uint64_t *items, uint3
 	encoder->values.count = (size_t)(value - encoder->values.items);
 }
 
+static inline const uint64_t *items_of(const uint64_t *row, uint64_t cell)
+{
+	return row + (row[ROW_SIZE] >> 32) + (cell >> 32);
+}
+
+static inline __attribute__((always_inline)) void prefetch_list(const uint64_t *items, uint32_t count)
+{
+	enum { ITEMS_PER_LINE = 8, MOST_ITEMS = 64 };
+	for (uint32_t i = 0; i < MIN(count, MOST_ITEMS) + ITEMS_PER_LINE; i += ITEMS_PER_LINE)
+		__builtin_prefetch(items + i);
+}
+
 static void add_rows(struct chunk_encoder *encoder, const struct parquet *parquet, uint32_t column)
 {
 	enum { ROWS_AHEAD = 16 };
@@ -313,7 +325,10 @@ static void add_rows(struct chunk_encoder *encoder, const struct parquet *parque
 		}
 		uint64_t cell = row[place];
 		if (encoder->column->flags & PARQUET_LIST) {
-			add_list(encoder, row + (row[ROW_SIZE] >> 32) + (cell >> 32), (uint32_t)cell);
+			const uint64_t *soon = parquet->rows.items + starts[MIN(i + ROWS_AHEAD / 2, count - 1)];
+			if (soon[ROW_PRESENT] == row[ROW_PRESENT])
+				prefetch_list(items_of(soon, soon[place]), (uint32_t)soon[place]);
+			add_list(encoder, items_of(row, cell), (uint32_t)cell);
 		} else {
 			add_levels(&encoder->definitions, PRESENT, 1);
 			encoder->failed |= !vec_append(&encoder->values, cell);
