@@ -1,27 +1,25 @@
 #include "base/pages.h"
 
+#include <malloc.h>
 #include <sys/mman.h>
 
-/* Only advice, and only for the whole huge pages within. */
-static void prefer_huge_pages(void *start, size_t size)
+/* The advice covers the whole block, as a mapping that it had split could no longer grow without being copied. */
+void *with_huge_pages(void *block)
 {
-	size_t before = (size_t)(round_up((uintptr_t)start, HUGE_PAGE_SIZE) - (uintptr_t)start);
-	if (size >= before + HUGE_PAGE_SIZE)
-		madvise((char *)start + before, (size - before) / HUGE_PAGE_SIZE * HUGE_PAGE_SIZE, MADV_HUGEPAGE);
+	size_t size = malloc_usable_size(block);
+	if (size >= HUGE_PAGE_SIZE) {
+		size_t before = (uintptr_t)block % (size_t)getpagesize();
+		madvise((char *)block - before, before + size, MADV_HUGEPAGE);
+	}
+	return block;
 }
 
 void *allocate_huge_pages(size_t size)
 {
-	void *pages = aligned_alloc(HUGE_PAGE_SIZE, size);
-	if (pages)
-		prefer_huge_pages(pages, size);
-	return pages;
+	return with_huge_pages(aligned_alloc(HUGE_PAGE_SIZE, size));
 }
 
 void *calloc_scattered(size_t count, size_t size)
 {
-	void *slots = calloc(count, size);
-	if (slots)
-		prefer_huge_pages(slots, count * size);
-	return slots;
+	return with_huge_pages(calloc(count, size));
 }

@@ -1,11 +1,13 @@
 #include "base/vec.h"
 
+#include "base/pages.h"
+
 bool vec_grow(void *items_pointer, size_t *capacity, size_t wanted, size_t item_size)
 {
 	void *items;
 	memcpy(&items, items_pointer, sizeof items);
 	size_t grown = MAX(wanted, MAX(*capacity * 2, 8));
-	items = reallocarray(items, grown, item_size);
+	items = with_huge_pages(reallocarray(items, grown, item_size));
 	if (!items)
 		return false;
 	memcpy(items_pointer, &items, sizeof items);

@@ -4,6 +4,7 @@
 #include <sched.h>
 
 #include "file/features.h"
+#include "file/reader.h"
 #include "session/sequencer.h"
 
 struct session {
@@ -130,6 +131,20 @@ static void note_losses(const struct session *session)
 			  session->recording->path, lost, session->tally.by_type[RECORD_SAMPLE]);
 }
 
+/* A small recording may well have no kernel sample, and is done sooner without the kernel's symbols. */
+static bool will_name_kernel_code(const struct session *session, const struct consumer *consumer)
+{
+	enum { LEAST_SIZE = 4 << 20 };
+	const struct recording *recording = session->recording;
+	if (!consumer->sample || consumer->raw_samples || session->frames.without_symbols ||
+	    recording->reader->total_size < LEAST_SIZE)
+		return false;
+	vec_each(event, &recording->events.list)
+		if (attr_has(&(*event)->attr, ATTR_EXCLUDE_KERNEL))
+			return false;
+	return true;
+}
+
 static enum sift_status run_workers(struct session *session, const struct consumer *consumer, struct sift_error *err)
 {
 	struct sequencer sequencer = {
@@ -141,10 +156,13 @@ static enum sift_status run_workers(struct session *session, const struct consum
 		.trace = &session->trace,
 		.ring = { .run = run_batch, .context = session, .consumer = consumer, .jobs = session->options.jobs },
 	};
+	if (session->options.jobs > 1 && will_name_kernel_code(session, consumer))
+		object_store_read_kernel_ahead(session->machine.objects);
 	enum sift_status status = ring_open(&sequencer.ring, err);
 	if (status == SIFT_OK)
 		status = sequencer_run(&sequencer, err);
 	ring_close(&sequencer.ring);
+	object_store_stop_reading_ahead(session->machine.objects);
 	sequencer_free(&sequencer);
 	TRY(status);
 	TRY_ALLOC(vec_extend_to(&session->tally.events, session->recording->events.list.count), err);

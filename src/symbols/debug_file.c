@@ -4,6 +4,8 @@
 #include <pthread.h>
 #include <stdio.h>
 
+#include "base/pages.h"
+
 enum { NAMES_SIZE = 256 };
 
 static const char *const section_names[DEBUG_SECTION_COUNT] = {
@@ -143,7 +145,7 @@ void debug_file_prepare(struct debug_file *file, struct image *image, const char
 		size = round_up(size + file->sections[i].size + 1, 8);
 	}
 	file->size = (size_t)size;
-	if (size > SIZE_MAX / 2 || !(file->bytes = calloc(1, file->size))) {
+	if (size > SIZE_MAX / 2 || !(file->bytes = with_huge_pages(calloc(1, file->size)))) {
 		*file = (struct debug_file){ image };
 		return;
 	}

@@ -20,7 +20,7 @@ static bool is_mapping_symbol(uint16_t machine, const char *name)
 static bool is_wanted(const struct image *image, const struct image_symbol *symbol)
 {
 	const struct image_section *section = image_section_at(image, symbol->section);
-	if (!section || symbol->section >= SHN_LORESERVE || !(section->flags & SHF_ALLOC) || !*symbol->name)
+	if (!section || symbol->section >= SHN_LORESERVE || !(section->flags & SHF_ALLOC))
 		return false;
 	if (symbol->type != STT_NOTYPE)
 		return symbol->type == STT_FUNC || symbol->type == STT_GNU_IFUNC || symbol->type == STT_OBJECT;
@@ -82,7 +82,8 @@ static bool add_table(struct object *object, struct image *image, uint32_t type)
 		struct symbol_entry entry = { .name = symbol.name,
 					      .rank = rank_of(&symbol),
 					      .origin = type == SHT_DYNSYM };
-		if (!is_wanted(image, &symbol) ||
+		/* An unnamed one points at the first string. Looking at each name would miss the cache. */
+		if (symbol.name == (const char *)symbols.names.data || !is_wanted(image, &symbol) ||
 		    !object_from_elf_address(object, code_address(&reader, &symbol), &entry.start) ||
 		    entry.start >= limit)
 			continue;
@@ -91,6 +92,19 @@ static bool add_table(struct object *object, struct image *image, uint32_t type)
 			return false;
 	}
 	return true;
+}
+
+static uint64_t count_globals(const struct image *image, uint32_t type)
+{
+	const struct image_section *table = image_section_of_type(image, type);
+	return table && table->entry_size ? table->size / table->entry_size - table->info : 0;
+}
+
+/* .symtab repeats .dynsym, unless it was thinned out or has versions appended to its names. */
+static bool lists_exports(const struct image *image)
+{
+	return !image_section_of_type(image, SHT_GNU_verdef) &&
+	       count_globals(image, SHT_SYMTAB) >= count_globals(image, SHT_DYNSYM);
 }
 
 bool read_elf_symbols(struct object *object)
@@ -102,7 +116,7 @@ bool read_elf_symbols(struct object *object)
 		return false;
 	/* A separate debug file stands alone, but MiniDebugInfo leaves out what the binary exports. */
 	struct image *dynamic = images->symbols && !images->mini ? images->symbols : images->runtime;
-	if (dynamic && !add_table(object, dynamic, SHT_DYNSYM))
+	if (dynamic && !lists_exports(dynamic) && !add_table(object, dynamic, SHT_DYNSYM))
 		return false;
 	if (table->entries.count && images->runtime && object->kind == OBJECT_FILE &&
 	    !add_plt_symbols(object, images->runtime))

@@ -2,6 +2,7 @@
 
 #include "base/arena.h"
 #include "base/io.h"
+#include "base/pages.h"
 #include "symbols/files.h"
 #include "symbols/once.h"
 
@@ -65,7 +66,7 @@ bool image_has_changed(const struct image *image)
 
 static struct blob copy_range(const struct image *image, uint64_t offset, uint64_t size)
 {
-	AUTO_FREE uint8_t *data = holds_range(image, offset, size) ? malloc((size_t)size + 1) : NULL;
+	AUTO_FREE uint8_t *data = holds_range(image, offset, size) ? with_huge_pages(malloc((size_t)size + 1)) : NULL;
 	if (!data || !read_range(image, offset, size, data))
 		return (struct blob){ 0 };
 	data[size] = '\0';
@@ -113,7 +114,7 @@ struct span image_section_bytes(struct image *image, const struct image_section 
 	struct kept_bytes *kept = &image->source->sections[section - image->sections];
 	if (once_begin(&kept->once)) {
 		size_t size = image_section_size(image, section);
-		AUTO_FREE uint8_t *data = size ? malloc(size + 1) : NULL;
+		AUTO_FREE uint8_t *data = size ? with_huge_pages(malloc(size + 1)) : NULL;
 		if (data && image_copy_section(image, section, data, size)) {
 			data[size] = '\0';
 			kept->blob = (struct blob){ TAKE(data), size };

@@ -69,6 +69,13 @@ MUST_CHECK enum sift_status symbol_options_check(const struct symbol_options *op
 struct object_store *object_store_new(const struct recording *recording, const struct symbol_options *options);
 void object_store_free(struct object_store *store);
 
+/*
+ * Between these calls, a thread starts on the running kernel's symbols as soon as a map names it. The kernel takes
+ * some 60 ms to list them, for which all workers would otherwise wait. The second call waits for that thread.
+ */
+void object_store_read_kernel_ahead(struct object_store *store);
+void object_store_stop_reading_ahead(struct object_store *store);
+
 /* The map that an MMAP or MMAP2 record makes. Its object is NULL if the record is to be ignored. */
 MUST_CHECK enum sift_status object_store_map(struct object_store *store, const struct mmap_record *mmap,
 					     enum cpu_mode mode, struct map *map, struct sift_error *err);

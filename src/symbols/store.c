@@ -222,6 +222,23 @@ static struct object *user_object(struct object_store *store, const struct mmap_
 	return find_or_add(store, OBJECT_FILE, mmap->path, file, mmap);
 }
 
+void object_store_read_kernel_ahead(struct object_store *store)
+{
+	store->kernel.reads_ahead = true;
+}
+
+void object_store_stop_reading_ahead(struct object_store *store)
+{
+	if (store->kernel.reader_started)
+		pthread_join(store->kernel.reader, NULL);
+	store->kernel.reads_ahead = store->kernel.reader_started = false;
+}
+
+static void *read_ahead(void *object)
+{
+	return object_table(object);
+}
+
 static struct object *kernel_object(struct object_store *store, const struct mmap_record *mmap)
 {
 	struct object *kernel = store->kernel.object;
@@ -231,6 +248,8 @@ static struct object *kernel_object(struct object_store *store, const struct mma
 	store->kernel.anchor = arena_string(&store->arena, bracket ? bracket + 1 : "");
 	kernel = store->kernel.anchor ? find_or_add(store, OBJECT_KERNEL, kernel_name, 0, mmap) : NULL;
 	store->kernel.object = kernel;
+	if (kernel && store->kernel.reads_ahead && is_host_kernel(store))
+		store->kernel.reader_started = pthread_create(&store->kernel.reader, NULL, read_ahead, kernel) == 0;
 	return kernel;
 }
 

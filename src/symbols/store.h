@@ -70,6 +70,9 @@ struct kernel {
 	_Atomic(struct object *) object;
 	const char *anchor; /* the symbol whose address was recorded, such as "_text" */
 
+	bool reads_ahead, reader_started;
+	pthread_t reader;
+
 	struct once kallsyms_once;
 	struct blob kallsyms;
 	struct symbol_table core; /* unfinished, until the kernel's object takes it */

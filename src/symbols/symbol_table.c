@@ -2,6 +2,7 @@
 
 #include <stdio.h>
 
+#include "base/pages.h"
 #include "symbols/demangle.h"
 
 enum { LAST_SYMBOL_REACH = 4096, RADIX_BITS = 11 };
@@ -27,7 +28,7 @@ static bool sort_entries(struct symbol_table *table)
 	}
 	if (sorted)
 		return true;
-	struct symbol_entry *to = malloc(count * sizeof *to);
+	struct symbol_entry *to = with_huge_pages(malloc(count * sizeof *to));
 	if (!to)
 		return false;
 	for (uint32_t shift = 0; shift < 64 && varying >> shift; shift += RADIX_BITS) {

@@ -80,6 +80,14 @@ TEST(names_are_demangled_unless_that_is_turned_off)
 	assert_contains(names_in(path, "--no-demangle").out, "_ZN2ns5Shape4areaEi+0x0\n_ZN4core3fmt5write17h");
 }
 
+TEST(exported_names_fill_the_gaps_of_a_thinned_symbol_table)
+{
+	const char *program = assemble(FUNCTION("kept") FUNCTION("dropped"), "-shared");
+	uint64_t at = elf_symbol_address(program, "kept");
+	tool_output("objcopy", "--strip-symbol=dropped", program);
+	assert_text(names_in(recording_of(program, LOAD_BIAS, WORDS(at, at + 64))).out, "kept+0x0\ndropped+0x0\n");
+}
+
 /* objdump names the stubs too, by its own reading of the same tables. */
 static void check_stubs(const char *linker, const char *protection)
 {
@@ -135,6 +143,7 @@ int main(void)
 		cmocka_unit_test(the_best_alias_wins),
 		cmocka_unit_test(a_label_names_code_only_outside_functions),
 		cmocka_unit_test(names_are_demangled_unless_that_is_turned_off),
+		cmocka_unit_test(exported_names_fill_the_gaps_of_a_thinned_symbol_table),
 		cmocka_unit_test(stubs_are_named_after_what_they_call),
 		cmocka_unit_test(the_vdso_is_ours_only_if_its_build_id_is),
 	};
