@@ -113,7 +113,8 @@ static bool spell_locations(struct folding *folding)
 		if (!vec_append(&folding->location_starts, (uint32_t)folding->location_ranks.count))
 			return false;
 		for (uint32_t i = location->count; i--;)
-			if (!vec_append(&folding->location_ranks, folding->by_function.items[location->lines[i].function]))
+			if (!vec_append(&folding->location_ranks,
+					folding->by_function.items[location->lines[i].function]))
 				return false;
 	}
 	return vec_append(&folding->location_starts, (uint32_t)folding->location_ranks.count);

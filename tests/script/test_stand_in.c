@@ -9,7 +9,8 @@ enum { PID = 4242, SAMPLES = 25, PAGE = 4096 };
 static const char source[] = "volatile int sink;\n"
 			     "__attribute__((noipa)) void leaf(void) { sink++; }\n"
 			     "__attribute__((noipa)) void inner(void) { leaf(); }\n"
-			     "__attribute__((noipa)) void outer(void) { inner(); }\n"
+			     "static inline void hop(void) { inner(); }\n"
+			     "__attribute__((noipa)) void outer(void) { hop(); }\n"
 			     "int main(void) { outer(); return 0; }\n";
 
 struct subject {
@@ -83,6 +84,15 @@ TEST(llvm_profgen_counts_calls)
 	assert_contains(profile, textf(" 0: %d leaf:%d\n", SAMPLES, SAMPLES));
 }
 
+TEST(stacks_for_llvm_profgen_hold_addresses_only)
+{
+	const char *path = make_subject(SAMPLE_BRANCH_STACK | SAMPLE_CALLCHAIN).recording;
+	assert_contains(perf_output("script", "-F", "ip,sym,brstack", "-i", path), " hop (inlined)\n");
+	const char *text = perf_output("script", "-F", "ip,brstack", "-i", path);
+	assert_lacks(text, "inlined");
+	assert_int_equal(count_occurrences(text, "\t"), 2 * SAMPLES);
+}
+
 TEST(forms_for_flame_graphs_and_the_firefox_profiler)
 {
 	struct subject subject = make_subject(SAMPLE_CALLCHAIN);
@@ -108,6 +118,7 @@ int main(void)
 		cmocka_unit_test(perf2bolt_counts_branches),
 		cmocka_unit_test(perf2bolt_counts_plain_samples),
 		cmocka_unit_test(llvm_profgen_counts_calls),
+		cmocka_unit_test(stacks_for_llvm_profgen_hold_addresses_only),
 		cmocka_unit_test(forms_for_flame_graphs_and_the_firefox_profiler),
 		cmocka_unit_test(a_missing_command_is_named),
 	};

@@ -124,7 +124,8 @@ static uint64_t preview_width(void *context, const struct event *event, const st
 	return printer->data_source_width;
 }
 
-static bool may_print_data_source(const struct script_options *options, const struct recording *recording)
+/* Those that any sample may get. */
+static field_set possible_fields(const struct script_options *options, const struct recording *recording)
 {
 	field_set chosen[KIND_COUNT], any = 0;
 	choose_fields(&options->fields, recording, false, chosen);
@@ -132,7 +133,7 @@ static bool may_print_data_source(const struct script_options *options, const st
 		any |= options->fields.changed[kind] ? options->fields.fields[kind] : 0;
 	vec_each(event, &recording->events.list)
 		any |= chosen[event_kind(*event)];
-	return any & FIELD(DATA_SRC);
+	return any;
 }
 
 void script_prepare(const struct script_options *options, const struct recording *recording,
@@ -140,9 +141,13 @@ void script_prepare(const struct script_options *options, const struct recording
 {
 	const struct filter_options *filters = &session_options->filters;
 	bool filtered = filters->comms || filters->dsos || filters->symbols || filters->pids || filters->tids;
+	field_set fields = possible_fields(options, recording);
+	/* Here an inlined call would only repeat an address, and llvm-profgen takes its line for the stack's end. */
+	if ((fields & FIELD(BRSTACK)) && !(fields & (FIELD(SYM) | FIELD(SRCLINE))))
+		session_options->symbols.without_inlines = true;
 	/* With these a line depends on the lines that were printed before it. */
 	if (options->time_style != TIME_ABSOLUTE || options->switch_on || options->switch_off ||
-	    (filtered && may_print_data_source(options, recording)))
+	    (filtered && (fields & FIELD(DATA_SRC))))
 		session_options->jobs = 1;
 	if (options->show_rounds)
 		session_options->file_order = true;
@@ -215,7 +220,7 @@ enum sift_status print_script(struct out *out, const struct script_options *opti
 		.tracepoints = tracepoints_new(recording),
 		.max_stack = session_options->max_stack,
 		.joins_deferred = !session_options->keep_deferred_apart,
-		.previews = session_jobs(session) > 1 && may_print_data_source(options, recording),
+		.previews = session_jobs(session) > 1 && (possible_fields(options, recording) & FIELD(DATA_SRC)),
 		.wall_clock_offset = wall_clock_offset(recording),
 	};
 	TRY_ALLOC(script.tracepoints, err);
