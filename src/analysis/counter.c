@@ -242,7 +242,7 @@ static void start_sighting(struct counter *counter, const struct visit *visit)
 
 static bool needs_stack(const struct counter *counter, const struct visit *visit)
 {
-	return !visit->filtered && !visit->event->synthetic &&
+	return !visit->filtered && !visit->event->synthetic && !counter->profile->options.without_stacks &&
 	       (counter->profile->stacks || counter->parent.compiled || counter->stop_callees.compiled);
 }
 

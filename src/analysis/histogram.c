@@ -63,7 +63,7 @@ static uint32_t label_extent(const struct profile *profile, const struct row *ro
 	enum { UNKNOWN_OBJECT_EXTENT = 16 };
 	const struct label *label = row_value(profile, row, column).label;
 	if (column->key->flags & KEY_SYMBOL)
-		return label->size + (label->symbol ? 0 : ADDRESS_WIDTH);
+		return label->size - inlined_mark_size(label) + (label->symbol ? 0 : ADDRESS_WIDTH);
 	if (column->key->describe != describe_object)
 		return label->size;
 	return label->object && !is_unnamed_branch_end(profile, row, column->key->subject) ? label->size

@@ -291,7 +291,7 @@ const struct sort_key general_keys[] = {
 	  .variant = transaction_variant },
 	{ "trace", "Trace output", .flags = KEY_FITS | KEY_CUT | KEY_RAGGED, .describe = describe_payload },
 	{ "symbol_size", "Symbol size", SUBJECT_CODE, KEY_FLUSH_RIGHT, .describe = describe_symbol_size },
-	{ "cgroup", "Cgroup", .flags = KEY_FITS, .describe = describe_cgroup, .variant = cgroup_variant },
+	{ "cgroup", "Cgroup", .flags = KEY_FITS | KEY_RAGGED, .describe = describe_cgroup, .variant = cgroup_variant },
 	{ "time", "Time", .flags = KEY_RAGGED, .width = 12, .number = number_of_time, .print = print_time },
 	{ "code_page_size", "Code Page Size", .describe = describe_code_page_size, .variant = code_page_size_variant },
 	{ "addr", "Address", SUBJECT_CODE, .width = ADDRESS_WIDTH, .number = number_of_ip, .print = print_hex },

@@ -15,6 +15,7 @@ static uint32_t add_locked(struct labels *labels, const struct out *text, const 
 			.full_size = (uint32_t)text->size,
 			.object = frame ? frame->object : NULL,
 			.symbol = frame ? frame->symbol : NULL,
+			.inlined = frame && frame->inlined,
 		};
 	}
 	return index + 1;

@@ -14,6 +14,7 @@ struct label {
 	/* Of one of the frames that have this label, or NULL. */
 	struct object *object;
 	const struct symbol *symbol;
+	bool inlined;
 };
 
 /* Ids start at 1 and vary between runs, so never order by them. */
@@ -40,6 +41,12 @@ uint32_t labels_add(struct labels *labels, uint8_t kind, struct out *text, const
 static inline const struct label *label_at(const struct labels *labels, uint32_t id)
 {
 	return id == NO_LABEL ? NULL : &labels->list.items[id - 1];
+}
+
+/* As in perf, the mark after an inlined function's name does not count towards the width of a column. */
+static inline uint32_t inlined_mark_size(const struct label *label)
+{
+	return label->inlined ? sizeof " (inlined)" - 1 : 0;
 }
 
 /* Orders by the bytes from `start` on, hidden ones included. */

@@ -124,6 +124,7 @@ enum sift_status parse_report_flags(struct report_request *request, struct run *
 	struct layout_options *layout = &profile->layout;
 	struct report_style *style = &request->style;
 	style->chains.least_percent = USUAL_CHAIN_PERCENT;
+	request->max_stack = DEFAULT_MAX_STACK;
 	profile->keys.time_quantum = USUAL_TIME_QUANTUM;
 
 	struct flag column_flags[] = {

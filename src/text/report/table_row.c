@@ -102,8 +102,10 @@ static inline __attribute__((always_inline)) void print_key(struct out *out, con
 	print_key_value(out, profile, row, text->column);
 	if (UNLIKELY(table->style->separator != NULL))
 		hide_separators(out, start, table->style->separator);
-	if (flags & KEY_CUT)
-		out->size = MIN(out->size, start + text->width);
+	if ((flags & KEY_CUT) && UNLIKELY(out->size > start + text->width)) {
+		uint32_t mark = flags & KEY_SYMBOL ? inlined_mark_size(row_value(profile, row, text->column).label) : 0;
+		out->size = MIN(out->size, start + text->width + mark);
+	}
 	if (!last || !(flags & KEY_RAGGED))
 		pad_to(out, start, text->width);
 }
