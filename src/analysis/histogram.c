@@ -46,12 +46,9 @@ static bool seat_events(struct profile *profile, struct seat *seats)
 	return true;
 }
 
-/* perf widens the column of a branch's binary only for rows that have a symbol there. */
-static bool is_unnamed_branch_end(const struct profile *profile, const struct row *row, enum key_subject subject)
+static bool lacks_symbol(const struct profile *profile, const struct row *row, enum key_subject subject)
 {
 	const struct layout *layout = &profile->layout;
-	if (subject != SUBJECT_FROM && subject != SUBJECT_TO)
-		return false;
 	for (const struct column *column = layout->columns; column < layout->columns + layout->count; column++)
 		if (column->key && column->key->subject == subject && (column->key->flags & KEY_SYMBOL))
 			return !row_value(profile, row, column).label->symbol;
@@ -66,8 +63,11 @@ static uint32_t label_extent(const struct profile *profile, const struct row *ro
 		return label->size - inlined_mark_size(label) + (label->symbol ? 0 : ADDRESS_WIDTH);
 	if (column->key->describe != describe_object)
 		return label->size;
-	return label->object && !is_unnamed_branch_end(profile, row, column->key->subject) ? label->size
-											   : UNKNOWN_OBJECT_EXTENT;
+	/* perf leaves room for an address where there is no symbol, and at the end of a branch no more than that. */
+	enum key_subject subject = column->key->subject;
+	if (label->object && (subject == SUBJECT_DATA || !lacks_symbol(profile, row, subject)))
+		return label->size;
+	return MAX(subject == SUBJECT_CODE ? label->size : 0, (uint32_t)UNKNOWN_OBJECT_EXTENT);
 }
 
 /* perf sizes the columns of tasks by the last name of each row's first thread, and cuts longer names. */

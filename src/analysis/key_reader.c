@@ -118,8 +118,8 @@ bool key_reader_read(struct key_reader *reader, const struct key_input inputs[SU
 			if (!(key->flags & KEY_SMALL_NUMBER))
 				word[1] = (uint32_t)(number >> 32);
 		}
-		if (UNLIKELY(key->flags & KEY_PER_MAPPING))
-			memcpy(word + 2, &(uint64_t){ input->frame->symbol ? 0 : input->ip }, sizeof input->ip);
+		if (UNLIKELY(key->hidden != NULL))
+			memcpy(word + 2, &(uint64_t){ key->hidden(input) }, sizeof(uint64_t));
 	}
 	return true;
 }

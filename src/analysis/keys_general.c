@@ -53,6 +53,11 @@ uint64_t number_of_unknown_symbol(const struct key_input *input)
 	return input->frame->symbol || input->settings->unknown_as_one ? 0 : input->address;
 }
 
+uint64_t number_of_unknown_instruction(const struct key_input *input)
+{
+	return input->frame->symbol ? 0 : input->ip;
+}
+
 uint64_t number_of_symbol_offset(const struct key_input *input)
 {
 	const struct frame *frame = input->frame;

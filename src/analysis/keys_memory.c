@@ -95,7 +95,7 @@ static uint64_t number_of_cache_line(const struct key_input *input)
 	uint64_t size = cursor_u32(&in), into = input->ip % (size ? size : USUAL_CACHE_LINE_SIZE);
 	const struct frame *data = input->frame;
 	if (!data->symbol)
-		return input->ip - into;
+		return (data->object && data->object->kind == OBJECT_FILE ? data->address : input->ip) - into;
 	/* A variable may start inside its first line. */
 	uint64_t offset = data->address - data->symbol->start;
 	return offset - MIN(into, offset);
@@ -110,14 +110,12 @@ static void describe_cache_line(struct out *text, const struct key_input *input)
 		out_text(text, "[X] ");
 }
 
-static uint64_t mode_variant(const struct key_input *input)
+/* Equal addresses in the private memory of two processes are different lines. */
+static uint64_t owner_of_cache_line(const struct key_input *input)
 {
-	return input->visit->sample.mode;
-}
-
-static void describe_sample_mode(struct out *text, const struct key_input *input)
-{
-	describe_mode(text, input->visit->sample.mode);
+	struct map map = visit_place(input->visit, input->ip).map;
+	bool shared = input->frame->mode == MODE_KERNEL || (map.flags & MAP_FLAG_SHARED);
+	return (map.object ? (uint64_t)map.object->id + 1 : 0) << 32 | (shared ? 0 : (uint32_t)input->visit->sample.pid);
 }
 
 static uint64_t number_of_physical_address(const struct key_input *input)
@@ -125,9 +123,10 @@ static uint64_t number_of_physical_address(const struct key_input *input)
 	return input->visit->sample.phys_addr;
 }
 
-static uint64_t number_of_unknown_instruction(const struct key_input *input)
+static void print_physical_address(struct out *out, const struct key_value *value, const struct key_settings *settings)
 {
-	return input->frame->symbol ? 0 : input->ip;
+	describe_mode(out, MODE_USER);
+	print_address(out, value, settings);
 }
 
 static uint64_t data_page_size_variant(const struct key_input *input)
@@ -158,7 +157,7 @@ const struct sort_key memory_keys[] = {
 	{ "issue_lat", "Issue Latency", GLOBAL(issue_latency) },
 	{ "local_trans_lat", "Local Translation Latency", LOCAL(translation_latency) },
 	{ "trans_lat", "Translation Latency", GLOBAL(translation_latency) },
-	{ "simd", "Simd   ", .describe = describe_simd, .variant = simd_variant },
+	{ "simd", "Simd   ", .flags = KEY_RAGGED, .describe = describe_simd, .variant = simd_variant },
 	{ "mem", "Memory access", .flags = MEMORY, .width = 39, BY_DATA_SOURCE(level) },
 	{ "mem_op", "Operation", .flags = KEY_FITS, .describe = describe_operation, .variant = operation_variant },
 	{ "mem_aff", "Attributes", .flags = KEY_FITS, .describe = describe_attributes, .variant = attributes_variant },
@@ -169,11 +168,10 @@ const struct sort_key memory_keys[] = {
 	{ "locked", "Locked", .flags = MEMORY, BY_DATA_SOURCE(lock) },
 	{ "tlb", "TLB access", .flags = MEMORY, .width = 22, BY_DATA_SOURCE(tlb) },
 	{ "snoop", "Snoop", .flags = MEMORY, .width = 12, BY_DATA_SOURCE(snoop) },
-	{ "blocked", "Blocked", .flags = MEMORY, .width = 10, BY_DATA_SOURCE(blocked) },
+	{ "blocked", "Blocked", .flags = MEMORY | KEY_RAGGED, .width = 10, BY_DATA_SOURCE(blocked) },
 	{ "dcacheline", "Data Cacheline", SUBJECT_DATA, MEMORY | SYMBOL_KEY_FLAGS, .describe = describe_cache_line,
-	  .number = number_of_cache_line, .print = print_symbol_offset },
-	{ "phys_daddr", "Data Physical Address", .flags = MEMORY, .width = WIDE, .describe = describe_sample_mode,
-	  .variant = mode_variant, .number = number_of_physical_address, .print = print_address },
+	  .number = number_of_cache_line, .print = print_symbol_offset, .hidden = owner_of_cache_line },
+	{ "phys_daddr", "Data Physical Address", .flags = MEMORY, .width = WIDE, .number = number_of_physical_address, .print = print_physical_address },
 	{ "data_page_size", "Data Page Size", .flags = MEMORY, .width = WIDE, .describe = describe_data_page_size,
 	  .variant = data_page_size_variant },
 	{ 0 },

@@ -193,7 +193,7 @@ static enum sift_status add_usual_fields(struct builder *builder, struct sift_er
 
 uint32_t key_words(const struct sort_key *key)
 {
-	return (key->describe ? 1u : 0u) + (key->flags & KEY_PER_MAPPING ? 2u : 0u) +
+	return (key->describe ? 1u : 0u) + (key->hidden ? 2u : 0u) +
 	       (!key->number			? 0u
 		: key->flags & KEY_SMALL_NUMBER ? 1u
 						: 2u);

@@ -31,7 +31,6 @@ enum {
 	KEY_LAST_NAME = 1 << 6,	   /* reads the thread's last name, so it is described after the run */
 	KEY_BRANCH_MODE = 1 << 7,  /* only with -b */
 	KEY_MEMORY_MODE = 1 << 8,  /* only with --mem-mode */
-	KEY_PER_MAPPING = 1 << 9,  /* unknown code is told apart by its sampled address too, which is not shown */
 };
 
 struct key_settings {
@@ -82,6 +81,8 @@ struct sort_key {
 	uint64_t (*number)(const struct key_input *input);
 	/* Appends the number to the label. If NULL, it is printed in decimal. */
 	void (*print)(struct out *out, const struct key_value *value, const struct key_settings *settings);
+	/* After a wide `number`, another that keeps rows apart but is not shown. It must be the same in every run. */
+	uint64_t (*hidden)(const struct key_input *input);
 };
 
 /* Each ends with a zeroed row. An abbreviation means the first key that it fits. */
@@ -94,6 +95,7 @@ void describe_symbol(struct out *text, const struct key_input *input);
 void describe_source_line(struct out *text, const struct key_input *input);
 void describe_page_size(struct out *text, uint64_t size);
 uint64_t number_of_unknown_symbol(const struct key_input *input);
+uint64_t number_of_unknown_instruction(const struct key_input *input);
 uint64_t number_of_symbol_offset(const struct key_input *input);
 void print_unknown_symbol(struct out *out, const struct key_value *value, const struct key_settings *settings);
 void print_symbol_offset(struct out *out, const struct key_value *value, const struct key_settings *settings);

@@ -35,7 +35,10 @@ static void describe_site(struct out *text, const struct stack_entry *entry, con
 		out_hex_prefixed(text, entry->ip);
 	if (frame->symbol && sites != SITES_BY_FUNCTION) {
 		out_char(text, ' ');
-		print_source_line(text, frame, FALLBACK_OFFSET);
+		if (by_address || frame_source_line(frame).path)
+			print_source_line(text, frame, FALLBACK_OFFSET);
+		else
+			out_text(text, "??:0");
 	}
 	print_inlined_mark(text, frame);
 	out_char(text, '\0');

@@ -1,5 +1,7 @@
 #include "cli/report_flags.h"
 
+#include <stdio.h>
+
 #include "cli/flag_values.h"
 #include "cli/profile_inputs.h"
 
@@ -91,6 +93,43 @@ static enum sift_status parse_time_quantum(void *quantum, const char *text, stru
 	return fail(err, SIFT_INVALID, "--time-quantum wants a time such as 100ms, not '%s'", text);
 }
 
+/* perf's own `mem report` takes it too, and shows loads and stores whatever it says. */
+static enum sift_status parse_access_type(void *unused, const char *text, struct sift_error *err)
+{
+	(void)unused;
+	if (same_text(text, "load") || same_text(text, "store") || same_text(text, "load,store"))
+		return SIFT_OK;
+	return fail(err, SIFT_INVALID, "--type wants load, store or load,store, not '%s'", text);
+}
+
+static enum sift_status refuse_raw_samples(void *unused, const char *none, struct sift_error *err)
+{
+	(void)unused, (void)none;
+	return fail(err, SIFT_INVALID, "mem report lacks -D; `script -F pid,tid,ip,sym,addr,weight,data_src` has its columns");
+}
+
+struct mem_columns {
+	bool types, physical, page_size;
+};
+
+static void add_mem_columns(struct report_request *request, struct mem_columns added)
+{
+	const char *sort = request->profile.layout.sort;
+	if (!added.types && !added.physical && !added.page_size)
+		return;
+	if (!sort)
+		sort = added.types ? "mem,snoop,tlb" : "local_weight,mem,sym,dso,symbol_daddr,dso_daddr,snoop,tlb,locked,blocked";
+	snprintf(request->longer_sort, sizeof request->longer_sort, "%s%s%s%s", sort, added.types ? ",type" : "",
+		 added.physical ? ",phys_daddr" : "", added.page_size ? ",data_page_size" : "");
+	request->profile.layout.sort = request->longer_sort;
+}
+
+static const char mem_examples[] =
+	"  perfsift mem report -s mem,sym                  which memory level served each function\n"
+	"  perfsift mem report -s symbol_daddr,mem         the variables that cost most\n"
+	"  perfsift mem report -F overhead,cache,memory,snoop,sym\n"
+	"  perfsift mem report -s mem_op,mem_aff,sym       Arm SPE: tag, copy, vector and atomic operations\n";
+
 static const char examples[] =
 	"  perfsift report                                browse ./perf.data on the terminal\n"
 	"  perfsift report --stdio                        the hottest functions, with their callees\n"
@@ -98,11 +137,11 @@ static const char examples[] =
 	"  perfsift report -H -s comm,dso,sym -g none     each command's binaries and functions\n"
 	"  perfsift report --no-children -g folded,0,caller,count\n"
 	"  perfsift report -i a.data -i b.data            several recordings as one\n"
-	"  perfsift report -b -F taken,not_taken,mispredicted,addr_from\n"
-	"  perfsift mem report -s mem,sym                 which memory level served each function\n";
+	"  perfsift report -b -F taken,not_taken,mispredicted,addr_from\n";
 
 static const char sort_help[] = "what tells rows apart (default comm,dso,sym; +KEY adds to it):\n"
-				"comm pid dso sym symoff addr parent cpu socket cgroup time simd\n"
+				"comm pid dso sym symoff addr srcline srcfile parent cpu socket\n"
+"cgroup time trace simd\n"
 				"with -b: dso_from dso_to symbol_from symbol_to addr_from addr_to\n"
 				"  mispredict not_taken cycles\n"
 				"with --mem-mode: mem snoop tlb locked symbol_daddr dso_daddr\n"
@@ -127,6 +166,17 @@ enum sift_status parse_report_flags(struct report_request *request, struct run *
 	request->max_stack = DEFAULT_MAX_STACK;
 	profile->keys.time_quantum = USUAL_TIME_QUANTUM;
 
+	/* perf gives some letters another meaning in `mem report`. */
+	bool mem = request->memory;
+	struct mem_columns mem_columns = { 0 };
+	struct flag mem_flags[] = {
+		{ FLAG_SWITCH, 'T', "type-profile", &mem_columns.types, NULL, "add the data type of each access" },
+		{ FLAG_SWITCH, 'p', "phys-data", &mem_columns.physical, NULL, "add the physical address" },
+		{ FLAG_SWITCH, 0, "data-page-size", &mem_columns.page_size, NULL, "add the size of the data's page" },
+		{ FLAG_CALL, 't', "type", NULL, "KIND", NULL, parse_access_type },
+		{ FLAG_CALL, 'D', "dump-raw-samples", .parse = refuse_raw_samples },
+		{ 0 },
+	};
 	struct flag column_flags[] = {
 		{ FLAG_TEXT, 's', "sort", &layout->sort, "KEY,...", sort_help },
 		{ FLAG_TEXT, 'F', "fields", &layout->fields, "KEY,...", fields_help },
@@ -154,9 +204,9 @@ enum sift_status parse_report_flags(struct report_request *request, struct run *
 		{ FLAG_CHOICE, 'G', "inverted", &request->callers_first, NULL, "the same as -g caller" },
 		{ FLAG_NUMBER, 0, "max-stack", &request->max_stack, "N",
 		  "use at most N frames of a stack (default 127)" },
-		{ FLAG_TEXT, 'p', "parent", &profile->parent, "REGEX",
+		{ FLAG_TEXT, mem ? 0 : 'p', "parent", &profile->parent, "REGEX",
 		  "add a column with the first caller that matches" },
-		{ FLAG_SWITCH, 'x', "exclude-other", &profile->hide_orphans, NULL,
+		{ FLAG_SWITCH, mem ? 0 : 'x', "exclude-other", &profile->hide_orphans, NULL,
 		  "only samples that have such a caller" },
 		{ FLAG_TEXT, 0, "ignore-callees", &profile->stop_callees, "REGEX",
 		  "count what these functions call as their own" },
@@ -180,7 +230,7 @@ enum sift_status parse_report_flags(struct report_request *request, struct run *
 		{ FLAG_SWITCH, 0, "tui", &request->tui, NULL, "browse on the terminal; ? lists the keys" },
 		{ FLAG_CALL_LOOSE, 0, "stdio-color", &request->colour, "WHEN", "always, never or auto (default)",
 		  parse_colour },
-		{ FLAG_TEXT, 't', "field-separator", &style->separator, "TEXT", "put this between the columns" },
+		{ FLAG_TEXT, mem ? 'x' : 't', "field-separator", &style->separator, "TEXT", "put this between the columns" },
 		{ FLAG_CALL, 'w', "column-widths", style->widths, "N,...", "fix the columns' widths; 0 fits",
 		  parse_widths },
 		{ FLAG_SWITCH, 'q', "quiet", &style->quiet, NULL, "print only the rows" },
@@ -193,7 +243,7 @@ enum sift_status parse_report_flags(struct report_request *request, struct run *
 		{ FLAG_SWITCH, 0, "header-only", &request->header_only, NULL, "only describe them" },
 		{ FLAG_SWITCH, 'I', "show-info", &request->full_header, NULL, "add topology and caches to the header" },
 		{ FLAG_SWITCH, 0, "stats", &request->stats, NULL, "count the records of each type" },
-		{ FLAG_SWITCH, 'D', "dump-raw-trace", &request->dump, NULL, "show every record as bytes and as text" },
+		{ FLAG_SWITCH, mem ? 0 : 'D', "dump-raw-trace", &request->dump, NULL, "show every record as bytes and as text" },
 		{ FLAG_SWITCH, 0, "disable-order", &run->options.file_order, NULL, "take the records in file order" },
 		{ FLAG_SWITCH, 0, "simd", &request->simd, NULL,
 		  "show each function's use of masks, denormals and NaNs" },
@@ -204,6 +254,7 @@ enum sift_status parse_report_flags(struct report_request *request, struct run *
 	const struct flag flags[] = {
 		{ FLAG_GROUP, .target = run->input_flags },
 		{ FLAG_GROUP, .target = column_flags },
+		{ FLAG_GROUP, .target = mem ? mem_flags : &(struct flag){ 0 } },
 		{ FLAG_GROUP, .target = chain_flags },
 		{ FLAG_GROUP, .target = selection_flags },
 		{ FLAG_GROUP, .target = text_flags },
@@ -212,6 +263,8 @@ enum sift_status parse_report_flags(struct report_request *request, struct run *
 		{ FLAG_GROUP, .target = run->trace_flags },
 		{ 0 },
 	};
-	const struct syntax syntax = { request->memory ? "mem report [FLAGS]" : "report [FLAGS]", examples, flags };
-	return parse_flags(&syntax, argc, argv, &run->out, err);
+	const struct syntax syntax = { mem ? "mem report [FLAGS]" : "report [FLAGS]", mem ? mem_examples : examples, flags };
+	TRY(parse_flags(&syntax, argc, argv, &run->out, err));
+	add_mem_columns(request, mem_columns);
+	return SIFT_OK;
 }

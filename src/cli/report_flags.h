@@ -13,6 +13,7 @@ struct report_request {
 	enum choice children, branches, group, callers_first, colour;
 	bool memory, chains_given;
 	uint32_t max_stack;
+	char longer_sort[1024]; /* with what the flags of `mem report` add; a layout takes less */
 
 	bool stdio, tui;
 	const char *first_filter; /* --symbol-filter, which the browser can drop again */

@@ -52,11 +52,11 @@ static void print_totals(struct out *out, const struct profile *profile, const s
 	struct event_total total = histogram_total(histogram);
 	out_text(out, "# ");
 	print_sample_count(out, profile, histogram);
-	if (profile->options.layout.mode == PROFILE_MEMORY)
-		out_printf(out, "\n# Total weight : %" PRIu64 "\n# Sort order   : %s\n#\n", total.period,
-			   profile->layout.sort);
-	else
-		out_printf(out, "\n# Event count (approx.): %" PRIu64 "\n#\n", total.period);
+	bool of_memory = profile->options.layout.mode == PROFILE_MEMORY;
+	out_printf(out, "\n# %s: %" PRIu64 "\n", of_memory ? "Total weight " : "Event count (approx.)", total.period);
+	if (of_memory && *profile->layout.sort)
+		out_printf(out, "# Sort order   : %s\n", profile->layout.sort);
+	out_text(out, "#\n");
 }
 
 bool is_row_shown(const struct text_table *table, size_t index)
