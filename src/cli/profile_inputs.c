@@ -57,6 +57,7 @@ void style_for_run(struct report_style *style, enum choice colour, const struct 
 {
 	style->colour = colour == CHOICE_UNSET ? run_wants_colour() : colour == CHOICE_YES;
 	style->jobs = session_jobs(run->session);
+	style->times = run->options.filters.time;
 	style->only_command = only_name(run->options.filters.comms);
 	style->only_object = only_name(run->options.filters.dsos);
 	style->only_symbol = only_name(run->options.filters.symbols);

@@ -47,11 +47,13 @@ void print_sample_count(struct out *out, const struct profile *profile, const st
 	out_char(out, '\'');
 }
 
-static void print_totals(struct out *out, const struct profile *profile, const struct histogram *histogram)
+static void print_totals(struct out *out, const struct profile *profile, const struct histogram *histogram, const char *times)
 {
 	struct event_total total = histogram_total(histogram);
 	out_text(out, "# ");
 	print_sample_count(out, profile, histogram);
+	if (times)
+		out_printf(out, " (time slices: %s)", times);
 	bool of_memory = profile->options.layout.mode == PROFILE_MEMORY;
 	out_printf(out, "\n# %s: %" PRIu64 "\n", of_memory ? "Total weight " : "Event count (approx.)", total.period);
 	if (of_memory && *profile->layout.sort)
@@ -138,7 +140,7 @@ static bool print_histogram(struct out *out, const struct profile *profile, cons
 		width += writer.table.columns[i].width;
 	writer.rows_per_run = profile->options.call_trees ? ROWS_WITH_TREES_PER_RUN : BYTES_PER_RUN / width + 1;
 	if (!style->quiet) {
-		print_totals(out, profile, histogram);
+		print_totals(out, profile, histogram, style->times);
 		print_table_header(out, &writer.table);
 	}
 	bool written =

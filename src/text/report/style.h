@@ -20,6 +20,7 @@ struct report_style {
 	uint32_t widths[MAX_COLUMNS]; /* from left to right; 0 to fit */
 	/* The one name that a filter lets through, or NULL. Its column is then left out. */
 	const char *only_command, *only_object, *only_symbol;
+	const char *times; /* as --time gave them, or NULL */
 	bool quiet, colour;
 	uint32_t jobs;
 };
