@@ -6,27 +6,12 @@
 
 #include "export/formats.h"
 #include "export/json.h"
+#include "export/tracks.h"
 
-enum { PROCESSED_VERSION = 47, GECKO_VERSION = 27, RESOURCE_LIBRARY = 1, UNTIMED_INTERVAL = 1000000 };
+enum { PROCESSED_VERSION = 47, GECKO_VERSION = 27, RESOURCE_LIBRARY = 1 };
 enum category { CATEGORY_OTHER, CATEGORY_USER, CATEGORY_KERNEL, CATEGORY_JIT };
 
 #define NO_NODE UINT32_MAX
-
-struct track_key {
-	uint32_t input, event;
-	int32_t pid, tid;
-};
-
-struct tick {
-	uint64_t time; /* since the start of its recording */
-	uint64_t period;
-	uint32_t stack;
-};
-
-struct track {
-	VEC(struct tick) ticks;
-	const char *name; /* the thread's last */
-};
 
 /* The entries of a track's tables. Each number in them is an index into the next table. */
 struct node {
@@ -46,13 +31,9 @@ struct tables {
 struct timeline {
 	const struct census *census;
 	struct json json;
-	struct interner keys;
-	VEC(struct track) tracks; /* by the id of their key */
-	VEC(uint32_t) track_of_stack;
+	struct tracks tracks;
 	VEC(uint32_t) node_of_stack; /* plus one */
-	struct table process_names;  /* by input and pid */
-	bool several_events;
-	struct tables tables; /* of the track that is being written */
+	struct tables tables;	     /* of the track that is being written */
 	struct out text;
 	bool failed;
 };
@@ -69,12 +50,7 @@ static void tables_free(struct tables *tables)
 static void timeline_free(struct timeline *timeline)
 {
 	json_free(&timeline->json);
-	interner_free(&timeline->keys);
-	vec_each(track, &timeline->tracks)
-		vec_free(&track->ticks);
-	vec_free(&timeline->tracks);
-	table_free(&timeline->process_names);
-	vec_free(&timeline->track_of_stack);
+	tracks_free(&timeline->tracks);
 	vec_free(&timeline->node_of_stack);
 	tables_free(&timeline->tables);
 	out_free(&timeline->text);
@@ -102,79 +78,6 @@ static uint32_t text_index(struct timeline *timeline, const char *text)
 	return enter(timeline, &timeline->tables.texts, text, strlen(text));
 }
 
-static int compare_ticks(const void *first, const void *second)
-{
-	const struct tick *a = first, *b = second;
-	if (a->time != b->time)
-		return COMPARE(a->time, b->time);
-	return a->stack != b->stack ? COMPARE(a->stack, b->stack) : COMPARE(a->period, b->period);
-}
-
-static bool make_tracks(struct timeline *timeline)
-{
-	const struct census *census = timeline->census;
-	for (uint32_t id = 0; id < census_stack_count(census); id++) {
-		const struct census_stack *stack = census_stack_at(census, id);
-		const struct census_thread *thread = census_thread_at(census, stack->thread);
-		struct track_key key = { thread->input, stack->event, thread->pid, thread->tid };
-		uint32_t track = enter(timeline, &timeline->keys, &key, sizeof key);
-		if (timeline->failed || !vec_extend_to(&timeline->tracks, (size_t)track + 1) ||
-		    !vec_append(&timeline->track_of_stack, track))
-			return false;
-		timeline->several_events |= stack->event != census_stack_at(census, 0)->event;
-	}
-	vec_each(moment, &census->moments) {
-		struct track *track = &timeline->tracks.items[timeline->track_of_stack.items[moment->stack]];
-		const struct census_thread *thread =
-			census_thread_at(census, census_stack_at(census, moment->stack)->thread);
-		uint64_t time = moment->time == NO_TIME ? track->ticks.count * UNTIMED_INTERVAL
-							: moment->time - census->inputs.items[thread->input].start;
-		track->name = thread->comm;
-		if (!vec_append(&track->ticks, (struct tick){ time, moment->period, moment->stack }))
-			return false;
-	}
-	vec_each(track, &timeline->tracks)
-		vec_sort(&track->ticks, compare_ticks);
-	return vec_extend_to(&timeline->node_of_stack, census_stack_count(census));
-}
-
-/* A process is named after its main thread, or else after the first that was sampled. */
-static bool name_processes(struct timeline *timeline)
-{
-	for (size_t i = 0; i < timeline->tracks.count; i++) {
-		struct track_key key = entry_at(struct track_key, timeline->keys, i);
-		union table_value *name = table_put(&timeline->process_names, key.input, (uint32_t)key.pid);
-		if (!name)
-			return false;
-		if (!name->pointer || key.pid == key.tid)
-			name->pointer = (void *)timeline->tracks.items[i].name;
-	}
-	return true;
-}
-
-static int compare_gaps(const void *a, const void *b)
-{
-	return COMPARE(*(const uint64_t *)a, *(const uint64_t *)b);
-}
-
-/* The median of some gaps between the samples of the busiest track. */
-static uint64_t usual_interval(const struct timeline *timeline)
-{
-	uint64_t gaps[255];
-	const struct track *busiest = NULL;
-	vec_each(track, &timeline->tracks)
-		if (track->ticks.count > (busiest ? busiest->ticks.count : 1))
-			busiest = track;
-	if (!busiest)
-		return UNTIMED_INTERVAL;
-	for (size_t i = 0; i < COUNT_OF(gaps); i++) {
-		const struct tick *tick = &busiest->ticks.items[i * (busiest->ticks.count - 1) / COUNT_OF(gaps)];
-		gaps[i] = tick[1].time - tick[0].time;
-	}
-	qsort(gaps, COUNT_OF(gaps), sizeof *gaps, compare_gaps);
-	return MAX(gaps[COUNT_OF(gaps) / 2], 1);
-}
-
 static void write_empty_array(struct json *json, const char *key)
 {
 	json_open_array(json, key);
@@ -194,7 +97,7 @@ static void write_meta(struct timeline *timeline)
 	json_unsigned(json, "preprocessedProfileVersion", PROCESSED_VERSION);
 	json_text(json, "product", input->path);
 	json_text(json, "importedFrom", "perfsift");
-	json_nanoseconds(json, "interval", usual_interval(timeline));
+	json_nanoseconds(json, "interval", tracks_usual_interval(&timeline->tracks));
 	json_nanoseconds(json, "startTime", input->wall_clock && input->start ? input->start + input->wall_clock : 0);
 	json_unsigned(json, "processType", 0);
 	json_unsigned(json, "stackwalk", 1);
@@ -432,26 +335,27 @@ static void print_id(struct out *out, int32_t id, uint32_t input)
 		out_printf(out, ".%u", input);
 }
 
-static void write_identity(struct timeline *timeline, const struct track *track, struct track_key key)
+static void write_identity(struct timeline *timeline, const struct track *track)
 {
+	struct track_key key = track->key;
 	struct json *json = &timeline->json;
 	struct out *text = &timeline->text;
 	const char *event = timeline->census->events.items[key.event].name;
-	out_printf(text, timeline->several_events ? "%s (%s)" : "%s", track->name, event);
+	out_printf(text, timeline->tracks.several_events ? "%s (%s)" : "%s", track->name, event);
 	json_text(json, "name", take_text(timeline));
 	print_id(text, key.pid, key.input);
 	json_text(json, "pid", take_text(timeline));
-	if (key.input || timeline->several_events) {
+	if (key.input || timeline->tracks.several_events) {
 		print_id(text, key.tid, key.input);
-		if (timeline->several_events)
+		if (timeline->tracks.several_events)
 			out_printf(text, " %s", event);
 		json_text(json, "tid", take_text(timeline));
 	} else {
 		json_signed(json, "tid", key.tid);
 	}
 	/* A process has one main thread, whose track stands for it. */
-	json_bool(json, "isMainThread", key.pid == key.tid && !timeline->several_events);
-	json_text(json, "processName", table_get(&timeline->process_names, key.input, (uint32_t)key.pid).pointer);
+	json_bool(json, "isMainThread", key.pid == key.tid && !timeline->tracks.several_events);
+	json_text(json, "processName", track->process_name);
 	json_text(json, "processType", "default");
 	json_unsigned(json, "processStartupTime", 0);
 	json_text(json, "processShutdownTime", NULL);
@@ -466,11 +370,10 @@ static bool write_track(struct timeline *timeline, size_t index)
 	static void (*const writers[])(struct timeline *) = { write_stack_table, write_frame_table,
 							      write_function_table, write_resource_table };
 	struct json *json = &timeline->json;
-	const struct track *track = &timeline->tracks.items[index];
+	const struct track *track = &timeline->tracks.list.items[index];
 	json_open_object(json, NULL);
-	struct track_key key = entry_at(struct track_key, timeline->keys, index);
-	write_identity(timeline, track, key);
-	write_samples(timeline, track, &timeline->census->events.items[key.event]);
+	write_identity(timeline, track);
+	write_samples(timeline, track, &timeline->census->events.items[track->key.event]);
 	for (size_t i = 0; i < COUNT_OF(writers) && !timeline->failed; i++)
 		writers[i](timeline);
 	const __auto_type texts = &timeline->tables.texts.entries;
@@ -490,12 +393,14 @@ enum sift_status write_firefox(struct out *out, const struct census *census, str
 	(void)notes;
 	AUTO(timeline_free) struct timeline timeline = { census };
 	struct json *json = &timeline.json;
-	TRY_ALLOC(make_tracks(&timeline) && name_processes(&timeline) && json_start(json, out), err);
+	TRY_ALLOC(tracks_make(&timeline.tracks, census) &&
+			  vec_extend_to(&timeline.node_of_stack, census_stack_count(census)) && json_start(json, out),
+		  err);
 	json_open_object(json, NULL);
 	write_meta(&timeline);
 	write_libraries(&timeline);
 	json_open_array(json, "threads");
-	for (size_t i = 0; i < timeline.tracks.count; i++)
+	for (size_t i = 0; i < timeline.tracks.list.count; i++)
 		TRY_ALLOC(write_track(&timeline, i), err);
 	json_close_array(json);
 	json_close_object(json);
