@@ -260,6 +260,28 @@ TEST(latencies_and_branches_come_from_a_trace_or_from_samples)
 	assert_contains(chromium_text("#branches p"), "taken branches only");
 }
 
+TEST(a_heat_map_lays_members_over_cache_lines)
+{
+	const char *program = compile("gcc", "ring.c",
+				      "struct ring { long head; char slots[1000]; struct { int lock; long tail; } end; };\n"
+				      "long head(struct ring *ring) { return ring->head; }\n"
+				      "long tail(struct ring *ring) { return ring->end.tail; }\n"
+				      "int main(void) { return 0; }\n",
+				      "-O2", "-g", "-no-pie", "-fcf-protection=none");
+	struct builder *b = two_events(program);
+	for (int i = 0; i < 4; i++)
+		build_sample(b, 0, .pid = SERVER, .ip = elf_symbol_address(program, i ? "tail" : "head"));
+	const char *recording = builder_save(b, AS_FILE);
+	chromium_open(export_page("-i", recording, "-i", recording));
+	chromium_click("#structs-tab");
+	assert_text(chromium_text(".struct .bar"), "struct ring 1,024 bytes · 8 samples · 100.00% of all samples\n");
+	assert_text(chromium_text(".lines > *"), "+0\nhead 25.00% slots\n25.00%\n"
+						 "14 lines in which no sampled member starts\n"
+						 "+960\nend.tail 75.00% … slots end.lock\n75.00%\n");
+	chromium_click(".struct summary");
+	assert_text(chromium_text(".struct tbody tr:first-child"), "75.00% 6 1,016 8 end.tail long int\n");
+}
+
 TEST(names_stay_text)
 {
 	static const char *const names[][2] = {
@@ -331,6 +353,7 @@ int main(void)
 		cmocka_unit_test(time_threads_and_events_narrow_the_samples),
 		cmocka_unit_test(a_baseline_is_matched_by_name_across_builds),
 		cmocka_unit_test(latencies_and_branches_come_from_a_trace_or_from_samples),
+		cmocka_unit_test(a_heat_map_lays_members_over_cache_lines),
 		cmocka_unit_test(names_stay_text),
 		cmocka_unit_test(filters_apply_and_an_empty_page_says_so),
 	};

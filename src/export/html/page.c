@@ -7,6 +7,7 @@
 struct details {
 	struct latency_counter latencies;
 	struct branch_sites branches;
+	struct hit_counter hits;
 };
 
 typedef VEC(struct details) details_list;
@@ -16,7 +17,7 @@ static enum sift_status count_details(void *state, const struct visit *visit, st
 	(void)text;
 	struct details *details = state;
 	TRY_ALLOC(!is_memory_access(&visit->sample) || latency_counter_add(&details->latencies, visit), err);
-	TRY_ALLOC(branch_sites_count(&details->branches, visit), err);
+	TRY_ALLOC(branch_sites_count(&details->branches, visit) && hit_counter_add(&details->hits, visit), err);
 	return SIFT_OK;
 }
 
@@ -25,6 +26,7 @@ static void details_list_free(details_list *workers)
 	vec_each(details, workers) {
 		latency_counter_free(&details->latencies);
 		branch_sites_free(&details->branches);
+		hit_counter_free(&details->hits);
 	}
 	vec_free(workers);
 }
@@ -52,12 +54,13 @@ static bool merge_details(struct page *page, const struct recording *recording, 
 		}
 	}
 	struct page_input input = { recording, events.items, &page->texts, (uint32_t)workers->count };
+	AUTO(hits_free) struct hits hits = { 0 };
 	vec_each(details, workers)
-		if (!latencies_merge(&page->latencies, &details->latencies, &input) ||
+		if (!hits_merge(&hits, &details->hits) || !latencies_merge(&page->latencies, &details->latencies, &input) ||
 		    !branch_sites_take(&page->branches, &details->branches, &input))
 			return false;
 	branch_sites_settle(&page->branches, &input);
-	return true;
+	return heat_maps_add(&page->structs, &hits, &input);
 }
 
 static bool keep_header(struct page *page, const struct recording *recording, bool baseline)
@@ -104,4 +107,5 @@ void page_free(struct page *page)
 	page_texts_free(&page->texts);
 	vec_free(&page->latencies);
 	branch_sites_free(&page->branches);
+	heat_maps_free(&page->structs);
 }

@@ -1,12 +1,13 @@
 /*
  * The web page: the files in page/ with a profile in them as JSON, whose shape page/profile.js describes.
- * The stacks come from a census. Memory accesses and branches are counted in the same pass.
+ * The stacks come from a census. Memory accesses, branches and the addresses for structs are counted in the same pass.
  */
 #pragma once
 
 #include "export/html/branches.h"
 #include "export/html/call_nodes.h"
 #include "export/html/latencies.h"
+#include "export/html/structs.h"
 
 struct page_recording {
 	bool baseline;
@@ -23,6 +24,7 @@ struct page {
 	struct page_texts texts;
 	latency_rows latencies;
 	struct branch_sites branches;
+	heat_maps structs;
 };
 
 /* Runs the session. The recordings of the baseline come after all the others. */

@@ -125,7 +125,7 @@ static bool write_events(struct writer *writer)
 		write_cells(json, "counts", own);
 		write_cells(json, "baseline", baseline);
 		latencies_write(json, &page->latencies, id);
-		if (!branch_sites_write(json, &page->branches, id))
+		if (!branch_sites_write(json, &page->branches, id) || !heat_maps_write(json, &page->structs, id))
 			return false;
 		json_close_object(json);
 	}

@@ -43,6 +43,7 @@ function detailViews() {
   const kinds = [
     ['memory', countAccesses, memoryContent],
     ['branches', event => event.branches.count, branchesContent],
+    ['structs', event => sumOf(event.structs.hottest.map(struct => struct.samples)), structsContent],
   ];
   const present = kinds.filter(([, amountOf]) => profile.events.some(amountOf));
   return Object.fromEntries(present.map(([name, amountOf, contentOf]) =>

@@ -37,8 +37,15 @@
  * @property {boolean} predictions it recorded whether they were predicted
  *
  * @typedef {{name: string, type: string, offset: number, size: number, samples: number}} Member
- * @typedef {{name: string, size: number, samples: number, members: Member[]}} Struct
- * @typedef {{hottest: Struct[], count: number, lineSize: number}} Structs
+ * @typedef {{hottest: Struct[], count: number}} Structs
+ *
+ * @typedef {object} Struct
+ * @property {string} name
+ * @property {number} size
+ * @property {number} samples
+ * @property {number} lineSize
+ * @property {number[]} lines the cache lines to show, counted from its start
+ * @property {Member[]} members those in these lines
  *
  * @typedef {object} ProfileEvent
  * @property {string} name

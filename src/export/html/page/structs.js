@@ -2,15 +2,31 @@
 'use strict';
 
 /**
- * The lines that a sampled member starts in. A small struct shows all of its lines.
+ * The first byte of a member, and the one after its last. A flexible array has the rest of its first line.
  * @param {Struct} struct
- * @param {number} lineSize
+ * @param {Member} member
  */
-function linesToShow(struct, lineSize) {
-  const count = Math.ceil(struct.size / lineSize), fewLines = 4;
-  if (count <= fewLines) return Array.from({ length: count }, (_, line) => line);
-  const starts = struct.members.filter(member => member.samples).map(member => Math.floor(member.offset / lineSize));
-  return [...new Set(starts)].sort((a, b) => a - b);
+function extentOf({ lineSize }, { offset, size }) {
+  return [offset, size ? offset + size : offset - offset % lineSize + lineSize];
+}
+
+/**
+ * The members of one line. Sampled ones that share bytes, as in a union, go to lanes of their own.
+ * @param {Struct} struct
+ * @param {number} start of the line
+ */
+function lanesOf(struct, start) {
+  /** @type {(member: Member, extent: number[]) => boolean} */
+  const overlaps = (member, [from, to]) => member.offset < to && extentOf(struct, member)[1] > from;
+  /** @type {Member[][]} */
+  const lanes = [[]];
+  const members = struct.members.filter(member => overlaps(member, [start, start + struct.lineSize]));
+  for (const member of members.sort((a, b) => b.samples - a.samples)) {
+    const free = lanes.find(lane => !lane.some(other => overlaps(other, extentOf(struct, member))));
+    if (free && (member.samples || free === lanes[0])) free.push(member);
+    else if (member.samples) lanes.push([member]);
+  }
+  return lanes;
 }
 
 /**
@@ -18,13 +34,14 @@ function linesToShow(struct, lineSize) {
  * @param {Struct} struct
  * @param {Member} member
  * @param {number} start of the line
- * @param {number} lineSize
  */
-function makeMember(struct, member, start, lineSize) {
-  const from = Math.max(member.offset, start), to = Math.min(member.offset + member.size, start + lineSize);
+function makeMember(struct, member, start) {
+  const { lineSize } = struct, hottest = largestOf(struct.members.map(other => other.samples));
+  const from = Math.max(member.offset, start), to = Math.min(extentOf(struct, member)[1], start + lineSize);
   const share = formatShare(member.samples / struct.samples), continued = member.offset < start;
   const element = make('div', 'member', make('div', '', continued ? `… ${member.name}` : member.name),
     make('div', '', member.samples && !continued ? share : ''));
+  element.style.setProperty('--share', formatShare(Math.sqrt(shareOf(member.samples, hottest))));
   element.style.left = formatShare((from - start) / lineSize);
   element.style.width = `calc(${formatShare((to - from) / lineSize)} - 1px)`;
   element.addEventListener('mousemove', event => showTooltip(event, make('div', 'code', member.name), makeFacts([
@@ -34,14 +51,9 @@ function makeMember(struct, member, start, lineSize) {
   return element;
 }
 
-/**
- * @param {Struct} struct
- * @param {number} lineSize
- */
-function makeHeatMap(struct, lineSize) {
-  const map = make('div', 'lines'), hottest = largestOf(struct.members.map(member => member.samples));
-  /* Where members overlap, as in a union, the hotter one is drawn last. */
-  const byHeat = [...struct.members].sort((a, b) => a.samples - b.samples);
+/** @param {Struct} struct */
+function makeHeatMap(struct) {
+  const { lineSize } = struct, map = make('div', 'lines');
   let next = 0;
   /** @param {number} line */
   const skipTo = line => {
@@ -49,17 +61,14 @@ function makeHeatMap(struct, lineSize) {
     if (line > next) map.append(make('div', 'cold-lines muted', text));
     next = line + 1;
   };
-  for (const line of linesToShow(struct, lineSize)) {
-    const start = line * lineSize, cells = make('div', 'cache-line');
-    const members = byHeat.filter(({ offset, size }) => offset < start + lineSize && offset + size > start);
-    for (const member of members) {
-      const cell = cells.appendChild(makeMember(struct, member, start, lineSize));
-      cell.style.setProperty('--share', formatShare(Math.sqrt(shareOf(member.samples, hottest))));
-    }
-    const samples = sumOf(members.map(member => member.offset < start ? 0 : member.samples));
+  for (const line of struct.lines.sort((a, b) => a - b)) {
+    const start = line * lineSize, lanes = lanesOf(struct, start);
+    const cells = lanes.map(lane => make('div', 'lane', ...lane.map(member => makeMember(struct, member, start))));
+    const samples = sumOf(lanes.flat().map(member => member.offset < start ? 0 : member.samples));
+    cells[0].style.setProperty('--used', formatShare(Math.min(1, (struct.size - start) / lineSize)));
     skipTo(line);
-    map.append(make('span', 'code muted number', `+${start}`), cells,
-      make('span', 'number muted', formatShare(samples / struct.samples)));
+    map.append(make('span', 'code muted number', `+${start}`), make('div', '', ...cells),
+      make('span', 'number muted', formatShare(Math.min(1, samples / struct.samples))));
   }
   skipTo(Math.ceil(struct.size / lineSize));
   return map;
@@ -81,14 +90,15 @@ function makeMemberTable(struct) {
 
 /** @param {ProfileEvent} event */
 function structsContent(event) {
-  const { hottest, count, lineSize } = event.structs;
+  const { hottest, count } = event.structs, { lineSize } = hottest[0];
   const cut = hottest.length < count ? `Only the hottest ${hottest.length} of ${count} structs are shown.` : '';
   const cards = hottest.map(struct => make('article', 'struct',
     make('div', 'bar', make('h2', 'code', struct.name), make('span', 'muted',
       `${formatCounted(struct.size, 'byte')} · ${formatCounted(struct.samples, 'sample')} · ` +
-      `${formatShare(struct.samples / event.samples)} of the event's`)),
-    makeHeatMap(struct, lineSize), make('details', '', make('summary', '', 'Members'), makeMemberTable(struct))));
+      `${formatShare(struct.samples / event.samples)} of all samples`)),
+    makeHeatMap(struct), make('details', '', make('summary', '', 'Members'), makeMemberTable(struct))));
   return [make('h2', '', 'Hot members over cache lines'),
     make('p', 'muted', `Each row is ${lineSize} bytes from the start of the struct. Hatching is padding. ${cut}`),
+    make('p', 'muted', 'A sample counts for what its instruction touches, so events that are not precise may miss.'),
     ...cards];
 }
