@@ -191,6 +191,7 @@ static enum sift_status take_tool_record(struct sequencer *sequencer, const stru
 		return SIFT_OK;
 	if (is_header_record(record->type) && !record->adopted) {
 		TRY(ring_drain(&sequencer->ring, err));
+		object_store_stop_reading_ahead(sequencer->machine->objects);
 		TRY(header_record_adopt(recording, record, err));
 	}
 	TRY(trace_take_tool_record(sequencer, record, err));

@@ -71,7 +71,8 @@ void object_store_free(struct object_store *store);
 
 /*
  * Between these calls, a thread starts on the running kernel's symbols as soon as a map names it. The kernel takes
- * some 60 ms to list them, for which all workers would otherwise wait. The second call waits for that thread.
+ * some 60 ms to list them, for which all workers would otherwise wait. The second call waits for that thread, and
+ * must come before the recording's header changes.
  */
 void object_store_read_kernel_ahead(struct object_store *store);
 void object_store_stop_reading_ahead(struct object_store *store);
