@@ -111,10 +111,13 @@ static void decode_logical(uint32_t word, struct instruction *instruction)
 	uint32_t operation = small_field(word, 29, 2);
 	uint8_t target = register_or_zero(word, 0), first = register_or_zero(word, 5);
 	bool inverts = word & BIT(21);
-	if ((operation != ORR && operation != EOR) || (inverts && first != REG_ZERO))
+	bool mixes = operation == ORR || operation == EOR;
+	if (inverts && (!mixes || first != REG_ZERO))
 		return clobber(instruction, target);
 	uint8_t second = shifted_operand(word, instruction);
-	if (first == REG_ZERO)
+	if (!mixes)
+		emit_pair(instruction, STEP_AND, target, first, second);
+	else if (first == REG_ZERO)
 		emit_sum(instruction, target, REG_ZERO, second, inverts ? -1 : 1, inverts ? -1 : 0);
 	else
 		emit_mix(instruction, target, first, second, 0);

@@ -53,7 +53,7 @@ static inline void emit_mix(struct instruction *instruction, uint8_t target, uin
 	emit(instruction, (struct step){ STEP_MIX, target, a, b, 0, (int64_t)constant });
 }
 
-/* STEP_MULTIPLY or STEP_SELECT. */
+/* STEP_MULTIPLY, STEP_AND or STEP_SELECT. */
 static inline void emit_pair(struct instruction *instruction, enum step_kind kind, uint8_t target, uint8_t a, uint8_t b)
 {
 	emit(instruction, (struct step){ (uint8_t)kind, target, a, b });

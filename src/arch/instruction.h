@@ -26,6 +26,7 @@ enum step_kind {
 	STEP_MULTIPLY, /* target = a * b */
 	STEP_BITS,     /* target = (a << factor) & constant; a negative factor shifts right */
 	STEP_SIGNED,   /* the same, and then the mask's highest bit is copied upwards */
+	STEP_AND,      /* target = a & b */
 	STEP_MIX,      /* target = a | b, or a ^ b, with the bits of `constant` set or flipped */
 	STEP_SELECT,   /* target = a or b */
 	STEP_LOAD,     /* target = the `factor` bytes at the memory operand + constant */

@@ -98,9 +98,9 @@ static uint8_t special_register(struct powerpc_fields fields)
 static void decode_other_extended(struct powerpc_fields fields, struct instruction *instruction)
 {
 	/* Logic, shifts by a register, bit counts and permutations, and moves from vector registers. */
-	static const uint16_t write_ra[] = { 28,  60,  284, 412, 476, 24,  27,	536, 539, 792, 794, 26, 58,  538,
-					     570, 122, 378, 506, 154, 186, 508, 252, 51,  115, 307, 59, 571, 155,
-					     187, 219, 156, 188, 220, 282, 314 };
+	static const uint16_t write_ra[] = { 60,  284, 412, 476, 24,  27,  536, 539, 792, 794, 26,  58,
+					     538, 570, 122, 378, 506, 154, 186, 508, 252, 51,  115, 307,
+					     59,  571, 155, 187, 219, 156, 188, 220, 282, 314 };
 	/* Moves from special registers, remainders, conditions as numbers, and random numbers. */
 	static const uint16_t write_rt[] = { 19, 83, 371, 265, 267, 777, 779, 128, 384, 416, 448, 480, 755, 170, 74 };
 	if (fields.extended % 32 == 15)
@@ -123,6 +123,8 @@ static void decode_extended(uint32_t word, struct powerpc_fields fields, struct 
 		/* fall through */
 	case 316: /* xor */
 		return emit_mix(instruction, target, source, fields.rb, 0);
+	case 28: /* and */
+		return emit_pair(instruction, STEP_AND, target, source, fields.rb);
 	case 124: /* nor */
 		if (source == fields.rb)
 			return emit_sum(instruction, target, REG_ZERO, source, -1, -1);
@@ -162,7 +164,8 @@ static void decode_vector(uint32_t word, struct powerpc_fields fields, struct in
 		emit_pair(instruction, STEP_MULTIPLY, REG_TEMP, fields.ra, fields.rb);
 		emit_sum(instruction, fields.rt, small_field(word, 6, 5), REG_TEMP, 1, 0);
 	} else if (short_code == MADDHD || short_code == MADDHDU || (code == COUNT_BYTES && fields.ra <= 1) ||
-		   (code == MASKS && fields.ra & FIRST_EXTRACT_MASK) || listed(code, extractions, COUNT_OF(extractions))) {
+		   (code == MASKS && fields.ra & FIRST_EXTRACT_MASK) ||
+		   listed(code, extractions, COUNT_OF(extractions))) {
 		clobber(instruction, fields.rt);
 	}
 }
@@ -195,7 +198,10 @@ static void decode_register_branch(uint32_t word, struct powerpc_fields fields, 
 	} else if (fields.extended == BCCTR) {
 		go_indirect(instruction, word & 1 ? CONTROL_CALL : always ? CONTROL_JUMP : CONTROL_BRANCH, REG_COUNTER);
 	} else if (fields.extended == BCLR) {
-		go_indirect(instruction, word & 1 ? CONTROL_CALL : always ? CONTROL_RETURN : CONTROL_RETURN_MAYBE,
+		go_indirect(instruction,
+			    word & 1 ? CONTROL_CALL
+			    : always ? CONTROL_RETURN
+				     : CONTROL_RETURN_MAYBE,
 			    REG_LINK);
 	}
 }

@@ -90,7 +90,8 @@ static void find_memory_operand(const struct decoded *in)
 			memory.flags |= MEMORY_READ;
 		if (operand->actions & ZYDIS_OPERAND_ACTION_MASK_WRITE)
 			memory.flags |= MEMORY_WRITE;
-		if (operand->visibility == ZYDIS_OPERAND_VISIBILITY_HIDDEN && (memory.base == RSP || memory.base == RBP)) {
+		if (operand->visibility == ZYDIS_OPERAND_VISIBILITY_HIDDEN &&
+		    (memory.base == RSP || memory.base == RBP)) {
 			memory.flags |= MEMORY_STACK;
 			memory.displacement = memory.flags & MEMORY_WRITE ? -(int64_t)memory.width : 0;
 		}
@@ -173,13 +174,15 @@ static bool decode_binary(const struct decoded *in)
 	bool sums = mnemonic == ZYDIS_MNEMONIC_ADD || mnemonic == ZYDIS_MNEMONIC_SUB;
 	bool mixes = mnemonic == ZYDIS_MNEMONIC_OR || mnemonic == ZYDIS_MNEMONIC_XOR;
 	bool selects = in->zydis.meta.category == ZYDIS_CATEGORY_CMOV;
-	if (!sums && !mixes && !selects && mnemonic != ZYDIS_MNEMONIC_IMUL)
+	if (!sums && !mixes && !selects && mnemonic != ZYDIS_MNEMONIC_AND && mnemonic != ZYDIS_MNEMONIC_IMUL)
 		return false;
 	uint8_t a = fetch(in, 0), b = fetch(in, 1);
 	if (sums)
 		emit_sum(in->out, target, a, b, mnemonic == ZYDIS_MNEMONIC_ADD ? 1 : -1, 0);
 	else if (mnemonic == ZYDIS_MNEMONIC_XOR && a == b)
 		emit_add(in->out, target, REG_ZERO, 0);
+	else if (mnemonic == ZYDIS_MNEMONIC_AND)
+		emit_pair(in->out, STEP_AND, target, a, b);
 	else if (mixes)
 		emit_mix(in->out, target, a, b, 0);
 	else

@@ -89,7 +89,8 @@ static void follow_load(struct function *function, uint32_t load)
 				set_bit(function, index, changed);
 				return;
 			}
-			struct remnant result = after_step(&tracker, step);
+			struct remnant result = after_step(
+				&tracker, step->kind == STEP_AND ? &function->sites.items[index].masking : step);
 			if (index == load && step->kind == STEP_LOAD && !step->constant)
 				result = (struct remnant){ low_bits((uint32_t)step->factor * 8) };
 			if (step->target < REG_WRITABLE_COUNT)

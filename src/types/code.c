@@ -64,12 +64,13 @@ static void find_callee(struct function *function, uint32_t index)
 	Dwarf_Die *callee = &function->sites.items[index].callee;
 	if (call->target_register == REG_IMAGE && program_function(function->program, call->target, callee))
 		return;
-	uint64_t origin = table_get(&function->callees, call->address + call->size, 0).number;
+	uint64_t origin = table_get(&function->unit->calls_by_return, call->address + call->size, 0).number;
 	/* On powerpc the return address may be that of the instruction after the TOC's reload. */
 	if (!origin && function->abi->toc != REG_ZERO)
-		origin = table_get(&function->callees, call->address + 2 * (uint64_t)call->size, 0).number;
+		origin =
+			table_get(&function->unit->calls_by_return, call->address + 2 * (uint64_t)call->size, 0).number;
 	if (origin)
-		*callee = function->origins.items[origin - 1];
+		*callee = function->unit->calls.items[origin - 1].callee;
 }
 
 static bool jumps(const struct instruction *instruction)

@@ -5,8 +5,8 @@
  *	scope.c		reads where DWARF puts its variables
  *	code.c		decodes it into basic blocks
  *	flow.c		a forward data flow gives each register and spill slot a symbolic value
- *	locations.c	learns from variables and calls what those values point at
- *	infer.c		finds the pointer in each address, through loads, sums and joins
+ *	facts.c		learns from variables and calls what those values point at
+ *	address.c	finds the pointer in each address, through loads, sums and joins
  *	candidate.c	weighs the types that the address may lie in, and member.c picks the member
  *
  * Where the evidence conflicts, or an access does not fit the member, the answer is unknown.

@@ -2,8 +2,6 @@
 #include "symbols/binary.h"
 #include "types/function.h"
 
-enum { MAX_FLOW_PASSES = 32 };
-
 struct binary {
 	pthread_mutex_t lock;
 	bool opened;
@@ -35,75 +33,36 @@ static const struct data_access *without_type(enum access_outcome outcome)
 	return &accesses[outcome];
 }
 
-static void function_free(struct function *function)
+static struct data_access access_at(struct binary *binary, const struct function *function, size_t index)
 {
-	vec_free(&function->scopes);
-	vec_free(&function->innermost);
-	vec_free(&function->bindings);
-	table_free(&function->callees);
-	vec_free(&function->origins);
-	vec_free(&function->code);
-	vec_free(&function->sites);
-	vec_free(&function->blocks);
-	vec_free(&function->sources);
-	vec_free(&function->order);
-	values_free(&function->values);
-	free(function->before);
-	free(function->after);
-	table_free(&function->slots);
-	vec_free(&function->objects);
-	vec_free(&function->facts);
-	table_free(&function->first_facts);
-	table_free(&function->expansions);
-	arena_free(&function->arena);
+	struct catalog *catalog = &binary->program.catalog;
+	const struct site *site = &function->sites.items[index];
+	struct data_access access = { site->outcome, .member = "" };
+	access.mnemonic = intern_string(&binary->mnemonics, function->code.items[index].mnemonic);
+	if (site->type) {
+		access.type = catalog_representative(catalog, site->type);
+		access.offset = site->fit.offset;
+		access.member = path_text(&catalog->arena, &site->fit);
+	}
+	allocated(catalog, access.mnemonic && access.member);
+	return access;
 }
 
-static bool settle_flow(struct function *function)
-{
-	function->before = calloc(function->blocks.count, sizeof *function->before);
-	function->after = calloc(function->blocks.count, sizeof *function->after);
-	if (!function_allocated(function, function->before && function->after))
-		return false;
-	start_flow(function);
-	place_frame_objects(function);
-	start_flow(function);
-	for (uint32_t pass = 0; pass < MAX_FLOW_PASSES; pass++)
-		if (run_flow(function, NULL))
-			return !function_failed(function);
-	return false;
-}
-
-static void keep_accesses(struct binary *binary, struct function *function, struct analysed_function *result)
+static void analyse(struct binary *binary, uint64_t address, struct analysed_function *result)
 {
 	struct arena *arena = &binary->program.catalog.arena;
-	size_t count = function->code.count;
-	result->addresses = arena_array(arena, uint64_t, count);
-	result->accesses = arena_array(arena, struct data_access, count);
-	if (!function_allocated(function, result->addresses && result->accesses))
+	AUTO(function_free) struct function function;
+	result->obstacle = function_analyse(&function, &binary->program, address, 0);
+	if (result->obstacle != ACCESS_TYPED)
 		return;
-	result->count = count;
-	infer_accesses(function, result->accesses);
-	for (size_t i = 0; i < count; i++) {
-		result->addresses[i] = function->code.items[i].address;
-		result->accesses[i].mnemonic = intern_string(&binary->mnemonics, function->code.items[i].mnemonic);
-		function_allocated(function, result->accesses[i].mnemonic);
+	result->addresses = arena_array(arena, uint64_t, function.code.count);
+	result->accesses = arena_array(arena, struct data_access, function.code.count);
+	if (!function_allocated(&function, result->addresses && result->accesses))
+		return;
+	for (; result->count < function.code.count; result->count++) {
+		result->addresses[result->count] = function.code.items[result->count].address;
+		result->accesses[result->count] = access_at(binary, &function, result->count);
 	}
-}
-
-static void analyse(struct binary *binary, Dwarf_Die die, uint64_t address, struct analysed_function *result)
-{
-	struct program *program = &binary->program;
-	AUTO(function_free)
-	struct function function = { program, &program->instructions->abi, program_unit(program, address), die };
-	read_scopes(&function);
-	if (function_failed(&function) || !read_code(&function) || !settle_flow(&function)) {
-		result->obstacle = function.code.count ? ACCESS_TOO_LARGE : ACCESS_NO_CODE;
-	} else {
-		gather_facts(&function);
-		find_used_bits(&function);
-		keep_accesses(binary, &function, result);
-	}
-	allocated(&program->catalog, !function_failed(&function));
 }
 
 static int compare_addresses(const void *a, const void *b)
@@ -119,7 +78,7 @@ static const struct data_access *find_access(struct binary *binary, uint64_t add
 		return without_type(ACCESS_NO_DWARF);
 	union table_value *known = table_put(&binary->functions, (uintptr_t)die.addr, 0);
 	if (known && !known->pointer && (known->pointer = arena_new(&catalog->arena, struct analysed_function)))
-		analyse(binary, die, address, known->pointer);
+		analyse(binary, address, known->pointer);
 	if (!known || !known->pointer)
 		return NULL;
 	const struct analysed_function *function = known->pointer;

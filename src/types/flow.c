@@ -136,6 +136,21 @@ static value_id choose(struct values *values, uint32_t index, value_id a, value_
 	return choice;
 }
 
+static value_id mask(struct function *function, uint32_t index, const struct step *step, value_id a, value_id b)
+{
+	struct values *values = &function->values;
+	struct step *masking = &function->sites.items[index].masking;
+	*masking = (struct step){ STEP_BITS, step->target, REG_UNKNOWN, REG_ZERO };
+	bool swapped = a && !sum_of(values, a)->count;
+	if (swapped)
+		SWAP(a, b);
+	if (!b || sum_of(values, b)->count)
+		return NO_VALUE;
+	masking->a = swapped ? step->b : step->a;
+	masking->constant = (int64_t)sum_of(values, b)->constant;
+	return value_bits(values, a, 0, (uint64_t)masking->constant, false);
+}
+
 static value_id compute(struct function *function, struct state *state, uint32_t index, const struct step *step)
 {
 	struct values *values = &function->values;
@@ -150,6 +165,8 @@ static value_id compute(struct function *function, struct state *state, uint32_t
 	case STEP_BITS:
 	case STEP_SIGNED:
 		return value_bits(values, a, step->factor, constant, step->kind == STEP_SIGNED);
+	case STEP_AND:
+		return mask(function, index, step, a, b);
 	case STEP_MIX:
 		return mix(function, a, b, constant);
 	case STEP_SELECT:
@@ -203,7 +220,12 @@ static void call(struct function *function, struct state *state, uint32_t index)
 {
 	const struct abi *abi = function->abi;
 	Dwarf_Die callee = function->sites.items[index].callee;
-	value_id thread_local = callee.addr ? NO_VALUE : thread_local_result(function, state);
+	/* A function that has made no frame can call only the compiler's own helpers, such as those that save
+	 * registers. */
+	if (!abi->return_address_size && state->at[abi->stack_pointer] == function->entry_state.at[abi->stack_pointer])
+		return;
+	const char *name = callee.addr ? dwarf_diename(&callee) : NULL;
+	value_id thread_local = name && !strstr(name, "tls_get_addr") ? NO_VALUE : thread_local_result(function, state);
 	for (size_t i = 0; i < abi->argument_count; i++)
 		forget_slots(function, state, state->at[abi->arguments[i]], POINTER_SIZE);
 	if (thread_local && sum_of(&function->values, thread_local)->count)

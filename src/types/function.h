@@ -22,7 +22,7 @@ struct binding {
 	uint32_t scope;
 	bool lasting;	     /* for all of its scope */
 	uint64_t start, end; /* if not */
-	uint64_t at;	     /* the expression certainly holds before this instruction */
+	uint64_t at;	     /* if so, an address at which it is certain to have arrived */
 	Dwarf_Attribute attribute;
 	Dwarf_Op *operations;
 	size_t count;
@@ -62,12 +62,23 @@ struct fact {
 	uint32_t next; /* about the same atoms, plus one */
 };
 
+/* A binding to be evaluated before an instruction. */
+struct check {
+	const struct binding *binding;
+	uint32_t next; /* at the same instruction, plus one */
+};
+
 /* What is found out about one instruction. */
 struct site {
 	value_id address, stored, target;
 	int32_t bit;	 /* see struct probe */
 	bool is_pointer; /* likewise */
+	enum access_outcome outcome;
+	const struct data_type *type;
+	struct fit fit;
 	bool disputed;
+	uint32_t first_check;		    /* plus one */
+	struct step masking;		    /* what its STEP_AND comes to, if one side is a constant */
 	Dwarf_Die callee;		    /* zeroed if unknown */
 	const struct data_type *called;	    /* the function type, if it calls through memory */
 	const struct data_type *targets[2]; /* of the pointers that it loads, or that its callee returns */
@@ -81,9 +92,8 @@ struct function {
 
 	VEC(struct scope) scopes;
 	struct range_map innermost;
-	VEC(struct binding) bindings; /* by `at` */
-	struct table callees;	      /* places in `origins`, plus one, by return address */
-	struct dies origins;
+	VEC(struct binding) bindings;
+
 	uint8_t frame_base; /* a register, or REG_UNKNOWN for the canonical frame address */
 
 	uint64_t entry;
@@ -102,11 +112,26 @@ struct function {
 	struct table tenures;	  /* for how long, by register and value */
 	VEC(struct frame_object) objects;
 
+	VEC(struct check) checks;
 	VEC(struct fact) facts;
 	struct table first_facts; /* by the value of the atoms alone */
 	struct table expansions;  /* by atom */
 	struct arena arena;
+
+	/* A function that is analysed only to learn what it passes to another keeps the state at that call. */
+	uint32_t watched;
+	struct state watched_state;
+	bool callers_sought;
+	VEC(struct function) callers;
 };
+
+/* function.c */
+/* Runs all stages on the function at an address. Gives ACCESS_TYPED, or what stands in the way. */
+enum access_outcome function_analyse(struct function *function, struct program *program, uint64_t address,
+				     uint64_t watched_return);
+/* Fills in `callers`, unless they are many or unknown. */
+void function_find_callers(struct function *function);
+void function_free(struct function *function);
 
 /* scope.c */
 void read_scopes(struct function *function);
@@ -130,8 +155,16 @@ value_id slot_value(const struct function *function, const struct state *state, 
 bool is_static_address(const struct function *function, const struct sum *sum);
 
 /* locations.c */
-/* After a first pass of the flow, finds the variables in the frame. */
+struct location {
+	value_id value;
+	bool in_memory; /* then the value is the variable's address */
+};
+
+/* Without a state, registers have their usual values. */
+struct location evaluate_location(struct function *function, const struct binding *binding, const struct state *state);
 void place_frame_objects(struct function *function);
+
+/* facts.c */
 /* A last pass, which turns variables, arguments and results into facts. */
 void gather_facts(struct function *function);
 /* False if that was known. `binding` is NULL for a use. */
@@ -155,8 +188,7 @@ struct expansion {
 const struct expansion *expansion_of(struct function *function, const struct term *term);
 
 /* infer.c */
-/* Fills in one access per instruction. */
-void infer_accesses(struct function *function, struct data_access *accesses);
+void infer_accesses(struct function *function);
 
 static inline bool function_allocated(struct function *function, bool worked)
 {

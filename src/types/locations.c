@@ -1,14 +1,9 @@
-/* Evaluates DWARF's locations over symbolic values: which variables lie in the frame, and what pointers point at. */
+/* Evaluates DWARF's locations over symbolic values, and finds the variables that lie in the frame. */
 #include <dwarf.h>
 
 #include "types/function.h"
 
-enum { STACK_DEPTH = 8, MAX_BLOCKS_PER_BINDING = 64, MAX_FACTS_PER_POINTER = 256 };
-
-struct location {
-	value_id value;
-	bool in_memory; /* then the value is the variable's address */
-};
+enum { STACK_DEPTH = 8 };
 
 static value_id frame_base(struct function *function)
 {
@@ -65,8 +60,7 @@ static value_id combine(struct values *values, uint8_t code, value_id a, value_i
 	return right->constant < 64 ? value_bits(values, a, (int32_t)right->constant, UINT64_MAX, false) : NO_VALUE;
 }
 
-/* Without a state, registers have their usual values. */
-static struct location evaluate(struct function *function, const struct binding *binding, const struct state *state)
+struct location evaluate_location(struct function *function, const struct binding *binding, const struct state *state)
 {
 	const value_id *registers = state ? state->at : function->usual;
 	value_id stack[STACK_DEPTH];
@@ -120,7 +114,7 @@ static void find_usual_values(struct function *function)
 	uint8_t stack_pointer = function->abi->stack_pointer;
 	function->usual[stack_pointer] = function->entry_state.at[stack_pointer];
 	if (function->frame_base < REG_TEMP)
-		function->frame_registers = BIT(function->frame_base);
+		function->frame_registers = BIT(function->frame_base) | BIT(stack_pointer);
 	vec_each(binding, &function->bindings) {
 		uint8_t code = binding->operations->atom;
 		if (code >= DW_OP_breg0 && code <= DW_OP_breg31 &&
@@ -130,6 +124,9 @@ static void find_usual_values(struct function *function)
 	if (function->frame_registers)
 		run_flow(function, count_frame_addresses);
 	table_free(&function->tenures);
+	/* clang names the frame pointer even in a leaf function that never sets it. */
+	if (function->frame_base < REG_TEMP && !function->usual[function->frame_base])
+		function->usual[function->frame_base] = function->usual[stack_pointer];
 }
 
 void place_frame_objects(struct function *function)
@@ -139,192 +136,11 @@ void place_frame_objects(struct function *function)
 		/* A scalar that moves about is merely spilled. */
 		if (!binding->lasting && !is_aggregate(binding->type))
 			continue;
-		struct location location = evaluate(function, binding, NULL);
+		struct location location = evaluate_location(function, binding, NULL);
 		const struct sum *address = location.value ? sum_of(&function->values, location.value) : NULL;
 		if (!address || !location.in_memory || !sole_atom(&function->values, address, ATOM_FRAME))
 			continue;
 		struct frame_object object = { binding, address->terms[0].atom, address->constant };
 		function_allocated(function, vec_append(&function->objects, object));
-	}
-}
-
-static bool record_fact(struct function *function, struct sum atoms, struct fact fact)
-{
-	fact.constant = atoms.constant;
-	atoms.constant = 0;
-	union table_value *first = table_put(&function->first_facts, value_of_sum(&function->values, &atoms), 0);
-	if (!function_allocated(function, first))
-		return false;
-	uint32_t count = 0;
-	for (uint64_t at = first->number; at; at = function->facts.items[at - 1].next, count++) {
-		struct fact *known = &function->facts.items[at - 1];
-		if (known->type != fact.type || known->constant != fact.constant || known->scope != fact.scope ||
-		    known->evidence != fact.evidence)
-			continue;
-		known->start = MIN(known->start, fact.start);
-		known->end = MAX(known->end, fact.end);
-		return false;
-	}
-	fact.next = (uint32_t)first->number;
-	if (count == MAX_FACTS_PER_POINTER || !function_allocated(function, vec_append(&function->facts, fact)))
-		return false;
-	first->number = function->facts.count;
-	return true;
-}
-
-/* If base + i * size points at a type of that size, so does the base. If a join does, so do its origins. */
-static void add_implied_facts(struct function *function, const struct sum *pointer, const struct data_type *target)
-{
-	struct fact implied = { target, .evidence = EVIDENCE_USE };
-	struct sum base = { pointer->constant };
-	for (size_t i = 0; i < pointer->count; i++)
-		if (magnitude(pointer->terms[i].factor) % target->size)
-			base.terms[base.count++] = pointer->terms[i];
-	if (base.count != 1 || base.terms[0].factor != 1)
-		return;
-	if (pointer->count > 1)
-		record_fact(function, base, implied);
-	const struct expansion *expansion = expansion_of(function, base.terms);
-	for (uint32_t i = 0; expansion && i < expansion->count; i++) {
-		struct sum origin = expansion->origins[i];
-		origin.constant += base.constant;
-		if (origin.count)
-			record_fact(function, origin, implied);
-	}
-}
-
-bool add_fact(struct function *function, value_id pointer, const struct data_type *target,
-	      const struct binding *binding)
-{
-	if (!pointer || pointer == function->zero ||
-	    (!target->size && !is_aggregate(target) && target->kind != TYPE_FUNCTION))
-		return false;
-	/* Anything may be passed as bytes. */
-	if (!binding && target->size <= 1)
-		return false;
-	struct fact fact = { target, .evidence = EVIDENCE_USE };
-	if (binding)
-		fact = (struct fact){ target, 0, binding->start, binding->end, binding->scope, EVIDENCE_VARIABLE };
-	struct sum sum = sum_copy(sum_of(&function->values, pointer));
-	if (!record_fact(function, sum, fact))
-		return false;
-	if (target->size > 1)
-		add_implied_facts(function, &sum, target);
-	return true;
-}
-
-static void apply_binding(struct function *function, const struct binding *binding, const struct state *state)
-{
-	const struct data_type *type = binding->type;
-	if (type->kind != TYPE_POINTER && !is_aggregate(type))
-		return;
-	struct location location = evaluate(function, binding, state);
-	if (!location.value)
-		return;
-	if (location.in_memory && is_aggregate(type)) {
-		if (!sole_atom(&function->values, sum_of(&function->values, location.value), ATOM_FRAME))
-			add_fact(function, location.value, type, binding);
-		return;
-	}
-	const struct data_type *pointer = type->size == POINTER_SIZE ? pointer_at(type, 0) : NULL;
-	if (pointer)
-		add_fact(function, location.in_memory ? slot_value(function, state, location.value) : location.value,
-			 catalog_target(&function->program->catalog, pointer), binding);
-}
-
-/* The register that a parameter arrives in, by its own location. REG_UNKNOWN if that does not say. */
-static uint8_t stated_register(Dwarf_Die *parameter, Dwarf_Die *callee)
-{
-	Dwarf_Attribute attribute;
-	Dwarf_Addr base, entry, end;
-	Dwarf_Op *operations;
-	size_t count;
-	if (!dwarf_attr(parameter, DW_AT_location, &attribute) || dwarf_ranges(callee, 0, &base, &entry, &end) <= 0 ||
-	    dwarf_getlocation_addr(&attribute, entry, &operations, &count, 1) != 1 || count != 1 ||
-	    operations->atom < DW_OP_reg0 || operations->atom > DW_OP_reg31)
-		return REG_UNKNOWN;
-	return operations->atom - DW_OP_reg0;
-}
-
-static void type_arguments(struct function *function, Dwarf_Die *callee, const struct state *state)
-{
-	struct catalog *catalog = &function->program->catalog;
-	const struct abi *abi = function->abi;
-	/* An optimised copy may have lost parameters, and a struct may be returned through a hidden one. */
-	bool in_order = !dwarf_hasattr(callee, DW_AT_abstract_origin) && !dwarf_hasattr(callee, DW_AT_call_all_calls) &&
-			!is_aggregate(catalog_type_of(catalog, callee));
-	size_t position = 0;
-	for_each_child(parameter, callee) {
-		if (dwarf_tag(&parameter) != DW_TAG_formal_parameter)
-			continue;
-		const struct data_type *type = catalog_type_of(catalog, &parameter);
-		in_order &= !is_aggregate(type) && type->size <= POINTER_SIZE && position < abi->argument_count;
-		if (type->kind == TYPE_POINTER) {
-			uint8_t reg = in_order ? abi->arguments[position] : stated_register(&parameter, callee);
-			add_fact(function, register_value(function, state, reg), catalog_target(catalog, type), NULL);
-		}
-		position += type->kind != TYPE_FLOAT || abi->floats_take_slots;
-	}
-}
-
-static size_t binding_from(const struct function *function, uint64_t address)
-{
-	size_t low = 0, high = function->bindings.count;
-	while (low < high) {
-		size_t middle = (low + high) / 2;
-		if (function->bindings.items[middle].at < address)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low;
-}
-
-/* An empty range at a label may speak of the code before the label. */
-static bool is_ambiguous(const struct function *function, const struct binding *binding, uint32_t index)
-{
-	if (binding->start != binding->end)
-		return false;
-	const struct block *block = &function->blocks.items[block_of(function, index)];
-	return block->first == index && block->rank &&
-	       (block->source_count != 1 ||
-		function->blocks.items[function->sources.items[block->first_source]].end != index);
-}
-
-static void observe_facts(struct function *function, uint32_t index, const struct state *state)
-{
-	struct catalog *catalog = &function->program->catalog;
-	const struct instruction *instruction = &function->code.items[index];
-	for (size_t i = binding_from(function, instruction->address); i < function->bindings.count; i++) {
-		const struct binding *binding = &function->bindings.items[i];
-		if (binding->at - instruction->address >= instruction->size)
-			break;
-		if ((binding->lasting || binding->at == instruction->address) &&
-		    !is_ambiguous(function, binding, index))
-			apply_binding(function, binding, state);
-	}
-	Dwarf_Die callee = function->sites.items[index].callee;
-	if (callee.addr)
-		type_arguments(function, &callee, state);
-	if (instruction->control == CONTROL_RETURN)
-		add_fact(function, state->at[function->abi->results[0]],
-			 catalog_target(catalog, catalog_type_of(catalog, &function->die)), NULL);
-}
-
-void gather_facts(struct function *function)
-{
-	run_flow(function, observe_facts);
-	/* A variable that stays in one register takes new values where ways join. */
-	vec_each(binding, &function->bindings) {
-		if (binding->lasting)
-			continue;
-		uint32_t first = block_of(function, instruction_from(function, binding->start)) + 1;
-		for (uint32_t i = first; i + 1 < function->blocks.count && i - first < MAX_BLOCKS_PER_BINDING; i++) {
-			const struct block *block = &function->blocks.items[i];
-			if (function->code.items[block->first].address >= binding->end)
-				break;
-			if (block->source_count != 1)
-				apply_binding(function, binding, &function->before[i]);
-		}
 	}
 }

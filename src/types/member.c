@@ -95,6 +95,9 @@ static void fit_members(struct search *search, const struct data_type *type, uin
 		if (!fit->depth || fit->path[fit->depth - 1]->name[0])
 			best.depth = fit->depth;
 	}
+	/* Bit-fields share this byte, and nothing tells which one is read. */
+	if (tied && probe->is_read && best.depth && best.path[best.depth - 1]->bit_count)
+		return;
 	*fit = best;
 }
 

@@ -8,7 +8,7 @@ enum { MAX_STRIDES = 6, MAX_PATH = 24, NO_BIT = -1 };
 /* What is known of an access, apart from its offset. */
 struct probe {
 	uint32_t width;
-	bool is_float, is_signed;
+	bool is_float, is_signed, is_read;
 	bool is_pointer; /* the loaded value serves as an address */
 	int32_t bit;	 /* one that the code picks out or changes, in the target's order from the first byte */
 	/* Unknown multiples of these are added to the offset, so each needs an array to step through. */

@@ -32,14 +32,46 @@ static bool operand_of(Dwarf_Attribute *attribute, Dwarf_Op *operation, uint64_t
 	}
 }
 
+/* A symbol is "name", or "name.3" in a function, or "_ZL4name" if it is static in C++. */
+static bool is_symbol_of(const char *symbol, const char *name)
+{
+	if (starts_with(symbol, "_ZL"))
+		symbol += 3 + strspn(symbol + 3, "0123456789");
+	return starts_with(symbol, name) && (!symbol[strlen(name)] || symbol[strlen(name)] == '.');
+}
+
+/* By the one symbol of the variable's name and size. */
+static bool thread_offset_by_name(const struct program *program, Dwarf_Die *die, uint64_t *offset)
+{
+	Dwarf_Attribute attribute;
+	Dwarf_Die type;
+	Dwarf_Word size;
+	size_t matches = 0;
+	if (!program->thread_symbols.count || dwarf_hasattr(die, DW_AT_abstract_origin))
+		return false;
+	const char *linkage_name = dwarf_formstring(dwarf_attr_integrate(die, DW_AT_linkage_name, &attribute));
+	const char *name = linkage_name ? linkage_name : dwarf_diename(die);
+	vec_each(symbol, &program->thread_symbols) {
+		if (!name || !is_symbol_of(symbol->name, name) || !referenced_die(die, DW_AT_type, &type) ||
+		    dwarf_aggregate_size(&type, &size) != 0 || size != symbol->size)
+			continue;
+		*offset = symbol->address;
+		matches++;
+	}
+	return matches == 1;
+}
+
 /* False unless the variable has one address for good. */
-static bool static_address(Dwarf_Die *die, uint64_t *address, bool *thread_local)
+static bool static_address(const struct program *program, Dwarf_Die *die, uint64_t *address, bool *thread_local)
 {
 	Dwarf_Attribute attribute;
 	Dwarf_Op *operations;
 	size_t count;
-	if (!dwarf_attr(die, DW_AT_location, &attribute) || dwarf_getlocation(&attribute, &operations, &count) != 0 ||
-	    !count || count > 2 || !operand_of(&attribute, operations, address))
+	*thread_local = true;
+	if (!dwarf_attr(die, DW_AT_location, &attribute))
+		return thread_offset_by_name(program, die, address);
+	if (dwarf_getlocation(&attribute, &operations, &count) != 0 || !count || count > 2 ||
+	    !operand_of(&attribute, operations, address))
 		return false;
 	uint8_t last = operations[count - 1].atom;
 	*thread_local = last == DW_OP_form_tls_address || last == DW_OP_GNU_push_tls_address;
@@ -50,11 +82,11 @@ static bool static_address(Dwarf_Die *die, uint64_t *address, bool *thread_local
 }
 
 /* A variable is entered as reaching to the next one, so that its type need not be built yet. */
-static bool add_variable(struct die_index *index, Dwarf_Die *die)
+static bool add_variable(struct program *program, struct die_index *index, Dwarf_Die *die)
 {
 	uint64_t address;
 	bool thread_local;
-	if (!static_address(die, &address, &thread_local))
+	if (!static_address(program, die, &address, &thread_local))
 		return true;
 	struct range range = { address, UINT64_MAX, (uint32_t)index->dies.count };
 	return vec_append(&index->dies, *die) &&
@@ -77,11 +109,29 @@ static bool add_class(struct program *program, Dwarf_Die *die)
 	return true;
 }
 
+static bool add_call(struct die_index *index, Dwarf_Die *die, bool standard)
+{
+	Dwarf_Attribute attribute;
+	struct call_site call;
+	if (dwarf_formaddr(dwarf_attr(die, standard ? DW_AT_call_return_pc : DW_AT_low_pc, &attribute),
+			   &call.return_address) != 0 ||
+	    !referenced_die(die, standard ? DW_AT_call_origin : DW_AT_abstract_origin, &call.callee) ||
+	    dwarf_tag(&call.callee) != DW_TAG_subprogram)
+		return true;
+	union table_value *place = table_put(&index->calls_by_return, call.return_address, 0);
+	if (!place || !vec_append(&index->calls, call))
+		return false;
+	place->number = index->calls.count;
+	return true;
+}
+
 static bool add_die(const struct walk *walk, Dwarf_Die *die, int tag)
 {
 	struct die_index *index = walk->index;
 	if (tag == DW_TAG_variable)
-		return add_variable(index, die);
+		return add_variable(walk->program, index, die);
+	if (tag == DW_TAG_call_site || tag == DW_TAG_GNU_call_site)
+		return add_call(index, die, tag == DW_TAG_call_site);
 	if (tag == DW_TAG_subprogram && (dwarf_hasattr(die, DW_AT_low_pc) || dwarf_hasattr(die, DW_AT_ranges)))
 		return vec_append(&index->dies, *die) &&
 		       add_die_ranges(&index->functions, die, (uint32_t)index->dies.count - 1, 0);
@@ -139,6 +189,17 @@ static void find_definition(struct catalog *catalog, Dwarf_Die *die)
 		*die = program->classes.items[id];
 }
 
+static bool list_thread_symbols(struct program *program, struct image *debug)
+{
+	struct image_symbols symbols = image_symbols(debug, SHT_SYMTAB);
+	for (size_t i = 0; debug->machine == EM_AARCH64 && i < symbols.count; i++) {
+		struct image_symbol symbol = image_symbol_at(&symbols, i);
+		if (symbol.type == STT_TLS && symbol.size && !vec_append(&program->thread_symbols, symbol))
+			return false;
+	}
+	return true;
+}
+
 bool program_open(struct program *program, struct object *object, Dwarf *dwarf,
 		  const struct instruction_decoder *instructions)
 {
@@ -148,7 +209,7 @@ bool program_open(struct program *program, struct object *object, Dwarf *dwarf,
 		.instructions = instructions,
 		.dwarf = dwarf,
 	};
-	return linkage_read(&program->linkage, image) &&
+	return linkage_read(&program->linkage, image) && list_thread_symbols(program, object_debug_image(object)) &&
 	       list_units(object, dwarf, &program->units, &program->unit_ranges) &&
 	       vec_extend_to(&program->indexes, program->units.count);
 }
@@ -180,7 +241,7 @@ static struct static_variable variable_in(struct program *program, const struct 
 		return found;
 	Dwarf_Die die = index->dies.items[number];
 	const struct data_type *type = catalog_type_of(&program->catalog, &die);
-	if (static_address(&die, &found.address, &thread_local) && address - found.address < type->size)
+	if (static_address(program, &die, &found.address, &thread_local) && address - found.address < type->size)
 		found.type = type;
 	return found;
 }
@@ -201,6 +262,8 @@ static void free_index(struct die_index *index)
 	vec_free(&index->variables);
 	vec_free(&index->thread_variables);
 	vec_free(&index->structs);
+	vec_free(&index->calls);
+	table_free(&index->calls_by_return);
 }
 
 void program_close(struct program *program)
@@ -212,6 +275,7 @@ void program_close(struct program *program)
 	vec_free(&program->units);
 	vec_free(&program->unit_ranges);
 	vec_free(&program->classes);
+	vec_free(&program->thread_symbols);
 	interner_free(&program->class_names);
 	linkage_free(&program->linkage);
 	catalog_free(&program->catalog);

@@ -9,10 +9,17 @@
 #include "types/catalog.h"
 #include "types/linkage.h"
 
+struct call_site {
+	Dwarf_Die callee;
+	uint64_t return_address;
+};
+
 struct die_index {
 	struct dies dies; /* the maps' values are places in here */
 	struct range_map functions, variables, thread_variables;
 	struct dies structs;
+	VEC(struct call_site) calls;
+	struct table calls_by_return; /* their places plus one */
 	bool built;
 };
 
@@ -26,6 +33,7 @@ struct program {
 	struct range_map unit_ranges;
 	VEC(struct die_index) indexes; /* by unit */
 	struct die_index everywhere;
+	VEC(struct image_symbol) thread_symbols; /* on arm64, where gcc gives thread-local variables no location */
 	struct interner class_names;
 	struct dies classes; /* by name; zeroed where different classes share one */
 };

@@ -1,4 +1,4 @@
-/* Reads a function's scopes, the locations of its variables, and whom it calls. */
+/* Reads a function's scopes and the locations of its variables. */
 #include <dwarf.h>
 
 #include "types/function.h"
@@ -50,24 +50,9 @@ static void read_variable(struct function *function, Dwarf_Die *die, Dwarf_Die *
 	Dwarf_Addr base;
 	for (ptrdiff_t next = 0; (next = dwarf_getlocations(&binding.attribute, next, &base, &binding.start,
 							    &binding.end, &binding.operations, &binding.count)) > 0;) {
-		binding.at = binding.start;
+
 		add_binding(function, binding);
 	}
-}
-
-static void read_call_site(struct function *function, Dwarf_Die *die, bool standard)
-{
-	Dwarf_Attribute attribute;
-	Dwarf_Addr address;
-	Dwarf_Die origin;
-	if (dwarf_formaddr(dwarf_attr(die, standard ? DW_AT_call_return_pc : DW_AT_low_pc, &attribute), &address) !=
-		    0 ||
-	    !referenced_die(die, standard ? DW_AT_call_origin : DW_AT_abstract_origin, &origin) ||
-	    dwarf_tag(&origin) != DW_TAG_subprogram)
-		return;
-	union table_value *place = table_put(&function->callees, address, 0);
-	if (function_allocated(function, place && vec_append(&function->origins, origin)))
-		place->number = function->origins.count;
 }
 
 static void read_scope(struct function *function, Dwarf_Die *die, uint32_t inline_depth, uint32_t depth)
@@ -84,8 +69,7 @@ static void read_scope(struct function *function, Dwarf_Die *die, uint32_t inlin
 		} else if (tag == DW_TAG_GNU_formal_parameter_pack) {
 			for_each_child(parameter, &child)
 				read_variable(function, &parameter, die, scope);
-		} else if (tag == DW_TAG_call_site || tag == DW_TAG_GNU_call_site) {
-			read_call_site(function, &child, tag == DW_TAG_call_site);
+
 		} else if (tag == DW_TAG_lexical_block || tag == DW_TAG_inlined_subroutine) {
 			read_scope(function, &child, inline_depth + (tag == DW_TAG_inlined_subroutine), depth + 1);
 		}
@@ -106,12 +90,6 @@ static uint8_t frame_base_of(Dwarf_Die *die)
 	return operations->atom == DW_OP_call_frame_cfa ? REG_UNKNOWN : REG_ZERO;
 }
 
-static int compare_bindings(const void *left, const void *right)
-{
-	const struct binding *a = left, *b = right;
-	return a->at != b->at ? COMPARE(a->at, b->at) : COMPARE(a->attribute.valp, b->attribute.valp);
-}
-
 void read_scopes(struct function *function)
 {
 	Dwarf_Addr base, end;
@@ -119,7 +97,6 @@ void read_scopes(struct function *function)
 	function->frame_base = frame_base_of(&function->die);
 	read_scope(function, &function->die, 0, 0);
 	function_allocated(function, range_map_finish(&function->innermost));
-	vec_sort(&function->bindings, compare_bindings);
 }
 
 bool scope_holds(const struct function *function, uint32_t scope, uint64_t address)

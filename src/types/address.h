@@ -1,0 +1,18 @@
+/* Finds the type that a symbolic address lies in. */
+#pragma once
+
+#include "types/candidate.h"
+
+/* The caller sets the first two; the last three then say why there is no answer. */
+struct query {
+	struct function *function;
+	uint64_t pc;
+	uint32_t expansions;
+	bool may_guess;
+	bool met_type, met_dispute;
+	bool in_constants;
+};
+
+struct candidate read_access(struct query *query, const struct sum *address, const struct probe *probe);
+/* What a pointer that was loaded or returned is declared to point at; NULL for any other sum. */
+const struct data_type *declared_target(const struct function *function, const struct sum *base);

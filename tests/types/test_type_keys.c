@@ -1,0 +1,122 @@
+/* The sort keys type, typeoff and typecln, where the binary is found, and what happens when it is of no use. */
+#include "support/builder.h"
+#include "symbols/image.h"
+
+static const char source[] =
+	"struct head { int kind; struct head *link; };\n"
+	"struct long_body { struct head head; long length; };\n"
+	"struct wide_body { struct head head; long width; };\n"
+	"struct cell { long key; char pad[64]; unsigned a : 3, b : 5; union { long x, y; } twin; };\n"
+	"struct long_body one; struct wide_body other;\n"
+	"#define AT(name, code) __asm__ volatile(#name \": \" code);\n"
+	"void f(struct cell *c, struct head *h, long *n) {\n"
+	"	AT(key, \"mov (%rdi),%rax\") AT(twin, \"mov 80(%rdi),%rax\") AT(bit, \"testb $8,72(%rdi)\")\n"
+	"	AT(any_bit, \"cmpb $0,72(%rdi)\") AT(padding, \"movl $0,4(%rsi)\") AT(cast, \"mov 16(%rsi),%rax\")\n"
+	"	AT(scalar, \"mov 24(%rdx),%rax\") AT(push, \"push %rax\") AT(sum, \"add %rax,%rax\")\n"
+	"}\n";
+
+static const char *library(void)
+{
+	static const char *path;
+	return path = path ? path : compile("x86_64-linux-gnu-gcc", "cells.c", source, "-O2", "-g", "-shared", "-nostdlib");
+}
+
+/* The nth label gets n samples, each of weight 10. */
+static const char *recording(const char *binary, const char *const *labels)
+{
+	struct builder *builder = builder_new(LITTLE);
+	build_event(builder, "cycles", .sample_type = USUAL_FIELDS | SAMPLE_ADDR | SAMPLE_WEIGHT | SAMPLE_DATA_SRC);
+	build_program(builder, 7, binary, 0x10000);
+	for (size_t i = 0; labels[i]; i++)
+		for (size_t j = 0; j <= i; j++)
+			build_sample(builder, 0, .pid = 7, .ip = 0x10000 + elf_symbol_address(library(), labels[i]), .weight = 10);
+	return builder_save(builder, AS_FILE);
+}
+
+#define rows(path, ...) squeeze(without_comments(perfsift_output("report", "-i", path, __VA_ARGS__)))
+
+/* The layout is perf's: columns do not grow, and the last is not padded. */
+TEST(the_keys_print_as_in_perf)
+{
+	const char *path = recording(library(), STRINGS("sum", "push", "scalar", "bit"));
+	assert_contains(perfsift_output("report", "-i", path, "-s", "type,typeoff,typecln"),
+			"# Overhead  Data Type  Data Type Offset  Data Type Cacheline\n"
+			"# ........  .........  ................  ...................\n"
+			"#\n"
+			"    40.00%  struct cell  struct cell +0x48 (b:5)  struct cell: cache-line 1\n"
+			"    30.00%  long int   long int +0 (no field)  long int: cache-line 0\n"
+			"    20.00%  (stack operation)  (stack operation)  (stack operation): cache-line 0\n"
+			"    10.00%  (unknown)  (unknown)         (unknown): cache-line 0\n");
+}
+
+TEST(offsets_nest_under_their_type)
+{
+	assert_text(rows(recording(library(), STRINGS("key", "sum", "bit")), "-H", "-s", "type,typeoff"),
+		    "66.67% struct cell\n50.00% struct cell +0x48 (b:5)\n16.67% struct cell +0 (key)\n"
+		    "33.33% (unknown)\n33.33% (unknown)\n");
+}
+
+TEST(memory_mode_sums_latency_by_member)
+{
+	assert_text(rows(recording(library(), STRINGS("key", "bit", "key")), "--mem-mode", "-s", "typeoff", "-F", "period,typeoff"),
+		    "40 struct cell +0 (key)\n20 struct cell +0x48 (b:5)\n");
+}
+
+TEST(what_cannot_be_told_apart_is_not_guessed)
+{
+	assert_text(rows(recording(library(), STRINGS("twin", "any_bit", "padding", "cast")), "-F", "sample,typeoff", "-s", "typeoff"),
+		    "9 (unknown)\n1 struct cell +0x50 (twin)\n");
+}
+
+TEST(the_binary_may_be_under_symfs)
+{
+	const char *moved = write_bytes(temp_path("moved"), read_bytes(library()));
+	const char *path = recording(moved, STRINGS("key"));
+	write_bytes(temp_path(textf("root%s", moved)), read_bytes(moved));
+	assert_int_equal(unlink(moved), 0);
+	assert_text(rows(path, "-s", "type"), "100.00% (unknown)\n");
+	assert_text(rows(path, "-s", "type", "--symfs", temp_path("root")), "100.00% struct cell\n");
+}
+
+TEST(a_binary_without_dwarf_is_named)
+{
+	const char *stripped = temp_path("stripped");
+	tool_output("x86_64-linux-gnu-objcopy", "--strip-debug", library(), stripped);
+	struct outcome outcome = run_perfsift("report", "-i", recording(stripped, STRINGS("key")), "-s", "type");
+	assert_int_equal(outcome.status, 0);
+	assert_contains(outcome.out, "100.00%  (unknown)");
+	assert_contains(outcome.err, textf("%s has no DWARF", stripped));
+}
+
+TEST(damaged_code_and_dwarf_are_survived)
+{
+	static const char *const names[] = { ".debug_info", ".debug_abbrev", ".text" };
+	struct span whole = read_bytes(library());
+	const char *damaged = write_bytes(temp_path("damaged"), whole);
+	const char *path = recording(damaged, STRINGS("key", "bit", "cast"));
+	struct image *image = image_open(library());
+	uint64_t seed = 5;
+	for (size_t round = 0; round < 60; round++) {
+		const struct image_section *section = image_find_section(image, names[round % COUNT_OF(names)]);
+		uint8_t *bytes = arena_copy(test_arena(), whole.data, whole.size);
+		for (size_t i = 0; i < 3; i++)
+			bytes[section->offset + next_random(&seed) % section->size] = (uint8_t)next_random(&seed);
+		write_bytes(damaged, (struct span){ bytes, whole.size });
+		assert_contains(rows(path, "-s", "typeoff"), "% ");
+	}
+	image_close(image);
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(the_keys_print_as_in_perf),
+		cmocka_unit_test(offsets_nest_under_their_type),
+		cmocka_unit_test(memory_mode_sums_latency_by_member),
+		cmocka_unit_test(what_cannot_be_told_apart_is_not_guessed),
+		cmocka_unit_test(the_binary_may_be_under_symfs),
+		cmocka_unit_test(a_binary_without_dwarf_is_named),
+		cmocka_unit_test(damaged_code_and_dwarf_are_survived),
+	};
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
