@@ -141,7 +141,7 @@ static const char examples[] =
 
 static const char sort_help[] = "what tells rows apart (default comm,dso,sym; +KEY adds to it):\n"
 				"comm pid dso sym symoff addr srcline srcfile parent cpu socket\n"
-"cgroup time trace simd\n"
+				"cgroup time trace simd type typeoff typecln\n"
 				"with -b: dso_from dso_to symbol_from symbol_to addr_from addr_to\n"
 				"  mispredict not_taken cycles\n"
 				"with --mem-mode: mem snoop tlb locked symbol_daddr dso_daddr\n"

@@ -253,7 +253,7 @@ static bool order_blocks(struct function *function, uint32_t entry)
 	if (!function_allocated(function, stack && vec_reserve(&function->order, count)))
 		return false;
 	order_from(function, entry, stack);
-	size_t reached = function->order.count;
+	size_t reached = function->reached = function->order.count;
 	for (uint32_t i = 0; i < count; i++)
 		order_from(function, i, stack);
 	for (uint32_t rank = 0; rank < count; rank++)

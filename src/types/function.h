@@ -94,6 +94,7 @@ struct function {
 	struct range_map innermost;
 	VEC(struct binding) bindings;
 
+	bool by_gcc;
 	uint8_t frame_base; /* a register, or REG_UNKNOWN for the canonical frame address */
 
 	uint64_t entry;
@@ -101,6 +102,7 @@ struct function {
 	VEC(struct site) sites;	      /* by instruction */
 	VEC(struct block) blocks;     /* by address; the last is empty and stands for the targets of jump tables */
 	VEC(uint32_t) sources, order;
+	size_t reached; /* how many blocks of `order` the entry leads to */
 
 	struct values values;
 	value_id zero, image, thread;

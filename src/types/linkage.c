@@ -34,7 +34,10 @@ static bool section_holds(const struct image_section *section, uint64_t address)
 
 bool linkage_in_table(const struct linkage *linkage, uint64_t address)
 {
-	return section_holds(linkage->tables[0], address) || section_holds(linkage->tables[1], address);
+	for (size_t i = 0; i < COUNT_OF(linkage->tables); i++)
+		if (section_holds(linkage->tables[i], address))
+			return true;
+	return false;
 }
 
 static bool lies_in_section(const struct image *image, uint64_t address, uint64_t flags)
@@ -108,7 +111,8 @@ bool linkage_read(struct linkage *linkage, struct image *image)
 		.image = image,
 		.fixed = image->type == ET_EXEC,
 		.thread_bias = thread_bias(image),
-		.tables = { image_find_section(image, ".got"), image_find_section(image, ".toc") },
+		.tables = { image_find_section(image, ".got"), image_find_section(image, ".toc"),
+			    image_find_section(image, ".got.plt") },
 	};
 	struct image_symbol toc;
 	if (image->machine == EM_PPC64 && image_find_symbol(image, ".TOC.", &toc))

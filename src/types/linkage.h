@@ -9,7 +9,7 @@ struct linkage {
 	bool fixed;	      /* the binary cannot move, so a number may be an address in it */
 	uint64_t toc;	      /* powerpc's TOC pointer */
 	uint64_t thread_bias; /* from the thread pointer to the binary's thread-local block */
-	const struct image_section *tables[2];
+	const struct image_section *tables[3];
 	struct table kinds, values; /* of the relocated entries, by address */
 };
 

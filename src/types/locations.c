@@ -94,7 +94,8 @@ struct location evaluate_location(struct function *function, const struct bindin
 /* Counts for how many instructions each register holds each address in the frame. */
 static void count_frame_addresses(struct function *function, uint32_t index, const struct state *state)
 {
-	(void)index;
+	if (function->blocks.items[block_of(function, index)].rank >= function->reached)
+		return;
 	for (uint64_t left = function->frame_registers; left; left &= left - 1) {
 		uint32_t reg = (uint32_t)__builtin_ctzll(left);
 		value_id value = state->at[reg];
@@ -114,7 +115,7 @@ static void find_usual_values(struct function *function)
 	uint8_t stack_pointer = function->abi->stack_pointer;
 	function->usual[stack_pointer] = function->entry_state.at[stack_pointer];
 	if (function->frame_base < REG_TEMP)
-		function->frame_registers = BIT(function->frame_base) | BIT(stack_pointer);
+		function->frame_registers = BIT(function->frame_base);
 	vec_each(binding, &function->bindings) {
 		uint8_t code = binding->operations->atom;
 		if (code >= DW_OP_breg0 && code <= DW_OP_breg31 &&
@@ -124,9 +125,6 @@ static void find_usual_values(struct function *function)
 	if (function->frame_registers)
 		run_flow(function, count_frame_addresses);
 	table_free(&function->tenures);
-	/* clang names the frame pointer even in a leaf function that never sets it. */
-	if (function->frame_base < REG_TEMP && !function->usual[function->frame_base])
-		function->usual[function->frame_base] = function->usual[stack_pointer];
 }
 
 void place_frame_objects(struct function *function)

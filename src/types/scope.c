@@ -24,11 +24,24 @@ static void add_binding(struct function *function, struct binding binding)
 		function_allocated(function, vec_append(&function->bindings, binding));
 }
 
-/* gcc gives a variable one location for all its scope even if it gets there late, so the scope's end is safest. */
-static uint64_t last_address(Dwarf_Die *scope)
+/*
+ * gcc gives a variable one location for all its scope even if it gets there late, so only the scope's end is certain.
+ * Other compilers mean what they say.
+ */
+static void add_lasting_binding(struct function *function, struct binding binding, Dwarf_Die *owner, bool is_argument)
 {
 	Dwarf_Addr base, start, end;
-	return dwarf_ranges(scope, 0, &base, &start, &end) > 0 ? end - 1 : 0;
+	uint8_t last = binding.count ? binding.operations[binding.count - 1].atom : 0;
+	bool is_value = last == DW_OP_stack_value || (last >= DW_OP_reg0 && last <= DW_OP_reg31);
+	if (is_value && !function->by_gcc) {
+		for (ptrdiff_t next = 0; (next = dwarf_ranges(owner, next, &base, &binding.start, &binding.end)) > 0;)
+			add_binding(function, binding);
+		return;
+	}
+	binding.lasting = true;
+	binding.end = UINT64_MAX;
+	binding.at = is_argument ? function->entry : dwarf_ranges(owner, 0, &base, &start, &end) > 0 ? end - 1 : 0;
+	add_binding(function, binding);
 }
 
 static void read_variable(struct function *function, Dwarf_Die *die, Dwarf_Die *owner, uint32_t scope)
@@ -38,11 +51,7 @@ static void read_variable(struct function *function, Dwarf_Die *die, Dwarf_Die *
 		return;
 	binding.type = catalog_type_of(&function->program->catalog, die);
 	if (dwarf_getlocation(&binding.attribute, &binding.operations, &binding.count) == 0) {
-		bool is_argument = !scope && dwarf_tag(die) == DW_TAG_formal_parameter;
-		binding.lasting = true;
-		binding.end = UINT64_MAX;
-		binding.at = is_argument ? function->entry : last_address(owner);
-		add_binding(function, binding);
+		add_lasting_binding(function, binding, owner, !scope && dwarf_tag(die) == DW_TAG_formal_parameter);
 		return;
 	}
 	if (binding.type->kind != TYPE_POINTER && !is_aggregate(binding.type))
@@ -94,6 +103,11 @@ void read_scopes(struct function *function)
 {
 	Dwarf_Addr base, end;
 	dwarf_ranges(&function->die, 0, &base, &function->entry, &end);
+	Dwarf_Die unit;
+	Dwarf_Attribute attribute;
+	const char *producer = dwarf_formstring(
+		dwarf_attr(dwarf_diecu(&function->die, &unit, NULL, NULL), DW_AT_producer, &attribute));
+	function->by_gcc = !producer || starts_with(producer, "GNU");
 	function->frame_base = frame_base_of(&function->die);
 	read_scope(function, &function->die, 0, 0);
 	function_allocated(function, range_map_finish(&function->innermost));

@@ -70,6 +70,7 @@ static struct reading read_powerpc(struct listed listed, const struct instructio
 	}
 	bool keeps_toc = reading.base == 1 && starts_with(listed.operands, "r2,");
 	if (listed.operands[0] == 'r' && !keeps_toc &&
+	    !(same_text(name, "ori") && same_text(listed.operands, "r2,r2,0")) &&
 	    !starts_with_any(name, STRINGS("st", "pst", "cmp", "mt", "tw", "td", "dcb", "icb", "tabort", "hash")))
 		reading.written |= BIT(powerpc_register(listed.operands));
 	return reading;

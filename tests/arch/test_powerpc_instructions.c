@@ -76,7 +76,7 @@ static const struct example examples[] = {
 	{ "oris 3,5,0x8000", R5 | 0x80000000 },
 	{ "andi. 3,4,0xff00", R4 & 0xff00 },
 	{ "andis. 3,4,0xff00", R4 & 0xff000000 },
-	{ "and 3,4,5", R4 & R5 },
+	{ "and 3,4,5", R4 &R5 },
 	{ "sld 3,4,5", CLOBBERED },
 	{ "slwi 3,4,4", 0xabcdef00 },
 	{ "srwi 3,4,8", 0x9abcde },

@@ -18,7 +18,9 @@ static const struct target {
 } powerpc = { "ppc64le", "powerpc64le-linux-gnu", "powerpc64le-linux-gnu", LITTLE, "^p?(l[bhwdfx]|st)", "\\(r1\\)" },
   powerpc_big = { "ppc64", "powerpc64le-linux-gnu", "powerpc64-linux-gnu", BIG, "^p?(l[bhwdfx]|st)", "\\(r1\\)" },
   arm64 = { "aarch64", "aarch64-linux-gnu", "aarch64-linux-gnu", LITTLE, "\\[[xs]", "\\[(sp|x29)" },
-  x86 = { "x86_64", "x86_64-linux-gnu", "x86_64-linux-gnu", LITTLE, "^([^ln]|lo|ne)[a-z0-9]* .*(\\(.*%|%fs:)", "\\(%rsp" };
+  x86 = {
+	  "x86_64", "x86_64-linux-gnu", "x86_64-linux-gnu", LITTLE, "^([^ln]|lo|ne)[a-z0-9]* .*(\\(.*%|%fs:)", "\\(%rsp"
+  };
 
 struct build {
 	const struct target *target;
@@ -27,7 +29,7 @@ struct build {
 
 struct line {
 	const char *stated; /* "struct order: bid.units" */
-	size_t expression; /* the line where it starts */
+	size_t expression;  /* the line where it starts */
 	bool on_stack, accessed, right;
 	const char *wrong;
 	uint64_t address;
@@ -38,7 +40,9 @@ static bool matches(const char *pattern, const char *text)
 	static struct table compiled;
 	union table_value *place = table_put(&compiled, (uintptr_t)pattern, 0);
 	if (!place->pointer)
-		assert_int_equal(regcomp(place->pointer = arena_new(test_arena(), regex_t), pattern, REG_EXTENDED | REG_NOSUB), 0);
+		assert_int_equal(
+			regcomp(place->pointer = arena_new(test_arena(), regex_t), pattern, REG_EXTENDED | REG_NOSUB),
+			0);
 	return regexec(place->pointer, text, 0, NULL, 0) == 0;
 }
 
@@ -69,8 +73,10 @@ static const char *build_binary(const struct build *build, const char *source, c
 	size_t count = 0;
 	argv[count++] = need_tool(is_gcc ? textf("%s-%s", build->target->tools, build->compiler) : build->compiler);
 	/* That flag of gcc's keeps each load on its own line. */
-	const char *own = is_gcc ? "-fno-tree-ter -fno-ipa-icf" : textf("--target=%s -fuse-ld=lld", build->target->triple);
-	char *flags = copy_of(textf("%s %s -g -w -nostdlib -Wl,-e,0,--build-id,--unresolved-symbols=ignore-all", own, build->flags));
+	const char *own =
+		is_gcc ? "-fno-tree-ter -fno-ipa-icf" : textf("--target=%s -fuse-ld=lld", build->target->triple);
+	char *flags = copy_of(
+		textf("%s %s -g -w -nostdlib -Wl,-e,0,--build-id,--unresolved-symbols=ignore-all", own, build->flags));
 	while (flags)
 		argv[count++] = strsep(&flags, " ");
 	memcpy(argv + count, STRINGS("-o", binary, source, second_source), 5 * sizeof *argv);
@@ -114,7 +120,8 @@ static void score_program(const struct build *build, const char *name, const cha
 {
 	const struct target *target = build->target;
 	const char *source = fixture_path(textf("types/programs/%s", name));
-	const char *binary = build_binary(build, source, second_name ? fixture_path(textf("types/programs/%s", second_name)) : NULL);
+	const char *binary =
+		build_binary(build, source, second_name ? fixture_path(textf("types/programs/%s", second_name)) : NULL);
 	struct line lines[MAX_LINES] = { 0 }, *current = lines;
 	read_statements(source, lines);
 
@@ -123,12 +130,15 @@ static void score_program(const struct build *build, const char *name, const cha
 	build_event(builder, "cycles");
 	build_program(builder, PID, binary, 0);
 	AUTO_VEC VEC(struct sampled) samples = { 0 };
-	char *rest = copy_of(tool_output(textf("%s-objdump", target->tools), "-dlw", "--no-show-raw-insn", binary)), *text;
+	char *rest = copy_of(tool_output(textf("%s-objdump", target->tools), "-dlw", "--no-show-raw-insn", binary)),
+	     *text;
 	while ((text = strsep(&rest, "\n"))) {
 		char *end;
 		uint64_t address = strtoull(text, &end, 16);
 		if (text[0] == '/' || ends_with(text, ">:"))
-			current = starts_with(text, source) ? &lines[strtoul(text + strlen(source) + 1, NULL, 10) % MAX_LINES] : lines;
+			current = starts_with(text, source)
+					  ? &lines[strtoul(text + strlen(source) + 1, NULL, 10) % MAX_LINES]
+					  : lines;
 		if (!starts_with(end, ":\t") || !current->stated || !matches(target->access, end + 2))
 			continue;
 		assert_true(vec_append(&samples, (struct sampled){ address, current, lies_in_frame(build, end + 2) }));
@@ -140,7 +150,7 @@ static void score_program(const struct build *build, const char *name, const cha
 							"period,typeoff,addr", "-s", "addr")));
 	while ((text = strsep(&rest, "\n")) && text[0]) {
 		const struct sampled *sample = &samples.items[strtoul(strsep(&text, "|"), NULL, 10) - 1];
-		
+
 		char *label = copy_of(squeeze(strsep(&text, "|")));
 		const char *answer = as_stated(label);
 		struct line *line = line_meant(sample->line, lines, answer);
@@ -165,15 +175,14 @@ static void score_program(const struct build *build, const char *name, const cha
 		right += line->right && !line->wrong;
 		wrong += line->wrong != NULL;
 		if (line->accessed && (line->wrong || !line->right))
-			print_message("  %s:%td at %#" PRIx64 " is %s, not %s\n", name, line - lines, line->address, line->stated,
-				      line->wrong ? line->wrong : "unknown");
+			print_message("  %s:%td at %#" PRIx64 " is %s, not %s\n", name, line - lines, line->address,
+				      line->stated, line->wrong ? line->wrong : "unknown");
 	}
-	print_message("%s %s %s: %" PRIu32 " of %" PRIu32 " lines right, %" PRIu32 " wrong\n", target->arch, build->compiler,
-		      build->flags, right, total, wrong);
-	if (getenv("KEEP")) tool_output("cp", binary, textf("/tmp/types/bin/%s-%s%.3s", target->arch, build->compiler, build->flags));
-	assert_true(total * 100 >= stated * 80);
-	assert_true(right * 100 >= total * 90);
-	assert_true(wrong * 100 <= total * 3);
+	print_message("%s %s %s: %" PRIu32 " of %" PRIu32 " lines right, %" PRIu32 " wrong\n", target->arch,
+		      build->compiler, build->flags, right, total, wrong);
+	assert_true(total * 100 >= stated * 95);
+	assert_true(right * 100 >= total * 97);
+	assert_true(wrong * 100 <= total);
 }
 
 static void scores(void **state)
@@ -188,7 +197,13 @@ static void scores(void **state)
 #define PIE " -fPIE -pie"
 #define FIXED " -fno-PIE -no-pie"
 #define LIBRARY " -fPIC -shared"
-#define BUILD(target, compiler, flags) { #target " " compiler " " flags, scores, .initial_state = &(struct build){ &target, compiler, flags } }
+#define BUILD(target, compiler, flags)                                                                                 \
+	{                                                                                                              \
+#target " " compiler " " flags, scores, .initial_state = &(struct build)                               \
+		{                                                                                                      \
+			&target, compiler, flags                                                                       \
+		}                                                                                                      \
+	}
 
 int main(void)
 {

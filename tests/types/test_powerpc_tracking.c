@@ -57,10 +57,10 @@ static const char *compile_cases(enum byte_order order)
 {
 	const char *source = "struct item { struct item *next; int b, c; short d[8]; };\n";
 	for (size_t i = 0; i < COUNT_OF(cases); i++)
-		source = textf("%svoid case%zu(struct item *p, long n) { __asm__ volatile(\"%s; end%zu:\"); }\n", source, i,
-			       cases[i].code, i);
-	return compile("powerpc64le-linux-gnu-gcc", "cases.c", source, "-O2", "-g", "-mcpu=power10", "-shared", "-nostdlib",
-		       "-mabi=elfv2", order == BIG ? "-mbig-endian" : "-mlittle-endian");
+		source = textf("%svoid case%zu(struct item *p, long n) { __asm__ volatile(\"%s; end%zu:\"); }\n",
+			       source, i, cases[i].code, i);
+	return compile("powerpc64le-linux-gnu-gcc", "cases.c", source, "-O2", "-g", "-mcpu=power10", "-shared",
+		       "-nostdlib", "-mabi=elfv2", order == BIG ? "-mbig-endian" : "-mlittle-endian");
 }
 
 static void tracks(void **state)

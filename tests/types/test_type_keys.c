@@ -18,7 +18,8 @@ static const char source[] =
 static const char *library(void)
 {
 	static const char *path;
-	return path = path ? path : compile("x86_64-linux-gnu-gcc", "cells.c", source, "-O2", "-g", "-shared", "-nostdlib");
+	return path = path ? path
+			   : compile("x86_64-linux-gnu-gcc", "cells.c", source, "-O2", "-g", "-shared", "-nostdlib");
 }
 
 /* The nth label gets n samples, each of weight 10. */
@@ -29,7 +30,8 @@ static const char *recording(const char *binary, const char *const *labels)
 	build_program(builder, 7, binary, 0x10000);
 	for (size_t i = 0; labels[i]; i++)
 		for (size_t j = 0; j <= i; j++)
-			build_sample(builder, 0, .pid = 7, .ip = 0x10000 + elf_symbol_address(library(), labels[i]), .weight = 10);
+			build_sample(builder, 0, .pid = 7, .ip = 0x10000 + elf_symbol_address(library(), labels[i]),
+				     .weight = 10);
 	return builder_save(builder, AS_FILE);
 }
 
@@ -58,13 +60,15 @@ TEST(offsets_nest_under_their_type)
 
 TEST(memory_mode_sums_latency_by_member)
 {
-	assert_text(rows(recording(library(), STRINGS("key", "bit", "key")), "--mem-mode", "-s", "typeoff", "-F", "period,typeoff"),
+	assert_text(rows(recording(library(), STRINGS("key", "bit", "key")), "--mem-mode", "-s", "typeoff", "-F",
+			 "period,typeoff"),
 		    "40 struct cell +0 (key)\n20 struct cell +0x48 (b:5)\n");
 }
 
 TEST(what_cannot_be_told_apart_is_not_guessed)
 {
-	assert_text(rows(recording(library(), STRINGS("twin", "any_bit", "padding", "cast")), "-F", "sample,typeoff", "-s", "typeoff"),
+	assert_text(rows(recording(library(), STRINGS("twin", "any_bit", "padding", "cast")), "-F", "sample,typeoff",
+			 "-s", "typeoff"),
 		    "9 (unknown)\n1 struct cell +0x50 (twin)\n");
 }
 
