@@ -262,12 +262,13 @@ TEST(latencies_and_branches_come_from_a_trace_or_from_samples)
 
 TEST(a_heat_map_lays_members_over_cache_lines)
 {
-	const char *program = compile("gcc", "ring.c",
-				      "struct ring { long head; char slots[1000]; struct { int lock; long tail; } end; };\n"
-				      "long head(struct ring *ring) { return ring->head; }\n"
-				      "long tail(struct ring *ring) { return ring->end.tail; }\n"
-				      "int main(void) { return 0; }\n",
-				      "-O2", "-g", "-no-pie", "-fcf-protection=none");
+	const char *program =
+		compile("gcc", "ring.c",
+			"struct ring { long head; char slots[1000]; struct { int lock; long tail; } end; };\n"
+			"long head(struct ring *ring) { return ring->head; }\n"
+			"long tail(struct ring *ring) { return ring->end.tail; }\n"
+			"int main(void) { return 0; }\n",
+			"-O2", "-g", "-no-pie", "-fcf-protection=none");
 	struct builder *b = two_events(program);
 	for (int i = 0; i < 4; i++)
 		build_sample(b, 0, .pid = SERVER, .ip = elf_symbol_address(program, i ? "tail" : "head"));

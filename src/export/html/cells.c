@@ -2,7 +2,7 @@
 
 /* At about 14 bytes each. */
 enum { MOST_CELLS = 400000 };
-enum { MOST_SLICES = 400, FEWEST_SLICES = 40, SAMPLES_PER_SLICE = 20 };
+enum { MOST_SLICES = 400, FEWEST_SLICES = 40, FEWEST_JOINED_SLICES = 8, SAMPLES_PER_SLICE = 20 };
 
 /* A round length of slice, which is longer if there are few samples, or the strip would show only noise. */
 static void choose_slices(struct cells *cells, const struct census *census, struct profile_extent profile)
@@ -103,7 +103,7 @@ bool cells_build(struct cells *cells, const struct census *census, struct profil
 		return false;
 	vec_sort(&cells->list, compare_cells);
 	join_equal(cells);
-	while (cells->list.count > MOST_CELLS && cells->slices > FEWEST_SLICES) {
+	while (cells->list.count > MOST_CELLS && cells->slices >= 2 * FEWEST_JOINED_SLICES) {
 		vec_each(cell, &cells->list)
 			cell->slice /= 2;
 		join_equal(cells);

@@ -56,7 +56,8 @@ static bool merge_details(struct page *page, const struct recording *recording, 
 	struct page_input input = { recording, events.items, &page->texts, (uint32_t)workers->count };
 	AUTO(hits_free) struct hits hits = { 0 };
 	vec_each(details, workers)
-		if (!hits_merge(&hits, &details->hits) || !latencies_merge(&page->latencies, &details->latencies, &input) ||
+		if (!hits_merge(&hits, &details->hits) ||
+		    !latencies_merge(&page->latencies, &details->latencies, &input) ||
 		    !branch_sites_take(&page->branches, &details->branches, &input))
 			return false;
 	branch_sites_settle(&page->branches, &input);

@@ -12,13 +12,16 @@ typedef VEC(uint64_t) line_list;
 static bool add_members(struct heat_map *map, const struct type_field *field, uint32_t column, struct out *path,
 			struct page_texts *texts)
 {
+	/* An empty base class takes no room. */
+	if (field->type->kind == TYPE_STRUCT && !field->part_count && field->size <= 1)
+		return true;
 	size_t outer = path->size;
 	out_text(path, outer && *field->name ? "." : "");
 	out_text(path, field->name);
 	bool added = field->part_count ||
-		     vec_append(&map->members,
-				(struct heat_member){ page_keep(texts, out_string(path)), page_keep(texts, field->type->name),
-						      field->offset, field->size, field->counts[column].samples });
+		     vec_append(&map->members, (struct heat_member){ page_keep(texts, out_string(path)),
+								     page_keep(texts, field->type->name), field->offset,
+								     field->size, field->counts[column].samples });
 	each_member(member, field)
 		added = added && add_members(map, member, column, path, texts);
 	path->size = outer;
@@ -27,7 +30,8 @@ static bool add_members(struct heat_map *map, const struct type_field *field, ui
 
 static bool has_same_layout(const struct heat_map *a, const struct heat_map *b)
 {
-	bool same = a->event == b->event && a->name == b->name && a->size == b->size && a->members.count == b->members.count;
+	bool same = a->event == b->event && a->name == b->name && a->size == b->size &&
+		    a->members.count == b->members.count;
 	for (size_t i = 0; same && i < a->members.count; i++)
 		same = a->members.items[i].name == b->members.items[i].name &&
 		       a->members.items[i].offset == b->members.items[i].offset;
@@ -38,7 +42,8 @@ static bool add_map(heat_maps *maps, const struct type_field *whole, uint32_t co
 {
 	AUTO(out_free) struct out path = { 0 };
 	struct heat_map map = { input->events[column], recorded_cache_line_size(input->recording),
-				page_keep(input->texts, whole->type->name), whole->size, whole->counts[column].samples };
+				page_keep(input->texts, whole->type->name), whole->size,
+				whole->counts[column].samples };
 	bool done = add_members(&map, whole, column, &path, input->texts);
 	struct heat_map *same = NULL;
 	vec_each(other, maps)

@@ -11,7 +11,8 @@ function extentOf({ lineSize }, { offset, size }) {
 }
 
 /**
- * The members of one line. Sampled ones that share bytes, as in a union, go to lanes of their own.
+ * The members of one line. Sampled ones that share bytes, as in a union, go to lanes of their own;
+ * the others lie beneath.
  * @param {Struct} struct
  * @param {number} start of the line
  */
@@ -25,6 +26,7 @@ function lanesOf(struct, start) {
     const free = lanes.find(lane => !lane.some(other => overlaps(other, extentOf(struct, member))));
     if (free && (member.samples || free === lanes[0])) free.push(member);
     else if (member.samples) lanes.push([member]);
+    else lanes[0].unshift(member);
   }
   return lanes;
 }
@@ -93,7 +95,7 @@ function structsContent(event) {
   const { hottest, count } = event.structs, { lineSize } = hottest[0];
   const cut = hottest.length < count ? `Only the hottest ${hottest.length} of ${count} structs are shown.` : '';
   const cards = hottest.map(struct => make('article', 'struct',
-    make('div', 'bar', make('h2', 'code', struct.name), make('span', 'muted',
+    make('div', 'bar', make('h2', '', makeName(struct.name)), make('span', 'muted',
       `${formatCounted(struct.size, 'byte')} · ${formatCounted(struct.samples, 'sample')} · ` +
       `${formatShare(struct.samples / event.samples)} of all samples`)),
     makeHeatMap(struct), make('details', '', make('summary', '', 'Members'), makeMemberTable(struct))));
