@@ -115,7 +115,8 @@ static uint64_t owner_of_cache_line(const struct key_input *input)
 {
 	struct map map = visit_place(input->visit, input->ip).map;
 	bool shared = input->frame->mode == MODE_KERNEL || (map.flags & MAP_FLAG_SHARED);
-	return (map.object ? (uint64_t)map.object->id + 1 : 0) << 32 | (shared ? 0 : (uint32_t)input->visit->sample.pid);
+	return (map.object ? (uint64_t)map.object->id + 1 : 0) << 32 |
+	       (shared ? 0 : (uint32_t)input->visit->sample.pid);
 }
 
 static uint64_t number_of_physical_address(const struct key_input *input)
@@ -171,7 +172,8 @@ const struct sort_key memory_keys[] = {
 	{ "blocked", "Blocked", .flags = MEMORY | KEY_RAGGED, .width = 10, BY_DATA_SOURCE(blocked) },
 	{ "dcacheline", "Data Cacheline", SUBJECT_DATA, MEMORY | SYMBOL_KEY_FLAGS, .describe = describe_cache_line,
 	  .number = number_of_cache_line, .print = print_symbol_offset, .hidden = owner_of_cache_line },
-	{ "phys_daddr", "Data Physical Address", .flags = MEMORY, .width = WIDE, .number = number_of_physical_address, .print = print_physical_address },
+	{ "phys_daddr", "Data Physical Address", .flags = MEMORY, .width = WIDE, .number = number_of_physical_address,
+	  .print = print_physical_address },
 	{ "data_page_size", "Data Page Size", .flags = MEMORY, .width = WIDE, .describe = describe_data_page_size,
 	  .variant = data_page_size_variant },
 	{ 0 },

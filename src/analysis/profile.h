@@ -27,7 +27,7 @@ struct profile_options {
 
 	bool call_trees;
 	bool without_stacks; /* every sample is taken to have none */
-	bool callers_first; /* stacks are read from the outermost caller */
+	bool callers_first;  /* stacks are read from the outermost caller */
 	enum call_sites call_sites;
 	uint32_t outermost;	  /* keep only so many of the outermost frames; 0 for all */
 	const char *parent;	  /* a regular expression for the parent key; NULL for perf's */

@@ -182,19 +182,19 @@ static bool order_hierarchy(struct ordering *ordering, struct histogram *histogr
 	if (!lines)
 		return false;
 	histogram->upper_rows = (struct row_table){ layout, layout->key_words + 1 };
-	for (size_t i = 0; i < leaves * levels; i++) {
-		const struct row *leaf = histogram->rows.items[i / levels];
-		uint32_t level = (uint32_t)(i % levels);
-		lines[i] = level == levels - 1 ? leaf : add_to_upper_row(layout, histogram, leaf, level);
-		if (!lines[i])
-			return false;
+	const struct row **line = lines;
+	vec_each(leaf, &histogram->rows) {
+		for (uint32_t level = 0; level < levels; level++)
+			if (!(*line++ = level + 1 == levels ? *leaf : add_to_upper_row(layout, histogram, *leaf, level)))
+				return false;
 	}
 	qsort_r(lines, leaves, levels * sizeof *lines, compare_lines, ordering);
 	histogram->rows.count = 0;
-	for (size_t i = 0; i < leaves * levels; i++)
-		if ((i < levels || lines[i] != lines[i - levels]) &&
-		    !(vec_append(&histogram->rows, lines[i]) && vec_append(&histogram->levels, (uint8_t)(i % levels))))
-			return false;
+	for (line = lines; line < lines + leaves * levels; line += levels)
+		for (size_t level = 0; level < levels; level++)
+			if ((line == lines || line[level] != (line - levels)[level]) &&
+			    !(vec_append(&histogram->rows, line[level]) && vec_append(&histogram->levels, (uint8_t)level)))
+				return false;
 	return true;
 }
 

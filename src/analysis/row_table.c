@@ -2,7 +2,7 @@
 
 #include "base/pages.h"
 
-enum { CACHE_LINE = 64, ROWS_PREFETCHED = 4 };
+enum { CACHE_LINE = 64, ROWS_PREFETCHED = 6 };
 
 struct ring_slot {
 	uint64_t hash;
@@ -113,6 +113,7 @@ static inline struct row *find_row(struct row_table *table, struct row *ring, ui
 	if (found->event == event)
 		return found;
 	struct row *row = new_row(table, event, 0);
+	table->has_siblings = true;
 	return row ? link_after(found, row) : NULL;
 }
 
@@ -129,14 +130,25 @@ static inline uint64_t hash_and_prefetch(const struct row_table *table, const ui
 	return hash;
 }
 
-/* The rows that one sample made lie side by side. Inlined, as GCC drops a call that only prefetches. */
-static inline __attribute__((always_inline)) void prefetch_ring(const struct row_table *table, uint64_t hash,
-								size_t rows)
+/* Walks the likely rings side by side, one row at a time. Inlined, as GCC drops a call that only prefetches. */
+static inline __attribute__((always_inline)) void prefetch_rings(const struct row_table *table, const uint64_t *hashes,
+								 size_t count)
 {
-	const char *ring = (const char *)probe(table, hash, hash)->ring;
-	size_t size = rows * row_size(table->layout) + table->key_words * sizeof(uint32_t);
-	for (size_t at = 0; ring && at < size + CACHE_LINE / 2; at += CACHE_LINE)
-		__builtin_prefetch(ring + at, 1);
+	const struct row *rows[ROW_GROUP];
+	size_t found = 0, size = row_size(table->layout), with_keys = size + table->key_words * sizeof(uint32_t);
+	for (size_t i = 0; i < count; i++) {
+		const struct row *ring = rows[found] = probe(table, hashes[i], hashes[i])->ring;
+		for (size_t at = 0; ring && at < with_keys + CACHE_LINE / 2; at += CACHE_LINE)
+			__builtin_prefetch((const char *)ring + at, 1);
+		found += ring != NULL;
+	}
+	for (uint32_t depth = 1; table->has_siblings && depth < ROWS_PREFETCHED; depth++) {
+		for (size_t i = 0; i < found; i++) {
+			rows[i] = rows[i]->sibling;
+			__builtin_prefetch(rows[i], 1);
+			__builtin_prefetch((const char *)rows[i] + size - 1, 1);
+		}
+	}
 }
 
 static inline bool add_to_event(struct row_table *table, struct row *ring, uint32_t event, const struct row *amounts)
@@ -154,8 +166,7 @@ bool row_table_add(struct row_table *table, const struct row_addition *additions
 		return false;
 	for (size_t i = 0; i < count; i++)
 		hashes[i] = hash_and_prefetch(table, additions[i].row->keys);
-	for (size_t i = 0; i < count; i++)
-		prefetch_ring(table, hashes[i], additions[i].other_events ? ROWS_PREFETCHED : 1);
+	prefetch_rings(table, hashes, count);
 	for (size_t i = 0; i < count; i++) {
 		const struct row *amounts = additions[i].row;
 		struct row *ring = find_ring(table, hashes[i], amounts->keys, amounts->event);
@@ -188,8 +199,7 @@ bool row_table_adopt(struct row_table *table, struct row *const *rings, size_t c
 		return false;
 	for (size_t i = 0; i < count; i++)
 		hashes[i] = hash_and_prefetch(table, rings[i]->keys);
-	for (size_t i = 0; i < count; i++)
-		prefetch_ring(table, hashes[i], rings[i]->sibling != rings[i] ? ROWS_PREFETCHED : 1);
+	prefetch_rings(table, hashes, count);
 	for (size_t i = 0; i < count; i++) {
 		struct ring_slot *slot = find_slot(table, hashes[i], rings[i]->keys);
 		if (slot->ring)

@@ -26,6 +26,7 @@ struct row_table {
 	VEC(struct row *) rings; /* the oldest row of each, which its keys follow in memory */
 	struct ring_slot *slots;
 	size_t capacity;
+	bool has_siblings; /* a hint that rings are worth walking ahead */
 	struct arena rows;
 };
 

@@ -8,6 +8,9 @@
 /* Blocks start small because there is an arena per binary, and most hold little. */
 enum { FIRST_BLOCK_SIZE = 1024, LARGEST_BLOCK_SIZE = 256 * 1024 };
 
+/* From here on, the unused end of a huge page is a small part of an arena. */
+enum { HUGE_ARENA_SIZE = 8 * HUGE_PAGE_SIZE };
+
 struct arena_block {
 	struct arena_block *older;
 	size_t size, total; /* with the older ones */
@@ -20,7 +23,7 @@ static bool add_block(struct arena *arena, size_t wanted)
 	size_t size = MAX(wanted, usual);
 	size_t before = arena->blocks ? arena->blocks->total : 0;
 	struct arena_block *block;
-	if (before < HUGE_PAGE_SIZE && size < HUGE_PAGE_SIZE) {
+	if (before < HUGE_ARENA_SIZE) {
 		block = malloc(sizeof *block + size);
 	} else {
 		size = (size_t)round_up(sizeof *block + size, HUGE_PAGE_SIZE) - sizeof *block;

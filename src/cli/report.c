@@ -94,7 +94,8 @@ static void choose_order(struct report_request *request, struct run *run)
 	bool children = chosen(request->children, true) && !request->memory && !profile->layout.hierarchy;
 	bool unwound = events_sample_types(&run->recording->events) & SAMPLE_STACK_USER;
 	profile->callers_first = chosen(request->callers_first, children);
-	profile->outermost = profile->callers_first && !unwound && request->max_stack != DEFAULT_MAX_STACK ? request->max_stack : 0;
+	profile->outermost =
+		profile->callers_first && !unwound && request->max_stack != DEFAULT_MAX_STACK ? request->max_stack : 0;
 	profile->without_stacks = !request->max_stack;
 	run->options.max_stack = profile->outermost ? DEEPEST_RECORDED_CHAIN : request->max_stack;
 }

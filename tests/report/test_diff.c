@@ -30,7 +30,8 @@ static const char *commands_of(const char *event, uint64_t config, const struct 
 TEST(methods_and_their_orders)
 {
 	const char *old = OLD, *new = NEW;
-	assert_text(diff_rows(old, new, "-s", "comm"), "10.00% +40.00% more\n+40.00% new\n40.00% -30.00% less\n50.00% gone\n");
+	assert_text(diff_rows(old, new, "-s", "comm"),
+		    "10.00% +40.00% more\n+40.00% new\n40.00% -30.00% less\n50.00% gone\n");
 	assert_text(diff_rows(new, old, "-s", "comm", "-c", "delta"),
 		    "+50.00% gone\n10.00% +30.00% less\n50.00% -40.00% more\n40.00% new\n");
 	assert_text(diff_rows(old, new, "-s", "comm", "-c", "ratio"),
@@ -82,7 +83,8 @@ TEST(functions_match_across_builds)
 {
 	const char *old = recording_of_build(FIRST SECOND MAIN, 75, 25);
 	const char *new = recording_of_build(MAIN SECOND FIRST, 40, 60);
-	assert_text(diff_rows(old, new, "-c", "delta"), "25.00% +35.00% demo [.] second\n75.00% -35.00% demo [.] first\n");
+	assert_text(diff_rows(old, new, "-c", "delta"),
+		    "25.00% +35.00% demo [.] second\n75.00% -35.00% demo [.] first\n");
 	assert_text(report_rows("-i", old, "-i", new, "-F", "period,sym"), "115 [.] first\n85 [.] second\n");
 }
 
@@ -101,18 +103,19 @@ TEST(the_usual_files)
 	write_bytes(textf("%s/perf.data.old", directory), read_bytes(OLD));
 	write_bytes(textf("%s/perf.data", directory), read_bytes(NEW));
 	const char *expected = perfsift_output("diff", "-s", "comm", OLD, NEW);
-	assert_text(output_of((struct command){ STRINGS(PERFSIFT_PROGRAM, "diff", "-s", "comm"), .directory = directory }),
-		    expected);
 	assert_text(
-		output_of((struct command){ STRINGS(PERFSIFT_PROGRAM, "diff", "-s", "comm", NEW), .directory = directory }),
+		output_of((struct command){ STRINGS(PERFSIFT_PROGRAM, "diff", "-s", "comm"), .directory = directory }),
 		expected);
+	assert_text(output_of((struct command){ STRINGS(PERFSIFT_PROGRAM, "diff", "-s", "comm", NEW),
+						.directory = directory }),
+		    expected);
 }
 
 TEST(wrong_usage_is_named)
 {
 	static const char *const cases[][3] = {
-		{ "-c", "cycles", "'cycles'" },	   { "-c", "wdiff", "'wdiff'" }, { "-c", "wdiff:1,0", "'wdiff:1,0'" },
-		{ "-o", "2", "--order" },	   { "-s", "period", "period" }, { "--time", "1,:1,:1,", "more ranges" },
+		{ "-c", "cycles", "'cycles'" },	  { "-c", "wdiff", "'wdiff'" }, { "-c", "wdiff:1,0", "'wdiff:1,0'" },
+		{ "-o", "2", "--order" },	  { "-s", "period", "period" }, { "--time", "1,:1,:1,", "more ranges" },
 		{ "--stream", "-q", "--stream" },
 	};
 	const char *old = OLD, *new = NEW;

@@ -51,10 +51,12 @@ TEST(a_flat_chain_has_only_the_samples_that_end_with_it)
 
 TEST(callees_are_ignored_in_either_order)
 {
-	assert_text(rows_of_two_stacks("--no-children", "-s", "sym", "--ignore-callees", "^work", "-g", "folded,caller"),
-		    "100.00% [.] work\n100.00% main;work\n");
-	assert_text(rows_of_two_stacks("--no-children", "-s", "sym", "--ignore-callees", "^work", "-g", "folded,callee"),
-		    "100.00% [.] work\n100.00% work;main\n");
+	assert_text(
+		rows_of_two_stacks("--no-children", "-s", "sym", "--ignore-callees", "^work", "-g", "folded,caller"),
+		"100.00% [.] work\n100.00% main;work\n");
+	assert_text(
+		rows_of_two_stacks("--no-children", "-s", "sym", "--ignore-callees", "^work", "-g", "folded,callee"),
+		"100.00% [.] work\n100.00% work;main\n");
 }
 
 TEST(relative_percentages_hold_for_chains_too)
@@ -140,12 +142,18 @@ TEST(an_empty_profile_says_so)
 TEST(wrong_usage_is_named)
 {
 	static const char *const cases[][3] = {
-		{ "-s", "colour", "'colour'" },	     { "-s", "symbol_from", "-b" },
-		{ "-s", "snoop", "--mem-mode" },     { "-F", ",", "no column" },
-		{ "-g", "graph,branch", "'branch'" }, { "-p", "(", "regular expression" },
-		{ "-t", ".", "'.'" },		     { "-w", "1,x", "'1,x'" },
-		{ "--percent-limit", "x", "'x'" },   { "--time-quantum", "0", "'0'" },
-		{ "--stats", "-i-", "only one -i" }, { "--branch-history", "-q", "--branch-history" },
+		{ "-s", "colour", "'colour'" },
+		{ "-s", "symbol_from", "-b" },
+		{ "-s", "snoop", "--mem-mode" },
+		{ "-F", ",", "no column" },
+		{ "-g", "graph,branch", "'branch'" },
+		{ "-p", "(", "regular expression" },
+		{ "-t", ".", "'.'" },
+		{ "-w", "1,x", "'1,x'" },
+		{ "--percent-limit", "x", "'x'" },
+		{ "--time-quantum", "0", "'0'" },
+		{ "--stats", "-i-", "only one -i" },
+		{ "--branch-history", "-q", "--branch-history" },
 	};
 	const char *path = two_stacks();
 	for (size_t i = 0; i < COUNT_OF(cases); i++) {

@@ -18,7 +18,8 @@ static void make_samples(uint64_t seed)
 {
 	for (struct made_sample *sample = samples; sample < samples + SAMPLES; sample++) {
 		size_t depth = 1 + next_random(&seed) % DEEPEST;
-		*sample = (struct made_sample){ .period = 1 + next_random(&seed) % 1000, .addresses = { CONTEXT_USER } };
+		*sample =
+			(struct made_sample){ .period = 1 + next_random(&seed) % 1000, .addresses = { CONTEXT_USER } };
 		for (size_t at = 0; at < depth; at++) {
 			uint64_t function = next_random(&seed) % MIN(at + 2, (size_t)FUNCTIONS);
 			sample->calls[at] = (char)('a' + function);
@@ -81,7 +82,8 @@ TEST(call_trees_hold_each_stack_once)
 	for (uint64_t seed = 1; seed <= 2; seed++) {
 		make_samples(seed);
 		const char *path = recording_of(0, SAMPLES, AS_FILE);
-		check_folded_stacks(report_rows("-i", path, "--symfs", root, "-s", "sym", "-g", "folded,0,caller,period"));
+		check_folded_stacks(
+			report_rows("-i", path, "--symfs", root, "-s", "sym", "-g", "folded,0,caller,period"));
 	}
 }
 
@@ -105,7 +107,9 @@ TEST(children_and_self_are_the_sums_of_the_stacks)
 TEST(jobs_forms_and_splitting_change_nothing)
 {
 	static const char *const views[][2] = {
-		{ "comm,dso,sym", "graph" },	{ "symoff", "fractal,2,callee" }, { "addr,time", "flat,1" },
+		{ "comm,dso,sym", "graph" },
+		{ "symoff", "fractal,2,callee" },
+		{ "addr,time", "flat,1" },
 		{ "parent,sym", "graph,address" },
 	};
 	make_samples(5);

@@ -47,7 +47,8 @@ void print_sample_count(struct out *out, const struct profile *profile, const st
 	out_char(out, '\'');
 }
 
-static void print_totals(struct out *out, const struct profile *profile, const struct histogram *histogram, const char *times)
+static void print_totals(struct out *out, const struct profile *profile, const struct histogram *histogram,
+			 const char *times)
 {
 	struct event_total total = histogram_total(histogram);
 	out_text(out, "# ");
