@@ -185,7 +185,8 @@ static bool order_hierarchy(struct ordering *ordering, struct histogram *histogr
 	const struct row **line = lines;
 	vec_each(leaf, &histogram->rows) {
 		for (uint32_t level = 0; level < levels; level++)
-			if (!(*line++ = level + 1 == levels ? *leaf : add_to_upper_row(layout, histogram, *leaf, level)))
+			if (!(*line++ =
+				      level + 1 == levels ? *leaf : add_to_upper_row(layout, histogram, *leaf, level)))
 				return false;
 	}
 	qsort_r(lines, leaves, levels * sizeof *lines, compare_lines, ordering);
@@ -193,7 +194,8 @@ static bool order_hierarchy(struct ordering *ordering, struct histogram *histogr
 	for (line = lines; line < lines + leaves * levels; line += levels)
 		for (size_t level = 0; level < levels; level++)
 			if ((line == lines || line[level] != (line - levels)[level]) &&
-			    !(vec_append(&histogram->rows, line[level]) && vec_append(&histogram->levels, (uint8_t)level)))
+			    !(vec_append(&histogram->rows, line[level]) &&
+			      vec_append(&histogram->levels, (uint8_t)level)))
 				return false;
 	return true;
 }

@@ -105,7 +105,8 @@ static enum sift_status parse_access_type(void *unused, const char *text, struct
 static enum sift_status refuse_raw_samples(void *unused, const char *none, struct sift_error *err)
 {
 	(void)unused, (void)none;
-	return fail(err, SIFT_INVALID, "mem report lacks -D; `script -F pid,tid,ip,sym,addr,weight,data_src` has its columns");
+	return fail(err, SIFT_INVALID,
+		    "mem report lacks -D; `script -F pid,tid,ip,sym,addr,weight,data_src` has its columns");
 }
 
 struct mem_columns {
@@ -118,7 +119,8 @@ static void add_mem_columns(struct report_request *request, struct mem_columns a
 	if (!added.types && !added.physical && !added.page_size)
 		return;
 	if (!sort)
-		sort = added.types ? "mem,snoop,tlb" : "local_weight,mem,sym,dso,symbol_daddr,dso_daddr,snoop,tlb,locked,blocked";
+		sort = added.types ? "mem,snoop,tlb"
+				   : "local_weight,mem,sym,dso,symbol_daddr,dso_daddr,snoop,tlb,locked,blocked";
 	snprintf(request->longer_sort, sizeof request->longer_sort, "%s%s%s%s", sort, added.types ? ",type" : "",
 		 added.physical ? ",phys_daddr" : "", added.page_size ? ",data_page_size" : "");
 	request->profile.layout.sort = request->longer_sort;
@@ -230,7 +232,8 @@ enum sift_status parse_report_flags(struct report_request *request, struct run *
 		{ FLAG_SWITCH, 0, "tui", &request->tui, NULL, "browse on the terminal; ? lists the keys" },
 		{ FLAG_CALL_LOOSE, 0, "stdio-color", &request->colour, "WHEN", "always, never or auto (default)",
 		  parse_colour },
-		{ FLAG_TEXT, mem ? 'x' : 't', "field-separator", &style->separator, "TEXT", "put this between the columns" },
+		{ FLAG_TEXT, mem ? 'x' : 't', "field-separator", &style->separator, "TEXT",
+		  "put this between the columns" },
 		{ FLAG_CALL, 'w', "column-widths", style->widths, "N,...", "fix the columns' widths; 0 fits",
 		  parse_widths },
 		{ FLAG_SWITCH, 'q', "quiet", &style->quiet, NULL, "print only the rows" },
@@ -243,7 +246,8 @@ enum sift_status parse_report_flags(struct report_request *request, struct run *
 		{ FLAG_SWITCH, 0, "header-only", &request->header_only, NULL, "only describe them" },
 		{ FLAG_SWITCH, 'I', "show-info", &request->full_header, NULL, "add topology and caches to the header" },
 		{ FLAG_SWITCH, 0, "stats", &request->stats, NULL, "count the records of each type" },
-		{ FLAG_SWITCH, mem ? 0 : 'D', "dump-raw-trace", &request->dump, NULL, "show every record as bytes and as text" },
+		{ FLAG_SWITCH, mem ? 0 : 'D', "dump-raw-trace", &request->dump, NULL,
+		  "show every record as bytes and as text" },
 		{ FLAG_SWITCH, 0, "disable-order", &run->options.file_order, NULL, "take the records in file order" },
 		{ FLAG_SWITCH, 0, "simd", &request->simd, NULL,
 		  "show each function's use of masks, denormals and NaNs" },
@@ -263,7 +267,8 @@ enum sift_status parse_report_flags(struct report_request *request, struct run *
 		{ FLAG_GROUP, .target = run->trace_flags },
 		{ 0 },
 	};
-	const struct syntax syntax = { mem ? "mem report [FLAGS]" : "report [FLAGS]", mem ? mem_examples : examples, flags };
+	const struct syntax syntax = { mem ? "mem report [FLAGS]" : "report [FLAGS]", mem ? mem_examples : examples,
+				       flags };
 	TRY(parse_flags(&syntax, argc, argv, &run->out, err));
 	add_mem_columns(request, mem_columns);
 	return SIFT_OK;

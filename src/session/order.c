@@ -155,19 +155,17 @@ enum sift_status order_flush(struct order *order, uint64_t limit, order_receiver
 	}
 	TRY(flush_runs(order, limit, receive, context, err));
 
-	TRY_ALLOC(vec_reserve(&order->spare, count - next), err);
-	order->spare.count = 0;
+	size_t kept = 0;
 	order->memory = 0;
-	for (size_t i = 0; i < count; i++) {
-		const struct timed_record *waiting = &order->waiting.items[order->keys.items[i].index];
-		if (i < next) {
+	vec_each(waiting, &order->waiting) {
+		if (waiting->stamp.time <= limit) {
 			chunk_release(waiting->record.chunk);
 		} else {
-			order->spare.items[order->spare.count++] = *waiting;
 			count_memory(order, waiting);
+			order->waiting.items[kept++] = *waiting;
 		}
 	}
-	SWAP(order->waiting, order->spare);
+	order->waiting.count = kept;
 	if (order->latest <= limit)
 		order->latest = 0;
 	return SIFT_OK;
@@ -181,7 +179,6 @@ void order_free(struct order *order)
 	if (order->spill_fd > 0)
 		close(order->spill_fd);
 	vec_free(&order->waiting);
-	vec_free(&order->spare);
 	vec_free(&order->keys);
 	vec_free(&order->spare_keys);
 	vec_free(&order->runs);

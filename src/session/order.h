@@ -29,7 +29,7 @@ struct order {
 	struct chunk_pool *chunks;
 	size_t memory_limit;
 
-	VEC(struct timed_record) waiting, spare;
+	VEC(struct timed_record) waiting;
 	VEC(struct order_key) keys, spare_keys;
 	size_t memory;	 /* that the waiting records keep alive */
 	uint64_t latest; /* the largest time that waits */
