@@ -47,6 +47,8 @@ void run_init(struct run *run)
 		    "the build-id cache (default ~/.debug), or a `perf archive` file" },
 		  { FLAG_INVERSE, 0, "demangle", &symbols->keep_mangled, NULL,
 		    "demangle names (default; --no-demangle keeps them raw)" },
+		  { FLAG_SWITCH, 0, "demangle-kernel", &symbols->demangle_kernel, NULL,
+		    "demangle the kernel's names too" },
 		  { FLAG_INVERSE, 0, "inline", &symbols->without_inlines, NULL,
 		    "show inlined calls in stacks (default; --no-inline is faster)" },
 		  { FLAG_SWITCH, 0, "full-source-path", &symbols->full_source_paths, NULL,

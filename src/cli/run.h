@@ -26,7 +26,7 @@ struct run {
 	/* Tables for FLAG_GROUP rows. */
 	struct flag input_flags[3];   /* -i, and reading_flags */
 	struct flag reading_flags[3]; /* -f, --jobs */
-	struct flag symbol_flags[8];  /* --symfs, --kallsyms, --vmlinux, --buildid-dir, --demangle */
+	struct flag symbol_flags[9];  /* --symfs, --kallsyms, --vmlinux, --buildid-dir, --demangle */
 	struct flag filter_flags[8];  /* --comms, --dsos, --symbols, --pid, --tid, --cpu, --time */
 	struct flag trace_flags[3];   /* --itrace, --no-itrace */
 };

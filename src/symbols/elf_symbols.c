@@ -111,7 +111,7 @@ bool read_elf_symbols(struct object *object)
 {
 	const struct object_images *images = object_images(object);
 	struct symbol_table *table = &object->contents->symbols;
-	table->demangles = !object->contents->store->options.keep_mangled;
+	table->demangles = object_demangles(object);
 	if (images->symbols && !add_table(object, images->symbols, SHT_SYMTAB))
 		return false;
 	/* A separate debug file stands alone, but MiniDebugInfo leaves out what the binary exports. */

@@ -172,7 +172,7 @@ bool read_kernel_symbols(struct object *object)
 	struct symbol_table *table = &object->contents->symbols;
 	*table = kernel->core;
 	kernel->core = (struct symbol_table){ 0 };
-	table->demangles = !store->options.keep_mangled;
+	table->demangles = object_demangles(object);
 	return symbol_table_finish(table, INNERMOST_WINS);
 }
 
@@ -186,7 +186,7 @@ bool read_module_symbols(struct object *object)
 	/* After a reboot or a reload the module lies elsewhere, and may overlap the place that it had. */
 	if (!module || (!contents->store->options.kallsyms && module->text_start - start >= PAGE))
 		return true;
-	contents->symbols.demangles = !contents->store->options.keep_mangled;
+	contents->symbols.demangles = object_demangles(object);
 	vec_each(line, &module->entries) {
 		struct symbol_entry entry = { line->start - start, line->start - start, line->name };
 		if (line->start >= start && !symbol_table_add(&contents->symbols, entry))

@@ -17,6 +17,7 @@ struct symbol_options {
 	const char *vmlinux;	 /* NULL to search */
 	const char *buildid_dir; /* NULL for ~/.debug */
 	bool keep_mangled;
+	bool demangle_kernel;
 	bool without_inlines;
 	bool full_source_paths;
 };

@@ -182,8 +182,7 @@ static const char *scope_name(struct source_index *index, struct scope *scope)
 	name = name ? name : "??";
 	union table_value *readable = table_put(&index->readable_names, (uintptr_t)name, 0);
 	if (readable && !readable->pointer) {
-		AUTO_FREE char *demangled =
-			index->object->contents->store->options.keep_mangled ? NULL : demangle(name);
+		AUTO_FREE char *demangled = object_demangles(index->object) ? demangle(name) : NULL;
 		readable->pointer = (void *)intern_string(&index->names, demangled ? demangled : name);
 	}
 	return scope->name = readable ? readable->pointer : NULL;

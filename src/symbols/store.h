@@ -155,6 +155,12 @@ static inline bool is_kernel_code(const struct object *object)
 	return object->kind == OBJECT_KERNEL || object->kind == OBJECT_MODULE;
 }
 
+static inline bool object_demangles(const struct object *object)
+{
+	const struct symbol_options *options = &object->contents->store->options;
+	return is_kernel_code(object) ? options->demangle_kernel : !options->keep_mangled;
+}
+
 /* For work that has no way to fail: what needed the memory is then left out. */
 static inline void note_no_memory(const struct object *object)
 {

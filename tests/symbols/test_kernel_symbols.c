@@ -139,6 +139,15 @@ TEST(bpf_programs_come_and_go)
 		    "bpf_prog_1_first+0x1\n[unknown]\n[unknown]\nbpf_prog_2_second+0x3\n");
 }
 
+TEST(kernel_names_are_demangled_only_on_request)
+{
+	const char *path = builder_save(kernel_at(TEXT, foreign_id), AS_FILE);
+	const char *names = kallsyms_file("ffffffff81000000 T _text\nffffffff81000040 T _RNvCs1234_6binder4open\n"
+					  "ffffffff810000c0 T _etext\n");
+	assert_contains(names_in(path, "--kallsyms", names).out, "_RNvCs1234_6binder4open+0x30");
+	assert_contains(names_in(path, "--kallsyms", names, "--demangle-kernel").out, "binder::open+0x30");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -149,6 +158,7 @@ int main(void)
 		cmocka_unit_test(vmlinux_is_moved_into_place_and_must_be_the_recorded_one),
 		cmocka_unit_test(a_module_file_gives_names_and_lines_even_compressed),
 		cmocka_unit_test(bpf_programs_come_and_go),
+		cmocka_unit_test(kernel_names_are_demangled_only_on_request),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }
