@@ -39,6 +39,12 @@ static enum sift_status parse_fields(void *request, const char *argument, struct
 	return field_request_add(request, argument, err);
 }
 
+static enum sift_status refuse_dump(void *target, const char *argument, struct sift_error *err)
+{
+	(void)target, (void)argument;
+	return fail(err, SIFT_INVALID, "script does not support the flag -D; `perfsift report -D` shows the records");
+}
+
 static void describe_fields(struct out *help)
 {
 	out_text(help, "what to print: [hw:|sw:|trace:|raw:|break:]FIELD,... or +FIELD,-FIELD. The fields are");
@@ -89,6 +95,8 @@ static enum sift_status parse_script_flags(struct run *run, struct script_comman
 		{ FLAG_SWITCH, 0, "show-on-off-events", &options->show_switches, NULL, "print those two events too" },
 		{ FLAG_GROUP, .target = run->trace_flags },
 		{ FLAG_GROUP, .target = run->symbol_flags },
+		{ FLAG_SWITCH, 'v', "verbose", NULL, NULL, "accepted for perf's sake; it changes no line" },
+		{ FLAG_CALL, 'D', "dump-raw-trace", .parse = refuse_dump },
 		{ 0 },
 	};
 	return parse_flags(&(struct syntax){ "script [FLAGS]", examples, flags }, argc, argv, &run->out, err);

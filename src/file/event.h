@@ -15,6 +15,7 @@ struct event {
 	const char *name; /* as recorded, else built from the attr; never NULL */
 	bool named;	  /* the name was recorded */
 	VEC(uint64_t) ids;
+	uint64_t known_after; /* in a pipe, the offset of its ATTR record; else 0 */
 
 	const struct event *leader; /* itself unless it is a member of a group */
 	const char *group_name;	    /* of a leader, or NULL */

@@ -123,13 +123,16 @@ static enum sift_status adopt_section(struct recording *recording, const struct 
 	return feature_adopt(recording, (uint32_t)feature, err);
 }
 
-static enum sift_status adopt_attr(struct recording *recording, struct cursor *in, struct sift_error *err)
+static enum sift_status adopt_attr(struct events *events, uint64_t offset, struct cursor *in, struct sift_error *err)
 {
 	struct attr attr;
 	attr_read(in, &attr);
 	if (cursor_overran(in))
 		return SIFT_OK;
-	return events_add(&recording->events, &attr, cursor_words(in, cursor_left(in) / sizeof(uint64_t)), NULL, err);
+	struct event *event;
+	TRY(events_add(events, &attr, cursor_words(in, cursor_left(in) / sizeof(uint64_t)), &event, err));
+	event->known_after = offset;
+	return SIFT_OK;
 }
 
 static enum sift_status adopt_event_update(struct events *events, struct cursor *in, struct sift_error *err)
@@ -145,7 +148,7 @@ enum sift_status header_record_adopt(struct recording *recording, const struct r
 	struct cursor in = record_body(record);
 	bool sound = true;
 	if (record->type == RECORD_ATTR) {
-		TRY(adopt_attr(recording, &in, err));
+		TRY(adopt_attr(&recording->events, record->offset, &in, err));
 	} else if (record->type == RECORD_BUILD_ID) {
 		TRY(adopt_build_id(recording, record, &sound, err));
 	} else if (record->type == RECORD_EVENT_UPDATE) {

@@ -88,8 +88,6 @@ enum sift_status reader_read_ahead(struct recording *recording, struct sift_erro
 		if (!record.data)
 			break;
 		record.adopted = true;
-		if (record.type == RECORD_ATTR && !recording->first_attr_offset)
-			recording->first_attr_offset = record.offset;
 		TRY_ALLOC(vec_append(&reader->read_ahead, record), err);
 		chunk_hold(record.chunk);
 	} while (!ends_header(record.type) && record.offset < MAX_READ_AHEAD);

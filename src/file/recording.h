@@ -25,7 +25,6 @@ struct recording {
 	enum recorder recorder;
 	int64_t modified;		 /* the file's time, in seconds since 1970 */
 	uint64_t data_offset, data_size; /* 0 in pipe format */
-	uint64_t first_attr_offset;	 /* in pipe format: of the first ATTR record */
 	const char *kallsyms_path;	 /* the copy in a --kcore directory, or NULL */
 	const char *bundle_path;	 /* the binaries that `perf archive --all` packed with it, or NULL */
 

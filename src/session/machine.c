@@ -149,6 +149,19 @@ static enum sift_status apply_exit(struct machine *machine, const struct record 
 	return SIFT_OK;
 }
 
+static enum sift_status apply_namespaces(struct machine *machine, const struct record *record,
+					 const struct task **subject, struct sift_error *err)
+{
+	struct cursor in = record_body(record);
+	int32_t pid = cursor_s32(&in), tid = cursor_s32(&in);
+	if (cursor_overran(&in))
+		return SIFT_CORRUPT;
+	const struct live_thread *thread = machine_thread(machine, pid, tid);
+	TRY_ALLOC(thread, err);
+	*subject = thread->task;
+	return SIFT_OK;
+}
+
 enum sift_status machine_map(struct machine *machine, struct live_thread *thread, const struct map *map,
 			     struct sift_error *err)
 {
@@ -219,6 +232,8 @@ enum sift_status machine_apply(struct machine *machine, const struct record *rec
 		return apply_fork(machine, record, subject, err);
 	case RECORD_EXIT:
 		return apply_exit(machine, record, subject, err);
+	case RECORD_NAMESPACES:
+		return apply_namespaces(machine, record, subject, err);
 	case RECORD_MMAP:
 	case RECORD_MMAP2:
 		return apply_mmap(machine, record, time, subject, err);

@@ -46,12 +46,25 @@ static void print_bytes(struct out *out, const struct dump *dump, const struct r
 	out_char(out, '\n');
 }
 
-/* Whether records other than samples have a trailer by now. A pipe says so only with its first attr. */
+/* We read a pipe's attrs ahead, but perf learns of each event only after its record. */
+static bool is_known_by(const struct event *event, const struct record *record)
+{
+	return !event->known_after || event->known_after < record->offset;
+}
+
+/* Whether records other than samples have a trailer by now. */
 static bool has_trailers(const struct recording *recording, const struct record *record)
 {
-	if (!recording->events.list.count || (recording->piped && record->offset <= recording->first_attr_offset))
-		return false;
-	return attr_has(&recording->events.list.items[0]->attr, ATTR_SAMPLE_ID_ALL);
+	const struct event *first = recording->events.list.items[0];
+	return is_known_by(first, record) && attr_has(&first->attr, ATTR_SAMPLE_ID_ALL);
+}
+
+static uint64_t sample_types_known_by(const struct events *events, const struct record *record)
+{
+	uint64_t types = 0;
+	vec_each(event, &events->list)
+		types |= is_known_by(*event, record) ? (*event)->attr.sample_type : 0;
+	return types;
 }
 
 /* The CPU and the time, each if any event has it. */
@@ -61,7 +74,7 @@ static void print_stamp(struct out *out, const struct recording *recording, cons
 		out_text(out, "-1 -1 ");
 		return;
 	}
-	uint64_t types = events_sample_types(&recording->events);
+	uint64_t types = sample_types_known_by(&recording->events, visit->record);
 	if (types & SAMPLE_CPU) {
 		out_unsigned(out, visit->event ? (uint32_t)visit->sample.cpu : 0, 0);
 		out_char(out, ' ');

@@ -315,6 +315,18 @@ TEST(control_characters_in_names_are_escaped)
 	assert_text(squeeze(script(builder_save(b, AS_FILE), "-F", "comm,ip,dso")), "a\\x0ab\\x1b 1000 (/x\\x09y)\n");
 }
 
+TEST(a_namespaces_record_is_about_the_thread_in_its_body)
+{
+	struct builder *b = start(LITTLE, (struct attr){ 0 });
+	struct packer *body = begin_record(b, RECORD_NAMESPACES, 0);
+	pack_u32(body, 10);
+	pack_u32(body, 10);
+	pack_u64(body, 0);
+	end_record(b, 0, 0);
+	assert_contains(script(builder_save(b, AS_FILE), "-F", "comm", "--show-namespace-events"),
+			"prog PERF_RECORD_NAMESPACES 10/10");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -340,6 +352,7 @@ int main(void)
 		cmocka_unit_test(guest_samples_are_left_out_with_a_note),
 		cmocka_unit_test(deferred_chains_apart),
 		cmocka_unit_test(control_characters_in_names_are_escaped),
+		cmocka_unit_test(a_namespaces_record_is_about_the_thread_in_its_body),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -158,10 +158,10 @@ TEST(default_line_in_files_and_pipes_of_both_byte_orders)
 {
 	for (enum byte_order order = LITTLE; order <= BIG; order++) {
 		struct builder *b = traced(order, "\"%s %d\", __get_str(path), REC->count", "", 9, PAYLOAD_SIZE);
-		for (enum form form = AS_FILE; form <= AS_PIPE; form++)
-			assert_text(perfsift_output("script", "-i", builder_save(b, form)),
-				    ":7       7 [000]     0.000001: test:demo: /bin 9\n"
-				    "\t              10 [unknown] ([unknown])\n\n");
+		const char *start = ":7       7 [000]     0.000001: test:demo: /bin 9\n\t              10 [unknown]";
+		assert_text(perfsift_output("script", "-i", builder_save(b, AS_FILE)),
+			    textf("%s ([unknown])\n\n", start));
+		assert_text(perfsift_output("script", "-i", builder_save(b, AS_PIPE)), textf("%s\n\n", start));
 	}
 }
 
@@ -202,6 +202,22 @@ TEST(a_missing_format_is_noted)
 	assert_contains(outcome.err, "no usable format");
 }
 
+TEST(a_pipe_keeps_its_stacks_unless_the_fields_leave_them_out)
+{
+	const char *path = builder_save(traced(LITTLE, "\"text\"", "", 0, PAYLOAD_SIZE), AS_PIPE);
+	assert_contains(perfsift_output("script", "-F", "+dso", "-i", path), "text\n\t              10 [unknown] (");
+	assert_lacks(perfsift_output("script", "-F", "-ip", "-i", path), "\t");
+	/* perf adds the stack to this list. */
+	assert_text(perfsift_output("script", "-F", "tid,trace", "-i", path), "      7 text\n");
+}
+
+TEST(the_tracing_data_of_a_pipe_does_not_end_the_other_commands)
+{
+	const char *path = builder_save(traced(LITTLE, "\"text\"", "", 0, PAYLOAD_SIZE), AS_PIPE);
+	assert_true(starts_with(perfsift_output("evlist", "-i", path), "test:demo\n"));
+	assert_contains(squeeze(perfsift_output("report", "--stats", "-i", path)), "SAMPLE events: 1 ");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -212,6 +228,8 @@ int main(void)
 		cmocka_unit_test(hostile_payloads_do_no_harm),
 		cmocka_unit_test(control_characters_are_escaped_but_for_a_last_newline),
 		cmocka_unit_test(a_missing_format_is_noted),
+		cmocka_unit_test(a_pipe_keeps_its_stacks_unless_the_fields_leave_them_out),
+		cmocka_unit_test(the_tracing_data_of_a_pipe_does_not_end_the_other_commands),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }

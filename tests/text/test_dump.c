@@ -256,6 +256,18 @@ TEST(records_of_random_bytes_are_survived)
 	assert_lacks(outcome.out, "\033");
 }
 
+TEST(a_pipes_stamps_follow_the_events_that_are_known_so_far)
+{
+	struct builder *b = builder_new(LITTLE);
+	build_event(b, "clock", .sample_type = USUAL_FIELDS & ~SAMPLE_CPU);
+	build_event(b, "cycles");
+	build_round(b);
+	const char *dump = perfsift_output("report", "-D", "-i", builder_save(b, AS_PIPE));
+	const char *second_attr = strstr(strstr(dump, "PERF_RECORD_ATTR"), "\n\n0 ");
+	assert_true(starts_with(second_attr, "\n\n0 0x"));
+	assert_contains(second_attr, "\n\n0 0 0x");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -268,6 +280,7 @@ int main(void)
 		cmocka_unit_test(a_file_without_trailers_says_that_it_is_not_sorted),
 		cmocka_unit_test(disable_order_keeps_the_order_of_the_file),
 		cmocka_unit_test(records_of_random_bytes_are_survived),
+		cmocka_unit_test(a_pipes_stamps_follow_the_events_that_are_known_so_far),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -87,6 +87,7 @@ static void apply_list(struct field_request *request, uint32_t kind, const struc
 	field_set asked = (list->listed | list->added) & ~foreign_fields(kind);
 	request->changed[kind] = true;
 	request->fields[kind] = kept | asked;
+	request->declined[kind] = (list->adjusts ? request->declined[kind] | list->removed : ~kept) & ~asked;
 	request->demanded[kind] = (request->demanded[kind] & kept) | (demands ? asked : 0);
 }
 
@@ -192,6 +193,25 @@ static bool tracepoints_have_stacks(const struct recording *recording)
 	return false;
 }
 
+/* In a pipe perf settles the matter when the first tracepoint arrives, by all the events so far. */
+static bool has_stacks_by_first_tracepoint(const struct recording *recording)
+{
+	vec_each(event, &recording->events.list) {
+		if (event_has_stacks(*event) || event_kind(*event) == EVENT_TRACEPOINT)
+			return event_has_stacks(*event);
+	}
+	return false;
+}
+
+/* Tracepoints show no address by default, unless there are stacks. */
+static field_set tracepoint_location(const struct field_request *request, const struct recording *recording)
+{
+	if (!recording->piped)
+		return !request->changed[EVENT_TRACEPOINT] && tracepoints_have_stacks(recording) ? LOCATION : 0;
+	field_set fields = has_stacks_by_first_tracepoint(recording) ? FIELD(IP) | FIELD(SYM) : 0;
+	return fields & ~request->declined[EVENT_TRACEPOINT];
+}
+
 void choose_fields(const struct field_request *request, const struct recording *recording, bool stacks,
 		   field_set chosen[KIND_COUNT])
 {
@@ -201,6 +221,6 @@ void choose_fields(const struct field_request *request, const struct recording *
 		if (chosen[kind] & FIELD(DSOFF))
 			chosen[kind] |= FIELD(DSO);
 	}
-	if (stacks && !request->changed[EVENT_TRACEPOINT] && tracepoints_have_stacks(recording))
-		chosen[EVENT_TRACEPOINT] |= LOCATION;
+	if (stacks)
+		chosen[EVENT_TRACEPOINT] |= tracepoint_location(request, recording);
 }

@@ -69,6 +69,7 @@ extern const struct field_descriptor field_descriptors[FIELD_COUNT];
 struct field_request {
 	bool changed[KIND_COUNT];
 	field_set fields[KIND_COUNT];	/* where changed */
+	field_set declined[KIND_COUNT]; /* removed, or left out of a plain list */
 	field_set demanded[KIND_COUNT]; /* it is an error if these were not recorded */
 };
 
