@@ -84,7 +84,7 @@ enum sift_status command_buildid_list(struct run *run, int argc, char **argv, st
 	};
 	const struct syntax syntax = {
 		.usage = "buildid-list [FLAGS]",
-		.examples = "perfsift buildid-list -H -i perf.data\nperfsift buildid-list -i /usr/bin/make\n",
+		.examples = "  perfsift buildid-list -H -i perf.data\n  perfsift buildid-list -i /usr/bin/make\n",
 		.flags = flags,
 	};
 	TRY(parse_flags(&syntax, argc, argv, &run->out, err));

@@ -97,7 +97,7 @@ enum sift_status command_evlist(struct run *run, int argc, char **argv, struct s
 	};
 	const struct syntax syntax = {
 		.usage = "evlist [FLAGS]",
-		.examples = "perfsift evlist -v -i perf.data\n",
+		.examples = "  perfsift evlist -v -i perf.data\n",
 		.flags = flags,
 	};
 	TRY(parse_flags(&syntax, argc, argv, &run->out, err));

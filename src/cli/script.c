@@ -60,6 +60,10 @@ static enum sift_status parse_script_flags(struct run *run, struct script_comman
 	struct script_options *options = &command->options;
 	AUTO(out_free) struct out fields_help = { 0 };
 	describe_fields(&fields_help);
+	/* In perf's script, -d is a debugging mode. */
+	for (struct flag *flag = run->filter_flags; flag->kind != FLAG_END; flag++)
+		if (flag->letter == 'd')
+			flag->letter = 0;
 	struct flag show_flags[COUNT_OF(shown_records) + 1] = { 0 };
 	for (size_t i = 0; i < COUNT_OF(shown_records); i++)
 		show_flags[i] = (struct flag){ FLAG_SWITCH,	   0,	 shown_records[i].flag,

@@ -177,8 +177,14 @@ static enum sift_status open_path(struct recording *recording, const char *path,
 	int fd;
 	struct stat status;
 	TRY(open_file(recording, path, &fd, &status, err));
-	return S_ISDIR(status.st_mode) ? open_directory(recording, err)
-				       : open_main_file(recording, recording->path, fd, &status, err);
+	if (S_ISDIR(status.st_mode))
+		return open_directory(recording, err);
+	TRY(open_main_file(recording, recording->path, fd, &status, err));
+	if (has_feature(recording, FEATURE_DIR_FORMAT) && recording->reader->parts.count == 1)
+		notes_add(recording->notes, NOTE_DAMAGE,
+			  "%s: is only the first file of a --threads recording; name its directory to read the samples",
+			  recording->path);
+	return SIFT_OK;
 }
 
 enum sift_status recording_open(const char *path, struct notes *notes, struct recording **opened,

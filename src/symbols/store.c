@@ -13,6 +13,9 @@ static enum sift_status check_exists(const char *flag, const char *path, struct 
 
 enum sift_status symbol_options_check(const struct symbol_options *options, struct sift_error *err)
 {
+	if (options->symfs && (ends_with(options->symfs, ",flat") || ends_with(options->symfs, ",hierarchy")))
+		return fail(err, SIFT_INVALID,
+			    "--symfs takes no layout; binaries lie under it at their recorded paths");
 	TRY(check_exists("--kallsyms", options->kallsyms, err));
 	return check_exists("--vmlinux", options->vmlinux, err);
 }

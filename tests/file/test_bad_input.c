@@ -163,6 +163,42 @@ TEST(changed_bytes_never_crash_the_reader)
 	}
 }
 
+TEST(the_first_file_of_a_directory_is_not_taken_for_the_whole)
+{
+	const char *directory = builder_save(ten_samples(LITTLE), AS_DIRECTORY);
+	assert_int_equal(run_perfsift("script", "-i", directory).status, 0);
+	struct outcome outcome = run_perfsift("script", "-i", textf("%s/data", directory));
+	assert_int_equal(outcome.status, 3);
+	assert_contains(outcome.err, "name its directory");
+}
+
+TEST(a_file_of_another_owner_is_read)
+{
+	enum { SOMEONE_ELSE = 4321 };
+	const char *path = builder_save(ten_samples(LITTLE), AS_FILE);
+	if (chown(path, SOMEONE_ELSE, SOMEONE_ELSE))
+		skip();
+	assert_int_equal(count_occurrences(perfsift_output("script", "-i", path), " cycles: "), SAMPLES);
+}
+
+TEST(an_unused_compression_feature_and_unaligned_records_are_no_damage)
+{
+	struct builder *builder = ten_samples(LITTLE);
+	/* `perf stat record` writes zeros here, and perf then refuses the file. */
+	struct packer *compression = build_feature(builder, FEATURE_COMPRESSED);
+	for (int word = 0; word < 5; word++)
+		pack_u32(compression, 0);
+	const char *path = builder_save(builder, AS_PIPE);
+	struct span file = read_bytes(path);
+	static const uint8_t odd_record[12] = { RECORD_CPU_MAP, [6] = 12 };
+	AUTO(out_free) struct out changed = { 0 };
+	out_bytes(&changed, file.data, PIPE_HEADER_SIZE);
+	out_bytes(&changed, odd_record, sizeof odd_record);
+	out_bytes(&changed, file.data + PIPE_HEADER_SIZE, file.size - PIPE_HEADER_SIZE);
+	write_bytes(path, (struct span){ (const uint8_t *)changed.data, changed.size });
+	assert_int_equal(count_occurrences(perfsift_output("script", "-i", path), " cycles: "), SAMPLES);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -174,6 +210,9 @@ int main(void)
 		cmocka_unit_test(unknown_records_and_features_are_stepped_over),
 		cmocka_unit_test(a_short_sample_or_one_of_no_event_costs_only_itself),
 		cmocka_unit_test(changed_bytes_never_crash_the_reader),
+		cmocka_unit_test(the_first_file_of_a_directory_is_not_taken_for_the_whole),
+		cmocka_unit_test(a_file_of_another_owner_is_read),
+		cmocka_unit_test(an_unused_compression_feature_and_unaligned_records_are_no_damage),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -163,6 +163,28 @@ TEST(wrong_usage_is_named)
 	}
 }
 
+TEST(an_event_without_chains_borrows_no_callers)
+{
+	struct builder *b = program(STRINGS("main", "work", "leaf"));
+	build_event(b, "faults");
+	build_sample(b, 0, .pid = PID, .ip = IN_FUNCTION(WORK),
+		     .chain = WORDS(CONTEXT_USER, IN_FUNCTION(WORK), IN_FUNCTION(MAIN)));
+	build_sample(b, 1, .pid = PID, .ip = IN_FUNCTION(LEAF));
+	assert_text(report_rows("-i", builder_save(b, AS_FILE), "--symfs", root, "-g", "none", "-s", "sym"),
+		    "100.00% 100.00% [.] work\n100.00% 0.00% [.] main\n100.00% 100.00% [.] leaf\n");
+}
+
+TEST(the_text_has_no_tip_and_is_the_same_on_every_run)
+{
+	struct builder *b = program(STRINGS("main", "work", "leaf"));
+	for (uint32_t i = 0; i < 3000; i++)
+		build_sample(b, 0, .pid = PID, .ip = IN_FUNCTION(i % 3));
+	const char *path = builder_save(b, AS_FILE);
+	const char *text = perfsift_output("report", "--stdio", "-i", path, "--symfs", root, "--jobs", "1");
+	assert_lacks(text, "Tip");
+	assert_text(perfsift_output("report", "--stdio", "-i", path, "--symfs", root, "--jobs", "5"), text);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -179,6 +201,8 @@ int main(void)
 		cmocka_unit_test(a_missing_input_fails_the_whole_report),
 		cmocka_unit_test(an_empty_profile_says_so),
 		cmocka_unit_test(wrong_usage_is_named),
+		cmocka_unit_test(an_event_without_chains_borrows_no_callers),
+		cmocka_unit_test(the_text_has_no_tip_and_is_the_same_on_every_run),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -114,6 +114,11 @@ TEST(time_from_the_line_before)
 		build_sample(b, 0, .pid = i == 3 ? 20 : 10, .time = i * 1000000);
 	assert_text(script(builder_save(b, AS_FILE), "-F", "time", "--deltatime", "--pid", "10"),
 		    "    0.000000: \n    0.001000: \n    0.002000: \n");
+
+	/* perf prints 18446744073 seconds for the step back. */
+	build_sample(b, 0, .pid = 10, .time = 1000000);
+	assert_contains(script(builder_save(b, AS_FILE), "-F", "time", "--deltatime", "--show-round-events"),
+			"   -0.003000: \n");
 }
 
 TEST(time_of_day)
@@ -244,6 +249,9 @@ TEST(wrong_requests_are_refused)
 		const char *flag, *complaint;
 		int status;
 	} cases[] = {
+		{ "-D", "report -D", 2 },
+		{ "-d", "does not support the flag -d", 2 },
+		{ "--symfs=/,flat", "layout", 2 },
 		{ "-Fbogus", "no field 'bogus'", 2 },
 		{ "-F+brstackinsn", "'brstackinsn' is not supported", 2 },
 		{ "-Ftid,+pid", "mixes", 2 },
@@ -327,6 +335,26 @@ TEST(a_namespaces_record_is_about_the_thread_in_its_body)
 			"prog PERF_RECORD_NAMESPACES 10/10");
 }
 
+TEST(an_empty_result_says_why)
+{
+	struct outcome none = run_perfsift("script", "-i", builder_save(start(LITTLE, (struct attr){ 0 }), AS_FILE));
+	assert_int_equal(none.status, 0);
+	assert_contains(none.err, " has no samples\n");
+	assert_contains(run_perfsift("script", "-i", two_stacks(), "-c", "other").err,
+			"no samples that pass the filters");
+	assert_lacks(run_perfsift("script", "-i", two_stacks(), "-c", "prog").err, "has no samples");
+}
+
+TEST(registers_have_the_names_of_the_recorded_machine)
+{
+	struct builder *b = start(
+		BIG, (struct attr){ .sample_type = SAMPLE_REGS_INTR, .sample_regs_intr = BIT(0) | BIT(16) | BIT(33) });
+	b->arch = "s390x";
+	build_sample(b, 0, .pid = 10, .intr_regs = { .values = WORDS(1, 2, 3) });
+	/* As perf prints them on s390x. */
+	assert_text(script(builder_save(b, AS_FILE), "-F", "iregs"), " ABI:2    R0:0x1   FP0:0x2    PC:0x3 \n");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -353,6 +381,8 @@ int main(void)
 		cmocka_unit_test(deferred_chains_apart),
 		cmocka_unit_test(control_characters_in_names_are_escaped),
 		cmocka_unit_test(a_namespaces_record_is_about_the_thread_in_its_body),
+		cmocka_unit_test(an_empty_result_says_why),
+		cmocka_unit_test(registers_have_the_names_of_the_recorded_machine),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }

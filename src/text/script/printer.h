@@ -73,6 +73,7 @@ struct printer {
 	struct arena arena;
 	struct out scratch;
 	uint64_t guest_samples;
+	bool saw_sample;
 
 	/* These follow the order of the lines, so they are used only when one worker prints them all. */
 	uint64_t time_origin;

@@ -26,6 +26,7 @@ static enum sift_status print_sample(void *state, const struct visit *visit, str
 	struct printer *printer = state;
 	if (visit->filtered)
 		return SIFT_OK;
+	printer->saw_sample = true;
 	if (UNLIKELY(visit->sample.mode == MODE_GUEST_KERNEL || visit->sample.mode == MODE_GUEST_USER)) {
 		printer->guest_samples++;
 		return SIFT_OK;
@@ -187,10 +188,15 @@ static enum sift_status run_printers(struct out *out, const struct script *scrip
 	};
 	enum sift_status status = session_run(session, &consumer, err);
 	uint64_t guest_samples = 0;
+	bool saw_sample = false;
 	for (uint32_t i = 0; i <= jobs; i++) {
 		guest_samples += printers[i].guest_samples;
+		saw_sample |= printers[i].saw_sample;
 		printer_free(&printers[i]);
 	}
+	if (status == SIFT_OK && !saw_sample && !records)
+		notes_add(script->recording->notes, NOTE_WARNING, "%s has no samples%s", script->recording->path,
+			  session_tally(session)->by_type[RECORD_SAMPLE] ? " that pass the filters" : "");
 	if (guest_samples)
 		notes_add(script->recording->notes, NOTE_WARNING,
 			  "left out the samples taken inside virtual machines (%" PRIu64 "), as perf does",
