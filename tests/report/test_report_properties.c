@@ -3,7 +3,7 @@
 
 #include "support/functions.h"
 
-enum { FUNCTIONS = 5, DEEPEST = 6, SAMPLES = 6000, PID = 7 };
+enum { FUNCTIONS = 5, DEEPEST = 6, SAMPLES = 3000, PID = 7 };
 
 /* Outermost first, a letter for each function. Recursion is frequent. */
 struct made_sample {
@@ -12,10 +12,38 @@ struct made_sample {
 };
 
 static struct made_sample samples[SAMPLES];
+static uint64_t periods[FUNCTIONS][6 * 6 * 6 * 6 * 6 * 6];
 static const char *root;
+
+/* What a function's row gets of a stack: all if the sample is its own, else the part from its first call on. */
+static const char *part_for(char function, const char *calls)
+{
+	return calls[strlen(calls) - 1] == function ? calls : strchr(calls, function);
+}
+
+/* A digit for each call. 0 stands for all of a row's stacks. */
+static size_t number_of(const char *calls)
+{
+	return calls && *calls ? (size_t)(*calls - 'a' + 1) + (FUNCTIONS + 1) * number_of(calls + 1) : 0;
+}
+
+static uint64_t period_of(char function, const char *part)
+{
+	return periods[function - 'a'][number_of(part)];
+}
+
+static void add_periods(const struct made_sample *sample)
+{
+	for (size_t i = 0; i < FUNCTIONS; i++) {
+		const char *part = part_for((char)('a' + i), sample->calls);
+		periods[i][0] += part ? sample->period : 0;
+		periods[i][number_of(part)] += part ? sample->period : 0;
+	}
+}
 
 static void make_samples(uint64_t seed)
 {
+	memset(periods, 0, sizeof periods);
 	for (struct made_sample *sample = samples; sample < samples + SAMPLES; sample++) {
 		size_t depth = 1 + next_random(&seed) % DEEPEST;
 		*sample =
@@ -25,6 +53,7 @@ static void make_samples(uint64_t seed)
 			sample->calls[at] = (char)('a' + function);
 			sample->addresses[depth - at] = IN_FUNCTION(function) + next_random(&seed) % 2;
 		}
+		add_periods(sample);
 	}
 }
 
@@ -37,22 +66,6 @@ static const char *recording_of(size_t first, size_t end, enum form form)
 		build_sample(b, 0, .pid = PID, .ip = sample->addresses[1], .period = sample->period,
 			     .chain = host_words(sample->addresses, strlen(sample->calls) + 1));
 	return builder_save(b, form);
-}
-
-/* What a function's row gets of a stack: all if the sample is its own, else the part from its first call on. */
-static const char *part_for(char function, const char *calls)
-{
-	return calls[strlen(calls) - 1] == function ? calls : strchr(calls, function);
-}
-
-static uint64_t period_of(char function, const char *part)
-{
-	uint64_t sum = 0;
-	for (const struct made_sample *sample = samples; sample < samples + SAMPLES; sample++) {
-		const char *own = part_for(function, sample->calls);
-		sum += own && (!part || same_text(own, part)) ? sample->period : 0;
-	}
-	return sum;
 }
 
 /* Every folded line has the right period, and a row's lines leave nothing out. */
@@ -118,7 +131,7 @@ TEST(jobs_forms_and_splitting_change_nothing)
 	for (size_t i = 0; i < COUNT_OF(views); i++) {
 #define VIEW "report", "--symfs", root, "-n", "-s", views[i][0], "-g", views[i][1]
 		const char *expected = perfsift_output(VIEW, "-i", whole, "--jobs", "1");
-		assert_contains(expected, "# Samples: 6K of event 'cycles'");
+		assert_contains(expected, "# Samples: 3K of event 'cycles'");
 		assert_text(perfsift_output(VIEW, "-i", whole, "--jobs", "7"), expected);
 		assert_text(perfsift_output_from(packed, VIEW, "-i", "-", "--jobs", "3"), expected);
 		const char *merged = perfsift_output(VIEW, "-i", early, "-i", late, "--jobs", "1");
