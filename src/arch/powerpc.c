@@ -1,7 +1,7 @@
 /* 64-bit powerpc up to POWER10, in either byte order: arithmetic and branches. */
 #include "arch/powerpc.h"
 
-enum { NOP = 0x60000000, GROUP_ENDING_NOP = 0x60420000, SPR_LINK = 8, SPR_COUNTER = 9 };
+enum { NOP = 0x60000000, GROUP_ENDING_NOP = 0x60420000, TRAP = 0x7fe00008, SPR_LINK = 8, SPR_COUNTER = 9 };
 
 /* The manual numbers bits from the top. The mask wraps around if it begins after its end. */
 static uint64_t mask_between(uint32_t begin, uint32_t end, uint32_t size)
@@ -272,6 +272,8 @@ static void decode(struct span code, bool big_endian, struct instruction *instru
 		return;
 	if (word == NOP || word == GROUP_ENDING_NOP) {
 		instruction->control = CONTROL_PADDING;
+	} else if (word == TRAP) {
+		instruction->control = CONTROL_STOP;
 	} else if (word >> 26 == PREFIX) {
 		if (take_word(code, big_endian, instruction, &suffix))
 			powerpc_decode_prefixed(word, suffix, instruction);

@@ -73,7 +73,8 @@ static void try_facts(struct query *query, struct ballot *ballot, const struct s
 					? RANK_USE
 					: rank_of_variable(query, fact->scope, fact->start, fact->end);
 		/* The frame and the image hold many things, and a pointer into them speaks of one. */
-		if (!is_region || (rank >= RANK_VISIBLE && rest->offset - fact->constant < fact->type->size))
+		uint64_t extent = fact->type->size || fact->type->kind != TYPE_ARRAY ? fact->type->size : INT64_MAX;
+		if (!is_region || (rank >= RANK_VISIBLE && rest->offset - fact->constant < extent))
 			try_target(query, ballot, fact->type, rank, rest, fact->constant);
 	}
 }

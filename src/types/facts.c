@@ -77,7 +77,8 @@ static void apply_binding(struct function *function, const struct binding *bindi
 	if (!location.value)
 		return;
 	if (location.in_memory && is_aggregate(type)) {
-		if (!sole_atom(&function->values, sum_of(&function->values, location.value), ATOM_FRAME))
+		/* Of the variables in the frame, only arrays of variable length are not known as objects. */
+		if (!type->size || !sole_atom(&function->values, sum_of(&function->values, location.value), ATOM_FRAME))
 			add_fact(function, location.value, type, binding);
 		return;
 	}

@@ -177,7 +177,7 @@ bool add_fact(struct function *function, value_id pointer, const struct data_typ
 void find_used_bits(struct function *function);
 
 /* joins.c */
-enum { MAX_ORIGINS = 8 };
+enum { MAX_ORIGINS = 16 };
 
 /* A join or choice is one of its origins plus a multiple of `stride`. */
 struct expansion {

@@ -92,11 +92,13 @@ static bool infer_access(struct function *function, uint32_t index)
 	/* An answer that undermined itself round a loop is not tried again. */
 	site->disputed |= site->type && !candidate.placement;
 	site->type = candidate.placement ? candidate.type : NULL;
-	site->outcome =
-		site->type ? ACCESS_TYPED : outcome_without_type(&query, sum_of(&function->values, site->address));
+	const struct sum *address = sum_of(&function->values, site->address);
+	site->outcome = site->type ? ACCESS_TYPED : outcome_without_type(&query, address);
 	site->fit = candidate.fit;
 
 	const struct data_type *target = target_of_member(catalog, &candidate);
+	if (site->outcome == ACCESS_CONSTANT && is_static_address(function, address))
+		target = program_import(function->program, function->unit, address->constant);
 	if (instruction->control == CONTROL_CALL) {
 		site->called = target;
 		return false;

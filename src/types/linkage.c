@@ -99,8 +99,11 @@ static bool read_relocations(struct linkage *linkage, const struct image_section
 		union table_value *value = table_put(&linkage->values, relocation.place, 0);
 		if (!kind || !value)
 			return false;
-		kind->number = 1 + (defined ? kind_of_relocation(image->machine, relocation.type) : ENTRY_UNKNOWN);
-		value->number = relocation.addend + (relocation.symbol ? symbol.address : 0);
+		enum entry_kind meant = kind_of_relocation(image->machine, relocation.type);
+		bool imports = meant == ENTRY_ADDRESS && !relocation.addend;
+		kind->number = 1 + (defined ? meant : imports ? ENTRY_IMPORT : ENTRY_UNKNOWN);
+		value->number =
+			defined ? relocation.addend + (relocation.symbol ? symbol.address : 0) : relocation.symbol;
 	}
 	return true;
 }
@@ -153,9 +156,18 @@ struct table_entry linkage_entry(const struct linkage *linkage, uint64_t address
 	struct table_entry entry = { (enum entry_kind)(kind - 1), table_get(&linkage->values, address, 0).number };
 	if (entry.kind == ENTRY_THREAD_ARGUMENT)
 		entry.value = block_offset(linkage, address + WORD);
-	if (entry.kind != ENTRY_ADDRESS)
+	if (entry.kind != ENTRY_ADDRESS && entry.kind != ENTRY_IMPORT)
 		entry.value += linkage->thread_bias;
 	return entry;
+}
+
+const char *linkage_import(const struct linkage *linkage, uint64_t address)
+{
+	struct table_entry entry = linkage_entry(linkage, address);
+	if (entry.kind != ENTRY_IMPORT)
+		return NULL;
+	struct image_symbols symbols = image_symbols(linkage->image, SHT_DYNSYM);
+	return image_symbol_at(&symbols, (size_t)entry.value).name;
 }
 
 void linkage_free(struct linkage *linkage)

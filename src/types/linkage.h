@@ -16,6 +16,7 @@ struct linkage {
 enum entry_kind {
 	ENTRY_UNKNOWN,
 	ENTRY_ADDRESS,
+	ENTRY_IMPORT,		 /* the address of another binary's symbol; the value is its number */
 	ENTRY_NUMBER,		 /* such as a distance from the thread pointer */
 	ENTRY_THREAD_ARGUMENT,	 /* given this entry, __tls_get_addr() returns the thread pointer plus the value */
 	ENTRY_THREAD_DESCRIPTOR, /* given this entry, its function returns the value */
@@ -33,6 +34,8 @@ void linkage_free(struct linkage *linkage);
 
 bool linkage_in_table(const struct linkage *linkage, uint64_t address);
 struct table_entry linkage_entry(const struct linkage *linkage, uint64_t address);
+/* The name of what an entry imports, or NULL. */
+const char *linkage_import(const struct linkage *linkage, uint64_t address);
 /* Whether the address lies in a section that the program may write. */
 bool linkage_is_writable(const struct linkage *linkage, uint64_t address);
 /* Whether it lies in any section. */

@@ -87,14 +87,14 @@ static void fit_members(struct search *search, const struct data_type *type, uin
 		int order = compare_fits(&trial, &best);
 		if (order > 0)
 			best = trial;
+		else if (!order && type->kind == TYPE_UNION && best.leaf &&
+			 (!trial.leaf || !same_layout(best.leaf, trial.leaf)))
+			best.leaf = NULL;
 		tied = order ? tied && order < 0 : trial.quality != FIT_NONE;
 	}
 	/* A union without a name cannot stand for its members, so the first one does. */
-	if (tied && type->kind == TYPE_UNION) {
-		best.leaf = NULL;
-		if (!fit->depth || fit->path[fit->depth - 1]->name[0])
-			best.depth = fit->depth;
-	}
+	if (tied && type->kind == TYPE_UNION && (!fit->depth || fit->path[fit->depth - 1]->name[0]))
+		best.depth = fit->depth;
 	/* Bit-fields share this byte, and nothing tells which one is read. */
 	if (tied && probe->is_read && best.depth && best.path[best.depth - 1]->bit_count)
 		return;

@@ -27,7 +27,7 @@ struct fit {
 	uint32_t affinity;	      /* tells apart members of equal width */
 	bool past_first;	      /* the offset lies beyond the first element of an array that is stepped through */
 	uint64_t offset;	      /* with those elements taken out */
-	const struct data_type *leaf; /* NULL if the members of a union fit equally well */
+	const struct data_type *leaf; /* NULL if union members of different types fit equally well */
 	const struct data_member *path[MAX_PATH];
 	uint32_t depth;
 };

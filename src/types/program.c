@@ -32,6 +32,13 @@ static bool operand_of(Dwarf_Attribute *attribute, Dwarf_Op *operation, uint64_t
 	}
 }
 
+static const char *symbol_name_of(Dwarf_Die *die)
+{
+	Dwarf_Attribute attribute;
+	const char *linkage_name = dwarf_formstring(dwarf_attr_integrate(die, DW_AT_linkage_name, &attribute));
+	return linkage_name ? linkage_name : dwarf_diename(die);
+}
+
 /* A symbol is "name", or "name.3" in a function, or "_ZL4name" if it is static in C++. */
 static bool is_symbol_of(const char *symbol, const char *name)
 {
@@ -43,14 +50,12 @@ static bool is_symbol_of(const char *symbol, const char *name)
 /* By the one symbol of the variable's name and size. */
 static bool thread_offset_by_name(const struct program *program, Dwarf_Die *die, uint64_t *offset)
 {
-	Dwarf_Attribute attribute;
 	Dwarf_Die type;
 	Dwarf_Word size;
 	size_t matches = 0;
 	if (!program->thread_symbols.count || dwarf_hasattr(die, DW_AT_abstract_origin))
 		return false;
-	const char *linkage_name = dwarf_formstring(dwarf_attr_integrate(die, DW_AT_linkage_name, &attribute));
-	const char *name = linkage_name ? linkage_name : dwarf_diename(die);
+	const char *name = symbol_name_of(die);
 	vec_each(symbol, &program->thread_symbols) {
 		if (!name || !is_symbol_of(symbol->name, name) || !referenced_die(die, DW_AT_type, &type) ||
 		    dwarf_aggregate_size(&type, &size) != 0 || size != symbol->size)
@@ -128,6 +133,9 @@ static bool add_call(struct die_index *index, Dwarf_Die *die, bool standard)
 static bool add_die(const struct walk *walk, Dwarf_Die *die, int tag)
 {
 	struct die_index *index = walk->index;
+	if (tag == DW_TAG_variable && !walk->skims && dwarf_hasattr(die, DW_AT_declaration) &&
+	    !vec_append(&index->externals, *die))
+		return false;
 	if (tag == DW_TAG_variable)
 		return add_variable(walk->program, index, die);
 	if (tag == DW_TAG_call_site || tag == DW_TAG_GNU_call_site)
@@ -255,6 +263,17 @@ struct static_variable program_variable(struct program *program, const struct di
 	return variable_in(program, skim_all_units(program), address, thread_local);
 }
 
+const struct data_type *program_import(struct program *program, const struct die_index *unit, uint64_t entry)
+{
+	const char *wanted = linkage_import(&program->linkage, entry);
+	for (size_t i = 0; wanted && i < unit->externals.count; i++) {
+		const char *name = symbol_name_of(&unit->externals.items[i]);
+		if (name && same_text(name, wanted))
+			return catalog_type_of(&program->catalog, &unit->externals.items[i]);
+	}
+	return NULL;
+}
+
 static void free_index(struct die_index *index)
 {
 	vec_free(&index->dies);
@@ -262,6 +281,7 @@ static void free_index(struct die_index *index)
 	vec_free(&index->variables);
 	vec_free(&index->thread_variables);
 	vec_free(&index->structs);
+	vec_free(&index->externals);
 	vec_free(&index->calls);
 	table_free(&index->calls_by_return);
 }

@@ -18,6 +18,7 @@ struct die_index {
 	struct dies dies; /* the maps' values are places in here */
 	struct range_map functions, variables, thread_variables;
 	struct dies structs;
+	struct dies externals; /* declarations of variables */
 	VEC(struct call_site) calls;
 	struct table calls_by_return; /* their places plus one */
 	bool built;
@@ -54,3 +55,5 @@ bool program_function(struct program *program, uint64_t address, Dwarf_Die *func
 /* The variable that covers an address, or an offset in the thread-local block. It is sought in `unit` first. */
 struct static_variable program_variable(struct program *program, const struct die_index *unit, uint64_t address,
 					bool thread_local);
+/* The type that a unit declares for the variable whose address a GOT or TOC entry imports, or NULL. */
+const struct data_type *program_import(struct program *program, const struct die_index *unit, uint64_t entry);

@@ -7,19 +7,21 @@ static const char source[] =
 	"struct long_body { struct head head; long length; };\n"
 	"struct wide_body { struct head head; long width; };\n"
 	"struct cell { long key; char pad[64]; unsigned a : 3, b : 5; union { long x, y; } twin; };\n"
-	"struct long_body one; struct wide_body other;\n"
+	"struct long_body one; struct wide_body other; extern struct head imported;\n"
+	"void *use(void) { return &imported; }\n"
 	"#define AT(name, code) __asm__ volatile(#name \": \" code);\n"
 	"void f(struct cell *c, struct head *h, long *n) {\n"
 	"	AT(key, \"mov (%rdi),%rax\") AT(twin, \"mov 80(%rdi),%rax\") AT(bit, \"testb $8,72(%rdi)\")\n"
 	"	AT(any_bit, \"cmpb $0,72(%rdi)\") AT(padding, \"movl $0,4(%rsi)\") AT(cast, \"mov 16(%rsi),%rax\")\n"
 	"	AT(scalar, \"mov 24(%rdx),%rax\") AT(push, \"push %rax\") AT(sum, \"add %rax,%rax\")\n"
+	"	AT(entry, \"mov imported@GOTPCREL(%rip),%rax\") AT(import, \"mov 8(%rax),%rax\")\n"
 	"}\n";
 
 static const char *library(void)
 {
 	static const char *path;
 	return path = path ? path
-			   : compile("x86_64-linux-gnu-gcc", "cells.c", source, "-O2", "-g", "-shared", "-nostdlib");
+			   : compile("x86_64-linux-gnu-gcc", "cells.c", source, "-O2", "-g", "-fPIC", "-shared", "-nostdlib");
 }
 
 /* The nth label gets n samples, each of weight 10. */
@@ -72,6 +74,12 @@ TEST(what_cannot_be_told_apart_is_not_guessed)
 		    "9 (unknown)\n1 struct cell +0x50 (twin)\n");
 }
 
+TEST(another_binarys_variable_has_its_declared_type)
+{
+	assert_text(rows(recording(library(), STRINGS("entry", "import")), "-s", "typeoff"),
+		    "66.67% struct head +0x8 (link)\n33.33% (unknown)\n");
+}
+
 TEST(the_binary_may_be_under_symfs)
 {
 	const char *moved = write_bytes(temp_path("moved"), read_bytes(library()));
@@ -118,6 +126,7 @@ int main(void)
 		cmocka_unit_test(offsets_nest_under_their_type),
 		cmocka_unit_test(memory_mode_sums_latency_by_member),
 		cmocka_unit_test(what_cannot_be_told_apart_is_not_guessed),
+		cmocka_unit_test(another_binarys_variable_has_its_declared_type),
 		cmocka_unit_test(the_binary_may_be_under_symfs),
 		cmocka_unit_test(a_binary_without_dwarf_is_named),
 		cmocka_unit_test(damaged_code_and_dwarf_are_survived),

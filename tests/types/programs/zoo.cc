@@ -72,6 +72,17 @@ KEEP Keeper &keeper_of(Cat *cat) { FENCE(); return *cat->keeper; }
 KEEP long returned_reference(Cat *cat) {
 	return keeper_of(cat).wage * 3;                 /* @ Keeper: wage */
 }
+/* Named as in the standard library, whose insides give way to the struct that holds them. */
+struct Counter {
+	long _M_value;
+	__attribute__((always_inline)) void add() {
+#ifdef __OPTIMIZE__
+		_M_value++;                             /* @ struct Cage: visits._M_value */
+#endif
+	}
+};
+struct Cage { int number; Counter visits; };
+KEEP void visit(Cage *cage) { cage->visits.add(); }
 KEEP long lambda(Keeper *keepers, int n) {
 	auto wage_of = [keepers](int i) KEEP {
 		Keeper *all = keepers;
