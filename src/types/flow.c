@@ -5,7 +5,7 @@
 #include "types/function.h"
 
 /* Details of opaque atoms: a register's number plus one of these. */
-enum { ON_ENTRY = 1 << 8, FROM_STEP = 1 << 9, STACK_ALIGNMENT = 16 };
+enum { ON_ENTRY = 1 << 8, FROM_STEP = 1 << 9, AT_JOIN = 1 << 10, STACK_ALIGNMENT = 16 };
 
 value_id register_value(const struct function *function, const struct state *state, uint64_t reg)
 {
@@ -284,7 +284,7 @@ static void fresh_state(struct function *function, struct state *state, uint32_t
 static value_id join(struct function *function, uint32_t block, uint32_t location)
 {
 	if (location == function->abi->stack_pointer)
-		return value_of_atom(&function->values, ATOM_FRAME, block, LOCATION_COUNT * 4);
+		return value_of_atom(&function->values, ATOM_FRAME, block, AT_JOIN);
 	return value_of_atom(&function->values, ATOM_JOIN, block, location);
 }
 

@@ -21,7 +21,8 @@ static const char *library(void)
 {
 	static const char *path;
 	return path = path ? path
-			   : compile("x86_64-linux-gnu-gcc", "cells.c", source, "-O2", "-g", "-fPIC", "-shared", "-nostdlib");
+			   : compile("x86_64-linux-gnu-gcc", "cells.c", source, "-O2", "-g", "-fPIC", "-shared",
+				     "-nostdlib");
 }
 
 /* The nth label gets n samples, each of weight 10. */

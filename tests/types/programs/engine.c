@@ -58,9 +58,9 @@ KEEP long through_global(int i) {
 		[i].distance * 3;                       /* @ struct vertex: distance */
 }
 KEEP long look_up(struct dictionary *d, unsigned hash) {
-	struct entry *e = d->heads[hash % 61];          /* @ struct dictionary: heads */
+	struct entry *e = d->heads[hash % 61]; SETTLE(e); /* @ struct dictionary: heads */
 	while (e && e->hash != hash)                    /* @ struct entry: hash */
-		e = e->chain;                           /* @ struct entry: chain */
+		{ e = e->chain; SETTLE(e); }            /* @ struct entry: chain */
 	return e ? e->value : 0;                        /* @ struct entry: value */
 }
 KEEP void sift_up(struct heap *h, int i, long priority) {
