@@ -20,6 +20,7 @@ struct tallier {
 
 	struct traces traces;
 	VEC(struct census_moment) moments;
+	struct time_slots slots;
 	uint64_t start, end;
 	VEC(uint64_t) scratch;
 
@@ -111,6 +112,10 @@ static enum sift_status count_sample(void *state, const struct visit *visit, str
 	if (tallier->options->moments)
 		TRY_ALLOC(vec_append(&tallier->moments,
 				     (struct census_moment){ sample->time, sample->period, visit->sequence, id }),
+			  err);
+	if (tallier->options->slots)
+		TRY_ALLOC(time_slots_add(&tallier->slots, (struct time_slot){ sample->time, 1, sample->period, id },
+					 tallier->end - MIN(tallier->start, tallier->end)),
 			  err);
 	return tallier->also ? tallier->also->sample(tallier->also_state, visit, text, err) : SIFT_OK;
 }
@@ -282,6 +287,19 @@ static bool merge_moments(struct merger *merger)
 	return true;
 }
 
+static bool merge_slots(struct merger *merger)
+{
+	vec_each(tallier, &merger->talliers) {
+		vec_each(slot, &tallier->slots.list) {
+			slot->stack = tallier->merged.items[slot->stack];
+			if (!vec_append(&merger->census->slots, *slot))
+				return false;
+		}
+		time_slots_free(&tallier->slots);
+	}
+	return true;
+}
+
 static bool merge_event(struct merger *merger, const struct event *event)
 {
 	__auto_type events = &merger->census->events;
@@ -310,7 +328,7 @@ static bool merge(struct merger *merger, const struct recording *recording)
 			return false;
 	return vec_append(&merger->census->inputs, input) &&
 	       vec_extend_to(&merger->locations, session_frame_count(merger->session)) && merge_traces(merger) &&
-	       merge_moments(merger) && !merger->failed;
+	       merge_moments(merger) && merge_slots(merger) && !merger->failed;
 }
 
 static void merger_free(struct merger *merger)
@@ -318,6 +336,7 @@ static void merger_free(struct merger *merger)
 	vec_each(tallier, &merger->talliers) {
 		traces_free(&tallier->traces);
 		vec_free(&tallier->moments);
+		time_slots_free(&tallier->slots);
 		vec_free(&tallier->scratch);
 		vec_free(&tallier->stand_ins);
 		interner_free(&tallier->locations);
@@ -359,6 +378,7 @@ void census_free(struct census *census)
 	interner_free(&census->stacks);
 	vec_free(&census->counts);
 	vec_free(&census->moments);
+	vec_free(&census->slots);
 	interner_free(&census->texts);
 	out_free(&census->scratch);
 }

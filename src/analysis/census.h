@@ -7,6 +7,7 @@
  */
 #pragma once
 
+#include "analysis/time_slots.h"
 #include "session/session.h"
 
 struct census_options {
@@ -15,6 +16,7 @@ struct census_options {
 	bool addresses;	   /* each address is a location of its own, with source lines; else a function's are one */
 	bool threads;	   /* threads are told apart; else those of one name are one, with pid and tid -1 */
 	bool moments;	   /* keep the time of each sample */
+	bool slots;	   /* keep sums by slot of time */
 };
 
 struct census_input {
@@ -89,6 +91,7 @@ struct census {
 	struct interner threads, binaries, functions, locations, stacks; /* read them with the calls below */
 	VEC(struct census_count) counts;				 /* by stack */
 	VEC(struct census_moment) moments;				 /* input after input, as delivered */
+	VEC(struct time_slot) slots; /* in any order, none wider than time_slot_width() of its input */
 
 	struct interner texts;
 	struct out scratch;

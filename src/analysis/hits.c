@@ -54,23 +54,15 @@ static bool take_counts(struct hits *hits, const struct hit_counter *counter)
 	return true;
 }
 
-static void sort_and_sum(struct hits *hits)
+static void add_hit(struct hit_count *sum, const struct hit_count *part)
 {
-	size_t kept = 0;
-	vec_sort(&hits->list, compare_hits);
-	vec_each(hit, &hits->list) {
-		if (kept && !compare_hits(hit, &hits->list.items[kept - 1]))
-			event_total_add(&hits->list.items[kept - 1].total, hit->total);
-		else
-			hits->list.items[kept++] = *hit;
-	}
-	hits->list.count = kept;
+	event_total_add(&sum->total, part->total);
 }
 
 bool hits_merge(struct hits *hits, const struct hit_counter *counter)
 {
 	bool taken = take_counts(hits, counter);
-	sort_and_sum(hits);
+	vec_sort_and_join(&hits->list, compare_hits, add_hit);
 	return taken;
 }
 
@@ -92,7 +84,7 @@ enum sift_status hits_collect(struct hits *hits, struct session *session, struct
 			status = no_memory(err);
 		hit_counter_free(counter);
 	}
-	sort_and_sum(hits);
+	vec_sort_and_join(&hits->list, compare_hits, add_hit);
 	return status;
 }
 

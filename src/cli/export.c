@@ -117,7 +117,7 @@ static const struct format formats[] = {
 	  { ".html", ".htm" },
 	  true,
 	  export_page,
-	  .needs = { .inlines = true, .threads = true, .moments = true } },
+	  .needs = { .inlines = true, .threads = true, .slots = true } },
 	{ "folded", { ".folded", ".collapsed" }, false, export_census, write_folded },
 	{ "pprof",
 	  { ".pprof", ".pb.gz", ".pprof.gz" },
@@ -216,8 +216,7 @@ enum sift_status command_export(struct run *run, int argc, char **argv, struct s
 	TRY_ALLOC(!request.baseline || vec_append(&run->inputs, request.baseline), err);
 	TRY(check_output(&request, err));
 	run->options.keep_exited = true;
-	/* The table of samples gives addresses as they were recorded. */
-	run->options.exact_call_sites = request.format->run != export_parquet;
+	run->options.exact_call_sites = true;
 
 	enum sift_status status = whole_file_open(&request.file, request.output, err);
 	if (status == SIFT_OK)

@@ -109,7 +109,6 @@ static bool show_progress(void *context, uint64_t done, uint64_t total)
 
 enum sift_status run_start_session(struct run *run, struct sift_error *err)
 {
-	TRY(symbol_options_check(&run->options.symbols, err));
 	if (!run->options.progress && isatty(STDERR_FILENO)) {
 		run->options.progress = show_progress;
 		run->options.progress_context = run;

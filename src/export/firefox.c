@@ -176,23 +176,14 @@ static uint32_t node_of(struct timeline *timeline, uint32_t stack_id)
 	return index;
 }
 
-/* An array with the value of `write`, which may use `i`, for each of `count` rows. */
-#define COLUMN(key, count, write)                                                                                      \
-	do {                                                                                                           \
-		json_open_array(json, key);                                                                            \
-		for (size_t i = 0; i < (count); i++)                                                                   \
-			write;                                                                                         \
-		json_close_array(json);                                                                                \
-	} while (0)
-
 static void write_nulls(struct json *json, const char *key, size_t count)
 {
-	COLUMN(key, count, json_text(json, NULL, NULL));
+	JSON_COLUMN(json, key, count, json_text(json, NULL, NULL));
 }
 
 static void write_copies(struct json *json, const char *key, size_t count, int64_t value)
 {
-	COLUMN(key, count, json_signed(json, NULL, value));
+	JSON_COLUMN(json, key, count, json_signed(json, NULL, value));
 }
 
 static void open_table(struct json *json, const char *key, size_t length)
@@ -207,12 +198,12 @@ static void write_samples(struct timeline *timeline, const struct track *track, 
 	const struct tick *ticks = track->ticks.items;
 	size_t count = track->ticks.count;
 	open_table(json, "samples", count);
-	COLUMN("stack", count, json_unsigned(json, NULL, node_of(timeline, ticks[i].stack)));
-	COLUMN("time", count, json_nanoseconds(json, NULL, ticks[i].time));
-	COLUMN("weight", count, json_unsigned(json, NULL, ticks[i].period));
+	JSON_COLUMN(json, "stack", count, json_unsigned(json, NULL, node_of(timeline, ticks[i].stack)));
+	JSON_COLUMN(json, "time", count, json_nanoseconds(json, NULL, ticks[i].time));
+	JSON_COLUMN(json, "weight", count, json_unsigned(json, NULL, ticks[i].period));
 	json_text(json, "weightType", "samples");
 	if (event->nanoseconds && !event->off_cpu)
-		COLUMN("threadCPUDelta", count, json_unsigned(json, NULL, ticks[i].period));
+		JSON_COLUMN(json, "threadCPUDelta", count, json_unsigned(json, NULL, ticks[i].period));
 	json_close_object(json);
 }
 
@@ -247,10 +238,10 @@ static void write_stack_table(struct timeline *timeline)
 	const struct interner nodes = timeline->tables.nodes;
 	size_t count = nodes.entries.count;
 	open_table(json, "stackTable", count);
-	COLUMN("prefix", count, write_prefix(json, entry_at(struct node, nodes, i).prefix));
-	COLUMN("frame", count, json_unsigned(json, NULL, entry_at(struct node, nodes, i).frame));
-	COLUMN("category", count,
-	       json_unsigned(json, NULL, category_of(timeline, entry_at(struct node, nodes, i).frame)));
+	JSON_COLUMN(json, "prefix", count, write_prefix(json, entry_at(struct node, nodes, i).prefix));
+	JSON_COLUMN(json, "frame", count, json_unsigned(json, NULL, entry_at(struct node, nodes, i).frame));
+	JSON_COLUMN(json, "category", count,
+		    json_unsigned(json, NULL, category_of(timeline, entry_at(struct node, nodes, i).frame)));
 	write_copies(json, "subcategory", count, 0);
 	json_close_object(json);
 }
@@ -261,9 +252,10 @@ static void write_frame_table(struct timeline *timeline)
 	const struct interner frames = timeline->tables.frames;
 	size_t count = frames.entries.count;
 	open_table(json, "frameTable", count);
-	COLUMN("func", count, json_unsigned(json, NULL, entry_at(struct track_frame, frames, i).function));
-	COLUMN("inlineDepth", count, json_unsigned(json, NULL, entry_at(struct track_frame, frames, i).inline_depth));
-	COLUMN("category", count, json_unsigned(json, NULL, category_of(timeline, i)));
+	JSON_COLUMN(json, "func", count, json_unsigned(json, NULL, entry_at(struct track_frame, frames, i).function));
+	JSON_COLUMN(json, "inlineDepth", count,
+		    json_unsigned(json, NULL, entry_at(struct track_frame, frames, i).inline_depth));
+	JSON_COLUMN(json, "category", count, json_unsigned(json, NULL, category_of(timeline, i)));
 	write_copies(json, "subcategory", count, 0);
 	write_copies(json, "address", count, -1);
 	write_copies(json, "innerWindowID", count, 0);
@@ -290,10 +282,10 @@ static void write_function_table(struct timeline *timeline)
 	struct json *json = &timeline->json;
 	size_t count = timeline->tables.functions.entries.count;
 	open_table(json, "funcTable", count);
-	COLUMN("name", count, json_unsigned(json, NULL, function_name_index(timeline, i)));
-	COLUMN("resource", count, json_unsigned(json, NULL, resource_of(timeline, i)));
-	COLUMN("isJS", count, json_bool(json, NULL, false));
-	COLUMN("relevantForJS", count, json_bool(json, NULL, false));
+	JSON_COLUMN(json, "name", count, json_unsigned(json, NULL, function_name_index(timeline, i)));
+	JSON_COLUMN(json, "resource", count, json_unsigned(json, NULL, resource_of(timeline, i)));
+	JSON_COLUMN(json, "isJS", count, json_bool(json, NULL, false));
+	JSON_COLUMN(json, "relevantForJS", count, json_bool(json, NULL, false));
 	write_nulls(json, "fileName", count);
 	write_nulls(json, "lineNumber", count);
 	write_nulls(json, "columnNumber", count);
@@ -311,8 +303,8 @@ static void write_resource_table(struct timeline *timeline)
 	struct json *json = &timeline->json;
 	size_t count = timeline->tables.resources.entries.count;
 	open_table(json, "resourceTable", count);
-	COLUMN("lib", count, json_unsigned(json, NULL, entry_at(uint32_t, timeline->tables.resources, i)));
-	COLUMN("name", count, json_unsigned(json, NULL, resource_name_index(timeline, i)));
+	JSON_COLUMN(json, "lib", count, json_unsigned(json, NULL, entry_at(uint32_t, timeline->tables.resources, i)));
+	JSON_COLUMN(json, "name", count, json_unsigned(json, NULL, resource_name_index(timeline, i)));
 	write_nulls(json, "host", count);
 	write_copies(json, "type", count, RESOURCE_LIBRARY);
 	json_close_object(json);
@@ -377,7 +369,7 @@ static bool write_track(struct timeline *timeline, size_t index)
 	for (size_t i = 0; i < COUNT_OF(writers) && !timeline->failed; i++)
 		writers[i](timeline);
 	const __auto_type texts = &timeline->tables.texts.entries;
-	COLUMN("stringArray", texts->count, json_text(json, NULL, (const char *)texts->items[i].data));
+	JSON_COLUMN(json, "stringArray", texts->count, json_text(json, NULL, (const char *)texts->items[i].data));
 	write_empty_table(json, "markers",
 			  (const char *const[]){ "data", "name", "startTime", "endTime", "phase", "category", NULL });
 	write_empty_table(json, "nativeSymbols",

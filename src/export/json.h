@@ -25,3 +25,12 @@ void json_signed(struct json *json, const char *key, int64_t value);
 /* Writes a time in milliseconds, with all six decimals. */
 void json_nanoseconds(struct json *json, const char *key, uint64_t nanoseconds);
 void json_bool(struct json *json, const char *key, bool value);
+
+/* An array that runs `write`, which may use `i`, for each of `count` rows. */
+#define JSON_COLUMN(json, key, count, write)                                                                           \
+	do {                                                                                                           \
+		json_open_array(json, key);                                                                            \
+		for (size_t i = 0; i < (count); i++)                                                                   \
+			write;                                                                                         \
+		json_close_array(json);                                                                                \
+	} while (0)

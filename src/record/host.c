@@ -1,7 +1,5 @@
 #include "record/host.h"
 
-#include <errno.h>
-#include <fcntl.h>
 #include <glob.h>
 #include <limits.h>
 #include <linux/perf_event.h>
@@ -11,8 +9,7 @@
 #include <sys/utsname.h>
 
 #include "file/writer.h"
-
-enum { READ_STEP = 16 * 1024 };
+#include "symbols/files.h"
 
 #define FORMAT_PATH(path, host, format)                                                                                \
 	char path[PATH_MAX];                                                                                           \
@@ -61,19 +58,11 @@ bool host_accepts(const struct host *host, struct attr attr)
 	return fd >= 0;
 }
 
-/* These files do not know their own size. */
 static struct span read_path(struct host *host, const char *path)
 {
-	AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC);
-	AUTO(out_free) struct out bytes = { 0 };
-	while (fd >= 0 && out_room(&bytes, READ_STEP)) {
-		ssize_t got = TEMP_FAILURE_RETRY(read(fd, bytes.data + bytes.size, READ_STEP));
-		if (got <= 0)
-			break;
-		bytes.size += (size_t)got;
-	}
-	const uint8_t *copy = bytes.size ? arena_copy(&host->arena, bytes.data, bytes.size) : NULL;
-	return copy ? (struct span){ copy, bytes.size } : (struct span){ (const uint8_t *)"", 0 };
+	AUTO_BLOB struct blob file = read_regular_file(path);
+	const uint8_t *copy = file.size ? arena_copy(&host->arena, file.data, file.size) : NULL;
+	return copy ? (struct span){ copy, file.size } : (struct span){ (const uint8_t *)"", 0 };
 }
 
 struct span host_bytes(struct host *host, const char *format, ...)

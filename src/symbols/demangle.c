@@ -2,7 +2,9 @@
 
 #include <ctype.h>
 #include <libiberty/demangle.h>
+#include <setjmp.h>
 
+#include "base/out.h"
 #include "base/util.h"
 
 static bool is_ocaml(const char *name)
@@ -31,9 +33,40 @@ static char *demangle_ocaml(const char *name)
 	return readable;
 }
 
+struct spelling {
+	struct out text;
+	jmp_buf too_long;
+};
+
+/* Parts of a name may refer to earlier ones, so a short name can stand for terabytes. Only a jump stops libiberty. */
+static void take_piece(const char *piece, size_t size, void *context)
+{
+	struct spelling *spelling = context;
+	out_bytes(&spelling->text, piece, size);
+	if (spelling->text.size > MAX_DEMANGLED_SIZE || spelling->text.failure)
+		longjmp(spelling->too_long, 1);
+}
+
+/* Rust's older names are valid C++ names too, so Rust comes first. */
+static bool spell(const char *name, struct spelling *spelling)
+{
+	if (setjmp(spelling->too_long))
+		return false;
+	if (rust_demangle_callback(name, DMGL_PARAMS, take_piece, spelling))
+		return true;
+	spelling->text.size = 0;
+	return cplus_demangle_v3_callback(name, DMGL_PARAMS, take_piece, spelling);
+}
+
 char *demangle(const char *name)
 {
 	if (is_ocaml(name))
 		return demangle_ocaml(name);
-	return name[0] == '_' ? cplus_demangle(name, DMGL_AUTO | DMGL_PARAMS) : NULL;
+	if (name[0] != '_')
+		return NULL;
+	struct spelling spelling;
+	spelling.text = (struct out){ 0 };
+	char *readable = spell(name, &spelling) ? strdup(out_string(&spelling.text)) : NULL;
+	out_free(&spelling.text);
+	return readable;
 }

@@ -1,4 +1,9 @@
 #pragma once
 
-/* The readable form of a C++, Rust or OCaml name, without a Rust name's hash, from malloc(). NULL for other names. */
+enum { MAX_DEMANGLED_SIZE = 1 << 20 };
+
+/*
+ * The readable form of a C++, Rust or OCaml name, without a Rust name's hash, from malloc(). NULL for other names,
+ * and for a C++ or Rust name that would grow past MAX_DEMANGLED_SIZE.
+ */
 char *demangle(const char *name);

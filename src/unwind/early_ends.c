@@ -58,6 +58,11 @@ static int compare_counts(const void *left, const void *right)
 	return a->count != b->count ? COMPARE(b->count, a->count) : compare_causes(a, b);
 }
 
+static void add_summary(struct summary *sum, const struct summary *part)
+{
+	sum->count += part->count;
+}
+
 bool early_ends_note(const struct early_ends *ends, struct notes *notes)
 {
 	AUTO_VEC VEC(struct summary) list = { 0 };
@@ -71,15 +76,7 @@ bool early_ends_note(const struct early_ends *ends, struct notes *notes)
 	}
 
 	/* Several objects may have one path. */
-	vec_sort(&list, compare_causes);
-	size_t kept = 0;
-	vec_each(summary, &list) {
-		if (kept && compare_causes(summary, &list.items[kept - 1]) == 0)
-			list.items[kept - 1].count += summary->count;
-		else
-			list.items[kept++] = *summary;
-	}
-	list.count = kept;
+	vec_sort_and_join(&list, compare_causes, add_summary);
 
 	vec_sort(&list, compare_counts);
 	vec_each(summary, &list)

@@ -60,7 +60,7 @@ TEST(duckdb_reads_lists_nulls_and_odd_names)
 		     .branches = BRANCHES(b, { 0x1000, 0x2000, .mispredicted = true, .cycles = 3 }, { 8, 0x1000 }));
 	const char *path = export_to("a.parquet", "-i", builder_save(b, AS_FILE), "--symfs", shop_root());
 	assert_text(duckdb(textf("select stack[2], stack_ip from '%s' where period in (4, 5)", path)),
-		    ODD_NAME "|[16384, 20481, 4097]\nNULL|[131080, 589824, 4097]\n");
+		    ODD_NAME "|[16384, 20480, 4096]\nNULL|[131080, 589824, 4096]\n");
 	assert_text(duckdb(textf("select ip, b.from_sym, b.to_ip, b.mispredicted, b.cycles "
 				 "from (select ip, unnest(brstack) b from '%s' where ip > 1e19)",
 				 path)),

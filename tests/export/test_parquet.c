@@ -67,7 +67,7 @@ TEST(each_sample_is_a_row)
 		       { "cpu", "0" }, { "mode", "user" }, { "dso", "/lib/gone.so" }, { "dsoff", "8" },
 		       { "build_id", "0102030405060708090a0b0c0d0e0f1011121314" },
 		       { "stack_dso" ITEMS, "[/lib/gone.so, NULL, /tmp/perf-10.map]" },
-		       { "stack_ip" ITEMS, "[20008, 90000, 1001]" }, { "tod", "NULL" }, { "addr", "NULL" },
+		       { "stack_ip" ITEMS, "[20008, 90000, 1000]" }, { "tod", "NULL" }, { "addr", "NULL" },
 		       { "weight", "NULL" }, { "data_src", "NULL" }, { "issue_lat", "NULL" }, { "taken", "NULL" },
 		       { "brstack" ITEMS ".from_ip", "NULL" });
 }

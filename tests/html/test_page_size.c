@@ -85,7 +85,7 @@ TEST(too_many_cells_make_time_coarser_and_keep_the_sums)
 		intern(&census.stacks, (uint32_t[]){ 0, 0, 1, stack }, 4 * sizeof(uint32_t));
 		assert_true(vec_append(&tree.ends, stack));
 		for (uint64_t time = 0; time < TIMES; time++)
-			assert_true(vec_append(&census.moments, (struct census_moment){ time, time, .stack = stack }));
+			assert_true(vec_append(&census.slots, (struct time_slot){ time, 1, time, stack }));
 	}
 	assert_true(cells_build(&cells, &census, (struct profile_extent){ .inputs = 1, .stacks = STACKS }, &tree));
 	assert_true(cells.coarsened && cells.slices == TIMES / 2 && cells.slice_time == 2);
@@ -94,12 +94,37 @@ TEST(too_many_cells_make_time_coarser_and_keep_the_sums)
 		assert_true(cell->samples == 2 && cell->period == 4U * cell->slice + 1);
 }
 
+TEST(slots_stay_few_and_keep_the_sums_in_any_order)
+{
+	enum { STACKS = 3, SAMPLES = 200000, START = 123456789, GAP = 1000, WIDTH = 500000 };
+	for (uint64_t seed = 3, stride = 1; stride <= 7919; stride *= 7919) {
+		AUTO(time_slots_free) struct time_slots slots = { 0 };
+		uint64_t periods[STACKS][MOST_TIME_SLOTS + 1] = { 0 }, samples = 0, last = START;
+		for (uint64_t i = 0; i < SAMPLES; i++) {
+			struct time_slot sample = { START + i * stride % SAMPLES * GAP, 1, next_random(&seed) % 100,
+						    i % STACKS };
+			last = MAX(last, sample.time);
+			periods[sample.stack][sample.time / WIDTH - START / WIDTH] += sample.period;
+			assert_true(time_slots_add(&slots, sample, last - START));
+			assert_true(slots.list.count < SAMPLES / 8);
+		}
+		assert_int_equal(time_slot_width(last - START), WIDTH);
+		vec_each(slot, &slots.list) {
+			periods[slot->stack][slot->time / WIDTH - START / WIDTH] -= slot->period;
+			samples += slot->samples;
+		}
+		assert_int_equal(samples, SAMPLES);
+		assert_memory_equal(periods, (uint64_t[STACKS][MOST_TIME_SLOTS + 1]){ 0 }, sizeof periods);
+	}
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(random_stacks_give_the_figures_of_report_for_any_number_of_jobs),
 		cmocka_unit_test(pruning_is_labelled_and_leaves_self_exact),
 		cmocka_unit_test(too_many_cells_make_time_coarser_and_keep_the_sums),
+		cmocka_unit_test(slots_stay_few_and_keep_the_sums_in_any_order),
 	};
 	return cmocka_run_group_tests(tests, NULL, chromium_quit);
 }

@@ -80,6 +80,28 @@ TEST(names_are_demangled_unless_that_is_turned_off)
 	assert_contains(names_in(path, "--no-demangle").out, "_ZN2ns5Shape4areaEi+0x0\n_ZN4core3fmt5write17h");
 }
 
+TEST(a_name_that_would_grow_without_bound_stays_mangled)
+{
+	/* Each parameter is a pair of the one before, so the last has 2^36 parts. */
+	const char *name = "_Z1f4pairIiiE";
+	for (const char *digit = "0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ"; *digit; digit++)
+		name = textf("%sS_IS%c_S%c_E", name, *digit, *digit);
+	const char *source =
+		textf(".text\n.set %s, huge\n.set %.23s, small\n%s", name, name, FUNCTION("huge") FUNCTION("small"));
+	const char *program = compile("gcc", "demo.s", source, "-nostdlib", "-Wl,-e,0", "-static");
+	tool_output("objcopy", "-N", "huge", "-N", "small", program);
+	uint64_t at = elf_symbol_address(program, name);
+	assert_text(names_in(recording_of(program, 0, WORDS(at, at + 64))).out,
+		    textf("%s+0x0\nf(pair<int, int>, pair<pair<int, int>, pair<int, int> >)+0x0\n", name));
+}
+
+TEST(without_a_line_the_offset_is_from_the_start_of_the_function)
+{
+	const char *program = assemble(FUNCTION("first") FUNCTION("second"), "-static");
+	const char *path = recording_of(program, 0, WORDS(elf_symbol_address(program, "second") + 32));
+	assert_contains(perfsift_output("report", "-i", path, "-s", "srcline"), " second+32\n");
+}
+
 TEST(exported_names_fill_the_gaps_of_a_thinned_symbol_table)
 {
 	const char *program = assemble(FUNCTION("kept") FUNCTION("dropped"), "-shared");
@@ -143,6 +165,8 @@ int main(void)
 		cmocka_unit_test(the_best_alias_wins),
 		cmocka_unit_test(a_label_names_code_only_outside_functions),
 		cmocka_unit_test(names_are_demangled_unless_that_is_turned_off),
+		cmocka_unit_test(a_name_that_would_grow_without_bound_stays_mangled),
+		cmocka_unit_test(without_a_line_the_offset_is_from_the_start_of_the_function),
 		cmocka_unit_test(exported_names_fill_the_gaps_of_a_thinned_symbol_table),
 		cmocka_unit_test(stubs_are_named_after_what_they_call),
 		cmocka_unit_test(the_vdso_is_ours_only_if_its_build_id_is),

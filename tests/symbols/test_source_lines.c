@@ -142,6 +142,13 @@ TEST(each_flag_shows_its_part)
 			"4 outer demo.c:22;middle demo.c:14 (inlined);inner demo.c:8 (inlined)\n");
 }
 
+TEST(a_line_that_makes_an_inlined_call_has_children_like_any_other)
+{
+	assert_text(report_of(record(build("gcc", "-g")), "-g", "none", "-s", "srcline"),
+		    "85.71% 0.00% demo.c:22\n57.14% 57.14% demo.c:8\n57.14% 0.00% demo.c:14\n"
+		    "28.57% 28.57% demo.c:16\n14.29% 14.29% demo.c:21\n");
+}
+
 static bool describe_sample(void *context, const struct sift_sample *sample)
 {
 	const char **text = context;
@@ -245,6 +252,7 @@ int main(void)
 		cmocka_unit_test(split_units_are_found_in_files_and_in_packages),
 		cmocka_unit_test(a_split_unit_of_another_build_is_not_used),
 		cmocka_unit_test(each_flag_shows_its_part),
+		cmocka_unit_test(a_line_that_makes_an_inlined_call_has_children_like_any_other),
 		cmocka_unit_test(the_library_gives_each_only_when_asked),
 		cmocka_unit_test(the_library_shows_a_caller_at_its_call),
 		cmocka_unit_test(nesting_has_limits),

@@ -81,26 +81,16 @@ static int compare_worst_first(const void *left, const void *right)
 	return order ?: COMPARE(b->sums.count, a->sums.count) ?: compare_places(a, b);
 }
 
-static void join_equal(struct branch_sites *sites)
+static void add_site(struct branch_site *sum, const struct branch_site *part)
 {
-	size_t kept = 0;
-	vec_each(site, &sites->list) {
-		struct branch_site *last = kept ? &sites->list.items[kept - 1] : NULL;
-		if (last && !compare_places(site, last)) {
-			add_sums(&last->sums, site->sums);
-			last->frame = last->frame ?: site->frame;
-			last->source = last->source ?: site->source;
-		} else {
-			sites->list.items[kept++] = *site;
-		}
-	}
-	sites->list.count = kept;
+	add_sums(&sum->sums, part->sums);
+	sum->frame = sum->frame ?: part->frame;
+	sum->source = sum->source ?: part->source;
 }
 
 void branch_sites_settle(struct branch_sites *sites, const struct page_input *input)
 {
-	vec_sort(&sites->list, compare_places);
-	join_equal(sites);
+	vec_sort_and_join(&sites->list, compare_places, add_site);
 	vec_sort(&sites->list, compare_worst_first);
 	size_t rank = 0;
 	vec_each(site, &sites->list) {

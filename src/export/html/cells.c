@@ -4,16 +4,27 @@
 enum { MOST_CELLS = 400000 };
 enum { MOST_SLICES = 400, FEWEST_SLICES = 40, FEWEST_JOINED_SLICES = 8, SAMPLES_PER_SLICE = 20 };
 
+_Static_assert(MOST_TIME_SLOTS >= 2 * MOST_SLICES, "only then is every length of slice a multiple of the slots' width");
+
+/* Where an input's first slot starts. */
+static uint64_t origin_of(const struct census_input *input)
+{
+	return input->start - input->start % time_slot_width(input->end - input->start);
+}
+
 /* A round length of slice, which is longer if there are few samples, or the strip would show only noise. */
 static void choose_slices(struct cells *cells, const struct census *census, struct profile_extent profile)
 {
 	static const uint64_t steps[] = { 1, 2, 5 };
-	uint64_t duration = 0, most = MAX(FEWEST_SLICES, MIN(MOST_SLICES, census->moments.count / SAMPLES_PER_SLICE));
-	for (size_t i = 0; i < census->moments.count; i++)
-		if (census->moments.items[i].time == NO_TIME)
+	uint64_t duration = 0, samples = 0;
+	vec_each(slot, &census->slots) {
+		if (slot->time == NO_TIME)
 			return;
+		samples += slot->samples;
+	}
+	uint64_t most = MAX(FEWEST_SLICES, MIN(MOST_SLICES, samples / SAMPLES_PER_SLICE));
 	for (uint32_t i = 0; i < profile.inputs; i++)
-		duration = MAX(duration, census->inputs.items[i].end - census->inputs.items[i].start);
+		duration = MAX(duration, census->inputs.items[i].end - origin_of(&census->inputs.items[i]));
 	for (uint64_t power = 1; duration && !cells->slices; power *= 10) {
 		for (size_t i = 0; i < COUNT_OF(steps) && !cells->slices; i++) {
 			cells->slice_time = steps[i] * power;
@@ -29,33 +40,22 @@ static struct cell cell_of(const struct census *census, const struct call_nodes 
 	return (struct cell){ stack->event, .node = tree->ends.items[id], .thread = stack->thread };
 }
 
-/* Samples come nearly in order of time, so most find their cell as the latest of their stack. */
 static bool add_profile(struct cells *cells, const struct census *census, struct profile_extent profile,
 			const struct call_nodes *tree)
 {
-	struct latest {
-		uint64_t start;
-		size_t cell; /* plus one */
-	};
-	AUTO_FREE struct latest *latest = calloc((size_t)profile.stacks + 1, sizeof *latest);
-	if (!latest)
+	AUTO_VEC VEC(uint64_t) origins = { 0 };
+	if (!vec_extend_to(&origins, profile.inputs))
 		return false;
-	for (uint32_t id = 0; id < profile.stacks; id++)
-		latest[id].start =
-			census->inputs.items[census_thread_at(census, census_stack_at(census, id)->thread)->input]
-				.start;
-	for (size_t i = 0; i < census->moments.count; i++) {
-		const struct census_moment *moment = &census->moments.items[i];
-		struct latest *last = &latest[moment->stack];
-		uint16_t slice = cells->slices ? (uint16_t)((moment->time - last->start) / cells->slice_time) : 0;
-		if (!last->cell || cells->list.items[last->cell - 1].slice != slice) {
-			if (!vec_append(&cells->list, cell_of(census, tree, moment->stack)))
-				return false;
-			vec_last(&cells->list).slice = slice;
-			last->cell = cells->list.count;
-		}
-		cells->list.items[last->cell - 1].samples++;
-		cells->list.items[last->cell - 1].period += moment->period;
+	for (uint32_t i = 0; i < profile.inputs; i++)
+		origins.items[i] = origin_of(&census->inputs.items[i]);
+	vec_each(slot, &census->slots) {
+		struct cell cell = cell_of(census, tree, slot->stack);
+		uint64_t origin = origins.items[census_thread_at(census, cell.thread)->input];
+		cell.slice = cells->slices ? (uint16_t)((slot->time - origin) / cells->slice_time) : 0;
+		cell.samples = slot->samples;
+		cell.period = slot->period;
+		if (!vec_append(&cells->list, cell))
+			return false;
 	}
 	return true;
 }
@@ -81,18 +81,10 @@ static int compare_cells(const void *left, const void *right)
 	return order ?: COMPARE(a->node, b->node) ?: COMPARE(a->thread, b->thread) ?: COMPARE(a->slice, b->slice);
 }
 
-static void join_equal(struct cells *cells)
+static void add_cell(struct cell *sum, const struct cell *part)
 {
-	size_t kept = 0;
-	vec_each(cell, &cells->list) {
-		if (kept && !compare_cells(cell, &cells->list.items[kept - 1])) {
-			cells->list.items[kept - 1].samples += cell->samples;
-			cells->list.items[kept - 1].period += cell->period;
-		} else {
-			cells->list.items[kept++] = *cell;
-		}
-	}
-	cells->list.count = kept;
+	sum->samples += part->samples;
+	sum->period += part->period;
 }
 
 bool cells_build(struct cells *cells, const struct census *census, struct profile_extent profile,
@@ -101,12 +93,11 @@ bool cells_build(struct cells *cells, const struct census *census, struct profil
 	choose_slices(cells, census, profile);
 	if (!add_profile(cells, census, profile, tree) || !add_baseline(cells, census, profile, tree))
 		return false;
-	vec_sort(&cells->list, compare_cells);
-	join_equal(cells);
+	vec_sort_and_join(&cells->list, compare_cells, add_cell);
 	while (cells->list.count > MOST_CELLS && cells->slices >= 2 * FEWEST_JOINED_SLICES) {
 		vec_each(cell, &cells->list)
 			cell->slice /= 2;
-		join_equal(cells);
+		vec_join(&cells->list, compare_cells, add_cell);
 		cells->slices = (cells->slices + 1) / 2;
 		cells->slice_time *= 2;
 		cells->coarsened = true;

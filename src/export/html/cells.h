@@ -15,11 +15,11 @@ struct cell {
 struct cells {
 	VEC(struct cell) list; /* in the order of event, baseline, node, thread and slice */
 	uint32_t slices;       /* 0 if the samples have no times */
-	uint64_t slice_time;   /* each input's slices start at its first sample */
+	uint64_t slice_time;   /* each input's slices start with the slot of its first sample */
 	bool coarsened;	       /* slices were joined, to keep the page small */
 };
 
-/* The census must have the moments of the profile alone. False when memory runs out. */
+/* The census must have the slots of the profile alone. False when memory runs out. */
 MUST_CHECK bool cells_build(struct cells *cells, const struct census *census, struct profile_extent profile,
 			    const struct call_nodes *tree);
 void cells_free(struct cells *cells);

@@ -31,8 +31,10 @@ bool latency_counter_add(struct latency_counter *counter, const struct visit *vi
 	return true;
 }
 
-static void add_sums(struct latency_sums *sums, const struct latency_sums *part)
+static void add_row(struct latency_row *row, const struct latency_row *other)
 {
+	struct latency_sums *sums = &row->sums;
+	const struct latency_sums *part = &other->sums;
 	sums->samples += part->samples;
 	sums->timed += part->timed;
 	sums->latency += part->latency;
@@ -62,15 +64,7 @@ bool latencies_merge(latency_rows *rows, const struct latency_counter *counter, 
 		if (!vec_append(rows, row))
 			return false;
 	}
-	size_t kept = 0;
-	vec_sort(rows, compare_rows);
-	vec_each(row, rows) {
-		if (kept && !compare_rows(row, &rows->items[kept - 1]))
-			add_sums(&rows->items[kept - 1].sums, &row->sums);
-		else
-			rows->items[kept++] = *row;
-	}
-	rows->count = kept;
+	vec_sort_and_join(rows, compare_rows, add_row);
 	return true;
 }
 

@@ -84,7 +84,7 @@ enum sift_status page_add(struct page *page, const struct recording *recording, 
 {
 	struct census *census = &page->census;
 	if (baseline) {
-		census->options.moments = false;
+		census->options.slots = false;
 		TRY(census_add(census, recording, session, NULL, err));
 	} else {
 		AUTO(details_list_free) details_list workers = { 0 };

@@ -14,7 +14,7 @@ struct page_recording {
 	text_list header; /* lines of `report --header` */
 };
 
-/* Zeroed but for the census's options, which must ask for threads and moments, it is empty. */
+/* Zeroed but for the census's options, which must ask for threads and slots, it is empty. */
 struct page {
 	struct census census;
 	struct profile_extent profile;

@@ -3,15 +3,6 @@
 #include "export/html/page.h"
 #include "export/html/page_text.h"
 
-/* An array of one value for each `index` below `count`. */
-#define WRITE_COLUMN(json, key, index, count, write, value)                                                            \
-	do {                                                                                                           \
-		json_open_array(json, key);                                                                            \
-		for (size_t index = 0; index < (count); index++)                                                       \
-			write(json, NULL, value);                                                                      \
-		json_close_array(json);                                                                                \
-	} while (0)
-
 struct cell_run {
 	const struct cell *cells;
 	size_t count;
@@ -35,7 +26,7 @@ static void write_recordings(struct json *json, const struct page *page)
 		json_open_object(json, NULL);
 		json_text(json, "path", page->census.inputs.items[recording - page->recordings.items].path);
 		json_bool(json, "baseline", recording->baseline);
-		WRITE_COLUMN(json, "header", i, recording->header.count, json_text, recording->header.items[i]);
+		JSON_COLUMN(json, "header", recording->header.count, json_text(json, NULL, recording->header.items[i]));
 		json_close_object(json);
 	}
 	json_close_array(json);
@@ -45,16 +36,16 @@ static void write_tree(struct json *json, const struct call_nodes *tree)
 {
 	const struct call_node *nodes = tree->nodes.list.items;
 	size_t functions = tree->functions.entries.count;
-	WRITE_COLUMN(json, "binaries", i, tree->binaries.entries.count, json_text,
-		     (const char *)tree->binaries.entries.items[i].data);
+	JSON_COLUMN(json, "binaries", tree->binaries.entries.count,
+		    json_text(json, NULL, (const char *)tree->binaries.entries.items[i].data));
 	json_open_object(json, "functions");
-	WRITE_COLUMN(json, "name", i, functions, json_text, page_function_at(tree, i)->name);
-	WRITE_COLUMN(json, "binary", i, functions, json_unsigned, page_function_at(tree, i)->binary);
-	WRITE_COLUMN(json, "kind", i, functions, json_unsigned, page_function_at(tree, i)->kind);
+	JSON_COLUMN(json, "name", functions, json_text(json, NULL, page_function_at(tree, i)->name));
+	JSON_COLUMN(json, "binary", functions, json_unsigned(json, NULL, page_function_at(tree, i)->binary));
+	JSON_COLUMN(json, "kind", functions, json_unsigned(json, NULL, page_function_at(tree, i)->kind));
 	json_close_object(json);
 	json_open_object(json, "nodes");
-	WRITE_COLUMN(json, "up", i, tree->nodes.list.count, json_unsigned, i - nodes[i].parent);
-	WRITE_COLUMN(json, "fn", i, tree->nodes.list.count, json_unsigned, nodes[i].function);
+	JSON_COLUMN(json, "up", tree->nodes.list.count, json_unsigned(json, NULL, i - nodes[i].parent));
+	JSON_COLUMN(json, "fn", tree->nodes.list.count, json_unsigned(json, NULL, nodes[i].function));
 	json_close_object(json);
 }
 
@@ -92,11 +83,11 @@ static void write_cells(struct json *json, const char *key, struct cell_run run)
 	for (size_t i = 0; i < run.count; i++)
 		uniform &= cells[i].period == cells[i].samples * each;
 	json_open_object(json, key);
-	WRITE_COLUMN(json, "node", i, run.count, json_unsigned, cells[i].node - (i ? cells[i - 1].node : 0));
-	WRITE_COLUMN(json, "thread", i, run.count, json_unsigned, cells[i].thread);
-	WRITE_COLUMN(json, "slice", i, run.count, json_unsigned, cells[i].slice);
-	WRITE_COLUMN(json, "samples", i, run.count, json_unsigned, cells[i].samples);
-	WRITE_COLUMN(json, "period", i, uniform ? 0 : run.count, json_unsigned, cells[i].period);
+	JSON_COLUMN(json, "node", run.count, json_unsigned(json, NULL, cells[i].node - (i ? cells[i - 1].node : 0)));
+	JSON_COLUMN(json, "thread", run.count, json_unsigned(json, NULL, cells[i].thread));
+	JSON_COLUMN(json, "slice", run.count, json_unsigned(json, NULL, cells[i].slice));
+	JSON_COLUMN(json, "samples", run.count, json_unsigned(json, NULL, cells[i].samples));
+	JSON_COLUMN(json, "period", uniform ? 0 : run.count, json_unsigned(json, NULL, cells[i].period));
 	json_unsigned(json, "each", each);
 	json_close_object(json);
 }
@@ -139,7 +130,7 @@ static void write_notes(struct writer *writer)
 	AUTO_VEC text_list lines = { 0 };
 	notes_print(writer->notes, "", &text);
 	page_keep_lines(&writer->page->texts, &text, &lines);
-	WRITE_COLUMN(&writer->json, "notes", i, lines.count, json_text, lines.items[i]);
+	JSON_COLUMN(&writer->json, "notes", lines.count, json_text(&writer->json, NULL, lines.items[i]));
 }
 
 static void write_pruning(struct writer *writer)
@@ -150,8 +141,7 @@ static void write_pruning(struct writer *writer)
 		out_printf(&texts->draft,
 			   "The rarest stacks, %.2f%% of the profile, lack their innermost callers and inlined calls; "
 			   "[pruned] marks the gap. Self is exact for functions that are not inlined. Other figures "
-			   "may be "
-			   "too low by up to that share. Filters such as --comms and --time keep more detail.",
+			   "may be too low by up to that share. Filters such as --comms and --time keep more detail.",
 			   100 * writer->tree.pruned_share);
 		json_text(&writer->json, NULL, page_keep_draft(texts));
 	}
