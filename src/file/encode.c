@@ -62,17 +62,6 @@ void pack_comm(struct packer *packer, const struct comm_record *comm, uint16_t m
 	pack_record_end(packer, start);
 }
 
-void pack_task(struct packer *packer, uint32_t type, const struct task_record *task, uint16_t misc,
-	       const struct trailer *stamp)
-{
-	size_t start = pack_record_begin(packer, type, misc);
-	pack_pair(packer, task->pid, task->parent_pid);
-	pack_pair(packer, task->tid, task->parent_tid);
-	pack_u64(packer, task->time);
-	pack_trailer(packer, stamp);
-	pack_record_end(packer, start);
-}
-
 void pack_build_id(struct packer *packer, const struct build_id_record *build_id)
 {
 	size_t start = pack_record_begin(packer, RECORD_BUILD_ID, (uint16_t)(build_id->mode | MISC_BUILD_ID_SIZE));

@@ -211,7 +211,7 @@ bool sample_parse(const struct event *event, const struct record *record, struct
 	return !cursor_overran(&in) && (!event->off_cpu || parse_off_cpu_payload(record, sample));
 }
 
-uint32_t trailer_size(const struct attr *attr)
+static uint32_t trailer_size(const struct attr *attr)
 {
 	return attr_has(attr, ATTR_SAMPLE_ID_ALL) ? 8 * count_bits(attr->sample_type & TRAILER_FIELDS) : 0;
 }

@@ -87,8 +87,6 @@ struct record_stamp {
 struct record_stamp record_peek(const struct event *event, const struct record *record);
 /* Of a SAMPLE record; 0 if it has none. */
 uint64_t sample_peek_ip(const struct event *event, const struct record *record);
-/* The bytes that the trailer takes at the end of this event's other records. */
-uint32_t trailer_size(const struct attr *attr);
 
 void counter_reads_parse(struct cursor *in, uint64_t format, struct counter_reads *reads);
 struct counter_read counter_read_at(const struct counter_reads *reads, uint32_t index);

@@ -162,8 +162,9 @@ static enum sift_status apply_namespaces(struct machine *machine, const struct r
 	return SIFT_OK;
 }
 
-enum sift_status machine_map(struct machine *machine, struct live_thread *thread, const struct map *map,
-			     struct sift_error *err)
+/* To the thread's process, or without a thread to the kernel. */
+static enum sift_status add_map(struct machine *machine, struct live_thread *thread, const struct map *map,
+				struct sift_error *err)
 {
 	struct space **place = thread ? &thread->process->space : &machine->kernel;
 	if (map->object)
@@ -187,7 +188,7 @@ static enum sift_status apply_mmap(struct machine *machine, const struct record 
 	TRY(object_store_map(machine->objects, &mmap, mode, &map, err));
 	if (map.object && map.object->kind == OBJECT_JITDUMP)
 		TRY_ALLOC(object_store_link_jitdump(machine->objects, map.object, mmap.pid, time), err);
-	return machine_map(machine, mode == MODE_KERNEL ? NULL : thread, &map, err);
+	return add_map(machine, mode == MODE_KERNEL ? NULL : thread, &map, err);
 }
 
 static enum sift_status apply_ksymbol(struct machine *machine, const struct record *record, struct sift_error *err)
@@ -205,7 +206,7 @@ static enum sift_status apply_ksymbol(struct machine *machine, const struct reco
 	}
 	struct map map;
 	TRY(object_store_map_ksymbol(machine->objects, &ksymbol, &map, err));
-	return machine_map(machine, NULL, &map, err);
+	return add_map(machine, NULL, &map, err);
 }
 
 static enum sift_status apply_cgroup(struct machine *machine, const struct record *record, struct sift_error *err)

@@ -41,6 +41,3 @@ struct live_thread *machine_thread(struct machine *machine, int32_t pid, int32_t
  */
 MUST_CHECK enum sift_status machine_apply(struct machine *machine, const struct record *record, uint64_t time,
 					  const struct task **subject, struct sift_error *err);
-/* Adds a map to the kernel, or to a thread's process. */
-MUST_CHECK enum sift_status machine_map(struct machine *machine, struct live_thread *thread, const struct map *map,
-					struct sift_error *err);

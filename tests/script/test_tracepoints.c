@@ -218,6 +218,12 @@ TEST(the_tracing_data_of_a_pipe_does_not_end_the_other_commands)
 	assert_contains(squeeze(perfsift_output("report", "--stats", "-i", path)), "SAMPLE events: 1 ");
 }
 
+TEST(report_shows_the_whole_text_of_a_lone_sample)
+{
+	const char *path = builder_save(traced(LITTLE, "\"longer than the heading\"", "", 0, PAYLOAD_SIZE), AS_FILE);
+	assert_contains(perfsift_output("report", "--stdio", "-i", path), "longer than the heading");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -230,6 +236,7 @@ int main(void)
 		cmocka_unit_test(a_missing_format_is_noted),
 		cmocka_unit_test(a_pipe_keeps_its_stacks_unless_the_fields_leave_them_out),
 		cmocka_unit_test(the_tracing_data_of_a_pipe_does_not_end_the_other_commands),
+		cmocka_unit_test(report_shows_the_whole_text_of_a_lone_sample),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -121,8 +121,14 @@ void build_exec(struct builder *builder, int32_t pid, const char *name)
 
 static void add_task(struct builder *builder, uint32_t type, struct task_record task)
 {
-	struct trailer trailer = stamp(builder, task.pid, task.tid);
-	pack_task(next_record(builder, type, task.tid), type, &task, 0, &trailer);
+	struct packer *body = next_record(builder, type, task.tid);
+	pack_record_begin(body, type, 0);
+	pack_s32(body, task.pid);
+	pack_s32(body, task.parent_pid);
+	pack_s32(body, task.tid);
+	pack_s32(body, task.parent_tid);
+	pack_u64(body, task.time);
+	end_record(builder, task.pid, task.tid);
 }
 
 void build_fork(struct builder *builder, int32_t pid, int32_t tid, int32_t parent_pid, int32_t parent_tid)
