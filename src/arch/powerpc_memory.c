@@ -24,18 +24,18 @@ struct form {
 };
 
 static const struct form d_forms[56] = {
-	[32] = { "lwz", LOAD, 4 },	   [33] = { "lwzu", LOAD, 4, UPDATE },
-	[34] = { "lbz", LOAD, 1 },	   [35] = { "lbzu", LOAD, 1, UPDATE },
-	[36] = { "stw", STORE, 4 },	   [37] = { "stwu", STORE, 4, UPDATE },
-	[38] = { "stb", STORE, 1 },	   [39] = { "stbu", STORE, 1, UPDATE },
-	[40] = { "lhz", LOAD, 2 },	   [41] = { "lhzu", LOAD, 2, UPDATE },
-	[42] = { "lha", LOAD_SIGNED, 2 },  [43] = { "lhau", LOAD_SIGNED, 2, UPDATE },
-	[44] = { "sth", STORE, 2 },	   [45] = { "sthu", STORE, 2, UPDATE },
+	[32] = { "lwz", LOAD, 4 },	     [33] = { "lwzu", LOAD, 4, UPDATE },
+	[34] = { "lbz", LOAD, 1 },	     [35] = { "lbzu", LOAD, 1, UPDATE },
+	[36] = { "stw", STORE, 4 },	     [37] = { "stwu", STORE, 4, UPDATE },
+	[38] = { "stb", STORE, 1 },	     [39] = { "stbu", STORE, 1, UPDATE },
+	[40] = { "lhz", LOAD, 2 },	     [41] = { "lhzu", LOAD, 2, UPDATE },
+	[42] = { "lha", LOAD_SIGNED, 2 },    [43] = { "lhau", LOAD_SIGNED, 2, UPDATE },
+	[44] = { "sth", STORE, 2 },	     [45] = { "sthu", STORE, 2, UPDATE },
 	[46] = { "lmw", LOAD, 4, MULTIPLE }, [47] = { "stmw", STORE, 4, MULTIPLE },
-	[48] = { "lfs", LOAD_FLOAT, 4 },   [49] = { "lfsu", LOAD_FLOAT, 4, UPDATE },
-	[50] = { "lfd", LOAD_FLOAT, 8 },   [51] = { "lfdu", LOAD_FLOAT, 8, UPDATE },
-	[52] = { "stfs", STORE_FLOAT, 4 }, [53] = { "stfsu", STORE_FLOAT, 4, UPDATE },
-	[54] = { "stfd", STORE_FLOAT, 8 }, [55] = { "stfdu", STORE_FLOAT, 8, UPDATE },
+	[48] = { "lfs", LOAD_FLOAT, 4 },     [49] = { "lfsu", LOAD_FLOAT, 4, UPDATE },
+	[50] = { "lfd", LOAD_FLOAT, 8 },     [51] = { "lfdu", LOAD_FLOAT, 8, UPDATE },
+	[52] = { "stfs", STORE_FLOAT, 4 },   [53] = { "stfsu", STORE_FLOAT, 4, UPDATE },
+	[54] = { "stfd", STORE_FLOAT, 8 },   [55] = { "stfdu", STORE_FLOAT, 8, UPDATE },
 };
 
 /* DS and DQ forms: the displacement's low bits choose the instruction. */
@@ -153,11 +153,21 @@ static const struct x_form {
 
 /* What may follow the prefix of an eight-byte load or store, by opcode. */
 static const struct form eight_byte_forms[64] = {
-	[41] = { "lwa", LOAD_SIGNED, 4 },   [42] = { "lxsd", LOAD_FLOAT, 8 },	 [43] = { "lxssp", LOAD_FLOAT, 4 },
-	[46] = { "stxsd", STORE_FLOAT, 8 }, [47] = { "stxssp", STORE_FLOAT, 4 }, [50] = { "lxv", LOAD_FLOAT, 16 },
-	[51] = { "lxv", LOAD_FLOAT, 16 },   [54] = { "stxv", STORE_FLOAT, 16 },	 [55] = { "stxv", STORE_FLOAT, 16 },
-	[56] = { "lq", LOAD, 16, PAIR },    [57] = { "ld", LOAD, 8 },		 [58] = { "lxvp", LOAD_FLOAT, 32 },
-	[60] = { "stq", STORE, 16, PAIR },  [61] = { "std", STORE, 8 },		 [62] = { "stxvp", STORE_FLOAT, 32 },
+	[41] = { "lwa", LOAD_SIGNED, 4 },
+	[42] = { "lxsd", LOAD_FLOAT, 8 },
+	[43] = { "lxssp", LOAD_FLOAT, 4 },
+	[46] = { "stxsd", STORE_FLOAT, 8 },
+	[47] = { "stxssp", STORE_FLOAT, 4 },
+	[50] = { "lxv", LOAD_FLOAT, 16 },
+	[51] = { "lxv", LOAD_FLOAT, 16 },
+	[54] = { "stxv", STORE_FLOAT, 16 },
+	[55] = { "stxv", STORE_FLOAT, 16 },
+	[56] = { "lq", LOAD, 16, PAIR },
+	[57] = { "ld", LOAD, 8 },
+	[58] = { "lxvp", LOAD_FLOAT, 32 },
+	[60] = { "stq", STORE, 16, PAIR },
+	[61] = { "std", STORE, 8 },
+	[62] = { "stxvp", STORE_FLOAT, 32 },
 };
 
 /* A call to another module is followed by this reload of the TOC pointer, which leaves it as it was. */

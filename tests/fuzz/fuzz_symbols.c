@@ -134,7 +134,7 @@ static void run_binary(struct span input, uint8_t setting)
 	size_t count;
 	const struct symbol *symbols = object_symbols(object, &count);
 	for (size_t i = 0; i < MIN(count, 16); i++)
-		require(rulebook_find(&book, object, symbols[i].start + setting));
+		require(rulebook_compile(&book, object, symbols[i].start + setting));
 }
 
 static void binary_seeds(seed_taker *take)
