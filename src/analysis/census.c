@@ -22,6 +22,7 @@ struct tallier {
 	VEC(struct census_moment) moments;
 	struct time_slots slots;
 	uint64_t start, end;
+	bool untimed_samples;
 	VEC(uint64_t) scratch;
 
 	/* The first frame of each location stands for the others, so that there are fewer stacks to keep. */
@@ -105,6 +106,7 @@ static enum sift_status count_sample(void *state, const struct visit *visit, str
 	uint32_t id = traces_count(&tallier->traces, (struct span){ (const uint8_t *)raw, size },
 				   (struct trace_counts){ 1, sample->period, visit->sequence });
 	TRY_ALLOC(id != INTERN_FAILED, err);
+	tallier->untimed_samples |= sample->time == NO_TIME;
 	if (sample->time != NO_TIME) {
 		tallier->start = MIN(tallier->start, sample->time);
 		tallier->end = MAX(tallier->end, sample->time);
@@ -114,9 +116,8 @@ static enum sift_status count_sample(void *state, const struct visit *visit, str
 				     (struct census_moment){ sample->time, sample->period, visit->sequence, id }),
 			  err);
 	if (tallier->options->slots)
-		TRY_ALLOC(time_slots_add(&tallier->slots, (struct time_slot){ sample->time, 1, sample->period, id },
-					 tallier->end - MIN(tallier->start, tallier->end)),
-			  err);
+		TRY(time_slots_count(&tallier->slots, (struct time_slot){ sample->time, 1, sample->period, id },
+				     tallier->end - MIN(tallier->start, tallier->end), err));
 	return tallier->also ? tallier->also->sample(tallier->also_state, visit, text, err) : SIFT_OK;
 }
 
@@ -287,17 +288,26 @@ static bool merge_moments(struct merger *merger)
 	return true;
 }
 
-static bool merge_slots(struct merger *merger)
+struct slot_mover {
+	const struct tallier *from;
+	struct time_slots *to;
+};
+
+static enum sift_status move_slot(void *context, struct time_slot slot, struct sift_error *err)
+{
+	const struct slot_mover *mover = context;
+	slot.stack = mover->from->merged.items[slot.stack];
+	return time_slots_put(mover->to, slot, err);
+}
+
+static enum sift_status merge_slots(struct merger *merger, struct sift_error *err)
 {
 	vec_each(tallier, &merger->talliers) {
-		vec_each(slot, &tallier->slots.list) {
-			slot->stack = tallier->merged.items[slot->stack];
-			if (!vec_append(&merger->census->slots, *slot))
-				return false;
-		}
+		TRY(time_slots_each(&tallier->slots, move_slot, &(struct slot_mover){ tallier, &merger->census->slots },
+				    err));
 		time_slots_free(&tallier->slots);
 	}
-	return true;
+	return SIFT_OK;
 }
 
 static bool merge_event(struct merger *merger, const struct event *event)
@@ -321,6 +331,7 @@ static bool merge(struct merger *merger, const struct recording *recording)
 	vec_each(tallier, &merger->talliers) {
 		input.start = MIN(input.start, tallier->start);
 		input.end = MAX(input.end, tallier->end);
+		input.untimed_samples |= tallier->untimed_samples;
 	}
 	input.start = MIN(input.start, input.end);
 	vec_each(event, &recording->events.list)
@@ -328,7 +339,7 @@ static bool merge(struct merger *merger, const struct recording *recording)
 			return false;
 	return vec_append(&merger->census->inputs, input) &&
 	       vec_extend_to(&merger->locations, session_frame_count(merger->session)) && merge_traces(merger) &&
-	       merge_moments(merger) && merge_slots(merger) && !merger->failed;
+	       merge_moments(merger) && !merger->failed;
 }
 
 static void merger_free(struct merger *merger)
@@ -364,7 +375,7 @@ enum sift_status census_add(struct census *census, const struct recording *recor
 	struct consumer consumer = { merger.talliers.items, sizeof(struct tallier), .sample = count_sample };
 	TRY(session_run(session, &consumer, err));
 	TRY_ALLOC(merge(&merger, recording), err);
-	return SIFT_OK;
+	return merge_slots(&merger, err);
 }
 
 void census_free(struct census *census)
@@ -378,7 +389,7 @@ void census_free(struct census *census)
 	interner_free(&census->stacks);
 	vec_free(&census->counts);
 	vec_free(&census->moments);
-	vec_free(&census->slots);
+	time_slots_free(&census->slots);
 	interner_free(&census->texts);
 	out_free(&census->scratch);
 }

@@ -24,6 +24,7 @@ struct census_input {
 	const char *host;    /* NULL if not recorded */
 	uint64_t start, end; /* the times of its first and last counted samples; both 0 if they have none */
 	uint64_t wall_clock; /* what to add to a time to get nanoseconds since 1970, or 0 if that is unknown */
+	bool untimed_samples;
 };
 
 /* Events of one name are one. They are in the recordings' order, and some may have no samples. */
@@ -91,7 +92,7 @@ struct census {
 	struct interner threads, binaries, functions, locations, stacks; /* read them with the calls below */
 	VEC(struct census_count) counts;				 /* by stack */
 	VEC(struct census_moment) moments;				 /* input after input, as delivered */
-	VEC(struct time_slot) slots; /* in any order, none wider than time_slot_width() of its input */
+	struct time_slots slots; /* in any order, none wider than time_slot_width() of its input */
 
 	struct interner texts;
 	struct out scratch;

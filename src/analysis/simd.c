@@ -178,17 +178,14 @@ static void add_counts(struct simd_counts *sum, const struct simd_counts *more)
 	sum->not_a_numbers += more->not_a_numbers;
 }
 
+static void add_row(struct simd_row *sum, const struct simd_row *more)
+{
+	add_counts(&sum->counts, &more->counts);
+}
+
 static void merge_by_function(simd_rows *rows)
 {
-	size_t kept = 0;
-	vec_sort(rows, compare_functions);
-	vec_each(row, rows) {
-		if (kept && compare_functions(row, &rows->items[kept - 1]) == 0)
-			add_counts(&rows->items[kept - 1].counts, &row->counts);
-		else
-			rows->items[kept++] = *row;
-	}
-	rows->count = kept;
+	vec_sort_and_join(rows, compare_functions, add_row);
 	vec_sort(rows, compare_periods);
 }
 

@@ -30,10 +30,11 @@ MUST_CHECK bool vec_grow_zeroed(void *items_pointer, size_t *count, size_t *capa
 #define vec_each(item, vec) for (__auto_type item = (vec)->items; item && item < (vec)->items + (vec)->count; item++)
 #define vec_sort(vec, compare)                                                                                         \
 	((vec)->count > 1 ? qsort((vec)->items, (vec)->count, sizeof *(vec)->items, compare) : (void)0)
-/* Keeps the first of each run of equal items, and calls `join(first, other)` for the others. */
-#define vec_join(vec, compare, join)                                                                                   \
+/* Sorts, keeps the first of each run of equal items, and calls `join(first, other)` for the others. */
+#define vec_sort_and_join(vec, compare, join)                                                                          \
 	do {                                                                                                           \
 		size_t kept_ = 0;                                                                                      \
+		vec_sort(vec, compare);                                                                                \
 		vec_each(item_, vec) {                                                                                 \
 			if (kept_ && (compare)(item_, &(vec)->items[kept_ - 1]) == 0)                                  \
 				(join)(&(vec)->items[kept_ - 1], item_);                                               \
@@ -41,10 +42,5 @@ MUST_CHECK bool vec_grow_zeroed(void *items_pointer, size_t *count, size_t *capa
 				(vec)->items[kept_++] = *item_;                                                        \
 		}                                                                                                      \
 		(vec)->count = kept_;                                                                                  \
-	} while (0)
-#define vec_sort_and_join(vec, compare, join)                                                                          \
-	do {                                                                                                           \
-		vec_sort(vec, compare);                                                                                \
-		vec_join(vec, compare, join);                                                                          \
 	} while (0)
 #define vec_free(vec) (free((vec)->items), (void)memset(vec, 0, sizeof *(vec)))

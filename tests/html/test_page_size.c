@@ -83,38 +83,46 @@ TEST(too_many_cells_make_time_coarser_and_keep_the_sums)
 	assert_true(vec_append(&census.inputs, (struct census_input){ .end = TIMES - 1 }));
 	for (uint32_t stack = 0; stack < STACKS; stack++) {
 		intern(&census.stacks, (uint32_t[]){ 0, 0, 1, stack }, 4 * sizeof(uint32_t));
-		assert_true(vec_append(&tree.ends, stack));
+		assert_true(vec_append(&tree.ends, stack) &&
+			    vec_append(&census.counts, (struct census_count){ TIMES }));
 		for (uint64_t time = 0; time < TIMES; time++)
-			assert_true(vec_append(&census.slots, (struct time_slot){ time, 1, time, stack }));
+			assert_ok(time_slots_put(&census.slots, (struct time_slot){ time, 1, time, stack }, &err));
 	}
-	assert_true(cells_build(&cells, &census, (struct profile_extent){ .inputs = 1, .stacks = STACKS }, &tree));
+	assert_ok(cells_build(&cells, &census, (struct profile_extent){ .inputs = 1, .stacks = STACKS }, &tree, &err));
 	assert_true(cells.coarsened && cells.slices == TIMES / 2 && cells.slice_time == 2);
 	assert_int_equal(cells.list.count, STACKS * TIMES / 2);
 	vec_each(cell, &cells.list)
 		assert_true(cell->samples == 2 && cell->period == 4U * cell->slice + 1);
 }
 
-TEST(slots_stay_few_and_keep_the_sums_in_any_order)
+enum { SLOT_STACKS = 3, SLOT_START = 123456789, SLOT_WIDTH = 1000000 };
+
+static enum sift_status take_period_back(void *context, struct time_slot slot, struct sift_error *unused)
 {
-	enum { STACKS = 3, SAMPLES = 200000, START = 123456789, GAP = 1000, WIDTH = 500000 };
-	for (uint64_t seed = 3, stride = 1; stride <= 7919; stride *= 7919) {
+	(void)unused;
+	uint64_t(*periods)[MOST_TIME_SLOTS] = context;
+	periods[slot.stack][slot.time / SLOT_WIDTH - SLOT_START / SLOT_WIDTH] -= slot.period;
+	return SIFT_OK;
+}
+
+TEST(slots_take_bounded_memory_and_keep_the_sums_in_any_order)
+{
+	enum { SAMPLES = 600000, GAP = 1000, SCATTER = 7919 };
+	for (uint64_t seed = 3, stride = 1; stride <= SCATTER; stride *= SCATTER) {
 		AUTO(time_slots_free) struct time_slots slots = { 0 };
-		uint64_t periods[STACKS][MOST_TIME_SLOTS + 1] = { 0 }, samples = 0, last = START;
+		uint64_t periods[SLOT_STACKS][MOST_TIME_SLOTS] = { 0 }, last = SLOT_START;
 		for (uint64_t i = 0; i < SAMPLES; i++) {
-			struct time_slot sample = { START + i * stride % SAMPLES * GAP, 1, next_random(&seed) % 100,
-						    i % STACKS };
+			struct time_slot sample = { SLOT_START + i * stride % SAMPLES * GAP, 1,
+						    next_random(&seed) % 100, i % SLOT_STACKS };
 			last = MAX(last, sample.time);
-			periods[sample.stack][sample.time / WIDTH - START / WIDTH] += sample.period;
-			assert_true(time_slots_add(&slots, sample, last - START));
-			assert_true(slots.list.count < SAMPLES / 8);
+			periods[sample.stack][sample.time / SLOT_WIDTH - SLOT_START / SLOT_WIDTH] += sample.period;
+			assert_ok(time_slots_count(&slots, sample, last - SLOT_START, &err));
 		}
-		assert_int_equal(time_slot_width(last - START), WIDTH);
-		vec_each(slot, &slots.list) {
-			periods[slot->stack][slot->time / WIDTH - START / WIDTH] -= slot->period;
-			samples += slot->samples;
-		}
-		assert_int_equal(samples, SAMPLES);
-		assert_memory_equal(periods, (uint64_t[STACKS][MOST_TIME_SLOTS + 1]){ 0 }, sizeof periods);
+		assert_int_equal(time_slot_width(last - SLOT_START), SLOT_WIDTH);
+		assert_true(slots.list.capacity <= MOST_SLOTS_IN_MEMORY);
+		assert_int_equal(slots.spilled_lists, stride == 1 ? 0 : SAMPLES / MOST_SLOTS_IN_MEMORY);
+		assert_ok(time_slots_each(&slots, take_period_back, periods, &err));
+		assert_memory_equal(periods, (uint64_t[SLOT_STACKS][MOST_TIME_SLOTS]){ 0 }, sizeof periods);
 	}
 }
 
@@ -124,7 +132,7 @@ int main(void)
 		cmocka_unit_test(random_stacks_give_the_figures_of_report_for_any_number_of_jobs),
 		cmocka_unit_test(pruning_is_labelled_and_leaves_self_exact),
 		cmocka_unit_test(too_many_cells_make_time_coarser_and_keep_the_sums),
-		cmocka_unit_test(slots_stay_few_and_keep_the_sums_in_any_order),
+		cmocka_unit_test(slots_take_bounded_memory_and_keep_the_sums_in_any_order),
 	};
 	return cmocka_run_group_tests(tests, NULL, chromium_quit);
 }

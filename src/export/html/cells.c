@@ -6,25 +6,25 @@ enum { MOST_SLICES = 400, FEWEST_SLICES = 40, FEWEST_JOINED_SLICES = 8, SAMPLES_
 
 _Static_assert(MOST_TIME_SLOTS >= 2 * MOST_SLICES, "only then is every length of slice a multiple of the slots' width");
 
-/* Where an input's first slot starts. */
-static uint64_t origin_of(const struct census_input *input)
+struct filling {
+	struct cells *cells;
+	const struct census *census;
+	const struct call_nodes *tree;
+	VEC(uint64_t) origins; /* by input: where its first slot starts */
+	struct table places;   /* of the cells, plus one */
+};
+
+static void filling_free(struct filling *filling)
 {
-	return input->start - input->start % time_slot_width(input->end - input->start);
+	vec_free(&filling->origins);
+	table_free(&filling->places);
 }
 
 /* A round length of slice, which is longer if there are few samples, or the strip would show only noise. */
-static void choose_slices(struct cells *cells, const struct census *census, struct profile_extent profile)
+static void choose_slices(struct cells *cells, uint64_t duration, uint64_t samples)
 {
 	static const uint64_t steps[] = { 1, 2, 5 };
-	uint64_t duration = 0, samples = 0;
-	vec_each(slot, &census->slots) {
-		if (slot->time == NO_TIME)
-			return;
-		samples += slot->samples;
-	}
 	uint64_t most = MAX(FEWEST_SLICES, MIN(MOST_SLICES, samples / SAMPLES_PER_SLICE));
-	for (uint32_t i = 0; i < profile.inputs; i++)
-		duration = MAX(duration, census->inputs.items[i].end - origin_of(&census->inputs.items[i]));
 	for (uint64_t power = 1; duration && !cells->slices; power *= 10) {
 		for (size_t i = 0; i < COUNT_OF(steps) && !cells->slices; i++) {
 			cells->slice_time = steps[i] * power;
@@ -34,44 +34,79 @@ static void choose_slices(struct cells *cells, const struct census *census, stru
 	}
 }
 
-static struct cell cell_of(const struct census *census, const struct call_nodes *tree, uint32_t id)
+static bool divide_time(struct filling *filling, struct profile_extent profile)
 {
-	const struct census_stack *stack = census_stack_at(census, id);
-	return (struct cell){ stack->event, .node = tree->ends.items[id], .thread = stack->thread };
+	const struct census *census = filling->census;
+	uint64_t duration = 0, samples = 0;
+	bool timed = true;
+	for (const struct census_input *input = census->inputs.items; profile.inputs--; input++) {
+		uint64_t origin = input->start - input->start % time_slot_width(input->end - input->start);
+		if (!vec_append(&filling->origins, origin))
+			return false;
+		duration = MAX(duration, input->end - origin);
+		timed &= !input->untimed_samples;
+	}
+	for (uint32_t id = 0; id < profile.stacks; id++)
+		samples += census->counts.items[id].samples;
+	choose_slices(filling->cells, timed ? duration : 0, samples);
+	return true;
 }
 
-static bool add_profile(struct cells *cells, const struct census *census, struct profile_extent profile,
-			const struct call_nodes *tree)
+static bool add_cell(struct filling *filling, struct cell cell)
 {
-	AUTO_VEC VEC(uint64_t) origins = { 0 };
-	if (!vec_extend_to(&origins, profile.inputs))
+	__auto_type list = &filling->cells->list;
+	union table_value *place = table_put(&filling->places, (uint64_t)cell.node << 32 | cell.thread,
+					     (uint64_t)cell.event << 32 | (uint64_t)cell.baseline << 16 | cell.slice);
+	if (!place)
 		return false;
-	for (uint32_t i = 0; i < profile.inputs; i++)
-		origins.items[i] = origin_of(&census->inputs.items[i]);
-	vec_each(slot, &census->slots) {
-		struct cell cell = cell_of(census, tree, slot->stack);
-		uint64_t origin = origins.items[census_thread_at(census, cell.thread)->input];
-		cell.slice = cells->slices ? (uint16_t)((slot->time - origin) / cells->slice_time) : 0;
-		cell.samples = slot->samples;
-		cell.period = slot->period;
-		if (!vec_append(&cells->list, cell))
+	if (!place->number) {
+		place->number = list->count + 1;
+		return vec_append(list, cell);
+	}
+	list->items[place->number - 1].samples += cell.samples;
+	list->items[place->number - 1].period += cell.period;
+	return true;
+}
+
+/* In place, as no cell moves up. */
+static bool join_slices(struct filling *filling)
+{
+	struct cells *cells = filling->cells;
+	size_t count = cells->list.count;
+	table_free(&filling->places);
+	cells->list.count = 0;
+	cells->slices = (cells->slices + 1) / 2;
+	cells->slice_time *= 2;
+	cells->coarsened = true;
+	for (size_t i = 0; i < count; i++) {
+		struct cell cell = cells->list.items[i];
+		cell.slice /= 2;
+		if (!add_cell(filling, cell))
 			return false;
 	}
 	return true;
 }
 
-static bool add_baseline(struct cells *cells, const struct census *census, struct profile_extent profile,
-			 const struct call_nodes *tree)
+static bool add_samples(struct filling *filling, struct time_slot slot, bool baseline)
 {
-	for (uint32_t id = profile.stacks; id < census_stack_count(census); id++) {
-		struct cell cell = cell_of(census, tree, id);
-		cell.baseline = true;
-		cell.samples = census->counts.items[id].samples;
-		cell.period = census->counts.items[id].period;
-		if (!vec_append(&cells->list, cell))
-			return false;
+	const struct cells *cells = filling->cells;
+	const struct census_stack *stack = census_stack_at(filling->census, (uint32_t)slot.stack);
+	struct cell cell = { stack->event,  baseline,	  0,	      filling->tree->ends.items[slot.stack],
+			     stack->thread, slot.samples, slot.period };
+	if (cells->slices && !baseline) {
+		uint64_t origin = filling->origins.items[census_thread_at(filling->census, stack->thread)->input];
+		cell.slice = (uint16_t)((slot.time - origin) / cells->slice_time);
 	}
-	return true;
+	bool added = add_cell(filling, cell);
+	while (added && cells->list.count > MOST_CELLS && cells->slices >= 2 * FEWEST_JOINED_SLICES)
+		added = join_slices(filling);
+	return added;
+}
+
+static enum sift_status add_slot(void *filling, struct time_slot slot, struct sift_error *err)
+{
+	TRY_ALLOC(add_samples(filling, slot, false), err);
+	return SIFT_OK;
 }
 
 static int compare_cells(const void *left, const void *right)
@@ -81,28 +116,19 @@ static int compare_cells(const void *left, const void *right)
 	return order ?: COMPARE(a->node, b->node) ?: COMPARE(a->thread, b->thread) ?: COMPARE(a->slice, b->slice);
 }
 
-static void add_cell(struct cell *sum, const struct cell *part)
+enum sift_status cells_build(struct cells *cells, const struct census *census, struct profile_extent profile,
+			     const struct call_nodes *tree, struct sift_error *err)
 {
-	sum->samples += part->samples;
-	sum->period += part->period;
-}
-
-bool cells_build(struct cells *cells, const struct census *census, struct profile_extent profile,
-		 const struct call_nodes *tree)
-{
-	choose_slices(cells, census, profile);
-	if (!add_profile(cells, census, profile, tree) || !add_baseline(cells, census, profile, tree))
-		return false;
-	vec_sort_and_join(&cells->list, compare_cells, add_cell);
-	while (cells->list.count > MOST_CELLS && cells->slices >= 2 * FEWEST_JOINED_SLICES) {
-		vec_each(cell, &cells->list)
-			cell->slice /= 2;
-		vec_join(&cells->list, compare_cells, add_cell);
-		cells->slices = (cells->slices + 1) / 2;
-		cells->slice_time *= 2;
-		cells->coarsened = true;
+	AUTO(filling_free) struct filling filling = { cells, census, tree };
+	TRY_ALLOC(divide_time(&filling, profile), err);
+	TRY(time_slots_each(&census->slots, add_slot, &filling, err));
+	for (uint32_t id = profile.stacks; id < census_stack_count(census); id++) {
+		struct census_count count = census->counts.items[id];
+		TRY_ALLOC(add_samples(&filling, (struct time_slot){ 0, count.samples, count.period, id }, true), err);
 	}
-	return true;
+	table_free(&filling.places);
+	vec_sort(&cells->list, compare_cells);
+	return SIFT_OK;
 }
 
 void cells_free(struct cells *cells)

@@ -19,7 +19,7 @@ struct cells {
 	bool coarsened;	       /* slices were joined, to keep the page small */
 };
 
-/* The census must have the slots of the profile alone. False when memory runs out. */
-MUST_CHECK bool cells_build(struct cells *cells, const struct census *census, struct profile_extent profile,
-			    const struct call_nodes *tree);
+/* The census must have the slots of the profile alone. */
+MUST_CHECK enum sift_status cells_build(struct cells *cells, const struct census *census, struct profile_extent profile,
+					const struct call_nodes *tree, struct sift_error *err);
 void cells_free(struct cells *cells);

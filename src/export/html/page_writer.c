@@ -194,7 +194,7 @@ enum sift_status page_write(struct out *out, struct page *page, const char *filt
 {
 	AUTO(writer_free) struct writer writer = { page, filters, notes };
 	TRY_ALLOC(call_nodes_build(&writer.tree, &page->census, page->profile), err);
-	TRY_ALLOC(cells_build(&writer.cells, &page->census, page->profile, &writer.tree), err);
+	TRY(cells_build(&writer.cells, &page->census, page->profile, &writer.tree, err));
 	TRY_ALLOC(json_start(&writer.json, &writer.text) && write_profile(&writer), err);
 	out_text(out, page_before_data);
 	write_as_script_text(out, out_string(&writer.text));
