@@ -67,11 +67,18 @@ static void try_facts(struct query *query, struct ballot *ballot, const struct s
 {
 	struct function *function = query->function;
 	uint64_t at = table_get(&function->first_facts, value_of_sum(&function->values, atoms), 0).number;
+	const struct fact *tried = NULL;
+	uint32_t tried_rank = 0;
 	for (; at; at = function->facts.items[at - 1].next) {
 		const struct fact *fact = &function->facts.items[at - 1];
 		uint32_t rank = fact->evidence == EVIDENCE_USE
 					? RANK_USE
 					: rank_of_variable(query, fact->scope, fact->start, fact->end);
+		/* Each inlined call repeats what is known of its arguments. */
+		if (tried && tried->type == fact->type && tried->constant == fact->constant && rank <= tried_rank)
+			continue;
+		tried = fact;
+		tried_rank = rank;
 		/* The frame and the image hold many things, and a pointer into them speaks of one. */
 		uint64_t extent = fact->type->size || fact->type->kind != TYPE_ARRAY ? fact->type->size : INT64_MAX;
 		if (!is_region || (rank >= RANK_VISIBLE && rest->offset - fact->constant < extent))

@@ -109,6 +109,24 @@ static struct candidate guess(struct function *function, const struct data_type 
 	return encloses ? search.found : (struct candidate){ PLACED_NOWHERE };
 }
 
+/* Each guess searches all of a unit's structs, so it is kept. */
+static struct candidate kept_guess(struct function *function, const struct data_type *type, uint64_t offset,
+				   const struct probe *probe)
+{
+	struct program *program = function->program;
+	const uint64_t key[] = { (uintptr_t)function->unit, (uintptr_t)type, offset,	       probe->width,
+				 (uint64_t)probe->bit,	    probe->is_float, probe->is_signed, probe->is_read,
+				 probe->is_pointer };
+	uint32_t id = intern(&program->guess_keys, key, sizeof key);
+	if (!function_allocated(function, id != INTERN_FAILED && vec_extend_to(&program->guesses, (size_t)id + 1)))
+		return (struct candidate){ PLACED_NOWHERE };
+	if (program->guesses.items[id])
+		return *program->guesses.items[id];
+	struct candidate candidate = guess(function, type, offset, probe);
+	program->guesses.items[id] = arena_copy(&program->catalog.arena, &candidate, sizeof candidate);
+	return candidate;
+}
+
 struct candidate place_in_target(struct function *function, const struct data_type *type, uint64_t offset,
 				 const struct probe *probe, bool may_guess)
 {
@@ -140,7 +158,7 @@ struct candidate place_in_target(struct function *function, const struct data_ty
 		element.fit.past_first = true;
 		return steps || may_guess ? element : (struct candidate){ PLACED_NOWHERE };
 	}
-	return may_guess && !probe->stride_count ? guess(function, type, offset, probe)
+	return may_guess && !probe->stride_count ? kept_guess(function, type, offset, probe)
 						 : (struct candidate){ PLACED_NOWHERE };
 }
 

@@ -297,6 +297,8 @@ void program_close(struct program *program)
 	vec_free(&program->classes);
 	vec_free(&program->thread_symbols);
 	interner_free(&program->class_names);
+	interner_free(&program->guess_keys);
+	vec_free(&program->guesses);
 	linkage_free(&program->linkage);
 	catalog_free(&program->catalog);
 	object_close_dwarf(program->dwarf);

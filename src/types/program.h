@@ -5,6 +5,7 @@
 #pragma once
 
 #include "arch/instruction.h"
+#include "base/interner.h"
 #include "symbols/dwarf_units.h"
 #include "types/catalog.h"
 #include "types/linkage.h"
@@ -35,6 +36,8 @@ struct program {
 	VEC(struct die_index) indexes; /* by unit */
 	struct die_index everywhere;
 	VEC(struct image_symbol) thread_symbols; /* on arm64, where gcc gives thread-local variables no location */
+	struct interner guess_keys;
+	VEC(const struct candidate *) guesses; /* by key */
 	struct interner class_names;
 	struct dies classes; /* by name; zeroed where different classes share one */
 };
