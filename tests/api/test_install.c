@@ -38,7 +38,7 @@ TEST(example_builds_with_pkg_config_as_c_and_cpp)
 		output_of((struct command){
 			.argv = STRINGS("sh", "-c",
 					"$0 -Wall -Werror \"$1\" $(pkg-config --cflags --libs perfsift) -o \"$2\"",
-					need_tool(*compiler), EXAMPLES "/library/stacks.c", program),
+					need_tool(*compiler), (EXAMPLES "/library/stacks.c"), program),
 			.environment = STRINGS(textf("PKG_CONFIG_PATH=%s/lib/pkgconfig", prefix())) });
 		check_example(program);
 	}
@@ -47,7 +47,7 @@ TEST(example_builds_with_pkg_config_as_c_and_cpp)
 TEST(example_builds_with_cmake_shared_and_static)
 {
 	const char *build = temp_directory();
-	tool_output("cmake", "-S", EXAMPLES "/library", "-B", build, "-GNinja",
+	tool_output("cmake", "-S", (EXAMPLES "/library"), "-B", build, "-GNinja",
 		    textf("-DCMAKE_PREFIX_PATH=%s", prefix()));
 	tool_output("cmake", "--build", build);
 	check_example(textf("%s/stacks", build));

@@ -59,7 +59,8 @@ static struct reading read_powerpc(struct listed listed, const struct instructio
 		bool relative = name[0] == 'p' && strchr(second, '#');
 		if (bracket || relative) {
 			reading.base = relative ? REG_IMAGE : powerpc_register(bracket + 1);
-			reading.displacement = atoll(second + 1) + (relative ? (int64_t)decoded->address : 0);
+			reading.displacement =
+				(int64_t)((uint64_t)atoll(second + 1) + (relative ? decoded->address : 0));
 		} else {
 			reading.base = powerpc_register(second + 1);
 			if (!strstr(name, "xvl"))

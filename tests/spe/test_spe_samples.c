@@ -322,7 +322,7 @@ TEST(a_long_trace_comes_out_whole_for_any_number_of_jobs)
 	AUTO(out_free) struct out expected = { 0 };
 	uint64_t seed = 5;
 	for (uint64_t i = 1; i <= COUNT; i++) {
-		int32_t cpu = next_random(&seed) & 1;
+		int32_t cpu = (int32_t)(next_random(&seed) & 1);
 		put_spe(&traces[cpu], .pc = i, .context = 7, .time = i);
 		out_repeat(&traces[cpu], 0, (int64_t)(next_random(&seed) % 40));
 		out_printf(&expected, "[%03d] %llx\n", cpu, (long long)i);

@@ -120,7 +120,7 @@ const struct program *program_compile(struct tep_event *event, struct arena *are
 		if (!*at++)
 			return program;
 		step->conversion = take_conversion(&at, step);
-		if (!compile_argument(event, step, arg, arena))
+		if (!arg || !compile_argument(event, step, arg, arena))
 			return NULL;
 	}
 }
