@@ -344,6 +344,13 @@ const char *out_string(struct out *out)
 	return out->data;
 }
 
+const char *out_trimmed_string(struct out *out)
+{
+	while (out->size && out->data[out->size - 1] == ' ')
+		out->size--;
+	return out_string(out);
+}
+
 enum sift_status out_flush(struct out *out, struct sift_error *err)
 {
 	if (out->drains)

@@ -76,6 +76,8 @@ void out_printf(struct out *out, const char *format, ...) PRINTF_LIKE(2);
 void out_append(struct out *out, const struct out *text);
 /* The text so far with a NUL after it, valid until the next write. "" after a failure. */
 const char *out_string(struct out *out);
+/* The same after dropping the spaces at its end. */
+const char *out_trimmed_string(struct out *out);
 /* Passes on what is buffered, if there is a descriptor, and reports the first failure since the start. */
 MUST_CHECK enum sift_status out_flush(struct out *out, struct sift_error *err);
 void out_free(struct out *out);

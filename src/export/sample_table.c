@@ -104,9 +104,7 @@ struct row_maker {
 static const char *keep_text(struct row_maker *maker)
 {
 	struct out *text = &maker->text;
-	while (text->size && text->data[text->size - 1] == ' ')
-		text->size--;
-	const char *start = out_string(text);
+	const char *start = out_trimmed_string(text);
 	start += strspn(start, " ");
 	text->size = 0;
 	if (!*start || same_text(start, "N/A"))

@@ -74,9 +74,17 @@ static enum sift_status list_cpus(struct plan *plan, struct sift_error *err)
 	return SIFT_OK;
 }
 
+static bool is_empty(const char *list)
+{
+	return list && !*list;
+}
+
 static enum sift_status plan_targets(struct plan *plan, struct sift_error *err)
 {
 	const struct record_options *options = plan->options;
+	/* An unset shell variable must not change what is recorded. */
+	if (is_empty(options->pids) || is_empty(options->tids) || is_empty(options->cpus))
+		return fail(err, SIFT_INVALID, "the list after -p, -t or -C is empty");
 	plan->system_wide = options->all_cpus || options->cpus;
 	if (plan->system_wide && (options->pids || options->tids))
 		return fail(err, SIFT_INVALID, "-a and -C record every task, so they do not go with -p or -t");

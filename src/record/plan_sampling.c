@@ -46,7 +46,7 @@ static enum sift_status parse_clock(const char *text, struct attr *attr, struct 
 				: MAX(find_name(clock_names, COUNT_OF(clock_names), name),
 				      find_name(short_clock_names, COUNT_OF(short_clock_names), name));
 	attr_set(attr, ATTR_USE_CLOCKID, true);
-	if (attr->clockid < 0)
+	if (!NAME_AT(clock_names, (uint64_t)attr->clockid, NULL))
 		return fail(err, SIFT_INVALID, "there is no clock '%s'; there are mono, raw, real, boot and tai", text);
 	return SIFT_OK;
 }

@@ -62,3 +62,9 @@ bool referenced_die(Dwarf_Die *die, uint32_t name, Dwarf_Die *target)
 	Dwarf_Attribute attribute;
 	return dwarf_formref_die(dwarf_attr_integrate(die, name, &attribute), target);
 }
+
+const char *text_attribute(Dwarf_Die *die, uint32_t name)
+{
+	Dwarf_Attribute attribute;
+	return dwarf_formstring(dwarf_attr_integrate(die, name, &attribute));
+}

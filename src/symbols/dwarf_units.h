@@ -28,3 +28,5 @@ MUST_CHECK bool add_die_ranges(struct range_map *map, Dwarf_Die *die, uint32_t v
 bool may_hold_code(Dwarf_Die *die, int tag);
 /* The entry that an attribute refers to. The attribute may be that of the abstract origin or the declaration. */
 bool referenced_die(Dwarf_Die *die, uint32_t name, Dwarf_Die *target);
+/* NULL if it has none. The attribute may likewise be another entry's. */
+const char *text_attribute(Dwarf_Die *die, uint32_t name);

@@ -27,7 +27,7 @@ static const char *kernel_remedy(const struct object *object)
 
 static const char *remedy(struct object *object)
 {
-	if (object->kind == OBJECT_KERNEL || object->kind == OBJECT_MODULE)
+	if (is_kernel_code(object))
 		return kernel_remedy(object);
 	if (object->contents->jitdump)
 		return "its jitdump does not list these addresses";
@@ -97,6 +97,13 @@ static void note_refusal(struct notes *notes, struct object *object)
 		notes_count(notes, NOTE_WARNING, "no symbols for callers in %s: %s", object->path, remedy(object));
 }
 
+/* As in perf this is no failure, but it is the likeliest cause of what is missing. */
+static void note_absent_place(struct notes *notes, const char *flag, const char *path)
+{
+	if (path && *path && access(path, F_OK) != 0)
+		notes_add(notes, NOTE_WARNING, "%s %s: %m", flag, path);
+}
+
 void object_store_note_missing(struct object_store *store, const uint64_t *unnamed_samples_by_id, size_t id_count,
 			       uint64_t all_samples)
 {
@@ -108,6 +115,10 @@ void object_store_note_missing(struct object_store *store, const uint64_t *unnam
 			note_refusal(notes, loss.object);
 		if (is_worth_noting(loss.object, loss.samples, all_samples) && !vec_append(&losses, loss))
 			return;
+	}
+	if (losses.count) {
+		note_absent_place(notes, "--symfs", store->options.symfs);
+		note_absent_place(notes, "--buildid-dir", store->options.buildid_dir);
 	}
 	vec_sort(&losses, compare_losses);
 	size_t named = losses.count == MOST_NAMED + 1 ? losses.count : MIN(losses.count, MOST_NAMED);

@@ -128,12 +128,6 @@ static bool index_children(const struct object *object, struct unit *unit, Dwarf
 	return true;
 }
 
-static const char *text_attribute(Dwarf_Die *die, uint32_t name)
-{
-	Dwarf_Attribute attribute;
-	return dwarf_formstring(dwarf_attr_integrate(die, name, &attribute));
-}
-
 static void index_unit(struct source_index *index, struct unit *unit)
 {
 	unit->indexed = true;

@@ -3,6 +3,7 @@
 #include <dwarf.h>
 
 #include "base/numbers.h"
+#include "symbols/dwarf_units.h"
 #include "symbols/store.h"
 
 static const struct build_id any_id;
@@ -130,19 +131,12 @@ static bool take_from_file(struct split_unit *unit, struct image *image, uint64_
 	return false;
 }
 
-static const char *text_of(Dwarf_Die *die, uint32_t name)
-{
-	Dwarf_Attribute attribute;
-	const char *text = dwarf_formstring(dwarf_attr(die, name, &attribute));
-	return text ? text : "";
-}
-
 /* Where the compiler wrote it, or where it would be had it been moved along with the binary. */
 static bool take_from_dwo(struct split_unit *unit, const struct object *object, Dwarf_Die *skeleton, uint64_t id)
 {
 	const char *root = object->contents->store->root, *binary = object->contents->file_path;
-	const char *name = text_of(skeleton, unit->version >= 5 ? DW_AT_dwo_name : DW_AT_GNU_dwo_name);
-	const char *directory = name[0] == '/' ? "" : text_of(skeleton, DW_AT_comp_dir);
+	const char *name = text_attribute(skeleton, unit->version >= 5 ? DW_AT_dwo_name : DW_AT_GNU_dwo_name) ?: "";
+	const char *directory = name[0] == '/' ? "" : text_attribute(skeleton, DW_AT_comp_dir) ?: "";
 	int beside = directory_length(binary);
 	return take_from_file(unit, open_image_with_id(&any_id, "%s%s/%s", root, directory, name), id) ||
 	       take_from_file(unit, open_image_with_id(&any_id, "%s%.*s/%s", root, beside, binary, name), id) ||

@@ -6,9 +6,12 @@
 
 static const char kernel_name[] = "[kernel.kallsyms]";
 
-static enum sift_status check_exists(const char *flag, const char *path, struct sift_error *err)
+static enum sift_status check_file(const char *flag, const char *path, struct sift_error *err)
 {
-	return path && access(path, R_OK) != 0 ? fail(err, SIFT_IO, "%s %s: %m", flag, path) : SIFT_OK;
+	struct stat status;
+	if (path && (access(path, R_OK) != 0 || stat(path, &status) != 0))
+		return fail(err, SIFT_IO, "%s %s: %m", flag, path);
+	return path && S_ISDIR(status.st_mode) ? fail(err, SIFT_IO, "%s %s: is a directory", flag, path) : SIFT_OK;
 }
 
 enum sift_status symbol_options_check(const struct symbol_options *options, struct sift_error *err)
@@ -16,8 +19,8 @@ enum sift_status symbol_options_check(const struct symbol_options *options, stru
 	if (options->symfs && (ends_with(options->symfs, ",flat") || ends_with(options->symfs, ",hierarchy")))
 		return fail(err, SIFT_INVALID,
 			    "--symfs takes no layout; binaries lie under it at their recorded paths");
-	TRY(check_exists("--kallsyms", options->kallsyms, err));
-	return check_exists("--vmlinux", options->vmlinux, err);
+	TRY(check_file("--kallsyms", options->kallsyms, err));
+	return check_file("--vmlinux", options->vmlinux, err);
 }
 
 static bool set_directories(struct object_store *store)

@@ -73,25 +73,18 @@ const struct label *table_view_site(const struct table_view *view)
 	return view->cursor ? site_of_node(view, view->cursor) : NULL;
 }
 
-static const char *trimmed(struct out *text)
-{
-	while (text->size && text->data[text->size - 1] == ' ')
-		text->size--;
-	return out_string(text);
-}
-
 static const char *cell_text(struct table_view *view, uint32_t column, const struct row *row)
 {
 	view->text.size = 0;
 	print_table_cell(&view->text, &view->table, &view->table.columns[column], row, true);
-	return trimmed(&view->text);
+	return out_trimmed_string(&view->text);
 }
 
 static const char *heading_text(struct table_view *view, uint32_t column, enum header_line line)
 {
 	view->text.size = 0;
 	print_header_cell(&view->text, &view->table.columns[column], line);
-	return trimmed(&view->text);
+	return out_trimmed_string(&view->text);
 }
 
 static bool row_has_cell(const struct table_view *view, const struct node *node, uint32_t index)

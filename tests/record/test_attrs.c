@@ -137,6 +137,10 @@ TEST(mistakes_are_named)
 	assert_refused("there is no register 'x0'", NULL, .user_registers = "ax,x0");
 	assert_refused("say what to record", NULL, .command = (char *[]){ NULL });
 	assert_refused("do not go with -p", NULL, .all_cpus = true, .pids = "77");
+	assert_refused("is empty", NULL, .pids = "");
+	assert_refused("is empty", NULL, .tids = "");
+	assert_refused("is empty", NULL, .cpus = "");
+	assert_refused("there is no clock '99'", NULL, .clock = "99");
 	assert_refused("CPU 2 is not online", NULL, .cpus = "1-2");
 }
 

@@ -43,6 +43,17 @@ TEST(a_stripped_binary_names_what_it_exports_and_says_so)
 				       hex_of(elf_file_build_id(program))));
 }
 
+TEST(a_mistyped_directory_is_named_when_symbols_are_missing)
+{
+	record(assemble(SOURCE, "-shared"));
+	const char *typo = temp_path("typo");
+	struct outcome run = names_in(recording, "--symfs", typo, "--buildid-dir", typo);
+	assert_int_equal(run.status, 0);
+	assert_contains(run.err, textf("--symfs %s: No such file", typo));
+	assert_contains(run.err, textf("--buildid-dir %s: No such file", typo));
+	assert_text(names_in(recording, "--buildid-dir", typo).err, "");
+}
+
 TEST(debug_files_are_found_in_all_the_usual_places)
 {
 	record(assemble(SOURCE, "-shared"));
@@ -300,6 +311,7 @@ int main(void)
 	unsetenv("DEBUGINFOD_URLS");
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(a_stripped_binary_names_what_it_exports_and_says_so),
+		cmocka_unit_test(a_mistyped_directory_is_named_when_symbols_are_missing),
 		cmocka_unit_test(debug_files_are_found_in_all_the_usual_places),
 		cmocka_unit_test(without_a_build_id_a_debug_link_goes_by_its_checksum),
 		cmocka_unit_test(mini_debug_info_adds_to_the_exported_names),

@@ -66,6 +66,7 @@ TEST(a_useless_kallsyms_gets_its_cause)
 	struct outcome run = run_perfsift("script", "-i", path, "--kallsyms", temp_path("absent"));
 	assert_int_equal(run.status, 1);
 	assert_contains(run.err, "absent: No such file or directory");
+	assert_contains(run_perfsift("script", "-i", path, "--kallsyms", temp_directory()).err, "is a directory");
 }
 
 TEST(a_foreign_kernel_is_named_from_the_cache_and_never_from_this_host)
