@@ -41,24 +41,3 @@ const struct data_access **find_accesses(const struct hits *hits, struct type_fi
 MUST_CHECK bool type_profile_build(struct type_profile *profile, const struct hits *hits,
 				   const struct data_access *const *accesses, struct event_columns columns);
 void type_profile_free(struct type_profile *profile);
-
-/* An address is good if its access has a type, or is the stack's. */
-struct verdicts {
-	uint64_t good, bad;
-};
-
-struct mnemonic_verdicts {
-	const char *mnemonic;
-	struct verdicts verdicts;
-};
-
-/* How the search for types went, counting each sampled address once. Zeroed, it is empty. */
-struct access_stats {
-	struct verdicts all;
-	uint64_t outcomes[ACCESS_OUTCOME_COUNT];
-	VEC(struct mnemonic_verdicts) mnemonics; /* of those that touch memory, the commonest first */
-};
-
-MUST_CHECK bool access_stats_count(struct access_stats *stats, const struct hits *hits,
-				   const struct data_access *const *accesses);
-void access_stats_free(struct access_stats *stats);

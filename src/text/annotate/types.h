@@ -1,6 +1,7 @@
 /* The text of `annotate --data-type`, --type-stat and --insn-stat. */
 #pragma once
 
+#include "analysis/access_stats.h"
 #include "analysis/type_profile.h"
 #include "text/annotate/style.h"
 
