@@ -295,6 +295,11 @@ enum sift_status counter_count(void *state, const struct visit *visit, struct ou
 	return SIFT_OK;
 }
 
+void counter_foresee(void *state, const struct frame *const *frames, size_t count)
+{
+	key_reader_prefetch(&((struct counter *)state)->reader, frames, count);
+}
+
 bool hits_of_profile(struct hits *hits, const struct profile *profile)
 {
 	vec_each(counter, &profile->counters)

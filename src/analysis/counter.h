@@ -59,4 +59,5 @@ visit_callback counter_count;
 MUST_CHECK bool counter_flush(struct counter *counter);
 /* Of the last input of a profile that was built with `count_hits`. False when memory runs out. */
 MUST_CHECK bool hits_of_profile(struct hits *hits, const struct profile *profile);
+void counter_foresee(void *state, const struct frame *const *frames, size_t count);
 void counter_free(struct counter *counter);

@@ -124,6 +124,16 @@ bool key_reader_read(struct key_reader *reader, const struct key_input inputs[SU
 	return true;
 }
 
+void key_reader_prefetch(const struct key_reader *reader, const struct frame *const *frames, size_t count)
+{
+	for (const struct key_memo *memo = reader->memos; memo < reader->memos + reader->key_count; memo++) {
+		for (size_t i = 0; memo->source == PER_SYMBOL && i < count; i++)
+			table_prefetch(&memo->by_subject, (uintptr_t)frames[i]->symbol, frame_variety(frames[i]));
+		for (size_t i = 0; memo->by_frame.count && i < count; i++)
+			__builtin_prefetch(&memo->by_frame.items[MIN(frames[i]->id, memo->by_frame.count - 1)]);
+	}
+}
+
 bool key_reader_settle(struct key_reader *reader, uint32_t *keys)
 {
 	for (uint32_t i = 0; reader->waiting.count && i < reader->key_count; i++) {

@@ -59,6 +59,8 @@ void key_reader_init(struct key_reader *reader, const struct layout *layout, con
 /* Writes the words of every key whose subject has its bit in `subjects`. False when memory runs out. */
 MUST_CHECK bool key_reader_read(struct key_reader *reader, const struct key_input inputs[SUBJECT_COUNT],
 				uint32_t subjects, uint32_t *keys);
+/* Starts to fetch what is remembered of frames that are about to be read. */
+void key_reader_prefetch(const struct key_reader *reader, const struct frame *const *frames, size_t count);
 /* After the run. False when memory runs out. */
 MUST_CHECK bool key_reader_settle(struct key_reader *reader, uint32_t *keys);
 void key_reader_free(struct key_reader *reader);

@@ -1,10 +1,9 @@
 /* The texts of a profile, one copy of each, so that rows and call trees hold and compare small numbers. */
 #pragma once
 
-#include <pthread.h>
-
 #include "base/interner.h"
 #include "base/out.h"
+#include "base/parallel.h"
 #include "session/visit.h"
 
 struct label {
@@ -28,7 +27,7 @@ struct labels {
 
 #define LABELS_EMPTY                                                                                                   \
 	{                                                                                                              \
-		.lock = PTHREAD_MUTEX_INITIALIZER                                                                      \
+		.lock = BUSY_LOCK                                                                                      \
 	}
 
 /*

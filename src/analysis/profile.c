@@ -149,7 +149,8 @@ enum sift_status profile_add(struct profile *profile, struct session *session, c
 	vec_each(counter, &profile->counters)
 		TRY(counter_init(counter, profile, err));
 
-	struct consumer consumer = { profile->counters.items, sizeof(struct counter), .sample = counter_count };
+	struct consumer consumer = { profile->counters.items, sizeof(struct counter), .sample = counter_count,
+				     .foresee = counter_foresee };
 	TRY(session_run(session, &consumer, err));
 	profile->lost_samples += session_tally(session)->lost_samples;
 	TRY_ALLOC(merge_counters(profile), err);

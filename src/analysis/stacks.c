@@ -223,7 +223,7 @@ struct stacks *stacks_new(void)
 {
 	struct stacks *stacks = malloc(sizeof *stacks);
 	if (stacks)
-		*stacks = (struct stacks){ .steps.lock = PTHREAD_MUTEX_INITIALIZER };
+		*stacks = (struct stacks){ .steps.lock = BUSY_LOCK };
 	return stacks;
 }
 

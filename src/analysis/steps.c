@@ -89,16 +89,25 @@ static uint32_t new_step(struct step_reader *reader, const struct stack_entry *e
 	return index == INTERN_FAILED ? NO_STEP : index + 1;
 }
 
-static inline uint32_t step_of(struct step_reader *reader, const struct stack_entry *entry)
+struct step_key {
+	uint64_t subject, detail;
+};
+
+static inline struct step_key key_of_step(const struct step_reader *reader, const struct stack_entry *entry)
 {
 	const struct frame *frame = entry->frame;
 	bool whole = reader->by_symbol && frame->symbol;
-	uint64_t subject = whole ? (uintptr_t)frame->symbol : (uintptr_t)frame;
-	uint64_t detail = whole ? frame_variety(frame) : entry->ip;
-	uint32_t id = (uint32_t)table_get(&reader->known, subject, detail).number;
+	return (struct step_key){ whole ? (uintptr_t)frame->symbol : (uintptr_t)frame,
+				  whole ? frame_variety(frame) : entry->ip };
+}
+
+static inline uint32_t step_of(struct step_reader *reader, const struct stack_entry *entry)
+{
+	struct step_key key = key_of_step(reader, entry);
+	uint32_t id = (uint32_t)table_get(&reader->known, key.subject, key.detail).number;
 	if (LIKELY(id))
 		return id;
-	union table_value *place = table_put(&reader->known, subject, detail);
+	union table_value *place = table_put(&reader->known, key.subject, key.detail);
 	return place ? (uint32_t)(place->number = new_step(reader, entry)) : NO_STEP;
 }
 
@@ -107,6 +116,11 @@ bool step_reader_read(struct step_reader *reader, struct stack stack, uint32_t *
 	const struct profile_options *options = &reader->profile->options;
 	bool reversed = options->callers_first, hide_unresolved = options->hide_unresolved;
 	uint32_t *next = ids;
+	/* The inner frames vary most, and so are the ones that miss the cache. */
+	for (uint32_t i = 0; i < MIN(stack.count, 8); i++) {
+		struct step_key key = key_of_step(reader, &stack.entries[i]);
+		table_prefetch(&reader->known, key.subject, key.detail);
+	}
 	for (uint32_t i = 0; i < stack.count; i++) {
 		const struct stack_entry *entry = &stack.entries[reversed ? stack.count - 1 - i : i];
 		if (hide_unresolved && !entry->frame->symbol)

@@ -1,7 +1,12 @@
 /* Runs independent tasks on several threads. */
 #pragma once
 
+#include <pthread.h>
+
 #include "base/util.h"
+
+/* For a lock that all workers take often and briefly. Sleeping on it would cost far more than the work under it. */
+#define BUSY_LOCK PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP
 
 /* `worker` is below `jobs`, and no two tasks have the same one at the same time. */
 typedef bool parallel_task(void *context, size_t index, uint32_t worker);

@@ -1,5 +1,6 @@
 #include "session/batch.h"
 
+#include "base/parallel.h"
 #include "session/session.h"
 
 enum { BATCHES_PER_JOB = 4, LEAST_WEIGHT = 2 * 1024, MOST_WEIGHT = 96 * 1024, USUAL_TEXT_SIZE = 384 * 1024 };
@@ -37,7 +38,7 @@ static void *work(void *argument)
 
 enum sift_status ring_open(struct ring *ring, struct sift_error *err)
 {
-	pthread_mutex_init(&ring->lock, NULL);
+	ring->lock = (pthread_mutex_t)BUSY_LOCK;
 	pthread_cond_init(&ring->work_arrived, NULL);
 	pthread_cond_init(&ring->work_finished, NULL);
 	uint32_t size = ring->jobs == 1 ? 1 : ring->jobs * BATCHES_PER_JOB;

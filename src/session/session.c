@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <sched.h>
 
+#include "base/parallel.h"
 #include "file/features.h"
 #include "file/reader.h"
 #include "session/sequencer.h"
@@ -54,7 +55,7 @@ enum sift_status session_new(struct recording *recording, const struct session_o
 	TRY_ALLOC(session, err);
 	session->recording = recording;
 	session->options = *options;
-	pthread_mutex_init(&session->frames.lock, NULL);
+	session->frames.lock = (pthread_mutex_t)BUSY_LOCK;
 	enum sift_status status = set_up(session, err);
 	if (status != SIFT_OK)
 		session_free(TAKE(session));

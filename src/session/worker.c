@@ -91,13 +91,26 @@ enum sift_status show_record_and_sample(struct worker *worker, const struct item
 	return worker_deliver_sample(worker, visit, err);
 }
 
+static void foresee(struct worker *worker, const struct code_address *addresses, size_t count)
+{
+	const struct frame *frames[MAX_RESOLVED_TOGETHER];
+	size_t known = 0;
+	for (const struct code_address *at = addresses; at < addresses + count; at++) {
+		frames[known] = cache_place(&worker->resolver, view_of(at->space, at->mode), at->ip)->frame;
+		known += frames[known] != NULL;
+	}
+	worker->consumer->foresee(worker->state, frames, known);
+}
+
 /* One at a time, each sample would wait for its own cache misses. */
-static void look_ahead(struct worker *worker, const struct item *items, size_t count)
+static void look_ahead(struct worker *worker, const struct item *items, size_t left)
 {
 	struct code_address addresses[MAX_RESOLVED_TOGETHER];
-	size_t found = 0;
-	for (size_t i = 0; i < count; i++)
-		__builtin_prefetch(items[i].record.data + RECORD_HEADER_SIZE);
+	size_t found = 0, count = MIN(left, (size_t)MAX_RESOLVED_TOGETHER);
+	for (size_t i = count; i < MIN(left, 2 * count); i++) {
+		__builtin_prefetch(items[i].record.data);
+		__builtin_prefetch(items[i].record.data + MIN(items[i].record.size, 64) - 1);
+	}
 	for (const struct item *item = items; item < items + count; item++) {
 		enum cpu_mode mode = record_mode(&item->record);
 		uint64_t ip = item->show == show_sample ? sample_peek_ip(item->event, &item->record) : 0;
@@ -107,6 +120,8 @@ static void look_ahead(struct worker *worker, const struct item *items, size_t c
 						       mode };
 	}
 	resolve_ahead(&worker->resolver, addresses, found);
+	if (worker->consumer->foresee)
+		foresee(worker, addresses, found);
 }
 
 void worker_run(struct worker *worker, struct batch *batch)
@@ -118,7 +133,7 @@ void worker_run(struct worker *worker, struct batch *batch)
 		const struct item *item = &batch->items.items[i];
 		/* A sample that a filter drops must not cause symbols to be read. */
 		if (i % MAX_RESOLVED_TOGETHER == 0 && !worker->filter && !worker->consumer->raw_samples)
-			look_ahead(worker, item, MIN(batch->items.count - i, (size_t)MAX_RESOLVED_TOGETHER));
+			look_ahead(worker, item, batch->items.count - i);
 		if (i + 2 < batch->items.count)
 			__builtin_prefetch(item[2].record.data);
 		visit.record = &item->record;

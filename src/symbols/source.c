@@ -2,6 +2,7 @@
 
 #include <dwarf.h>
 
+#include "base/parallel.h"
 #include "base/table.h"
 #include "symbols/demangle.h"
 #include "symbols/dwarf_units.h"
@@ -62,7 +63,7 @@ static struct source_index *index_of(struct object *object)
 	Dwarf *dwarf = open_dwarf_for_inlines(object);
 	struct source_index *index = dwarf ? malloc(sizeof *index) : NULL;
 	if (index)
-		*index = (struct source_index){ .lock = PTHREAD_MUTEX_INITIALIZER, .object = object, .dwarf = dwarf };
+		*index = (struct source_index){ .lock = BUSY_LOCK, .object = object, .dwarf = dwarf };
 	else
 		object_close_dwarf(dwarf);
 	if (index && add_units(index)) {

@@ -78,6 +78,8 @@ void prefetch_locations(void *printer, const struct frame *const *frames, size_t
 {
 	for (size_t style = 0; style < NAMING_STYLES; style++) {
 		const __auto_type cache = &((const struct printer *)printer)->locations[style];
+		for (size_t i = 0; i < count && cache->count; i++)
+			__builtin_prefetch(&cache->items[MIN(frames[i]->id, cache->count - 1)]);
 		for (size_t i = 0; i < count && cache->count; i++) {
 			struct span text =
 				frames[i]->id < cache->count ? cache->items[frames[i]->id] : (struct span){ 0 };

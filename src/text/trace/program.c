@@ -89,7 +89,7 @@ static enum conversion take_conversion(const char **at, struct step *step)
 static bool compile_argument(struct tep_event *event, struct step *step, const struct tep_print_arg *arg,
 			     struct arena *arena)
 {
-	if (step->conversion == NOTHING || !arg)
+	if (step->conversion == NOTHING)
 		return false;
 	if (step->conversion != PHRASE)
 		return (step->value = expression_compile(arg, arena)) != NULL;
