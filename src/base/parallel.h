@@ -16,3 +16,6 @@ typedef bool parallel_task(void *context, size_t index, uint32_t worker);
  * given false no more are started, and the result is false.
  */
 MUST_CHECK bool parallel_for(uint32_t jobs, size_t count, parallel_task *task, void *context);
+
+/* pthread_create() for work that is to run beside the caller. */
+bool start_thread(pthread_t *thread, void *(*function)(void *), void *argument);

@@ -3,7 +3,9 @@
 #include "base/parallel.h"
 #include "session/session.h"
 
-enum { BATCHES_PER_JOB = 4, LEAST_WEIGHT = 2 * 1024, MOST_WEIGHT = 96 * 1024, USUAL_TEXT_SIZE = 384 * 1024 };
+/* Without text a batch is small, and many of them keep the workers fed while the sequencer reads and sorts a round. */
+enum { BATCHES_PER_JOB = 4, BATCHES_WITHOUT_TEXT = 48 };
+enum { LEAST_WEIGHT = 2 * 1024, MOST_WEIGHT = 96 * 1024, USUAL_TEXT_SIZE = 384 * 1024 };
 
 static struct batch *batch_number(const struct ring *ring, uint64_t number)
 {
@@ -41,7 +43,9 @@ enum sift_status ring_open(struct ring *ring, struct sift_error *err)
 	ring->lock = (pthread_mutex_t)BUSY_LOCK;
 	pthread_cond_init(&ring->work_arrived, NULL);
 	pthread_cond_init(&ring->work_finished, NULL);
-	uint32_t size = ring->jobs == 1 ? 1 : ring->jobs * BATCHES_PER_JOB;
+	bool writes_text = ring->consumer->output || ring->consumer->take;
+	uint32_t least = writes_text ? BATCHES_PER_JOB : BATCHES_WITHOUT_TEXT;
+	uint32_t size = ring->jobs == 1 ? 1 : MAX(ring->jobs * BATCHES_PER_JOB, least);
 	ring->open = ring->batches = calloc(size, sizeof *ring->batches);
 	TRY_ALLOC(ring->batches && vec_reserve(&ring->threads, ring->jobs), err);
 	ring->size = size;
@@ -116,7 +120,7 @@ static enum sift_status submit(struct ring *ring, uint32_t may_remain, struct si
 
 	/* Threads start as work arrives, so a small file starts none. One that cannot start is done without. */
 	if (may_remain && ring->threads.count + 1 < ring->jobs)
-		ring->threads.count += !pthread_create(&ring->threads.items[ring->threads.count], NULL, work, ring);
+		ring->threads.count += start_thread(&ring->threads.items[ring->threads.count], work, ring);
 	TRY(complete(ring, may_remain, err));
 	ring->open = batch_number(ring, ring->submitted);
 	ring->open->first_item = items;

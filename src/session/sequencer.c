@@ -191,7 +191,9 @@ static enum sift_status take_tool_record(struct sequencer *sequencer, const stru
 		return SIFT_OK;
 	if (is_header_record(record->type) && !record->adopted) {
 		TRY(ring_drain(&sequencer->ring, err));
-		object_store_stop_reading_ahead(sequencer->machine->objects);
+		/* Every file starts with these, and the kernel's symbols do not depend on events. */
+		if (record->type != RECORD_EVENT_UPDATE)
+			object_store_stop_reading_ahead(sequencer->machine->objects);
 		TRY(header_record_adopt(recording, record, err));
 	}
 	TRY(trace_take_tool_record(sequencer, record, err));

@@ -4,6 +4,8 @@
 #include <inttypes.h>
 #include <stdio.h>
 
+#include "base/parallel.h"
+
 static const char kernel_name[] = "[kernel.kallsyms]";
 
 static enum sift_status check_file(const char *flag, const char *path, struct sift_error *err)
@@ -255,7 +257,7 @@ static struct object *kernel_object(struct object_store *store, const struct mma
 	kernel = store->kernel.anchor ? find_or_add(store, OBJECT_KERNEL, kernel_name, 0, mmap) : NULL;
 	store->kernel.object = kernel;
 	if (kernel && store->kernel.reads_ahead && is_host_kernel(store))
-		store->kernel.reader_started = pthread_create(&store->kernel.reader, NULL, read_ahead, kernel) == 0;
+		store->kernel.reader_started = start_thread(&store->kernel.reader, read_ahead, kernel);
 	return kernel;
 }
 
