@@ -103,9 +103,13 @@ static enum sift_status count_sample(void *state, const struct visit *visit, str
 	for (uint32_t i = 0; i < callers.count; i++)
 		TRY_ALLOC(take_frame(tallier, callers.entries[i].frame, &raw->frames[i + 1]), err);
 
-	uint32_t id = traces_count(&tallier->traces, (struct span){ (const uint8_t *)raw, size },
-				   (struct trace_counts){ 1, sample->period, visit->sequence });
-	TRY_ALLOC(id != INTERN_FAILED, err);
+	struct span bytes = { (const uint8_t *)raw, size };
+	struct trace_counts counts = { 1, sample->period, visit->sequence };
+	uint32_t id = 0;
+	if (tallier->options->moments || tallier->options->slots)
+		TRY_ALLOC((id = traces_count(&tallier->traces, bytes, counts)) != INTERN_FAILED, err);
+	else
+		TRY_ALLOC(traces_queue(&tallier->traces, bytes, counts), err);
 	tallier->untimed_samples |= sample->time == NO_TIME;
 	if (sample->time != NO_TIME) {
 		tallier->start = MIN(tallier->start, sample->time);
@@ -248,6 +252,9 @@ static bool merge_next_trace(struct merger *merger, struct tallier *tallier)
 /* Each worker met its traces in delivery order, so the earliest of their next ones is the earliest of all. */
 static bool merge_traces(struct merger *merger)
 {
+	vec_each(tallier, &merger->talliers)
+		if (!traces_flush(&tallier->traces))
+			return false;
 	for (;;) {
 		struct tallier *earliest = NULL;
 		uint64_t first = UINT64_MAX;

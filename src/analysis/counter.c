@@ -130,8 +130,8 @@ static bool count_stack(struct counter *counter, const uint32_t *keys, struct st
 	words[0] = seen->visit->event->index;
 	memcpy(words + 1, keys, layout->key_words * sizeof *keys);
 	struct span bytes = { (const uint8_t *)words, ((size_t)head + depth) * sizeof *words };
-	return !depth || traces_count(&counter->traces, bytes,
-				      (struct trace_counts){ 1, seen->period, seen->appearance }) != INTERN_FAILED;
+	return !depth ||
+	       traces_queue(&counter->traces, bytes, (struct trace_counts){ 1, seen->period, seen->appearance });
 }
 
 static void aim(struct key_input *input, const struct frame *frame, uint64_t ip)

@@ -125,7 +125,8 @@ static bool merge_counters(struct profile *profile)
 	if (!indexes || !match_events(profile, events, indexes))
 		return false;
 	vec_each(counter, &profile->counters) {
-		if (!counter_flush(counter) || !merge_rows(profile, counter, indexes))
+		if (!counter_flush(counter) || !traces_flush(&counter->traces) ||
+		    !merge_rows(profile, counter, indexes))
 			return false;
 		profile->appearances = MAX(profile->appearances, counter->last_appearance + APPEARANCES_PER_SAMPLE);
 	}

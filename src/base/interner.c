@@ -30,12 +30,37 @@ static bool grow(struct interner *interner)
 	return true;
 }
 
+uint32_t interner_hash(const void *data, size_t size)
+{
+	return (uint32_t)XXH3_64bits(data, size);
+}
+
+void interner_prefetch(const struct interner *interner, uint32_t hash)
+{
+	if (interner->capacity)
+		__builtin_prefetch(&interner->slots[hash & (interner->capacity - 1)]);
+}
+
+uint32_t interner_guess(const struct interner *interner, uint32_t hash)
+{
+	for (size_t at = hash; interner->capacity; at++) {
+		struct interner_slot slot = interner->slots[at & (interner->capacity - 1)];
+		if (slot.hash == hash || !slot.id_plus_one)
+			return slot.id_plus_one - 1;
+	}
+	return INTERN_FAILED;
+}
+
 uint32_t intern(struct interner *interner, const void *data, size_t size)
+{
+	return intern_hashed(interner, data, size, interner_hash(data, size));
+}
+
+uint32_t intern_hashed(struct interner *interner, const void *data, size_t size, uint32_t hash)
 {
 	if (interner->entries.count * 2 >= interner->capacity && !grow(interner))
 		return INTERN_FAILED;
 
-	uint32_t hash = (uint32_t)XXH3_64bits(data, size);
 	size_t mask = interner->capacity - 1, at = hash & mask;
 	for (; interner->slots[at].id_plus_one; at = (at + 1) & mask) {
 		if (interner->slots[at].hash != hash)

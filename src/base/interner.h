@@ -20,4 +20,12 @@ struct interner {
 uint32_t intern(struct interner *interner, const void *data, size_t size);
 /* The one copy of this text, so that equal texts have equal pointers. NULL when memory runs out. */
 const char *intern_string(struct interner *interner, const char *text);
+
+/* intern() in steps, for a caller that overlaps the cache misses of several strings. */
+uint32_t interner_hash(const void *data, size_t size);
+void interner_prefetch(const struct interner *interner, uint32_t hash);
+/* The id of some string with this hash, or INTERN_FAILED. */
+uint32_t interner_guess(const struct interner *interner, uint32_t hash);
+uint32_t intern_hashed(struct interner *interner, const void *data, size_t size, uint32_t hash);
+
 void interner_free(struct interner *interner);
