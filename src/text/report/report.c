@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-#include "base/parallel.h"
+#include "base/ordered_text.h"
 #include "text/event_group.h"
 #include "text/report/chains.h"
 #include "text/report/percent.h"
@@ -12,20 +12,14 @@
 enum { BYTES_PER_RUN = 256 * 1024, ROWS_WITH_TREES_PER_RUN = 16, PREFETCH_DISTANCE = 8 };
 
 struct scribe {
-	struct out text;
 	struct arena trees;
 	char cache_line_gap[64];
 };
 
 struct writer {
-	struct out *out;
 	struct text_table table;
 	size_t rows_per_run;
 	struct scribe *scribes;
-
-	pthread_mutex_t lock;
-	pthread_cond_t turn_ended;
-	size_t turn;
 };
 
 void print_group_name(struct out *out, const struct profile *profile, const struct histogram *histogram)
@@ -79,28 +73,26 @@ static bool has_shown_part(const struct text_table *table, size_t index)
 	return false;
 }
 
-static void print_entry(struct scribe *scribe, const struct text_table *table, size_t index)
+static void print_entry(struct out *out, struct scribe *scribe, const struct text_table *table, size_t index)
 {
 	const struct histogram *histogram = table->histogram;
 	const struct row *row = histogram->rows.items[index];
 	uint32_t level = histogram->levels.count ? histogram->levels.items[index] : 0;
-	print_table_row(&scribe->text, table, row, level);
+	print_table_row(out, table, row, level);
 	if (level + 1 < table->profile->layout.levels) {
 		if (!has_shown_part(table, index))
-			print_no_entry(&scribe->text, table, level + 1);
+			print_no_entry(out, table, level + 1);
 	} else if (table->profile->options.call_trees) {
-		print_chains(&scribe->text, table->profile, table->style, histogram->members.items, row,
-			     &scribe->trees);
+		print_chains(out, table->profile, table->style, histogram->members.items, row, &scribe->trees);
 	}
 }
 
-static bool write_run(void *context, size_t run, uint32_t worker)
+static void write_run(void *context, size_t run, uint32_t worker, struct out *text)
 {
 	struct writer *writer = context;
 	struct scribe *scribe = &writer->scribes[worker];
 	const struct row **rows = writer->table.histogram->rows.items;
 	size_t count = writer->table.histogram->rows.count;
-	scribe->text.size = 0;
 	for (size_t i = run * writer->rows_per_run; i < MIN(count, (run + 1) * writer->rows_per_run); i++) {
 		/* Sorted rows lie all over memory. */
 		if (i + 2 * (size_t)PREFETCH_DISTANCE < count) {
@@ -112,29 +104,14 @@ static bool write_run(void *context, size_t run, uint32_t worker)
 			__builtin_prefetch(keys + writer->table.profile->layout.key_words);
 		}
 		if (is_row_shown(&writer->table, i))
-			print_entry(scribe, &writer->table, i);
+			print_entry(text, scribe, &writer->table, i);
 	}
-
-	pthread_mutex_lock(&writer->lock);
-	while (writer->turn != run)
-		pthread_cond_wait(&writer->turn_ended, &writer->lock);
-	out_append(writer->out, &scribe->text);
-	bool written = !writer->out->failure;
-	writer->turn++;
-	pthread_cond_broadcast(&writer->turn_ended);
-	pthread_mutex_unlock(&writer->lock);
-	return written;
 }
 
-static bool print_histogram(struct out *out, const struct profile *profile, const struct histogram *histogram,
+static void print_histogram(struct out *out, const struct profile *profile, const struct histogram *histogram,
 			    const struct report_style *style, struct scribe *scribes)
 {
-	struct writer writer = {
-		.out = out,
-		.scribes = scribes,
-		.lock = PTHREAD_MUTEX_INITIALIZER,
-		.turn_ended = PTHREAD_COND_INITIALIZER,
-	};
+	struct writer writer = { .scribes = scribes };
 	text_table_init(&writer.table, profile, histogram, style);
 	size_t width = 1;
 	for (uint32_t i = 0; i < writer.table.count; i++)
@@ -144,10 +121,8 @@ static bool print_histogram(struct out *out, const struct profile *profile, cons
 		print_totals(out, profile, histogram, style->times);
 		print_table_header(out, &writer.table);
 	}
-	bool written =
-		parallel_for(style->jobs, howmany(histogram->rows.count, writer.rows_per_run), write_run, &writer);
+	write_in_order(out, style->jobs, howmany(histogram->rows.count, writer.rows_per_run), write_run, &writer);
 	out_text(out, "\n\n");
-	return written;
 }
 
 static void print_only(struct out *out, const struct profile *profile, const char *key, const char *name)
@@ -171,11 +146,8 @@ enum sift_status print_report(struct out *out, const struct profile *profile, co
 		out_printf(out, "#\n# Total Lost Samples: %" PRIu64 "\n#\n", profile->lost_samples);
 	}
 	vec_each(histogram, &profile->histograms)
-		if (!print_histogram(out, profile, histogram, style, scribes))
-			break;
-	for (uint32_t i = 0; i < style->jobs; i++) {
-		out_free(&scribes[i].text);
+		print_histogram(out, profile, histogram, style, scribes);
+	for (uint32_t i = 0; i < style->jobs; i++)
 		arena_free(&scribes[i].trees);
-	}
 	return out_flush(out, err);
 }
