@@ -256,13 +256,11 @@ const struct instruction_decoder arm64_instructions = {
 	.decode = decode,
 	.abi = {
 		.stack_pointer = ARM64_SP,
-		.frame_pointer = 29,
 		.results = { 0, 1 },
 		.arguments = { 0, 1, 2, 3, 4, 5, 6, 7 },
 		.argument_count = 8,
 		.toc = REG_ZERO,
 		.entry = REG_ZERO,
 		.thread = REG_ZERO,
-		.call_clobbers = 0x7ffff | BIT(30),
 	},
 };

@@ -85,13 +85,12 @@ struct instruction {
 
 /* What a calling convention says about registers and threads. */
 struct abi {
-	uint8_t stack_pointer, frame_pointer;
+	uint8_t stack_pointer;
 	uint8_t results[2];
 	uint8_t arguments[8], argument_count;
 	bool floats_take_slots;	     /* a floating-point argument uses up a general register too */
 	uint8_t return_address_size; /* what a call pushes */
 	uint8_t toc, entry, thread;  /* hold the TOC pointer, the function's address, the thread pointer; or REG_ZERO */
-	uint64_t call_clobbers;
 	int32_t canary; /* the stack protector's word, from the thread pointer; 0 if it is not kept there */
 };
 

@@ -286,7 +286,6 @@ const struct instruction_decoder powerpc_instructions = {
 	.decode = decode,
 	.abi = {
 		.stack_pointer = POWERPC_SP,
-		.frame_pointer = 31,
 		.results = { 3, 4 },
 		.arguments = { 3, 4, 5, 6, 7, 8, 9, 10 },
 		.argument_count = 8,
@@ -294,7 +293,6 @@ const struct instruction_decoder powerpc_instructions = {
 		.toc = POWERPC_TOC,
 		.entry = 12,
 		.thread = 13,
-		.call_clobbers = 0x1ff9 | BIT(REG_COUNTER) | BIT(REG_LINK),
 		.canary = -0x7010,
 	},
 };

@@ -344,7 +344,6 @@ const struct instruction_decoder x86_instructions = {
 	.decode = decode,
 	.abi = {
 		.stack_pointer = RSP,
-		.frame_pointer = RBP,
 		.results = { RAX, RDX },
 		.arguments = { RDI, RSI, RDX, RCX, R8, R9 },
 		.argument_count = 6,
@@ -352,7 +351,6 @@ const struct instruction_decoder x86_instructions = {
 		.toc = REG_ZERO,
 		.entry = REG_ZERO,
 		.thread = REG_ZERO,
-		.call_clobbers = BIT(RAX) | BIT(RDX) | BIT(RCX) | BIT(RSI) | BIT(RDI) | BIT(R8) | BIT(R9) | BIT(R10) | BIT(R11),
 		.canary = 0x28,
 	},
 };

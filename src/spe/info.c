@@ -42,7 +42,7 @@ static enum spe_family family_of(uint32_t model)
 static struct spe_model make_model(uint64_t midr, uint64_t event_filter)
 {
 	uint32_t model = (uint32_t)midr & MODEL_MASK;
-	return (struct spe_model){ (uint8_t)family_of(model), true, event_filter & SPE_SNOOPED, model == NEOVERSE_N1 };
+	return (struct spe_model){ (uint8_t)family_of(model), event_filter & SPE_SNOOPED, model == NEOVERSE_N1 };
 }
 
 uint32_t aux_info_kind(const struct record *record)

@@ -29,7 +29,6 @@ enum spe_family { SPE_FAMILY_UNKNOWN, SPE_FAMILY_COMMON, SPE_FAMILY_AMPEREONE, S
 
 struct spe_model {
 	uint8_t family;	     /* enum spe_family */
-	bool identified;     /* the recording gives its MIDR */
 	bool reports_snoops; /* so a record without that event was not snooped */
 	bool neoverse_n1;    /* gives event 12 a meaning of its own */
 };

@@ -24,9 +24,6 @@ static inline struct build_id known_build_id(struct object *object)
 bool object_to_elf_address(struct object *object, uint64_t address, uint64_t *elf_address);
 bool object_from_elf_address(struct object *object, uint64_t elf_address, uint64_t *address);
 
-/* All the symbols that object_find_symbol() can give, sorted by start. */
-const struct symbol *object_symbols(struct object *object, size_t *count);
-
 /*
  * A new libdw handle on the object's debug information, or NULL if there is none. A handle is not thread-safe, but
  * each thread may have its own: they share the decompressed sections. The dwz file is attached. End it with

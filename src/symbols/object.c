@@ -90,13 +90,6 @@ const char *symbol_name(struct object *object, const struct symbol *symbol)
 	return in_table ? symbol_table_name(table, symbol) : inlined_symbol_name(symbol);
 }
 
-const struct symbol *object_symbols(struct object *object, size_t *count)
-{
-	const struct symbol_table *table = object_table(object);
-	*count = table->count;
-	return table->symbols;
-}
-
 void object_contents_free(struct object_contents *contents)
 {
 	jit_index_free(contents->jit);

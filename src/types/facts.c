@@ -161,7 +161,7 @@ static void add_check(struct function *function, const struct binding *binding, 
 static uint8_t register_of(const struct binding *binding)
 {
 	uint8_t code = binding->operations->atom;
-	return code >= DW_OP_reg0 && code <= DW_OP_breg31 ? (uint8_t)((code - DW_OP_reg0) % 32) : REG_UNKNOWN;
+	return (uint8_t)(code >= DW_OP_reg0 && code <= DW_OP_breg31 ? (code - DW_OP_reg0) % 32 : REG_UNKNOWN);
 }
 
 static bool writes_register(const struct instruction *instruction, uint8_t reg)

@@ -36,7 +36,7 @@ static void decode(struct span trace, struct spe_model model)
 
 static void run(struct span input, uint8_t setting)
 {
-	struct spe_models models = { .shared = { setting & 3, setting & 4, setting & 8, setting & 16 } };
+	struct spe_models models = { .shared = { setting & 3, setting & 8, setting & 16 } };
 	decode(input, models.shared);
 
 	AUTO(packer_free) struct packer packed = { 0 };

@@ -1,6 +1,6 @@
 /* The files that name code: a jitdump, a JIT's map or kallsyms, and an ELF file. */
 #include "fuzz/targets.h"
-#include "symbols/binary.h"
+#include "symbols/store.h"
 #include "unwind/rulebook.h"
 
 #define KERNEL_START UINT64_C(0xffffffff81000000)
@@ -52,8 +52,8 @@ static struct object *object_at(struct host *host, enum cpu_mode mode, uint64_t 
 
 static void name_all(struct object *object)
 {
-	size_t count;
-	const struct symbol *symbols = object_symbols(object, &count);
+	size_t count = object_table(object)->count;
+	const struct symbol *symbols = object_table(object)->symbols;
 	for (size_t i = 0; i < count; i++) {
 		require(symbol_name(object, &symbols[i]));
 		const struct symbol *found = object_find_symbol(object, symbols[i].start);
@@ -131,8 +131,8 @@ static void run_binary(struct span input, uint8_t setting)
 	struct object *object = object_at(&host, MODE_USER, 0, "/file");
 	name_all(object);
 	AUTO(rulebook_free) struct rulebook book = { 0 };
-	size_t count;
-	const struct symbol *symbols = object_symbols(object, &count);
+	size_t count = object_table(object)->count;
+	const struct symbol *symbols = object_table(object)->symbols;
 	for (size_t i = 0; i < MIN(count, 16); i++)
 		require(rulebook_compile(&book, object, symbols[i].start + setting));
 }
