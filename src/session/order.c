@@ -3,44 +3,38 @@
 #include "base/io.h"
 #include "base/out.h"
 
-static size_t end_of_rise(const struct order_key *keys, size_t start, size_t count)
+/* Each CPU's records are already in order, so there are few stretches to merge. */
+static bool start_merge(struct order *order)
 {
-	size_t end = MIN(start + 1, count);
-	while (end < count && keys[end - 1].time <= keys[end].time)
-		end++;
-	return end;
-}
-
-/* Each CPU's records are already in order, so merging the stretches that rise takes few passes. */
-static bool sort_keys(struct order *order)
-{
-	size_t count = order->waiting.count;
-	if (!vec_reserve(&order->keys, count) || !vec_reserve(&order->spare_keys, count))
-		return false;
-	for (size_t i = 0; i < count; i++)
-		order->keys.items[i] = (struct order_key){ order->waiting.items[i].stamp.time, i };
-
-	while (end_of_rise(order->keys.items, 0, count) < count) {
-		const struct order_key *from = order->keys.items;
-		struct order_key *to = order->spare_keys.items;
-		for (size_t start = 0; start < count;) {
-			size_t middle = end_of_rise(from, start, count), end = end_of_rise(from, middle, count);
-			size_t left = start, right = middle;
-			while (left < middle && right < end)
-				to[start++] = from[from[right].time < from[left].time ? right++ : left++];
-			while (left < middle)
-				to[start++] = from[left++];
-			while (right < end)
-				to[start++] = from[right++];
-		}
-		SWAP(order->keys, order->spare_keys);
+	const struct timed_record *waiting = order->waiting.items;
+	order->rises.count = 0;
+	for (size_t i = 0; i < order->waiting.count; i++) {
+		if (i && waiting[i - 1].stamp.time <= waiting[i].stamp.time)
+			continue;
+		if (!vec_reserve(&order->rises, order->rises.count + 1))
+			return false;
+		heap_push(&order->rises, (struct heap_item){ waiting[i].stamp.time, i });
 	}
 	return true;
 }
 
+/* NULL if no more records are due by `limit`. */
+static inline const struct timed_record *next_merged(struct order *order, uint64_t limit)
+{
+	if (!order->rises.count || order->rises.items[0].key > limit)
+		return NULL;
+	size_t index = order->rises.items[0].value;
+	const struct timed_record *next = &order->waiting.items[index];
+	if (index + 1 < order->waiting.count && next->stamp.time <= next[1].stamp.time)
+		heap_replace_top(&order->rises, (struct heap_item){ next[1].stamp.time, index + 1 });
+	else
+		heap_pop(&order->rises);
+	return next;
+}
+
 static void count_memory(struct order *order, const struct timed_record *waiting)
 {
-	order->memory += 2 * (sizeof *waiting + sizeof(struct order_key)) + waiting->record.size;
+	order->memory += 2 * (sizeof *waiting + sizeof(struct heap_item)) + waiting->record.size;
 }
 
 static void drop_waiting(struct order *order)
@@ -57,12 +51,11 @@ static enum sift_status spill(struct order *order, struct sift_error *err)
 		order->spill_fd = open_scratch_file();
 	if (order->spill_fd < 0)
 		return fail(err, SIFT_IO, "cannot make a temporary file for sorting: %m");
-	TRY_ALLOC(sort_keys(order), err);
+	TRY_ALLOC(start_merge(order), err);
 
 	uint64_t start = order->spill_size;
 	AUTO(out_free) struct out file = out_to_fd(order->spill_fd);
-	for (size_t i = 0; i < order->waiting.count; i++) {
-		const struct timed_record *waiting = &order->waiting.items[order->keys.items[i].index];
+	for (const struct timed_record *waiting; (waiting = next_merged(order, NO_TIME));) {
 		out_bytes(&file, waiting, sizeof *waiting);
 		out_bytes(&file, waiting->record.data, waiting->record.size);
 		order->spill_size += sizeof *waiting + waiting->record.size;
@@ -146,12 +139,11 @@ static enum sift_status flush_runs(struct order *order, uint64_t limit, order_re
 enum sift_status order_flush(struct order *order, uint64_t limit, order_receiver *receive, void *context,
 			     struct sift_error *err)
 {
-	TRY_ALLOC(sort_keys(order), err);
-	size_t next = 0, count = order->waiting.count;
-	for (; next < count && order->keys.items[next].time <= limit; next++) {
+	TRY_ALLOC(start_merge(order), err);
+	for (const struct timed_record *next; (next = next_merged(order, limit));) {
 		if (UNLIKELY(order->runs.count))
-			TRY(flush_runs(order, order->keys.items[next].time, receive, context, err));
-		TRY(receive(context, &order->waiting.items[order->keys.items[next].index], err));
+			TRY(flush_runs(order, next->stamp.time, receive, context, err));
+		TRY(receive(context, next, err));
 	}
 	TRY(flush_runs(order, limit, receive, context, err));
 
@@ -179,7 +171,6 @@ void order_free(struct order *order)
 	if (order->spill_fd > 0)
 		close(order->spill_fd);
 	vec_free(&order->waiting);
-	vec_free(&order->keys);
-	vec_free(&order->spare_keys);
+	vec_free(&order->rises);
 	vec_free(&order->runs);
 }

@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "base/heap.h"
 #include "file/event.h"
 #include "file/sample.h"
 #include "file/stream.h"
@@ -12,11 +13,6 @@ struct timed_record {
 	struct record record;
 	const struct event *event;
 	struct record_stamp stamp;
-};
-
-struct order_key {
-	uint64_t time;
-	size_t index;
 };
 
 struct spilled_run {
@@ -30,9 +26,9 @@ struct order {
 	size_t memory_limit;
 
 	VEC(struct timed_record) waiting;
-	VEC(struct order_key) keys, spare_keys;
-	size_t memory;	 /* that the waiting records keep alive */
-	uint64_t latest; /* the largest time that waits */
+	struct heap rises; /* by time: the next record of each stretch of `waiting` in which times rise */
+	size_t memory;	   /* that the waiting records keep alive */
+	uint64_t latest;   /* the largest time that waits */
 
 	int spill_fd; /* 0 until it is needed */
 	uint64_t spill_size;
