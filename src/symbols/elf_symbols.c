@@ -74,7 +74,7 @@ static bool add_table(struct object *object, struct image *image, uint32_t type)
 		object->kind == OBJECT_MODULE ? module_text_end(image) + object_images(object)->shift : UINT64_MAX;
 
 	struct symbol_table *table = &object->contents->symbols;
-	struct image_symbols symbols = image_symbols(image, type);
+	AUTO(image_symbols_free) struct image_symbols symbols = image_read_symbols(image, type, true);
 	if (!vec_reserve(&table->entries, table->entries.count + symbols.count))
 		return false;
 	for (size_t i = 0; i < symbols.count; i++) {

@@ -107,21 +107,34 @@ bool image_copy_section(const struct image *image, const struct image_section *s
 	return packed.data && unpack_into(blob_span(packed), buffer, size);
 }
 
+static struct blob read_section(const struct image *image, const struct image_section *section)
+{
+	size_t size = image_section_size(image, section);
+	AUTO_FREE uint8_t *data = size ? with_huge_pages(malloc(size + 1)) : NULL;
+	if (!data || !image_copy_section(image, section, data, size))
+		return (struct blob){ 0 };
+	data[size] = '\0';
+	return (struct blob){ TAKE(data), size };
+}
+
 struct span image_section_bytes(struct image *image, const struct image_section *section)
 {
 	if (!section)
 		return (struct span){ 0 };
 	struct kept_bytes *kept = &image->source->sections[section - image->sections];
 	if (once_begin(&kept->once)) {
-		size_t size = image_section_size(image, section);
-		AUTO_FREE uint8_t *data = size ? with_huge_pages(malloc(size + 1)) : NULL;
-		if (data && image_copy_section(image, section, data, size)) {
-			data[size] = '\0';
-			kept->blob = (struct blob){ TAKE(data), size };
-		}
+		kept->blob = read_section(image, section);
 		once_end(&kept->once);
 	}
 	return blob_span(kept->blob);
+}
+
+struct span image_borrow_section(struct image *image, const struct image_section *section, struct blob *copy)
+{
+	if (!section || once_done(&image->source->sections[section - image->sections].once))
+		return image_section_bytes(image, section);
+	*copy = read_section(image, section);
+	return blob_span(*copy);
 }
 
 static struct span segment_bytes(struct image *image, uint32_t index)

@@ -11,6 +11,7 @@
 
 #include "base/build_id.h"
 #include "base/cursor.h"
+#include "symbols/files.h"
 
 struct image_section {
 	const char *name;
@@ -57,7 +58,9 @@ bool image_has_changed(const struct image *image);
 const struct image_section *image_find_section(const struct image *image, const char *name);
 /* Decompressed if need be (zlib, zstd). Empty if `section` is NULL or unreadable. */
 struct span image_section_bytes(struct image *image, const struct image_section *section);
-/* The same without keeping them: `size` is what image_section_size() gave. */
+/* The same for one use. Unless the image has them already, they are in `copy`, which the caller frees. */
+struct span image_borrow_section(struct image *image, const struct image_section *section, struct blob *copy);
+/* The same into a buffer: `size` is what image_section_size() gave. */
 size_t image_section_size(const struct image *image, const struct image_section *section);
 bool image_copy_section(const struct image *image, const struct image_section *section, uint8_t *buffer, size_t size);
 /* The bytes from an address to the end of its section, or of its segment if there are no sections; else empty. */
@@ -108,12 +111,16 @@ struct image_symbols {
 	const struct image *image;
 	struct span entries, names;
 	size_t count;
+	struct blob own_entries, own_names;
 };
 
 /* The first section of this type, or NULL. */
 const struct image_section *image_section_of_type(const struct image *image, uint32_t type);
 /* The table of type SHT_SYMTAB or SHT_DYNSYM; its count is 0 if there is none. */
 struct image_symbols image_symbols(struct image *image, uint32_t type);
+/* The same for one use, as a large program's tables take many megabytes. The names stay with the image if asked. */
+struct image_symbols image_read_symbols(struct image *image, uint32_t type, bool keep_names);
+void image_symbols_free(struct image_symbols *symbols);
 struct image_symbol image_symbol_at(const struct image_symbols *symbols, size_t index);
 /* Searches both tables, entry by entry, for a defined symbol. */
 bool image_find_symbol(struct image *image, const char *name, struct image_symbol *found);

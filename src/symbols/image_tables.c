@@ -25,6 +25,24 @@ struct image_symbols image_symbols(struct image *image, uint32_t type)
 	return symbols;
 }
 
+struct image_symbols image_read_symbols(struct image *image, uint32_t type, bool keep_names)
+{
+	const struct image_section *section = image_section_of_type(image, type);
+	const struct image_section *names = section ? image_section_at(image, section->link) : NULL;
+	struct image_symbols symbols = { .image = image };
+	symbols.entries = image_borrow_section(image, section, &symbols.own_entries);
+	symbols.names =
+		keep_names ? image_section_bytes(image, names) : image_borrow_section(image, names, &symbols.own_names);
+	symbols.count = symbols.entries.size / symbol_entry_size(image);
+	return symbols;
+}
+
+void image_symbols_free(struct image_symbols *symbols)
+{
+	free(symbols->own_entries.data);
+	free(symbols->own_names.data);
+}
+
 struct image_symbol image_symbol_at(const struct image_symbols *symbols, size_t index)
 {
 	const struct image *image = symbols->image;

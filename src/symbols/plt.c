@@ -74,8 +74,8 @@ static bool add_slot(struct plt *plt, uint64_t start, uint64_t size, const struc
 	const char *name = relocation ? image_symbol_at(&plt->imports, relocation->symbol).name : "";
 	if (!*name && relocation && plt->image->machine == EM_X86_64 && relocation->type == R_X86_64_IRELATIVE)
 		name = resolver_name(plt, relocation->addend);
-	if (!*name)
-		name = arena_printf(&plt->object->contents->arena, "offset_0x%" PRIx64, start);
+	struct arena *arena = &plt->object->contents->arena;
+	name = *name ? arena_string(arena, name) : arena_printf(arena, "offset_0x%" PRIx64, start);
 	return name && symbol_table_add(plt->table, (struct symbol_entry){ start, start + size, name, .rank = RANK_STUB,
 									   .plt = true });
 }
@@ -108,7 +108,8 @@ static bool add_got_slots(struct plt *plt)
 		return true;
 	AUTO_VEC struct relocations relocations = { 0 };
 	const struct image_section *table = image->machine == EM_X86_64 ? image_find_section(image, ".rela.dyn") : NULL;
-	struct cursor in = image_cursor(image, image_section_bytes(image, table));
+	AUTO_BLOB struct blob copy = { 0 };
+	struct cursor in = image_cursor(image, image_borrow_section(image, table, &copy));
 	for (struct image_relocation relocation; table && image_next_relocation(image, table, &in, &relocation);)
 		if (relocation.symbol && !vec_append(&relocations, relocation))
 			return false;
@@ -148,7 +149,8 @@ bool add_plt_symbols(struct object *object, struct image *runtime)
 	const struct image_section *section = image_find_section(runtime, ".plt");
 	if (!section || !(section->flags & SHF_EXECINSTR))
 		return true;
-	struct plt plt = { object, runtime, &object->contents->symbols, image_symbols(runtime, SHT_DYNSYM) };
+	AUTO(image_symbols_free) struct image_symbols imports = image_read_symbols(runtime, SHT_DYNSYM, false);
+	struct plt plt = { object, runtime, &object->contents->symbols, imports };
 	const struct image_section *table = image_find_section(runtime, ".rela.plt");
 	AUTO_VEC struct relocations relocations = { 0 };
 	if (!read_relocations(runtime, table ? table : image_find_section(runtime, ".rel.plt"), &relocations))

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/vec.h"
+#include "symbols/address_index.h"
 
 #define NO_RANGE UINT32_MAX
 
@@ -15,11 +16,7 @@ struct range {
 struct range_map {
 	struct range *items;
 	size_t count, capacity;
-
-	/* For each block of addresses, the first range that starts in it or later. It is freed with the items. */
-	uint32_t *directory;
-	size_t block_count;
-	uint32_t block_bits;
+	struct address_index index; /* its blocks are freed with the items */
 };
 
 /* Both give false when memory runs out. */

@@ -149,15 +149,18 @@ static void make_symbols(struct symbol_table *table, enum overlap_rule rule)
 
 static bool map_symbols(struct symbol_table *table, enum overlap_rule rule)
 {
-	if (!vec_reserve(&table->ranges, table->count))
-		return false;
+	struct symbol *symbols = table->symbols;
+	if (rule != LATEST_WINS && table->count)
+		table->index =
+			address_index_make(symbols, sizeof *symbols, (uint32_t)table->count, symbols + table->count);
 	for (uint32_t i = 0; i < table->count; i++) {
+		if (rule != LATEST_WINS && (i + 1 == table->count || symbols[i].end <= symbols[i + 1].start))
+			continue;
 		uint32_t priority = rule == LATEST_WINS ? table->entries.items[i].order : 0;
-		if (!range_map_add(&table->ranges,
-				   (struct range){ table->symbols[i].start, table->symbols[i].end, i, priority }))
+		if (!range_map_add(&table->covered, (struct range){ symbols[i].start, symbols[i].end, i, priority }))
 			return false;
 	}
-	return range_map_finish(&table->ranges);
+	return range_map_finish(&table->covered);
 }
 
 bool symbol_table_finish(struct symbol_table *table, enum overlap_rule rule)
@@ -165,10 +168,12 @@ bool symbol_table_finish(struct symbol_table *table, enum overlap_rule rule)
 	size_t most = table->entries.count;
 	if (!most)
 		return true;
-	table->symbols = malloc(most * sizeof *table->symbols);
+	if (!sort_entries(table))
+		return false;
+	table->symbols = malloc(most * sizeof *table->symbols + address_index_size(most));
 	table->first_entries = calloc(most + 1, sizeof *table->first_entries);
 	table->names = calloc(most, sizeof *table->names);
-	if (!table->symbols || !table->first_entries || !table->names || !sort_entries(table))
+	if (!table->symbols || !table->first_entries || !table->names)
 		return false;
 	if (rule == FUNCTIONS_WIN)
 		drop_inner_labels(table);
@@ -183,14 +188,17 @@ void symbol_table_free(struct symbol_table *table)
 	free(table->names);
 	free(table->first_entries);
 	free(table->symbols);
-	vec_free(&table->ranges);
+	vec_free(&table->covered);
 	vec_free(&table->entries);
 	*table = (struct symbol_table){ 0 };
 }
 
 const struct symbol *symbol_table_find(const struct symbol_table *table, uint64_t address)
 {
-	uint32_t index = range_map_find(&table->ranges, address);
+	uint32_t started = address_index_count(&table->index, address);
+	if (started && address < table->symbols[started - 1].end)
+		return &table->symbols[started - 1];
+	uint32_t index = range_map_find(&table->covered, address);
 	return index == NO_RANGE ? NULL : &table->symbols[index];
 }
 

@@ -32,10 +32,11 @@ enum overlap_rule {
 /* Zeroed, it is empty. Once finished, any thread may use it. */
 struct symbol_table {
 	VEC(struct symbol_entry) entries;
-	struct range_map ranges;
 	size_t count;
 	struct symbol *symbols;
-	uint32_t *first_entries; /* of each symbol, and one more */
+	struct address_index index; /* of the symbols, where the one that starts last wins; freed with them */
+	struct range_map covered;   /* the symbols that may win where a later one has started */
+	uint32_t *first_entries;    /* of each symbol, and one more */
 	_Atomic(char *) *names;
 	bool demangles;
 };
