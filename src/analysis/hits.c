@@ -77,7 +77,8 @@ enum sift_status hits_collect(struct hits *hits, struct session *session, struct
 {
 	AUTO_VEC VEC(struct hit_counter) counters = { 0 };
 	TRY_ALLOC(vec_extend_to(&counters, session_jobs(session)), err);
-	struct consumer consumer = { counters.items, sizeof *counters.items, .sample = count_sample };
+	struct consumer consumer = { counters.items, sizeof *counters.items, .sample = count_sample,
+				     .ignores_filtered = true };
 	enum sift_status status = session_run(session, &consumer, err);
 	vec_each(counter, &counters) {
 		if (status == SIFT_OK && !take_counts(hits, counter))

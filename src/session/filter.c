@@ -144,6 +144,11 @@ bool filter_admits_cpu(const struct filter *filter, int32_t cpu)
 	return cpu < 0 || admits(&filter->cpus, (uint32_t)cpu);
 }
 
+bool filter_drops_samples(const struct filter *filter)
+{
+	return filter->times.count || filter->cpus.count;
+}
+
 uint8_t filter_task(const struct filter *filter, const struct task *task)
 {
 	bool admitted = (!filter->comms.count || has_name(&filter->comms, task->comm)) &&
@@ -151,13 +156,15 @@ uint8_t filter_task(const struct filter *filter, const struct task *task)
 	return admitted ? 0 : FILTERED_THREAD;
 }
 
+uint8_t filter_object(const struct filter *filter, const struct object *object)
+{
+	bool listed = object && (has_name(&filter->dsos, object->short_name) || has_name(&filter->dsos, object->path));
+	return listed || !filter->dsos.count ? 0 : FILTERED_DSO;
+}
+
 uint8_t filter_frame(const struct filter *filter, const struct frame *frame)
 {
-	const struct object *object = frame->object;
-	uint8_t filtered = 0;
-	if (filter->dsos.count &&
-	    !(object && (has_name(&filter->dsos, object->short_name) || has_name(&filter->dsos, object->path))))
-		filtered |= FILTERED_DSO;
+	uint8_t filtered = filter_object(filter, frame->object);
 	if (filter->symbols.count && !has_name(&filter->symbols, frame->name))
 		filtered |= FILTERED_SYMBOL;
 	return filtered;

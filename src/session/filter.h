@@ -18,8 +18,12 @@ void filter_free(struct filter *filter);
 /* Any thread may ask these. */
 bool filter_admits_time(const struct filter *filter, uint64_t time);
 bool filter_admits_cpu(const struct filter *filter, int32_t cpu);
+/* Whether either of those can say no. */
+bool filter_drops_samples(const struct filter *filter);
 /* FILTERED_THREAD or 0 */
 uint8_t filter_task(const struct filter *filter, const struct task *task);
+/* FILTERED_DSO or 0 */
+uint8_t filter_object(const struct filter *filter, const struct object *object);
 /* FILTERED_DSO and FILTERED_SYMBOL */
 uint8_t filter_frame(const struct filter *filter, const struct frame *frame);
 /* The same for a sample at `ip`: --symbols may also give that address, or the one at which its symbol starts. */

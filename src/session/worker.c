@@ -1,5 +1,8 @@
 #include "session/worker.h"
 
+/* Far enough for look_ahead() to find them in the cache. */
+enum { ITEMS_AHEAD = 3 * MAX_RESOLVED_TOGETHER };
+
 static uint8_t task_filtered(struct worker *worker, const struct task *task)
 {
 	if (task != worker->last_task) {
@@ -7,6 +10,11 @@ static uint8_t task_filtered(struct worker *worker, const struct task *task)
 		worker->last_task_filtered = filter_task(worker->filter, task);
 	}
 	return worker->last_task_filtered;
+}
+
+static uint8_t filtered_without_frame(struct worker *worker, const struct visit *visit)
+{
+	return task_filtered(worker, visit->task) ?: filter_object(worker->filter, visit_object(visit));
 }
 
 enum sift_status worker_deliver_sample(struct worker *worker, struct visit *visit, struct sift_error *err)
@@ -17,6 +25,10 @@ enum sift_status worker_deliver_sample(struct worker *worker, struct visit *visi
 		return SIFT_OK;
 	if (UNLIKELY(worker->consumer->raw_samples))
 		return worker->consumer->sample(worker->state, visit, worker->text, err);
+	worker->samples++;
+	if (filter && worker->consumer->ignores_filtered && !visit->frame &&
+	    (visit->filtered = filtered_without_frame(worker, visit)))
+		return worker->consumer->sample(worker->state, visit, worker->text, err);
 	if (!visit->frame)
 		visit->frame = resolve_frame(visit, sample->mode, sample->ip);
 	const struct frame *frame = visit->frame;
@@ -24,7 +36,6 @@ enum sift_status worker_deliver_sample(struct worker *worker, struct visit *visi
 	if (filter)
 		visit->filtered = filter_sample_frame(filter, frame, sample->ip) | task_filtered(worker, visit->task);
 
-	worker->samples++;
 	if (UNLIKELY(!frame->symbol) && frame->object && !visit->filtered) {
 		TRY_ALLOC(vec_extend_to(&worker->unnamed_samples, (size_t)frame->object->id + 1), err);
 		worker->unnamed_samples.items[frame->object->id]++;
@@ -127,15 +138,22 @@ static void look_ahead(struct worker *worker, const struct item *items, size_t l
 void worker_run(struct worker *worker, struct batch *batch)
 {
 	struct visit visit = { .resolver = &worker->resolver };
+	/* A sample that is left out must not cause symbols to be read. */
+	bool leaves_out =
+		worker->filter && (worker->consumer->ignores_filtered || filter_drops_samples(worker->filter));
+	bool looks_ahead = !leaves_out && !worker->consumer->raw_samples;
 	worker->text = &batch->text;
 	batch->status = SIFT_OK;
 	for (size_t i = 0; i < batch->items.count && batch->status == SIFT_OK; i++) {
 		const struct item *item = &batch->items.items[i];
-		/* A sample that a filter drops must not cause symbols to be read. */
-		if (i % MAX_RESOLVED_TOGETHER == 0 && !worker->filter && !worker->consumer->raw_samples)
+		if (i % MAX_RESOLVED_TOGETHER == 0 && looks_ahead)
 			look_ahead(worker, item, batch->items.count - i);
 		if (i + 2 < batch->items.count)
 			__builtin_prefetch(item[2].record.data);
+		if (i + ITEMS_AHEAD < batch->items.count) {
+			__builtin_prefetch(item + ITEMS_AHEAD);
+			__builtin_prefetch(&item[ITEMS_AHEAD].task);
+		}
 		visit.record = &item->record;
 		visit.event = item->event;
 		visit.task = item->task;
