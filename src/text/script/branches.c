@@ -63,15 +63,13 @@ static void print_address(struct printer *printer, const struct visit *visit, ui
 	out_text(out, "0x");
 	out_hex(out, ip, 0);
 	if (object_fields(printer))
-		print_location(printer, visit_frame_any_mode(visit, ip), object_fields(printer), out);
+		print_location(printer, visit_frame_any_mode(visit, ip), object_fields(printer), true, out);
 }
 
 static void print_symbol(struct printer *printer, const struct visit *visit, uint64_t ip, struct out *out)
 {
 	const struct frame *frame = visit_frame_any_mode(visit, ip);
-	struct span text = location_text(printer, frame, FIELD(SYM) | FIELD(SYMOFF) | object_fields(printer));
-	if (text.size)
-		out_bytes(out, text.data + 1, text.size - 1); /* without its leading space */
+	print_location(printer, frame, FIELD(SYM) | FIELD(SYMOFF) | object_fields(printer), false, out);
 }
 
 /* A program with a fixed place keeps its addresses, since they are what its own symbols have. */
@@ -90,7 +88,7 @@ static void print_offset(struct printer *printer, const struct visit *visit, uin
 	out_text(out, "0x");
 	out_hex(out, offset_in_object(&place, ip), 0);
 	if (object_fields(printer))
-		print_location(printer, visit_frame_any_mode(visit, ip), object_fields(printer), out);
+		print_location(printer, visit_frame_any_mode(visit, ip), object_fields(printer), true, out);
 }
 
 void print_brstack_field(struct printer *printer, const struct visit *visit, struct out *out)

@@ -10,14 +10,23 @@ static size_t naming_style(field_set fields)
 	return bit_field(fields, FIELD_SYM, NAMING_FIELDS);
 }
 
-static void format_symbol(const struct frame *frame, field_set fields, struct out *out)
+/* A location's text holds for a whole symbol, but for two numbers. They lie from `start` to `end`, or are absent. */
+struct gap {
+	uint32_t start, end;
+};
+
+struct location {
+	const char *text;
+	uint32_t size;
+	struct gap symbol_offset, object_offset;
+};
+
+static struct gap format_offset(uint64_t offset, struct out *out)
 {
-	out_char(out, ' ');
-	out_name(out, frame->name ? frame->name : "[unknown]", 0);
-	if (frame->symbol && fields & FIELD(SYMOFF)) {
-		out_text(out, "+0x");
-		out_hex(out, frame->address - frame->symbol->start, 0);
-	}
+	out_text(out, "+0x");
+	uint32_t start = (uint32_t)out->size;
+	out_hex(out, offset, 0);
+	return (struct gap){ start, (uint32_t)out->size };
 }
 
 static const char *object_label(struct object *object, bool kernel_paths)
@@ -28,69 +37,97 @@ static const char *object_label(struct object *object, bool kernel_paths)
 	return image ? image->path : object->unlisted_module && !kernel_paths ? object->short_name : object->path;
 }
 
-static void format_object(const struct frame *frame, field_set fields, struct out *out)
+/* Says where in `out` the numbers are. */
+static struct location format_location(const struct frame *frame, field_set fields, struct out *out)
 {
-	const struct object *object = frame->object;
-	out_text(out, " (");
-	out_name(out, object_label(frame->object, fields & FIELD(KERNEL_PATH)), 0);
-	if (fields & FIELD(DSOFF) && object && object_has_offsets(object)) {
-		out_text(out, "+0x");
-		out_hex(out, frame->address, 0);
+	struct location location = { 0 };
+	if (fields & FIELD(SYM)) {
+		out_char(out, ' ');
+		out_name(out, frame->name ? frame->name : "[unknown]", 0);
+		if (frame->symbol && fields & FIELD(SYMOFF))
+			location.symbol_offset = format_offset(frame->address - frame->symbol->start, out);
 	}
-	out_char(out, ')');
-}
-
-static void format_location(const struct frame *frame, field_set fields, struct out *out)
-{
-	if (fields & FIELD(SYM))
-		format_symbol(frame, fields, out);
-	if (fields & FIELD(DSO) && !frame->inlined)
-		format_object(frame, fields, out);
-}
-
-static void format_code_location(const struct frame *frame, field_set fields, struct out *out)
-{
-	format_location(frame, fields, out);
+	if (fields & FIELD(DSO) && !frame->inlined) {
+		out_text(out, " (");
+		out_name(out, object_label(frame->object, fields & FIELD(KERNEL_PATH)), 0);
+		if (fields & FIELD(DSOFF) && frame->object && object_has_offsets(frame->object))
+			location.object_offset = format_offset(frame->address, out);
+		out_char(out, ')');
+	}
 	if (fields & FIELD(SRCLINE) && frame->object) {
 		out_text(out, "\n  ");
 		print_source_line(out, frame, FALLBACK_OBJECT);
 	}
 	print_inlined_mark(out, frame);
+	return location;
 }
 
-struct span location_text(struct printer *printer, const struct frame *frame, field_set fields)
+/* What the text depends on, but for its numbers. */
+static uintptr_t subject_of(const struct frame *frame, field_set fields)
 {
-	__auto_type cache = &printer->locations[naming_style(fields)];
-	if (UNLIKELY(!frame || !vec_extend_to(cache, (size_t)frame->id + 1))) {
+	if (fields & FIELD(SRCLINE))
+		return (uintptr_t)frame;
+	return frame->symbol ? (uintptr_t)frame->symbol : (uintptr_t)frame->object;
+}
+
+/* NULL when memory runs out. */
+static const struct location *add_location(struct printer *printer, const struct frame *frame, field_set fields)
+{
+	printer->scratch.size = 0;
+	struct location location = format_location(frame, fields, &printer->scratch);
+	struct location *kept = arena_new(&printer->arena, struct location);
+	union table_value *place = table_put(&printer->locations, subject_of(frame, fields), naming_style(fields));
+	size_t size;
+	if (!kept || !place || !(location.text = printer_keep_scratch(printer, &size)))
+		return NULL;
+	location.size = (uint32_t)size;
+	*kept = location;
+	return place->pointer = kept;
+}
+
+static inline uint32_t fill_gap(const char *text, uint32_t from, struct gap gap, uint64_t number, struct out *out)
+{
+	if (!gap.end)
+		return from;
+	copy_text(out, text + from, gap.start - from);
+	out_hex(out, number, 0);
+	return gap.end;
+}
+
+void print_location(struct printer *printer, const struct frame *frame, field_set fields, bool spaced, struct out *out)
+{
+	const struct location *location =
+		frame ? table_get(&printer->locations, subject_of(frame, fields), naming_style(fields)).pointer : NULL;
+	if (UNLIKELY(!location) && !(frame && (location = add_location(printer, frame, fields)))) {
 		printer_out_of_memory(printer);
-		return (struct span){ 0 };
+		return;
 	}
-	struct span *text = &cache->items[frame->id];
-	if (UNLIKELY(!text->data)) {
-		printer->scratch.size = 0;
-		format_code_location(frame, fields, &printer->scratch);
-		text->data = (const uint8_t *)printer_keep_scratch(printer, &text->size);
-	}
-	return *text;
+	uint32_t from = !spaced && location->size;
+	if (frame->symbol)
+		from = fill_gap(location->text, from, location->symbol_offset, frame->address - frame->symbol->start,
+				out);
+	from = fill_gap(location->text, from, location->object_offset, frame->address, out);
+	copy_text(out, location->text + from, location->size - from);
 }
 
-void prefetch_locations(void *printer, const struct frame *const *frames, size_t count)
+void prefetch_locations(void *state, const struct frame *const *frames, size_t count)
 {
-	for (size_t style = 0; style < NAMING_STYLES; style++) {
-		const __auto_type cache = &((const struct printer *)printer)->locations[style];
-		for (size_t i = 0; i < count && cache->count; i++)
-			__builtin_prefetch(&cache->items[MIN(frames[i]->id, cache->count - 1)]);
-		for (size_t i = 0; i < count && cache->count; i++) {
-			struct span text =
-				frames[i]->id < cache->count ? cache->items[frames[i]->id] : (struct span){ 0 };
-			if (!text.size)
-				continue;
-			/* Enough for most texts, with no branch on their length. */
-			__builtin_prefetch(text.data);
-			__builtin_prefetch(text.data + text.size / 3);
-			__builtin_prefetch(text.data + text.size - text.size / 3);
-			__builtin_prefetch(text.data + text.size + COPY_BLOCK - 1);
-		}
+	const struct printer *printer = state;
+	if (!printer->layout || printer->layout->stacks || !printer->locations.count)
+		return;
+	field_set fields = printer->layout->fields;
+	for (size_t i = 0; i < count; i++) {
+		table_prefetch(&printer->locations, subject_of(frames[i], fields), naming_style(fields));
+		__builtin_prefetch(frames[i]->symbol);
+	}
+	for (size_t i = 0; i < count; i++) {
+		const char *location =
+			table_get(&printer->locations, subject_of(frames[i], fields), naming_style(fields)).pointer;
+		if (!location)
+			continue;
+		/* Its text follows it in the arena. */
+		__builtin_prefetch(location);
+		__builtin_prefetch(location + 64);
 	}
 }
 
@@ -98,7 +135,7 @@ static void format_stack_line(struct stack_entry entry, field_set fields, struct
 {
 	out_char(out, '\t');
 	out_hex(out, entry.ip, ADDRESS_WIDTH);
-	format_code_location(entry.frame, fields, out);
+	format_location(entry.frame, fields, out);
 	out_char(out, '\n');
 }
 
@@ -150,9 +187,6 @@ static void change_address(struct frame_text *cached, uint64_t ip)
 		tab = mempcpy(tab + 1, digits, sizeof digits);
 }
 
-/* Beyond this size the C library copies faster, with its wider registers. */
-enum { LONG_LINE = 3 * COPY_BLOCK };
-
 static void print_stack_lines(struct printer *printer, const struct visit *visit, struct stack stack, struct out *out)
 {
 	__auto_type cache = &printer->stack_lines[naming_style(printer->layout->fields)];
@@ -171,10 +205,7 @@ static void print_stack_lines(struct printer *printer, const struct visit *visit
 			cache_stack_lines(printer, visit, entry, cached);
 		else if (cached->ip != entry.ip)
 			change_address(cached, entry.ip);
-		if (cached->size > LONG_LINE)
-			out_bytes(out, cached->text, cached->size);
-		else
-			copy_text(out, cached->text, cached->size);
+		copy_text(out, cached->text, cached->size);
 		if (UNLIKELY(cached->ends_stack))
 			return;
 	}
@@ -226,7 +257,7 @@ void print_ip_field(struct printer *printer, const struct visit *visit, struct o
 		return;
 	}
 	out_hex(out, visit->sample.ip, ADDRESS_WIDTH + 1);
-	print_location(printer, visit->frame, printer->layout->fields, out);
+	print_location(printer, visit->frame, printer->layout->fields, true, out);
 }
 
 void print_addr_field(struct printer *printer, const struct visit *visit, struct out *out)
@@ -238,7 +269,7 @@ void print_addr_field(struct printer *printer, const struct visit *visit, struct
 	struct frame frame = { .object = place.map.object, .symbol = place.symbol, .address = place.address };
 	if (place.symbol)
 		frame.name = symbol_name(place.map.object, place.symbol);
-	format_location(&frame, printer->layout->fields, out);
+	print_location(printer, &frame, printer->layout->fields & ~FIELD(SRCLINE), true, out);
 }
 
 void print_branch_target_field(struct printer *printer, const struct visit *visit, struct out *out)

@@ -54,11 +54,15 @@ static void list_printers(struct layout *layout)
 	field_printer *previous = NULL;
 	for (uint32_t field = 0; field < FIELD_COUNT; field++) {
 		field_printer *print = field_descriptors[field].print;
+		if (field == FIELD_EVENT)
+			layout->before_event = layout->printer_count;
 		/* Neighbouring fields may share a printer, which then prints them all. */
 		if (layout->fields & BIT(field) && print && print != previous)
 			layout->printers[layout->printer_count++] = previous = print;
 		if (field == FIELD_TIME)
 			layout->start_count = layout->printer_count;
+		if (field == FIELD_EVENT)
+			layout->through_event = layout->printer_count;
 	}
 }
 
@@ -105,10 +109,9 @@ enum sift_status printer_lay_out_events(struct printer *printer)
 
 void printer_free(struct printer *printer)
 {
-	for (size_t style = 0; style < NAMING_STYLES; style++) {
+	for (size_t style = 0; style < NAMING_STYLES; style++)
 		vec_free(&printer->stack_lines[style]);
-		vec_free(&printer->locations[style]);
-	}
+	table_free(&printer->locations);
 	vec_free(&printer->layouts);
 	arena_free(&printer->arena);
 	out_free(&printer->scratch);

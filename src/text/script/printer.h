@@ -1,6 +1,7 @@
 /* A worker's state, and the functions that print the fields. Only the files of this folder use it. */
 #pragma once
 
+#include "base/table.h"
 #include "text/script/script.h"
 #include "text/trace/tracepoints.h"
 
@@ -27,7 +28,8 @@ struct layout {
 	field_set fields;
 	field_printer *printers[FIELD_COUNT];
 	uint32_t printer_count;
-	uint32_t start_count; /* how many of the printers also start the line of a record */
+	uint32_t start_count;		      /* how many of the printers also start the line of a record */
+	uint32_t before_event, through_event; /* how many come before the event's name, and how many do with it */
 	bool stacks;
 	bool extended_memory;
 	bool names_addr; /* addr is an address in the program, so it is named like the ip */
@@ -57,15 +59,22 @@ struct data_source_text {
 	char text[6 * COPY_BLOCK];
 };
 
+/* Where a sample's line lies in the batch's text: its start, its event's name, what follows that, and its end. */
+struct line_parts {
+	const struct layout *layout; /* NULL if no line may be repeated */
+	size_t start, event, rest, end;
+};
+
 struct printer {
 	const struct script *script;
 	const struct layout *layout; /* of the line being printed */
 	VEC(struct layout) layouts;  /* by event index */
 
 	VEC(struct frame_text) stack_lines[NAMING_STYLES]; /* by frame id */
-	VEC(struct span) locations[NAMING_STYLES];	   /* by frame id */
-	struct task_text tasks[256];			   /* by a hash of the task */
-	struct data_source_text data_sources[128];	   /* by a hash of the value */
+	struct table locations;				   /* by symbol or object, and style */
+	struct line_parts last_line;
+	struct task_text tasks[256];		   /* by a hash of the task */
+	struct data_source_text data_sources[128]; /* by a hash of the value */
 	struct {
 		int64_t second;
 		char text[64];
@@ -96,14 +105,17 @@ void printer_free(struct printer *printer);
 /* Moves the scratch buffer's text to a place that lasts and suits copy_text(). NULL when memory runs out. */
 char *printer_keep_scratch(struct printer *printer, size_t *size);
 
-/* Faster than out_bytes() for the short texts of the caches. */
+/* Faster than out_bytes() for the short texts of the caches. Long ones gain from the C library's wider registers. */
 static inline void copy_text(struct out *out, const void *text, size_t size)
 {
 	if (UNLIKELY(!out_room(out, size + COPY_BLOCK)))
 		return;
 	char *to = out->data + out->size;
-	for (size_t at = 0; at < size; at += COPY_BLOCK)
-		memcpy(to + at, (const char *)text + at, COPY_BLOCK);
+	if (size > 3 * (size_t)COPY_BLOCK)
+		memcpy(to, text, size);
+	else
+		for (size_t at = 0; at < size; at += COPY_BLOCK)
+			memcpy(to + at, (const char *)text + at, COPY_BLOCK);
 	out->size += size;
 }
 
@@ -116,14 +128,8 @@ field_printer print_ip_field, print_addr_field, print_branch_target_field;
 void prefetch_locations(void *printer, const struct frame *const *frames, size_t count);
 /* The stack of a CALLCHAIN_DEFERRED record. */
 void print_deferred_stack(struct printer *printer, const struct visit *visit, struct words chain, struct out *out);
-/* " name+0x10 (path+0x1010)", or the parts of it that `fields` has. */
-struct span location_text(struct printer *printer, const struct frame *frame, field_set fields);
-
-static inline void print_location(struct printer *printer, const struct frame *frame, field_set fields, struct out *out)
-{
-	struct span text = location_text(printer, frame, fields);
-	copy_text(out, text.data, text.size);
-}
+/* " name+0x10 (path+0x1010)", or the parts of it that `fields` has. The first space is left out unless `spaced`. */
+void print_location(struct printer *printer, const struct frame *frame, field_set fields, bool spaced, struct out *out);
 
 /* branches.c */
 field_printer print_flags_field, print_brstack_field, print_brstacksym_field, print_brstackoff_field;

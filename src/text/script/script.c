@@ -21,9 +21,52 @@ static bool passes_switch(struct printer *printer)
 	return printer->script->options->show_switches;
 }
 
+static inline void print_fields(struct printer *printer, const struct visit *visit, uint32_t first, uint32_t end,
+				struct out *text)
+{
+	for (uint32_t i = first; i < end; i++)
+		printer->layout->printers[i](printer, visit, text);
+}
+
+static bool lines_are_alike(const struct printer *printer, const struct layout *a, const struct layout *b)
+{
+	return a && a->fields == b->fields && a->stacks == b->stacks && a->names_addr == b->names_addr &&
+	       a->extended_memory == b->extended_memory && printer->script->options->time_style == TIME_ABSOLUTE;
+}
+
+static void repeat_text(struct out *text, size_t start, size_t end)
+{
+	if (out_room(text, end - start))
+		out_bytes(text, text->data + start, end - start);
+}
+
+/* The lines of one trace record differ in little but the event's name. */
+static void print_line(struct printer *printer, const struct visit *visit, struct line_parts last, struct out *text)
+{
+	const struct layout *layout = printer->layout;
+	bool alike = visit->likeness != UNRELATED && lines_are_alike(printer, last.layout, layout) && !text->failure;
+	struct line_parts line = { layout, text->size };
+	if (alike)
+		repeat_text(text, last.start, last.event);
+	else
+		print_fields(printer, visit, 0, layout->before_event, text);
+	line.event = text->size;
+	print_fields(printer, visit, layout->before_event, layout->through_event, text);
+	line.rest = text->size;
+	if (alike && visit->likeness == SAME_FIELDS)
+		repeat_text(text, last.rest, last.end);
+	else
+		print_fields(printer, visit, layout->through_event, layout->printer_count, text);
+	line.end = text->size;
+	out_char(text, '\n');
+	printer->last_line = line;
+}
+
 static enum sift_status print_sample(void *state, const struct visit *visit, struct out *text, struct sift_error *err)
 {
 	struct printer *printer = state;
+	struct line_parts last = printer->last_line;
+	printer->last_line.layout = NULL;
 	if (visit->filtered)
 		return SIFT_OK;
 	printer->saw_sample = true;
@@ -32,12 +75,8 @@ static enum sift_status print_sample(void *state, const struct visit *visit, str
 		return SIFT_OK;
 	}
 	TRY(begin_line(printer, visit->event, err));
-	const struct layout *layout = printer->layout;
-	if (!passes_switch(printer) || !layout->fields)
-		return SIFT_OK;
-	for (uint32_t i = 0; i < layout->printer_count; i++)
-		layout->printers[i](printer, visit, text);
-	out_char(text, '\n');
+	if (passes_switch(printer) && printer->layout->fields)
+		print_line(printer, visit, last, text);
 	return printer->status;
 }
 
@@ -104,8 +143,7 @@ static enum sift_status print_record(void *state, const struct visit *visit, str
 	if (!attr_has(&visit->event->attr, ATTR_SAMPLE_ID_ALL))
 		take_task_from_body(&shown);
 	TRY(begin_line(printer, visit->event, err));
-	for (uint32_t i = 0; i < printer->layout->start_count; i++)
-		printer->layout->printers[i](printer, &shown, text);
+	print_fields(printer, &shown, 0, printer->layout->start_count, text);
 	if (visit->record->type == RECORD_CALLCHAIN_DEFERRED)
 		print_deferred_record(printer, visit, text);
 	else
@@ -181,6 +219,7 @@ static enum sift_status run_printers(struct out *out, const struct script *scrip
 		.state_size = sizeof *printers,
 		.sample = print_sample,
 		.record = records ? print_record : NULL,
+		.ignores_filtered = true,
 		.preview = script->previews ? preview_width : NULL,
 		.preview_context = &printers[jobs],
 		.foresee = prefetch_locations,
