@@ -72,9 +72,12 @@ MUST_CHECK bool add_inline_frames(struct resolver *resolver);
 /* Puts the frames of addresses that are about to be asked for into the cache, as far as memory allows. */
 void resolve_ahead(struct resolver *resolver, const struct code_address *addresses, size_t count);
 
+/* A return address may be cached with the frame of the call before it, in a view of its own. */
+enum { VIEW_OF_CALLS = 1 << 3, VIEW_LOWERED = 1 << 4 };
+
 static inline uint64_t view_of(const struct space *space, enum cpu_mode mode)
 {
-	return (space ? space->serial + 1 : 1) << 3 | mode;
+	return (space ? space->serial + 1 : 1) << 5 | mode;
 }
 
 static inline struct cached_frame *cache_place(struct resolver *resolver, uint64_t view, uint64_t ip)

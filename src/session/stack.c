@@ -49,21 +49,41 @@ static bool resolve_misses(const struct visit *visit, struct misses *misses)
 	return true;
 }
 
-static inline bool resolve_soon(const struct visit *visit, struct misses *misses, struct code_address address,
-				struct stack_entry *entry)
+static inline bool resolve_soon(const struct visit *visit, struct misses *misses, enum cpu_mode mode, uint64_t ip,
+				uint64_t view, struct stack_entry *entry)
 {
-	uint64_t view = view_of(address.space, address.mode);
-	const struct cached_frame *cached = cache_place(visit->resolver, view, address.ip);
-	*entry = (struct stack_entry){ cached->frame, address.ip };
-	if (LIKELY(cached->view == view && cached->ip == address.ip && cached->frame))
+	const struct cached_frame *cached = cache_place(visit->resolver, view, ip);
+	*entry = (struct stack_entry){ cached->frame, ip };
+	if (LIKELY(cached->view == view && cached->ip == ip && cached->frame))
 		return true;
-	misses->addresses[misses->count] = address;
+	misses->addresses[misses->count] = (struct code_address){ visit_space(visit, mode), ip, mode };
 	misses->entries[misses->count++] = entry;
 	return misses->count < MAX_RESOLVED_TOGETHER || resolve_misses(visit, misses);
 }
 
+static struct cached_frame find_call_site(const struct visit *visit, enum cpu_mode mode, uint64_t ip, uint64_t view)
+{
+	struct cached_frame site = resolve_uncached(visit, mode, ip, view);
+	if (!is_after_call(site.frame))
+		return site;
+	site = resolve_uncached(visit, mode, ip - 1, site.view);
+	return (struct cached_frame){ site.view | VIEW_LOWERED, ip, site.frame };
+}
+
+static inline bool resolve_call_site(const struct visit *visit, enum cpu_mode mode, uint64_t ip, uint64_t view,
+				     struct stack_entry *entry)
+{
+	view |= VIEW_OF_CALLS;
+	struct cached_frame *cached = cache_place(visit->resolver, view, ip);
+	if (UNLIKELY((cached->view & ~(uint64_t)VIEW_LOWERED) != view || cached->ip != ip || !cached->frame))
+		*cached = find_call_site(visit, mode, ip, view);
+	*entry = (struct stack_entry){ cached->frame, ip - !!(cached->view & VIEW_LOWERED) };
+	return entry->frame;
+}
+
 /* Reads at most `limit` addresses. False when memory runs out. */
-static bool read_chain(const struct visit *visit, size_t limit, bool with_user, struct chain_reading *reading)
+static inline __attribute__((always_inline)) bool read_chain(const struct visit *visit, size_t limit, bool with_user,
+							     bool exact_call_sites, struct chain_reading *reading)
 {
 	struct resolver *resolver = visit->resolver;
 	struct words chain = visit->sample.chain;
@@ -71,26 +91,29 @@ static bool read_chain(const struct visit *visit, size_t limit, bool with_user, 
 		return false;
 	struct misses misses;
 	misses.count = 0;
+	struct stack_entry *entries = resolver->stack.items;
 	size_t count = 0, leaf = 0;
-	struct code_address at = { visit->user_space, .mode = MODE_USER };
+	enum cpu_mode mode = MODE_USER;
+	uint64_t view = view_of(visit->user_space, mode);
 	*reading = (struct chain_reading){ .user_leaf = NO_USER_FRAME };
 	for (uint32_t i = 0; i < chain.count && count < limit; i++) {
-		at.ip = words_at(chain, i);
-		if (LIKELY(at.ip < CONTEXT_FIRST)) {
-			if (UNLIKELY(resolver->exact_call_sites) && count > leaf)
-				at.ip -= is_after_call(resolve_frame(visit, at.mode, at.ip));
-			if (!resolve_soon(visit, &misses, at, &resolver->stack.items[count++]))
+		uint64_t ip = words_at(chain, i);
+		if (LIKELY(ip < CONTEXT_FIRST)) {
+			if (!(exact_call_sites && count > leaf
+				      ? resolve_call_site(visit, mode, ip, view, &entries[count])
+				      : resolve_soon(visit, &misses, mode, ip, view, &entries[count])))
 				return false;
+			count++;
 			continue;
 		}
-		if (!mode_of_marker(at.ip, &at.mode)) {
+		if (!mode_of_marker(ip, &mode)) {
 			*reading = (struct chain_reading){ NO_USER_FRAME, .discarded = true };
 			count = 0;
 			break;
 		}
-		at.space = visit_space(visit, at.mode);
+		view = view_of(visit_space(visit, mode), mode);
 		leaf = count;
-		if (at.mode == MODE_USER && reading->user_leaf == NO_USER_FRAME) {
+		if (mode == MODE_USER && reading->user_leaf == NO_USER_FRAME) {
 			reading->user_leaf = count;
 			if (!with_user)
 				break;
@@ -123,7 +146,10 @@ static bool build_stack(const struct visit *visit)
 	bool has_open_calls = (attr->branch_sample_type & BRANCH_SAMPLE_CALL_STACK) && visit->sample.branches.count;
 	struct chain_reading reading;
 	/* A repair may drop one frame. */
-	if (!read_chain(visit, (size_t)resolver->max_stack + 1, !has_open_calls, &reading))
+	size_t limit = (size_t)resolver->max_stack + 1;
+	/* As a constant, the choice gets a loop of its own. */
+	if (!(resolver->exact_call_sites ? read_chain(visit, limit, !has_open_calls, true, &reading)
+					 : read_chain(visit, limit, !has_open_calls, false, &reading)))
 		return false;
 	bool has_user_frames = reading.user_leaf < resolver->stack.count;
 	has_open_calls &= reading.user_leaf != NO_USER_FRAME;
