@@ -373,7 +373,8 @@ enum sift_status census_add(struct census *census, const struct recording *recor
 			    const struct consumer *also, struct sift_error *err)
 {
 	AUTO(merger_free) struct merger merger = { census, session };
-	for (uint32_t i = 0; i < session_jobs(session); i++) {
+	census->jobs = session_jobs(session);
+	for (uint32_t i = 0; i < census->jobs; i++) {
 		void *state = also && also->states ? (uint8_t *)also->states + i * also->state_size : NULL;
 		TRY_ALLOC(vec_append(&merger.talliers,
 				     (struct tallier){ &census->options, also, state, .start = UINT64_MAX }),

@@ -87,6 +87,7 @@ struct census_count {
 /* Zeroed but for its options, it is empty. */
 struct census {
 	struct census_options options;
+	uint32_t jobs; /* of its sessions, for those who sort it */
 	VEC(struct census_input) inputs;
 	VEC(struct census_event) events;
 	struct interner threads, binaries, functions, locations, stacks; /* read them with the calls below */

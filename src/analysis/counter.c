@@ -51,11 +51,6 @@ static bool make_waiting_rows(struct counter *counter)
 	return true;
 }
 
-static bool has_own_measures(const struct layout *layout)
-{
-	return layout->sum_slots > FIXED_SLOTS + (layout->children_slot != NO_SLOT);
-}
-
 enum sift_status counter_init(struct counter *counter, struct profile *profile, struct sift_error *err)
 {
 	const struct profile_options *options = &profile->options;

@@ -3,6 +3,8 @@
 #include "analysis/row_order.h"
 #include "base/parallel.h"
 
+enum { RINGS_AHEAD = 8 };
+
 /* Where the rows of an event go. */
 struct seat {
 	uint32_t histogram, member;
@@ -77,21 +79,26 @@ static uint32_t task_extent(const struct layout *layout, const struct row *row)
 	return (uint32_t)name_width(task->thread->last_name);
 }
 
-static void stretch_extents(const struct profile *profile, struct histogram *histogram, const struct row *row)
+/* The rows of a ring share their labels. */
+static void measure_labels(const struct profile *profile, const struct row *ring, uint32_t *extents)
 {
-	const struct layout *layout = &profile->layout;
+	for (uint32_t i = 0; i < profile->layout.count; i++) {
+		const struct column *column = &profile->layout.columns[i];
+		extents[i] = column->key && (column->key->flags & KEY_FITS) ? label_extent(profile, ring, column) : 0;
+	}
+}
+
+static void stretch_by_counts(const struct layout *layout, struct histogram *histogram, const struct row *row)
+{
 	for (uint32_t i = 0; i < layout->count; i++) {
 		const struct column *column = &layout->columns[i];
-		uint32_t extent = 0;
-		if (column->key && (column->key->flags & KEY_FITS))
-			extent = label_extent(profile, row, column);
-		else if (column->key && column->key->subject == SUBJECT_TASK)
-			extent =
-				task_extent(layout, row) + (column->key->flags & KEY_LAST_NAME ? TASK_ID_WIDTH + 1 : 0);
+		uint32_t *extent = &histogram->extents[i];
+		if (column->key && !(column->key->flags & KEY_FITS) && column->key->subject == SUBJECT_TASK)
+			*extent = MAX(*extent, task_extent(layout, row) +
+						       (column->key->flags & KEY_LAST_NAME ? TASK_ID_WIDTH + 1 : 0));
 		else if (column->measure && column->measure->part)
 			for (uint32_t part = 0; part < BREAKDOWN_PARTS; part++)
-				histogram->extents[i] |= (uint32_t)(row->counts[column->place + part] != 0) << part;
-		histogram->extents[i] = MAX(histogram->extents[i], extent);
+				*extent |= (uint32_t)(row->counts[column->place + part] != 0) << part;
 	}
 }
 
@@ -112,13 +119,19 @@ static bool stands_for_ring(const struct row *row, const struct histogram *histo
 
 static bool deal_ring(struct profile *profile, const struct seat *seats, const struct row *ring)
 {
+	const struct layout *layout = &profile->layout;
+	uint32_t extents[MAX_COLUMNS];
+	measure_labels(profile, ring, extents);
 	const struct row *row = ring;
 	do {
 		struct seat seat = seats[row->event];
 		struct histogram *histogram = &profile->histograms.items[seat.histogram];
 		if (profile->options.relative)
 			histogram->members.items[seat.member].total.period += row->counts[SLOT_PERIOD];
-		stretch_extents(profile, histogram, row);
+		for (uint32_t i = 0; i < layout->count; i++)
+			histogram->extents[i] = MAX(histogram->extents[i], extents[i]);
+		if (layout->task_slot != NO_SLOT || has_own_measures(layout))
+			stretch_by_counts(layout, histogram, row);
 		if (stands_for_ring(row, histogram, seat) && !vec_append(&histogram->rows, row))
 			return false;
 		row = row->sibling;
@@ -137,8 +150,15 @@ enum sift_status histograms_make(struct profile *profile, struct sift_error *err
 {
 	AUTO_FREE struct seat *seats = calloc(profile->events.count + 1, sizeof *seats);
 	TRY_ALLOC(seats && seat_events(profile, seats), err);
-	vec_each(ring, &profile->table.rings)
-		TRY_ALLOC(!has_wanted_symbol(profile, *ring) || deal_ring(profile, seats, *ring), err);
+	struct row *const *rings = profile->table.rings.items;
+	for (size_t i = 0, count = profile->table.rings.count; i < count; i++) {
+		if (i + 2 * (size_t)RINGS_AHEAD < count) {
+			__builtin_prefetch(rings[i + 2 * (size_t)RINGS_AHEAD]);
+			__builtin_prefetch(rings[i + RINGS_AHEAD]->sibling);
+			__builtin_prefetch(rings[i + RINGS_AHEAD]->keys);
+		}
+		TRY_ALLOC(!has_wanted_symbol(profile, rings[i]) || deal_ring(profile, seats, rings[i]), err);
+	}
 	TRY_ALLOC(parallel_for(profile->jobs, profile->histograms.count, order_histogram, profile), err);
 	return SIFT_OK;
 }

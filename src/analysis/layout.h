@@ -51,3 +51,9 @@ MUST_CHECK enum sift_status layout_make(struct layout *layout, const struct layo
 const struct column *layout_find_key(const struct layout *layout, const char *name);
 /* How many words of row.keys the key takes. */
 uint32_t key_words(const struct sort_key *key);
+
+/* Whether a row sums more than samples, period and Children. */
+static inline bool has_own_measures(const struct layout *layout)
+{
+	return layout->sum_slots > FIXED_SLOTS + (layout->children_slot != NO_SLOT);
+}

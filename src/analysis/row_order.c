@@ -2,6 +2,7 @@
 
 #include "analysis/stacks.h"
 #include "base/pages.h"
+#include "base/parallel_sort.h"
 
 struct ordering {
 	const struct profile *profile;
@@ -116,7 +117,7 @@ static void order_ties(struct ordering *ordering, struct histogram *histogram)
 		while (end < histogram->rows.count &&
 		       same_sums(&ordering->profile->layout, ordering->first_column, rows[start], rows[end]))
 			end++;
-		qsort_r(rows + start, end - start, sizeof *rows, compare_rows, ordering);
+		parallel_sort(ordering->profile->jobs, rows + start, end - start, sizeof *rows, compare_rows, ordering);
 	}
 }
 
@@ -189,7 +190,7 @@ static bool order_hierarchy(struct ordering *ordering, struct histogram *histogr
 				      level + 1 == levels ? *leaf : add_to_upper_row(layout, histogram, *leaf, level)))
 				return false;
 	}
-	qsort_r(lines, leaves, levels * sizeof *lines, compare_lines, ordering);
+	parallel_sort(ordering->profile->jobs, lines, leaves, levels * sizeof *lines, compare_lines, ordering);
 	histogram->rows.count = 0;
 	for (line = lines; line < lines + leaves * levels; line += levels)
 		for (size_t level = 0; level < levels; level++)
@@ -217,7 +218,8 @@ bool order_rows(const struct profile *profile, struct histogram *histogram)
 	if (profile->options.layout.hierarchy)
 		return order_hierarchy(&ordering, histogram);
 	if (histogram->members.count > 1) {
-		qsort_r(histogram->rows.items, histogram->rows.count, sizeof(struct row *), compare_rows, &ordering);
+		parallel_sort(profile->jobs, histogram->rows.items, histogram->rows.count, sizeof(struct row *),
+			      compare_rows, &ordering);
 		return true;
 	}
 	bool large = histogram->rows.count > LARGE_HISTOGRAM;

@@ -1,6 +1,7 @@
 #include "analysis/stacks.h"
 
 #include "analysis/counter.h"
+#include "base/parallel_sort.h"
 
 /* The row that a step last led to. It serves again for a trace with the same context. */
 struct caller {
@@ -191,9 +192,9 @@ static bool derive(struct deriver *deriver, const uint32_t *event_indexes)
 	vec_each(counter, &profile->counters)
 		if (!list_traces(deriver, counter, event_indexes))
 			return false;
-	if (sorts_traces(profile) && deriver->traces.count)
-		qsort_r(deriver->traces.items, deriver->traces.count, sizeof(struct trace), compare_traces,
-			&profile->layout.key_words);
+	if (sorts_traces(profile))
+		parallel_sort(profile->jobs, deriver->traces.items, deriver->traces.count, sizeof(struct trace),
+			      compare_traces, &profile->layout.key_words);
 	vec_each(trace, &deriver->traces)
 		if (!add_trace(deriver, trace))
 			return false;

@@ -1,6 +1,7 @@
 /* Lines of "COMM;OUTERMOST;...;INNERMOST PERIOD", ordered by their names. */
 #include <endian.h>
 
+#include "base/parallel_sort.h"
 #include "export/formats.h"
 
 /* Names are replaced by their ranks in the alphabet, in big-endian so that memcmp() orders lines. */
@@ -136,8 +137,9 @@ static bool add_line(struct folding *folding, const struct census_stack *stack, 
 	return vec_append(&folding->lines, (struct line){ ranks, length, period });
 }
 
-static int compare_lines(const void *first, const void *second)
+static int compare_lines(const void *first, const void *second, void *unused)
 {
+	(void)unused;
 	const struct line *a = first, *b = second;
 	int order = memcmp(a->ranks, b->ranks, MIN(a->length, b->length) * sizeof *a->ranks);
 	return order ? order : COMPARE(a->length, b->length);
@@ -169,7 +171,7 @@ static bool print_lines(struct out *out, struct folding *folding)
 	uint64_t period = 0;
 	vec_each(line, &folding->lines) {
 		period += line->period;
-		if (line != &vec_last(&folding->lines) && compare_lines(line, line + 1) == 0)
+		if (line != &vec_last(&folding->lines) && compare_lines(line, line + 1, NULL) == 0)
 			continue;
 		if (!spell_line(folding, line, printed))
 			return false;
@@ -212,7 +214,7 @@ enum sift_status write_folded(struct out *out, const struct census *census, stru
 		if (&census->events.items[stack->event] == event)
 			TRY_ALLOC(add_line(&folding, stack, census->counts.items[i].period), err);
 	}
-	vec_sort(&folding.lines, compare_lines);
+	parallel_sort(census->jobs, folding.lines.items, folding.lines.count, sizeof(struct line), compare_lines, NULL);
 	TRY_ALLOC(print_lines(out, &folding), err);
 	return SIFT_OK;
 }
