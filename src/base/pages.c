@@ -19,7 +19,9 @@ void *allocate_huge_pages(size_t size)
 	return with_huge_pages(aligned_alloc(HUGE_PAGE_SIZE, size));
 }
 
+/* Fresh memory that is read before it is written faults twice, and the second time interrupts every other thread. */
 void *calloc_scattered(size_t count, size_t size)
 {
-	return with_huge_pages(calloc(count, size));
+	void *block = with_huge_pages(reallocarray(NULL, count, size));
+	return block ? memset(block, 0, count * size) : NULL;
 }

@@ -1,5 +1,6 @@
 #include <perfsift/perfsift.h>
 
+#include "cli/allocator.h"
 #include "cli/commands.h"
 
 enum { EXIT_USAGE = 2, EXIT_DAMAGED_INPUT = 3 };
@@ -108,6 +109,7 @@ static void print_messages(const struct notes *notes, enum sift_status status, c
 
 int main(int argc, char **argv)
 {
+	tune_allocator();
 	AUTO(run_free) struct run run;
 	run_init(&run);
 	struct sift_error err, output_err;
