@@ -21,6 +21,12 @@ if(SANITIZE)
   add_compile_options(-O1 -fsanitize=${SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
   add_link_options(-fsanitize=${SANITIZE})
 endif()
+# Without it a prefetch for writing only reads, and the store still waits for the core that held the line.
+include(CheckCCompilerFlag)
+check_c_compiler_flag("-Werror -mprfchw" HAS_PREFETCHW)
+if(HAS_PREFETCHW)
+  add_compile_options(-mprfchw)
+endif()
 set(SOURCE_WARNINGS -Wconversion -Wshadow -Wstrict-prototypes -Wmissing-prototypes)
 
 find_package(Threads REQUIRED)

@@ -14,16 +14,14 @@ static inline uint64_t optional_word(struct cursor *in, uint64_t present)
 
 static inline void start_sample(const struct event *event, const struct record *record, struct sample *sample)
 {
-	*sample = (struct sample){
-		.time = NO_TIME,
-		.period = event->attr.sample_period,
-		.pid = -1,
-		.tid = -1,
-		.cpu = -1,
-		.misc = record->misc,
-		.mode = record_mode(record),
-		.data_src = DATA_SRC_UNKNOWN,
-	};
+	/* For memset() the compiler writes a string instruction, which takes longer to start than all the parsing. */
+	explicit_bzero(sample, sizeof *sample);
+	sample->time = NO_TIME;
+	sample->period = event->attr.sample_period;
+	sample->pid = sample->tid = sample->cpu = -1;
+	sample->misc = record->misc;
+	sample->mode = record_mode(record);
+	sample->data_src = DATA_SRC_UNKNOWN;
 }
 
 static inline void parse_thread_and_time(struct cursor *in, uint64_t type, int32_t *pid, int32_t *tid, uint64_t *time)

@@ -7,6 +7,7 @@
 
 enum {
 	ITEM_WEIGHT = 64,
+	ITEMS_AHEAD = 16,
 	RETIRED_PER_BATCH = 256,
 };
 
@@ -45,6 +46,9 @@ enum sift_status sequencer_add_item(struct sequencer *sequencer, item_shower *sh
 	}
 	TRY_ALLOC(vec_reserve(&batch->items, batch->items.count + 1), err);
 	*added = &batch->items.items[batch->items.count++];
+	/* Another core read this memory last, and stores would queue up waiting for it. */
+	__builtin_prefetch(*added + ITEMS_AHEAD, 1);
+	__builtin_prefetch((char *)(*added + ITEMS_AHEAD) + sizeof **added / 2, 1);
 	**added = (struct item){ .show = show,
 				 .record = *record,
 				 .task = thread ? thread->task : NULL,
