@@ -2,7 +2,7 @@
 
 #include "base/pages.h"
 
-enum { CACHE_LINE = 64, ROWS_PREFETCHED = 6 };
+enum { ROWS_PREFETCHED = 6 };
 
 struct ring_slot {
 	uint64_t hash;

@@ -1,5 +1,7 @@
 #include "analysis/traces.h"
 
+#include "base/pages.h"
+
 static uint32_t count_hashed(struct traces *traces, struct span bytes, uint32_t hash, struct trace_counts counts)
 {
 	uint32_t id = intern_hashed(&traces->bytes, bytes.data, bytes.size, hash);
@@ -30,7 +32,7 @@ bool traces_queue(struct traces *traces, struct span bytes, struct trace_counts 
 
 bool traces_flush(struct traces *traces)
 {
-	enum { CACHE_LINE = 64, MOST_PREFETCHED = 6 * CACHE_LINE };
+	enum { MOST_PREFETCHED = 6 * CACHE_LINE };
 	uint32_t ids[TRACE_QUEUE_SIZE], count = traces->queued, known = 0;
 	traces->queued = 0;
 	for (uint32_t i = 0; i < count; i++) {
