@@ -3,7 +3,7 @@
 
 #include "base/util.h"
 
-enum { HUGE_PAGE_SIZE = 2 * 1024 * 1024, CACHE_LINE = 64 };
+enum { HUGE_PAGE_SIZE = 2 * 1024 * 1024 };
 
 /* Asks for them under a block from malloc(), if it is large. Gives the block, which may be NULL. */
 void *with_huge_pages(void *block);

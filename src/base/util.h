@@ -103,3 +103,11 @@ static inline uint64_t hash_u64(uint64_t value)
 	value *= UINT64_C(0x9e3779b97f4a7c15);
 	return value ^ value >> 32;
 }
+
+/* Of the hosts that matter, for prefetching and for keeping threads apart. */
+enum { CACHE_LINE = 64 };
+
+static inline double percent_of(uint64_t part, uint64_t whole)
+{
+	return whole ? 100.0 * (double)part / (double)whole : 0;
+}

@@ -14,7 +14,11 @@ static uint8_t task_filtered(struct worker *worker, const struct task *task)
 
 static uint8_t filtered_without_frame(struct worker *worker, const struct visit *visit)
 {
-	return task_filtered(worker, visit->task) ?: filter_object(worker->filter, visit_object(visit));
+	if (task_filtered(worker, visit->task))
+		return FILTERED_THREAD;
+	/* Generated code may turn out to belong to a jitdump. */
+	const struct object *object = visit_object(visit);
+	return object && object->kind == OBJECT_JIT ? 0 : filter_object(worker->filter, object);
 }
 
 enum sift_status worker_deliver_sample(struct worker *worker, struct visit *visit, struct sift_error *err)
@@ -120,7 +124,7 @@ static void look_ahead(struct worker *worker, const struct item *items, size_t l
 	size_t found = 0, count = MIN(left, (size_t)MAX_RESOLVED_TOGETHER);
 	for (size_t i = count; i < MIN(left, 2 * count); i++) {
 		__builtin_prefetch(items[i].record.data);
-		__builtin_prefetch(items[i].record.data + MIN(items[i].record.size, 64) - 1);
+		__builtin_prefetch(items[i].record.data + MIN(items[i].record.size, CACHE_LINE) - 1);
 	}
 	for (const struct item *item = items; item < items + count; item++) {
 		enum cpu_mode mode = record_mode(&item->record);
@@ -138,7 +142,7 @@ static void look_ahead(struct worker *worker, const struct item *items, size_t l
 void worker_run(struct worker *worker, struct batch *batch)
 {
 	struct visit visit = { .resolver = &worker->resolver };
-	/* A sample that is left out must not cause symbols to be read. */
+	/* Looking ahead would read symbols for samples that are then left out. */
 	bool leaves_out =
 		worker->filter && (worker->consumer->ignores_filtered || filter_drops_samples(worker->filter));
 	bool looks_ahead = !leaves_out && !worker->consumer->raw_samples;

@@ -144,6 +144,31 @@ TEST(a_jitdump_names_code_by_the_time_of_the_sample)
 	assert_contains(names_in(path, "--symfs", root).out, "second+0x1\nonly_in_the_map+0x0\n");
 }
 
+TEST(a_filter_takes_a_jitdump_for_the_binary_of_its_code)
+{
+	const char *path = record_with_dump(true);
+	write_bytes(path_under(root, "app/jit-1.dump"), make_dump(LITTLE));
+	assert_text(names_in(path, "--symfs", root, "--dsos", "jit-1.dump").out, "first+0x1\nfirst+0x20\nsecond+0x1\n");
+}
+
+/* Cached text is copied in blocks, which must not reach past its memory at any length. */
+TEST(names_of_every_length_come_out_whole)
+{
+	struct builder *builder = start_jit(false);
+	AUTO(out_free) struct out map = { 0 };
+	AUTO(out_free) struct out expected = { 0 };
+	for (int i = 0; i < 2000; i++) {
+		out_printf(&map, "%x 10 f%0*d\n", CODE + 16 * i, i % 97, i);
+		out_printf(&expected, "%17x f%0*d+0x%x (/tmp/perf-%d.map)\n", CODE + 16 * i + i % 16, i % 97, i, i % 16,
+			   JIT_PID);
+		sample_code(builder, 0, (uint64_t)(16 * i + i % 16));
+	}
+	write_map(out_string(&map));
+	const char *path = builder_save(builder, AS_FILE);
+	assert_text(run_perfsift("script", "-F", "ip,sym,symoff,dso", "-i", path, "--symfs", root).out,
+		    out_string(&expected));
+}
+
 TEST(on_another_clock_the_last_code_wins_with_a_warning)
 {
 	struct outcome run = names_with_dump(record_with_dump(false), make_dump(LITTLE));
@@ -170,6 +195,8 @@ int main(void)
 		cmocka_unit_test(a_missing_or_malformed_map_is_explained),
 		cmocka_unit_test(overlapping_ranges_are_flattened_as_painting_them_in_turn_would),
 		cmocka_unit_test(a_jitdump_names_code_by_the_time_of_the_sample),
+		cmocka_unit_test(a_filter_takes_a_jitdump_for_the_binary_of_its_code),
+		cmocka_unit_test(names_of_every_length_come_out_whole),
 		cmocka_unit_test(on_another_clock_the_last_code_wins_with_a_warning),
 		cmocka_unit_test(a_cut_or_missing_jitdump_is_explained),
 	};

@@ -127,7 +127,7 @@ void prefetch_locations(void *state, const struct frame *const *frames, size_t c
 			continue;
 		/* Its text follows it in the arena. */
 		__builtin_prefetch(location);
-		__builtin_prefetch(location + 64);
+		__builtin_prefetch(location + CACHE_LINE);
 	}
 }
 

@@ -8,7 +8,7 @@ enum { HARDWARE_BRANCHES = 4, SOFTWARE_FAULTS = 2, SOFTWARE_MINOR_FAULTS = 5, SO
 char *printer_keep_scratch(struct printer *printer, size_t *size)
 {
 	const struct out *text = &printer->scratch;
-	char *kept = text->failure ? NULL : arena_zeroed(&printer->arena, round_up(text->size + 1, COPY_BLOCK), 1);
+	char *kept = text->failure ? NULL : arena_zeroed(&printer->arena, text->size + COPY_BLOCK, 1);
 	*size = kept ? text->size : 0;
 	if (!kept)
 		printer_out_of_memory(printer);
