@@ -8,7 +8,7 @@
 struct strand {
 	struct tails tails;
 	uint32_t site; /* of that step, or NO_LABEL */
-	struct call_weight weight;
+	struct event_total weight;
 };
 
 struct unbuilt_node {
@@ -19,7 +19,7 @@ struct unbuilt_node {
 
 /* The strands of one site. */
 struct bundle {
-	struct call_weight weight;
+	struct event_total weight;
 	const struct label *site;
 	const struct strand *strands;
 	size_t count;
@@ -35,12 +35,6 @@ struct builder {
 	VEC(struct strand) strands;
 	VEC(struct bundle) bundles;
 };
-
-static void add_weight(struct call_weight *sum, struct call_weight weight)
-{
-	sum->samples += weight.samples;
-	sum->period += weight.period;
-}
 
 static uint32_t step_of_path(const struct path *path, uint32_t position)
 {
@@ -146,12 +140,12 @@ static bool bundle_strands(struct builder *builder, struct strand *strands, size
 {
 	while (count) {
 		uint32_t pivot = strands[count / 2].site;
-		struct call_weight weight = { 0 };
+		struct event_total weight = { 0 };
 		size_t low = 0, high = count;
 		for (size_t at = 0; at < high;) {
 			struct strand strand = strands[at];
 			if (strand.site == pivot) {
-				add_weight(&weight, strands[at++].weight);
+				event_total_add(&weight, strands[at++].weight);
 			} else if (strand.site < pivot) {
 				strands[at++] = strands[low];
 				strands[low++] = strand;
@@ -232,7 +226,7 @@ static bool build(struct builder *builder, const struct row *row, struct call_no
 		next = passage->next;
 	}
 	vec_each(strand, &builder->strands)
-		add_weight(&root->all, strand->weight);
+		event_total_add(&root->all, strand->weight);
 	bool built = add_children(builder, root);
 	while (built && builder->unbuilt.count) {
 		struct unbuilt_node task = builder->unbuilt.items[--builder->unbuilt.count];

@@ -6,15 +6,11 @@
 
 #include "analysis/profile.h"
 
-struct call_weight {
-	uint64_t samples, period;
-};
-
 /* A run of calls that all of the node's stacks share. */
 struct call_node {
 	const uint32_t *sites; /* labels of the profile; the root has none */
 	uint32_t length;
-	struct call_weight all, own; /* of the stacks that pass through the node, and of those that end with it */
+	struct event_total all, own; /* of the stacks that pass through the node, and of those that end with it */
 
 	struct call_node *parent;
 	struct call_node *children; /* heaviest first; those below the limit are left out */

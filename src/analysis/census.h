@@ -7,6 +7,7 @@
  */
 #pragma once
 
+#include "analysis/event_total.h"
 #include "analysis/time_slots.h"
 #include "session/session.h"
 
@@ -80,10 +81,6 @@ struct census_moment {
 	uint32_t stack;
 };
 
-struct census_count {
-	uint64_t samples, period;
-};
-
 /* Zeroed but for its options, it is empty. */
 struct census {
 	struct census_options options;
@@ -91,7 +88,7 @@ struct census {
 	VEC(struct census_input) inputs;
 	VEC(struct census_event) events;
 	struct interner threads, binaries, functions, locations, stacks; /* read them with the calls below */
-	VEC(struct census_count) counts;				 /* by stack */
+	VEC(struct event_total) counts;					 /* by stack */
 	VEC(struct census_moment) moments;				 /* input after input, as delivered */
 	struct time_slots slots; /* in any order, none wider than time_slot_width() of its input */
 

@@ -11,7 +11,7 @@ struct share share_of(const struct histogram *histogram, const struct row *row, 
 
 static double percent_of_total(struct share share)
 {
-	return share.total ? 100.0 * (double)share.period / (double)share.total : 0;
+	return percent_of(share.period, share.total);
 }
 
 bool compare_shares(const struct comparison_options *options, struct share baseline, struct share other,

@@ -42,7 +42,7 @@ struct counter {
 	/* A sample that is this much like the one before adds the same to the same keys. */
 	enum likeness enough_likeness;
 	bool repeatable; /* the sample before made the last addition, and nothing else */
-	char cache_line_gap[64];
+	char cache_line_gap[CACHE_LINE];
 };
 
 /* A sample has room for this many places in the order of first appearance: its branches, or its callers. */

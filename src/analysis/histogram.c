@@ -141,9 +141,9 @@ static bool deal_ring(struct profile *profile, const struct seat *seats, const s
 
 static bool order_histogram(void *context, size_t index, uint32_t worker)
 {
-	(void)worker;
 	struct profile *profile = context;
-	return order_rows(profile, &profile->histograms.items[index]);
+	/* Only the first thread starts more. */
+	return order_rows(profile, &profile->histograms.items[index], worker ? 1 : profile->jobs);
 }
 
 enum sift_status histograms_make(struct profile *profile, struct sift_error *err)

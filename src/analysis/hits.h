@@ -72,9 +72,3 @@ int compare_heat(const struct event_total *a, const struct event_total *b, uint3
 struct event_total hits_total(const struct hits *hits, const struct event *event);
 /* The event's place among the columns, or their count if it has none. */
 uint32_t column_of_event(struct event_columns columns, const struct event *event);
-
-static inline void event_total_add(struct event_total *sum, struct event_total part)
-{
-	sum->samples += part.samples;
-	sum->period += part.period;
-}

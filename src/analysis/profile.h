@@ -8,6 +8,7 @@
  */
 #pragma once
 
+#include "analysis/event_total.h"
 #include "analysis/key_reader.h"
 #include "analysis/row_table.h"
 
@@ -41,10 +42,6 @@ struct profile_options {
 	bool relative;		 /* totals leave out what is filtered */
 	enum event_grouping grouping;
 	uint32_t group_sort_member;
-};
-
-struct event_total {
-	uint64_t samples, period;
 };
 
 struct event_counts {

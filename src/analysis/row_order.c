@@ -7,6 +7,7 @@
 struct ordering {
 	const struct profile *profile;
 	const struct histogram *histogram;
+	uint32_t jobs;
 	uint32_t first_column; /* those before it are known to be equal */
 };
 
@@ -117,7 +118,7 @@ static void order_ties(struct ordering *ordering, struct histogram *histogram)
 		while (end < histogram->rows.count &&
 		       same_sums(&ordering->profile->layout, ordering->first_column, rows[start], rows[end]))
 			end++;
-		parallel_sort(ordering->profile->jobs, rows + start, end - start, sizeof *rows, compare_rows, ordering);
+		parallel_sort(ordering->jobs, rows + start, end - start, sizeof *rows, compare_rows, ordering);
 	}
 }
 
@@ -190,7 +191,7 @@ static bool order_hierarchy(struct ordering *ordering, struct histogram *histogr
 				      level + 1 == levels ? *leaf : add_to_upper_row(layout, histogram, *leaf, level)))
 				return false;
 	}
-	parallel_sort(ordering->profile->jobs, lines, leaves, levels * sizeof *lines, compare_lines, ordering);
+	parallel_sort(ordering->jobs, lines, leaves, levels * sizeof *lines, compare_lines, ordering);
 	histogram->rows.count = 0;
 	for (line = lines; line < lines + leaves * levels; line += levels)
 		for (size_t level = 0; level < levels; level++)
@@ -209,17 +210,17 @@ static bool orders_by_sum(const struct profile *profile, const struct column *co
 	return profile->layout.children_slot && (large || !profile->options.call_trees);
 }
 
-bool order_rows(const struct profile *profile, struct histogram *histogram)
+bool order_rows(const struct profile *profile, struct histogram *histogram, uint32_t jobs)
 {
 	const struct layout *layout = &profile->layout;
-	struct ordering ordering = { profile, histogram };
+	struct ordering ordering = { profile, histogram, jobs };
 	if (!histogram->rows.count)
 		return true;
 	if (profile->options.layout.hierarchy)
 		return order_hierarchy(&ordering, histogram);
 	if (histogram->members.count > 1) {
-		parallel_sort(profile->jobs, histogram->rows.items, histogram->rows.count, sizeof(struct row *),
-			      compare_rows, &ordering);
+		parallel_sort(jobs, histogram->rows.items, histogram->rows.count, sizeof(struct row *), compare_rows,
+			      &ordering);
 		return true;
 	}
 	bool large = histogram->rows.count > LARGE_HISTOGRAM;

@@ -9,4 +9,4 @@
 enum { LARGE_HISTOGRAM = 50000 };
 
 /* In a hierarchy this also adds the rows of the upper levels. False when memory runs out. */
-MUST_CHECK bool order_rows(const struct profile *profile, struct histogram *histogram);
+MUST_CHECK bool order_rows(const struct profile *profile, struct histogram *histogram, uint32_t jobs);

@@ -69,5 +69,5 @@ bool histogram_select(const struct profile *profile, const struct histogram *who
 	if (selection->relative)
 		total_rows(part);
 	/* The upper rows of a hierarchy have new sums, and so a new order. */
-	return !whole->levels.count || order_rows(profile, part);
+	return !whole->levels.count || order_rows(profile, part, profile->jobs);
 }

@@ -1,7 +1,5 @@
 #include "analysis/traces.h"
 
-#include "base/pages.h"
-
 static uint32_t count_hashed(struct traces *traces, struct span bytes, uint32_t hash, struct trace_counts counts)
 {
 	uint32_t id = intern_hashed(&traces->bytes, bytes.data, bytes.size, hash);

@@ -11,7 +11,7 @@ enum { PLACES_PER_JOB = 4 };
 struct place {
 	struct out text;
 	bool taken;
-	char cache_line_gap[64];
+	char cache_line_gap[CACHE_LINE];
 };
 
 struct queue {

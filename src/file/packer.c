@@ -10,7 +10,7 @@ void pack_words(struct packer *packer, struct words words)
 		pack_u64(packer, words_at(words, i));
 }
 
-static void pack_padded(struct packer *packer, const char *text, size_t size)
+void pack_padded(struct packer *packer, const char *text, size_t size)
 {
 	out_text(&packer->out, text);
 	pack_zeros(packer, size - strlen(text));

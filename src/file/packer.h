@@ -55,6 +55,8 @@ static inline struct words host_words(const uint64_t *values, size_t count)
 }
 
 void pack_words(struct packer *packer, struct words words);
+/* Text that is shorter than `size`, and zeros up to it. */
+void pack_padded(struct packer *packer, const char *text, size_t size);
 /* Text, its NUL, and zeros up to a multiple of 8 bytes. */
 void pack_string(struct packer *packer, const char *text);
 /* The features' form of text: a u32 length and that many bytes. */

@@ -36,7 +36,7 @@ static bool resolve_group(struct worker *worker, const struct item *item, const 
 	const struct trace_group *group = item->detail;
 	struct code_address addresses[TRACE_GROUP_SIZE];
 	/* Another core wrote them. */
-	for (size_t at = 0; at < group->count * sizeof *group->entries; at += 64)
+	for (size_t at = 0; at < group->count * sizeof *group->entries; at += CACHE_LINE)
 		__builtin_prefetch((const uint8_t *)group->entries + at);
 	for (uint32_t i = 0; i < group->count; i++) {
 		uint64_t ip = spe_code_address(group->entries[i].record.addresses[SPE_PC]);

@@ -11,15 +11,10 @@ static const char *object_name(const struct frame *frame)
 	return frame->object ? frame->object->short_name : "[unknown]";
 }
 
-static double percent(uint64_t part, uint64_t whole)
-{
-	return whole ? 100.0 * (double)part / (double)whole : 0;
-}
-
 static void print_share(struct out *out, uint64_t part, uint64_t whole, bool applies)
 {
 	if (applies)
-		out_printf(out, "  %7.2f%%", percent(part, whole));
+		out_printf(out, "  %7.2f%%", percent_of(part, whole));
 	else
 		out_padded(out, "-", 10);
 }
@@ -57,7 +52,7 @@ static void print_table(struct out *out, const struct simd_row *rows, size_t cou
 	out_text(out, "  Symbol\n# ........  ........  ........  ........  ........  ........  ........  ");
 	out_repeat(out, '.', (int64_t)object_width);
 	out_text(out, "  ......\n#\n");
-	for (size_t i = 0; i < count && percent(rows[i].counts.period, period) >= percent_limit; i++)
+	for (size_t i = 0; i < count && percent_of(rows[i].counts.period, period) >= percent_limit; i++)
 		print_row(out, &rows[i], period, (int32_t)object_width);
 	out_char(out, '\n');
 }

@@ -89,8 +89,8 @@ static void edit(char answer[ANSWER_SIZE], int key)
 		size = 0;
 	} else if (key == '\b') {
 		size = text_fitting(answer, text_columns(answer) - 1);
-	} else if (key < SPECIAL(0) && wcwidth(key) >= 0 && size + MB_LEN_MAX < ANSWER_SIZE) {
-		size_t added = wcrtomb(answer + size, key, &(mbstate_t){ 0 });
+	} else if (key < SPECIAL(0) && wcwidth((wchar_t)key) >= 0 && size + MB_LEN_MAX < ANSWER_SIZE) {
+		size_t added = wcrtomb(answer + size, (wchar_t)key, &(mbstate_t){ 0 });
 		size += added <= MB_LEN_MAX ? added : 0;
 	}
 	answer[size] = '\0';

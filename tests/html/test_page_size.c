@@ -83,8 +83,7 @@ TEST(too_many_cells_make_time_coarser_and_keep_the_sums)
 	assert_true(vec_append(&census.inputs, (struct census_input){ .end = TIMES - 1 }));
 	for (uint32_t stack = 0; stack < STACKS; stack++) {
 		intern(&census.stacks, (uint32_t[]){ 0, 0, 1, stack }, 4 * sizeof(uint32_t));
-		assert_true(vec_append(&tree.ends, stack) &&
-			    vec_append(&census.counts, (struct census_count){ TIMES }));
+		assert_true(vec_append(&tree.ends, stack) && vec_append(&census.counts, (struct event_total){ TIMES }));
 		for (uint64_t time = 0; time < TIMES; time++)
 			assert_ok(time_slots_put(&census.slots, (struct time_slot){ time, 1, time, stack }, &err));
 	}

@@ -17,12 +17,6 @@ static const char *without_bytes(const char *dump)
 	return textf("%s", out_string(&kept));
 }
 
-static void pack_fixed_text(struct packer *body, const char *text, size_t size)
-{
-	out_text(&body->out, text);
-	pack_zeros(body, size - strlen(text));
-}
-
 static void build_halves(struct builder *b, uint32_t type, struct words halves)
 {
 	struct packer *body = begin_record(b, type, 0);
@@ -67,10 +61,10 @@ static void build_code_records(struct builder *b)
 	end_record(b, PID, TID);
 
 	body = begin_record(b, RECORD_BPF_METADATA, 0);
-	pack_fixed_text(body, "filter", 512);
+	pack_padded(body, "filter", 512);
 	pack_u64(body, 1);
-	pack_fixed_text(body, "key", 64);
-	pack_fixed_text(body, "value", 256);
+	pack_padded(body, "key", 64);
+	pack_padded(body, "value", 256);
 	end_record(b, PID, TID);
 }
 

@@ -123,7 +123,7 @@ enum sift_status cells_build(struct cells *cells, const struct census *census, s
 	TRY_ALLOC(divide_time(&filling, profile), err);
 	TRY(time_slots_each(&census->slots, add_slot, &filling, err));
 	for (uint32_t id = profile.stacks; id < census_stack_count(census); id++) {
-		struct census_count count = census->counts.items[id];
+		struct event_total count = census->counts.items[id];
 		TRY_ALLOC(add_samples(&filling, (struct time_slot){ 0, count.samples, count.period, id }, true), err);
 	}
 	table_free(&filling.places);

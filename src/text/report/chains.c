@@ -31,7 +31,7 @@ static void print_site(const struct printer *printer, uint32_t site)
 	out_bytes(printer->out, label->text, MIN(label->size, (uint32_t)LONGEST_SITE));
 }
 
-void print_chain_value(struct out *out, const struct report_style *style, struct call_weight weight, uint64_t total)
+void print_chain_value(struct out *out, const struct report_style *style, struct event_total weight, uint64_t total)
 {
 	enum chain_value value = style->chains.value;
 	if (value == CHAIN_PERCENT)
@@ -46,7 +46,7 @@ static void start_line(const struct printer *printer, bool with_bar)
 	out_char(printer->out, with_bar ? '|' : ' ');
 }
 
-static void start_branch(const struct printer *printer, bool with_bar, struct call_weight weight, uint64_t total)
+static void start_branch(const struct printer *printer, bool with_bar, struct event_total weight, uint64_t total)
 {
 	start_line(printer, with_bar);
 	out_text(printer->out, "--");
@@ -61,14 +61,14 @@ static size_t branches_to_print(const struct printer *printer, size_t count)
 }
 
 /* `whole` is what the children's values are shares of in a fractal, which also says how much it leaves out. */
-static void print_branches(struct printer *printer, const struct call_node *node, struct call_weight whole)
+static void print_branches(struct printer *printer, const struct call_node *node, struct event_total whole)
 {
 	bool fractal = printer->style->chains.form == CHAIN_FRACTAL;
 	uint64_t total = fractal ? whole.period : printer->total;
-	struct call_weight rest = whole;
+	struct event_total rest = whole;
 	for (size_t i = 0; i < branches_to_print(printer, node->child_count); i++) {
 		const struct call_node *child = &node->children[i];
-		rest = (struct call_weight){ rest.samples - child->all.samples, rest.period - child->all.period };
+		rest = (struct event_total){ rest.samples - child->all.samples, rest.period - child->all.period };
 		bool more = i + 1 < node->child_count || (fractal && rest.period);
 		start_line(printer, true);
 		out_repeat(printer->out, ' ', INDENT);
@@ -85,7 +85,7 @@ static void print_branches(struct printer *printer, const struct call_node *node
 			out_char(printer->out, '\n');
 		}
 		print_branches(printer, child,
-			       (struct call_weight){ child->all.samples - child->own.samples,
+			       (struct event_total){ child->all.samples - child->own.samples,
 						     child->all.period - child->own.period });
 		printer->prefix.size = MIN(outer, printer->prefix.size);
 	}
@@ -118,7 +118,7 @@ static void print_trunk(struct printer *printer, const struct call_node *trunk)
 
 static void print_graph(struct printer *printer, const struct call_node *root, uint64_t row_period)
 {
-	struct call_weight whole = { root->all.samples, row_period };
+	struct event_total whole = { root->all.samples, row_period };
 	out_repeat(&printer->prefix, ' ', MARGIN);
 	size_t before = printer->out->size;
 	if (root->child_count == 1 && root->children->all.period == row_period) {

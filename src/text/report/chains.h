@@ -10,4 +10,4 @@ void print_chains(struct out *out, const struct profile *profile, const struct r
 
 /* What the style leaves out of the trees of an event with this total period. */
 struct call_limit chain_limit(const struct chain_style *style, uint64_t total);
-void print_chain_value(struct out *out, const struct report_style *style, struct call_weight weight, uint64_t total);
+void print_chain_value(struct out *out, const struct report_style *style, struct event_total weight, uint64_t total);

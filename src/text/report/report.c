@@ -13,7 +13,7 @@ enum { BYTES_PER_RUN = 256 * 1024, ROWS_WITH_TREES_PER_RUN = 16, PREFETCH_DISTAN
 
 struct scribe {
 	struct arena trees;
-	char cache_line_gap[64];
+	char cache_line_gap[CACHE_LINE];
 };
 
 struct writer {
