@@ -22,13 +22,21 @@ struct chain_reading {
 
 #define NO_USER_FRAME SIZE_MAX
 
-/*
- * A chain does not say which of its addresses were interrupted, not left by a call. One at the start of a function
- * most likely was, and lowering it would name another function; without a symbol there is no line to get right.
- */
-static bool is_after_call(const struct frame *frame)
+/* Returns to these were made up, by the kernel for a signal handler or by makecontext(). */
+static bool is_trampoline(const char *name)
 {
-	return frame && frame->symbol && frame->address > frame->symbol->start;
+	return strstr(name, "sigreturn") || strstr(name, "sigtramp") || starts_with(name, "__restore") ||
+	       same_text(name, "__start_context");
+}
+
+/*
+ * A call that never returns may end its function, so its return address may start the next. But a kernel chain does
+ * not say which of its addresses were interrupted, and there one at the start of a function most likely was.
+ */
+static bool may_follow_call(const struct frame *frame)
+{
+	return !frame->symbol || frame->address > frame->symbol->start ||
+	       (frame->mode == MODE_USER && !is_trampoline(frame->name));
 }
 
 /* Addresses of a chain that were not in the cache. They are resolved together, so that their cache misses overlap. */
@@ -64,10 +72,13 @@ static inline bool resolve_soon(const struct visit *visit, struct misses *misses
 static struct cached_frame find_call_site(const struct visit *visit, enum cpu_mode mode, uint64_t ip, uint64_t view)
 {
 	struct cached_frame site = resolve_uncached(visit, mode, ip, view);
-	if (!is_after_call(site.frame))
+	if (!site.frame || !may_follow_call(site.frame))
 		return site;
-	site = resolve_uncached(visit, mode, ip - 1, site.view);
-	return (struct cached_frame){ site.view | VIEW_LOWERED, ip, site.frame };
+	/* Without a symbol there is no line to get right. */
+	struct cached_frame call = resolve_uncached(visit, mode, ip - 1, site.view);
+	if (call.frame && !call.frame->symbol)
+		return (struct cached_frame){ call.view, ip, site.frame };
+	return (struct cached_frame){ call.view | VIEW_LOWERED, ip, call.frame };
 }
 
 static inline bool resolve_call_site(const struct visit *visit, enum cpu_mode mode, uint64_t ip, uint64_t view,

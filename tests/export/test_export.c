@@ -72,6 +72,27 @@ TEST(a_chain_that_starts_elsewhere_leaves_the_sample_to_its_function)
 			"my_shop;main;serve;semi:colon 2\n");
 }
 
+TEST(a_call_that_ends_its_function_is_not_given_to_the_next)
+{
+	write_text(temp_path("ends/tmp/perf-7.map"),
+		   "1000 10 before_another\n1010 10 unused\n"
+		   "1020 10 before_a_gap\n1040 10 signalled\n1050 10 __restore_rt\n1060 10 die\n");
+	const char *kallsyms =
+		write_text(temp_path("kallsyms"), "ffff000000000000 T _text\nffff000000000100 T interrupted\n"
+						  "ffff000000000200 T irq\nffff000000000300 T _etext\n");
+	const uint64_t kernel = UINT64_C(0xffff000000000000);
+	struct builder *b = builder_new(LITTLE);
+	build_event(b, "cycles", .sample_type = USUAL_FIELDS | SAMPLE_CALLCHAIN);
+	build_kernel(b, kernel, 0x1000);
+	build_exec(b, 7, "p");
+	build_mmap(b, .pid = 7, .start = 0x1000, .length = 0x1000, .path = "//anon");
+	build_sample(b, 0, .pid = 7, .period = 1, .ip = kernel + 0x200,
+		     .chain = WORDS(CONTEXT_KERNEL, kernel + 0x200, kernel + 0x100, CONTEXT_USER, 0x1060, 0x1010,
+				    0x1030, 0x1050));
+	assert_text(folded("-i", builder_save(b, AS_FILE), "--symfs", temp_path("ends"), "--kallsyms", kallsyms),
+		    "p;__restore_rt;before_a_gap;before_another;die;interrupted;irq 1\n");
+}
+
 TEST(names_become_valid_utf8)
 {
 	static const char *const cases[][2] = {
@@ -227,6 +248,7 @@ int main(void)
 		cmocka_unit_test(inputs_are_merged),
 		cmocka_unit_test(inlined_calls_are_frames_on_request),
 		cmocka_unit_test(a_chain_that_starts_elsewhere_leaves_the_sample_to_its_function),
+		cmocka_unit_test(a_call_that_ends_its_function_is_not_given_to_the_next),
 		cmocka_unit_test(names_become_valid_utf8),
 		cmocka_unit_test(the_bytes_do_not_depend_on_the_jobs),
 		cmocka_unit_test(the_ending_chooses_the_format),
