@@ -95,7 +95,9 @@ static enum sift_status parse_options(struct filter *filter, const struct filter
 			    "%s does not say on which CPU its samples were taken; "
 			    "record with --sample-cpu to use --cpu",
 			    recording->path);
-	return options->time ? parse_time_ranges(options->time, recording, &filter->times, err) : SIFT_OK;
+	if (!options->time)
+		return SIFT_OK;
+	return parse_time_ranges(options->time, options->time_is_relative, recording, &filter->times, err);
 }
 
 enum sift_status filter_new(const struct filter_options *options, const struct recording *recording,

@@ -6,6 +6,7 @@
 /* Each is the flag's text as perf takes it, or NULL. */
 struct filter_options {
 	const char *comms, *dsos, *symbols, *pids, *tids, *cpus, *time;
+	bool time_is_relative; /* its seconds count from the first sample */
 };
 
 struct filter;

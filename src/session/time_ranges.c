@@ -24,13 +24,12 @@ static uint64_t take_seconds(const char **text)
 	return time;
 }
 
-static bool take_absolute(const char **text, struct range *range)
+static bool take_absolute(const char **text, uint64_t origin, struct range *range)
 {
 	const char *start = *text;
-	range->first = take_seconds(text);
+	range->first = origin + take_seconds(text);
 	range->last = take(text, ',') ? take_seconds(text) : 0;
-	if (!range->last)
-		range->last = UINT64_MAX;
+	range->last = range->last ? origin + range->last : UINT64_MAX;
 	return *text != start && range->first <= range->last;
 }
 
@@ -69,22 +68,23 @@ static bool take_share(const char **text, struct range whole, struct range *rang
 	return true;
 }
 
-enum sift_status parse_time_ranges(const char *text, const struct recording *recording, struct ranges *ranges,
-				   struct sift_error *err)
+enum sift_status parse_time_ranges(const char *text, bool relative, const struct recording *recording,
+				   struct ranges *ranges, struct sift_error *err)
 {
 	bool shares = strchr(text, '%');
 	struct cursor in = feature_cursor(recording, FEATURE_SAMPLE_TIME);
 	struct range whole = { .first = cursor_u64(&in) };
 	whole.last = cursor_u64(&in);
-	if (shares && (!whole.last || whole.last < whole.first))
+	if ((shares || relative) && (!whole.last || whole.last < whole.first))
 		return fail(err, SIFT_UNSUPPORTED,
-			    "%s does not say when its first and last samples were taken; give --time in seconds",
-			    recording->path);
+			    "%s does not say when its first and last samples were taken; give --time in seconds%s",
+			    recording->path, relative ? ", without --reltime" : "");
 
 	const char *separators = shares ? ", " : " ";
 	for (const char *rest = text + strspn(text, " "); *rest; rest += strspn(rest, separators)) {
 		struct range range;
-		if (!(shares ? take_share(&rest, whole, &range) : take_absolute(&rest, &range)) ||
+		if (!(shares ? take_share(&rest, whole, &range)
+			     : take_absolute(&rest, relative ? whole.first : 0, &range)) ||
 		    !strchr(separators, *rest))
 			return fail(err, SIFT_INVALID, "--time '%s' is not of the form START,STOP, 10%%/2 or 0%%-10%%",
 				    text);

@@ -5,5 +5,5 @@
 #include "base/ranges.h"
 #include "file/recording.h"
 
-MUST_CHECK enum sift_status parse_time_ranges(const char *text, const struct recording *recording,
+MUST_CHECK enum sift_status parse_time_ranges(const char *text, bool relative, const struct recording *recording,
 					      struct ranges *ranges, struct sift_error *err);

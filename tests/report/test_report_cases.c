@@ -37,6 +37,14 @@ TEST(children_count_a_sample_once_for_each_row)
 		    "100.00% 75.00% [.] work+0x10\n100.00% 0.00% [.] main+0x10\n25.00% 25.00% [.] leaf+0x10\n");
 }
 
+TEST(symoff_gives_an_unnamed_address_all_its_digits)
+{
+	struct builder *b = program(STRINGS("main"));
+	build_sample(b, 0, .pid = PID, .ip = 0x30, .period = 1);
+	assert_text(report_rows("-i", builder_save(b, AS_FILE), "--no-children", "-s", "symoff"),
+		    "100.00% [.] 0x0000000000000030\n");
+}
+
 TEST(a_hierarchy_has_no_children)
 {
 	assert_text(rows_of_two_stacks("-g", "none", "-H", "-s", "comm,sym"),
@@ -189,6 +197,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(children_count_a_sample_once_for_each_row),
+		cmocka_unit_test(symoff_gives_an_unnamed_address_all_its_digits),
 		cmocka_unit_test(a_hierarchy_has_no_children),
 		cmocka_unit_test(a_flat_chain_has_only_the_samples_that_end_with_it),
 		cmocka_unit_test(callees_are_ignored_in_either_order),

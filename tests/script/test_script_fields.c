@@ -107,6 +107,34 @@ TEST(times_and_tasks)
 	assert_text(script(path, "-F", "comm,pid,cpu", "-L"), "    prog      10   3 \n    prog      10   0 \n");
 }
 
+TEST(with_reltime_the_time_filter_counts_from_the_first_sample)
+{
+	struct builder *b = start(LITTLE, (struct attr){ 0 });
+	for (uint32_t i = 0; i < 4; i++)
+		build_sample(b, 0, .pid = 10, .period = i + 1, .time = (50 + i) * (uint64_t)NS_PER_SECOND);
+	pack_words(build_feature(b, FEATURE_SAMPLE_TIME),
+		   WORDS(50 * (uint64_t)NS_PER_SECOND, 53 * (uint64_t)NS_PER_SECOND));
+	const char *path = builder_save(b, AS_FILE);
+	assert_text(script(path, "-F", "time,period", "--reltime", "--time", "0.5,2.5"),
+		    "    0.000000:          2 \n    1.000000:          3 \n");
+	/* perf prints nothing for these two. */
+	assert_text(script(path, "-F", "period", "--reltime", "--time", "2.5,"), "         4 \n");
+	assert_text(script(path, "-F", "period", "--reltime", "--time", "50%/1"), "         1 \n         2 \n");
+}
+
+/* perf would repeat the address as an offset. */
+TEST(the_kernel_has_no_offsets_even_without_symbols)
+{
+	assert_contains(
+		perfsift_output("script", "-i", two_stacks(), "--kallsyms", "/dev/null", "-G", "-F", "ip,dsoff"),
+		" ffffffff81000108 ([kernel.kallsyms])\n");
+}
+
+TEST(a_field_added_for_one_kind_is_left_out_if_it_was_not_recorded)
+{
+	assert_text(script(two_stacks(), "-F", "tid", "-F", "hw:+addr"), "     10 \n     10 \n");
+}
+
 TEST(time_from_the_line_before)
 {
 	struct builder *b = start(LITTLE, (struct attr){ 0 });
@@ -365,6 +393,9 @@ int main(void)
 		cmocka_unit_test(symbols_may_be_given_by_address),
 		cmocka_unit_test(a_pipe_keeps_cpu_numbers_that_this_host_lacks),
 		cmocka_unit_test(times_and_tasks),
+		cmocka_unit_test(with_reltime_the_time_filter_counts_from_the_first_sample),
+		cmocka_unit_test(the_kernel_has_no_offsets_even_without_symbols),
+		cmocka_unit_test(a_field_added_for_one_kind_is_left_out_if_it_was_not_recorded),
 		cmocka_unit_test(time_from_the_line_before),
 		cmocka_unit_test(time_of_day),
 		cmocka_unit_test(raw_events_show_memory_fields_in_both_byte_orders),

@@ -17,6 +17,14 @@ static const char *recording_of(struct spe_fields fields)
 	return builder_save(b, AS_FILE);
 }
 
+/* perf leaves it blank. */
+TEST(the_mode_follows_from_the_address)
+{
+	assert_text(perfsift_output("script", "-i", recording_of((struct spe_fields){ .op = OP_BRANCH }), "--itrace=b",
+				    "-F", "misc"),
+		    "U     \n");
+}
+
 TEST(branch_flags)
 {
 	static const struct {
@@ -83,6 +91,7 @@ TEST(latencies)
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(the_mode_follows_from_the_address),
 		cmocka_unit_test(branch_flags),
 		cmocka_unit_test(a_branch_that_was_not_taken_is_marked_in_its_stack),
 		cmocka_unit_test(extended_operations_are_shown_unless_refused),

@@ -100,7 +100,7 @@ static enum sift_status add_for_kind(struct field_request *request, uint32_t kin
 	if (foreign)
 		return fail(err, SIFT_INVALID, "the field '%s' is not valid after '%s'",
 			    field_descriptors[__builtin_ctzll(foreign)].name, kinds[kind].prefix);
-	apply_list(request, kind, &list, list.adjusts);
+	apply_list(request, kind, &list, false);
 	return SIFT_OK;
 }
 

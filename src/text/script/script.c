@@ -188,6 +188,7 @@ void script_prepare(const struct script_options *options, const struct recording
 	if (options->time_style != TIME_ABSOLUTE || options->switch_on || options->switch_off ||
 	    (filtered && (fields & FIELD(DATA_SRC))))
 		session_options->jobs = 1;
+	session_options->filters.time_is_relative = options->time_style == TIME_SINCE_FIRST;
 	if (options->show_rounds)
 		session_options->file_order = true;
 }
