@@ -4,7 +4,7 @@
  */
 #include "types/address.h"
 
-enum { MAX_JOIN_DEPTH = 8, MAX_EXPANSIONS = 96 };
+enum { MAX_JOIN_DEPTH = 8, MAX_EXPANSIONS = 96, MAX_EARLY_STEPS = 16 };
 
 /* An address less a known pointer. */
 struct remainder {
@@ -152,6 +152,20 @@ const struct data_type *declared_target(const struct function *function, const s
 						    : NULL;
 }
 
+/* b[i - 3] has the address of a late element of whatever array lies before b. */
+static bool nears_other_array(struct query *query, const struct sum *base, const struct remainder *rest,
+			      const struct candidate *here)
+{
+	for (uint64_t steps = 2; steps <= MAX_EARLY_STEPS; steps++) {
+		struct query trial = *query;
+		struct candidate further =
+			region_candidate(&trial, base, rest->offset + steps * rest->step, &rest->probe);
+		if (further.placement && !further.fit.past_first && !same_layout(further.type, here->type))
+			return true;
+	}
+	return false;
+}
+
 static void try_base(struct query *query, struct ballot *ballot, const struct sum *base, const struct remainder *rest)
 {
 	bool region = is_region(query->function, base);
@@ -160,7 +174,9 @@ static void try_base(struct query *query, struct ballot *ballot, const struct su
 		if (may_start_early(rest, &candidate))
 			candidate = settle_index(
 				candidate, region_candidate(query, base, rest->offset + rest->step, &rest->probe));
-		vote(ballot, &candidate);
+		if (!(candidate.placement && may_start_early(rest, &candidate) &&
+		      nears_other_array(query, base, rest, &candidate)))
+			vote(ballot, &candidate);
 	}
 	if (region || base->count)
 		try_facts(query, ballot, base, rest, region);

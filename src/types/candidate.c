@@ -50,6 +50,8 @@ struct enclosure {
 	const struct probe *probe;
 	bool anywhere; /* else only as the first member, as for a cast to a derived type */
 	bool embedded;
+	/* Where readings end in the struct that is being tried: in another part of the inner type, or elsewhere. */
+	bool meets_link, meets_member;
 	uint32_t count;
 	struct candidate found;
 };
@@ -81,8 +83,13 @@ static void try_enclosing(struct enclosure *search, const struct data_type *oute
 		search->embedded = true;
 		/* A struct that holds the enclosing one is no second answer. */
 		if (!trial.placement || place + search->offset >= outer->size ||
-		    passes_through(&trial.fit, search->inner) || (depth && place + search->offset - start < part->size))
+		    (depth && place + search->offset - start < part->size))
 			continue;
+		if (passes_through(&trial.fit, search->inner)) {
+			search->meets_link = true;
+			continue;
+		}
+		search->meets_member = true;
 		search->count += !search->count || !same_answer(&trial, &search->found);
 		search->found = trial;
 	}
@@ -99,7 +106,10 @@ static struct candidate guess(struct function *function, const struct data_type 
 	struct enclosure search = { type, offset, probe, .anywhere = linked || offset >> 63 };
 	vec_each(die, &function->unit->structs) {
 		const struct data_type *outer = catalog_type(catalog, die);
+		search.meets_link = search.meets_member = false;
 		try_enclosing(&search, outer, outer, 0, 0);
+		/* A struct on two lists may be reached through either. A mere row of list heads is no rival. */
+		search.count += search.meets_link && search.meets_member;
 	}
 	bool may_be_neighbour = neighbour.fit.quality == FIT_EXACT && !(linked && search.embedded) &&
 				magnitude(offset) / type->size < MAX_NEIGHBOURS;

@@ -75,6 +75,37 @@ TEST(what_cannot_be_told_apart_is_not_guessed)
 		    "9 (unknown)\n1 struct cell +0x50 (twin)\n");
 }
 
+static const char *type_at(const char *code)
+{
+	const char *binary = compile("x86_64-linux-gnu-gcc", "one.c", code, "-O2", "-g", "-fno-toplevel-reorder",
+				     "-no-pie", "-nostdlib", "-Wl,-e,0");
+	struct builder *builder = builder_new(LITTLE);
+	build_event(builder, "cycles");
+	build_program(builder, 7, binary, 0);
+	build_sample(builder, 0, .pid = 7, .ip = elf_symbol_address(binary, "here"));
+	return rows(builder_save(builder, AS_FILE), "-F", "typeoff", "-s", "typeoff");
+}
+
+TEST(a_struct_on_two_lists_is_named_only_where_one_reading_fits)
+{
+	const char *types = "struct link { struct link *next, *prev; };\n"
+			    "struct task { long id, priority; struct link run, all; long cost, last; } task;\n";
+	const char *access = "void f(struct link *p) { __asm__ volatile(\"here: mov %d(%%rdi),%%rax\"); }\n";
+	/* all.prev from run, or last from all; run.next from all, or id from run. */
+	assert_text(type_at(textf("%s%s", types, textf(access, 24))), "(unknown)\n");
+	assert_text(type_at(textf("%s%s", types, textf(access, -16))), "(unknown)\n");
+	assert_text(type_at(textf("%s%s", types, textf(access, 40))), "struct task +0x38 (last)\n");
+}
+
+TEST(an_index_below_an_array_does_not_name_the_one_before)
+{
+	const char *code = "struct grid { long cells[64]; } grid; struct ring { long slots[64]; } ring;\n"
+			   "void f(long i) { __asm__ volatile(\"here: mov %s(,%%rdi,8),%%rax\"); }\n";
+	assert_text(type_at(textf(code, "ring-24")), "(unknown)\n");
+	assert_text(type_at(textf(code, "ring-8")), "struct ring +0 (slots)\n");
+	assert_text(type_at(textf(code, "grid+24")), "struct grid +0 (cells)\n");
+}
+
 TEST(another_binarys_variable_has_its_declared_type)
 {
 	assert_text(rows(recording(library(), STRINGS("entry", "import")), "-s", "typeoff"),
@@ -127,6 +158,8 @@ int main(void)
 		cmocka_unit_test(offsets_nest_under_their_type),
 		cmocka_unit_test(memory_mode_sums_latency_by_member),
 		cmocka_unit_test(what_cannot_be_told_apart_is_not_guessed),
+		cmocka_unit_test(a_struct_on_two_lists_is_named_only_where_one_reading_fits),
+		cmocka_unit_test(an_index_below_an_array_does_not_name_the_one_before),
 		cmocka_unit_test(another_binarys_variable_has_its_declared_type),
 		cmocka_unit_test(the_binary_may_be_under_symfs),
 		cmocka_unit_test(a_binary_without_dwarf_is_named),
