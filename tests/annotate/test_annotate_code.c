@@ -134,10 +134,10 @@ TEST(moved_files_are_found_and_missing_ones_named)
 	write_bytes(temp_path(textf("root%s", built)), read_bytes(built));
 	write_text(temp_path("moved/sub/demo.c"), "\n\nmoved\n");
 	assert_int_equal(unlink(built), 0);
-	assert_contains(annotate(path, "--symfs", root), ": 3    for (;;)\n");
+	assert_contains(annotate(path, "--symfs", root), ": 3      for (;;)\n");
 	assert_contains(annotate(path, "--symfs", root, "--prefix", temp_path("moved"), "--prefix-strip",
 				 textf("%zu", count_occurrences(source_directory, "/"))),
-			": 3    moved\n");
+			": 3      moved\n");
 	struct outcome run = run_perfsift("annotate", "-i", path, "--symfs", root, "--prefix", "/absent");
 	assert_int_equal(count_occurrences(run.err, "source files such as /absent/"), 1);
 
@@ -240,7 +240,7 @@ TEST(kernel_code_comes_from_vmlinux_or_kcore)
 	const char *kallsyms = "ffffffff81200000 T hot\nffffffff8120000b t cold\nffffffff8120000f T _etext\n";
 	const char *path = builder_save(kernel_builder(moved), AS_FILE);
 	const char *text = annotate(path, "-k", assemble(KERNEL));
-	assert_contains(text, ": 5    cold();");
+	assert_contains(text, ": 5                cold();");
 	assert_contains(text, "100.00 :   ffffffff81000002:       call   ffffffff8100000b <cold>\n");
 
 	struct outcome run =

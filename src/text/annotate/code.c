@@ -167,7 +167,7 @@ static void print_numbered(const struct printer *printer, uint32_t number, const
 	out_text(printer->out, " :");
 	if (*text) {
 		out_char(printer->out, ' ');
-		out_unsigned(printer->out, number, -4);
+		out_unsigned(printer->out, number, -printer->address_width);
 		out_char(printer->out, ' ');
 		out_name(printer->out, text, 0);
 	}
