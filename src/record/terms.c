@@ -185,24 +185,23 @@ static enum sift_status apply_number(struct host *host, const char *term, const 
 				     struct sift_error *err)
 {
 	uint64_t value = 1, *field = config_field(&event->attr, term);
-	if (text && !parse_whole_number(text, 0, &value))
+	char *format = event->pmu ? host_text(host, PMU_DIRECTORY "/%s/format/%s", event->pmu, term) : "";
+	bool is_rate = same_text(term, "period") || same_text(term, "freq");
+	if (text && (field || is_rate || *format) && !parse_whole_number(text, 0, &value))
 		return fail(err, SIFT_INVALID, "the term '%s' wants a number, not '%s'", term, text);
 	if (field) {
 		*field = value;
 		return SIFT_OK;
 	}
-	if (same_text(term, "period") || same_text(term, "freq")) {
+	if (is_rate) {
 		event->attr.sample_period = value;
 		attr_set(&event->attr, ATTR_FREQ, same_text(term, "freq"));
 		return SIFT_OK;
 	}
-	if (event->pmu) {
-		char *format = host_text(host, PMU_DIRECTORY "/%s/format/%s", event->pmu, term);
-		if (*format)
-			return place_bits(format, term, value, &event->attr, err);
-		if (!text && apply_generic_name(term, event))
-			return SIFT_OK;
-	}
+	if (*format)
+		return place_bits(format, term, value, &event->attr, err);
+	if (event->pmu && !text && apply_generic_name(term, event))
+		return SIFT_OK;
 	return refuse_term(host, term, event->pmu, err);
 }
 

@@ -127,6 +127,7 @@ TEST(mistakes_are_named)
 	assert_refused("there is no such event", "LLC-lodes");
 	assert_refused("there is no such PMU", "gpu/event=1/");
 	assert_refused("there is no term 'mask'; there are event, inv, ldlat, umask", "cpu/mask=1/");
+	assert_refused("there is no term 'call-graph'", "cpu/call-graph=dwarf/");
 	assert_refused("does not fit its 8 bits", "cpu/umask=256/");
 	assert_refused("a closing / is missing", "cpu/event=1");
 	assert_refused("a closing } is missing", "{cycles,faults");

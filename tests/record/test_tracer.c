@@ -140,8 +140,8 @@ TEST(execs_are_followed)
 TEST(vectors_go_with_stacks_groups_compression_and_pipes)
 {
 	const char *path = fresh_path();
-	assert_status(run_record(path, TRACED, "-e", "{faults,cs}", "--call-graph", "dwarf,1024", "-z", "-d", subject(),
-				 "spin"),
+	assert_status(run_record(path, TRACED, "-e", "{minor-faults,cs}", "--call-graph", "dwarf,1024", "-z", "-d",
+				 subject(), "spin"),
 		      0);
 	assert_known_values(tally_of(path), 1);
 	assert_contains(perfsift_output("script", "-F", "ip,sym", "-i", path), " held_loop\n");
@@ -217,6 +217,14 @@ TEST(a_running_process_is_traced_and_let_go)
 }
 
 /* The subject kills the recorder itself, so that it happens amid its samples, and then becomes our child. */
+/* The signal would abort the fault, whose retry is sampled again, without end. */
+TEST(page_faults_are_refused_for_minor_faults)
+{
+	struct outcome outcome = run_record(fresh_path(), "-e", "faults", "-c", "1", wanted_registers(), subject());
+	assert_int_not_equal(outcome.status, 0);
+	assert_contains(outcome.err, "sample minor-faults");
+}
+
 TEST(the_program_outlives_a_recorder_that_is_killed)
 {
 	const char *flag = wanted_registers();
@@ -243,6 +251,7 @@ int main(void)
 		cmocka_unit_test(the_exit_status_is_the_programs),
 		cmocka_unit_test(a_thread_that_blocks_every_signal_gets_vectors_too),
 		cmocka_unit_test(a_running_process_is_traced_and_let_go),
+		cmocka_unit_test(page_faults_are_refused_for_minor_faults),
 		cmocka_unit_test(the_program_outlives_a_recorder_that_is_killed),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);

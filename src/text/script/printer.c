@@ -3,7 +3,7 @@
 
 /* Event names are aligned to the longest, up to this. */
 enum { MAX_NAME_COLUMNS = 512 };
-enum { HARDWARE_BRANCHES = 4, SOFTWARE_FAULTS = 2, SOFTWARE_MINOR_FAULTS = 5, SOFTWARE_MAJOR_FAULTS = 6 };
+enum { HARDWARE_BRANCHES = 4 };
 
 char *printer_keep_scratch(struct printer *printer, size_t *size)
 {
