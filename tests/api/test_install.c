@@ -44,6 +44,17 @@ TEST(example_builds_with_pkg_config_as_c_and_cpp)
 	}
 }
 
+TEST(example_links_fully_static_with_pkg_config)
+{
+	const char *program = temp_path("static-stacks");
+	output_of((struct command){
+		.argv = STRINGS("sh", "-c",
+				"gcc -static \"$0\" $(pkg-config --static --cflags --libs perfsift) -o \"$1\"",
+				(EXAMPLES "/library/stacks.c"), program),
+		.environment = STRINGS(textf("PKG_CONFIG_PATH=%s/lib/pkgconfig", prefix())) });
+	check_example(program);
+}
+
 TEST(example_builds_with_cmake_shared_and_static)
 {
 	const char *build = temp_directory();
@@ -86,6 +97,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(example_builds_with_pkg_config_as_c_and_cpp),
+		cmocka_unit_test(example_links_fully_static_with_pkg_config),
 		cmocka_unit_test(example_builds_with_cmake_shared_and_static),
 		cmocka_unit_test(libraries_export_the_header_and_nothing_else),
 		cmocka_unit_test(program_manual_and_completion_work_from_the_prefix),
