@@ -46,8 +46,10 @@ static bool walk_frames(const struct visit *visit, struct walk *walk)
 		const struct frame *frame = resolve_frame(visit, MODE_USER, ip);
 		if (!frame)
 			return false;
+		/* During an exec the registers are still those of the program that is gone. */
 		if (UNLIKELY(!holds_code(frame->object)))
-			return end_walk(visit, UNWIND_NO_MAP, last_object);
+			return (!depth && visit->sample.mode == MODE_KERNEL) ||
+			       end_walk(visit, UNWIND_NO_MAP, last_object);
 		last_object = frame->object;
 		const struct unwind_rule *rule = rule_of(visit, frame);
 		if (!rule)

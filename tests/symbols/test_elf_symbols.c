@@ -80,6 +80,13 @@ TEST(names_are_demangled_unless_that_is_turned_off)
 	assert_contains(names_in(path, "--no-demangle").out, "_ZN2ns5Shape4areaEi+0x0\n_ZN4core3fmt5write17h");
 }
 
+/* perf prints "bool". */
+TEST(a_c_name_is_not_taken_for_the_code_of_a_type)
+{
+	const char *program = assemble(FUNCTION("b"), "-static");
+	assert_text(names_in(recording_of(program, 0, WORDS(elf_symbol_address(program, "b")))).out, "b+0x0\n");
+}
+
 TEST(a_name_that_would_grow_without_bound_stays_mangled)
 {
 	/* Each parameter is a pair of the one before, so the last has 2^36 parts. */
@@ -165,6 +172,7 @@ int main(void)
 		cmocka_unit_test(the_best_alias_wins),
 		cmocka_unit_test(a_label_names_code_only_outside_functions),
 		cmocka_unit_test(names_are_demangled_unless_that_is_turned_off),
+		cmocka_unit_test(a_c_name_is_not_taken_for_the_code_of_a_type),
 		cmocka_unit_test(a_name_that_would_grow_without_bound_stays_mangled),
 		cmocka_unit_test(without_a_line_the_offset_is_from_the_start_of_the_function),
 		cmocka_unit_test(exported_names_fill_the_gaps_of_a_thinned_symbol_table),

@@ -206,6 +206,14 @@ TEST(early_ends_are_summed_by_cause_and_binary)
 	assert_text(threaded.out, run.out);
 }
 
+TEST(a_sample_within_exec_brings_no_note)
+{
+	set_up_copies("x86_64");
+	chain_sample(.mode = MODE_KERNEL,
+		     .user_regs = { .mask = copies.sample_regs_user, .values = WORDS(0, STACK, 0xbad) });
+	assert_lacks(script().err, "early");
+}
+
 TEST(other_architectures_are_named_as_such)
 {
 	set_up_copies("sparc64");
@@ -224,6 +232,7 @@ int main(void)
 		cmocka_unit_test(max_stack_counts_unwound_frames_apart),
 		cmocka_unit_test(i386_system_call_is_left_without_the_vdso),
 		cmocka_unit_test(early_ends_are_summed_by_cause_and_binary),
+		cmocka_unit_test(a_sample_within_exec_brings_no_note),
 		cmocka_unit_test(other_architectures_are_named_as_such),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
