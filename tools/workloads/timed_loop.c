@@ -1,10 +1,13 @@
-/* Does about a second of vector arithmetic, and prints how long it took by the wall clock. */
+/*
+ * Does about a second of vector arithmetic, and prints how long it took by the wall clock. Each step waits for the one
+ * before, so the time hardly depends on what else runs on the same physical core.
+ */
 #include <stdio.h>
 #include <time.h>
 
-enum { LANES = 4096, TURNS = 1500000 };
+enum { TURNS = 500000000 };
 
-static float values[LANES];
+typedef float lanes __attribute__((vector_size(16)));
 
 static double seconds(void)
 {
@@ -16,12 +19,10 @@ static double seconds(void)
 int main(void)
 {
 	double start = seconds();
-	for (int turn = 0; turn < TURNS; turn++) {
-		for (int i = 0; i < LANES; i++)
-			values[i] = values[i] * 0.5f + 1;
-		/* So that no turn is optimised away. */
-		__asm__ volatile("" : : "r"(values) : "memory");
-	}
+	lanes values = { 1, 3, 5, 7 };
+	for (int turn = 0; turn < TURNS; turn++)
+		values = values * 0.75f + 1;
+	volatile lanes result = values;
 	printf("%f\n", seconds() - start);
-	return 0;
+	return result[0] > 0 ? 0 : 1;
 }
