@@ -3,10 +3,12 @@
 BUILD ?= build
 CMAKE_FLAGS ?=
 PREFIX ?= /usr/local
-# For `make bench`: the perf to race against, where its recordings are kept, and which cases to run (default: all).
+# For `make bench`: the perf to race against, where its recordings are kept, which cases to run (default: all),
+# and how often.
 PERF ?= perf
 RECORDINGS ?= $(HOME)/.cache/perfsift-recordings
 CASES ?=
+ROUNDS ?= 1
 # For `make test-consumers`: where the programs that read exports are installed.
 CONSUMERS ?= $(HOME)/.cache/perfsift-consumers
 
@@ -50,7 +52,7 @@ bench-tools:
 	@$(MAKE) --no-print-directory all
 
 bench: bench-tools
-	tools/race --perf $(PERF) $(BUILD)/perfsift $(RECORDINGS) $(CASES)
+	tools/race --perf $(PERF) --rounds $(ROUNDS) $(BUILD)/perfsift $(RECORDINGS) $(CASES)
 
 bench-record: bench-tools
 	tools/record-overhead --perf $(PERF) $(BUILD)/perfsift
