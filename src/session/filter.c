@@ -104,7 +104,8 @@ enum sift_status filter_new(const struct filter_options *options, const struct r
 			    struct filter **made, struct sift_error *err)
 {
 	*made = NULL;
-	if (memcmp(options, &(struct filter_options){ 0 }, sizeof *options) == 0)
+	if (!options->comms && !options->dsos && !options->symbols && !options->pids && !options->tids &&
+	    !options->cpus && !options->time)
 		return SIFT_OK;
 	struct filter *filter = calloc(1, sizeof *filter);
 	TRY_ALLOC(filter, err);

@@ -161,7 +161,7 @@ TEST(names_of_every_length_come_out_whole)
 		out_printf(&map, "%x 10 f%0*d\n", CODE + 16 * i, i % 97, i);
 		out_printf(&expected, "%17x f%0*d+0x%x (/tmp/perf-%d.map)\n", CODE + 16 * i + i % 16, i % 97, i, i % 16,
 			   JIT_PID);
-		sample_code(builder, 0, (uint64_t)(16 * i + i % 16));
+		sample_code(builder, 0, 16 * (uint64_t)i + (uint64_t)i % 16);
 	}
 	write_map(out_string(&map));
 	const char *path = builder_save(builder, AS_FILE);

@@ -125,7 +125,7 @@ field_printer print_task_field, print_cpu_field, print_misc_field, print_tod_fie
 /* locations.c */
 field_printer print_ip_field, print_addr_field, print_branch_target_field;
 /* For a consumer's `foresee`. */
-void prefetch_locations(void *printer, const struct frame *const *frames, size_t count);
+void prefetch_locations(void *state, const struct frame *const *frames, size_t count);
 /* The stack of a CALLCHAIN_DEFERRED record. */
 void print_deferred_stack(struct printer *printer, const struct visit *visit, struct words chain, struct out *out);
 /* " name+0x10 (path+0x1010)", or the parts of it that `fields` has. The first space is left out unless `spaced`. */
