@@ -159,10 +159,15 @@ uint8_t filter_task(const struct filter *filter, const struct task *task)
 	return admitted ? 0 : FILTERED_THREAD;
 }
 
+bool filter_lists_objects(const struct filter *filter)
+{
+	return filter->dsos.count;
+}
+
 uint8_t filter_object(const struct filter *filter, const struct object *object)
 {
 	bool listed = object && (has_name(&filter->dsos, object->short_name) || has_name(&filter->dsos, object->path));
-	return listed || !filter->dsos.count ? 0 : FILTERED_DSO;
+	return listed || !filter_lists_objects(filter) ? 0 : FILTERED_DSO;
 }
 
 uint8_t filter_frame(const struct filter *filter, const struct frame *frame)

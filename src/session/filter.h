@@ -23,6 +23,7 @@ bool filter_admits_cpu(const struct filter *filter, int32_t cpu);
 bool filter_drops_samples(const struct filter *filter);
 /* FILTERED_THREAD or 0 */
 uint8_t filter_task(const struct filter *filter, const struct task *task);
+bool filter_lists_objects(const struct filter *filter);
 /* FILTERED_DSO or 0 */
 uint8_t filter_object(const struct filter *filter, const struct object *object);
 /* FILTERED_DSO and FILTERED_SYMBOL */

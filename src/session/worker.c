@@ -16,6 +16,8 @@ static uint8_t filtered_without_frame(struct worker *worker, const struct visit 
 {
 	if (task_filtered(worker, visit->task))
 		return FILTERED_THREAD;
+	if (!filter_lists_objects(worker->filter))
+		return 0;
 	/* Generated code may turn out to belong to a jitdump. */
 	const struct object *object = visit_object(visit);
 	return object && object->kind == OBJECT_JIT ? 0 : filter_object(worker->filter, object);
