@@ -242,8 +242,7 @@ static bool merge_next_trace(struct merger *merger, struct tallier *tallier)
 	uint32_t id = enter(merger, &census->stacks, stack, words * sizeof(uint32_t));
 	if (merger->failed || !vec_extend_to(&census->counts, (size_t)id + 1))
 		return false;
-	census->counts.items[id].samples += counts.samples;
-	census->counts.items[id].period += counts.period;
+	event_total_add(&census->counts.items[id], (struct event_total){ counts.samples, counts.period });
 	census->events.items[stack->event].samples += counts.samples;
 	census->events.items[stack->event].period += counts.period;
 	return vec_append(&tallier->merged, id);

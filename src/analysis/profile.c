@@ -62,8 +62,7 @@ static void add_totals(const struct profile *profile, size_t recorded_index, str
 		if (recorded_index >= counter->totals.count)
 			continue;
 		const struct event_counts *part = &counter->totals.items[recorded_index];
-		sum->all.samples += part->all.samples;
-		sum->all.period += part->all.period;
+		event_total_add(&sum->all, part->all);
 		sum->kept_samples += part->kept_samples;
 	}
 }

@@ -13,18 +13,6 @@ const struct image_section *image_section_of_type(const struct image *image, uin
 	return NULL;
 }
 
-struct image_symbols image_symbols(struct image *image, uint32_t type)
-{
-	struct image_symbols symbols = { .image = image };
-	const struct image_section *section = image_section_of_type(image, type);
-	if (section) {
-		symbols.entries = image_section_bytes(image, section);
-		symbols.names = image_section_bytes(image, image_section_at(image, section->link));
-		symbols.count = symbols.entries.size / symbol_entry_size(image);
-	}
-	return symbols;
-}
-
 struct image_symbols image_read_symbols(struct image *image, uint32_t type, bool keep_names)
 {
 	const struct image_section *section = image_section_of_type(image, type);
@@ -35,6 +23,13 @@ struct image_symbols image_read_symbols(struct image *image, uint32_t type, bool
 		keep_names ? image_section_bytes(image, names) : image_borrow_section(image, names, &symbols.own_names);
 	symbols.count = symbols.entries.size / symbol_entry_size(image);
 	return symbols;
+}
+
+struct image_symbols image_symbols(struct image *image, uint32_t type)
+{
+	/* Once the image keeps the entries, there is no copy to free. */
+	image_section_bytes(image, image_section_of_type(image, type));
+	return image_read_symbols(image, type, true);
 }
 
 void image_symbols_free(struct image_symbols *symbols)
