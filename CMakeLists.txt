@@ -20,6 +20,7 @@ add_link_options(LINKER:--as-needed)
 if(SANITIZE)
   add_compile_options(-O1 -fsanitize=${SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
   add_link_options(-fsanitize=${SANITIZE})
+  add_compile_definitions(SANITIZED)
 endif()
 # Without it a prefetch for writing only reads, and the store still waits for the core that held the line.
 include(CheckCCompilerFlag)

@@ -1,5 +1,6 @@
 #include "analysis/source_files.h"
 
+#include "base/io.h"
 #include "symbols/source.h"
 
 /* Lines lose their indentation, and their tabs become blanks. */
@@ -37,7 +38,15 @@ static const char *full_path(struct source_files *files, const char *directory, 
 	return arena_printf(&files->arena, "%s%s%s", search->prefix, *path == '/' ? "" : "/", path);
 }
 
-static struct source_file *read_file(struct source_files *files, const char *path)
+static struct blob read_text(const struct object *object, const char *path)
+{
+	struct blob text = read_regular_file(path);
+	if (!text.data && !is_absence(errno))
+		notes_unreadable(object_notes(object), path);
+	return text;
+}
+
+static struct source_file *read_file(struct source_files *files, const struct object *object, const char *path)
 {
 	uint32_t id = intern(&files->paths, path, strlen(path));
 	if (id < files->by_path.count)
@@ -46,12 +55,12 @@ static struct source_file *read_file(struct source_files *files, const char *pat
 	if (id == INTERN_FAILED || !file || !vec_append(&files->by_path, file))
 		return NULL;
 	file->path = path;
-	file->text = read_regular_file(path);
+	file->text = read_text(object, path);
 	if (!file->text.data && files->search.symfs) {
 		const char *rooted = arena_printf(&files->arena, "%s/%s", files->search.symfs, path);
 		if (!rooted)
 			return NULL;
-		file->text = read_regular_file(rooted);
+		file->text = read_text(object, rooted);
 	}
 	return !file->text.data || split_lines(file) ? file : NULL;
 }
@@ -63,7 +72,7 @@ const struct source_file *find_source_file(struct source_files *files, struct ob
 	if (known && !known->pointer) {
 		const char *path =
 			full_path(files, *name == '/' ? NULL : object_source_directory(object, address), name);
-		known->pointer = path ? read_file(files, path) : NULL;
+		known->pointer = path ? read_file(files, object, path) : NULL;
 	}
 	return known ? known->pointer : NULL;
 }

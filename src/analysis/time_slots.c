@@ -19,7 +19,7 @@ static enum sift_status spill(struct time_slots *slots, struct sift_error *err)
 		slots->fd = open_scratch_file();
 	slots->spilled_lists++;
 	if (slots->fd < 0 || !write_fully(slots->fd, slots->list.items, LIST_SIZE))
-		return fail(err, SIFT_IO, "cannot keep the samples' times in a temporary file (see TMPDIR): %m");
+		return fail_scratch(err, "for the samples' times");
 	slots->list.count = slots->latest.count = 0;
 	return SIFT_OK;
 }

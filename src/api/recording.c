@@ -106,6 +106,7 @@ static enum sift_status pass_sample(void *state, const struct visit *visit, stru
 	(void)text;
 	struct sift_recording *handle = state;
 	TRY(public_sample_fill(&handle->sample, visit, err));
+	TRY(notes_check(&handle->notes, err));
 	if (!is_wanted(handle, 0, 0) || !handle->callback(handle->context, &handle->sample.fields))
 		return fail(err, SIFT_CANCELLED, "cancelled");
 	return SIFT_OK;

@@ -14,17 +14,20 @@ enum { OLDEST_RELEASE = 14, FIRST_WITH_DOTTED_NAME = 19, NEWEST_RELEASE = 30, NA
 #define TARGET(name)                                                                                                   \
 	"LLVMInitialize" name "TargetInfo\0LLVMInitialize" name "TargetMC\0LLVMInitialize" name "Disassembler\0"
 
-static bool find_library(struct llvm *llvm, char file[NAME_SIZE])
+static enum sift_status find_library(struct llvm *llvm, char file[NAME_SIZE], struct sift_error *err)
 {
-	struct sift_error unused;
 	for (uint32_t release = NEWEST_RELEASE; release >= OLDEST_RELEASE; release--) {
 		snprintf(file, NAME_SIZE, release >= FIRST_WITH_DOTTED_NAME ? "libLLVM.so.%u.1" : "libLLVM-%u.so",
 			 release);
 		llvm->release = release;
-		if (library_load(file, "", FUNCTIONS, llvm, &unused) == SIFT_OK)
-			return true;
+		enum sift_status status = library_load(file, "", FUNCTIONS, llvm, err);
+		if (status != SIFT_UNSUPPORTED)
+			return status;
 	}
-	return false;
+	return fail(err, SIFT_UNSUPPORTED,
+		    "disassembly needs the library of LLVM %d or later; install the package libllvm14 or a "
+		    "newer one (llvm-libs on Fedora and Arch)",
+		    OLDEST_RELEASE);
 }
 
 /* A build of LLVM may leave any target out. */
@@ -35,7 +38,7 @@ static void register_targets(void)
 	struct llvm llvm;
 	struct sift_error unused;
 	char file[NAME_SIZE];
-	if (!find_library(&llvm, file))
+	if (find_library(&llvm, file, &unused) != SIFT_OK)
 		return;
 	for (size_t i = 0; i < COUNT_OF(targets); i++) {
 		void (*steps[3])(void);
@@ -52,11 +55,7 @@ enum sift_status llvm_load(struct llvm *llvm, struct sift_error *err)
 	/* LLVM's registry belongs to the process, and has no lock. */
 	static pthread_once_t registered = PTHREAD_ONCE_INIT;
 	char file[NAME_SIZE];
-	if (!find_library(llvm, file))
-		return fail(err, SIFT_UNSUPPORTED,
-			    "disassembly needs the library of LLVM %d or later; install the package libllvm14 or a "
-			    "newer one (llvm-libs on Fedora and Arch)",
-			    OLDEST_RELEASE);
+	TRY(find_library(llvm, file, err));
 	pthread_once(&registered, register_targets);
 	return SIFT_OK;
 }

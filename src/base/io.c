@@ -1,9 +1,9 @@
 #include "base/io.h"
 
-#include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
 #include <stdio.h>
+#include <sys/resource.h>
 
 int64_t read_fully_at(int fd, void *buffer, size_t size, uint64_t offset)
 {
@@ -30,10 +30,29 @@ bool write_fully(int fd, const void *data, size_t size)
 	return true;
 }
 
+void raise_open_file_limit(void)
+{
+	struct rlimit descriptors;
+	if (getrlimit(RLIMIT_NOFILE, &descriptors) == 0)
+		setrlimit(RLIMIT_NOFILE, &(struct rlimit){ descriptors.rlim_max, descriptors.rlim_max });
+}
+
+static const char *scratch_directory(void)
+{
+	const char *chosen = getenv("TMPDIR");
+	return chosen && *chosen ? chosen : "/tmp";
+}
+
+enum sift_status fail_scratch(struct sift_error *err, const char *purpose)
+{
+	return fail(err, SIFT_IO, "cannot write a temporary file %s in %s: %m%s", purpose, scratch_directory(),
+		    is_exhaustion(errno) ? "" : "; TMPDIR chooses another place");
+}
+
 int open_scratch_file(void)
 {
 	char path[PATH_MAX];
-	snprintf(path, sizeof path, "%s/perfsift-XXXXXX", getenv("TMPDIR") ?: "/tmp");
+	snprintf(path, sizeof path, "%s/perfsift-XXXXXX", scratch_directory());
 	int fd = mkostemp(path, O_CLOEXEC);
 	if (fd >= 0)
 		unlink(path);
@@ -44,7 +63,7 @@ enum sift_status open_named_scratch_file(struct arena *arena, int *fd, const cha
 {
 	*fd = open_scratch_file();
 	if (*fd < 0)
-		return fail(err, SIFT_IO, "cannot make a temporary file: %m");
+		return fail_scratch(err, "for unpacking");
 	*path = arena_printf(arena, "/proc/self/fd/%d", *fd);
 	if (*path)
 		return SIFT_OK;

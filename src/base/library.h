@@ -12,6 +12,9 @@
 #define LIBRARY_MEMBER(function) __typeof__(function) *(function);
 #define LIBRARY_NAME(function) #function "\0"
 
-/* Fills a struct of function pointers, in the order of `names`. The library stays loaded. */
+/*
+ * Fills a struct of function pointers, in the order of `names`. The library stays loaded. SIFT_UNSUPPORTED if it is not
+ * installed.
+ */
 MUST_CHECK enum sift_status library_load(const char *file, const char *remedy, const char *names, void *functions,
 					 struct sift_error *err);

@@ -1,8 +1,11 @@
 #include "base/notes.h"
 
+#include <errno.h>
 #include <inttypes.h>
 #include <stdarg.h>
 #include <stdio.h>
+
+#include "base/io.h"
 
 enum { NOTE_SIZE = 2048 };
 
@@ -53,6 +56,37 @@ void notes_add(struct notes *notes, enum note_kind kind, const char *format, ...
 	vsnprintf(text, sizeof text, format, arguments);
 	va_end(arguments);
 	record_note(notes, kind, text, 0, text);
+}
+
+void notes_fail(struct notes *notes, enum sift_status status, const char *format, ...)
+{
+	pthread_mutex_lock(&notes->lock);
+	if (!notes->failure) {
+		va_list arguments;
+		va_start(arguments, format);
+		vsnprintf(notes->failure_cause.message, sizeof notes->failure_cause.message, format, arguments);
+		va_end(arguments);
+		notes->failure = status;
+	}
+	pthread_mutex_unlock(&notes->lock);
+}
+
+enum sift_status notes_check(const struct notes *notes, struct sift_error *err)
+{
+	enum sift_status status = notes->failure;
+	if (status != SIFT_OK)
+		*err = notes->failure_cause;
+	return status;
+}
+
+void notes_unreadable(struct notes *notes, const char *path)
+{
+	if (errno == ENOMEM)
+		notes_fail(notes, SIFT_NO_MEMORY, "out of memory while reading %s", path);
+	else if (is_exhaustion(errno))
+		notes_fail(notes, SIFT_IO, "cannot read %s: %m", path);
+	else
+		notes_add(notes, NOTE_DAMAGE, "cannot read %s: %m", path);
 }
 
 void notes_print(const struct notes *notes, const char *prefix, struct out *out)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <pthread.h>
+#include <stdatomic.h>
 
 #include "base/interner.h"
 #include "base/out.h"
@@ -22,6 +23,8 @@ struct notes {
 	struct interner causes;
 	VEC(struct note) list; /* by cause id */
 	bool damaged;
+	_Atomic(enum sift_status) failure; /* the first that notes_fail() was told of */
+	struct sift_error failure_cause;
 };
 
 #define NOTES_EMPTY                                                                                                    \
@@ -36,6 +39,15 @@ void notes_count_at(struct notes *notes, enum note_kind kind, const char *cause,
 		    ...) PRINTF_LIKE(5);
 /* Every distinct text is its own cause. */
 void notes_add(struct notes *notes, enum note_kind kind, const char *format, ...) PRINTF_LIKE(3);
+/*
+ * For work that has no way to fail, such as a lookup: the system ran out of something, so whatever is made from here
+ * on may lack parts. Whoever has a result to hand out asks notes_check() first.
+ */
+void notes_fail(struct notes *notes, enum sift_status status, const char *format, ...) PRINTF_LIKE(3);
+MUST_CHECK enum sift_status notes_check(const struct notes *notes, struct sift_error *err);
+/* After a file could not be read: a failure if errno says that the system ran out of something, else damage. */
+void notes_unreadable(struct notes *notes, const char *path);
+
 /* A line for each, after `prefix`. Not while another thread adds notes. */
 void notes_print(const struct notes *notes, const char *prefix, struct out *out);
 void notes_free(struct notes *notes);

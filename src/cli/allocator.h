@@ -1,5 +1,9 @@
-/* Settings of malloc() that hold for a whole process, and so are not the library's to make. */
+/* The program's heap. */
 #pragma once
 
-/* Call it before any thread starts. */
-void tune_allocator(void);
+#include "base/error.h"
+
+/* Call it first. */
+MUST_CHECK enum sift_status allocator_start(struct sift_error *err);
+/* Fails if any allocation has, as a result made since may lack parts. */
+MUST_CHECK enum sift_status allocator_check(struct sift_error *err);

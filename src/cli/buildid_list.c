@@ -13,9 +13,9 @@ static void print_build_id(struct out *out, const struct build_id *id, int32_t w
 }
 
 /* Gives false if the path is not an ELF file with a build id. */
-static bool print_elf_build_id(struct out *out, const char *path)
+static bool print_elf_build_id(struct out *out, const char *path, struct notes *notes)
 {
-	struct image *image = path ? image_open(path) : NULL;
+	struct image *image = path ? image_open(path, notes) : NULL;
 	bool found = image && image->build_id.size;
 	if (found) {
 		print_build_id(out, &image->build_id, 0);
@@ -92,7 +92,7 @@ enum sift_status command_buildid_list(struct run *run, int argc, char **argv, st
 		return print_kernel_build_id(&run->out, err);
 	if (kernel_maps)
 		return print_kernel_maps(&run->out, err);
-	if (print_elf_build_id(&run->out, run->input))
+	if (print_elf_build_id(&run->out, run->input, &run->notes))
 		return SIFT_OK;
 	return print_recorded_binaries(run, with_hits, err);
 }

@@ -1,5 +1,6 @@
 #include <sys/stat.h>
 
+#include "base/io.h"
 #include "cli/commands.h"
 #include "cli/whole_file.h"
 #include "export/formats.h"
@@ -199,8 +200,7 @@ static enum sift_status check_output(const struct request *request, struct sift_
 	if (same_text(request->output, "-") || stat(request->output, &output) != 0)
 		return SIFT_OK;
 	vec_each(path, &request->run->inputs)
-		if (stat(*path ? *path : "perf.data", &input) == 0 && input.st_dev == output.st_dev &&
-		    input.st_ino == output.st_ino)
+		if (stat(*path ? *path : "perf.data", &input) == 0 && is_same_file(&input, &output))
 			return fail(err, SIFT_INVALID, "%s is an input, so it cannot be the output", request->output);
 	return SIFT_OK;
 }
@@ -221,6 +221,8 @@ enum sift_status command_export(struct run *run, int argc, char **argv, struct s
 	enum sift_status status = whole_file_open(&request.file, request.output, err);
 	if (status == SIFT_OK)
 		status = request.format->run(&request, err);
+	if (status == SIFT_OK)
+		status = run_check(run, err);
 	/* A failed write is told best by the file, which knows its name. */
 	if (status == SIFT_OK || request.file.out.failure)
 		status = whole_file_commit(&request.file, err);

@@ -1,5 +1,6 @@
 #include <perfsift/perfsift.h>
 
+#include "base/io.h"
 #include "cli/allocator.h"
 #include "cli/commands.h"
 
@@ -107,21 +108,43 @@ static void print_messages(const struct notes *notes, enum sift_status status, c
 	(void)!out_flush(&out, &nowhere_to_report);
 }
 
+/* It needs no memory. */
+static void print_failure(const struct run *run, const struct sift_error *cause)
+{
+	char line[4 * sizeof cause->message + 64];
+	struct out out = { line, .capacity = sizeof line };
+	struct sift_error placed = *cause;
+	if (run->input && same_text(cause->message, "out of memory"))
+		error_set(&placed, "out of memory while working on %s", run->input);
+	print_message(&out, placed.message);
+	write_fully(STDERR_FILENO, line, out.size);
+}
+
 int main(int argc, char **argv)
 {
-	tune_allocator();
+	struct sift_error err, output_err;
+	enum sift_status status = allocator_start(&err);
 	AUTO(run_free) struct run run;
 	run_init(&run);
-	struct sift_error err, output_err;
-	enum sift_status status = dispatch(&run, argc, argv, &err);
+	if (status == SIFT_OK)
+		status = dispatch(&run, argc, argv, &err);
 	if (status == SIFT_CANCELLED)
 		status = SIFT_OK;
 	progress_erase(&run.progress);
-	if (out_flush(&run.out, &output_err) != SIFT_OK && status == SIFT_OK) {
+
+	/* Whatever else went wrong since the system failed us may only follow from that, and would mislead. */
+	struct sift_error cause;
+	enum sift_status failure = run_check(&run, &cause);
+	if (failure == SIFT_OK && out_flush(&run.out, &output_err) != SIFT_OK && status == SIFT_OK) {
 		status = SIFT_IO;
 		err = output_err;
 	}
-	print_messages(&run.notes, status, &err);
+	if (failure == SIFT_OK)
+		print_messages(&run.notes, status, &err);
+	if (failure != SIFT_OK || run_check(&run, &cause) != SIFT_OK) {
+		print_failure(&run, &cause);
+		return EXIT_FAILURE;
+	}
 	if (status != SIFT_OK)
 		return status == SIFT_INVALID ? EXIT_USAGE : EXIT_FAILURE;
 	return run.notes.damaged ? EXIT_DAMAGED_INPUT : run.exit_status;

@@ -1,6 +1,7 @@
 #include <inttypes.h>
 #include <sys/stat.h>
 
+#include "base/io.h"
 #include "cli/commands.h"
 #include "record/recorder.h"
 
@@ -42,7 +43,7 @@ static const char *choose_output(const char *path)
 		return path ?: "perf.data";
 	if (!path)
 		return S_ISFIFO(standard.st_mode) ? "-" : "perf.data";
-	bool same = stat(path, &named) == 0 && named.st_dev == standard.st_dev && named.st_ino == standard.st_ino;
+	bool same = stat(path, &named) == 0 && is_same_file(&named, &standard);
 	return same ? "-" : path;
 }
 

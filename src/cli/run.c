@@ -2,6 +2,9 @@
 
 #include <sys/stat.h>
 
+#include "base/io.h"
+#include "cli/allocator.h"
+
 #define SET_TABLE(table, ...)                                                                                          \
 	do {                                                                                                           \
 		const struct flag rows_[] = { __VA_ARGS__ };                                                           \
@@ -88,9 +91,16 @@ void run_free(struct run *run)
 	out_free(&run->out);
 }
 
+enum sift_status run_check(const struct run *run, struct sift_error *err)
+{
+	TRY(notes_check(&run->notes, err));
+	return allocator_check(err);
+}
+
 enum sift_status run_open(struct run *run, struct sift_error *err)
 {
 	struct stat input;
+	raise_open_file_limit();
 	if (!run->input || !*run->input)
 		run->input = fstat(STDIN_FILENO, &input) == 0 && S_ISFIFO(input.st_mode) ? "-" : "perf.data";
 	return recording_open(run->input, &run->notes, &run->recording, err);

@@ -34,6 +34,9 @@ struct run {
 void run_init(struct run *run);
 void run_free(struct run *run);
 
+/* Fails if the system ran out of something, so that a result may lack parts. */
+MUST_CHECK enum sift_status run_check(const struct run *run, struct sift_error *err);
+
 /* Opens the input as run->recording. */
 MUST_CHECK enum sift_status run_open(struct run *run, struct sift_error *err);
 /* Makes run->session from run->options, after run_open(). */

@@ -8,6 +8,8 @@
 #include <stdio.h>
 #include <sys/stat.h>
 
+#include "base/io.h"
+
 /* For the signal handler. */
 static char draft_path[PATH_MAX];
 static atomic_bool draft_exists;
@@ -29,7 +31,7 @@ static void end_by_signal(int number)
 /* Gives the signals that it watches. One that the caller ignores, as nohup does, stays ignored. */
 static sigset_t watch_signals(void)
 {
-	static const int fatal[] = { SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGPIPE, SIGXCPU };
+	static const int fatal[] = { SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGPIPE, SIGXCPU, SIGABRT, SIGBUS, SIGSEGV };
 	sigset_t watched;
 	sigemptyset(&watched);
 	for (size_t i = 0; i < COUNT_OF(fatal); i++) {
@@ -41,6 +43,7 @@ static sigset_t watch_signals(void)
 	}
 	/* A size limit then fails the write, like a full disk. */
 	signal(SIGXFSZ, SIG_IGN);
+	at_quick_exit(remove_draft);
 	return watched;
 }
 
@@ -73,7 +76,7 @@ static int open_draft(const char *target, mode_t permissions)
 static bool is_standard_output(const struct stat *status)
 {
 	struct stat output;
-	return fstat(STDOUT_FILENO, &output) == 0 && output.st_dev == status->st_dev && output.st_ino == status->st_ino;
+	return fstat(STDOUT_FILENO, &output) == 0 && is_same_file(&output, status);
 }
 
 static int open_destination(struct whole_file *file, const char *path)

@@ -113,7 +113,7 @@ enum sift_status archive_copy_rest(struct archive_reader *reader, struct span pi
 		if (expands_too_much((uint64_t)reader->call.archive_filter_bytes(reader->archive, -1), *size))
 			return fail(err, SIFT_UNSUPPORTED, EXPANSION_PROBLEM);
 		if (!write_fully(fd, piece.data, piece.size))
-			return fail(err, SIFT_IO, "cannot unpack it into a temporary file: %m");
+			return fail_scratch(err, "for unpacking");
 		*size += piece.size;
 		TRY(archive_piece(reader, &piece, err));
 	}

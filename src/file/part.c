@@ -1,6 +1,7 @@
 #include "file/part.h"
 
 #include <inttypes.h>
+#include <zstd_errors.h>
 
 #include "file/limits.h"
 
@@ -147,6 +148,8 @@ static enum sift_status unpack(struct stream *stream, uint8_t *buffer, size_t ro
 	/* A call without input may still have output left from the one before. */
 	for (bool more = !part->undecodable; more; more = output.pos == 0 && part->payload.pos < part->payload.size) {
 		size_t result = ZSTD_decompressStream(part->decoder, &output, &part->payload);
+		if (ZSTD_getErrorCode(result) == ZSTD_error_memory_allocation)
+			return no_memory(err);
 		if (ZSTD_isError(result)) {
 			notes_add(part->recording->notes, NOTE_DAMAGE,
 				  "%s: offset %#" PRIx64 ": compressed data is damaged (%s); the compressed records "

@@ -33,11 +33,11 @@ static enum sift_status make_seekable(struct recording *recording, struct stream
 {
 	int fd = open_scratch_file();
 	if (fd < 0)
-		return fail(err, SIFT_IO, "cannot make a temporary file: %m");
+		return fail_scratch(err, "for what the pipe brings");
 	TRY(reader_own(recording->reader, fd, err));
 	while (stream->ready.size) {
 		if (!write_fully(fd, stream->ready.data, stream->ready.size))
-			return fail(err, SIFT_IO, "cannot copy it to a temporary file: %m");
+			return fail_scratch(err, "for what the pipe brings");
 		stream_take(stream, stream->ready.size);
 		TRY(stream_want(stream, 1, err));
 	}
@@ -137,14 +137,16 @@ static enum sift_status add_thread_files(struct recording *recording, struct sif
 		return fail(err, SIFT_IO, "cannot list: %m");
 	for (const struct dirent *entry; (entry = readdir(directory));) {
 		struct stat status;
-		if (!is_thread_file_name(entry->d_name) || fstatat(dirfd(directory), entry->d_name, &status, 0) ||
-		    !S_ISREG(status.st_mode) || status.st_size == 0)
+		if (!is_thread_file_name(entry->d_name) || (fstatat(dirfd(directory), entry->d_name, &status, 0) == 0 &&
+							    (!S_ISREG(status.st_mode) || status.st_size == 0)))
 			continue;
 		const char *path = arena_printf(&recording->arena, "%s/%s", recording->path, entry->d_name);
 		TRY_ALLOC(path, err);
 		int fd;
 		if (open_file(recording, path, &fd, &status, err) == SIFT_OK)
 			TRY(add_bare_part(recording, path, fd, (uint64_t)status.st_size, err));
+		else if (is_exhaustion(errno))
+			return fail(err, SIFT_IO, "cannot open %s: %m", path);
 		else
 			notes_count(recording->notes, NOTE_DAMAGE, "%s: %s; its records are missing", path,
 				    err->message);
@@ -157,7 +159,7 @@ static enum sift_status open_directory(struct recording *recording, struct sift_
 	const char *path = arena_printf(&recording->arena, "%s/data", recording->path);
 	const char *kallsyms = arena_printf(&recording->arena, "%s/kcore_dir/kallsyms", recording->path);
 	TRY_ALLOC(path && kallsyms, err);
-	if (access(path, F_OK))
+	if (access(path, F_OK) && is_absence(errno))
 		return fail(err, SIFT_FOREIGN, "is a directory without the file `data`, so not a recording");
 	if (access(kallsyms, F_OK) == 0)
 		recording->kallsyms_path = kallsyms;

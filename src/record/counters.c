@@ -1,9 +1,9 @@
 #include "record/counters.h"
 
 #include <errno.h>
-#include <sys/resource.h>
 
 #include "arch/registers.h"
+#include "base/io.h"
 
 enum { MOST_READ_WORDS = 1024 };
 
@@ -131,9 +131,7 @@ static enum sift_status check_all_opened(const struct counters *counters, struct
 
 enum sift_status counters_open(struct counters *counters, int32_t command_pid, struct sift_error *err)
 {
-	struct rlimit descriptors;
-	if (getrlimit(RLIMIT_NOFILE, &descriptors) == 0)
-		setrlimit(RLIMIT_NOFILE, &(struct rlimit){ descriptors.rlim_max, descriptors.rlim_max });
+	raise_open_file_limit();
 	struct planned_event *refused = NULL;
 	for (int refusal; (refusal = open_everywhere(counters, command_pid, &refused));) {
 		counters_close(counters);

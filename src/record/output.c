@@ -169,10 +169,10 @@ enum sift_status output_end_round(struct output *output, struct sift_error *err)
 	return writer_flush(output->writer, err);
 }
 
-static struct build_id read_build_id(const char *path)
+static struct build_id read_build_id(const char *path, struct notes *notes)
 {
-	struct image *image = same_text(path, "[vdso]") ? image_of_own_vdso()
-			      : path[0] == '/'		? image_open(path)
+	struct image *image = same_text(path, "[vdso]") ? image_of_own_vdso(notes)
+			      : path[0] == '/'		? image_open(path, notes)
 							: NULL;
 	struct build_id id = image ? image->build_id : (struct build_id){ 0 };
 	if (image)
@@ -188,7 +188,7 @@ static void describe_binaries(struct output *output)
 		struct build_id_record binary = { -1, key->mode, key->id, (const char *)(key + 1) };
 		size_t before = written.entries.count;
 		if (!binary.id.size)
-			binary.id = read_build_id(binary.path);
+			binary.id = read_build_id(binary.path, output->plan->notes);
 		if (binary.id.size && intern_string(&written, binary.path) && written.entries.count > before)
 			pack_build_id(writer_feature(output->writer, FEATURE_BUILD_ID), &binary);
 	}

@@ -11,7 +11,7 @@ static bool is_denial(int refusal)
 	return refusal == EACCES || refusal == EPERM;
 }
 
-static bool is_absence(int refusal)
+static bool is_lack(int refusal)
 {
 	return refusal == ENOENT || refusal == ENODEV || refusal == ENXIO || refusal == EOPNOTSUPP;
 }
@@ -174,10 +174,10 @@ enum sift_status plan_relax(struct plan *plan, struct planned_event *event, int 
 		return SIFT_OK;
 	if (refusal == EOPNOTSUPP && leave_out_guests(event))
 		return SIFT_OK;
-	if ((is_absence(refusal) || refusal == EINVAL) && lower_precision(event))
+	if ((is_lack(refusal) || refusal == EINVAL) && lower_precision(event))
 		return SIFT_OK;
 	bool only_too_precise = refusal == EOPNOTSUPP && attr_precise_ip(&event->attr);
-	if (is_absence(refusal) && !only_too_precise && use_timer(plan, event))
+	if (is_lack(refusal) && !only_too_precise && use_timer(plan, event))
 		return SIFT_OK;
 	if (refusal == EINVAL && leave_out_newest(plan, &event->attr))
 		return SIFT_OK;

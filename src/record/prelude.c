@@ -76,7 +76,7 @@ static void pack_maps(const struct plan *plan, struct host *host, struct packer 
 		/* The process may see other files than we do, as in a container. */
 		const char *path = arena_printf(&host->arena, "%s/proc/%d/root%s", host->root, pid, map.path);
 		bool wanted = path && map.inode && map.protection & MAP_PROT_EXEC && !plan->options->no_build_ids;
-		struct image *image = wanted ? image_open(path) : NULL;
+		struct image *image = wanted ? image_open(path, plan->notes) : NULL;
 		if (image) {
 			map.build_id = image->build_id;
 			image_close(image);

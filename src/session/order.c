@@ -50,7 +50,7 @@ static enum sift_status spill(struct order *order, struct sift_error *err)
 	if (!order->spill_fd)
 		order->spill_fd = open_scratch_file();
 	if (order->spill_fd < 0)
-		return fail(err, SIFT_IO, "cannot make a temporary file for sorting: %m");
+		return fail_scratch(err, "for sorting");
 	TRY_ALLOC(start_merge(order), err);
 
 	uint64_t start = order->spill_size;
@@ -61,8 +61,8 @@ static enum sift_status spill(struct order *order, struct sift_error *err)
 		order->spill_size += sizeof *waiting + waiting->record.size;
 	}
 	if (out_flush(&file, err) != SIFT_OK) {
-		error_prefix(err, "a temporary file for sorting, in $TMPDIR or /tmp");
-		return SIFT_IO;
+		errno = file.failure;
+		return fail_scratch(err, "for sorting");
 	}
 	struct spilled_run run = { .stream = stream_of_range(order->chunks, order->spill_fd, start, order->spill_size),
 				   .left = order->waiting.count };

@@ -24,6 +24,7 @@ static bool move_retired_spaces(struct sequencer *sequencer)
 static enum sift_status submit_batch(struct sequencer *sequencer, struct sift_error *err)
 {
 	TRY_ALLOC(move_retired_spaces(sequencer), err);
+
 	TRY(ring_submit(&sequencer->ring, err));
 	const struct session_options *options = sequencer->options;
 	const struct reader *reader = sequencer->recording->reader;

@@ -169,7 +169,8 @@ static enum sift_status run_workers(struct session *session, const struct consum
 	TRY_ALLOC(vec_extend_to(&session->tally.events, session->recording->events.list.count), err);
 	note_losses(session);
 	TRY(note_missing_symbols(session, err));
-	return note_early_ends(session, err);
+	TRY(note_early_ends(session, err));
+	return notes_check(session->recording->notes, err);
 }
 
 enum sift_status session_run(struct session *session, const struct consumer *consumer, struct sift_error *err)

@@ -149,7 +149,7 @@ static enum sift_status spool_buffer(struct trace *trace, const struct record *r
 		trace->spool_fd = open_scratch_file();
 	struct span data = record_extra(record);
 	if (trace->spool_fd < 0 || !write_fully(trace->spool_fd, data.data, data.size))
-		return fail(err, SIFT_IO, "cannot keep the trace in a temporary file: %m");
+		return fail_scratch(err, "for the trace");
 	trace->spool_size += data.size;
 	return add_buffer(trace, record,
 			  (struct spe_buffer){ trace->spool_fd, true, .position = trace->spool_size - data.size }, err);

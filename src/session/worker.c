@@ -173,6 +173,12 @@ void worker_run(struct worker *worker, struct batch *batch)
 		visit.kernel_space = item->kernel_space;
 		batch->status = item->show(worker, item, &visit, &batch->error);
 	}
+	/* Text that may lack names must not get out. */
+	enum sift_status failure = notes_check(worker->resolver.recording->notes, &batch->error);
+	if (failure != SIFT_OK) {
+		batch->status = failure;
+		batch->text.size = 0;
+	}
 }
 
 void worker_free(struct worker *worker)

@@ -40,8 +40,7 @@ static enum sift_status store_member(struct bundle *bundle, struct archive_reade
 	TRY(archive_piece(archive, &piece, err));
 	if (piece.size == 0)
 		return SIFT_OK;
-	if (bundle->files.count >= (size_t)sysconf(_SC_OPEN_MAX) / 2)
-		return fail(err, SIFT_UNSUPPORTED, "too many files for `ulimit -n`; unpack it and name the directory");
+
 	TRY_ALLOC(vec_reserve(&bundle->files, bundle->files.count + 1), err);
 	struct bundled_file *file = &bundle->files.items[bundle->files.count++];
 	*file = (struct bundled_file){ .fd = -1 };
@@ -78,8 +77,11 @@ const char *bundle_find(struct bundle *bundle, const struct build_id *id, const 
 		return NULL;
 	if (once_begin(&bundle->unpacked)) {
 		struct sift_error err;
-		if (unpack_members(bundle, &err) != SIFT_OK)
-			notes_add(bundle->notes, NOTE_WARNING, "%s: %s; symbols from it are missing", bundle->path,
+		enum sift_status status = unpack_members(bundle, &err);
+		if (status == SIFT_IO || status == SIFT_NO_MEMORY)
+			notes_fail(bundle->notes, status, "%s: %s", bundle->path, err.message);
+		else if (status != SIFT_OK)
+			notes_add(bundle->notes, NOTE_DAMAGE, "%s: %s; symbols from it are missing", bundle->path,
 				  err.message);
 		once_end(&bundle->unpacked);
 	}

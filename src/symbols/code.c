@@ -2,6 +2,7 @@
 
 #include <stdio.h>
 
+#include "base/io.h"
 #include "symbols/range_map.h"
 #include "symbols/store.h"
 
@@ -14,7 +15,9 @@ static struct image *kcore_of(struct code_reader *reader, const struct recording
 	if (!reader->tried_kcore && kallsyms && ends_with(kallsyms, neighbour)) {
 		char path[PATH_SIZE];
 		snprintf(path, sizeof path, "%.*skcore", (int)(strlen(kallsyms) - strlen(neighbour)), kallsyms);
-		reader->kcore = image_open(path);
+		reader->kcore = image_open(path, recording->notes);
+		if (!reader->kcore && !is_absence(errno))
+			notes_unreadable(recording->notes, path);
 	}
 	reader->tried_kcore = true;
 	return reader->kcore;

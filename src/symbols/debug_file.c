@@ -1,7 +1,9 @@
 #include "symbols/debug_file.h"
 
+#include <errno.h>
 #include <gelf.h>
 #include <pthread.h>
+#include <setjmp.h>
 #include <stdio.h>
 
 #include "base/pages.h"
@@ -159,13 +161,37 @@ static void start_libelf(void)
 	elf_version(EV_CURRENT);
 }
 
+/* libdw's handler takes no context, and must not return. */
+static _Thread_local jmp_buf *way_out;
+
+static __attribute__((noreturn)) void leave_libdw(void)
+{
+	longjmp(*way_out, 1);
+}
+
+bool guard_dwarf(bool (*work)(void *context), void *context)
+{
+	jmp_buf here;
+	way_out = &here;
+	dwarf_errno();
+	errno = 0;
+	if (setjmp(here))
+		return false;
+	bool worked = work(context);
+	way_out = NULL;
+	/* Other allocations just make a call fail, as if there were nothing to find. */
+	return worked && !(errno == ENOMEM && dwarf_errno());
+}
+
 Dwarf *debug_file_open(const struct debug_file *file)
 {
 	static pthread_once_t started = PTHREAD_ONCE_INIT;
 	pthread_once(&started, start_libelf);
 	Elf *elf = file->bytes ? elf_memory((char *)file->bytes, file->size) : NULL;
 	Dwarf *dwarf = elf ? dwarf_begin_elf(elf, DWARF_C_READ, NULL) : NULL;
-	if (!dwarf)
+	if (dwarf)
+		dwarf_new_oom_handler(dwarf, leave_libdw);
+	else
 		elf_end(elf);
 	return dwarf;
 }

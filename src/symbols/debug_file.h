@@ -42,6 +42,12 @@ bool debug_file_fill(const struct debug_file *file, enum debug_section first, en
 
 /* Makes the handles that are opened from now on see only these parts of the sections. */
 void debug_file_show(const struct debug_file *file, const struct span parts[DEBUG_SECTION_COUNT]);
-/* NULL on failure, which debug_file_close() ignores. */
+/* NULL on failure, which debug_file_close() ignores. Use the handle under guard_dwarf(). */
 Dwarf *debug_file_open(const struct debug_file *file);
 void debug_file_close(Dwarf *dwarf);
+
+/*
+ * Runs work that calls libdw, which would end the process when it has no memory. False if it had none or the work gave
+ * false; the handles that were in use may then only be closed.
+ */
+MUST_CHECK bool guard_dwarf(bool (*work)(void *context), void *context);

@@ -12,8 +12,9 @@ struct client_library {
 	CLIENT_FUNCTIONS(LIBRARY_MEMBER)
 };
 
-struct image *fetch_image(struct object_store *store, const struct build_id *id, enum wanted_file wanted)
+struct image *fetch_image(const struct object *object, const struct build_id *id, enum wanted_file wanted)
 {
+	const struct object_store *store = object->contents->store;
 	const char *urls = getenv(DEBUGINFOD_URLS_ENV_VAR);
 	if (!id->size || !urls || !urls[strspn(urls, " ")])
 		return NULL;
@@ -33,7 +34,7 @@ struct image *fetch_image(struct object_store *store, const struct build_id *id,
 					   : library.debuginfod_find_executable)(client, id->bytes, id->size, &path);
 	library.debuginfod_end(client);
 	if (fd >= 0)
-		return open_image_with_id(id, "%s", path);
+		return open_image_with_id(object, id, "%s", path);
 	if (fd != -ENOENT) {
 		errno = -fd;
 		notes_add(store->recording->notes, NOTE_WARNING, "a query to DEBUGINFOD_URLS failed: %m");

@@ -58,15 +58,19 @@ static bool spell(const char *name, struct spelling *spelling)
 	return cplus_demangle_v3_callback(name, DMGL_PARAMS, take_piece, spelling);
 }
 
-char *demangle(const char *name)
+bool demangle(const char *name, char **readable)
 {
+	*readable = NULL;
 	if (is_ocaml(name))
-		return demangle_ocaml(name);
+		return (*readable = demangle_ocaml(name));
 	if (name[0] != '_')
-		return NULL;
+		return true;
 	struct spelling spelling;
 	spelling.text = (struct out){ 0 };
-	char *readable = spell(name, &spelling) ? strdup(out_string(&spelling.text)) : NULL;
+	bool spelt = spell(name, &spelling);
+	if (spelt)
+		*readable = strdup(out_string(&spelling.text));
+	bool failed = spelling.text.failure || (spelt && !*readable);
 	out_free(&spelling.text);
-	return readable;
+	return !failed;
 }

@@ -32,10 +32,10 @@ static struct image *open_shared_file(const struct object *object, struct image 
 	AUTO_FREE char *real = realpath(debug->path, NULL);
 	struct image *shared = NULL;
 	if (path[0] == '/')
-		shared = open_image_with_id(&id, "%s%s", store->root, path);
+		shared = open_image_with_id(object, &id, "%s%s", store->root, path);
 	else if (real)
-		shared = open_image_with_id(&id, "%.*s/%s", directory_length(real), real, path);
-	if (!shared && !(shared = open_debug_file_by_id(store, &id)))
+		shared = open_image_with_id(object, &id, "%.*s/%s", directory_length(real), real, path);
+	if (!shared && !(shared = open_debug_file_by_id(object, &id)) && !note_unreadable_file(object))
 		notes_add(store->recording->notes, NOTE_WARNING,
 			  "%s: part of its debug information is in %s, which was not found", object->path, path);
 	return shared;
@@ -43,10 +43,10 @@ static struct image *open_shared_file(const struct object *object, struct image 
 
 void note_bad_dwarf(const struct object *object)
 {
-	/* The closing notes give that cause. */
-	if (image_has_changed(object->contents->images.debug))
+	/* The notes give that cause already. */
+	if (image_has_failed(object->contents->images.debug))
 		return;
-	notes_add(object->contents->store->recording->notes, NOTE_WARNING,
+	notes_add(object_notes(object), NOTE_WARNING,
 		  "%s: its debug information is damaged or too large, so lines and inlined calls may be missing",
 		  object->path);
 }
@@ -55,21 +55,37 @@ static void fill_stage(const struct object *object, enum debug_section first, en
 {
 	const struct dwarf_sections *sections = object->contents->dwarf;
 	bool readable = debug_file_fill(&sections->main, first, end);
-	if (!debug_file_fill(&sections->shared, first, end) || !readable || !sections->main.bytes)
+	if (!sections->main.bytes || (sections->shared.image && !sections->shared.bytes))
+		note_no_memory(object);
+	else if (!debug_file_fill(&sections->shared, first, end) || !readable)
 		note_bad_dwarf(object);
+}
+
+static void read_sections(struct object *object)
+{
+	struct image *debug = object_debug_image(object);
+	if (!debug || !image_find_section(debug, ".debug_info")) {
+		/* Some systems keep a kernel image that only root may read, and that has no debug information anyway.
+		 */
+		if (!is_kernel_code(object))
+			note_unreadable_file(object);
+		return;
+	}
+	struct dwarf_sections *sections = object->contents->dwarf = calloc(1, sizeof *sections);
+	if (!sections) {
+		note_no_memory(object);
+		return;
+	}
+	debug_file_prepare(&sections->main, debug, "");
+	debug_file_prepare(&sections->shared, open_shared_file(object, debug), "");
+	fill_stage(object, DEBUG_INFO, DEBUG_LINE);
 }
 
 static struct dwarf_sections *sections_of(struct object *object)
 {
 	struct object_contents *contents = object->contents;
 	if (once_begin(&contents->dwarf_once)) {
-		struct image *debug = object_debug_image(object);
-		if (debug && image_find_section(debug, ".debug_info") &&
-		    (contents->dwarf = calloc(1, sizeof *contents->dwarf))) {
-			debug_file_prepare(&contents->dwarf->main, debug, "");
-			debug_file_prepare(&contents->dwarf->shared, open_shared_file(object, debug), "");
-			fill_stage(object, DEBUG_INFO, DEBUG_LINE);
-		}
+		read_sections(object);
 		once_end(&contents->dwarf_once);
 	}
 	return contents->dwarf;

@@ -13,12 +13,24 @@ bool add_die_ranges(struct range_map *map, Dwarf_Die *die, uint32_t value, uint3
 	return true;
 }
 
+/* libdw makes a table for each unit, and does not check that it got the memory. */
+static bool has_room_for_unit(void)
+{
+	enum { ROOM = 64 * 1024 };
+	void *volatile room = malloc(ROOM);
+	bool found = room;
+	free(room);
+	return found;
+}
+
 bool list_units(const struct object *object, Dwarf *dwarf, struct dies *roots, struct range_map *ranges)
 {
 	Dwarf_Die root;
 	uint8_t type;
 	int result;
 	for (Dwarf_CU *cu = NULL; (result = dwarf_get_units(dwarf, cu, &cu, NULL, &type, &root, NULL)) == 0;) {
+		if (!has_room_for_unit())
+			return false;
 		if (type != DW_UT_compile && type != DW_UT_skeleton)
 			continue;
 		/* Of the units that each have a copy of one function, the linker kept the first one's. */

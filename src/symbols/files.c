@@ -12,13 +12,19 @@ static int open_without_waiting(const char *path)
 	return open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
 }
 
+static bool is_regular(const struct stat *status)
+{
+	errno = ENOEXEC;
+	return S_ISREG(status->st_mode);
+}
+
 int open_regular_file(const char *path, struct stat *status)
 {
 	/* Merely opening a device can have an effect, so look first. */
-	if (stat(path, status) != 0 || !S_ISREG(status->st_mode))
+	if (stat(path, status) != 0 || !is_regular(status))
 		return -1;
 	int fd = open_without_waiting(path);
-	if (fd >= 0 && (fstat(fd, status) != 0 || !S_ISREG(status->st_mode))) {
+	if (fd >= 0 && (fstat(fd, status) != 0 || !is_regular(status))) {
 		close(fd);
 		return -1;
 	}
@@ -29,6 +35,7 @@ int open_regular_file(const char *path, struct stat *status)
 static struct blob read_to_end(int fd, uint64_t expected_size)
 {
 	AUTO_VEC VEC(uint8_t) bytes = { 0 };
+	errno = EFBIG;
 	while (MAX(bytes.count, expected_size) < MAX_UNPACKED_SIZE &&
 	       vec_reserve(&bytes, MAX(bytes.count, (size_t)expected_size) + READ_STEP)) {
 		ssize_t got = read(fd, bytes.items + bytes.count, bytes.capacity - bytes.count);

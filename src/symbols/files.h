@@ -34,13 +34,13 @@ static inline int directory_length(const char *path)
 	return slash ? (int)(slash - path) : 0;
 }
 
-/* A descriptor, or -1 if the path is not a regular file. */
+/* On failure these give -1 or no data, and errno says why: ENOEXEC if the path leads to another kind of file. */
 int open_regular_file(const char *path, struct stat *status);
 struct blob read_regular_file(const char *path);
 /* For a path that the user gave, which may also be a pipe. */
 struct blob read_file_or_pipe(const char *path);
 
-/* Decompresses xz, gzip, zlib or zstd data of unknown size. */
+/* Decompresses xz, gzip, zlib or zstd data of unknown size. On failure errno is ENOMEM or ENOEXEC. */
 struct blob unpack(struct span packed);
 /* The same into a buffer, which the data must fill exactly. */
 bool unpack_into(struct span packed, uint8_t *buffer, size_t size);

@@ -30,14 +30,17 @@ bool is_host_kernel(const struct object_store *store)
 	       feature_is(store->recording, FEATURE_ARCH, host.machine);
 }
 
-struct image *image_of_own_vdso(void)
+struct image *image_of_own_vdso(struct notes *notes)
 {
 	const ElfW(Ehdr) *header = (const void *)getauxval(AT_SYSINFO_EHDR);
 	if (!header)
 		return NULL;
 	size_t size = header->e_shoff + (size_t)header->e_shnum * header->e_shentsize;
 	uint8_t *copy = malloc(size);
-	return copy ? image_adopt("[vdso]", memcpy(copy, header, size), size) : NULL;
+	struct image *image = copy ? image_adopt("[vdso]", memcpy(copy, header, size), size, notes) : NULL;
+	if (!image)
+		notes_unreadable(notes, "[vdso]");
+	return image;
 }
 
 struct image *open_host_vdso(const struct object *vdso, const struct build_id *id)
@@ -46,7 +49,7 @@ struct image *open_host_vdso(const struct object *vdso, const struct build_id *i
 	bool same_width = (vdso->contents->first_map.start > UINT32_MAX) == (UINTPTR_MAX > UINT32_MAX);
 	if (*store->root || !same_width || (!id->size && !is_host_kernel(store)))
 		return NULL;
-	struct image *image = image_of_own_vdso();
+	struct image *image = image_of_own_vdso(store->recording->notes);
 	if (!image || !id->size || build_id_equal(id, &image->build_id))
 		return image;
 	image_close(image);

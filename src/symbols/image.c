@@ -7,8 +7,8 @@
 #include "symbols/once.h"
 
 enum { MAX_HEADERS = 1 << 20, MAX_NOTES_SIZE = 1 << 16, GNU_ZLIB_HEADER_SIZE = 12 };
-/* Neither zlib nor zstd shrinks real debug information this much; a claim of more is damage. */
-enum { MAX_COMPRESSION_RATIO = 4096 };
+/* No stream of zlib or zstd can expand more, so a claim of more is damage. */
+enum { MAX_COMPRESSION_RATIO = 32768 };
 
 struct kept_bytes {
 	struct once once;
@@ -20,7 +20,8 @@ struct image_source {
 	struct stat status;
 	struct blob memory; /* the whole image, if it is not a file */
 	uint64_t size;
-	atomic_bool changed;
+	struct notes *notes;
+	atomic_bool failed;
 	struct kept_bytes *sections, *segments;
 	struct arena arena;
 };
@@ -30,10 +31,32 @@ struct header_table {
 	uint16_t entry_size;
 };
 
-static bool is_unchanged(const struct stat *then, const struct stat *now)
+/* Notes errno as the cause, and gives false. */
+static bool note_failure(const struct image *image)
 {
-	return then->st_dev == now->st_dev && then->st_ino == now->st_ino && then->st_size == now->st_size &&
-	       then->st_mtim.tv_sec == now->st_mtim.tv_sec && then->st_mtim.tv_nsec == now->st_mtim.tv_nsec;
+	int cause = errno;
+	if (!atomic_exchange(&image->source->failed, true) || is_exhaustion(cause))
+		notes_unreadable(image->source->notes, image->path);
+	errno = cause;
+	return false;
+}
+
+static bool note_change(const struct image *image)
+{
+	if (!atomic_exchange(&image->source->failed, true))
+		notes_add(image->source->notes, NOTE_DAMAGE,
+			  "%s changed while it was being read, so some of its symbols, lines or callers are missing",
+			  image->path);
+	return false;
+}
+
+static void *allocated(const struct image *image, void *memory)
+{
+	if (!memory) {
+		errno = ENOMEM;
+		note_failure(image);
+	}
+	return memory;
 }
 
 static bool holds_range(const struct image *image, uint64_t offset, uint64_t size)
@@ -52,21 +75,22 @@ static bool read_range(const struct image *image, uint64_t offset, uint64_t size
 	}
 	struct stat status;
 	AUTO_CLOSE int fd = open_regular_file(image->path, &status);
-	if (fd >= 0 && is_unchanged(&source->status, &status) &&
-	    read_fully_at(fd, buffer, (size_t)size, offset) == (int64_t)size)
-		return true;
-	source->changed = true;
-	return false;
+	int64_t count = fd < 0 ? -1 : read_fully_at(fd, buffer, (size_t)size, offset);
+	if (count < 0)
+		return is_absence(errno) ? note_change(image) : note_failure(image);
+	return (count == (int64_t)size && fstat(fd, &status) == 0 && is_unchanged(&source->status, &status)) ||
+	       note_change(image);
 }
 
-bool image_has_changed(const struct image *image)
+bool image_has_failed(const struct image *image)
 {
-	return image->source->changed;
+	return image->source->failed;
 }
 
 static struct blob copy_range(const struct image *image, uint64_t offset, uint64_t size)
 {
-	AUTO_FREE uint8_t *data = holds_range(image, offset, size) ? with_huge_pages(malloc((size_t)size + 1)) : NULL;
+	AUTO_FREE uint8_t *data =
+		holds_range(image, offset, size) ? allocated(image, with_huge_pages(malloc((size_t)size + 1))) : NULL;
 	if (!data || !read_range(image, offset, size, data))
 		return (struct blob){ 0 };
 	data[size] = '\0';
@@ -104,13 +128,14 @@ bool image_copy_section(const struct image *image, const struct image_section *s
 	if (!header_size)
 		return read_range(image, section->offset, size, buffer);
 	AUTO_BLOB struct blob packed = copy_range(image, section->offset + header_size, section->size - header_size);
-	return packed.data && unpack_into(blob_span(packed), buffer, size);
+	return packed.data &&
+	       (unpack_into(blob_span(packed), buffer, size) || (errno == ENOMEM && note_failure(image)));
 }
 
 static struct blob read_section(const struct image *image, const struct image_section *section)
 {
 	size_t size = image_section_size(image, section);
-	AUTO_FREE uint8_t *data = size ? with_huge_pages(malloc(size + 1)) : NULL;
+	AUTO_FREE uint8_t *data = size ? allocated(image, with_huge_pages(malloc(size + 1))) : NULL;
 	if (!data || !image_copy_section(image, section, data, size))
 		return (struct blob){ 0 };
 	data[size] = '\0';
@@ -296,8 +321,9 @@ static void read_segments(struct image *image, struct header_table table)
 {
 	struct image_source *source = image->source;
 	AUTO_BLOB struct blob bytes = copy_table(image, table);
-	if (!bytes.data || !(image->segments = arena_array(&source->arena, struct image_segment, table.count)) ||
-	    !(source->segments = arena_array(&source->arena, struct kept_bytes, table.count)))
+	if (!bytes.data ||
+	    !(image->segments = allocated(image, arena_array(&source->arena, struct image_segment, table.count))) ||
+	    !(source->segments = allocated(image, arena_array(&source->arena, struct kept_bytes, table.count))))
 		return;
 	struct cursor in = image_cursor(image, blob_span(bytes));
 	while (cursor_left(&in))
@@ -317,9 +343,11 @@ static void read_sections(struct image *image, struct header_table table, uint32
 	}
 	struct image_source *source = image->source;
 	AUTO_BLOB struct blob bytes = copy_table(image, table);
-	AUTO_FREE uint32_t *name_offsets = bytes.data ? calloc(table.count, sizeof *name_offsets) : NULL;
-	if (!name_offsets || !(image->sections = arena_array(&source->arena, struct image_section, table.count)) ||
-	    !(source->sections = arena_array(&source->arena, struct kept_bytes, table.count)))
+	AUTO_FREE uint32_t *name_offsets =
+		bytes.data ? allocated(image, calloc(table.count, sizeof *name_offsets)) : NULL;
+	if (!name_offsets ||
+	    !(image->sections = allocated(image, arena_array(&source->arena, struct image_section, table.count))) ||
+	    !(source->sections = allocated(image, arena_array(&source->arena, struct kept_bytes, table.count))))
 		return;
 	image->section_count = (uint32_t)table.count;
 	struct cursor in = image_cursor(image, blob_span(bytes));
@@ -369,27 +397,33 @@ static struct image *image_from(const char *path, struct image_source source)
 	image->path = arena_string(&image->source->arena, path);
 	if (image->path && read_headers(image))
 		return image;
+	int cause = image->path ? ENOEXEC : ENOMEM;
 	image_close(image);
+	errno = cause;
 	return NULL;
 }
 
-struct image *image_adopt(const char *name, uint8_t *bytes, size_t size)
+struct image *image_adopt(const char *name, uint8_t *bytes, size_t size, struct notes *notes)
 {
-	return bytes ? image_from(name, (struct image_source){ .memory = { bytes, size }, .size = size }) : NULL;
+	return bytes ? image_from(name,
+				  (struct image_source){ .memory = { bytes, size }, .size = size, .notes = notes })
+		     : NULL;
 }
 
-struct image *image_open(const char *path)
+struct image *image_open(const char *path, struct notes *notes)
 {
 	struct stat status;
-	if (stat(path, &status) != 0 || !S_ISREG(status.st_mode))
+	int fd = open_regular_file(path, &status);
+	if (fd < 0)
 		return NULL;
-	struct image *image =
-		image_from(path, (struct image_source){ .status = status, .size = (uint64_t)status.st_size });
+	close(fd);
+	struct image *image = image_from(
+		path, (struct image_source){ .status = status, .size = (uint64_t)status.st_size, .notes = notes });
 	if (image || !strstr(path, ".ko."))
 		return image;
 	AUTO_BLOB struct blob packed = read_regular_file(path);
-	struct blob module = unpack(blob_span(packed));
-	return image_adopt(path, module.data, module.size);
+	struct blob module = packed.data ? unpack(blob_span(packed)) : packed;
+	return image_adopt(path, module.data, module.size, notes);
 }
 
 void image_close(struct image *image)

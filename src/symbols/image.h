@@ -1,6 +1,7 @@
 /*
  * An ELF file of any class, byte order and machine. Its headers are read when it is opened, and each section on first
- * use. Bytes are copied, never mapped, so a file that shrinks or is replaced meanwhile just has empty sections.
+ * use. Bytes are copied, never mapped, so a file that shrinks or is replaced meanwhile just has empty sections. That,
+ * and any other failure to read one, goes to the notes that the image was opened with.
  *
  * Any number of threads may use an image at once. Spans and names live as long as the image. An "address" here is an
  * ELF virtual address; in a relocatable file, such as a kernel module, each section is given its file offset as one.
@@ -11,6 +12,7 @@
 
 #include "base/build_id.h"
 #include "base/cursor.h"
+#include "base/notes.h"
 #include "symbols/files.h"
 
 struct image_section {
@@ -44,15 +46,18 @@ struct image {
 	struct image_source *source;
 };
 
-/* NULL unless the path is a regular file that holds ELF. It may be compressed whole if its name ends in .ko.* */
-struct image *image_open(const char *path);
+/*
+ * NULL, with errno, unless the path is a regular file that holds ELF. It may be compressed whole if its name ends in
+ * .ko.*
+ */
+struct image *image_open(const char *path, struct notes *notes);
 /* The same for bytes from malloc(), which now belong to the image and are freed even on failure. */
-struct image *image_adopt(const char *name, uint8_t *bytes, size_t size);
+struct image *image_adopt(const char *name, uint8_t *bytes, size_t size, struct notes *notes);
 /* The vdso that the running kernel gave this process, or NULL. */
-struct image *image_of_own_vdso(void);
+struct image *image_of_own_vdso(struct notes *notes);
 void image_close(struct image *image);
-/* Whether a read has failed because the file is no longer as it was when opened. */
-bool image_has_changed(const struct image *image);
+/* Whether a read has failed for a cause that the notes give. */
+bool image_has_failed(const struct image *image);
 
 /* The section of this name if the file holds its bytes, else NULL. ".debug_x" also finds ".zdebug_x". */
 const struct image_section *image_find_section(const struct image *image, const char *name);

@@ -100,7 +100,7 @@ static bool read_records(struct dump_reader *reader, struct cursor *in)
 		if (kind == CODE_MOVE && !read_move(reader, &body, time))
 			return false;
 		if (cursor_overran(&body))
-			notes_count(reader->object->contents->store->recording->notes, NOTE_WARNING,
+			notes_count(object_notes(reader->object), NOTE_WARNING,
 				    "%s: the record at offset %#zx is cut short; its code has no name",
 				    reader->object->path, offset);
 	}
@@ -149,6 +149,8 @@ bool read_jitdump(struct object *object)
 	cursor_seek(&in, HEADER_SIZE - 8);
 	uint64_t flags = cursor_u64(&in);
 	cursor_seek(&in, MAX(header_size, HEADER_SIZE));
+	if (!contents->text.data && note_unreadable_file(object))
+		return true;
 	if (cursor_overran(&in) || magic != JITDUMP_MAGIC || !version) {
 		notes_add(recording->notes, NOTE_WARNING, "%s is %s, so its JIT code has no names", object->path,
 			  contents->text.data ? "not a jitdump" : "missing");

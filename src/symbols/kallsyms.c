@@ -123,15 +123,15 @@ static bool adopt_kallsyms(struct object *object, struct blob text, bool may_rel
 static bool adopt_cached_kallsyms(struct object *object, const struct build_id *id)
 {
 	const char *cache = object->contents->store->cache;
-	char hex[BUILD_ID_TEXT_SIZE], path[PATH_SIZE];
+	char hex[BUILD_ID_TEXT_SIZE];
 	build_id_text(id, hex);
 	static const char *const suffixes[] = { "/kallsyms", "" };
 	for (size_t i = 0; cache && id->size && i < COUNT_OF(suffixes); i++)
-		if (snprintf(path, sizeof path, "%s/[kernel.kallsyms]/%s%s", cache, hex, suffixes[i]) < PATH_SIZE &&
-		    adopt_kallsyms(object, read_regular_file(path), true))
+		if (adopt_kallsyms(object, read_candidate(object, "%s/[kernel.kallsyms]/%s%s", cache, hex, suffixes[i]),
+				   true))
 			return true;
 	const char *bundled = bundle_find(&object->contents->store->bundle, id, "kallsyms");
-	return bundled && adopt_kallsyms(object, read_regular_file(bundled), true);
+	return bundled && adopt_kallsyms(object, read_candidate(object, "%s", bundled), true);
 }
 
 static void load_kallsyms(struct object *object)
@@ -140,7 +140,9 @@ static void load_kallsyms(struct object *object)
 	const char *given = store->options.kallsyms ? store->options.kallsyms : store->recording->kallsyms_path;
 	if (given) {
 		struct blob text = read_file_or_pipe(given);
-		if (!adopt_kallsyms(object, text, true) && text.size)
+		if (!text.data && !is_absence(errno))
+			notes_unreadable(object_notes(object), given);
+		else if (!adopt_kallsyms(object, text, true) && text.size)
 			notes_add(store->recording->notes, NOTE_WARNING, "%s was not used: it has no address for %s",
 				  given, *store->kernel.anchor ? store->kernel.anchor : "any symbol");
 		return;
@@ -148,7 +150,7 @@ static void load_kallsyms(struct object *object)
 	/* Without a build id, only an unmoved kernel shows that the names are still those of the recording. */
 	struct build_id id = recorded_build_id(object);
 	if (*store->root || !is_host_kernel(store) ||
-	    !adopt_kallsyms(object, read_regular_file("/proc/kallsyms"), id.size))
+	    !adopt_kallsyms(object, read_candidate(object, "/proc/kallsyms"), id.size))
 		adopt_cached_kallsyms(object, &id);
 }
 

@@ -16,45 +16,28 @@ struct search {
 	uint32_t crc;
 };
 
-static struct image *open_formatted(const struct build_id *id, const char *format, va_list arguments)
-{
-	char path[PATH_SIZE];
-	struct image *image = vsnprintf(path, sizeof path, format, arguments) < PATH_SIZE ? image_open(path) : NULL;
-	if (!image || !id->size || build_id_equal(id, &image->build_id))
-		return image;
-	image_close(image);
-	return NULL;
-}
-
-struct image *open_image_with_id(const struct build_id *id, const char *format, ...)
-{
-	va_list arguments;
-	va_start(arguments, format);
-	struct image *image = open_formatted(id, format, arguments);
-	va_end(arguments);
-	return image;
-}
-
 /* Old recorders padded a short id with zeros, which are not part of its file's name. */
-static struct image *open_by_id(const struct build_id *id, const char *root, const char *folder, const char *suffix)
+static struct image *open_by_id(const struct object *object, const struct build_id *id, const char *root,
+				const char *folder, const char *suffix)
 {
 	struct image *image = NULL;
 	for (struct build_id tried = *id; root && tried.size && !image; tried.size -= 4) {
 		char hex[BUILD_ID_TEXT_SIZE];
 		build_id_text(&tried, hex);
-		image = open_image_with_id(id, "%s%s/.build-id/%.2s/%s%s", root, folder, hex, hex + 2, suffix);
+		image = open_image_with_id(object, id, "%s%s/.build-id/%.2s/%s%s", root, folder, hex, hex + 2, suffix);
 		if (tried.size <= 8 || memcmp(tried.bytes + tried.size - 4, "\0\0\0", 4) != 0)
 			break;
 	}
 	return image;
 }
 
-struct image *open_debug_file_by_id(struct object_store *store, const struct build_id *id)
+struct image *open_debug_file_by_id(const struct object *object, const struct build_id *id)
 {
-	struct image *image = open_by_id(id, store->cache, "", "/debug");
+	const struct object_store *store = object->contents->store;
+	struct image *image = open_by_id(object, id, store->cache, "", "/debug");
 	if (!image)
-		image = open_by_id(id, store->root, DEBUG_ROOT, ".debug");
-	return image ? image : fetch_image(store, id, WANT_DEBUG_FILE);
+		image = open_by_id(object, id, store->root, DEBUG_ROOT, ".debug");
+	return image ? image : fetch_image(object, id, WANT_DEBUG_FILE);
 }
 
 /* A separate debug file keeps the headers of the code's sections, but not their bytes. */
@@ -92,9 +75,9 @@ static void consider(struct search *search, struct image *image)
 		found->debug = image;
 }
 
-static bool has_crc(const char *path, uint32_t crc)
+static bool has_crc(const struct object *object, const char *path, uint32_t crc)
 {
-	AUTO_BLOB struct blob file = read_regular_file(path);
+	AUTO_BLOB struct blob file = read_candidate(object, "%s", path);
 	return file.data && libdeflate_crc32(0, file.data, file.size) == crc;
 }
 
@@ -102,9 +85,9 @@ PRINTF_LIKE(2) static void try_path(struct search *search, const char *format, .
 {
 	va_list arguments;
 	va_start(arguments, format);
-	struct image *image = open_formatted(&search->found->build_id, format, arguments);
+	struct image *image = open_image_with_id_v(search->object, &search->found->build_id, format, arguments);
 	va_end(arguments);
-	if (image && search->checks_crc && !has_crc(image->path, search->crc))
+	if (image && search->checks_crc && !has_crc(search->object, image->path, search->crc))
 		image_close(image);
 	else
 		consider(search, image);
@@ -114,7 +97,8 @@ static void try_cache(struct search *search)
 {
 	static const char *const suffixes[] = { "/elf", "/vdso", "", "/debug" };
 	for (size_t i = 0; i < COUNT_OF(suffixes); i++)
-		consider(search, open_by_id(&search->found->build_id, search->store->cache, "", suffixes[i]));
+		consider(search,
+			 open_by_id(search->object, &search->found->build_id, search->store->cache, "", suffixes[i]));
 }
 
 /* Unpacking is slow, so this comes last, and not for what the running kernel can tell. */
@@ -127,13 +111,14 @@ static void try_bundle(struct search *search)
 	for (size_t i = 0; i < COUNT_OF(kinds); i++) {
 		const char *path = bundle_find(&search->object->contents->store->bundle, id, kinds[i]);
 		if (path)
-			consider(search, open_image_with_id(id, "%s", path));
+			consider(search, open_image_with_id(search->object, id, "%s", path));
 	}
 }
 
 static void try_debug_root_by_id(struct search *search)
 {
-	consider(search, open_by_id(&search->found->build_id, search->store->root, DEBUG_ROOT, ".debug"));
+	consider(search,
+		 open_by_id(search->object, &search->found->build_id, search->store->root, DEBUG_ROOT, ".debug"));
 }
 
 static void try_debug_link(struct search *search, struct image *binary)
@@ -160,9 +145,9 @@ static void try_debuginfod(struct search *search)
 	if (search->object->kind != OBJECT_FILE && (store->options.kallsyms || is_host_kernel(store)))
 		return;
 	if (!has_section(found->debug, ".debug_info"))
-		consider(search, fetch_image(store, &found->build_id, WANT_DEBUG_FILE));
+		consider(search, fetch_image(search->object, &found->build_id, WANT_DEBUG_FILE));
 	if (!found->runtime && search->object->kind == OBJECT_FILE)
-		consider(search, fetch_image(store, &found->build_id, WANT_EXECUTABLE));
+		consider(search, fetch_image(search->object, &found->build_id, WANT_EXECUTABLE));
 }
 
 static void try_mini_debug_info(struct search *search, struct image *binary)
@@ -170,7 +155,10 @@ static void try_mini_debug_info(struct search *search, struct image *binary)
 	if (!binary || search->found->symbols)
 		return;
 	struct blob mini = unpack(image_section_bytes(binary, image_find_section(binary, ".gnu_debugdata")));
-	consider(search, image_adopt(binary->path, mini.data, mini.size));
+	struct image *image = image_adopt(binary->path, mini.data, mini.size, object_notes(search->object));
+	if (!image)
+		remember_unreadable(search->object, binary->path);
+	consider(search, image);
 	search->found->mini = search->found->symbols;
 }
 
@@ -179,10 +167,14 @@ static struct image *open_binary(struct search *search)
 {
 	struct object_images *found = search->found;
 	const char *path = search->object->contents->file_path;
-	struct image *binary = open_image_with_id(&(struct build_id){ 0 }, "%s%s%s", search->store->root,
-						  *search->store->root && *path != '/' ? "/" : "", path);
-	if (!binary)
+	char whole[PATH_SIZE];
+	snprintf(whole, sizeof whole, "%s%s%s", search->store->root, *search->store->root && *path != '/' ? "/" : "",
+		 path);
+	struct image *binary = image_open(whole, object_notes(search->object));
+	if (!binary) {
+		remember_unreadable(search->object, whole);
 		return NULL;
+	}
 	if (found->build_id.size)
 		found->refusal = build_id_equal(&found->build_id, &binary->build_id) ? NOT_REFUSED : REFUSED_BUILD_ID;
 	else if (may_be_recorded_file(search->object, binary->path))
@@ -230,7 +222,7 @@ static void search_for_vdso(struct search *search)
 static void try_given_vmlinux(struct search *search, const char *path)
 {
 	try_path(search, "%s", path);
-	if (!search->found->owned.count)
+	if (!search->found->owned.count && !note_unreadable_file(search->object))
 		notes_add(search->store->recording->notes, NOTE_WARNING,
 			  "--vmlinux %s was not used: it is not an ELF file with the recorded kernel's build id", path);
 }

@@ -27,6 +27,8 @@ static const char *kernel_remedy(const struct object *object)
 
 static const char *remedy(struct object *object)
 {
+	if (object->contents->unreadable)
+		return object->contents->unreadable;
 	if (is_kernel_code(object))
 		return kernel_remedy(object);
 	if (object->contents->jitdump)
@@ -47,11 +49,16 @@ static const char *remedy(struct object *object)
 	return "no readable ELF file there; give it with --symfs or --buildid-dir";
 }
 
+static enum note_kind kind_of_loss(const struct object *object)
+{
+	return object->contents->unreadable ? NOTE_DAMAGE : NOTE_WARNING;
+}
+
 static void note_loss(struct notes *notes, const struct loss *loss, uint64_t all_samples)
 {
 	struct build_id id = recorded_build_id(loss->object);
 	char hex[BUILD_ID_TEXT_SIZE];
-	notes_add(notes, NOTE_WARNING, "no symbols for %.1f%% of samples in %s%s%s%s: %s",
+	notes_add(notes, kind_of_loss(loss->object), "no symbols for %.1f%% of samples in %s%s%s%s: %s",
 		  100.0 * (double)loss->samples / (double)all_samples, loss->object->path, id.size ? " (build id " : "",
 		  build_id_text(&id, hex), id.size ? ")" : "", remedy(loss->object));
 }
@@ -75,12 +82,6 @@ static void note_doubts(struct object_store *store)
 		struct object_contents *contents = (*item)->contents;
 		if (!once_done(&contents->images_once) || !contents->images.layout)
 			continue;
-		vec_each(image, &contents->images.owned)
-			if (image_has_changed(*image))
-				notes_add(store->recording->notes, NOTE_WARNING,
-					  "%s changed while it was being read, so some of its symbols, lines or "
-					  "callers are missing",
-					  (*image)->path);
 		const char *doubt = contents->replaced ? "was replaced during the recording" : contents->doubt;
 		if (doubt)
 			notes_count(store->recording->notes, NOTE_WARNING,
@@ -89,12 +90,14 @@ static void note_doubts(struct object_store *store)
 	}
 }
 
-/* A binary that only call stacks pass through costs no samples, but a rebuilt one still needs explaining. */
+/* A binary that only call stacks pass through costs no samples, but a rebuilt or unreadable one needs a word. */
 static void note_refusal(struct notes *notes, struct object *object)
 {
-	if (once_done(&object->contents->images_once) && object->contents->images.refusal &&
-	    !object->contents->images.layout)
-		notes_count(notes, NOTE_WARNING, "no symbols for callers in %s: %s", object->path, remedy(object));
+	struct object_contents *contents = object->contents;
+	if (object->kind == OBJECT_FILE && once_done(&contents->images_once) &&
+	    (contents->images.refusal || contents->unreadable) && !contents->images.layout)
+		notes_count(notes, kind_of_loss(object), "no symbols for callers in %s: %s", object->path,
+			    remedy(object));
 }
 
 /* As in perf this is no failure, but it is the likeliest cause of what is missing. */
@@ -113,8 +116,10 @@ void object_store_note_missing(struct object_store *store, const uint64_t *unnam
 		struct loss loss = { store->objects.items[id], id < id_count ? unnamed_samples_by_id[id] : 0 };
 		if (!loss.samples)
 			note_refusal(notes, loss.object);
-		if (is_worth_noting(loss.object, loss.samples, all_samples) && !vec_append(&losses, loss))
+		if (is_worth_noting(loss.object, loss.samples, all_samples) && !vec_append(&losses, loss)) {
+			note_no_memory(loss.object);
 			return;
+		}
 	}
 	if (losses.count) {
 		note_absent_place(notes, "--symfs", store->options.symfs);
@@ -123,15 +128,18 @@ void object_store_note_missing(struct object_store *store, const uint64_t *unnam
 	vec_sort(&losses, compare_losses);
 	size_t named = losses.count == MOST_NAMED + 1 ? losses.count : MIN(losses.count, MOST_NAMED);
 	uint64_t rest = 0;
+	size_t others = 0;
 	for (size_t i = 0; i < losses.count; i++) {
-		if (i < named)
+		if (i < named || losses.items[i].object->contents->unreadable) {
 			note_loss(notes, &losses.items[i], all_samples);
-		else
+		} else {
 			rest += losses.items[i].samples;
+			others++;
+		}
 	}
 	if (rest)
 		notes_add(notes, NOTE_WARNING,
 			  "no symbols for %.1f%% of samples in %zu more binaries; buildid-list names them",
-			  100.0 * (double)rest / (double)all_samples, losses.count - named);
+			  100.0 * (double)rest / (double)all_samples, others);
 	note_doubts(store);
 }

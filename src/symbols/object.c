@@ -1,6 +1,11 @@
 /* Reads an object's files and symbols on first use, and answers lookups. */
 #include "symbols/store.h"
 
+struct notes *object_notes(const struct object *object)
+{
+	return object->contents->store->recording->notes;
+}
+
 const struct object_images *object_images(struct object *object)
 {
 	struct object_contents *contents = object->contents;
@@ -87,7 +92,10 @@ const char *symbol_name(struct object *object, const struct symbol *symbol)
 {
 	struct symbol_table *table = object_table(object);
 	bool in_table = (uintptr_t)symbol - (uintptr_t)table->symbols < table->count * sizeof *symbol;
-	return in_table ? symbol_table_name(table, symbol) : inlined_symbol_name(symbol);
+	const char *name = in_table ? symbol_table_name(table, symbol) : inlined_symbol_name(symbol);
+	if (table->out_of_memory)
+		note_no_memory(object);
+	return name;
 }
 
 void object_contents_free(struct object_contents *contents)
@@ -100,5 +108,6 @@ void object_contents_free(struct object_contents *contents)
 		image_close(*image);
 	vec_free(&contents->images.owned);
 	free(contents->text.data);
+	free(contents->unreadable);
 	arena_free(&contents->arena);
 }

@@ -90,6 +90,8 @@ MUST_CHECK enum sift_status object_store_map_ksymbol(struct object_store *store,
  */
 bool object_store_kernel_map(struct object_store *store, uint64_t address, const struct map *recorded, struct map *map);
 
+/* Those of its recording. */
+struct notes *object_notes(const struct object *object);
 /* The id in the object's map record, else in the header's list. Its size is 0 if the recording has neither. */
 struct build_id recorded_build_id(const struct object *object);
 

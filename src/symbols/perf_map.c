@@ -6,12 +6,10 @@
 struct blob read_jit_file(const struct object *object)
 {
 	const struct object_contents *contents = object->contents;
-	char path[PATH_SIZE];
 	struct blob file = { 0 };
-	if (*contents->store->root &&
-	    snprintf(path, sizeof path, "%s%s", contents->store->root, contents->file_path) < PATH_SIZE)
-		file = read_regular_file(path);
-	return file.data ? file : read_regular_file(contents->file_path);
+	if (*contents->store->root)
+		file = read_candidate(object, "%s%s", contents->store->root, contents->file_path);
+	return file.data ? file : read_candidate(object, "%s", contents->file_path);
 }
 
 bool read_perf_map(struct object *object)

@@ -34,6 +34,7 @@ struct source_index {
 	pthread_mutex_t lock;
 	struct object *object;
 	Dwarf *dwarf;
+	bool failed; /* memory ran out, so `dwarf` is no longer fit for use */
 	VEC(struct unit) units;
 	struct range_map unit_ranges;
 	struct split_package package;
@@ -44,8 +45,11 @@ struct source_index {
 	struct arena arena;
 };
 
-static bool add_units(struct source_index *index)
+static bool add_units(void *context)
 {
+	struct source_index *index = context;
+	if (!(index->dwarf = open_dwarf_for_inlines(index->object)))
+		return true;
 	AUTO_VEC struct dies roots = { 0 };
 	if (!list_units(index->object, index->dwarf, &roots, &index->unit_ranges))
 		return false;
@@ -60,25 +64,21 @@ static struct source_index *index_of(struct object *object)
 	struct object_contents *contents = object->contents;
 	if (!once_begin(&contents->source_once))
 		return contents->source;
-	Dwarf *dwarf = open_dwarf_for_inlines(object);
-	struct source_index *index = dwarf ? malloc(sizeof *index) : NULL;
+	struct source_index *index = malloc(sizeof *index);
 	if (index)
-		*index = (struct source_index){ .lock = BUSY_LOCK, .object = object, .dwarf = dwarf };
-	else
-		object_close_dwarf(dwarf);
-	if (index && add_units(index)) {
-		contents->source = index;
-	} else if (dwarf) {
-		source_index_free(index);
+		*index = (struct source_index){ .lock = BUSY_LOCK, .object = object };
+	if (!index || !guard_dwarf(add_units, index))
 		note_no_memory(object);
-	}
+	else if (index->dwarf)
+		contents->source = TAKE(index);
+	source_index_free(index);
 	once_end(&contents->source_once);
 	return contents->source;
 }
 
 static void note_too_deep(const struct object *object, const char *what, int limit)
 {
-	notes_add(object->contents->store->recording->notes, NOTE_WARNING,
+	notes_add(object_notes(object), NOTE_WARNING,
 		  "%s: %s are nested more than %d deep, so some inlined calls are left out", object->path, what, limit);
 }
 
@@ -132,9 +132,10 @@ static bool index_children(const struct object *object, struct unit *unit, Dwarf
 static void index_unit(struct source_index *index, struct unit *unit)
 {
 	unit->indexed = true;
-	if (is_skeleton(&unit->die) && !(unit->split = split_unit_open(index->object, &index->package, &unit->die)))
+	if (is_skeleton(&unit->die) && !(unit->split = split_unit_open(index->object, &index->package, &unit->die)) &&
+	    !note_unreadable_file(index->object))
 		notes_add(
-			index->object->contents->store->recording->notes, NOTE_WARNING,
+			object_notes(index->object), NOTE_WARNING,
 			"%s: inlined calls may be missing; put the .dwo files or the .dwp file of this build beside it",
 			index->object->path);
 	if (!index_children(index->object, unit, unit->split ? &unit->split->root : &unit->die,
@@ -145,24 +146,38 @@ static void index_unit(struct source_index *index, struct unit *unit)
 	}
 }
 
-/* Turns the object's address into an ELF address, and locks the index if it gives a unit. */
-static struct unit *lock_unit(struct object *object, uint64_t *address)
+/* One question about an address, and its answer. */
+struct query {
+	struct source_index *index;
+	struct unit *unit;
+	uint64_t address; /* an ELF address */
+	const struct symbol *function, **calls;
+	uint32_t depth; /* asked for, or found */
+	struct source_line line;
+	const char *directory;
+};
+
+/* Calls `answer` with the query if some unit holds the object's address. It gives false when memory runs out. */
+static void ask(struct object *object, uint64_t address, bool (*answer)(void *query), struct query *query)
 {
-	struct source_index *index = index_of(object);
-	if (!index || !object_to_elf_address(object, *address, address))
-		return NULL;
-	uint32_t number = range_map_find(&index->unit_ranges, *address);
+	struct source_index *index = query->index = index_of(object);
+	if (!index || !object_to_elf_address(object, address, &query->address))
+		return;
+	uint32_t number = range_map_find(&index->unit_ranges, query->address);
 	if (number == NO_RANGE)
-		return NULL;
+		return;
+	query->unit = &index->units.items[number];
 	pthread_mutex_lock(&index->lock);
-	return &index->units.items[number];
+	if (!index->failed && (index->failed = !guard_dwarf(answer, query)))
+		note_no_memory(object);
+	pthread_mutex_unlock(&index->lock);
 }
 
-static uint32_t innermost_scope(struct source_index *index, struct unit *unit, uint64_t address)
+static uint32_t innermost_scope(const struct query *query)
 {
-	if (!unit->indexed)
-		index_unit(index, unit);
-	return range_map_find(&unit->innermost, address);
+	if (!query->unit->indexed)
+		index_unit(query->index, query->unit);
+	return range_map_find(&query->unit->innermost, query->address);
 }
 
 /* Equal names have equal pointers. NULL when memory runs out. */
@@ -177,7 +192,9 @@ static const char *scope_name(struct source_index *index, struct scope *scope)
 	name = name ? name : "??";
 	union table_value *readable = table_put(&index->readable_names, (uintptr_t)name, 0);
 	if (readable && !readable->pointer) {
-		AUTO_FREE char *demangled = object_demangles(index->object) ? demangle(name) : NULL;
+		AUTO_FREE char *demangled = NULL;
+		if (object_demangles(index->object) && !demangle(name, &demangled))
+			return NULL;
 		readable->pointer = (void *)intern_string(&index->names, demangled ? demangled : name);
 	}
 	return scope->name = readable ? readable->pointer : NULL;
@@ -197,24 +214,27 @@ const char *inlined_symbol_name(const struct symbol *symbol)
 	return ((const struct inlined_symbol *)symbol)->name;
 }
 
+static bool find_calls(void *context)
+{
+	struct query *query = context;
+	for (uint32_t at = innermost_scope(query); at != NO_RANGE; query->depth++) {
+		struct scope *scope = &query->unit->scopes.items[at];
+		query->calls[query->depth] =
+			inlined_symbol(query->index, query->function, scope_name(query->index, scope));
+		if (!query->calls[query->depth])
+			return false;
+		at = scope->caller;
+	}
+	return true;
+}
+
 uint32_t object_inlined_calls(struct object *object, uint64_t address, const struct symbol *function,
 			      const struct symbol *calls[MAX_INLINE_DEPTH])
 {
-	struct unit *unit = object->contents->store->options.without_inlines ? NULL : lock_unit(object, &address);
-	if (!unit)
-		return 0;
-	struct source_index *index = object->contents->source;
-	uint32_t count = 0;
-	for (uint32_t at = innermost_scope(index, unit, address); at != NO_RANGE; at = unit->scopes.items[at].caller) {
-		calls[count] = inlined_symbol(index, function, scope_name(index, &unit->scopes.items[at]));
-		if (!calls[count]) {
-			note_no_memory(object);
-			break;
-		}
-		count++;
-	}
-	pthread_mutex_unlock(&index->lock);
-	return count;
+	struct query query = { .function = function, .calls = calls };
+	if (!object->contents->store->options.without_inlines)
+		ask(object, address, find_calls, &query);
+	return query.depth;
 }
 
 static struct source_line instruction_line(struct unit *unit, uint64_t address)
@@ -238,38 +258,46 @@ static struct source_line call_line(struct unit *unit, Dwarf_Die *call)
 	return (struct source_line){ dwarf_filesrc(files, (size_t)file, NULL, NULL), .line = (uint32_t)line };
 }
 
+static bool find_line(void *context)
+{
+	struct query *query = context;
+	struct unit *unit = query->unit;
+	load_line_tables(query->index->object);
+	if (!query->depth) {
+		query->line = instruction_line(unit, query->address);
+		return true;
+	}
+	uint32_t at = innermost_scope(query);
+	while (at != NO_RANGE && --query->depth)
+		at = unit->scopes.items[at].caller;
+	if (at != NO_RANGE)
+		query->line = call_line(unit, &unit->scopes.items[at].die);
+	return true;
+}
+
 struct source_line object_source_line(struct object *object, uint64_t address, uint32_t depth)
 {
-	struct unit *unit = lock_unit(object, &address);
-	struct source_line found = { 0 };
-	if (!unit)
-		return found;
-	struct source_index *index = object->contents->source;
-	load_line_tables(object);
-	if (depth) {
-		uint32_t at = innermost_scope(index, unit, address);
-		while (at != NO_RANGE && --depth)
-			at = unit->scopes.items[at].caller;
-		if (at != NO_RANGE)
-			found = call_line(unit, &unit->scopes.items[at].die);
-	} else {
-		found = instruction_line(unit, address);
-	}
-	pthread_mutex_unlock(&index->lock);
+	struct query query = { .depth = depth };
+	ask(object, address, find_line, &query);
+	struct source_line found = query.line;
 	if (found.path)
 		found.shown_path =
 			object->contents->store->options.full_source_paths ? found.path : base_name(found.path);
 	return found;
 }
 
+static bool find_directory(void *context)
+{
+	struct query *query = context;
+	query->directory = text_attribute(&query->unit->die, DW_AT_comp_dir);
+	return true;
+}
+
 const char *object_source_directory(struct object *object, uint64_t address)
 {
-	struct unit *unit = lock_unit(object, &address);
-	if (!unit)
-		return NULL;
-	const char *directory = text_attribute(&unit->die, DW_AT_comp_dir);
-	pthread_mutex_unlock(&object->contents->source->lock);
-	return directory;
+	struct query query = { 0 };
+	ask(object, address, find_directory, &query);
+	return query.directory;
 }
 
 void source_index_free(struct source_index *index)

@@ -113,10 +113,10 @@ static const struct debug_file *package_of(struct object *object, struct split_p
 	if (!package->searched) {
 		const struct object_contents *contents = object->contents;
 		struct image *image =
-			open_image_with_id(&any_id, "%s%s.dwp", contents->store->root, contents->file_path);
-		load_split_file(&package->file,
-				image ? image
-				      : open_image_with_id(&any_id, "%s.dwp", object_debug_image(object)->path));
+			open_image_with_id(object, &any_id, "%s%s.dwp", contents->store->root, contents->file_path);
+		load_split_file(&package->file, image ? image
+						      : open_image_with_id(object, &any_id, "%s.dwp",
+									   object_debug_image(object)->path));
 		package->searched = true;
 	}
 	return &package->file;
@@ -138,9 +138,10 @@ static bool take_from_dwo(struct split_unit *unit, const struct object *object, 
 	const char *name = text_attribute(skeleton, unit->version >= 5 ? DW_AT_dwo_name : DW_AT_GNU_dwo_name) ?: "";
 	const char *directory = name[0] == '/' ? "" : text_attribute(skeleton, DW_AT_comp_dir) ?: "";
 	int beside = directory_length(binary);
-	return take_from_file(unit, open_image_with_id(&any_id, "%s%s/%s", root, directory, name), id) ||
-	       take_from_file(unit, open_image_with_id(&any_id, "%s%.*s/%s", root, beside, binary, name), id) ||
-	       take_from_file(unit, open_image_with_id(&any_id, "%s%.*s/%s", root, beside, binary, base_name(name)),
+	return take_from_file(unit, open_image_with_id(object, &any_id, "%s%s/%s", root, directory, name), id) ||
+	       take_from_file(unit, open_image_with_id(object, &any_id, "%s%.*s/%s", root, beside, binary, name), id) ||
+	       take_from_file(unit,
+			      open_image_with_id(object, &any_id, "%s%.*s/%s", root, beside, binary, base_name(name)),
 			      id);
 }
 

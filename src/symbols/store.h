@@ -1,6 +1,9 @@
 /* The insides of the store and its objects, shared by the files of this folder alone. */
 #pragma once
 
+#include <stdarg.h>
+
+#include "base/io.h"
 #include "symbols/binary.h"
 #include "symbols/bundle.h"
 #include "symbols/files.h"
@@ -40,6 +43,9 @@ struct object_contents {
 	uint64_t announced_at;
 	bool replaced;	   /* another file took its path during the recording */
 	const char *doubt; /* why the file that is used may not be the recorded one, or NULL */
+
+	/* The first file for it that may exist but could not be read, and why; or NULL. */
+	_Atomic(char *) unreadable;
 
 	struct once images_once;
 	struct object_images images;
@@ -104,12 +110,23 @@ const struct object_images *object_images(struct object *object);
 struct symbol_table *object_table(struct object *object);
 void object_contents_free(struct object_contents *contents);
 
+/* candidates.c: the places where one of an object's files may be. */
+/* Opens the file at the formatted path if it is ELF and has this build id. With an empty id any will do. */
+struct image *open_image_with_id(const struct object *object, const struct build_id *id, const char *format, ...)
+	PRINTF_LIKE(3);
+struct image *open_image_with_id_v(const struct object *object, const struct build_id *id, const char *format,
+				   va_list arguments);
+struct blob read_candidate(const struct object *object, const char *format, ...) PRINTF_LIKE(2);
+/* Takes errno as the reason why the file that the recording itself names was not read. */
+void remember_unreadable(const struct object *object, const char *path);
+/* For what turns out to be missing: notes the file that could not be read, or gives false if there was none. */
+bool note_unreadable_file(const struct object *object);
+
 /* locate.c */
 void locate_images(struct object *object, struct object_images *images);
-/* Opens the file at the formatted path if it is ELF and has this build id. With an empty id any will do. */
-struct image *open_image_with_id(const struct build_id *id, const char *format, ...) PRINTF_LIKE(2);
+
 /* Looks in the build-id cache and under /usr/lib/debug/.build-id, then asks debuginfod. */
-struct image *open_debug_file_by_id(struct object_store *store, const struct build_id *id);
+struct image *open_debug_file_by_id(const struct object *object, const struct build_id *id);
 
 /* host.c */
 bool is_host_kernel(const struct object_store *store);
@@ -137,7 +154,7 @@ uint64_t jitdump_load_address(const struct object *dump, uint64_t offset);
 /* debuginfod.c */
 enum wanted_file { WANT_EXECUTABLE, WANT_DEBUG_FILE };
 /* NULL unless DEBUGINFOD_URLS names a server that has it. */
-struct image *fetch_image(struct object_store *store, const struct build_id *id, enum wanted_file wanted);
+struct image *fetch_image(const struct object *object, const struct build_id *id, enum wanted_file wanted);
 
 /* source.c */
 void source_index_free(struct source_index *index);
@@ -161,9 +178,8 @@ static inline bool object_demangles(const struct object *object)
 	return is_kernel_code(object) ? options->demangle_kernel : !options->keep_mangled;
 }
 
-/* For work that has no way to fail: what needed the memory is then left out. */
 static inline void note_no_memory(const struct object *object)
 {
-	notes_count(object->contents->store->recording->notes, NOTE_DAMAGE, "out of memory while reading %s",
-		    object->path);
+	errno = ENOMEM;
+	notes_unreadable(object_notes(object), object->path);
 }

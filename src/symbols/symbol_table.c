@@ -50,13 +50,18 @@ static bool sort_entries(struct symbol_table *table)
 }
 
 /* From malloc(); NULL if the entry's own name serves. */
-static char *readable_name(const struct symbol_table *table, const struct symbol_entry *entry)
+static char *readable_name(struct symbol_table *table, const struct symbol_entry *entry)
 {
-	AUTO_FREE char *demangled = table->demangles ? demangle(entry->name) : NULL;
+	AUTO_FREE char *demangled = NULL;
+	if (table->demangles && !demangle(entry->name, &demangled))
+		table->out_of_memory = true;
 	if (!entry->plt)
 		return TAKE(demangled);
 	char *name;
-	return asprintf(&name, "%s@plt", demangled ? demangled : entry->name) < 0 ? NULL : name;
+	if (asprintf(&name, "%s@plt", demangled ? demangled : entry->name) >= 0)
+		return name;
+	table->out_of_memory = true;
+	return NULL;
 }
 
 static bool is_better_name(const char *challenger, const char *holder)
@@ -69,7 +74,7 @@ static bool is_better_name(const char *challenger, const char *holder)
 	return starts_with(holder, "SyS") || starts_with(holder, "compat_SyS");
 }
 
-static bool is_better_alias(const struct symbol_table *table, const struct symbol_entry *challenger,
+static bool is_better_alias(struct symbol_table *table, const struct symbol_entry *challenger,
 			    const struct symbol_entry *holder)
 {
 	if (challenger->rank != holder->rank || same_text(challenger->name, holder->name))
@@ -80,7 +85,7 @@ static bool is_better_alias(const struct symbol_table *table, const struct symbo
 			      holder_name ? holder_name : holder->name);
 }
 
-static const struct symbol_entry *best_alias(const struct symbol_table *table, size_t first, size_t end)
+static const struct symbol_entry *best_alias(struct symbol_table *table, size_t first, size_t end)
 {
 	const struct symbol_entry *entries = table->entries.items, *best = &entries[first];
 	for (size_t i = first + 1; i < end; i++)
@@ -89,7 +94,7 @@ static const struct symbol_entry *best_alias(const struct symbol_table *table, s
 	return best;
 }
 
-const char *symbol_table_alias_at(const struct symbol_table *table, uint64_t start)
+const char *symbol_table_alias_at(struct symbol_table *table, uint64_t start)
 {
 	const struct symbol_entry *best = NULL;
 	vec_each(entry, &table->entries)

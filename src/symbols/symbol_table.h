@@ -39,13 +39,14 @@ struct symbol_table {
 	uint32_t *first_entries;    /* of each symbol, and one more */
 	_Atomic(char *) *names;
 	bool demangles;
+	atomic_bool out_of_memory; /* some name stayed raw for that reason */
 };
 
 /* Both give false when memory runs out. */
 bool symbol_table_add(struct symbol_table *table, struct symbol_entry entry);
 bool symbol_table_finish(struct symbol_table *table, enum overlap_rule rule);
 /* While entries are still being added: the raw name of the best one that starts here, or "". It walks them all. */
-const char *symbol_table_alias_at(const struct symbol_table *table, uint64_t start);
+const char *symbol_table_alias_at(struct symbol_table *table, uint64_t start);
 void symbol_table_free(struct symbol_table *table);
 
 const struct symbol *symbol_table_find(const struct symbol_table *table, uint64_t address);

@@ -1,3 +1,4 @@
+#include <errno.h>
 #include <libdeflate.h>
 #include <lzma.h>
 #include <zstd.h>
@@ -5,7 +6,7 @@
 
 #include "symbols/files.h"
 
-enum outcome { UNPACKED, NEEDS_ROOM, BROKEN };
+enum outcome { UNPACKED, NEEDS_ROOM, BROKEN, NO_MEMORY };
 
 static enum outcome unpack_xz(struct span packed, uint8_t *buffer, size_t *size)
 {
@@ -14,6 +15,8 @@ static enum outcome unpack_xz(struct span packed, uint8_t *buffer, size_t *size)
 	*size = 0;
 	lzma_ret result =
 		lzma_stream_buffer_decode(&memory_limit, 0, NULL, packed.data, &taken, packed.size, buffer, size, room);
+	if (result == LZMA_MEM_ERROR)
+		return NO_MEMORY;
 	return result == LZMA_OK ? UNPACKED : result == LZMA_BUF_ERROR ? NEEDS_ROOM : BROKEN;
 }
 
@@ -22,6 +25,8 @@ static enum outcome unpack_zstd(struct span packed, uint8_t *buffer, size_t *siz
 	*size = ZSTD_decompress(buffer, *size, packed.data, packed.size);
 	if (!ZSTD_isError(*size))
 		return UNPACKED;
+	if (ZSTD_getErrorCode(*size) == ZSTD_error_memory_allocation)
+		return NO_MEMORY;
 	return ZSTD_getErrorCode(*size) == ZSTD_error_dstSize_tooSmall ? NEEDS_ROOM : BROKEN;
 }
 
@@ -29,7 +34,7 @@ static enum outcome unpack_deflate(struct span packed, bool gzip, uint8_t *buffe
 {
 	struct libdeflate_decompressor *decompressor = libdeflate_alloc_decompressor();
 	if (!decompressor)
-		return BROKEN;
+		return NO_MEMORY;
 	enum libdeflate_result result = (gzip ? libdeflate_gzip_decompress : libdeflate_zlib_decompress)(
 		decompressor, packed.data, packed.size, buffer, *size, size);
 	libdeflate_free_decompressor(decompressor);
@@ -54,22 +59,24 @@ static enum outcome try_unpack(struct span packed, uint8_t *buffer, size_t *size
 bool unpack_into(struct span packed, uint8_t *buffer, size_t size)
 {
 	size_t filled = size;
-	return try_unpack(packed, buffer, &filled) == UNPACKED && filled == size;
+	enum outcome outcome = try_unpack(packed, buffer, &filled);
+	errno = outcome == NO_MEMORY ? ENOMEM : ENOEXEC;
+	return outcome == UNPACKED && filled == size;
 }
 
 struct blob unpack(struct span packed)
 {
-	for (uint64_t room = MIN((uint64_t)packed.size * 16, MAX_UNPACKED_SIZE); room && room <= MAX_UNPACKED_SIZE;
-	     room *= 4) {
+	enum outcome outcome = NEEDS_ROOM;
+	for (uint64_t room = MIN((uint64_t)packed.size * 16, MAX_UNPACKED_SIZE);
+	     outcome == NEEDS_ROOM && room && room <= MAX_UNPACKED_SIZE; room *= 4) {
 		size_t size = (size_t)room;
 		AUTO_FREE uint8_t *buffer = malloc(size + 1);
-		enum outcome outcome = buffer ? try_unpack(packed, buffer, &size) : BROKEN;
-		if (outcome == BROKEN)
-			break;
+		outcome = buffer ? try_unpack(packed, buffer, &size) : NO_MEMORY;
 		if (outcome == UNPACKED) {
 			buffer[size] = '\0';
 			return (struct blob){ TAKE(buffer), size };
 		}
 	}
+	errno = outcome == NO_MEMORY ? ENOMEM : ENOEXEC;
 	return (struct blob){ 0 };
 }

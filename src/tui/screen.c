@@ -52,10 +52,17 @@ enum sift_status screen_check(struct sift_error *err)
 	return SIFT_OK;
 }
 
-static void die_by(int number)
+static void give_terminal_back(void)
 {
+	if (!terminal.curses)
+		return;
 	write_fully(terminal.fd, terminal.farewell.data, terminal.farewell.size);
 	tcsetattr(terminal.fd, TCSANOW, &terminal.shell_modes);
+}
+
+static void die_by(int number)
+{
+	give_terminal_back();
 	sigaction(number, &terminal.former_actions[number], NULL);
 	raise(number);
 }
@@ -171,6 +178,7 @@ enum sift_status screen_open(bool colour, struct sift_error *err)
 	}
 	fit_to_window();
 	prepare_farewell();
+	at_quick_exit(give_terminal_back);
 	cbreak();
 	noecho();
 	keypad(stdscr, true);

@@ -1,5 +1,6 @@
 /* Keeps the answers, by binary and address. libdw is not thread-safe, so each binary has a lock. */
 #include "symbols/binary.h"
+#include "symbols/debug_file.h"
 #include "types/function.h"
 
 struct binary {
@@ -138,6 +139,26 @@ static struct binary *binary_of(struct type_finder *finder, const struct object 
 	return binary;
 }
 
+struct query {
+	struct type_finder *finder;
+	struct binary *binary;
+	struct object *object;
+	uint64_t address;
+	const struct data_access *access;
+};
+
+static bool answer(void *context)
+{
+	struct query *query = context;
+	struct binary *binary = query->binary;
+	if (!binary->opened)
+		binary->obstacle = open_binary(binary, query->object, query->finder->notes);
+	binary->opened = true;
+	if (!binary->program.catalog.out_of_memory)
+		query->access = binary->obstacle ? without_type(binary->obstacle) : find_access(binary, query->address);
+	return query->access;
+}
+
 const struct data_access *type_finder_access(struct type_finder *finder, struct object *object, uint64_t address)
 {
 	if (!object || !object_to_elf_address(object, address, &address))
@@ -145,15 +166,12 @@ const struct data_access *type_finder_access(struct type_finder *finder, struct 
 	struct binary *binary = binary_of(finder, object);
 	if (!binary)
 		return NULL;
+	struct query query = { finder, binary, object, address };
 	pthread_mutex_lock(&binary->lock);
-	if (!binary->opened)
-		binary->obstacle = open_binary(binary, object, finder->notes);
-	binary->opened = true;
-	const struct data_access *access = NULL;
-	if (!binary->program.catalog.out_of_memory)
-		access = binary->obstacle ? without_type(binary->obstacle) : find_access(binary, address);
-	if (binary->program.catalog.out_of_memory)
-		access = NULL;
+	bool *failed = &binary->program.catalog.out_of_memory;
+	if (!*failed && !guard_dwarf(answer, &query))
+		*failed = true;
+	const struct data_access *access = *failed ? NULL : query.access;
 	pthread_mutex_unlock(&binary->lock);
 	return access;
 }

@@ -138,7 +138,7 @@ TEST(damaged_code_and_dwarf_are_survived)
 	struct span whole = read_bytes(library());
 	const char *damaged = write_bytes(temp_path("damaged"), whole);
 	const char *path = recording(damaged, STRINGS("key", "bit", "cast"));
-	struct image *image = image_open(library());
+	struct image *image = image_open(library(), &(struct notes)NOTES_EMPTY);
 	uint64_t seed = 5;
 	for (size_t round = 0; round < 60; round++) {
 		const struct image_section *section = image_find_section(image, names[round % COUNT_OF(names)]);

@@ -124,7 +124,7 @@ static void check_library(const char *compiler, bool use_header)
 	const char *found = tool_output(compiler, "-print-file-name=libc.so.6");
 	const char *path = textf("%.*s", (int)strcspn(found, "\n"), found);
 	char *text = (char *)tool_output("readelf", "--debug-dump=frames-interp,no-follow-links", "--wide", path);
-	struct image *image = image_open(path);
+	struct image *image = image_open(path, &(struct notes)NOTES_EMPTY);
 	assert_non_null(image);
 	struct check check = { .abi = stack_abi_of_binary(image->machine) };
 	struct unwind_section header = use_header ? section_of(image, ".eh_frame_hdr") : (struct unwind_section){ 0 };
