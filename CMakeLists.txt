@@ -32,10 +32,11 @@ set(SOURCE_WARNINGS -Wconversion -Wshadow -Wstrict-prototypes -Wmissing-prototyp
 
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
-pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET libelf libdw libdeflate libzstd liblzma libtraceevent
-  libprotobuf-c yajl)
+pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET libelf libdw libdeflate libzstd liblzma zlib
+  libtraceevent libprotobuf-c yajl)
 pkg_check_modules(CURSES REQUIRED IMPORTED_TARGET ncursesw)
 find_library(IBERTY iberty REQUIRED)
+find_library(BZIP2 bz2 REQUIRED)
 
 file(GLOB_RECURSE LIBRARY_SOURCES CONFIGURE_DEPENDS src/*.c)
 file(GLOB PROGRAM_SOURCES CONFIGURE_DEPENDS src/cli/*.c src/tui/*.c)
@@ -63,7 +64,7 @@ target_include_directories(perfsift_static PUBLIC include src)
 target_include_directories(perfsift_static SYSTEM PUBLIC ${PPROF_DIRECTORY})
 target_compile_definitions(perfsift_static PRIVATE PERFSIFT_VERSION="${PROJECT_VERSION}")
 target_compile_options(perfsift_static PRIVATE ${SOURCE_WARNINGS})
-target_link_libraries(perfsift_static PUBLIC PkgConfig::LIBRARIES ${IBERTY} ${ZYDIS} Threads::Threads m)
+target_link_libraries(perfsift_static PUBLIC PkgConfig::LIBRARIES ${IBERTY} ${BZIP2} ${ZYDIS} Threads::Threads m)
 
 # The commands are a library of their own so that the fuzzer can call them.
 list(FILTER PROGRAM_SOURCES EXCLUDE REGEX /main.c$)

@@ -5,16 +5,15 @@
 
 #include "base/io.h"
 #include "base/library.h"
-#include "file/limits.h"
 
 /* clang-format off */
 #define ARCHIVE_FUNCTIONS(X) \
-	X(archive_read_new) X(archive_read_free) X(archive_read_open) X(archive_error_string) \
-	X(archive_read_support_filter_gzip) X(archive_read_support_filter_xz) X(archive_read_support_filter_zstd) \
-	X(archive_read_support_filter_bzip2) X(archive_read_support_format_tar) X(archive_read_support_format_raw) \
-	X(archive_read_next_header) X(archive_read_data) X(archive_filter_count) X(archive_filter_bytes) \
-	X(archive_format) X(archive_entry_pathname) X(archive_entry_filetype)
+	X(archive_read_new) X(archive_read_free) X(archive_read_open) X(archive_error_string) X(archive_errno) \
+	X(archive_read_support_format_tar) X(archive_read_next_header) X(archive_read_data_block) \
+	X(archive_entry_pathname) X(archive_entry_filetype)
 /* clang-format on */
+
+enum { TAR_BLOCK = 512, TAR_MAGIC_OFFSET = 257 };
 
 struct archive_library {
 	ARCHIVE_FUNCTIONS(LIBRARY_MEMBER)
@@ -24,48 +23,54 @@ struct archive_reader {
 	struct archive_library call;
 	struct archive *archive;
 	struct stream *input;
-	/* Small, because libarchive drops the whole of a read that meets a cut. */
-	uint8_t piece[16384];
+	enum sift_status input_status;
+	struct sift_error input_error;
+	la_int64_t piece_offset; /* in its member, which may have holes */
 };
 
+/* In whole blocks, so that a member's first piece is enough to tell what it is. */
 static la_ssize_t supply(struct archive *archive, void *context, const void **buffer)
 {
 	(void)archive;
-	struct stream *input = context;
-	struct sift_error ignored;
-	if (stream_want(input, 1, &ignored) != SIFT_OK)
+	struct archive_reader *reader = context;
+	reader->input_status = stream_want(reader->input, TAR_BLOCK, &reader->input_error);
+	if (reader->input_status != SIFT_OK)
 		return -1;
-	struct span bytes = input->ready;
-	stream_take(input, bytes.size);
+	struct span bytes = reader->input->ready;
+	if (bytes.size > TAR_BLOCK)
+		bytes.size -= bytes.size % TAR_BLOCK;
+	stream_take(reader->input, bytes.size);
 	*buffer = bytes.data;
 	return (la_ssize_t)bytes.size;
 }
 
-static enum sift_status damaged(struct archive_reader *reader, struct sift_error *err)
+static enum sift_status explain(struct archive_reader *reader, struct sift_error *err)
 {
+	if (reader->input_status != SIFT_OK) {
+		*err = reader->input_error;
+		return reader->input_status;
+	}
+	TRY_ALLOC(reader->call.archive_errno(reader->archive) != ENOMEM, err);
 	const char *cause = reader->call.archive_error_string(reader->archive);
-	uint64_t offset = (uint64_t)MAX(reader->call.archive_filter_bytes(reader->archive, -1), 0);
-	return fail_at(err, SIFT_CORRUPT, offset, "cannot unpack: %s", cause ? cause : "damaged data");
+	return fail_at(err, SIFT_CORRUPT, reader->input->offset, "cannot unpack: %s", cause ? cause : "damaged data");
 }
 
 enum sift_status archive_open(struct stream *input, struct archive_reader **opened, struct sift_error *err)
 {
+	TRY(stream_want(input, TAR_BLOCK, err));
+	if (input->ready.size < TAR_BLOCK ||
+	    memcmp(input->ready.data + TAR_MAGIC_OFFSET, "ustar", strlen("ustar")) != 0)
+		return fail(err, SIFT_FOREIGN, "is not a tar file");
 	AUTO(archive_close) struct archive_reader *reader = calloc(1, sizeof *reader);
 	TRY_ALLOC(reader, err);
 	const struct archive_library *call = &reader->call;
-	TRY(library_load("libarchive.so.13", "libarchive13 if this is a compressed or a tar file",
-			 ARCHIVE_FUNCTIONS(LIBRARY_NAME), &reader->call, err));
+	TRY(library_load(ARCHIVE_LIBRARY, ARCHIVE_PACKAGE, ARCHIVE_FUNCTIONS(LIBRARY_NAME), &reader->call, err));
 	reader->input = input;
 	reader->archive = call->archive_read_new();
 	TRY_ALLOC(reader->archive, err);
-	call->archive_read_support_filter_gzip(reader->archive);
-	call->archive_read_support_filter_xz(reader->archive);
-	call->archive_read_support_filter_zstd(reader->archive);
-	call->archive_read_support_filter_bzip2(reader->archive);
 	call->archive_read_support_format_tar(reader->archive);
-	call->archive_read_support_format_raw(reader->archive);
-	if (call->archive_read_open(reader->archive, input, NULL, supply, NULL) < ARCHIVE_WARN)
-		return damaged(reader, err);
+	if (call->archive_read_open(reader->archive, reader, NULL, supply, NULL) < ARCHIVE_WARN)
+		return explain(reader, err);
 	*opened = TAKE(reader);
 	return SIFT_OK;
 }
@@ -87,10 +92,7 @@ enum sift_status archive_next(struct archive_reader *reader, const char **path, 
 		if (result == ARCHIVE_EOF)
 			break;
 		if (result < ARCHIVE_WARN || result == ARCHIVE_RETRY)
-			return damaged(reader, err);
-		if (call->archive_format(reader->archive) == ARCHIVE_FORMAT_RAW &&
-		    call->archive_filter_count(reader->archive) == 1)
-			return fail(err, SIFT_FOREIGN, "is neither compressed nor a tar file");
+			return explain(reader, err);
 		if (call->archive_entry_filetype(entry) == AE_IFREG)
 			*path = call->archive_entry_pathname(entry);
 	}
@@ -99,10 +101,11 @@ enum sift_status archive_next(struct archive_reader *reader, const char **path, 
 
 enum sift_status archive_piece(struct archive_reader *reader, struct span *piece, struct sift_error *err)
 {
-	la_ssize_t size = reader->call.archive_read_data(reader->archive, reader->piece, sizeof reader->piece);
-	if (size < 0)
-		return damaged(reader, err);
-	*piece = (struct span){ reader->piece, (size_t)size };
+	const void *data = NULL;
+	size_t size = 0;
+	if (reader->call.archive_read_data_block(reader->archive, &data, &size, &reader->piece_offset) < ARCHIVE_WARN)
+		return explain(reader, err);
+	*piece = (struct span){ data, size };
 	return SIFT_OK;
 }
 
@@ -110,12 +113,11 @@ enum sift_status archive_copy_rest(struct archive_reader *reader, struct span pi
 				   struct sift_error *err)
 {
 	for (*size = 0; piece.size;) {
-		if (expands_too_much((uint64_t)reader->call.archive_filter_bytes(reader->archive, -1), *size))
-			return fail(err, SIFT_UNSUPPORTED, EXPANSION_PROBLEM);
-		if (!write_fully(fd, piece.data, piece.size))
+		if (lseek(fd, reader->piece_offset, SEEK_SET) < 0 || !write_fully(fd, piece.data, piece.size))
 			return fail_scratch(err, "for unpacking");
-		*size += piece.size;
+		*size = (uint64_t)reader->piece_offset + piece.size;
 		TRY(archive_piece(reader, &piece, err));
 	}
-	return SIFT_OK;
+	*size = MAX(*size, (uint64_t)reader->piece_offset);
+	return ftruncate(fd, (off_t)*size) == 0 ? SIFT_OK : fail_scratch(err, "for unpacking");
 }

@@ -1,11 +1,14 @@
-/* The members of a tar file, compressed or not. A file that is only compressed is an archive of one member. */
+/* The members of a tar file. */
 #pragma once
 
 #include "file/stream.h"
 
+#define ARCHIVE_LIBRARY "libarchive.so.13"
+#define ARCHIVE_PACKAGE "the libarchive13 package"
+
 struct archive_reader;
 
-/* SIFT_FOREIGN if the stream holds neither compressed data nor a tar file. */
+/* SIFT_FOREIGN if the stream holds no tar file. */
 MUST_CHECK enum sift_status archive_open(struct stream *input, struct archive_reader **opened, struct sift_error *err);
 void archive_close(struct archive_reader **reader);
 

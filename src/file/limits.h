@@ -9,11 +9,3 @@ enum {
 	MAX_PARTS = 4096,	    /* files of one directory */
 	MAX_SECTION_SIZE = 1 << 30, /* a feature section, or the data after one record */
 };
-
-/* Real recordings shrink 5 to 100 times. */
-static inline bool expands_too_much(uint64_t packed, uint64_t unpacked)
-{
-	return unpacked > BIT(28) && unpacked / 1000 > packed;
-}
-
-#define EXPANSION_PROBLEM "compressed data expands more than 1000 times and past 256 MiB, which is the limit"

@@ -11,6 +11,7 @@ void lookahead_start(struct lookahead *ahead, const struct recording *recording)
 {
 	const struct stream *stream = &recording->reader->parts.items[0]->stream;
 	ahead->fd = recording->reader->live_fd < 0 ? stream->fd : -1;
+	ahead->watched = stream->watched;
 	ahead->big_endian = recording->big_endian;
 	ahead->offset = recording->piped ? PIPE_HEADER_SIZE : recording->data_offset;
 	ahead->end = ahead->fd < 0 ? 0 : stream->end;

@@ -9,6 +9,7 @@
 
 struct lookahead {
 	int fd; /* -1 if the recording comes through a pipe */
+	struct watched_file *watched;
 	bool big_endian;
 	uint64_t offset, end;
 	uint64_t window_start, window_size, read_size;

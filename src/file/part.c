@@ -142,8 +142,7 @@ static enum sift_status unpack(struct stream *stream, uint8_t *buffer, size_t ro
 			       struct sift_error *err)
 {
 	struct part *part = stream->context;
-	if (expands_too_much(part->packed_size, stream->offset))
-		return fail_at(err, SIFT_UNSUPPORTED, part->payload_offset, EXPANSION_PROBLEM);
+
 	ZSTD_outBuffer output = { buffer, room, 0 };
 	/* A call without input may still have output left from the one before. */
 	for (bool more = !part->undecodable; more; more = output.pos == 0 && part->payload.pos < part->payload.size) {
@@ -177,7 +176,7 @@ static enum sift_status start_payload(struct part *part, const struct record *re
 		recording_note_damage(part->recording, record, "is shorter than its compressed data");
 	part->payload = (ZSTD_inBuffer){ payload.data, payload.size, 0 };
 	part->payload_offset = record->offset;
-	part->packed_size += payload.size;
+
 	return SIFT_OK;
 }
 
@@ -185,6 +184,8 @@ static void note_early_end(const struct part *part)
 {
 	const struct stream *stream = &part->stream;
 	struct notes *notes = part->recording->notes;
+	if (stream->watched && stream->watched->overwritten)
+		return;
 	if (part->promised_end > stream->offset + stream->ready.size)
 		notes_add(notes, NOTE_DAMAGE,
 			  "%s: offset %#" PRIx64 ": the file is cut short; the last %" PRIu64

@@ -17,7 +17,7 @@ struct part {
 	ZSTD_DStream *decoder;
 	struct stream unpacked;
 	ZSTD_inBuffer payload;
-	uint64_t payload_offset, packed_size;
+	uint64_t payload_offset;
 	bool undecodable;
 };
 

@@ -33,6 +33,8 @@ enum sift_status reader_add_part(struct recording *recording, const char *path, 
 			       .stream = *stream,
 			       .promised_end = promised_end };
 	stream->chunk = NULL;
+	if (stream->watched)
+		stream->watched->may_grow = !promised_end;
 	reader->total_size += stream->end;
 	if (reader->parts.count == 1)
 		reader->turn_end = stream->offset + TURN_SIZE;
@@ -140,6 +142,8 @@ void reader_free(struct reader *reader)
 	drop_read_ahead(reader);
 	vec_each(part, &reader->parts)
 		part_close(*part);
+	decompressor_free(&reader->decompressor);
+
 	vec_each(fd, &reader->descriptors)
 		close(*fd);
 	vec_free(&reader->parts);

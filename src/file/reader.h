@@ -1,14 +1,17 @@
 /* The records of a recording in file order, from all the files that make it up. For one thread. */
 #pragma once
 
+#include "file/decompress.h"
 #include "file/part.h"
 
 struct reader {
 	struct chunk_pool chunks;
 	VEC(struct part *) parts;
 	VEC(int) descriptors;
-	uint64_t total_size; /* of all parts' records; 0 if they come through a pipe */
-	int live_fd;	     /* of a pipe whose writer may still be at work, else -1 */
+
+	struct decompressor *decompressor; /* of a main file that is compressed as a whole */
+	uint64_t total_size;		   /* of all parts' records; 0 if they come through a pipe */
+	int live_fd;			   /* of a pipe whose writer may still be at work, else -1 */
 
 	VEC(struct part *) unfinished;
 	size_t turn;

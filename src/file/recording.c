@@ -6,6 +6,7 @@
 #include <sys/stat.h>
 
 #include "base/io.h"
+#include "file/bundle.h"
 #include "file/features.h"
 #include "file/file_header.h"
 #include "file/reader.h"
@@ -21,11 +22,19 @@ static enum sift_status open_file(struct recording *recording, const char *path,
 	return fstat(*fd, status) ? fail(err, SIFT_IO, "cannot open: %m") : SIFT_OK;
 }
 
-static struct stream stream_of_file(struct recording *recording, int fd, const struct stat *status)
+static enum sift_status stream_of_file(struct recording *recording, const char *path, int fd, const struct stat *status,
+				       struct stream *stream, struct sift_error *err)
 {
 	struct chunk_pool *pool = &recording->reader->chunks;
-	return S_ISREG(status->st_mode) ? stream_of_range(pool, fd, 0, (uint64_t)status->st_size)
-					: stream_of_pipe(pool, fd);
+	if (!S_ISREG(status->st_mode)) {
+		*stream = stream_of_pipe(pool, fd);
+		return SIFT_OK;
+	}
+	*stream = stream_of_range(pool, fd, 0, (uint64_t)status->st_size);
+	stream->watched = arena_copy(&recording->arena, &(struct watched_file){ fd, path, *status, recording->notes },
+				     sizeof *stream->watched);
+	TRY_ALLOC(stream->watched, err);
+	return SIFT_OK;
 }
 
 /* The features of the file format lie at its end, so what comes through a pipe is stored first. */
@@ -61,6 +70,7 @@ static enum sift_status open_file_format(struct recording *recording, const char
 	uint64_t promised_end = finished ? recording->data_offset + recording->data_size : 0;
 	struct stream data = stream_of_range(stream->pool, stream->fd, recording->data_offset,
 					     finished ? MIN(promised_end, stream->end) : stream->end);
+	data.watched = stream->watched;
 	return reader_add_part(recording, path, &data, promised_end, err);
 }
 
@@ -90,13 +100,6 @@ static enum sift_status open_stream(struct recording *recording, const char *pat
 						   : open_file_format(recording, path, stream, err);
 }
 
-static enum sift_status add_bare_part(struct recording *recording, const char *path, int fd, uint64_t size,
-				      struct sift_error *err)
-{
-	struct stream stream = stream_of_range(&recording->reader->chunks, fd, 0, size);
-	return reader_add_part(recording, path, &stream, 0, err);
-}
-
 static enum sift_status open_wrapped(struct recording *recording, const char *path, struct stream *wrapped,
 				     struct sift_error *err)
 {
@@ -105,8 +108,10 @@ static enum sift_status open_wrapped(struct recording *recording, const char *pa
 	AUTO(stream_close) struct stream stream = stream_of_range(wrapped->pool, files.main.fd, 0, files.main.size);
 	TRY(stream_want(&stream, PIPE_HEADER_SIZE, err));
 	TRY(open_stream(recording, path, &stream, err));
-	vec_each(part, &files.parts)
-		TRY(add_bare_part(recording, part->path, part->fd, part->size, err));
+	vec_each(part, &files.parts) {
+		struct stream records = stream_of_range(wrapped->pool, part->fd, 0, part->size);
+		TRY(reader_add_part(recording, part->path, &records, 0, err));
+	}
 	return SIFT_OK;
 }
 
@@ -115,11 +120,14 @@ static enum sift_status open_main_file(struct recording *recording, const char *
 {
 	if (isatty(fd))
 		return fail(err, SIFT_FOREIGN, "is a terminal, not a recording");
-	recording->modified = status->st_mtime;
-	AUTO(stream_close) struct stream stream = stream_of_file(recording, fd, status);
+	recording->status = *status;
+	AUTO(stream_close) struct stream stream = { 0 };
+	TRY(stream_of_file(recording, path, fd, status, &stream, err));
 	TRY(stream_want(&stream, PIPE_HEADER_SIZE, err));
 	if (stream.ready.size == 0)
 		return fail(err, SIFT_FOREIGN, "is empty");
+	TRY(decompress_stream(&stream, path, recording->notes, &recording->reader->decompressor, err));
+	TRY(stream_want(&stream, PIPE_HEADER_SIZE, err));
 	return has_file_magic(stream.ready) ? open_stream(recording, path, &stream, err)
 					    : open_wrapped(recording, path, &stream, err);
 }
@@ -128,6 +136,14 @@ static void close_directory(DIR **directory)
 {
 	if (*directory)
 		closedir(*directory);
+}
+
+static enum sift_status add_thread_file(struct recording *recording, const char *path, int fd,
+					const struct stat *status, struct sift_error *err)
+{
+	struct stream stream;
+	TRY(stream_of_file(recording, path, fd, status, &stream, err));
+	return reader_add_part(recording, path, &stream, 0, err);
 }
 
 static enum sift_status add_thread_files(struct recording *recording, struct sift_error *err)
@@ -144,7 +160,7 @@ static enum sift_status add_thread_files(struct recording *recording, struct sif
 		TRY_ALLOC(path, err);
 		int fd;
 		if (open_file(recording, path, &fd, &status, err) == SIFT_OK)
-			TRY(add_bare_part(recording, path, fd, (uint64_t)status.st_size, err));
+			TRY(add_thread_file(recording, path, fd, &status, err));
 		else if (is_exhaustion(errno))
 			return fail(err, SIFT_IO, "cannot open %s: %m", path);
 		else
@@ -174,7 +190,9 @@ static enum sift_status open_path(struct recording *recording, const char *path,
 {
 	recording->path = arena_string(&recording->arena, path);
 	recording->reader = arena_new(&recording->arena, struct reader);
-	TRY_ALLOC(recording->path && recording->reader, err);
+	recording->bundle = arena_new(&recording->arena, struct bundle);
+	TRY_ALLOC(recording->path && recording->reader && recording->bundle, err);
+	recording->bundle->notes = recording->notes;
 	recording->reader->live_fd = -1;
 	int fd;
 	struct stat status;
@@ -211,6 +229,8 @@ void recording_close(struct recording *recording)
 		return;
 	if (recording->reader)
 		reader_free(recording->reader);
+	if (recording->bundle)
+		bundle_free(recording->bundle);
 	events_free(&recording->events);
 	vec_free(&recording->build_ids);
 	arena_free(&recording->arena);

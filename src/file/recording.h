@@ -4,6 +4,8 @@
  */
 #pragma once
 
+#include <sys/stat.h>
+
 #include "arch/arch.h"
 #include "base/notes.h"
 #include "file/event.h"
@@ -23,10 +25,10 @@ struct recording {
 	bool big_endian;
 	bool piped; /* in pipe format, whether or not it comes through a pipe */
 	enum recorder recorder;
-	int64_t modified;		 /* the file's time, in seconds since 1970 */
+	struct stat status;		 /* of its main file */
 	uint64_t data_offset, data_size; /* 0 in pipe format */
 	const char *kallsyms_path;	 /* the copy in a --kcore directory, or NULL */
-	const char *bundle_path;	 /* the binaries that `perf archive --all` packed with it, or NULL */
+	struct bundle *bundle;
 
 	struct events events;
 	struct feature_section features[FEATURE_BITS];

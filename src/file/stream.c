@@ -49,7 +49,9 @@ static enum sift_status read_range(struct stream *stream, uint8_t *buffer, size_
 {
 	uint64_t position = stream->offset + stream->ready.size;
 	size_t size = (size_t)MIN(room, stream->end - position);
-	return after_read(stream, TEMP_FAILURE_RETRY(pread(stream->fd, buffer, size, (off_t)position)), filled, err);
+	ssize_t count = TEMP_FAILURE_RETRY(pread(stream->fd, buffer, size, (off_t)position));
+	return after_read(stream, count < 0 || !size || file_is_intact(stream->watched, position) ? count : 0, filled,
+			  err);
 }
 
 static enum sift_status read_pipe(struct stream *stream, uint8_t *buffer, size_t room, size_t *filled,

@@ -7,6 +7,7 @@
 #pragma once
 
 #include "base/error.h"
+#include "file/watched_file.h"
 
 struct chunk {
 	struct chunk_pool *pool;
@@ -44,10 +45,11 @@ typedef enum sift_status stream_source(struct stream *stream, uint8_t *buffer, s
 struct stream {
 	struct chunk_pool *pool;
 	stream_source *source;
-	void *context;	 /* for a source of the caller's own */
-	int fd;		 /* not the stream's to close */
-	uint64_t offset; /* of the next byte to take */
-	uint64_t end;	 /* of a file's range */
+	void *context;		      /* for a source of the caller's own */
+	int fd;			      /* not the stream's to close */
+	struct watched_file *watched; /* or NULL */
+	uint64_t offset;	      /* of the next byte to take */
+	uint64_t end;		      /* of a file's range */
 
 	struct chunk *chunk;
 	struct span ready; /* read but not yet taken; it lies in `chunk` */

@@ -2,6 +2,7 @@
 
 #include "base/io.h"
 #include "file/archive.h"
+#include "file/bundle.h"
 #include "file/limits.h"
 #include "file/reader.h"
 
@@ -32,9 +33,11 @@ static enum sift_status take_member(struct recording *recording, struct archive_
 	} else if (!recording->kallsyms_path && ends_with(path, "kcore_dir/kallsyms")) {
 		TRY(store_member(recording, archive, path, piece, &companion, err));
 		recording->kallsyms_path = companion.stored_path;
-	} else if (!recording->bundle_path && ends_with(path, ".tar.bz2")) {
+	} else if (!recording->bundle->packed && ends_with(path, ".tar.bz2")) {
 		TRY(store_member(recording, archive, path, piece, &companion, err));
-		recording->bundle_path = companion.stored_path;
+		recording->bundle->packed = companion.stored_path;
+	} else {
+		return bundle_take(recording->bundle, archive, path, piece, err);
 	}
 	return SIFT_OK;
 }

@@ -1,4 +1,4 @@
-/* Gets a recording out of a compressed file or a tar file, into temporary files that the recording's reader owns. */
+/* Gets a recording out of a tar file, into temporary files that the recording's reader owns. */
 #pragma once
 
 #include "file/recording.h"

@@ -121,8 +121,10 @@ static enum sift_status look_ahead(struct trace *trace, struct lookahead *ahead,
 		union table_value *found = table_put(&trace->buffers_found, record.offset, record.part);
 		TRY_ALLOC(found, err);
 		found->number = true;
-		TRY(add_buffer(trace, &record,
-			       (struct spe_buffer){ ahead->fd, .position = record.offset + record.size }, err));
+		TRY(add_buffer(
+			trace, &record,
+			(struct spe_buffer){ ahead->fd, ahead->watched, .position = record.offset + record.size },
+			err));
 	}
 	trace->all_found = ahead->fd >= 0 && ahead->offset >= ahead->end && trace->queues.count;
 	return SIFT_OK;
@@ -151,8 +153,10 @@ static enum sift_status spool_buffer(struct trace *trace, const struct record *r
 	if (trace->spool_fd < 0 || !write_fully(trace->spool_fd, data.data, data.size))
 		return fail_scratch(err, "for the trace");
 	trace->spool_size += data.size;
-	return add_buffer(trace, record,
-			  (struct spe_buffer){ trace->spool_fd, true, .position = trace->spool_size - data.size }, err);
+	return add_buffer(
+		trace, record,
+		(struct spe_buffer){ trace->spool_fd, .spooled = true, .position = trace->spool_size - data.size },
+		err);
 }
 
 enum sift_status trace_take_tool_record(struct sequencer *sequencer, const struct record *record,

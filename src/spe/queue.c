@@ -43,6 +43,8 @@ static enum sift_status read_window(struct spe_queue *queue, struct sift_error *
 	int64_t count = read_fully_at(buffer->fd, queue->window, size, buffer->position + done);
 	if (count < 0)
 		return fail_at(err, SIFT_IO, buffer->offset + done, "cannot read the trace: %m");
+	if (!file_is_intact(buffer->watched, buffer->offset + done))
+		count = 0;
 	if (input->last)
 		spe_decoder_start_buffer(&queue->decoder);
 	*input = (struct spe_input){ .bytes = cursor_over((struct span){ queue->window, (size_t)count }, false),

@@ -3,11 +3,13 @@
 
 #include "base/error.h"
 #include "base/vec.h"
+#include "file/watched_file.h"
 #include "spe/decoder.h"
 
 struct spe_buffer {
 	int fd;
-	bool spooled; /* it lies in a temporary file, which may forget it once it is read */
+	struct watched_file *watched; /* or NULL */
+	bool spooled;		      /* it lies in a temporary file, which may forget it once it is read */
 	uint32_t size;
 	uint64_t position; /* in `fd` */
 	uint64_t offset;   /* in the recording */

@@ -56,12 +56,11 @@ struct image *open_host_vdso(const struct object *vdso, const struct build_id *i
 	return NULL;
 }
 
-static bool is_newer_than_recording(const struct stat *file, const struct recording *recording)
+static bool is_after_recording(struct timespec time, const struct recording *recording)
 {
-	struct stat recorded;
-	if (file->st_mtim.tv_sec == recording->modified && stat(recording->path, &recorded) == 0)
-		return file->st_mtim.tv_nsec > recorded.st_mtim.tv_nsec;
-	return recording->modified && file->st_mtim.tv_sec > recording->modified;
+	struct timespec end = recording->status.st_mtim;
+	return S_ISREG(recording->status.st_mode) &&
+	       (COMPARE(time.tv_sec, end.tv_sec) ?: COMPARE(time.tv_nsec, end.tv_nsec)) > 0;
 }
 
 /* A linker removes its output first, and the new file often gets the same inode number but a new generation. */
@@ -84,7 +83,7 @@ bool may_be_recorded_file(const struct object *object, const char *path)
 	AUTO_CLOSE int fd = open_regular_file(path, &file);
 	if (fd < 0)
 		return true;
-	bool newer = is_newer_than_recording(&file, store->recording);
+	bool newer = is_after_recording(file.st_mtim, store->recording);
 	bool in_place = !*store->root && identity->inode && file.st_dev == makedev(identity->major, identity->minor);
 	if (in_place && newer)
 		return false;

@@ -2,9 +2,9 @@
 
 #include "base/arena.h"
 #include "base/io.h"
+#include "base/once.h"
 #include "base/pages.h"
 #include "symbols/files.h"
-#include "symbols/once.h"
 
 enum { MAX_HEADERS = 1 << 20, MAX_NOTES_SIZE = 1 << 16, GNU_ZLIB_HEADER_SIZE = 12 };
 /* No stream of zlib or zstd can expand more, so a claim of more is damage. */

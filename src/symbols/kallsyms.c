@@ -130,7 +130,7 @@ static bool adopt_cached_kallsyms(struct object *object, const struct build_id *
 		if (adopt_kallsyms(object, read_candidate(object, "%s/[kernel.kallsyms]/%s%s", cache, hex, suffixes[i]),
 				   true))
 			return true;
-	const char *bundled = bundle_find(&object->contents->store->bundle, id, "kallsyms");
+	const char *bundled = bundle_find(object->contents->store->recording->bundle, id, "kallsyms");
 	return bundled && adopt_kallsyms(object, read_candidate(object, "%s", bundled), true);
 }
 

@@ -109,7 +109,7 @@ static void try_bundle(struct search *search)
 	if (search->found->runtime || (search->object->kind == OBJECT_KERNEL && is_host_kernel(search->store)))
 		return;
 	for (size_t i = 0; i < COUNT_OF(kinds); i++) {
-		const char *path = bundle_find(&search->object->contents->store->bundle, id, kinds[i]);
+		const char *path = bundle_find(search->store->recording->bundle, id, kinds[i]);
 		if (path)
 			consider(search, open_image_with_id(search->object, id, "%s", path));
 	}

@@ -47,7 +47,7 @@ struct object_store *object_store_new(const struct recording *recording, const s
 		return NULL;
 	store->recording = recording;
 	store->options = *options;
-	if (set_directories(store) && bundle_locate(&store->bundle, recording, options->buildid_dir))
+	if (set_directories(store) && bundle_locate(recording->bundle, recording->path, options->buildid_dir))
 		return store;
 	object_store_free(store);
 	return NULL;
@@ -60,7 +60,7 @@ void object_store_free(struct object_store *store)
 	vec_each(object, &store->objects)
 		object_contents_free((*object)->contents);
 	kernel_free(&store->kernel);
-	bundle_free(&store->bundle);
+
 	vec_free(&store->objects);
 	vec_free(&store->latest_by_path);
 	interner_free(&store->keys);

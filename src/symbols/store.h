@@ -4,10 +4,10 @@
 #include <stdarg.h>
 
 #include "base/io.h"
+#include "base/once.h"
+#include "file/bundle.h"
 #include "symbols/binary.h"
-#include "symbols/bundle.h"
 #include "symbols/files.h"
-#include "symbols/once.h"
 #include "symbols/symbol_table.h"
 
 enum { PATH_SIZE = 4096 };
@@ -91,7 +91,6 @@ struct object_store {
 	struct symbol_options options;
 	const char *root;  /* what goes before recorded paths; "" for this host */
 	const char *cache; /* the build-id cache, or NULL */
-	struct bundle bundle;
 
 	struct interner keys; /* what tells objects apart; a key's id is its object's */
 	struct interner paths;

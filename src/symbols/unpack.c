@@ -41,19 +41,14 @@ static enum outcome unpack_deflate(struct span packed, bool gzip, uint8_t *buffe
 	return result == LIBDEFLATE_SUCCESS ? UNPACKED : result == LIBDEFLATE_INSUFFICIENT_SPACE ? NEEDS_ROOM : BROKEN;
 }
 
-static bool has_magic(struct span bytes, const char *magic)
-{
-	return bytes.size >= strlen(magic) && memcmp(bytes.data, magic, strlen(magic)) == 0;
-}
-
 /* `size` is the buffer's on entry, and the data's on success. */
 static enum outcome try_unpack(struct span packed, uint8_t *buffer, size_t *size)
 {
-	if (has_magic(packed, "\3757zXZ"))
+	if (span_starts_with(packed, "\3757zXZ"))
 		return unpack_xz(packed, buffer, size);
-	if (has_magic(packed, "\x28\xb5\x2f\xfd"))
+	if (span_starts_with(packed, "\x28\xb5\x2f\xfd"))
 		return unpack_zstd(packed, buffer, size);
-	return unpack_deflate(packed, has_magic(packed, "\x1f\x8b"), buffer, size);
+	return unpack_deflate(packed, span_starts_with(packed, "\x1f\x8b"), buffer, size);
 }
 
 bool unpack_into(struct span packed, uint8_t *buffer, size_t size)

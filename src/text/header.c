@@ -24,7 +24,7 @@ static void print_missing_features(struct out *out, const struct recording *reco
 void print_header(struct out *out, const struct recording *recording, bool full)
 {
 	out_text(out, "# ========\n# captured on    : ");
-	print_local_time(out, "%a %b %e %T %Y", recording->modified);
+	print_local_time(out, "%a %b %e %T %Y", recording->status.st_mtime);
 	out_printf(out,
 		   "\n# header version : 1\n# data offset    : %" PRIu64 "\n# data size      : %" PRIu64
 		   "\n# feat offset    : %" PRIu64 "\n",

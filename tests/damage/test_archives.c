@@ -49,18 +49,33 @@ TEST(tar_files_hold_a_file_or_a_directory)
 	}
 }
 
-TEST(a_cut_archive_gives_what_it_still_holds)
+TEST(a_cut_archive_gives_all_that_its_own_tool_unpacks)
 {
-	const char *plain = builder_save(random_samples(40000), AS_FILE);
-	const char *expected = perfsift_output("script", "-F", "ip", "-i", plain);
-	for (const char *const *tool = STRINGS("gzip", "zstd"); *tool; tool++) {
-		struct span packed = read_bytes(compressed(*tool, plain));
-		packed.size /= 2;
-		struct outcome outcome =
-			run_perfsift("script", "-F", "ip", "-i", write_bytes(temp_path("cut"), packed));
-		assert_int_equal(outcome.status, 3);
-		assert_in_range(count_occurrences(outcome.out, "\n"), 16000, 21000);
-		assert_memory_equal(outcome.out, expected, outcome.out_size);
+	const char *plain = builder_save(random_samples(40000), AS_FILE), *tar = temp_path("whole.tar");
+	tool_output("tar", "cf", tar, "-C", "/", plain + 1);
+	for (const char *const *tool = STRINGS("gzip", "xz", "zstd", "bzip2"); *tool; tool++) {
+		for (const char *const *whole = STRINGS(plain, tar); *whole; whole++) {
+			struct span packed = read_bytes(compressed(*tool, *whole));
+			packed.size = packed.size * 3 / 4;
+			const char *cut = write_bytes(temp_path("cut"), packed), *saved = temp_path("saved");
+			run_command((struct command){ .argv = STRINGS(*tool, "-dc"), .input = cut, .output = saved });
+			const char *expected = run_perfsift("script", "-F", "ip", "-i", saved).out;
+			struct outcome outcome = run_perfsift("script", "-F", "ip", "-i", cut);
+			assert_int_equal(outcome.status, 3);
+			assert_contains(outcome.err, "the compressed data is cut short");
+			assert_in_range(count_occurrences(expected, "\n"), 16000, 31000);
+			assert_true(starts_with(outcome.out, expected));
+		}
+	}
+}
+
+TEST(members_that_were_joined_are_one_file)
+{
+	const char *plain = builder_save(random_samples(300), AS_FILE), *joined = temp_path("joined");
+	for (const char *const *tool = STRINGS("gzip", "xz", "zstd", "bzip2"); *tool; tool++) {
+		tool_output("sh", "-c", "{ head -c 999 $1 | $0; tail -c +1000 $1 | $0; head -c 8 /dev/zero; } >$2",
+			    *tool, plain, joined);
+		assert_text(perfsift_output("script", "-i", joined), perfsift_output("script", "-i", plain));
 	}
 }
 
@@ -96,7 +111,7 @@ TEST(an_archive_of_something_else_is_refused)
 	assert_contains(outcome.err, "not a perf.data recording");
 }
 
-TEST(data_that_expands_without_end_is_refused)
+TEST(sound_data_is_read_however_well_it_compresses)
 {
 	/* Records of a type that is stepped over, each of 32 KiB that compress to almost nothing. */
 	static uint8_t block[1 << 22];
@@ -107,15 +122,15 @@ TEST(data_that_expands_without_end_is_refused)
 	assert_false(ZSTD_isError(size));
 
 	struct builder *b = random_samples(1);
-	for (int i = 0; i < 1000; i++) {
+	for (int i = 0; i < 100; i++) {
 		struct packer *body = begin_record(b, RECORD_COMPRESSED2, 0);
 		pack_u64(body, size);
 		pack_bytes(body, (struct span){ packed, size });
 		end_record(b, 0, 0);
 	}
-	struct outcome outcome = run_perfsift("script", "-i", builder_save(b, AS_FILE));
-	assert_int_equal(outcome.status, 1);
-	assert_contains(outcome.err, "which is the limit");
+	assert_true(sizeof block / size > 2000);
+	build_sample(b, 0, .pid = 7, .ip = 0xabcd);
+	assert_contains(perfsift_output("script", "-i", builder_save(b, AS_FILE)), "abcd");
 }
 
 int main(void)
@@ -123,10 +138,11 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(compressed_files_open_by_name_and_from_a_pipe),
 		cmocka_unit_test(tar_files_hold_a_file_or_a_directory),
-		cmocka_unit_test(a_cut_archive_gives_what_it_still_holds),
+		cmocka_unit_test(a_cut_archive_gives_all_that_its_own_tool_unpacks),
+		cmocka_unit_test(members_that_were_joined_are_one_file),
 		cmocka_unit_test(a_bundle_of_binaries_gives_symbols),
 		cmocka_unit_test(an_archive_of_something_else_is_refused),
-		cmocka_unit_test(data_that_expands_without_end_is_refused),
+		cmocka_unit_test(sound_data_is_read_however_well_it_compresses),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -140,26 +140,46 @@ TEST(a_wrong_size_costs_only_its_own_record)
 	}
 }
 
-static bool shrink_file(void *path, const struct sift_sample *sample)
+struct meddler {
+	const char *path;
+	struct span replacement;
+	uint32_t old_samples, new_samples;
+};
+
+static bool meddle(void *context, const struct sift_sample *sample)
 {
-	(void)sample;
-	return truncate(path, 1000) == 0;
+	struct meddler *meddler = context;
+	if (!meddler->old_samples)
+		write_bytes(meddler->path, meddler->replacement);
+	*(sample->frame->ip == FIRST_IP ? &meddler->old_samples : &meddler->new_samples) += 1;
+	return true;
 }
 
-TEST(a_file_that_shrinks_while_it_is_read_is_only_short)
+static const char *many_samples_at(uint64_t ip, uint32_t count)
 {
 	struct builder *b = numbered_samples(0);
-	for (uint32_t i = 0; i < 20000; i++) {
-		build_sample(b, 0, .pid = 7, .ip = FIRST_IP);
+	for (uint32_t i = 0; i < count; i++) {
+		build_sample(b, 0, .pid = 7, .ip = ip);
 		if (i % 100 == 0)
 			build_round(b);
 	}
-	const char *path = builder_save(b, AS_FILE);
-	struct sift_recording *recording;
-	assert_ok(sift_open(path, NULL, &recording, &err));
-	assert_ok(sift_read(recording, shrink_file, (void *)path, &err));
-	assert_contains(sift_warning(recording, 0), "cut short");
-	sift_close(recording);
+	return builder_save(b, AS_FILE);
+}
+
+TEST(a_file_that_is_overwritten_while_it_is_read_ends_there)
+{
+	for (uint32_t count = 0; count <= 40000; count += 20000) {
+		struct meddler meddler = { many_samples_at(FIRST_IP, 20000),
+					   read_bytes(many_samples_at(0xbbbb, count)) };
+		tool_output("touch", "-d", "1 minute ago", meddler.path);
+		struct sift_recording *recording;
+		assert_ok(sift_open(meddler.path, NULL, &recording, &err));
+		assert_ok(sift_read(recording, meddle, &meddler, &err));
+		assert_int_equal(meddler.new_samples, 0);
+		assert_true(sift_damaged(recording));
+		assert_contains(sift_warning(recording, 0), "changed while it was being read");
+		sift_close(recording);
+	}
 }
 
 TEST(a_full_disk_fails_and_a_closed_pipe_is_quiet)
@@ -185,7 +205,7 @@ int main(void)
 		cmocka_unit_test(bad_features_cost_no_sample),
 		cmocka_unit_test(reading_goes_on_after_overwritten_records),
 		cmocka_unit_test(a_wrong_size_costs_only_its_own_record),
-		cmocka_unit_test(a_file_that_shrinks_while_it_is_read_is_only_short),
+		cmocka_unit_test(a_file_that_is_overwritten_while_it_is_read_ends_there),
 		cmocka_unit_test(a_full_disk_fails_and_a_closed_pipe_is_quiet),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
