@@ -32,9 +32,12 @@ void describe_symbol(struct out *text, const struct key_input *input)
 	out_name(text, frame->name, 0);
 	print_inlined_mark(text, frame);
 	out_char(text, '\0');
+	if (input->settings->by_name) {
+		print_lasting_identity(text, frame->object, frame->symbol);
+		return;
+	}
 	out_text(text, frame->object->short_name);
-	if (!input->settings->by_name)
-		out_hex_zeros(text, frame->symbol->start, 16);
+	out_hex_zeros(text, frame->symbol->start, 16);
 }
 
 void describe_source_line(struct out *text, const struct key_input *input)

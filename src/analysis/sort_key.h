@@ -39,7 +39,7 @@ struct key_settings {
 	bool nanoseconds;
 	bool verbose;
 	bool unknown_as_one; /* code without a symbol is not told apart by its address */
-	bool by_name;	     /* functions of one name and binary are one, wherever a build put them */
+	bool by_name;	     /* a function is the same wherever a build put it */
 	/* Appends the payload of a tracepoint's sample as text, on any thread. May be NULL. */
 	void (*print_payload)(void *context, const struct visit *visit, struct out *text);
 	void *payload_context;

@@ -43,7 +43,7 @@ static void describe_site(struct out *text, const struct stack_entry *entry, con
 	print_inlined_mark(text, frame);
 	out_char(text, '\0');
 	if (frame->symbol && options->keys.by_name) {
-		out_text(text, frame->object->short_name);
+		print_lasting_identity(text, frame->object, frame->symbol);
 		return;
 	}
 	out_hex_zeros(text, !frame->symbol ? entry->ip : by_address ? frame->address : frame->symbol->start, 16);

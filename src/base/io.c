@@ -30,6 +30,17 @@ bool write_fully(int fd, const void *data, size_t size)
 	return true;
 }
 
+bool make_folders(const char *path)
+{
+	AUTO_FREE char *copy = strdup(path);
+	for (char *slash = copy; slash && (slash = strchr(slash + 1, '/')); *slash = '/') {
+		*slash = '\0';
+		if (mkdir(copy, 0700) != 0 && errno != EEXIST)
+			return false;
+	}
+	return copy;
+}
+
 void raise_open_file_limit(void)
 {
 	struct rlimit descriptors;

@@ -1,6 +1,7 @@
 /* Whole reads and writes on descriptors, and temporary files. On failure errno says why. */
 #pragma once
 
+#include <dirent.h>
 #include <errno.h>
 #include <sys/stat.h>
 
@@ -11,6 +12,8 @@
 int64_t read_fully_at(int fd, void *buffer, size_t size, uint64_t offset);
 bool write_fully(int fd, const void *data, size_t size);
 
+/* Makes each folder that a slash in `path` ends, for this user alone. */
+bool make_folders(const char *path);
 /* To the hard limit. For the program, not for the library; a command that is to be recorded must be forked first. */
 void raise_open_file_limit(void);
 
@@ -21,6 +24,12 @@ MUST_CHECK enum sift_status open_named_scratch_file(struct arena *arena, int *fd
 						    struct sift_error *err);
 /* The error for one that could not be made or written. `purpose` follows the words "a temporary file". */
 enum sift_status fail_scratch(struct sift_error *err, const char *purpose);
+
+static inline void close_directory(DIR **directory)
+{
+	if (*directory)
+		closedir(*directory);
+}
 
 /* Whether an errno means only that a path leads to no file of the wanted kind. */
 static inline bool is_absence(int cause)

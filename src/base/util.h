@@ -7,6 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
+#include <time.h>
 #include <unistd.h>
 
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
@@ -100,6 +101,11 @@ static inline bool ends_with(const char *text, const char *suffix)
 static inline bool same_text(const char *a, const char *b)
 {
 	return strcmp(a, b) == 0;
+}
+
+static inline uint64_t nanoseconds(struct timespec time)
+{
+	return (uint64_t)time.tv_sec * NS_PER_SECOND + (uint64_t)time.tv_nsec;
 }
 
 /* Spreads an integer over all 64 bits; use the high or the low ones. */

@@ -37,10 +37,9 @@ static enum sift_status print_kernel_build_id(struct out *out, struct sift_error
 
 static enum sift_status print_kernel_maps(struct out *out, struct sift_error *err)
 {
-	AUTO(arena_free) struct arena names = { 0 };
-	AUTO_VEC kernel_parts parts = { 0 };
-	TRY(list_running_kernel("", &names, &parts, err));
-	vec_each(part, &parts) {
+	AUTO(running_kernel_free) struct running_kernel kernel = { 0 };
+	TRY(running_kernel_read(&kernel, "", err));
+	vec_each(part, &kernel.parts) {
 		print_build_id(out, &part->build_id, 0);
 		out_printf(out, " %16" PRIx64 " %16" PRIx64 " ", part->start, part->end);
 		out_name(out, part->name, 0);

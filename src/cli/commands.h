@@ -7,4 +7,4 @@ typedef enum sift_status command_function(struct run *run, int argc, char **argv
 
 command_function command_report, command_mem, command_script, command_evlist, command_buildid_list;
 command_function command_annotate, command_c2c, command_diff, command_export;
-command_function command_record;
+command_function command_record, command_archive, command_buildid_cache;

@@ -1,8 +1,6 @@
-#include <sys/stat.h>
 
-#include "base/io.h"
 #include "cli/commands.h"
-#include "cli/whole_file.h"
+#include "cli/output_file.h"
 #include "export/formats.h"
 #include "export/html/page.h"
 #include "export/sample_table.h"
@@ -21,7 +19,7 @@ struct request {
 	const char *format_name, *output, *event;
 	const char *baseline; /* it becomes the last of the inputs */
 	enum choice inlines;
-	bool event_found;
+	bool with_arguments, event_found;
 	struct whole_file file;
 };
 
@@ -42,6 +40,7 @@ static enum sift_status start_input(struct request *request, size_t index, struc
 	run_close_input(run);
 	run->input = run->inputs.items[index];
 	TRY(run_open(run, err));
+	whole_file_share_like(&request->file, &run->recording->status);
 	TRY(run_start_session(run, err));
 	vec_each(event, &run->recording->events.list)
 		request->event_found |= request->event && same_text((*event)->name, request->event);
@@ -82,7 +81,7 @@ static enum sift_status export_census(struct request *request, struct sift_error
 static enum sift_status export_page(struct request *request, struct sift_error *err)
 {
 	struct run *run = request->run;
-	AUTO(page_free) struct page page = { { census_options_of(request) } };
+	AUTO(page_free) struct page page = { { census_options_of(request) }, request->with_arguments };
 	for (size_t i = 0; i < run->inputs.count; i++) {
 		TRY(start_input(request, i, err));
 		TRY(page_add(&page, run->recording, run->session, request->baseline && i + 1 == run->inputs.count,
@@ -181,6 +180,8 @@ static enum sift_status parse_export_flags(struct request *request, int argc, ch
 		{ FLAG_GROUP, .target = run->input_flags },
 		{ FLAG_TEXT, 0, "baseline", &request->baseline, "FILE",
 		  "for html: show what has changed since this recording" },
+		{ FLAG_SWITCH, 0, "with-arguments", &request->with_arguments, NULL,
+		  "for html: show the recorded command line, which may hold secrets" },
 		{ FLAG_TEXT, 'e', "event", &request->event, "NAME", "only this event" },
 		{ FLAG_GROUP, .target = run->filter_flags },
 		{ FLAG_NUMBER, 0, "max-stack", &run->options.max_stack, "N", "keep the innermost N frames (127)" },
@@ -192,40 +193,23 @@ static enum sift_status parse_export_flags(struct request *request, int argc, ch
 			   argc, argv, &run->out, err);
 }
 
-static enum sift_status check_output(const struct request *request, struct sift_error *err)
-{
-	struct stat output, input;
-	if (same_text(request->output, "-") && request->format->binary && isatty(STDOUT_FILENO))
-		return fail(err, SIFT_INVALID, "%s is not for a terminal; give -o FILE", request->format->name);
-	if (same_text(request->output, "-") || stat(request->output, &output) != 0)
-		return SIFT_OK;
-	vec_each(path, &request->run->inputs)
-		if (stat(*path ? *path : "perf.data", &input) == 0 && is_same_file(&input, &output))
-			return fail(err, SIFT_INVALID, "%s is an input, so it cannot be the output", request->output);
-	return SIFT_OK;
-}
-
 enum sift_status command_export(struct run *run, int argc, char **argv, struct sift_error *err)
 {
 	struct request request = { run, .output = "-" };
 	TRY(parse_export_flags(&request, argc, argv, err));
 	TRY(choose_format(&request, err));
 	TRY_ALLOC(run->inputs.count || vec_append(&run->inputs, NULL), err);
-	if (request.baseline && request.format->run != export_page)
-		return fail(err, SIFT_INVALID, "--baseline is for --format html");
+	if ((request.baseline || request.with_arguments) && request.format->run != export_page)
+		return fail(err, SIFT_INVALID, "%s is for --format html",
+			    request.baseline ? "--baseline" : "--with-arguments");
 	TRY_ALLOC(!request.baseline || vec_append(&run->inputs, request.baseline), err);
-	TRY(check_output(&request, err));
+
 	run->options.keep_exited = true;
 	run->options.exact_call_sites = true;
 
-	enum sift_status status = whole_file_open(&request.file, request.output, err);
+	enum sift_status status = open_output(run, request.output, request.format->binary ? request.format->name : NULL,
+					      &request.file, err);
 	if (status == SIFT_OK)
 		status = request.format->run(&request, err);
-	if (status == SIFT_OK)
-		status = run_check(run, err);
-	/* A failed write is told best by the file, which knows its name. */
-	if (status == SIFT_OK || request.file.out.failure)
-		status = whole_file_commit(&request.file, err);
-	whole_file_close(&request.file);
-	return status;
+	return end_output(run, &request.file, status, err);
 }

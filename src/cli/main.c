@@ -23,6 +23,8 @@ static const struct command commands[] = {
 	{ "export", command_export, "the samples in another tool's format" },
 	{ "evlist", command_evlist, "the events in a recording" },
 	{ "buildid-list", command_buildid_list, "the binaries in a recording, with their build ids" },
+	{ "buildid-cache", command_buildid_cache, "add, list and remove the binaries that recordings are read with" },
+	{ "archive", command_archive, "a recording and its binaries as one file, for another machine" },
 };
 
 static void print_usage(struct out *out)
@@ -30,7 +32,7 @@ static void print_usage(struct out *out)
 	out_text(out, "Usage: perfsift [--buildid-dir DIR] COMMAND [FLAGS]\n\n"
 		      "Reads Linux perf.data recordings, with perf's flags and perf's text.\n\nCommands:\n");
 	for (size_t i = 0; i < COUNT_OF(commands); i++)
-		out_printf(out, "  %-14s%s\n", commands[i].name, commands[i].summary);
+		out_printf(out, "  %-15s%s\n", commands[i].name, commands[i].summary);
 	out_text(out, "\nExamples:\n"
 		      "  perfsift report --stdio                  the hottest functions in ./perf.data\n"
 		      "  perfsift script -i a.data --symfs root/  another machine's samples, with its binaries\n"
@@ -42,9 +44,9 @@ static void print_usage(struct out *out)
 static enum sift_status refuse_command(const char *name, struct sift_error *err)
 {
 	static const char *const perf_commands[] = {
-		"archive", "bench",  "buildid-cache", "check", "config", "daemon",    "data", "ftrace",
-		"inject",  "iostat", "kallsyms",      "kmem",  "kvm",	 "kwork",     "list", "lock",
-		"mem",	   "probe",  "sched",	      "stat",  "test",	 "timechart", "top",  "trace",
+		"bench",    "check", "config", "daemon",    "data", "ftrace", "inject", "iostat",
+		"kallsyms", "kmem",  "kvm",    "kwork",	    "list", "lock",   "mem",	"probe",
+		"sched",    "stat",  "test",   "timechart", "top",  "trace",
 	};
 	for (size_t i = 0; i < COUNT_OF(perf_commands); i++)
 		if (same_text(name, perf_commands[i]))

@@ -11,7 +11,7 @@ void progress_update(struct progress *progress, uint64_t done, uint64_t total)
 	static const char filled[BAR_WIDTH + 1] = "########################################";
 	struct timespec time;
 	clock_gettime(CLOCK_MONOTONIC_COARSE, &time);
-	uint64_t now = (uint64_t)time.tv_sec * NS_PER_SECOND + (uint64_t)time.tv_nsec;
+	uint64_t now = nanoseconds(time);
 	if (!progress->next_drawing)
 		progress->next_drawing = now + NS_PER_SECOND / 2;
 	if (now < progress->next_drawing)

@@ -1,9 +1,11 @@
+#include <ctype.h>
 #include <inttypes.h>
 #include <sys/stat.h>
 
 #include "base/io.h"
 #include "cli/commands.h"
 #include "record/recorder.h"
+#include "symbols/build_id_cache.h"
 
 enum { MOST_COMPRESSION = 22 };
 
@@ -32,6 +34,18 @@ static enum sift_status take_compression(void *target, const char *argument, str
 	if (argument && (!parse_whole_number(argument, 10, &level) || level > MOST_COMPRESSION))
 		return fail(err, SIFT_INVALID, "-z wants a level up to %d, not '%s'", MOST_COMPRESSION, argument);
 	*(uint32_t *)target = (uint32_t)level;
+	return SIFT_OK;
+}
+
+static enum sift_status take_cache_limit(void *target, const char *argument, struct sift_error *err)
+{
+	static const char units[] = "BKMGT";
+	char *end;
+	uint64_t number = strtoull(argument, &end, 10);
+	const char *unit = *end && !end[1] ? strchr(units, toupper((uint8_t)*end)) : NULL;
+	if (!isdigit((uint8_t)*argument) || !unit ||
+	    __builtin_mul_overflow(number, BIT(10 * (unit - units)), (uint64_t *)target))
+		return fail(err, SIFT_INVALID, "--max-cache wants a size such as 500M or 20G, not '%s'", argument);
 	return SIFT_OK;
 }
 
@@ -89,12 +103,18 @@ static enum sift_status parse_record_flags(struct run *run, int argc, char **arg
 		{ FLAG_TEXT, 'm', "mmap-pages", &options->mmap_pages, "SIZE[,AUX]",
 		  "each CPU's buffers, in pages or with K, M or G" },
 		{ FLAG_SWITCH, 'B', "no-buildid", &options->no_build_ids, NULL, "leave out build ids" },
-		{ FLAG_SWITCH, 'N', "no-buildid-cache", NULL, NULL, "accepted; binaries are never copied to ~/.debug" },
+		{ FLAG_SWITCH, 'N', "no-buildid-cache", &options->no_cache, NULL,
+		  "copy no binaries to the build-id cache" },
+		{ FLAG_SWITCH, 0, "buildid-all", &options->all_build_ids, NULL,
+		  "also copy those of processes without samples" },
+		{ FLAG_CALL, 0, "max-cache", &options->cache_limit, "SIZE",
+		  "the most that recordings keep in the cache (default 4G)", take_cache_limit },
 		{ FLAG_SWITCH, 'q', "quiet", quiet, NULL, "print only warnings and errors" },
 		{ 0 },
 	};
 	const struct syntax syntax = { "record [FLAGS] [--] [COMMAND...]", examples, flags, &command, true };
 	TRY(parse_flags(&syntax, argc, argv, &run->out, err));
+	options->cache_directory = run->options.symbols.buildid_dir;
 	options->command = command.words;
 	options->command_line = argv;
 	options->call_graph = options->call_graph ?: stacks ? "fp" : NULL;
@@ -132,7 +152,7 @@ static void options_free(struct record_options *options)
 
 enum sift_status command_record(struct run *run, int argc, char **argv, struct sift_error *err)
 {
-	AUTO(options_free) struct record_options options = { 0 };
+	AUTO(options_free) struct record_options options = { .cache_limit = DEFAULT_CACHE_LIMIT };
 	bool quiet = false;
 	TRY(parse_record_flags(run, argc, argv, &options, &quiet, err));
 	AUTO(out_free) struct out messages = out_to_fd(STDERR_FILENO);

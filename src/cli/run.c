@@ -31,6 +31,16 @@ static enum sift_status add_input(void *target, const char *path, struct sift_er
 	return SIFT_OK;
 }
 
+static enum sift_status use_debuginfod(void *target, const char *urls, struct sift_error *err)
+{
+	struct run *run = target;
+	debuginfod_free(TAKE(run->debuginfod));
+	TRY(debuginfod_new(urls, &run->notes, &run->debuginfod, err));
+	run->options.symbols.download = debuginfod_download;
+	run->options.symbols.download_context = run->debuginfod;
+	return SIFT_OK;
+}
+
 void run_init(struct run *run)
 {
 	*run = (struct run){ .out = out_to_fd(STDOUT_FILENO), .notes = NOTES_EMPTY };
@@ -42,12 +52,15 @@ void run_init(struct run *run)
 	SET_TABLE(run->reading_flags,
 		  { FLAG_SWITCH, 'f', "force", NULL, NULL, "accepted for perf's sake; files of any owner are read" },
 		  { FLAG_NUMBER, 0, "jobs", &run->options.jobs, "N", "threads to use (default: one per core)" });
-	SET_TABLE(run->symbol_flags,
+	SET_TABLE(run->place_flags,
 		  { FLAG_TEXT, 0, "symfs", &symbols->symfs, "DIR", "look for binaries under this directory" },
 		  { FLAG_TEXT, 0, "kallsyms", &symbols->kallsyms, "FILE", "the recorded machine's /proc/kallsyms" },
 		  { FLAG_TEXT, 'k', "vmlinux", &symbols->vmlinux, "FILE", "the recorded kernel's image" },
 		  { FLAG_TEXT, 0, "buildid-dir", &symbols->buildid_dir, "DIR",
 		    "the build-id cache (default ~/.debug), or a `perf archive` file" },
+		  { FLAG_CALL_MAYBE, 0, "debuginfod", run, "URLS",
+		    "ask these servers, or those in DEBUGINFOD_URLS, for what is missing", use_debuginfod });
+	SET_TABLE(run->symbol_flags, { FLAG_GROUP, .target = run->place_flags },
 		  { FLAG_INVERSE, 0, "demangle", &symbols->keep_mangled, NULL,
 		    "demangle names (default; --no-demangle keeps them raw)" },
 		  { FLAG_SWITCH, 0, "demangle-kernel", &symbols->demangle_kernel, NULL,
@@ -87,6 +100,7 @@ void run_free(struct run *run)
 	}
 	vec_free(&run->further);
 	vec_free(&run->inputs);
+	debuginfod_free(run->debuginfod);
 	notes_free(&run->notes);
 	out_free(&run->out);
 }

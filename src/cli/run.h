@@ -1,6 +1,7 @@
 /* What the commands share: standard output, the common flags, the recording and its session. main() ends it all. */
 #pragma once
 
+#include "cli/debuginfod.h"
 #include "cli/flags.h"
 #include "cli/progress.h"
 #include "session/session.h"
@@ -14,7 +15,8 @@ struct run {
 	struct out out; /* standard output */
 	struct notes notes;
 	struct progress progress;
-	int exit_status; /* if all went well; `record` passes on its command's */
+	struct debuginfod *debuginfod; /* NULL unless the network may be used */
+	int exit_status;	       /* if all went well; `record` passes on its command's */
 
 	VEC(const char *) inputs; /* every -i, for the commands that merge them */
 	const char *input;	  /* the one to open; at first the last of them */
@@ -26,7 +28,8 @@ struct run {
 	/* Tables for FLAG_GROUP rows. */
 	struct flag input_flags[3];   /* -i, and reading_flags */
 	struct flag reading_flags[3]; /* -f, --jobs */
-	struct flag symbol_flags[9];  /* --symfs, --kallsyms, --vmlinux, --buildid-dir, --demangle */
+	struct flag place_flags[6];   /* --symfs, --kallsyms, --vmlinux, --buildid-dir, --debuginfod */
+	struct flag symbol_flags[6];  /* place_flags, --demangle, --inline */
 	struct flag filter_flags[8];  /* --comms, --dsos, --symbols, --pid, --tid, --cpu, --time */
 	struct flag trace_flags[3];   /* --itrace, --no-itrace */
 };

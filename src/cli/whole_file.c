@@ -54,7 +54,7 @@ static mode_t usual_permissions(void)
 	return 0666 & ~mask;
 }
 
-static int open_draft(const char *target, mode_t permissions)
+static int open_draft(const char *target)
 {
 	const char *slash = strrchr(target, '/');
 	int folder = slash ? (int)(slash - target + 1) : 0;
@@ -67,9 +67,7 @@ static int open_draft(const char *target, mode_t permissions)
 	int fd = mkostemp(draft_path, O_CLOEXEC);
 	draft_exists = fd >= 0;
 	pthread_sigmask(SIG_SETMASK, &before, NULL);
-	/* Some file systems have no permissions. */
-	if (fd >= 0)
-		(void)fchmod(fd, permissions);
+
 	return fd;
 }
 
@@ -90,7 +88,8 @@ static int open_destination(struct whole_file *file, const char *path)
 	if (exists && access(path, W_OK) != 0)
 		return -1;
 	file->target = exists ? realpath(path, NULL) : strdup(path);
-	return file->target ? open_draft(file->target, exists ? status.st_mode & 0777 : usual_permissions()) : -1;
+	file->mode = exists ? status.st_mode & 0777 : usual_permissions();
+	return file->target ? open_draft(file->target) : -1;
 }
 
 static enum sift_status cannot_write(const char *path, struct sift_error *err)
@@ -108,12 +107,24 @@ enum sift_status whole_file_open(struct whole_file *file, const char *path, stru
 	return SIFT_OK;
 }
 
+void whole_file_share_like(struct whole_file *file, const struct stat *source)
+{
+	struct stat own;
+	mode_t shared = S_ISREG(source->st_mode) ? source->st_mode : 0;
+	if (!(shared & S_IROTH) && (fstat(file->out.fd, &own) != 0 || own.st_gid != source->st_gid))
+		shared = 0;
+	file->mode &= shared | S_IRWXU;
+}
+
 enum sift_status whole_file_commit(struct whole_file *file, struct sift_error *err)
 {
 	if (out_flush(&file->out, err) != SIFT_OK) {
 		errno = file->out.failure;
 		return cannot_write(file->path, err);
 	}
+	/* Some file systems have no permissions. */
+	if (file->target)
+		(void)fchmod(file->out.fd, file->mode);
 	/* A network file system may tell of a full disk only now. */
 	const char *path = TAKE(file->path);
 	if (close(file->out.fd) != 0 || (file->target && rename(draft_path, file->target) != 0))

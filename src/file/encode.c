@@ -62,6 +62,18 @@ void pack_comm(struct packer *packer, const struct comm_record *comm, uint16_t m
 	pack_record_end(packer, start);
 }
 
+void pack_ksymbol(struct packer *packer, const struct ksymbol_record *ksymbol, const struct trailer *stamp)
+{
+	size_t start = pack_record_begin(packer, RECORD_KSYMBOL, 0);
+	pack_u64(packer, ksymbol->address);
+	pack_u32(packer, ksymbol->length);
+	pack_u16(packer, ksymbol->kind);
+	pack_u16(packer, ksymbol->flags);
+	pack_string(packer, ksymbol->name);
+	pack_trailer(packer, stamp);
+	pack_record_end(packer, start);
+}
+
 void pack_build_id(struct packer *packer, const struct build_id_record *build_id)
 {
 	size_t start = pack_record_begin(packer, RECORD_BUILD_ID, (uint16_t)(build_id->mode | MISC_BUILD_ID_SIZE));

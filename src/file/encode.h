@@ -20,6 +20,7 @@ void pack_trailer(struct packer *packer, const struct trailer *stamp);
 /* MMAP2. `misc` holds the mode. */
 void pack_mmap(struct packer *packer, const struct mmap_record *mmap, uint16_t misc, const struct trailer *stamp);
 void pack_comm(struct packer *packer, const struct comm_record *comm, uint16_t misc, const struct trailer *stamp);
+void pack_ksymbol(struct packer *packer, const struct ksymbol_record *ksymbol, const struct trailer *stamp);
 /* Feature 2 is a series of these records too. */
 void pack_build_id(struct packer *packer, const struct build_id_record *build_id);
 /* The AUXTRACE record; the caller appends the piece's bytes. */

@@ -1,6 +1,5 @@
 #include "file/recording.h"
 
-#include <dirent.h>
 #include <fcntl.h>
 #include <inttypes.h>
 #include <sys/stat.h>
@@ -130,12 +129,6 @@ static enum sift_status open_main_file(struct recording *recording, const char *
 	TRY(stream_want(&stream, PIPE_HEADER_SIZE, err));
 	return has_file_magic(stream.ready) ? open_stream(recording, path, &stream, err)
 					    : open_wrapped(recording, path, &stream, err);
-}
-
-static void close_directory(DIR **directory)
-{
-	if (*directory)
-		closedir(*directory);
 }
 
 static enum sift_status add_thread_file(struct recording *recording, const char *path, int fd,

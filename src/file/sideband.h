@@ -59,6 +59,9 @@ struct deferred_chain_record {
 	struct words chain;
 };
 
+/* The flags of an AUX record. */
+enum { AUX_TRUNCATED = 1, AUX_PARTIAL = 4, AUX_COLLISION = 8 };
+
 /* Where a piece of AUX data came from. `tid` and `cpu` are -1 for "any". */
 struct aux_piece {
 	uint64_t size, offset, reference;

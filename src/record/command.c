@@ -48,10 +48,13 @@ void command_observe(struct launched *command, pid_t pid, int wait_status)
 	command->status = WIFSIGNALED(wait_status) ? SIGNALLED + WTERMSIG(wait_status) : WEXITSTATUS(wait_status);
 }
 
-enum sift_status command_check(const struct launched *command, struct sift_error *err)
+enum sift_status command_check(const struct launched *command, bool *running, struct sift_error *err)
 {
 	int cause;
-	if (!command->name || recv(command->channel, &cause, sizeof cause, MSG_DONTWAIT) != sizeof cause)
+	/* A successful exec closes the channel. */
+	ssize_t size = command->name ? recv(command->channel, &cause, sizeof cause, MSG_DONTWAIT) : 0;
+	*running = size == 0;
+	if (size != sizeof cause)
 		return SIFT_OK;
 	errno = cause;
 	return fail(err, SIFT_IO, "cannot run %s: %m", command->name);

@@ -19,7 +19,7 @@ MUST_CHECK enum sift_status command_prepare(struct launched *command, char *cons
 void command_release(const struct launched *command);
 /* Takes note of what waitpid() said about any task. */
 void command_observe(struct launched *command, pid_t pid, int wait_status);
-/* Fails if the command could not be run. */
-MUST_CHECK enum sift_status command_check(const struct launched *command, struct sift_error *err);
+/* Fails if the command could not be run. `running` stays false while that is not yet known. */
+MUST_CHECK enum sift_status command_check(const struct launched *command, bool *running, struct sift_error *err);
 /* Terminates it if it has not ended. */
 void command_free(struct launched *command);

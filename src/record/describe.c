@@ -192,11 +192,6 @@ static void describe_pmus(struct host *host, struct writer *writer)
 	describe_kinds_of_core(host, pmus, writer);
 }
 
-static uint64_t nanoseconds(struct timespec time)
-{
-	return (uint64_t)time.tv_sec * NS_PER_SECOND + (uint64_t)time.tv_nsec;
-}
-
 static void describe_clock(int32_t clock, struct writer *writer)
 {
 	struct timespec resolution, wall, own;

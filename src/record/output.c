@@ -1,40 +1,19 @@
 #include "record/output.h"
 
 #include <errno.h>
-#include <fcntl.h>
-#include <sys/stat.h>
 
 #include "record/describe.h"
-#include "symbols/image.h"
 
-enum { AUX_TRUNCATED = 1, FLUSH_SIZE = 128 * 1024 };
-
-struct binary_key {
-	struct build_id id; /* none if the kernel gave none */
-	uint8_t mode;
-};
+enum { FLUSH_SIZE = 128 * 1024 };
 
 enum sift_status output_open(struct output *output, const struct plan *plan, struct sift_error *err)
 {
-	output->plan = plan;
-	const char *path = output->path = plan->options->output;
-	struct stat status;
-	bool standard = same_text(path, "-"), exists = !standard && stat(path, &status) == 0;
-	output->piped = standard || (exists && !S_ISREG(status.st_mode));
-	if (exists && !output->piped && status.st_size) {
-		const char *old_path = arena_printf(&plan->host->arena, "%s.old", path);
-		TRY_ALLOC(old_path, err);
-		if (rename(path, old_path) != 0)
-			return fail(err, SIFT_IO, "cannot keep the earlier recording as %s: %m", old_path);
-		output->old_path = old_path;
-	}
-	output->fd = standard ? fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0)
-			      : open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
-	output->opened = output->fd >= 0;
-	if (!output->opened)
-		return fail(err, SIFT_IO, "cannot write %s: %m", path);
-	return isatty(output->fd) ? fail(err, SIFT_INVALID, "a recording is not text; send it to a file or a pipe")
-				  : SIFT_OK;
+	const struct record_options *options = plan->options;
+	output->plan = output->binaries.plan = plan;
+	output->binaries.unheard = (struct notes)NOTES_EMPTY;
+	if (!options->no_build_ids && !options->no_cache)
+		output->binaries.cache.directory = cache_directory(&plan->host->arena, options->cache_directory, NULL);
+	return destination_open(&output->destination, options->output, &plan->host->arena, err);
 }
 
 static bool list_events(struct output *output, const struct counters *counters)
@@ -62,14 +41,15 @@ enum sift_status output_start(struct output *output, const struct counters *coun
 {
 	const struct plan *plan = output->plan;
 	TRY_ALLOC(list_events(output, counters), err);
-	output->writer = writer_new(
-		output->fd, &(struct writer_options){ .events = output->events.items,
-						      .event_count = (uint32_t)output->events.count,
-						      .big_endian = HOST_BIG_ENDIAN,
-						      .piped = output->piped,
-						      .compression_level = (int32_t)plan->options->compression_level });
+	output->writer =
+		writer_new(output->destination.fd,
+			   &(struct writer_options){ .events = output->events.items,
+						     .event_count = (uint32_t)output->events.count,
+						     .big_endian = HOST_BIG_ENDIAN,
+						     .piped = output->destination.piped,
+						     .compression_level = (int32_t)plan->options->compression_level });
 	TRY_ALLOC(output->writer, err);
-	describe_host(plan, output->piped, output->writer);
+	describe_host(plan, output->destination.piped, output->writer);
 	describe_tracepoints(plan, output->writer);
 	vec_each(event, &plan->events) {
 		if (event->traces)
@@ -78,22 +58,25 @@ enum sift_status output_start(struct output *output, const struct counters *coun
 	return writer_start(output->writer, err);
 }
 
-static void note_binary(struct output *output, const struct record *record)
+/* The kernel gives no build id for a map that was there before, or if the page that holds it is not in memory. */
+static void complete_map(struct output *output, const struct record *record)
 {
-	struct mmap_record map;
-	if (!parse_mmap(record, &map) || !(map.protection & MAP_PROT_EXEC) || output->plan->options->no_build_ids)
+	enum { MISC_OFFSET = 4, ID_OFFSET = 40, ID_FIELD_SIZE = 24 };
+	struct build_id id = binaries_take_map(&output->binaries, record);
+	if (!id.size)
 		return;
-	AUTO(out_free) struct out key = { 0 };
-	out_bytes(&key, &(struct binary_key){ map.build_id, (uint8_t)record_mode(record) }, sizeof(struct binary_key));
-	out_text(&key, starts_with(map.path, "[kernel.kallsyms]") ? "[kernel.kallsyms]" : map.path);
-	if (!key.failure)
-		intern(&output->binaries, key.data, key.size);
+	uint8_t *bytes = (uint8_t *)record->data, field[ID_FIELD_SIZE] = { id.size };
+	memcpy(field + sizeof field - sizeof id.bytes, id.bytes, sizeof id.bytes);
+	memcpy(bytes + ID_OFFSET, field, sizeof field);
+	memcpy(bytes + MISC_OFFSET, &(uint16_t){ record->misc | MISC_MMAP_BUILD_ID }, sizeof record->misc);
 }
 
 static void note_sample(struct output *output, struct cursor body)
 {
 	/* Every event's samples start with the same fields: perhaps the id, then the ip, the task and the time. */
-	cursor_skip(&body, output->events.count > 1 ? 24 : 16);
+	cursor_skip(&body, output->events.count > 1 ? 16 : 8);
+	binaries_take_sampled_process(&output->binaries, cursor_s32(&body));
+	cursor_skip(&body, 4);
 	uint64_t time = cursor_u64(&body);
 	output->first_time = output->samples++ ? MIN(output->first_time, time) : time;
 	output->last_time = MAX(output->last_time, time);
@@ -107,7 +90,10 @@ static void note_record(struct output *output, const struct record *record)
 		note_sample(output, body);
 		break;
 	case RECORD_MMAP2:
-		note_binary(output, record);
+		complete_map(output, record);
+		break;
+	case RECORD_FORK:
+		binaries_take_fork(&output->binaries, record);
 		break;
 	case RECORD_LOST:
 		output->lost += words_at(cursor_words(&body, 2), 1);
@@ -169,52 +155,18 @@ enum sift_status output_end_round(struct output *output, struct sift_error *err)
 	return writer_flush(output->writer, err);
 }
 
-static struct build_id read_build_id(const char *path, struct notes *notes)
-{
-	struct image *image = same_text(path, "[vdso]") ? image_of_own_vdso(notes)
-			      : path[0] == '/'		? image_open(path, notes)
-							: NULL;
-	struct build_id id = image ? image->build_id : (struct build_id){ 0 };
-	if (image)
-		image_close(image);
-	return id;
-}
-
-static void describe_binaries(struct output *output)
-{
-	AUTO(interner_free) struct interner written = { 0 };
-	vec_each(entry, &output->binaries.entries) {
-		const struct binary_key *key = (const void *)entry->data;
-		struct build_id_record binary = { -1, key->mode, key->id, (const char *)(key + 1) };
-		size_t before = written.entries.count;
-		if (!binary.id.size)
-			binary.id = read_build_id(binary.path, output->plan->notes);
-		if (binary.id.size && intern_string(&written, binary.path) && written.entries.count > before)
-			pack_build_id(writer_feature(output->writer, FEATURE_BUILD_ID), &binary);
-	}
-}
-
 enum sift_status output_finish(struct output *output, struct sift_error *err)
 {
-	describe_binaries(output);
+	TRY(binaries_describe(&output->binaries, output->writer, err));
 	pack_u64(writer_feature(output->writer, FEATURE_SAMPLE_TIME), output->first_time);
 	pack_u64(writer_feature(output->writer, FEATURE_SAMPLE_TIME), output->last_time);
 	return writer_finish(output->writer, err);
 }
 
-void output_discard(const struct output *output)
-{
-	if (output->old_path)
-		rename(output->old_path, output->path);
-	else if (output->opened && !output->piped)
-		unlink(output->path);
-}
-
 void output_free(struct output *output)
 {
 	writer_free(output->writer);
-	if (output->opened)
-		close(output->fd);
+	destination_close(&output->destination);
 	vec_free(&output->events);
-	interner_free(&output->binaries);
+	binaries_free(&output->binaries);
 }

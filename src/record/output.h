@@ -1,26 +1,25 @@
-/* Where the recording goes. On the way it counts what passes, and collects the build ids of what is mapped. */
+/* Where the recording goes. On the way it counts what passes, and shows the maps to `binaries`. */
 #pragma once
 
 #include "base/interner.h"
 #include "file/writer.h"
+#include "record/binaries.h"
 #include "record/counters.h"
+#include "record/destination.h"
 
 struct output {
 	const struct plan *plan;
-	const char *path;
-	const char *old_path; /* where an earlier file was moved, or NULL */
-	bool piped, opened;
-	int fd;
+	struct destination destination;
 	struct writer *writer;
 	VEC(struct writer_event) events;
 
 	uint64_t samples, lost, trace_bytes, truncated_traces, throttles;
 	uint64_t first_time, last_time;
 	bool round_open;
-	struct interner binaries; /* each a struct binary_key and a path */
+	struct binaries binaries;
 };
 
-/* Opens the file, after moving an earlier one to NAME.old. For a named pipe this waits for a reader. */
+/* For a named pipe this waits for a reader. */
 MUST_CHECK enum sift_status output_open(struct output *output, const struct plan *plan, struct sift_error *err);
 /* Writes the header. */
 MUST_CHECK enum sift_status output_start(struct output *output, const struct counters *counters,
@@ -33,6 +32,5 @@ MUST_CHECK enum sift_status output_put_trace(struct output *output, struct aux_p
 MUST_CHECK enum sift_status output_end_round(struct output *output, struct sift_error *err);
 /* Writes the features. That is worth a try even after a write has failed. */
 MUST_CHECK enum sift_status output_finish(struct output *output, struct sift_error *err);
-/* Removes the file and puts the earlier one back. */
-void output_discard(const struct output *output);
+
 void output_free(struct output *output);

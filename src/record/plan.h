@@ -23,8 +23,10 @@ struct record_options {
 	const char *output; /* "-" for standard output */
 	const char *mmap_pages;
 	uint32_t compression_level;
-	bool no_build_ids;
-	char *const *command_line; /* the recorder's own arguments, for the header; ends with NULL */
+	bool no_build_ids, all_build_ids, no_cache;
+	const char *cache_directory; /* NULL for ~/.debug */
+	uint64_t cache_limit;	     /* in bytes */
+	char *const *command_line;   /* the recorder's own arguments, for the header; ends with NULL */
 };
 
 struct plan {

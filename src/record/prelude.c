@@ -3,8 +3,6 @@
 #include <sys/mman.h>
 
 #include "spe/info.h"
-#include "symbols/image.h"
-#include "symbols/running_kernel.h"
 
 #define SPE_BLOCK_MAGIC UINT64_C(0x1010101010101010)
 
@@ -14,33 +12,84 @@ static struct trailer at_the_start(const struct plan *plan, int32_t pid, int32_t
 	return (struct trailer){ .attr = &plan->events.items[0].attr, .pid = pid, .tid = tid };
 }
 
-enum sift_status pack_kernel_maps(const struct plan *plan, struct packer *records, struct sift_error *err)
+static bool samples_kernel(const struct plan *plan)
 {
-	bool sampled = false;
 	vec_each(event, &plan->events)
-		sampled |= !attr_has(&event->attr, ATTR_EXCLUDE_KERNEL);
-	if (!sampled)
+		if (!attr_has(&event->attr, ATTR_EXCLUDE_KERNEL))
+			return true;
+	return false;
+}
+
+static enum sift_status pack_kernel_part(const struct plan *plan, const struct running_kernel *kernel,
+					 const struct kernel_part *part, const struct trailer *stamp,
+					 struct packer *records, struct sift_error *err)
+{
+	/* Since Linux 6.4 a module's size counts its data too, which lies elsewhere. */
+	uint64_t end = MAX(part->end, part->start);
+	vec_each(other, &kernel->parts)
+		end = other->start > part->start ? MIN(end, other->start) : end;
+	struct mmap_record map = { .pid = -1,
+				   .start = part->start,
+				   .length = end - part->start,
+				   .file_offset = part->first_symbol ? part->start : 0,
+				   .protection = MAP_PROT_READ | MAP_PROT_EXEC,
+				   .path = arena_printf(&plan->host->arena, "%s%s", part->name,
+							part->first_symbol ?: "") };
+	TRY_ALLOC(map.path, err);
+	if (!plan->options->no_build_ids)
+		map.build_id = part->build_id;
+	if (part->start || part->first_symbol)
+		pack_mmap(records, &map, MODE_KERNEL, stamp);
+	return SIFT_OK;
+}
+
+enum sift_status pack_kernel_maps(const struct plan *plan, struct running_kernel *kernel, struct packer *records,
+				  struct sift_error *err)
+{
+	if (!samples_kernel(plan))
 		return SIFT_OK;
-	AUTO_VEC kernel_parts parts = { 0 };
 	struct trailer stamp = at_the_start(plan, 0, 0);
-	TRY(list_running_kernel(plan->host->root, &plan->host->arena, &parts, err));
-	vec_each(part, &parts) {
-		struct mmap_record map = { .pid = -1,
-					   .start = part->start,
-					   .length = MAX(part->end, part->start) - part->start,
-					   .file_offset = part->first_symbol ? part->start : 0,
-					   .protection = MAP_PROT_READ | MAP_PROT_EXEC,
-					   .path = arena_printf(&plan->host->arena, "%s%s", part->name,
-								part->first_symbol ?: "") };
-		TRY_ALLOC(map.path, err);
-		if (!plan->options->no_build_ids)
-			map.build_id = part->build_id;
-		if (part->start || part->first_symbol)
-			pack_mmap(records, &map, MODE_KERNEL, &stamp);
-		if (!part->start)
-			notes_add(plan->notes, NOTE_WARNING,
-				  "kernel.kptr_restrict hides the kernel's addresses, so its samples will lack names");
+	TRY(running_kernel_read(kernel, plan->host->root, err));
+	vec_each(part, &kernel->parts)
+		TRY(pack_kernel_part(plan, kernel, part, &stamp, records, err));
+	vec_each(code, &kernel->generated)
+		pack_ksymbol(records, code, &stamp);
+	if (!kernel->parts.items[0].start)
+		notes_add(plan->notes, NOTE_WARNING,
+			  "kernel.kptr_restrict hides the kernel's addresses, so its samples will lack names");
+	return SIFT_OK;
+}
+
+/* Both lists have the newest module first, so the search usually ends where it starts. */
+static bool lists_module(const struct running_kernel *kernel, const struct kernel_part *module, size_t *at)
+{
+	for (size_t left = kernel->parts.count; left; left--) {
+		const struct kernel_part *known = &kernel->parts.items[(*at)++ % kernel->parts.count];
+		if (known->start == module->start && same_text(known->name, module->name))
+			return true;
 	}
+	return false;
+}
+
+enum sift_status pack_new_modules(const struct plan *plan, struct module_watch *watch, uint64_t time,
+				  struct packer *records, struct sift_error *err)
+{
+	if (!samples_kernel(plan))
+		return SIFT_OK;
+	AUTO(running_kernel_free) struct running_kernel now = { 0 };
+	TRY(running_kernel_read_modules(&now, plan->host->root, err));
+	struct trailer stamp = at_the_start(plan, 0, 0);
+	stamp.time = MAX(time, 1);
+	size_t at = 0;
+	vec_each(module, &now.parts) {
+		if (lists_module(watch->looked ? &watch->last : &watch->first, module, &at))
+			continue;
+		module->build_id = running_module_build_id(plan->host->root, module->name);
+		TRY(pack_kernel_part(plan, &now, module, &stamp, records, err));
+		watch->changed = true;
+	}
+	SWAP(watch->last, now);
+	watch->looked = true;
 	return SIFT_OK;
 }
 
@@ -65,7 +114,7 @@ static bool parse_map_line(char *line, struct mmap_record *map)
 	return true;
 }
 
-static void pack_maps(const struct plan *plan, struct host *host, struct packer *records, int32_t pid, char *lines)
+static void pack_maps(const struct plan *plan, struct packer *records, int32_t pid, char *lines)
 {
 	bool data = attr_has(&plan->events.items[plan->tracker].attr, ATTR_MMAP_DATA);
 	struct trailer stamp = at_the_start(plan, pid, pid);
@@ -73,14 +122,6 @@ static void pack_maps(const struct plan *plan, struct host *host, struct packer 
 		struct mmap_record map = { .pid = pid, .tid = pid };
 		if (!parse_map_line(line, &map) || !(map.protection & (data ? ~0u : MAP_PROT_EXEC)))
 			continue;
-		/* The process may see other files than we do, as in a container. */
-		const char *path = arena_printf(&host->arena, "%s/proc/%d/root%s", host->root, pid, map.path);
-		bool wanted = path && map.inode && map.protection & MAP_PROT_EXEC && !plan->options->no_build_ids;
-		struct image *image = wanted ? image_open(path, plan->notes) : NULL;
-		if (image) {
-			map.build_id = image->build_id;
-			image_close(image);
-		}
 		pack_mmap(records, &map, MODE_USER, &stamp);
 	}
 }
@@ -100,7 +141,7 @@ static void pack_process(const struct plan *plan, struct packer *records, int32_
 		/* A first thread that has ended shows no maps, though the others run on. */
 		maps = *maps ? maps : host_text(&host, "/proc/%d/task/%d/maps", pid, tid);
 	}
-	pack_maps(plan, &host, records, pid, maps);
+	pack_maps(plan, records, pid, maps);
 }
 
 void pack_running_tasks(const struct plan *plan, struct packer *records)

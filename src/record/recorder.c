@@ -21,6 +21,7 @@ struct recorder {
 	struct counters counters;
 	struct tracer *tracer;
 	struct output output;
+	struct module_watch modules;
 	struct packer records, traced; /* on their way to the output */
 
 	sigset_t old_mask;
@@ -95,6 +96,9 @@ static enum sift_status end_round(struct recorder *recorder, struct sift_error *
 {
 	if (recorder->tracer)
 		tracer_end_round(recorder->tracer);
+	TRY(pack_new_modules(recorder->plan, &recorder->modules, recorder->output.last_time, &recorder->records, err));
+	TRY(output_put(&recorder->output, &recorder->records.out, err));
+	jit_files_look(&recorder->output.binaries.jit, false);
 	TRY(drain(recorder, err));
 	recorder->next_round = milliseconds() + ROUND_TIME;
 	return output_end_round(&recorder->output, err);
@@ -127,6 +131,36 @@ static bool is_over(const struct recorder *recorder)
 	return recorder->plan->threads.count && !tasks_run;
 }
 
+/* Until the command is known to run, the earlier recordings stay where they are. */
+static enum sift_status check_command(struct recorder *recorder, bool ended, struct sift_error *err)
+{
+	struct destination *destination = &recorder->output.destination;
+	bool running = true;
+	if (!destination->in_place)
+		TRY(command_check(&recorder->command, &running, err));
+	return running || ended ? destination_take_place(destination, err) : SIFT_OK;
+}
+
+/* A process in a container may be gone by the end of the round, and its files with it. */
+static void peek_at_maps(struct recorder *recorder)
+{
+	struct out *maps = &recorder->records.out;
+	vec_each(ring, &recorder->counters.rings)
+		ring_peek(ring, RECORD_MMAP2, maps);
+	struct cursor in = taken_records(maps);
+	for (struct record record; next_taken_record(&in, &record);)
+		binaries_take_map(&recorder->output.binaries, &record);
+	maps->size = 0;
+}
+
+static enum sift_status sweep(struct recorder *recorder, struct sift_error *err)
+{
+	recorder->next_sweep = milliseconds() + SWEEP_TIME;
+	TRY(check_command(recorder, false, err));
+	peek_at_maps(recorder);
+	return SIFT_OK;
+}
+
 static enum sift_status follow(struct recorder *recorder, struct sift_error *err)
 {
 	vec_each(counter, &recorder->counters.list) {
@@ -137,7 +171,10 @@ static enum sift_status follow(struct recorder *recorder, struct sift_error *err
 	}
 	while (!is_over(recorder)) {
 		int status;
-		if (wait_for_work(recorder, recorder->next_round) || milliseconds() >= recorder->next_round)
+		bool filling = wait_for_work(recorder, recorder->next_sweep);
+		if (milliseconds() >= recorder->next_sweep || !recorder->output.destination.in_place)
+			TRY(sweep(recorder, err));
+		if (filling || milliseconds() >= recorder->next_round)
 			TRY(end_round(recorder, err));
 		if (recorder->command.pid && waitpid(recorder->command.pid, &status, WNOHANG) > 0)
 			command_observe(&recorder->command, recorder->command.pid, status);
@@ -151,7 +188,7 @@ static enum sift_status follow_traced(struct recorder *recorder, struct sift_err
 	for (bool busy = false; !is_over(recorder); busy = tracer_serve(recorder->tracer)) {
 		int64_t now = milliseconds();
 		if (now >= recorder->next_sweep) {
-			recorder->next_sweep = now + SWEEP_TIME;
+			TRY(sweep(recorder, err));
 			tracer_sweep(recorder->tracer);
 			TRY(now >= recorder->next_round ? end_round(recorder, err) : drain(recorder, err));
 		}
@@ -173,7 +210,7 @@ static enum sift_status start(struct recorder *recorder, struct sift_error *err)
 	TRY(catch_signals(recorder, err));
 	TRY(output_start(&recorder->output, &recorder->counters, err));
 	pack_trace_info(&recorder->counters, writer_records(recorder->output.writer));
-	TRY(pack_kernel_maps(plan, &recorder->records, err));
+	TRY(pack_kernel_maps(plan, &recorder->modules.first, &recorder->records, err));
 	/* In this order, a map that is made meanwhile is reported twice at worst. */
 	if (!plan_follows_command(plan))
 		counters_enable(&recorder->counters, true);
@@ -183,6 +220,7 @@ static enum sift_status start(struct recorder *recorder, struct sift_error *err)
 	if (plan_traces(plan))
 		TRY(tracer_start(plan, &recorder->command, &recorder->traced, &recorder->tracer, err));
 	command_release(&recorder->command);
+	recorder->next_round = milliseconds() + ROUND_TIME;
 	return SIFT_OK;
 }
 
@@ -224,35 +262,57 @@ static enum sift_status stop(struct recorder *recorder, struct sift_error *err)
 	return SIFT_OK;
 }
 
-/* What was written before a failure is kept. */
-static enum sift_status close_output(struct recorder *recorder, enum sift_status status, struct sift_error *err)
+/* What was written before a failure is kept, though not in an earlier recording's place. */
+static void salvage(struct recorder *recorder, bool finished)
 {
 	struct output *output = &recorder->output;
 	struct sift_error second_failure;
-	if (status == SIFT_OK)
-		status = output_finish(output, err);
-	else if (!output->piped)
+	if (output->destination.piped)
+		return;
+	if (!finished)
 		(void)!output_finish(output, &second_failure);
-	if (status != SIFT_OK && !output->piped)
-		notes_add(recorder->plan->notes, NOTE_WARNING,
-			  "%s holds the first %.1f MB of the recording, and can be read", output->path,
-			  (double)writer_size(output->writer) / (1024 * 1024));
-	return status;
+	destination_roll_back(&output->destination, false);
+	notes_add(recorder->plan->notes, NOTE_WARNING, "%s holds the first %.1f MB of the recording, and can be read",
+		  output->destination.path, (double)writer_size(output->writer) / (1024 * 1024));
+}
+
+static enum sift_status keep_binaries(struct recorder *recorder, struct sift_error *err)
+{
+	struct output *output = &recorder->output;
+	struct running_kernel *kernel = &recorder->modules.first;
+	if (recorder->modules.changed && output->binaries.cache.directory) {
+		running_kernel_free(kernel);
+		*kernel = (struct running_kernel){ 0 };
+		TRY(running_kernel_read(kernel, recorder->plan->host->root, err));
+	}
+	/* A pipe does not carry the times that a file without a build id would be found by. */
+	binaries_keep(&output->binaries, kernel, output->destination.piped ? 0 : output->first_time, output->last_time);
+	return SIFT_OK;
 }
 
 static enum sift_status run(struct recorder *recorder, struct sift_error *err)
 {
+	struct destination *destination = &recorder->output.destination;
 	enum sift_status status = start(recorder, err);
-	if (status == SIFT_OK) {
+	if (status == SIFT_OK)
 		status = recorder->tracer ? follow_traced(recorder, err) : follow(recorder, err);
-		if (status != SIFT_OK)
-			return close_output(recorder, status, err);
-		status = command_check(&recorder->command, err);
+	if (status == SIFT_OK)
+		status = check_command(recorder, true, err);
+	if (!destination->in_place) {
+		destination_roll_back(destination, true);
+		return status;
 	}
 	if (status == SIFT_OK)
-		return close_output(recorder, stop(recorder, err), err);
-	output_discard(&recorder->output);
-	return status;
+		status = stop(recorder, err);
+	bool finished = status == SIFT_OK;
+	if (finished)
+		status = output_finish(&recorder->output, err);
+	if (status != SIFT_OK) {
+		salvage(recorder, finished);
+		return status;
+	}
+	destination_commit(destination);
+	return keep_binaries(recorder, err);
 }
 
 /* A command that only said for how long to record has not failed if we end it. */
@@ -268,6 +328,8 @@ static void recorder_free(struct recorder *recorder)
 	tracer_free(recorder->tracer);
 	counters_close(&recorder->counters);
 	output_free(&recorder->output);
+	running_kernel_free(&recorder->modules.first);
+	running_kernel_free(&recorder->modules.last);
 	packer_free(&recorder->records);
 	packer_free(&recorder->traced);
 	if (recorder->watched.count) {

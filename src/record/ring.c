@@ -37,14 +37,18 @@ void ring_unmap(struct ring *ring)
 	*ring = (struct ring){ 0 };
 }
 
+static void copy_around(const uint8_t *buffer, size_t size, uint64_t from, size_t count, struct out *into)
+{
+	size_t start = (size_t)from & (size - 1), first = MIN(count, size - start);
+	out_bytes(into, buffer + start, first);
+	out_bytes(into, buffer, count - first);
+}
+
 /* The kernel publishes `head` after the bytes, and reuses none of them until `tail` has passed. */
 static uint64_t take(const uint8_t *buffer, size_t size, const __u64 *head, __u64 *tail, struct out *into)
 {
 	uint64_t from = *tail, to = __atomic_load_n(head, __ATOMIC_ACQUIRE);
-	size_t start = (size_t)from & (size - 1), count = (size_t)MIN(to - from, size);
-	size_t first = MIN(count, size - start);
-	out_bytes(into, buffer + start, first);
-	out_bytes(into, buffer, count - first);
+	copy_around(buffer, size, from, (size_t)MIN(to - from, size), into);
 	__atomic_store_n(tail, to, __ATOMIC_RELEASE);
 	return from;
 }
@@ -54,6 +58,22 @@ void ring_take(struct ring *ring, struct out *into)
 	if (ring->page)
 		take((uint8_t *)ring->page + getpagesize(), ring->size, &ring->page->data_head, &ring->page->data_tail,
 		     into);
+}
+
+void ring_peek(struct ring *ring, uint32_t type, struct out *into)
+{
+	if (!ring->page)
+		return;
+	const uint8_t *buffer = (uint8_t *)ring->page + getpagesize();
+	uint64_t head = __atomic_load_n(&ring->page->data_head, __ATOMIC_ACQUIRE);
+	struct perf_event_header header = { .size = 1 };
+	/* Records are aligned, so a header never wraps. */
+	for (ring->peeked = MAX(ring->peeked, ring->page->data_tail); ring->peeked < head && header.size;
+	     ring->peeked += header.size) {
+		memcpy(&header, buffer + (ring->peeked & (ring->size - 1)), sizeof header);
+		if (header.type == type)
+			copy_around(buffer, ring->size, ring->peeked, MIN(header.size, ring->size), into);
+	}
 }
 
 uint64_t ring_take_aux(struct ring *ring, struct out *into)

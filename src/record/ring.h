@@ -11,6 +11,7 @@ struct ring {
 	size_t size;
 	uint8_t *aux;
 	size_t aux_size;
+	uint64_t peeked; /* up to this position */
 };
 
 /* Sizes are powers of two; `aux_size` may be 0. */
@@ -19,7 +20,9 @@ void ring_unmap(struct ring *ring);
 
 /* Moves all waiting records to the end of `into`. */
 void ring_take(struct ring *ring, struct out *into);
-/* The same for the trace; gives the position in the trace of what was moved. */
+/* Copies the waiting records of one type that it has not copied before, and leaves them waiting. */
+void ring_peek(struct ring *ring, uint32_t type, struct out *into);
+/* The same as ring_take() for the trace; gives the position in the trace of what was moved. */
 uint64_t ring_take_aux(struct ring *ring, struct out *into);
 
 /* Walks records that ring_take() gave. */

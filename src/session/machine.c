@@ -172,6 +172,27 @@ static enum sift_status add_map(struct machine *machine, struct live_thread *thr
 	return SIFT_OK;
 }
 
+/*
+ * Since Linux 6.4 a module's size counts its data too, which lies elsewhere, so recorded ranges overlap. Of modules
+ * that were loaded at one time, each one's text ends before the next one's starts.
+ */
+static enum sift_status add_listed_module(struct machine *machine, struct map map, struct sift_error *err)
+{
+	const struct map *next = space_next(machine->kernel, map.start),
+			 *around = space_find(machine->kernel, map.start);
+	if (next && next->object->kind != OBJECT_KERNEL)
+		map.end = MIN(map.end, next->start);
+	if (around && around->object->kind == OBJECT_MODULE) {
+		struct map before = *around;
+		TRY_ALLOC(replace_space(machine, &machine->kernel,
+					space_without(&machine->spaces, machine->kernel, &before)),
+			  err);
+		before.end = map.start;
+		TRY(add_map(machine, NULL, &before, err));
+	}
+	return add_map(machine, NULL, &map, err);
+}
+
 static enum sift_status apply_mmap(struct machine *machine, const struct record *record, uint64_t time,
 				   const struct task **subject, struct sift_error *err)
 {
@@ -188,6 +209,8 @@ static enum sift_status apply_mmap(struct machine *machine, const struct record 
 	TRY(object_store_map(machine->objects, &mmap, mode, &map, err));
 	if (map.object && map.object->kind == OBJECT_JITDUMP)
 		TRY_ALLOC(object_store_link_jitdump(machine->objects, map.object, mmap.pid, time), err);
+	if (map.object && map.object->kind == OBJECT_MODULE && (time == 0 || time == UINT64_MAX))
+		return add_listed_module(machine, map, err);
 	return add_map(machine, mode == MODE_KERNEL ? NULL : thread, &map, err);
 }
 

@@ -199,6 +199,11 @@ const struct spe_models *session_spe_models(const struct session *session)
 	return trace_is_asked_for(&session->trace) ? &session->trace.models : NULL;
 }
 
+struct object_store *session_objects(const struct session *session)
+{
+	return session->machine.objects;
+}
+
 const struct tally *session_tally(const struct session *session)
 {
 	return &session->tally;

@@ -95,6 +95,7 @@ MUST_CHECK enum sift_status session_run(struct session *session, const struct co
 					struct sift_error *err);
 /* The CPU models of the recording's SPE trace; NULL if there is none, or if the options ask for nothing of it. */
 const struct spe_models *session_spe_models(const struct session *session);
+struct object_store *session_objects(const struct session *session);
 const struct tally *session_tally(const struct session *session);
 /* A frame by its id, after the run. */
 const struct frame *session_frame(const struct session *session, uint32_t id);

@@ -34,3 +34,12 @@ static inline const struct map *space_find(const struct space *space, uint64_t a
 		space = address < space->map.start ? space->left : space->right;
 	return space ? &space->map : NULL;
 }
+
+/* The first map that starts above the address, or NULL. */
+static inline const struct map *space_next(const struct space *space, uint64_t address)
+{
+	const struct map *next = NULL;
+	for (; space; space = space->map.start > address ? space->left : space->right)
+		next = space->map.start > address ? &space->map : next;
+	return next;
+}

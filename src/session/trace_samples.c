@@ -2,7 +2,6 @@
 #include "session/sequencer.h"
 
 enum { ENTRY_WEIGHT = 96, MAX_TRACED_CPUS = 65536 };
-enum { AUX_TRUNCATED = 1, AUX_PARTIAL = 4, AUX_COLLISION = 8 };
 
 /* An item's detail. */
 struct trace_group {

@@ -4,6 +4,7 @@
  */
 #include <stdio.h>
 
+#include "file/features.h"
 #include "symbols/store.h"
 
 void remember_unreadable(const struct object *object, const char *path)
@@ -68,4 +69,30 @@ struct blob read_candidate(const struct object *object, const char *format, ...)
 	if (fits && !file.data)
 		remember_guess(object, path);
 	return file;
+}
+
+struct blob read_bundled_text(const struct object *object, const char *kind)
+{
+	struct build_id key = object_key(object);
+	const char *path = bundle_find(object->contents->store->recording->bundle, &key, kind);
+	return path ? read_candidate(object, "%s", path) : (struct blob){ 0 };
+}
+
+bool path_in_cache(const struct object *object, const char *kind, char path[PATH_SIZE])
+{
+	const struct object_store *store = object->contents->store;
+	struct cursor times = feature_cursor(store->recording, FEATURE_SAMPLE_TIME);
+	/* Without the times, a stand-in id is the same for all recordings. */
+	if (!store->cache || (!recorded_build_id(object).size && !cursor_u64(&times)))
+		return false;
+	struct build_id key = object_key(object);
+	char hex[BUILD_ID_TEXT_SIZE];
+	build_id_text(&key, hex);
+	return snprintf(path, PATH_SIZE, "%s/.build-id/%.2s/%s/%s", store->cache, hex, hex + 2, kind) < PATH_SIZE;
+}
+
+struct blob read_cached_text(const struct object *object, const char *kind)
+{
+	char path[PATH_SIZE];
+	return path_in_cache(object, kind, path) ? read_candidate(object, "%s", path) : (struct blob){ 0 };
 }

@@ -21,7 +21,7 @@ static const char *shared_file_link(struct image *debug, struct build_id *id)
 	return *path ? path : NULL;
 }
 
-static struct image *open_shared_file(const struct object *object, struct image *debug)
+struct image *open_shared_file(const struct object *object, struct image *debug)
 {
 	struct object_store *store = object->contents->store;
 	struct build_id id;
@@ -35,6 +35,11 @@ static struct image *open_shared_file(const struct object *object, struct image 
 		shared = open_image_with_id(object, &id, "%s%s", store->root, path);
 	else if (real)
 		shared = open_image_with_id(object, &id, "%.*s/%s", directory_length(real), real, path);
+	/* The debug file may be a copy of the binary in the cache. */
+	const char *binary = object->contents->file_path;
+	if (!shared && path[0] != '/' && id.size)
+		shared = open_image_with_id(object, &id, "%s%.*s/%s", store->root, directory_length(binary), binary,
+					    path);
 	if (!shared && !(shared = open_debug_file_by_id(object, &id)) && !note_unreadable_file(object))
 		notes_add(store->recording->notes, NOTE_WARNING,
 			  "%s: part of its debug information is in %s, which was not found", object->path, path);

@@ -82,6 +82,9 @@ static bool add_table(struct object *object, struct image *image, uint32_t type)
 		struct symbol_entry entry = { .name = symbol.name,
 					      .rank = rank_of(&symbol),
 					      .origin = type == SHT_DYNSYM };
+		if (symbol.type == STT_FILE &&
+		    !vec_append(&table->sources, (struct symbol_source){ (uint32_t)table->entries.count, symbol.name }))
+			return false;
 		/* An unnamed one points at the first string. Looking at each name would miss the cache. */
 		if (symbol.name == (const char *)symbols.names.data || !is_wanted(image, &symbol) ||
 		    !object_from_elf_address(object, code_address(&reader, &symbol), &entry.start) ||

@@ -27,6 +27,11 @@ static inline const char *base_name(const char *path)
 	return slash && slash[1] ? slash + 1 : path;
 }
 
+static inline bool is_jitdump_path(const char *path)
+{
+	return starts_with(base_name(path), "jit-") && ends_with(path, ".dump");
+}
+
 /* Without the last slash. */
 static inline int directory_length(const char *path)
 {

@@ -7,6 +7,7 @@
 #include <sys/utsname.h>
 
 #include "file/features.h"
+#include "symbols/live_process.h"
 #include "symbols/running_kernel.h"
 #include "symbols/store.h"
 
@@ -14,6 +15,22 @@ static bool feature_is(const struct recording *recording, enum feature feature, 
 {
 	const char *recorded = feature_string(recording, feature);
 	return recorded && same_text(recorded, text);
+}
+
+bool is_recording_host(const struct object_store *store)
+{
+	const struct recording *recording = store->recording;
+	struct utsname host;
+	return uname(&host) == 0 &&
+	       (!has_feature(recording, FEATURE_HOSTNAME) || feature_is(recording, FEATURE_HOSTNAME, host.nodename)) &&
+	       (!has_feature(recording, FEATURE_OSRELEASE) || feature_is(recording, FEATURE_OSRELEASE, host.release));
+}
+
+bool is_process_alive(const struct object *object)
+{
+	const struct object_store *store = object->contents->store;
+	return !*store->root && has_feature(store->recording, FEATURE_HOSTNAME) && is_recording_host(store) &&
+	       process_predates(object->contents->first_map.pid, store->recording->status.st_mtime);
 }
 
 bool is_host_kernel(const struct object_store *store)
@@ -56,11 +73,9 @@ struct image *open_host_vdso(const struct object *vdso, const struct build_id *i
 	return NULL;
 }
 
-static bool is_after_recording(struct timespec time, const struct recording *recording)
+bool is_after_recording(struct timespec time, const struct recording *recording)
 {
-	struct timespec end = recording->status.st_mtim;
-	return S_ISREG(recording->status.st_mode) &&
-	       (COMPARE(time.tv_sec, end.tv_sec) ?: COMPARE(time.tv_nsec, end.tv_nsec)) > 0;
+	return S_ISREG(recording->status.st_mode) && nanoseconds(time) > nanoseconds(recording->status.st_mtim);
 }
 
 /* A linker removes its output first, and the new file often gets the same inode number but a new generation. */
@@ -75,20 +90,37 @@ static bool is_other_inode(int fd, const struct stat *file, const struct file_id
 				  : (uint64_t)generation) != (uint32_t)identity->generation;
 }
 
-bool may_be_recorded_file(const struct object *object, const char *path)
+static bool is_on_recorded_device(const struct object *object, const struct stat *file)
+{
+	const struct file_identity *identity = &object->contents->identity;
+	return !*object->contents->store->root && identity->inode &&
+	       file->st_dev == makedev(identity->major, identity->minor);
+}
+
+bool was_replaced_while_recording(const struct object *object, const struct stat *file)
 {
 	const struct object_store *store = object->contents->store;
-	const struct file_identity *identity = &object->contents->identity;
+	return is_on_recorded_device(object, file) && file->st_ino != object->contents->identity.inode &&
+	       is_recording_host(store) && S_ISREG(store->recording->status.st_mode) &&
+	       !is_after_recording(file->st_ctim, store->recording);
+}
+
+enum refusal check_unidentified_file(const struct object *object, const char *path)
+{
+	const struct object_store *store = object->contents->store;
 	struct stat file;
 	AUTO_CLOSE int fd = open_regular_file(path, &file);
 	if (fd < 0)
-		return true;
+		return NOT_REFUSED;
 	bool newer = is_after_recording(file.st_mtim, store->recording);
-	bool in_place = !*store->root && identity->inode && file.st_dev == makedev(identity->major, identity->minor);
-	if (in_place && newer)
-		return false;
-	object->contents->doubt = newer						    ? "is newer than the recording"
-				  : in_place && is_other_inode(fd, &file, identity) ? "is not the file that was mapped"
-										    : NULL;
-	return true;
+	/* The user has named the place, and a copy is as new as the copying. */
+	if (store->options.symfs && *store->options.symfs) {
+		object->contents->doubt = newer ? "is newer than the recording" : NULL;
+		return NOT_REFUSED;
+	}
+	bool in_place = is_on_recorded_device(object, &file);
+	bool is_mapped = in_place && !is_other_inode(fd, &file, &object->contents->identity);
+	if (!is_mapped && !is_recording_host(store))
+		return REFUSED_OTHER_HOST;
+	return newer || (in_place && !is_mapped) ? REFUSED_CHANGED : NOT_REFUSED;
 }

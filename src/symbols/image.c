@@ -15,11 +15,14 @@ struct kept_bytes {
 	struct blob blob;
 };
 
-/* The file is opened anew for each read, since a recording may name more binaries than a process may hold open. */
+/* Unless held, a file is opened for each read, since a recording may name more binaries than a process may hold open.
+ */
 struct image_source {
 	struct stat status;
 	struct blob memory; /* the whole image, if it is not a file */
 	uint64_t size;
+	bool held;
+	int fd; /* if it is held */
 	struct notes *notes;
 	atomic_bool failed;
 	struct kept_bytes *sections, *segments;
@@ -74,7 +77,8 @@ static bool read_range(const struct image *image, uint64_t offset, uint64_t size
 		return true;
 	}
 	struct stat status;
-	AUTO_CLOSE int fd = open_regular_file(image->path, &status);
+	AUTO_CLOSE int opened = source->held ? -1 : open_regular_file(image->path, &status);
+	int fd = source->held ? source->fd : opened;
 	int64_t count = fd < 0 ? -1 : read_fully_at(fd, buffer, (size_t)size, offset);
 	if (count < 0)
 		return is_absence(errno) ? note_change(image) : note_failure(image);
@@ -391,6 +395,8 @@ static struct image *image_from(const char *path, struct image_source source)
 	struct image *image = calloc(1, sizeof *image + sizeof source);
 	if (!image) {
 		free(source.memory.data);
+		if (source.held)
+			close(source.fd);
 		return NULL;
 	}
 	image->source = memcpy(image + 1, &source, sizeof source);
@@ -410,20 +416,50 @@ struct image *image_adopt(const char *name, uint8_t *bytes, size_t size, struct 
 		     : NULL;
 }
 
-struct image *image_open(const char *path, struct notes *notes)
+static struct image *open_file(const char *path, bool held, struct notes *notes)
 {
 	struct stat status;
 	int fd = open_regular_file(path, &status);
 	if (fd < 0)
 		return NULL;
-	close(fd);
-	struct image *image = image_from(
-		path, (struct image_source){ .status = status, .size = (uint64_t)status.st_size, .notes = notes });
-	if (image || !strstr(path, ".ko."))
+	if (!held)
+		close(fd);
+	return image_from(
+		path,
+		(struct image_source){
+			.status = status, .size = (uint64_t)status.st_size, .held = held, .fd = fd, .notes = notes });
+}
+
+struct image *image_open_held(const char *path, struct notes *notes)
+{
+	return open_file(path, true, notes);
+}
+
+struct image *image_open(const char *path, struct notes *notes)
+{
+	struct image *image = open_file(path, false, notes);
+	if (image || errno != ENOEXEC || !strstr(path, ".ko."))
 		return image;
 	AUTO_BLOB struct blob packed = read_regular_file(path);
 	struct blob module = packed.data ? unpack(blob_span(packed)) : packed;
 	return image_adopt(path, module.data, module.size, notes);
+}
+
+const struct stat *image_status(const struct image *image)
+{
+	return &image->source->status;
+}
+
+bool image_as_cached_file(struct image *image, struct cached_file *file)
+{
+	struct image_source *source = image->source;
+	struct stat now;
+	if (!source->memory.data && !source->held)
+		source->held = (source->fd = open_regular_file(image->path, &now)) >= 0;
+	file->bytes = source->memory.data;
+	file->fd = source->fd;
+	file->size = source->size;
+	return file->bytes || (source->held && fstat(source->fd, &now) == 0 && is_unchanged(&source->status, &now));
 }
 
 void image_close(struct image *image)
@@ -436,6 +472,8 @@ void image_close(struct image *image)
 	for (uint32_t i = 0; i < image->segment_count; i++)
 		free(source->segments[i].blob.data);
 	free(source->memory.data);
+	if (source->held)
+		close(source->fd);
 	arena_free(&source->arena);
 	free(image);
 }

@@ -13,6 +13,7 @@
 #include "base/build_id.h"
 #include "base/cursor.h"
 #include "base/notes.h"
+#include "symbols/build_id_cache.h"
 #include "symbols/files.h"
 
 struct image_section {
@@ -51,6 +52,8 @@ struct image {
  * .ko.*
  */
 struct image *image_open(const char *path, struct notes *notes);
+/* The same for a path that may soon lead elsewhere: the file is held open. */
+struct image *image_open_held(const char *path, struct notes *notes);
 /* The same for bytes from malloc(), which now belong to the image and are freed even on failure. */
 struct image *image_adopt(const char *name, uint8_t *bytes, size_t size, struct notes *notes);
 /* The vdso that the running kernel gave this process, or NULL. */
@@ -58,6 +61,17 @@ struct image *image_of_own_vdso(struct notes *notes);
 void image_close(struct image *image);
 /* Whether a read has failed for a cause that the notes give. */
 bool image_has_failed(const struct image *image);
+
+/* Of its file, as it was opened; zeroed if it has none. */
+const struct stat *image_status(const struct image *image);
+/* Sets the contents of `file` to the whole image, which it holds open from now on. False if the file has changed. */
+bool image_as_cached_file(struct image *image, struct cached_file *file);
+/* A separate debug file keeps the headers of the code's sections, but not their bytes. */
+bool image_holds_code(const struct image *image);
+/* The name and the checksum of the debug file that .gnu_debuglink gives, or NULL. */
+const char *image_debug_link(struct image *image, uint32_t *crc);
+/* That file, held open, if it lies in the folder of `path` or in .debug there: where the next build replaces it. */
+struct image *image_open_debug_file_beside(struct image *image, const char *path, struct notes *notes);
 
 /* The section of this name if the file holds its bytes, else NULL. ".debug_x" also finds ".zdebug_x". */
 const struct image_section *image_find_section(const struct image *image, const char *name);

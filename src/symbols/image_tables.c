@@ -1,5 +1,8 @@
 #include "symbols/image.h"
 
+#include <limits.h>
+#include <stdio.h>
+
 static size_t symbol_entry_size(const struct image *image)
 {
 	return image->wide ? sizeof(Elf64_Sym) : sizeof(Elf32_Sym);
@@ -85,4 +88,38 @@ bool image_next_relocation(const struct image *image, const struct image_section
 	relocation->symbol = (uint32_t)(image->wide ? ELF64_R_SYM(info) : ELF32_R_SYM(info));
 	relocation->type = (uint32_t)(image->wide ? ELF64_R_TYPE(info) : ELF32_R_TYPE(info));
 	return !cursor_overran(in);
+}
+
+const char *image_debug_link(struct image *image, uint32_t *crc)
+{
+	struct cursor in = image_cursor(image, image_section_bytes(image, image_find_section(image, ".gnu_debuglink")));
+	const char *name = cursor_cstring(&in);
+	cursor_seek(&in, round_up(cursor_position(&in), 4));
+	*crc = cursor_u32(&in);
+	return cursor_overran(&in) ? NULL : name;
+}
+
+struct image *image_open_debug_file_beside(struct image *image, const char *path, struct notes *notes)
+{
+	static const char *const folders[] = { "", "/.debug" };
+	uint32_t crc;
+	const char *name = image->build_id.size ? image_debug_link(image, &crc) : NULL;
+	for (size_t i = 0; name && i < COUNT_OF(folders); i++) {
+		char whole[PATH_MAX];
+		snprintf(whole, sizeof whole, "%.*s%s/%s", directory_length(path), path, folders[i], name);
+		struct image *debug = image_open_held(whole, notes);
+		if (debug && build_id_equal(&debug->build_id, &image->build_id))
+			return debug;
+		image_close(debug);
+	}
+	return NULL;
+}
+
+bool image_holds_code(const struct image *image)
+{
+	for (uint32_t i = 0; i < image->section_count; i++)
+		if (image->sections[i].flags & SHF_EXECINSTR && image->sections[i].type == SHT_NOBITS &&
+		    image->sections[i].size > 1)
+			return false;
+	return true;
 }

@@ -153,7 +153,10 @@ bool read_jitdump(struct object *object)
 		return true;
 	if (cursor_overran(&in) || magic != JITDUMP_MAGIC || !version) {
 		notes_add(recording->notes, NOTE_WARNING, "%s is %s, so its JIT code has no names", object->path,
-			  contents->text.data ? "not a jitdump" : "missing");
+			  contents->text.data ? "not a jitdump"
+			  : is_recording_host(contents->store)
+				  ? "missing"
+				  : "on another host (see `perfsift archive` and --symfs)");
 		return true;
 	}
 

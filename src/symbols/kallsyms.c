@@ -1,6 +1,8 @@
 /* The symbols of the kernel and its modules, from their ELF files or from kallsyms. */
+#include <inttypes.h>
 #include <stdio.h>
 
+#include "symbols/running_kernel.h"
 #include "symbols/store.h"
 
 enum { PAGE = 4096 };
@@ -48,12 +50,23 @@ static struct module_lines *find_module(struct kernel *kernel, const char *name)
 	return NULL;
 }
 
+/* Without a size, only the last line at an address is stretched to the next, and so it wins. */
+static struct symbol_entry entry_of(const struct kallsyms_line *line)
+{
+	return (struct symbol_entry){ .start = line->address, .end = line->address, .name = line->name };
+}
+
+static bool add_to_module(struct module_lines *module, const struct kallsyms_line *line)
+{
+	if (line->type == 't')
+		module->text_start = MIN(module->text_start, line->address);
+	return vec_append(&module->entries, entry_of(line));
+}
+
 static bool add_line(struct kernel *kernel, const struct kallsyms_line *line)
 {
-	/* Without a size, only the last line at an address is stretched to the next, and so it wins. */
-	struct symbol_entry entry = { .start = line->address, .end = line->address, .name = line->name };
 	if (!line->module)
-		return symbol_table_add(&kernel->core, entry);
+		return symbol_table_add(&kernel->core, entry_of(line));
 	struct module_lines *module = find_module(kernel, line->module);
 	if (!module) {
 		if (!vec_append(&kernel->modules,
@@ -61,9 +74,7 @@ static bool add_line(struct kernel *kernel, const struct kallsyms_line *line)
 			return false;
 		module = &vec_last(&kernel->modules);
 	}
-	if (line->type == 't')
-		module->text_start = MIN(module->text_start, line->address);
-	return vec_append(&module->entries, entry);
+	return add_to_module(module, line);
 }
 
 void kernel_free(struct kernel *kernel)
@@ -130,13 +141,12 @@ static bool adopt_cached_kallsyms(struct object *object, const struct build_id *
 		if (adopt_kallsyms(object, read_candidate(object, "%s/[kernel.kallsyms]/%s%s", cache, hex, suffixes[i]),
 				   true))
 			return true;
-	const char *bundled = bundle_find(object->contents->store->recording->bundle, id, "kallsyms");
-	return bundled && adopt_kallsyms(object, read_candidate(object, "%s", bundled), true);
+	return adopt_kallsyms(object, read_bundled_text(object, "kallsyms"), true);
 }
 
 static void load_kallsyms(struct object *object)
 {
-	const struct object_store *store = object->contents->store;
+	struct object_store *store = object->contents->store;
 	const char *given = store->options.kallsyms ? store->options.kallsyms : store->recording->kallsyms_path;
 	if (given) {
 		struct blob text = read_file_or_pipe(given);
@@ -149,9 +159,12 @@ static void load_kallsyms(struct object *object)
 	}
 	/* Without a build id, only an unmoved kernel shows that the names are still those of the recording. */
 	struct build_id id = recorded_build_id(object);
-	if (*store->root || !is_host_kernel(store) ||
-	    !adopt_kallsyms(object, read_candidate(object, "/proc/kallsyms"), id.size))
-		adopt_cached_kallsyms(object, &id);
+	store->kernel.source = FROM_HOST;
+	if (!*store->root && is_host_kernel(store) &&
+	    adopt_kallsyms(object, read_candidate(object, "/proc/kallsyms"), id.size))
+		return;
+	store->kernel.source = FROM_CACHE;
+	adopt_cached_kallsyms(object, &id);
 }
 
 static struct kernel *kernel_with_kallsyms(struct object_store *store)
@@ -178,16 +191,11 @@ bool read_kernel_symbols(struct object *object)
 	return symbol_table_finish(table, INNERMOST_WINS);
 }
 
-bool read_module_symbols(struct object *object)
+/* After a reboot or a reload a module lies on other pages, but its text has the same place within them. */
+static bool add_module_symbols(struct object *object, const struct module_lines *module)
 {
 	struct object_contents *contents = object->contents;
-	if (object_images(object)->symbols)
-		return read_elf_symbols(object);
-	const struct module_lines *module = find_module(kernel_with_kallsyms(contents->store), object->short_name);
-	uint64_t start = contents->first_map.start;
-	/* After a reboot or a reload the module lies elsewhere, and may overlap the place that it had. */
-	if (!module || (!contents->store->options.kallsyms && module->text_start - start >= PAGE))
-		return true;
+	uint64_t start = module->text_start - (module->text_start - contents->first_map.start) % PAGE;
 	contents->symbols.demangles = object_demangles(object);
 	vec_each(line, &module->entries) {
 		struct symbol_entry entry = { line->start - start, line->start - start, line->name };
@@ -195,4 +203,59 @@ bool read_module_symbols(struct object *object)
 			return false;
 	}
 	return symbol_table_finish(&contents->symbols, INNERMOST_WINS);
+}
+
+/* From the text of the module's own lines, as the recorder and `archive` keep them. */
+static bool read_own_lines(struct object *object)
+{
+	struct module_lines module = { .text_start = UINT64_MAX };
+	struct line_reader lines = lines_of(object->contents->text);
+	bool complete = true;
+	for (char *next; complete && (next = next_line(&lines));) {
+		struct kallsyms_line line;
+		complete = !parse_line(next, &line) || !is_wanted(&line) || add_to_module(&module, &line);
+	}
+	complete = complete && add_module_symbols(object, &module);
+	vec_free(&module.entries);
+	return complete;
+}
+
+/* A module may be rebuilt while its kernel stays the same. */
+static bool describes(const struct kernel *kernel, const struct module_lines *module, const struct object *object)
+{
+	struct build_id recorded = recorded_build_id(object), running = { 0 };
+	if (kernel->source == FROM_HOST && recorded.size)
+		running = running_module_build_id("", object->short_name);
+	if (running.size)
+		return build_id_equal(&recorded, &running);
+	return kernel->source == FROM_USER || module->text_start - object->contents->first_map.start < PAGE;
+}
+
+bool read_module_symbols(struct object *object)
+{
+	struct object_contents *contents = object->contents;
+	const struct object_store *store = contents->store;
+	if (object_images(object)->symbols)
+		return read_elf_symbols(object);
+	if (!store->options.kallsyms && (contents->text = read_cached_text(object, "kallsyms")).data)
+		return read_own_lines(object);
+	struct kernel *kernel = kernel_with_kallsyms(contents->store);
+	const struct module_lines *module = find_module(kernel, object->short_name);
+	if (module && describes(kernel, module, object))
+		return add_module_symbols(object, module);
+	contents->text = read_bundled_text(object, "kallsyms");
+	return read_own_lines(object);
+}
+
+void print_kallsyms(struct out *out, struct object *object)
+{
+	const struct object_contents *contents = object->contents;
+	bool is_kernel = object->kind == OBJECT_KERNEL;
+	if (is_kernel && *contents->store->kernel.anchor)
+		out_printf(out, "%016" PRIx64 " A %s\n", contents->first_map.file_offset,
+			   contents->store->kernel.anchor);
+	vec_each(entry, &object_table(object)->entries) {
+		out_hex_zeros(out, entry->start + (is_kernel ? 0 : contents->first_map.start), 16);
+		out_printf(out, " t %s\n", entry->name);
+	}
 }

@@ -4,6 +4,7 @@
 #include <stdio.h>
 
 #include "file/features.h"
+#include "symbols/live_process.h"
 #include "symbols/store.h"
 
 #define DEBUG_ROOT "/usr/lib/debug"
@@ -12,7 +13,9 @@ struct search {
 	struct object *object;
 	const struct object_store *store;
 	struct object_images *found;
-	bool checks_crc; /* there is no build id, but a debug link */
+	char root[PATH_SIZE]; /* under which the binary was found, and its debug files may be */
+	char path[PATH_SIZE]; /* of the binary there */
+	bool checks_crc;      /* there is no build id, but a debug link */
 	uint32_t crc;
 };
 
@@ -37,17 +40,10 @@ struct image *open_debug_file_by_id(const struct object *object, const struct bu
 	struct image *image = open_by_id(object, id, store->cache, "", "/debug");
 	if (!image)
 		image = open_by_id(object, id, store->root, DEBUG_ROOT, ".debug");
-	return image ? image : fetch_image(object, id, WANT_DEBUG_FILE);
-}
-
-/* A separate debug file keeps the headers of the code's sections, but not their bytes. */
-static bool holds_code(const struct image *image)
-{
-	for (uint32_t i = 0; i < image->section_count; i++)
-		if (image->sections[i].flags & SHF_EXECINSTR && image->sections[i].type == SHT_NOBITS &&
-		    image->sections[i].size > 1)
-			return false;
-	return true;
+	const char *bundled = image ? NULL : bundle_find(store->recording->bundle, id, "debug");
+	if (bundled)
+		image = open_image_with_id(object, id, "%s", bundled);
+	return image ? image : open_download(object, id, "debuginfo");
 }
 
 static bool has_section(const struct image *image, const char *name)
@@ -66,7 +62,7 @@ static void consider(struct search *search, struct image *image)
 		note_no_memory(search->object);
 		return;
 	}
-	if (!found->runtime && holds_code(image))
+	if (!found->runtime && image_holds_code(image))
 		found->runtime = image;
 	if (!found->symbols && image_section_of_type(image, SHT_SYMTAB))
 		found->symbols = image;
@@ -101,37 +97,34 @@ static void try_cache(struct search *search)
 			 open_by_id(search->object, &search->found->build_id, search->store->cache, "", suffixes[i]));
 }
 
-/* Unpacking is slow, so this comes last, and not for what the running kernel can tell. */
+/* A bundle that has to be unpacked first is slow, so it is not for what other files or the running kernel can tell. */
 static void try_bundle(struct search *search)
 {
 	static const char *const kinds[] = { "elf", "vdso", "debug" };
-	const struct build_id *id = &search->found->build_id;
-	if (search->found->runtime || (search->object->kind == OBJECT_KERNEL && is_host_kernel(search->store)))
+	struct bundle *bundle = search->store->recording->bundle;
+	if (!bundle_is_at_hand(bundle) &&
+	    (search->found->runtime || (search->object->kind == OBJECT_KERNEL && is_host_kernel(search->store))))
 		return;
+	struct build_id id = recorded_build_id(search->object), key = object_key(search->object);
 	for (size_t i = 0; i < COUNT_OF(kinds); i++) {
-		const char *path = bundle_find(search->store->recording->bundle, id, kinds[i]);
+		const char *path = bundle_find(bundle, &key, kinds[i]);
 		if (path)
-			consider(search, open_image_with_id(search->object, id, "%s", path));
+			consider(search, open_image_with_id(search->object, &id, "%s", path));
 	}
 }
 
 static void try_debug_root_by_id(struct search *search)
 {
-	consider(search,
-		 open_by_id(search->object, &search->found->build_id, search->store->root, DEBUG_ROOT, ".debug"));
+	consider(search, open_by_id(search->object, &search->found->build_id, search->root, DEBUG_ROOT, ".debug"));
 }
 
 static void try_debug_link(struct search *search, struct image *binary)
 {
-	struct cursor in =
-		image_cursor(binary, image_section_bytes(binary, image_find_section(binary, ".gnu_debuglink")));
-	const char *link = cursor_cstring(&in);
-	cursor_seek(&in, round_up(cursor_position(&in), 4));
-	search->crc = cursor_u32(&in);
-	if (cursor_overran(&in))
+	const char *link = image_debug_link(binary, &search->crc);
+	if (!link)
 		return;
 	search->checks_crc = !search->found->build_id.size;
-	const char *root = search->store->root, *path = search->object->contents->file_path;
+	const char *root = search->root, *path = search->path;
 	try_path(search, "%s%.*s/%s", root, directory_length(path), path, link);
 	try_path(search, "%s%.*s/.debug/%s", root, directory_length(path), path, link);
 	try_path(search, "%s" DEBUG_ROOT "%.*s/%s", root, directory_length(path), path, link);
@@ -145,9 +138,9 @@ static void try_debuginfod(struct search *search)
 	if (search->object->kind != OBJECT_FILE && (store->options.kallsyms || is_host_kernel(store)))
 		return;
 	if (!has_section(found->debug, ".debug_info"))
-		consider(search, fetch_image(search->object, &found->build_id, WANT_DEBUG_FILE));
+		consider(search, open_download(search->object, &found->build_id, "debuginfo"));
 	if (!found->runtime && search->object->kind == OBJECT_FILE)
-		consider(search, fetch_image(search->object, &found->build_id, WANT_EXECUTABLE));
+		consider(search, open_download(search->object, &found->build_id, "executable"));
 }
 
 static void try_mini_debug_info(struct search *search, struct image *binary)
@@ -162,41 +155,86 @@ static void try_mini_debug_info(struct search *search, struct image *binary)
 	search->found->mini = search->found->symbols;
 }
 
+static enum refusal check_binary(const struct search *search, const struct image *binary)
+{
+	const struct object *object = search->object;
+	if (!search->found->build_id.size)
+		return check_unidentified_file(object, binary->path);
+	if (!build_id_equal(&search->found->build_id, &binary->build_id))
+		return REFUSED_BUILD_ID;
+	/* The header has the id of the file that had the path when the recording ended. */
+	if (object->contents->has_own_id || !was_replaced_while_recording(object, image_status(binary)))
+		return NOT_REFUSED;
+	search->found->build_id = (struct build_id){ 0 };
+	return REFUSED_CHANGED;
+}
+
 /* The file at the recorded path, unless it is not the one that ran. */
+static struct image *open_at_path(struct search *search)
+{
+	const char *root = search->root, *path = search->path;
+	char whole[2 * PATH_SIZE + 1];
+	snprintf(whole, sizeof whole, "%s%s%s", root, *root && *path != '/' ? "/" : "", path);
+	struct image *binary = image_open(whole, object_notes(search->object));
+	if (!binary)
+		remember_unreadable(search->object, whole);
+	else if ((search->found->refusal = check_binary(search, binary)))
+		image_close(TAKE(binary));
+	return binary;
+}
+
+/* The copy that the recorder made of a file without a build id. */
+static struct image *open_kept_copy(const struct search *search)
+{
+	char path[PATH_SIZE];
+	if (search->found->build_id.size || !path_in_cache(search->object, "elf", path))
+		return NULL;
+	return open_image_with_id(search->object, &search->found->build_id, "%s", path);
+}
+
+static struct image *open_through_process(struct search *search)
+{
+	const struct object_contents *contents = search->object->contents;
+	if (search->object->kind != OBJECT_FILE || search->path[0] != '/' || !is_process_alive(search->object))
+		return NULL;
+	const struct mmap_record map = { .pid = contents->first_map.pid,
+					 .start = contents->first_map.start,
+					 .length = contents->first_map.length,
+					 .inode = contents->identity.inode,
+					 .build_id = search->found->build_id,
+					 .path = contents->file_path };
+	char root[sizeof "/proc/-2147483648/root"];
+	snprintf(root, sizeof root, "/proc/%d/root", map.pid);
+	struct image *binary = open_mapped_image("", &map, object_notes(search->object));
+	if (!binary)
+		remember_unreadable(search->object, root);
+	else if (!map.build_id.size && is_after_recording(image_status(binary)->st_mtim, search->store->recording))
+		image_close(TAKE(binary));
+	else
+		memcpy(search->root, root, sizeof root);
+	return binary;
+}
+
 static struct image *open_binary(struct search *search)
 {
-	struct object_images *found = search->found;
-	const char *path = search->object->contents->file_path;
-	char whole[PATH_SIZE];
-	snprintf(whole, sizeof whole, "%s%s%s", search->store->root, *search->store->root && *path != '/' ? "/" : "",
-		 path);
-	struct image *binary = image_open(whole, object_notes(search->object));
-	if (!binary) {
-		remember_unreadable(search->object, whole);
-		return NULL;
-	}
-	if (found->build_id.size)
-		found->refusal = build_id_equal(&found->build_id, &binary->build_id) ? NOT_REFUSED : REFUSED_BUILD_ID;
-	else if (may_be_recorded_file(search->object, binary->path))
-		found->build_id = binary->build_id;
-	else
-		found->refusal = REFUSED_CHANGED;
-	if (!found->refusal)
-		return binary;
-	image_close(binary);
-	return NULL;
+	struct image *binary = open_kept_copy(search) ?: open_at_path(search) ?: open_through_process(search);
+	if (binary && !search->found->build_id.size)
+		search->found->build_id = binary->build_id;
+	return binary;
 }
 
 static void search_for_file(struct search *search)
 {
-	const char *root = search->store->root, *path = search->object->contents->file_path;
 	struct image *binary = open_binary(search);
+	const char *root = search->root, *path = search->path;
 	/* Nothing then ties any other file to the recording. */
 	if (!binary && !search->found->build_id.size)
 		return;
 	if (binary)
 		try_debug_link(search, binary);
 	try_cache(search);
+	if (!binary && search->found->runtime)
+		try_debug_link(search, search->found->runtime);
 	try_path(search, "%s" DEBUG_ROOT "%s.debug", root, path);
 	try_path(search, "%s" DEBUG_ROOT "%s", root, path);
 	try_debug_root_by_id(search);
@@ -205,13 +243,17 @@ static void search_for_file(struct search *search)
 	if (starts_with(path, "/usr/lib/"))
 		try_path(search, "%s" DEBUG_ROOT "%s", root, path + strlen("/usr"));
 	try_debuginfod(search);
-	try_mini_debug_info(search, search->found->runtime);
 }
 
 static void search_for_vdso(struct search *search)
 {
 	struct object_images *found = search->found;
+	/* The header lists the recorder's own vdso, and a 32-bit task of a 64-bit kernel has another. */
 	try_cache(search);
+	if (found->runtime && found->runtime->wide && search->object->contents->first_map.start <= UINT32_MAX) {
+		*found = (struct object_images){ .owned = found->owned };
+		return;
+	}
 	if (!found->runtime)
 		consider(search, open_host_vdso(search->object, &found->build_id));
 	if (found->runtime)
@@ -300,17 +342,37 @@ static struct image *choose_layout(const struct object *object, struct object_im
 	return found->runtime || recover_code_offset(object->contents, layout) ? layout : NULL;
 }
 
+static void search_places(struct search *search)
+{
+	enum object_kind kind = search->object->kind;
+	if (kind == OBJECT_FILE || kind == OBJECT_MODULE)
+		search_for_file(search);
+	else if (kind == OBJECT_VDSO)
+		search_for_vdso(search);
+	else if (kind == OBJECT_KERNEL)
+		search_for_vmlinux(search);
+}
+
 void locate_images(struct object *object, struct object_images *images)
 {
 	struct search search = { .object = object, .store = object->contents->store, .found = images };
+	const char *path = object->contents->file_path;
 	images->build_id = recorded_build_id(object);
-	if (object->kind == OBJECT_FILE || object->kind == OBJECT_MODULE)
-		search_for_file(&search);
-	else if (object->kind == OBJECT_VDSO)
-		search_for_vdso(&search);
-	else if (object->kind == OBJECT_KERNEL)
-		search_for_vmlinux(&search);
-	try_bundle(&search);
+	snprintf(search.root, sizeof search.root, "%s", search.store->root);
+	/* A file that was reinstalled may be the same again, which only its id can show. */
+	snprintf(search.path, sizeof search.path, "%.*s", images->build_id.size ? undeleted_length(path) : PATH_SIZE,
+		 path);
+
+	/* What travels with the recording is surer than a file here that no build id vouches for. */
+	bool bundle_first = !images->build_id.size && bundle_is_at_hand(search.store->recording->bundle);
+	if (bundle_first)
+		try_bundle(&search);
+	if (!images->owned.count)
+		search_places(&search);
+	if (!bundle_first)
+		try_bundle(&search);
+	if (object->kind == OBJECT_FILE)
+		try_mini_debug_info(&search, images->runtime);
 	images->layout = choose_layout(object, images);
 	if (!images->layout)
 		images->symbols = images->debug = NULL;

@@ -33,17 +33,23 @@ static const char *remedy(struct object *object)
 		return kernel_remedy(object);
 	if (object->contents->jitdump)
 		return "its jitdump does not list these addresses";
+	if (object->kind == OBJECT_JIT && !object->contents->text.data && !is_recording_host(object->contents->store))
+		return "it was recorded on another host; run `perfsift archive` there, or give that host's map with "
+		       "--symfs";
 	if (object->kind == OBJECT_JIT)
 		return object->contents->text.data
 			       ? "the file does not list these addresses"
 			       : "not found; have the JIT write it (node --perf-basic-prof, python -X perf)";
 	const struct object_images *images = object_images(object);
 	if (images->runtime)
-		return "it is stripped; install its debug symbols or set DEBUGINFOD_URLS";
+		return "it is stripped; install its debug symbols or give --debuginfod";
 	if (object->kind == OBJECT_VDSO)
 		return "give the recording host's build-id cache with --buildid-dir";
 	if (images->refusal == REFUSED_BUILD_ID)
 		return "the file there is another build; give the recorded one with --symfs or --buildid-dir";
+	if (images->refusal == REFUSED_OTHER_HOST)
+		return "it was recorded on another host, and no build id shows that the file here is the same; if it "
+		       "is, give --symfs /";
 	if (images->refusal == REFUSED_CHANGED)
 		return "the file has changed since the recording; give the recorded one with --symfs";
 	return "no readable ELF file there; give it with --symfs or --buildid-dir";
@@ -82,7 +88,9 @@ static void note_doubts(struct object_store *store)
 		struct object_contents *contents = (*item)->contents;
 		if (!once_done(&contents->images_once) || !contents->images.layout)
 			continue;
-		const char *doubt = contents->replaced ? "was replaced during the recording" : contents->doubt;
+		/* On the host that recorded, the earlier of two files at a path is refused. */
+		bool undecided = contents->replaced && (contents->store->options.symfs || !is_recording_host(store));
+		const char *doubt = undecided ? "was replaced during the recording" : contents->doubt;
 		if (doubt)
 			notes_count(store->recording->notes, NOTE_WARNING,
 				    "%s %s, and its map has no build id to check it by: its symbols may be wrong",

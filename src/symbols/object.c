@@ -91,8 +91,8 @@ const struct symbol *object_find_symbol(struct object *object, uint64_t address)
 const char *symbol_name(struct object *object, const struct symbol *symbol)
 {
 	struct symbol_table *table = object_table(object);
-	bool in_table = (uintptr_t)symbol - (uintptr_t)table->symbols < table->count * sizeof *symbol;
-	const char *name = in_table ? symbol_table_name(table, symbol) : inlined_symbol_name(symbol);
+	const char *name =
+		symbol_table_holds(table, symbol) ? symbol_table_name(table, symbol) : inlined_symbol_name(symbol);
 	if (table->out_of_memory)
 		note_no_memory(object);
 	return name;
@@ -109,5 +109,6 @@ void object_contents_free(struct object_contents *contents)
 	vec_free(&contents->images.owned);
 	free(contents->text.data);
 	free(contents->unreadable);
+	free(contents->namesakes);
 	arena_free(&contents->arena);
 }

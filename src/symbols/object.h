@@ -10,6 +10,7 @@
 #include "base/build_id.h"
 #include "base/error.h"
 #include "file/recording.h"
+#include "symbols/build_id_cache.h"
 
 struct symbol_options {
 	const char *symfs;	 /* prefix for recorded paths; NULL for this host */
@@ -20,6 +21,12 @@ struct symbol_options {
 	bool demangle_kernel;
 	bool without_inlines;
 	bool full_source_paths;
+	/*
+	 * Gets a file onto its download_path(), on any thread. `kind` is "debuginfo" or "executable", and `binary` says
+	 * what it is for. NULL keeps the network out of it.
+	 */
+	void (*download)(void *context, const struct build_id *id, const char *kind, const char *binary);
+	void *download_context;
 };
 
 enum object_kind {
@@ -108,6 +115,16 @@ const struct symbol *object_find_symbol(struct object *object, uint64_t address)
 /* Demangled on first use, unless the options say otherwise. It lives as long as the store. */
 const char *symbol_name(struct object *object, const struct symbol *symbol);
 
+/* What, beside its name, tells a function from all others in any build of its binary. */
+void print_lasting_identity(struct out *out, struct object *object, const struct symbol *symbol);
+
 /* Notes which objects lacked symbols, what share of all samples that cost, and how to supply them. */
 void object_store_note_missing(struct object_store *store, const uint64_t *unnamed_samples_by_id, size_t id_count,
 			       uint64_t all_samples);
+
+typedef enum sift_status cached_file_receiver(void *context, const struct cached_file *file, struct sift_error *err);
+
+/* Gives the files of each object that has been looked into, as a build-id cache would hold them. Some may come twice.
+ */
+MUST_CHECK enum sift_status object_store_list_used_files(struct object_store *store, cached_file_receiver *receive,
+							 void *context, struct sift_error *err);

@@ -5,8 +5,7 @@
 #include <stdio.h>
 
 #include "base/parallel.h"
-
-static const char kernel_name[] = "[kernel.kallsyms]";
+#include "file/features.h"
 
 static enum sift_status check_file(const char *flag, const char *path, struct sift_error *err)
 {
@@ -35,9 +34,8 @@ static bool set_directories(struct object_store *store)
 		root[--length] = '\0';
 	store->root = root;
 
-	const char *home = *root ? root : getenv("HOME");
-	store->cache = options->buildid_dir;
-	return store->cache || !home || (store->cache = arena_printf(&store->arena, "%s/.debug", home));
+	store->cache = cache_directory(&store->arena, options->buildid_dir, *root ? root : NULL);
+	return store->cache || (!*root && !getenv("HOME"));
 }
 
 struct object_store *object_store_new(const struct recording *recording, const struct symbol_options *options)
@@ -100,6 +98,15 @@ struct build_id recorded_build_id(const struct object *object)
 	return listed && memcmp(listed->id.bytes, zeros, sizeof zeros) != 0 ? listed->id : (struct build_id){ 0 };
 }
 
+struct build_id object_key(const struct object *object)
+{
+	const struct object_contents *contents = object->contents;
+	struct build_id id = recorded_build_id(object);
+	struct cursor times = feature_cursor(contents->store->recording, FEATURE_SAMPLE_TIME);
+	uint64_t first = cursor_u64(&times), last = cursor_u64(&times);
+	return id.size ? id : stand_in_id(first, last, contents->file_path, contents->identity.inode);
+}
+
 /* "/lib/modules/a-b.ko.xz" becomes "[a_b]". */
 static const char *module_name(struct arena *arena, const char *path)
 {
@@ -116,7 +123,7 @@ static const char *module_name(struct arena *arena, const char *path)
 static void name_kernel(const struct object_store *store, struct object *object)
 {
 	const struct build_id_record *listed = listed_binary(store->recording, NULL);
-	object->path = listed ? listed->path : kernel_name;
+	object->path = listed ? listed->path : KERNEL_NAME;
 	object->short_name = strstr(object->path, "vmlinux") ? "[kernel.vmlinux]" : base_name(object->path);
 }
 
@@ -165,6 +172,8 @@ static struct object *add_object(struct object_store *store, enum object_kind ki
 	};
 	contents->store = store;
 	contents->file_path = (const char *)store->paths.entries.items[path_id].data;
+	contents->has_own_id = mmap->build_id.size;
+	contents->first_map.pid = mmap->pid;
 	contents->first_map.start = mmap->start;
 	contents->first_map.length = mmap->length;
 	contents->first_map.file_offset = mmap->file_offset;
@@ -223,8 +232,7 @@ static struct object *user_object(struct object_store *store, const struct mmap_
 		return find_or_add(store, OBJECT_VDSO, mmap->path, mmap->start <= UINT32_MAX, mmap);
 	}
 	*bias = mmap->start - mmap->file_offset;
-	if (mmap->protection & MAP_PROT_EXEC && starts_with(base_name(mmap->path), "jit-") &&
-	    ends_with(mmap->path, ".dump"))
+	if (mmap->protection & MAP_PROT_EXEC && is_jitdump_path(mmap->path))
 		return find_or_add(store, OBJECT_JITDUMP, mmap->path, 0, mmap);
 	uint64_t file = mmap->build_id.size ? 0 : hash_u64((uint64_t)mmap->major << 32 | mmap->minor) + mmap->inode;
 	return find_or_add(store, OBJECT_FILE, mmap->path, file, mmap);
@@ -254,7 +262,7 @@ static struct object *kernel_object(struct object_store *store, const struct mma
 		return kernel;
 	const char *bracket = strchr(mmap->path, ']');
 	store->kernel.anchor = arena_string(&store->arena, bracket ? bracket + 1 : "");
-	kernel = store->kernel.anchor ? find_or_add(store, OBJECT_KERNEL, kernel_name, 0, mmap) : NULL;
+	kernel = store->kernel.anchor ? find_or_add(store, OBJECT_KERNEL, KERNEL_NAME, 0, mmap) : NULL;
 	store->kernel.object = kernel;
 	if (kernel && store->kernel.reads_ahead && is_host_kernel(store))
 		store->kernel.reader_started = start_thread(&store->kernel.reader, read_ahead, kernel);

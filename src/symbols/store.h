@@ -19,7 +19,7 @@ struct file_identity {
 };
 
 /* Why the file at an object's path was not used. */
-enum refusal { NOT_REFUSED, REFUSED_BUILD_ID, REFUSED_CHANGED };
+enum refusal { NOT_REFUSED, REFUSED_BUILD_ID, REFUSED_CHANGED, REFUSED_OTHER_HOST };
 
 /* Each may be NULL, and several may be the same. */
 struct object_images {
@@ -38,9 +38,11 @@ struct object_contents {
 	struct file_identity identity;
 	struct {
 		uint64_t start, length, file_offset;
+		int32_t pid;
 	} first_map;
 	bool announced; /* of a jitdump: it has been mapped, and first at this time */
 	uint64_t announced_at;
+	bool has_own_id;   /* in its map record, not just in the header */
 	bool replaced;	   /* another file took its path during the recording */
 	const char *doubt; /* why the file that is used may not be the recorded one, or NULL */
 
@@ -54,6 +56,9 @@ struct object_contents {
 	struct symbol_table symbols;
 	struct blob text; /* the file that the names point into, unless an image or the arena holds them */
 	struct arena arena;
+
+	struct once namesakes_once;
+	uint32_t *namesakes; /* by symbol */
 
 	struct once dwarf_once;
 	struct dwarf_sections *dwarf;
@@ -83,6 +88,7 @@ struct kernel {
 	struct blob kallsyms;
 	struct symbol_table core; /* unfinished, until the kernel's object takes it */
 	VEC(struct module_lines) modules;
+	enum { FROM_USER, FROM_HOST, FROM_CACHE } source;
 	bool hidden; /* a kallsyms was found, but all its addresses were zero */
 };
 
@@ -104,6 +110,9 @@ struct object_store {
 /* The object for a process's anonymous code. NULL when memory runs out. */
 struct object *jit_object(struct object_store *store, int32_t pid);
 
+/* What its files are kept under in a cache or a bundle: the recorded build id, else a stand-in. */
+struct build_id object_key(const struct object *object);
+
 /* object.c */
 const struct object_images *object_images(struct object *object);
 struct symbol_table *object_table(struct object *object);
@@ -116,6 +125,11 @@ struct image *open_image_with_id(const struct object *object, const struct build
 struct image *open_image_with_id_v(const struct object *object, const struct build_id *id, const char *format,
 				   va_list arguments);
 struct blob read_candidate(const struct object *object, const char *format, ...) PRINTF_LIKE(2);
+/* Where the cache would have the object's file of this kind. False if it cannot have one. */
+bool path_in_cache(const struct object *object, const char *kind, char path[PATH_SIZE]);
+/* The text of this kind that the bundle or the cache has for the object. */
+struct blob read_bundled_text(const struct object *object, const char *kind);
+struct blob read_cached_text(const struct object *object, const char *kind);
 /* Takes errno as the reason why the file that the recording itself names was not read. */
 void remember_unreadable(const struct object *object, const char *path);
 /* For what turns out to be missing: notes the file that could not be read, or gives false if there was none. */
@@ -130,8 +144,15 @@ struct image *open_debug_file_by_id(const struct object *object, const struct bu
 /* host.c */
 bool is_host_kernel(const struct object_store *store);
 struct image *open_host_vdso(const struct object *vdso, const struct build_id *id);
-/* For a file without a recorded build id: false if it has surely changed since; else it may set `doubt`. */
-bool may_be_recorded_file(const struct object *object, const char *path);
+bool is_after_recording(struct timespec time, const struct recording *recording);
+/* Whether nothing says that the recording was made elsewhere. */
+bool is_recording_host(const struct object_store *store);
+/* Whether the process that first mapped the object still runs. */
+bool is_process_alive(const struct object *object);
+/* For a file without a recorded build id: why it is not the one that ran. If it may be, this may set `doubt`. */
+enum refusal check_unidentified_file(const struct object *object, const char *path);
+/* Whether another file took the place of the mapped one before the recording ended. */
+bool was_replaced_while_recording(const struct object *object, const struct stat *file);
 
 /* The readers add to the object's table and finish it. They give false when memory runs out. */
 bool read_elf_symbols(struct object *object);
@@ -142,7 +163,7 @@ bool read_perf_map(struct object *object);
 bool read_jitdump(struct object *object);
 
 /* perf_map.c */
-/* From under --symfs if it is there, else from this host. */
+/* A perf map or a jitdump. */
 struct blob read_jit_file(const struct object *object);
 
 /* jitdump.c */
@@ -150,10 +171,9 @@ void jit_index_free(struct jit_index *index);
 /* The address at which the code at this offset of the dump was first loaded. */
 uint64_t jitdump_load_address(const struct object *dump, uint64_t offset);
 
-/* debuginfod.c */
-enum wanted_file { WANT_EXECUTABLE, WANT_DEBUG_FILE };
-/* NULL unless DEBUGINFOD_URLS names a server that has it. */
-struct image *fetch_image(const struct object *object, const struct build_id *id, enum wanted_file wanted);
+/* downloads.c */
+/* What debuginfod has given before or, if the options allow, gives now. `kind` is "debuginfo" or "executable". */
+struct image *open_download(const struct object *object, const struct build_id *id, const char *kind);
 
 /* source.c */
 void source_index_free(struct source_index *index);
@@ -162,8 +182,12 @@ const char *inlined_symbol_name(const struct symbol *symbol);
 
 /* kallsyms.c */
 void kernel_free(struct kernel *kernel);
+/* The symbols of the kernel or a module as kallsyms had them when it was recorded. */
+void print_kallsyms(struct out *out, struct object *object);
 
 /* dwarf.c */
+/* The file that dwz made of what this debug file has in common with others, or NULL. */
+struct image *open_shared_file(const struct object *object, struct image *debug);
 void dwarf_sections_free(struct dwarf_sections *sections);
 
 static inline bool is_kernel_code(const struct object *object)

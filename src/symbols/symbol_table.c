@@ -195,6 +195,7 @@ void symbol_table_free(struct symbol_table *table)
 	free(table->symbols);
 	vec_free(&table->covered);
 	vec_free(&table->entries);
+	vec_free(&table->sources);
 	*table = (struct symbol_table){ 0 };
 }
 
@@ -207,14 +208,19 @@ const struct symbol *symbol_table_find(const struct symbol_table *table, uint64_
 	return index == NO_RANGE ? NULL : &table->symbols[index];
 }
 
+const struct symbol_entry *symbol_table_entry(struct symbol_table *table, const struct symbol *symbol)
+{
+	const uint32_t *first = &table->first_entries[symbol - table->symbols];
+	return best_alias(table, first[0], first[1]);
+}
+
 const char *symbol_table_name(struct symbol_table *table, const struct symbol *symbol)
 {
 	size_t index = (size_t)(symbol - table->symbols);
 	char *known = atomic_load_explicit(&table->names[index], memory_order_acquire);
 	if (known)
 		return known;
-	const struct symbol_entry *entry =
-		best_alias(table, table->first_entries[index], table->first_entries[index + 1]);
+	const struct symbol_entry *entry = symbol_table_entry(table, symbol);
 	AUTO_FREE char *name = readable_name(table, entry);
 	if (!name && !(name = strdup(entry->name)))
 		return entry->name;

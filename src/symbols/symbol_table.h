@@ -29,9 +29,16 @@ enum overlap_rule {
 	LATEST_WINS,	/* each entry is a symbol, and covers those that were added before it */
 };
 
+/* The local symbols from this order on come from this source file. */
+struct symbol_source {
+	uint32_t first;
+	const char *file;
+};
+
 /* Zeroed, it is empty. Once finished, any thread may use it. */
 struct symbol_table {
 	VEC(struct symbol_entry) entries;
+	VEC(struct symbol_source) sources;
 	size_t count;
 	struct symbol *symbols;
 	struct address_index index; /* of the symbols, where the one that starts last wins; freed with them */
@@ -51,3 +58,12 @@ void symbol_table_free(struct symbol_table *table);
 
 const struct symbol *symbol_table_find(const struct symbol_table *table, uint64_t address);
 const char *symbol_table_name(struct symbol_table *table, const struct symbol *symbol);
+
+/* The alias that gives the symbol its name. */
+const struct symbol_entry *symbol_table_entry(struct symbol_table *table, const struct symbol *symbol);
+
+/* That of an inlined call is in no table. */
+static inline bool symbol_table_holds(const struct symbol_table *table, const struct symbol *symbol)
+{
+	return (uintptr_t)symbol - (uintptr_t)table->symbols < table->count * sizeof *symbol;
+}

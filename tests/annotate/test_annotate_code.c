@@ -272,6 +272,7 @@ TEST(a_jitdump_holds_its_own_code_and_architecture)
 		dump[i] = (uint8_t)(words[i / 4] >> (24 - i % 4 * 8));
 	memcpy(dump + sizeof words, code, sizeof code);
 	build_event(b, "cycles");
+	build_on_this_host(b);
 	build_mmap(b, .pid = PID, .start = 0x1000, .length = 0x1000,
 		   .path = write_bytes(temp_path("jit-7.dump"), (struct span){ dump, sizeof dump }));
 	build_mmap(b, .pid = PID, .start = CODE, .length = 0x1000, .path = "//anon");

@@ -90,12 +90,12 @@ TEST(the_running_kernel_and_its_modules_are_listed)
 		    (struct span){ (const uint8_t *)note, sizeof note });
 	write_text(temp_path("root/proc/kallsyms"), "1000 T _text\n1010 T _stext\n1800 t not_etext\n2000 T _etext\n");
 	write_text(temp_path("root/proc/modules"), "ext4 4096 1 - Live 0x8000 (E)\nhidden 8192 0 a,b, Live 0x0000\n");
-	AUTO_VEC kernel_parts parts = { 0 };
-	assert_ok(list_running_kernel(temp_path("root"), test_arena(), &parts, &err));
+	AUTO(running_kernel_free) struct running_kernel kernel = { 0 };
+	assert_ok(running_kernel_read(&kernel, temp_path("root"), &err));
 
 	const char *text = "";
 	char id[BUILD_ID_TEXT_SIZE];
-	vec_each(part, &parts)
+	vec_each(part, &kernel.parts)
 		text = textf("%s%s %s %x-%x\n", text, part->name, build_id_text(&part->build_id, id),
 			     (unsigned)part->start, (unsigned)part->end);
 	assert_text(text, "[kernel.kallsyms]  1000-2000\n[ext4] abababab 8000-9000\n[hidden]  0-0\n");

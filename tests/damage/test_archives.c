@@ -133,6 +133,46 @@ TEST(sound_data_is_read_however_well_it_compresses)
 	assert_contains(perfsift_output("script", "-i", builder_save(b, AS_FILE)), "abcd");
 }
 
+TEST(an_archive_gives_the_same_text_without_any_of_its_files)
+{
+	const char *root = temp_directory(),
+		   *source = "static inline int in(volatile int *x) { return *x; }\nint main(int n) { return in(&n); }";
+	const char *with_id = compile("gcc", "a.c", source, "-O1", "-g", "-Wl,--build-id"),
+		   *debug = textf("%s.debug", with_id);
+	const char *without_id = compile("gcc", "b.c", source, "-O1", "-g", "-Wl,--build-id=none");
+	struct builder *b = random_samples(0);
+	build_on_this_host(b);
+	build_program(b, 7, with_id, 0);
+	build_program(b, 8, without_id, 0);
+	build_sample(b, 0, .pid = 7, .ip = elf_symbol_address(with_id, "main"));
+	build_sample(b, 0, .pid = 8, .ip = elf_symbol_address(without_id, "main"));
+	build_kernel(b, 0xffffffff81000000, 0x1000);
+	build_mmap(b, .pid = -1, .start = 0xffffffffc0005000, .length = 0x1000, .path = "/../../md4.ko");
+	build_sample(b, 0, .pid = 7, .ip = 0xffffffff81000041);
+	build_sample(b, 0, .pid = 7, .ip = 0xffffffffc0005011);
+	tool_output("objcopy", "--only-keep-debug", with_id, debug);
+	tool_output("objcopy", "--strip-all", "--add-gnu-debuglink", debug, with_id);
+	const char *kallsyms =
+		write_text(temp_path("kallsyms"), "ffffffff82000000 T _text\nffffffff82000040 T schedule\n"
+						  "ffffffffc0000010 t md4_transform\t[md4]\n");
+	const char *const *names = STRINGS("a.tar", "a.tar.zst", "a.tar.gz", "a.tar.xz", "a.tar.bz2");
+	const char *expected[FORM_COUNT];
+	for (enum form form = 0; form < FORM_COUNT; form++) {
+		const char *path = builder_save(b, form);
+		expected[form] = perfsift_output("script", "-F", "+srcline", "--kallsyms", kallsyms, "-i", path);
+		perfsift_output("archive", "--kallsyms", kallsyms, "-o", textf("%s/%s", root, names[form]), path);
+	}
+	tool_output("rm", with_id, without_id, debug, kallsyms);
+	for (const char *const *part = STRINGS("a.c:", "b.c:", "schedule+0x1", "md4_transform+0x1"); *part; part++)
+		assert_contains(expected[AS_FILE], *part);
+	for (enum form form = 0; form < FORM_COUNT; form++) {
+		const char *tar = textf("%s/%s", root, names[form]);
+		assert_text(perfsift_output("script", "-F", "+srcline", "-i", tar), expected[form]);
+		assert_text(perfsift_output_from(tar, "script", "-F", "+srcline", "-i", "-"), expected[form]);
+		assert_lacks(tool_output("tar", "tf", tar), "../");
+	}
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -143,6 +183,7 @@ int main(void)
 		cmocka_unit_test(a_bundle_of_binaries_gives_symbols),
 		cmocka_unit_test(an_archive_of_something_else_is_refused),
 		cmocka_unit_test(sound_data_is_read_however_well_it_compresses),
+		cmocka_unit_test(an_archive_gives_the_same_text_without_any_of_its_files),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }

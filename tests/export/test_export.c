@@ -218,7 +218,7 @@ TEST(a_signal_leaves_nothing)
 	}
 }
 
-TEST(a_link_is_followed_and_permissions_are_kept)
+TEST(a_link_is_followed)
 {
 	const char *target = write_text(temp_path("target"), "old"), *link = temp_path("link.folded");
 	struct stat status;
@@ -226,7 +226,7 @@ TEST(a_link_is_followed_and_permissions_are_kept)
 	perfsift_output("export", SHOP("-e", "misses", "-o", link));
 	assert_text(read_text(target), "my_shop;main;serve 7\n");
 	assert_true(lstat(link, &status) == 0 && S_ISLNK(status.st_mode));
-	assert_true(stat(target, &status) == 0 && (status.st_mode & 0777) == 0640);
+	assert_true(stat(target, &status) == 0 && (status.st_mode & 0777) == 0600);
 }
 
 TEST(a_cut_recording_is_exported_with_status_3)
@@ -237,6 +237,45 @@ TEST(a_cut_recording_is_exported_with_status_3)
 		run_perfsift("export", "-i", cut, "--symfs", shop_root(), "-o", temp_path("cut.folded"));
 	assert_int_equal(outcome.status, 3);
 	assert_contains(read_text(temp_path("cut.folded")), "my_shop;main;serve 400\n");
+}
+
+static mode_t mode_of_export(mode_t first, mode_t second, const char *output)
+{
+	const char *a = builder_save(shop_builder(), AS_FILE), *b = builder_save(shop_builder(), AS_FILE);
+	struct stat status;
+	assert_true(chmod(a, first) == 0 && chmod(b, second) == 0);
+	perfsift_output("export", "-i", a, "-i", b, "-o", output);
+	assert_int_equal(stat(output, &status), 0);
+	return status.st_mode & 0777;
+}
+
+TEST(an_export_is_as_private_as_its_recordings)
+{
+	umask(022);
+	for (const char *const *name = STRINGS("a.html", "a.folded", "a.json", "a.parquet", "a.pb.gz"); *name; name++) {
+		const char *output = textf("%s/%s", temp_directory(), *name);
+		assert_int_equal(mode_of_export(0444, 0666, output), 0644);
+		assert_int_equal(mode_of_export(0644, 0640, output), 0640);
+		assert_int_equal(mode_of_export(0600, 0644, output), 0600);
+		assert_int_equal(mode_of_export(0644, 0644, output), 0600);
+	}
+	const char *piped = temp_path("piped.folded");
+	struct stat status;
+	perfsift_output_from(builder_save(shop_builder(), AS_PIPE), "export", "-i", "-", "-o", piped);
+	assert_true(stat(piped, &status) == 0 && (status.st_mode & 0777) == 0600);
+}
+
+TEST(no_export_carries_the_command_s_arguments_unasked)
+{
+	struct builder *b = builder_new(LITTLE);
+	build_event(b, "cycles");
+	build_sample(b, 0, .pid = 7);
+	pack_u32(build_feature(b, FEATURE_CMDLINE), 1);
+	pack_feature_string(build_feature(b, FEATURE_CMDLINE), "--password=opensesame");
+	const char *path = builder_save(b, AS_FILE);
+	for (const char *const *format = STRINGS("html", "folded", "firefox"); *format; format++)
+		assert_lacks(perfsift_output("export", "--format", *format, "-i", path), "opensesame");
+	assert_contains(perfsift_output("export", "--format", "html", "--with-arguments", "-i", path), "opensesame");
 }
 
 int main(void)
@@ -255,8 +294,10 @@ int main(void)
 		cmocka_unit_test(wrong_usage_writes_nothing),
 		cmocka_unit_test(a_failure_leaves_the_old_file),
 		cmocka_unit_test(a_signal_leaves_nothing),
-		cmocka_unit_test(a_link_is_followed_and_permissions_are_kept),
+		cmocka_unit_test(a_link_is_followed),
 		cmocka_unit_test(a_cut_recording_is_exported_with_status_3),
+		cmocka_unit_test(an_export_is_as_private_as_its_recordings),
+		cmocka_unit_test(no_export_carries_the_command_s_arguments_unasked),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }

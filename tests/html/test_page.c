@@ -314,7 +314,8 @@ TEST(names_stay_text)
 	build_sample(b, 0, .pid = SERVER, .ip = 0x1000);
 	tool_output("mkdir", textf("%s/tmp", root));
 	write_text(textf("%s/tmp/perf-%d.map", root, SERVER), map);
-	const char *page = export_page("-i", builder_save_as(b, AS_FILE, temp_path("<i>.data")), "--symfs", root);
+	const char *page = export_page("-i", builder_save_as(b, AS_FILE, temp_path("<i>.data")), "--symfs", root,
+				       "--with-arguments");
 	tool_output("iconv", "-f", "UTF-8", "-t", "UTF-16", page);
 	assert_contains(read_text(page), "content=\"default-src 'none';");
 

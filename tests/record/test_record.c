@@ -52,7 +52,7 @@ TEST(the_header_describes_the_machine_and_the_binaries)
 	assert_contains(header, textf("# nrcpus online : %ld\n", sysconf(_SC_NPROCESSORS_ONLN)));
 	assert_contains(header, textf("# cmdline : perfsift record --all-user -o %s -q %s spin", path, subject()));
 	assert_contains(header, "# time of last sample");
-	assert_int_equal(access(temp_path("home/.debug"), F_OK), -1);
+
 	const char *id = strstr(tool_output("readelf", "-n", subject()), "Build ID: ");
 	assert_non_null(id);
 	assert_contains(perfsift_output("buildid-list", "-i", path),

@@ -126,6 +126,32 @@ TEST(wrong_usage_is_named)
 	}
 }
 
+/* `first` and `second` are the samples of the functions named work in first.c and second.c. */
+static const char *record_namesakes(bool swapped, uint32_t first, uint32_t second)
+{
+	const char *folder = temp_directory(), *program = textf("%s/demo", folder), *sources[2];
+	struct builder *b = builder_new(LITTLE);
+	build_event(b, "cycles");
+	for (int i = 0; i < 2; i++)
+		sources[i ^ swapped] = write_text(textf("%s/%s.s", folder, i ? "second" : "first"),
+						  textf(".file \"%s.c\"\n.text\n.type work, %%function\nwork: "
+							"nop\nin%d: .skip 60\n.size work, . - work\n",
+							i ? "second" : "first", i));
+	tool_output("gcc", "-shared", "-nostdlib", "-Wl,--build-id", "-o", program, sources[0], sources[1]);
+	build_program(b, 7, program, 0);
+	build_sample(b, 0, .pid = 7, .ip = elf_symbol_address(program, "in0"), .period = first);
+	build_sample(b, 0, .pid = 7, .ip = elf_symbol_address(program, "in1"), .period = second);
+	return builder_save(b, AS_FILE);
+}
+
+TEST(static_functions_of_one_name_stay_apart_whatever_their_order)
+{
+	const char *before = record_namesakes(false, 90, 10), *after = record_namesakes(true, 60, 40);
+	assert_text(squeeze(without_comments(perfsift_output("diff", "-q", "-o", "0", before, after))),
+		    "90.00% -30.00% demo [.] work\n10.00% +30.00% demo [.] work\n");
+	assert_text(report_rows("-F", "period,sym", "-i", before, "-i", after), "150 [.] work\n50 [.] work\n");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -138,6 +164,7 @@ int main(void)
 		cmocka_unit_test(events_without_a_partner_are_named),
 		cmocka_unit_test(the_usual_files),
 		cmocka_unit_test(wrong_usage_is_named),
+		cmocka_unit_test(static_functions_of_one_name_stay_apart_whatever_their_order),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }

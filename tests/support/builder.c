@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <sys/stat.h>
+#include <sys/utsname.h>
 
 enum { SAMPLE_SPACING_NS = 1000, DIRECTORY_PARTS = 3, COMPRESSED_PIECE = 1237 };
 
@@ -283,4 +284,11 @@ const char *builder_save(struct builder *builder, enum form form)
 {
 	static unsigned saved;
 	return builder_save_as(builder, form, temp_path(textf("recording%u.data", saved++)));
+}
+
+void build_on_this_host(struct builder *builder)
+{
+	struct utsname host;
+	assert_int_equal(uname(&host), 0);
+	pack_feature_string(build_feature(builder, FEATURE_HOSTNAME), host.nodename);
 }

@@ -96,6 +96,8 @@ void build_record(struct builder *builder, uint32_t type, uint16_t misc, struct 
 
 /* Makes a feature present and gives the place for its payload. HOSTNAME, ARCH and NRCPUS have defaults. */
 struct packer *build_feature(struct builder *builder, uint32_t feature);
+/* Says that it was recorded here. */
+void build_on_this_host(struct builder *builder);
 /* Adds to feature 2. */
 void build_build_id(struct builder *builder, enum cpu_mode mode, struct build_id id, const char *path);
 

@@ -106,6 +106,7 @@ enum sift_status record_with(const char *event, struct record_options options)
 	options.events.count = event != NULL;
 	options.command = options.command ?: command;
 	options.command_line = command;
+	options.no_cache = true;
 	options.output = made.path = textf("%s/perf.data", temp_directory());
 	made.count = 0;
 

@@ -15,6 +15,7 @@ static inline struct builder *start_recording(void)
 {
 	struct builder *builder = builder_new(LITTLE);
 	build_event(builder, "cycles", 0);
+	build_on_this_host(builder);
 	return builder;
 }
 

@@ -86,6 +86,7 @@ TEST(without_a_build_id_a_debug_link_goes_by_its_checksum)
 	record(built);
 	strip_into(debug);
 	tool_output("objcopy", "--add-gnu-debuglink", debug, program);
+	tool_output("touch", "-r", program, recording);
 	assert_text(names_in(recording).out, ALL_NAMES);
 	tool_output("objcopy", "--redefine-sym", "private=altered", debug);
 	assert_text(names_in(recording).out, EXPORTED_NAMES);
@@ -186,9 +187,10 @@ TEST(without_a_build_id_a_rebuilt_binary_is_refused_or_doubted)
 	assert_contains(run.err, "is newer than the recording, and its map has no build id");
 
 	record_by_inode(1, false);
-	assert_contains(names_in(recording).err, "is not the file that was mapped");
+	assert_text(names_in(recording).out, NO_NAMES);
 	record_by_inode(1, true);
-	assert_contains(names_in(recording).err, "was replaced during the recording");
+	assert_text(names_in(recording).out, NO_NAMES ALL_NAMES);
+	assert_contains(names_in(recording, "--symfs", root).err, "was replaced during the recording");
 }
 
 TEST(the_summary_names_the_costliest_binaries_first)
@@ -277,12 +279,17 @@ static pid_t start_server(const char *root, const char **url)
 	return server;
 }
 
-static struct outcome names_with_server(const char *url)
+static struct outcome names_with(const char *url, const char *cache, const char *flag)
 {
 	return without_addresses(run_command((struct command){
-		.argv = STRINGS(PERFSIFT_PROGRAM, "script", "-F", "ip,sym,symoff", "-i", recording),
-		.environment = STRINGS(textf("DEBUGINFOD_URLS=%s", url),
-				       textf("DEBUGINFOD_CACHE_PATH=%s", temp_directory()), "no_proxy=127.0.0.1") }));
+		.argv = STRINGS(PERFSIFT_PROGRAM, "script", "-F", "ip,sym,symoff", "-i", recording, flag),
+		.environment = STRINGS(textf("DEBUGINFOD_URLS=%s", url), textf("DEBUGINFOD_CACHE_PATH=%s", cache),
+				       "DEBUGINFOD_TIMEOUT=1", "no_proxy=127.0.0.1") }));
+}
+
+static struct outcome names_with_server(const char *url)
+{
+	return names_with(url, textf("%s/new", temp_directory()), "--debuginfod");
 }
 
 TEST(debuginfod_supplies_debug_files_and_binaries)
@@ -293,8 +300,10 @@ TEST(debuginfod_supplies_debug_files_and_binaries)
 	const char *debug = path_under(root, textf("%s/debuginfo", folder));
 	pid_t server = start_server(root, &url);
 	strip_into(debug);
-	assert_text(names_with_server("").out, EXPORTED_NAMES);
-	assert_text(names_with_server(url).out, ALL_NAMES);
+	const char *cache = temp_directory();
+	assert_text(names_with(url, cache, NULL).out, EXPORTED_NAMES);
+	assert_text(names_with("", cache, textf("--debuginfod=%s/none %s", url, url)).out, ALL_NAMES);
+	assert_text(names_with("", cache, NULL).out, ALL_NAMES);
 
 	move_file(assemble(FUNCTION("wrong") FUNCTION("worse"), "-shared"), debug);
 	assert_text(names_with_server(url).out, EXPORTED_NAMES);
@@ -304,6 +313,48 @@ TEST(debuginfod_supplies_debug_files_and_binaries)
 	assert_text(names_with_server(url).out, EXPORTED_NAMES);
 	kill(server, SIGKILL);
 	waitpid(server, NULL, 0);
+}
+
+TEST(a_server_that_stalls_is_waited_for_once)
+{
+	const char *url;
+	struct builder *builder = start_recording();
+	for (uint8_t i = 1; i <= 3; i++) {
+		build_mmap(builder, .pid = PID, .start = (uint64_t)i << 12, .length = 1 << 12,
+			   .path = textf("/nowhere/lib%d", i), .build_id = { { i }, 20 });
+		sample_at(builder, WORDS((uint64_t)i << 12));
+	}
+	recording = builder_save(builder, AS_FILE);
+	pid_t server = start_server(temp_directory(), &url);
+	kill(server, SIGSTOP);
+	const char *said = names_with_server(url).err;
+	kill(server, SIGKILL);
+	waitpid(server, NULL, 0);
+	assert_int_equal(count_occurrences(said, textf("asking %s", url)), 1);
+	assert_contains(said, "timed out; it was not asked again");
+}
+
+TEST(another_host_s_binary_without_a_build_id_is_not_taken_from_this_one)
+{
+	program = assemble(SOURCE, "-shared");
+	struct builder *builder = builder_new(LITTLE);
+	build_event(builder, "cycles");
+	map_by_inode(builder, PID, 1);
+	recording = builder_save(builder, AS_FILE);
+	struct outcome run = names_in(recording);
+	assert_text(run.out, NO_NAMES);
+	assert_contains(run.err, "recorded on another host");
+	assert_text(names_in(recording, "--symfs", "/").out, ALL_NAMES);
+}
+
+TEST(the_header_s_build_id_does_not_vouch_for_a_file_that_was_replaced)
+{
+	program = assemble(SOURCE, "-shared");
+	struct builder *builder = start_recording();
+	build_build_id(builder, MODE_USER, elf_file_build_id(program), program);
+	map_by_inode(builder, PID, 1);
+	map_by_inode(builder, PID + 1, 0);
+	assert_text(names_in(builder_save(builder, AS_FILE)).out, NO_NAMES ALL_NAMES);
 }
 
 int main(void)
@@ -322,6 +373,9 @@ int main(void)
 		cmocka_unit_test(the_summary_names_the_costliest_binaries_first),
 		cmocka_unit_test(a_binary_that_shrinks_while_it_is_read_is_reported),
 		cmocka_unit_test(debuginfod_supplies_debug_files_and_binaries),
+		cmocka_unit_test(a_server_that_stalls_is_waited_for_once),
+		cmocka_unit_test(another_host_s_binary_without_a_build_id_is_not_taken_from_this_one),
+		cmocka_unit_test(the_header_s_build_id_does_not_vouch_for_a_file_that_was_replaced),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,4 +1,4 @@
-/* Code made at run time: perf maps, and jitdumps by time. The files are under --symfs, so /tmp is left alone. */
+/* Code made at run time: perf maps, and jitdumps by time. Their files are under --symfs where that will do. */
 #include <time.h>
 
 #include "symbols/lookup.h"
@@ -51,6 +51,7 @@ TEST(the_later_line_of_a_map_wins_however_it_was_saved)
 TEST(a_missing_or_malformed_map_is_explained)
 {
 	struct builder *builder = start_jit(false);
+	build_on_this_host(builder);
 	sample_code(builder, 0, 1);
 	const char *path = builder_save(builder, AS_FILE);
 	assert_contains(names_in(path, "--symfs", root).err,
@@ -179,13 +180,33 @@ TEST(on_another_clock_the_last_code_wins_with_a_warning)
 TEST(a_cut_or_missing_jitdump_is_explained)
 {
 	const char *path = record_with_dump(true);
-	assert_contains(names_in(path, "--symfs", root).err, "/app/jit-1.dump is missing");
+	assert_contains(names_in(path, "--symfs", root).err, "/app/jit-1.dump is on another host");
 	struct span dump = make_dump(LITTLE);
 	assert_contains(names_with_dump(path, (struct span){ dump.data, 20 }).err, "is not a jitdump");
 	struct outcome run = names_with_dump(path, (struct span){ dump.data, dump.size - 1 });
 	assert_contains(run.out, "first+0x20\n");
 	assert_lacks(run.out, "second");
 	assert_contains(run.err, "is cut short");
+}
+
+TEST(this_host_s_map_names_no_other_host_s_code)
+{
+	const char *map = textf("/tmp/perf-%d.map", JIT_PID + getpid());
+	struct builder *builder = builder_new(LITTLE);
+	build_event(builder, "cycles");
+	build_mmap(builder, .pid = JIT_PID + getpid(), .start = CODE, .length = CODE, .path = "//anon");
+	build_sample(builder, 0, .pid = JIT_PID + getpid(), .ip = CODE);
+	const char *foreign = builder_save(builder, AS_FILE);
+	build_on_this_host(builder);
+	write_text(map, "10000 10 ours\n");
+	struct outcome there = names_in(foreign), rooted = names_in(foreign, "--symfs", temp_directory());
+	struct outcome vouched = names_in(foreign, "--symfs", "/"), here = names_in(builder_save(builder, AS_FILE));
+	unlink(map);
+	assert_text(there.out, "[unknown]\n");
+	assert_contains(there.err, "recorded on another host");
+	assert_text(rooted.out, "[unknown]\n");
+	assert_text(vouched.out, "ours+0x0\n");
+	assert_text(here.out, "ours+0x0\n");
 }
 
 int main(void)
@@ -199,6 +220,7 @@ int main(void)
 		cmocka_unit_test(names_of_every_length_come_out_whole),
 		cmocka_unit_test(on_another_clock_the_last_code_wins_with_a_warning),
 		cmocka_unit_test(a_cut_or_missing_jitdump_is_explained),
+		cmocka_unit_test(this_host_s_map_names_no_other_host_s_code),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }

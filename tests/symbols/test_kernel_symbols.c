@@ -149,6 +149,35 @@ TEST(kernel_names_are_demangled_only_on_request)
 	assert_contains(names_in(path, "--kallsyms", names, "--demangle-kernel").out, "binder::open+0x30");
 }
 
+TEST(modules_of_another_boot_are_moved_into_place_too)
+{
+	for (int64_t pages = -2; pages <= 2; pages++) {
+		uint64_t start = MODULE + (uint64_t)(pages * 0x1000);
+		struct builder *builder = kernel_at(TEXT + 0x200000, foreign_id);
+		build_mmap(builder, .pid = -1, .start = start, .length = 0x4000, .path = "[snd_hda]");
+		sample_at(builder, WORDS(start + 1, start + 0x41));
+		assert_text(names_in(builder_save(builder, AS_FILE), "--kallsyms", kallsyms_file(kallsyms)).out,
+			    KERNEL_NAMES "probe+0x1\nremove+0x1\n");
+	}
+}
+
+TEST(modules_whose_ranges_overlap_keep_their_own_text_in_any_order)
+{
+	static const char *const orders[] = { "012", "021", "102", "120", "201", "210" };
+	for (size_t i = 0; i < COUNT_OF(orders); i++) {
+		struct builder *builder = start_recording();
+		builder->now = 0;
+		for (const char *module = orders[i]; *module; module++)
+			build_mmap(builder, .pid = -1, .start = MODULE + (uint64_t)(*module - '0') * 0x2000,
+				   .length = 0x9000, .path = textf("[m%c]", *module));
+		sample_at(builder, WORDS(MODULE, MODULE + 0x1fff, MODULE + 0x2000, MODULE + 0x3fff, MODULE + 0x4000));
+		assert_text(
+			without_addresses(run_perfsift("script", "-F", "ip,dso", "-i", builder_save(builder, AS_FILE)))
+				.out,
+			"([m0])\n([m0])\n([m1])\n([m1])\n([m2])\n");
+	}
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -160,6 +189,8 @@ int main(void)
 		cmocka_unit_test(a_module_file_gives_names_and_lines_even_compressed),
 		cmocka_unit_test(bpf_programs_come_and_go),
 		cmocka_unit_test(kernel_names_are_demangled_only_on_request),
+		cmocka_unit_test(modules_of_another_boot_are_moved_into_place_too),
+		cmocka_unit_test(modules_whose_ranges_overlap_keep_their_own_text_in_any_order),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }

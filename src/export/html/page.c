@@ -71,7 +71,7 @@ static bool keep_header(struct page *page, const struct recording *recording, bo
 					      FEATURE_NRCPUS,  FEATURE_TOTAL_MEM, FEATURE_VERSION };
 	AUTO(out_free) struct out text = { 0 };
 	for (size_t i = 0; i < COUNT_OF(shown); i++)
-		if (has_feature(recording, shown[i]))
+		if (has_feature(recording, shown[i]) && (shown[i] != FEATURE_CMDLINE || page->with_arguments))
 			print_feature(&text, recording, shown[i], recording->features[shown[i]].bytes, false);
 	if (!vec_append(&page->recordings, (struct page_recording){ baseline }))
 		return false;

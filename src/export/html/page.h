@@ -17,6 +17,7 @@ struct page_recording {
 /* Zeroed but for the census's options, which must ask for threads and slots, it is empty. */
 struct page {
 	struct census census;
+	bool with_arguments; /* of the recorder and its command, which may hold passwords */
 	struct profile_extent profile;
 	VEC(struct page_recording) recordings; /* by the census's input */
 	const char *whole_trace_event;	       /* the event of a hardware trace that has the most samples, or NULL */

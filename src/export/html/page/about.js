@@ -72,6 +72,8 @@ function showHeading() {
   const noteCount = profile.notes.length + profile.pruning.length;
   document.title = `${title} · perfsift`;
   byId('title').textContent = title;
-  byId('subtitle').textContent = headerValue(profile.recordings[0], 'cmdline').replace(/^\S*\//u, '');
+  const commands = [...new Set(profile.threads.map(thread => thread.name))];
+  byId('subtitle').textContent = headerValue(profile.recordings[0], 'cmdline').replace(/^\S*\//u, '') ||
+    commands.slice(0, 5).join(', ') + (commands.length > 5 ? ', …' : '');
   byId('note-count').textContent = noteCount ? String(noteCount) : '';
 }
