@@ -51,7 +51,7 @@ struct sift_options {
 	const char *kallsyms;	 /* the recorded machine's /proc/kallsyms */
 	const char *vmlinux;	 /* the recorded kernel's image */
 	const char *buildid_dir; /* the build-id cache; ~/.debug by default */
-	uint32_t max_stack;	 /* 127 by default */
+	uint32_t max_stack;	 /* 0 for all that were recorded */
 	uint32_t flags;
 };
 

@@ -325,7 +325,8 @@ static bool merge_event(struct merger *merger, const struct event *event)
 		index++;
 	bool timed =
 		event->off_cpu || (event->attr.type == EVENT_SOFTWARE && event->attr.config <= SOFTWARE_TASK_CLOCK);
-	return (index < events->count || vec_append(events, (struct census_event){ name, timed, event->off_cpu })) &&
+	return (index < events->count ||
+		vec_append(events, (struct census_event){ name, timed, event->off_cpu, event->synthetic })) &&
 	       vec_append(&merger->events, index);
 }
 
@@ -383,6 +384,16 @@ enum sift_status census_add(struct census *census, const struct recording *recor
 	TRY(session_run(session, &consumer, err));
 	TRY_ALLOC(merge(&merger, recording), err);
 	return merge_slots(&merger, err);
+}
+
+const struct census_event *census_main_event(const struct census *census)
+{
+	const struct census_event *chosen = NULL;
+	vec_each(event, &census->events)
+		if (event->samples &&
+		    (!chosen || (chosen->traced && event->traced && event->samples >= chosen->samples)))
+			chosen = event;
+	return chosen;
 }
 
 void census_free(struct census *census)

@@ -33,6 +33,7 @@ struct census_event {
 	const char *name;
 	bool nanoseconds; /* its periods are times */
 	bool off_cpu;
+	bool traced; /* one of the several that a hardware trace gives */
 	uint64_t samples, period;
 };
 
@@ -102,6 +103,8 @@ struct census {
  */
 MUST_CHECK enum sift_status census_add(struct census *census, const struct recording *recording,
 				       struct session *session, const struct consumer *also, struct sift_error *err);
+/* The first that has samples; of a trace, the one that stands for most of its operations. NULL if there is none. */
+const struct census_event *census_main_event(const struct census *census);
 void census_free(struct census *census);
 
 /* census_thread_at(census, id) and census_thread_count(census), and the same for the others. */

@@ -9,11 +9,13 @@ bool hit_counter_add(struct hit_counter *counter, const struct visit *visit)
 	event_total_add(&event->total, sample);
 	if (visit->filtered || !visit->frame->symbol)
 		return true;
-	if (!vec_extend_to(&event->places, (size_t)visit->frame->id + 1))
+	bool has_skid = visit_has_skid(visit);
+	size_t index = 2 * (size_t)visit->frame->id + has_skid;
+	if (!vec_extend_to(&event->places, index + 1))
 		return false;
-	uint32_t *place = &event->places.items[visit->frame->id];
+	uint32_t *place = &event->places.items[index];
 	if (!*place) {
-		if (!vec_append(&counter->list, (struct hit_count){ visit->frame, visit->event }))
+		if (!vec_append(&counter->list, (struct hit_count){ visit->frame, visit->event, has_skid }))
 			return false;
 		*place = (uint32_t)counter->list.count;
 	}
@@ -39,7 +41,7 @@ static int compare_hits(const void *left, const void *right)
 {
 	const struct hit_count *a = left, *b = right;
 	int order = compare_functions(a->frame, b->frame->object, b->frame->symbol);
-	return order ?: COMPARE(a->frame->address, b->frame->address) ?: COMPARE(a->event->index, b->event->index);
+	return order ?: COMPARE(a->frame->address, b->frame->address) ?: COMPARE(a->event->index, b->event->index) ?: COMPARE(a->has_skid, b->has_skid);
 }
 
 static bool take_counts(struct hits *hits, const struct hit_counter *counter)

@@ -5,12 +5,13 @@
 
 struct event_hits {
 	struct event_total total; /* filtered samples too */
-	VEC(uint32_t) places;	  /* by frame id: in the counter's list, plus one */
+	VEC(uint32_t) places;	  /* by frame id and skid: in the counter's list, plus one */
 };
 
 struct hit_count {
 	const struct frame *frame;
 	const struct event *event;
+	bool has_skid;
 	struct event_total total;
 };
 

@@ -6,6 +6,8 @@ static enum label_source source_of(const struct sort_key *key)
 {
 	if (!key->describe)
 		return NO_SOURCE;
+	if (key->flags & KEY_ACCESS)
+		return PER_ACCESS;
 	switch (key->subject) {
 	case SUBJECT_SAMPLE:
 		return key->variant ? PER_VARIANT : PER_SAMPLE;
@@ -91,6 +93,8 @@ static inline uint32_t label_of(struct key_reader *reader, struct key_memo *memo
 					frame->mode);
 	case PER_PARENT:
 		return label_of_subject(reader, memo, input, (uintptr_t)frame, 0);
+	case PER_ACCESS:
+		return label_of_subject(reader, memo, input, (uintptr_t)frame, input_has_skid(input));
 	case PER_FRAME:
 		return label_of_frame(reader, memo, input);
 	default:

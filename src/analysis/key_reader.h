@@ -20,6 +20,7 @@ enum label_source {
 	PER_SYMBOL,
 	PER_DATA,
 	PER_PARENT,
+	PER_ACCESS,
 	PER_FRAME
 };
 

@@ -10,7 +10,8 @@ enum { CACHE_LINE_SIZE = 64 };
 static const struct data_access *describe_access(struct out *text, const struct key_input *input)
 {
 	const struct frame *frame = input->frame;
-	const struct data_access *access = type_finder_access(input->settings->types, frame->object, frame->address);
+	const struct data_access *access = type_finder_sampled_access(input->settings->types, frame->object,
+								      frame->address, input_has_skid(input));
 	if (access)
 		out_name(text, data_access_type_name(access), 0);
 	else
@@ -43,8 +44,9 @@ static void describe_type_cache_line(struct out *text, const struct key_input *i
 }
 
 const struct sort_key type_keys[] = {
-	{ "type", "Data Type", SUBJECT_CODE, KEY_RAGGED, .describe = describe_type },
-	{ "typeoff", "Data Type Offset", SUBJECT_CODE, KEY_RAGGED, .describe = describe_type_offset },
-	{ "typecln", "Data Type Cacheline", SUBJECT_CODE, KEY_RAGGED, .describe = describe_type_cache_line },
+	{ "type", "Data Type", SUBJECT_CODE, KEY_RAGGED | KEY_ACCESS, .describe = describe_type },
+	{ "typeoff", "Data Type Offset", SUBJECT_CODE, KEY_RAGGED | KEY_ACCESS, .describe = describe_type_offset },
+	{ "typecln", "Data Type Cacheline", SUBJECT_CODE, KEY_RAGGED | KEY_ACCESS,
+	  .describe = describe_type_cache_line },
 	{ 0 },
 };

@@ -227,6 +227,25 @@ static void place_columns(struct layout *layout, bool children, bool verbose)
 	layout->address_slot = verbose ? layout->slots++ : NO_SLOT;
 }
 
+static bool names_access_key(const char *list, bool as_fields)
+{
+	char word[64];
+	for (const char *at = list ?: ""; *(at += strspn(at, "+,{} "));) {
+		int length = (int)strcspn(at, ",{} ");
+		snprintf(word, sizeof word, "%.*s", length, at);
+		const struct sort_key *key = column_named(word, as_fields).key;
+		if (key && key->flags & KEY_ACCESS)
+			return true;
+		at += length;
+	}
+	return false;
+}
+
+bool layout_is_of_accesses(const struct layout_options *options)
+{
+	return names_access_key(options->sort, false) || names_access_key(options->fields, true);
+}
+
 enum sift_status layout_make(struct layout *layout, const struct layout_options *options,
 			     const struct key_settings *settings, struct sift_error *err)
 {

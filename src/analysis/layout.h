@@ -47,6 +47,8 @@ struct layout {
 
 MUST_CHECK enum sift_status layout_make(struct layout *layout, const struct layout_options *options,
 					const struct key_settings *settings, struct sift_error *err);
+/* Whether some key is about what a sample accessed, so that callers can have no rows. */
+bool layout_is_of_accesses(const struct layout_options *options);
 /* The column of the key with this exact name, or NULL. */
 const struct column *layout_find_key(const struct layout *layout, const char *name);
 /* How many words of row.keys the key takes. */

@@ -4,13 +4,16 @@
 
 #include "arch/x86_vector.h"
 #include "file/simd.h"
+#include "session/source_text.h"
 #include "symbols/binary.h"
 
 enum { X86_IP = 8, BYTES_TO_FALL_INTO_STEP = 128 };
 
 /* One address of one event. */
 struct site {
-	struct simd_row row;
+	const struct event *event;
+	const struct frame *frame;
+	struct simd_counts counts;
 	bool has_code;
 	struct vector_use use;
 };
@@ -33,7 +36,7 @@ static bool has_vectors(const struct event *event)
 }
 
 /*
- * An interrupt lands just after the instruction that took the time, and the tracer cannot ask for precise samples. So
+ * An interrupt lands just after the instruction that took the time. So
  * without this a loop of one slow multiplication and a counter would show no floats at all.
  */
 static struct vector_use use_before(const struct frame *frame, struct image *image, uint64_t address)
@@ -46,23 +49,25 @@ static struct vector_use use_before(const struct frame *frame, struct image *ima
 
 static struct site decode_site(const struct visit *visit)
 {
-	struct site site = { .row = { visit->event, visit->frame } };
+	struct site site = { visit->event, visit->frame };
 	struct object *object = visit->frame->object;
 	struct image *image = object ? object_runtime_image(object) : NULL;
 	uint64_t address;
 	if (HOST_DECODES_X86 && image && object_to_elf_address(object, visit->frame->address, &address)) {
 		struct span code = image_bytes_at(image, address);
 		site.has_code = code.size > 0;
-		site.use = x86_vector_use(code, image->machine == EM_X86_64);
-		if (!site.use.lanes && visit->sample.id == traced_event_id(visit->event->index))
+		if (visit_has_skid(visit))
 			site.use = use_before(visit->frame, image, address);
+		if (!site.use.lanes)
+			site.use = x86_vector_use(code, image->machine == EM_X86_64);
 	}
 	return site;
 }
 
 static struct site *find_site(struct simd_worker *worker, const struct visit *visit)
 {
-	union table_value *number = table_put(&worker->site_numbers, visit->event->index, visit->frame->id);
+	union table_value *number = table_put(
+		&worker->site_numbers, 2 * (uint64_t)visit->event->index + visit_has_skid(visit), visit->frame->id);
 	if (number && !number->number && vec_append(&worker->sites, decode_site(visit)))
 		number->number = worker->sites.count;
 	return number && number->number ? &worker->sites.items[number->number - 1] : NULL;
@@ -90,6 +95,21 @@ static uint32_t classify(uint64_t value, uint32_t bits)
 	return exponent == 0 ? HOLDS_DENORMAL : exponent == BIT(exponent_bits) - 1 ? HOLDS_NAN : 0;
 }
 
+static void count_finding(struct findings *findings, bool seen, bool saw_all)
+{
+	findings->seen += seen;
+	findings->unsure += !seen && !saw_all;
+}
+
+static void count_findings(struct site *site, uint32_t found, bool saw_all)
+{
+	if (!site->use.float_count && !site->use.hidden_float)
+		return;
+	site->counts.floats++;
+	count_finding(&site->counts.denormals, found & HOLDS_DENORMAL, saw_all);
+	count_finding(&site->counts.not_a_numbers, found & HOLDS_NAN, saw_all);
+}
+
 /* Gives false if some lane of some operand was not recorded. */
 static bool count_floats(struct site *site, const struct registers *registers, uint64_t active)
 {
@@ -103,10 +123,9 @@ static bool count_floats(struct site *site, const struct registers *registers, u
 			if (active & BIT(lane))
 				found |= classify(simd_lane(vector, use->float_bits, lane), use->float_bits);
 	}
-	site->row.counts.floats += lanes_seen > 0;
-	site->row.counts.denormals += (found & HOLDS_DENORMAL) != 0;
-	site->row.counts.not_a_numbers += (found & HOLDS_NAN) != 0;
-	return lanes_seen == (uint32_t)use->lanes * use->float_count;
+	bool recorded = lanes_seen == (uint32_t)use->lanes * use->float_count;
+	count_findings(site, found, !active || (recorded && !use->hidden_float));
+	return recorded;
 }
 
 /* Without its mask we cannot tell which lanes an instruction ignores, so none are looked at. */
@@ -115,12 +134,14 @@ static bool count_operands(struct site *site, const struct registers *registers)
 	uint64_t active = UINT64_MAX >> (64 - site->use.lanes);
 	if (site->use.mask) {
 		struct words mask = simd_predicate(registers, site->use.mask);
-		if (!mask.count)
+		if (!mask.count) {
+			count_findings(site, 0, false);
 			return false;
+		}
 		active &= words_at(mask, 0);
-		site->row.counts.masked++;
-		site->row.counts.lanes += site->use.lanes;
-		site->row.counts.active_lanes += count_bits(active);
+		site->counts.masked++;
+		site->counts.lanes += site->use.lanes;
+		site->counts.active_lanes += count_bits(active);
 	}
 	return count_floats(site, registers, active);
 }
@@ -133,49 +154,58 @@ static enum sift_status count_sample(void *state, const struct visit *visit, str
 		return SIFT_OK;
 	struct site *site = find_site(worker, visit);
 	TRY_ALLOC(site, err);
-	site->row.counts.samples++;
-	site->row.counts.period += visit->sample.period;
-	worker->gaps.without_code += !site->has_code && visit->sample.mode == MODE_USER;
+	site->counts.samples++;
+	site->counts.period += visit->sample.period;
+	if (!site->has_code && visit->sample.mode == MODE_USER) {
+		worker->gaps.without_code++;
+		site->counts.unexamined++;
+	}
 	if (!site->use.lanes)
 		return SIFT_OK;
 	const struct registers *registers = sampled_registers(visit);
-	if (!registers)
+	if (!registers) {
 		worker->gaps.without_registers++;
-	else if (!count_operands(site, registers))
+		count_findings(site, 0, false);
+	} else if (!count_operands(site, registers)) {
 		worker->gaps.partly_recorded++;
+	}
 	return SIFT_OK;
 }
 
-/* Addresses without a symbol make one row for each object. */
-static int compare_functions(const void *first, const void *second)
+static int compare_keys(const void *first, const void *second)
 {
 	const struct simd_row *a = first, *b = second;
-	const struct frame *x = a->frame, *y = b->frame;
-	if (a->event != b->event)
-		return COMPARE(a->event->index, b->event->index);
-	if (x->object != y->object)
-		return COMPARE(x->object ? x->object->id : UINT32_MAX, y->object ? y->object->id : UINT32_MAX);
-	return COMPARE(x->symbol ? x->symbol->start : UINT64_MAX, y->symbol ? y->symbol->start : UINT64_MAX);
+	int order = COMPARE(a->event->index, b->event->index) ?: COMPARE(a->object, b->object) ?: COMPARE(a->symbol, b->symbol);
+	for (size_t key = 0; !order && key < SIMD_KEY_COUNT; key++)
+		order = strcmp(a->labels[key], b->labels[key]);
+	return order;
 }
 
 static int compare_periods(const void *first, const void *second)
 {
 	const struct simd_row *a = first, *b = second;
 	if (a->event != b->event || a->counts.period == b->counts.period)
-		return compare_functions(a, b);
+		return compare_keys(a, b);
 	return COMPARE(b->counts.period, a->counts.period);
+}
+
+static void add_findings(struct findings *sum, struct findings more)
+{
+	sum->seen += more.seen;
+	sum->unsure += more.unsure;
 }
 
 static void add_counts(struct simd_counts *sum, const struct simd_counts *more)
 {
 	sum->period += more->period;
 	sum->samples += more->samples;
+	sum->unexamined += more->unexamined;
 	sum->masked += more->masked;
 	sum->lanes += more->lanes;
 	sum->active_lanes += more->active_lanes;
 	sum->floats += more->floats;
-	sum->denormals += more->denormals;
-	sum->not_a_numbers += more->not_a_numbers;
+	add_findings(&sum->denormals, more->denormals);
+	add_findings(&sum->not_a_numbers, more->not_a_numbers);
 }
 
 static void add_row(struct simd_row *sum, const struct simd_row *more)
@@ -183,10 +213,36 @@ static void add_row(struct simd_row *sum, const struct simd_row *more)
 	add_counts(&sum->counts, &more->counts);
 }
 
-static void merge_by_function(simd_rows *rows)
+static void describe(struct out *text, enum simd_key key, const struct frame *frame)
 {
-	vec_sort_and_join(rows, compare_functions, add_row);
-	vec_sort(rows, compare_periods);
+	if (key == SIMD_BY_LINE)
+		print_source_line(text, frame, FALLBACK_SYMBOL);
+	else if (key == SIMD_BY_FILE)
+		out_name(text, frame_source_line(frame).shown_path ?: "[unknown]", 0);
+	else if (key == SIMD_BY_SYMBOL)
+		out_name(text, frame->name ?: "[unknown]", 0);
+	else
+		out_name(text, frame->object ? frame->object->short_name : "[unknown]", 0);
+}
+
+/* Addresses without a symbol make one row for each object. False when memory runs out. */
+static bool add_site(struct simd_profile *profile, uint32_t keys, const struct site *site)
+{
+	const struct frame *frame = site->frame;
+	struct simd_row row = { site->event, .counts = site->counts };
+	AUTO(out_free) struct out text = { 0 };
+	if (keys & (BIT(SIMD_BY_OBJECT) | BIT(SIMD_BY_SYMBOL)))
+		row.object = frame->object ? frame->object->id : UINT64_MAX;
+	if (keys & BIT(SIMD_BY_SYMBOL))
+		row.symbol = frame->symbol ? frame->symbol->start : UINT64_MAX;
+	for (enum simd_key key = 0; key < SIMD_KEY_COUNT; key++) {
+		text.size = 0;
+		if (keys & BIT(key))
+			describe(&text, key, frame);
+		if (!(row.labels[key] = intern_string(&profile->labels, out_string(&text))))
+			return false;
+	}
+	return !text.failure && vec_append(&profile->rows, row);
 }
 
 static void note_gap(const struct recording *recording, uint64_t samples, const char *cause)
@@ -196,17 +252,18 @@ static void note_gap(const struct recording *recording, uint64_t samples, const 
 }
 
 static enum sift_status collect(const struct recording *recording, const struct simd_worker *workers, uint32_t jobs,
-				simd_rows *rows, struct sift_error *err)
+				uint32_t keys, struct simd_profile *profile, struct sift_error *err)
 {
 	struct gaps gaps = { 0 };
 	for (const struct simd_worker *worker = workers; worker < workers + jobs; worker++) {
 		vec_each(site, &worker->sites)
-			TRY_ALLOC(vec_append(rows, site->row), err);
+			TRY_ALLOC(add_site(profile, keys, site), err);
 		gaps.without_code += worker->gaps.without_code;
 		gaps.without_registers += worker->gaps.without_registers;
 		gaps.partly_recorded += worker->gaps.partly_recorded;
 	}
-	merge_by_function(rows);
+	vec_sort_and_join(&profile->rows, compare_keys, add_row);
+	vec_sort(&profile->rows, compare_periods);
 	note_gap(recording, gaps.without_code,
 		 "were not examined, as their code is in no file at hand; --symfs may supply it");
 	note_gap(recording, gaps.without_registers,
@@ -224,8 +281,8 @@ static bool can_analyse(const struct recording *recording)
 	return false;
 }
 
-enum sift_status analyse_simd(const struct recording *recording, struct session *session, simd_rows *rows,
-			      struct sift_error *err)
+enum sift_status analyse_simd(const struct recording *recording, struct session *session, uint32_t keys,
+			      struct simd_profile *profile, struct sift_error *err)
 {
 	if (!can_analyse(recording))
 		return fail(
@@ -238,10 +295,16 @@ enum sift_status analyse_simd(const struct recording *recording, struct session 
 	struct consumer consumer = { .states = workers, .state_size = sizeof *workers, .sample = count_sample };
 	enum sift_status status = session_run(session, &consumer, err);
 	if (status == SIFT_OK)
-		status = collect(recording, workers, session_jobs(session), rows, err);
+		status = collect(recording, workers, session_jobs(session), keys, profile, err);
 	for (uint32_t i = 0; i < session_jobs(session); i++) {
 		table_free(&workers[i].site_numbers);
 		vec_free(&workers[i].sites);
 	}
 	return status;
+}
+
+void simd_profile_free(struct simd_profile *profile)
+{
+	vec_free(&profile->rows);
+	interner_free(&profile->labels);
 }

@@ -6,22 +6,38 @@
 
 #include "session/session.h"
 
+/* Of the samples at floating-point arithmetic. */
+struct findings {
+	uint64_t seen;	 /* with such a value in an active lane */
+	uint64_t unsure; /* without, but some operand was not in the sample */
+};
+
 struct simd_counts {
 	uint64_t period, samples;
-	uint64_t masked;		   /* samples at a masked instruction whose mask was recorded */
-	uint64_t lanes, active_lanes;	   /* summed over those */
-	uint64_t floats;		   /* samples at arithmetic of which some operand was recorded */
-	uint64_t denormals, not_a_numbers; /* of those, the ones with such a value in an active lane */
+	uint64_t unexamined;	      /* samples whose code is not at hand */
+	uint64_t masked;	      /* samples at a masked instruction whose mask was recorded */
+	uint64_t lanes, active_lanes; /* summed over those */
+	uint64_t floats;	      /* samples at floating-point arithmetic */
+	struct findings denormals, not_a_numbers;
 };
+
+/* What can tell rows apart. */
+enum simd_key { SIMD_BY_OBJECT, SIMD_BY_SYMBOL, SIMD_BY_LINE, SIMD_BY_FILE, SIMD_KEY_COUNT };
 
 struct simd_row {
 	const struct event *event;
-	const struct frame *frame; /* any of the function's */
+	const char *labels[SIMD_KEY_COUNT]; /* "" for a key that is not in use; control characters are escaped */
+	uint64_t object, symbol;	    /* keep equal names apart */
 	struct simd_counts counts;
 };
 
-typedef VEC(struct simd_row) simd_rows;
+/* Zeroed, it is empty. */
+struct simd_profile {
+	VEC(struct simd_row) rows; /* by event, then by falling period */
+	struct interner labels;
+};
 
-/* Runs the session. Rows come by event, then by falling period. It fails if no event has vector registers. */
-MUST_CHECK enum sift_status analyse_simd(const struct recording *recording, struct session *session, simd_rows *rows,
-					 struct sift_error *err);
+/* Runs the session. `keys` has a bit for each one in use. It fails if no event has vector registers. */
+MUST_CHECK enum sift_status analyse_simd(const struct recording *recording, struct session *session, uint32_t keys,
+					 struct simd_profile *profile, struct sift_error *err);
+void simd_profile_free(struct simd_profile *profile);

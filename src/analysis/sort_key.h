@@ -31,6 +31,8 @@ enum {
 	KEY_LAST_NAME = 1 << 6,	   /* reads the thread's last name, so it is described after the run */
 	KEY_BRANCH_MODE = 1 << 7,  /* only with -b */
 	KEY_MEMORY_MODE = 1 << 8,  /* only with --mem-mode */
+	KEY_ACCESS =
+		1 << 9, /* is about what the sample accessed, which depends on its skid; a caller accessed nothing */
 };
 
 struct key_settings {
@@ -56,6 +58,11 @@ struct key_input {
 	uint64_t ip;	  /* as sampled */
 	uint64_t address; /* what perf shows in place of an unknown symbol */
 };
+
+static inline bool input_has_skid(const struct key_input *input)
+{
+	return input->visit && visit_has_skid(input->visit);
+}
 
 struct key_value {
 	const struct label *label; /* NULL if the key has none */

@@ -18,8 +18,10 @@ static bool find_some_accesses(void *context, size_t task, uint32_t worker)
 	(void)worker;
 	const struct access_search *search = context;
 	for (size_t i = task * HITS_PER_TASK; i < MIN((task + 1) * HITS_PER_TASK, search->hits->list.count); i++) {
-		const struct frame *frame = search->hits->list.items[i].frame;
-		if (!(search->accesses[i] = type_finder_access(search->finder, frame->object, frame->address)))
+		const struct hit_count *hit = &search->hits->list.items[i];
+		search->accesses[i] = type_finder_sampled_access(search->finder, hit->frame->object,
+								 hit->frame->address, hit->has_skid);
+		if (!search->accesses[i])
 			return false;
 	}
 	return true;

@@ -98,6 +98,8 @@ struct instruction_decoder {
 	/* Decodes the start of `code`, which is not empty. The size is at least 1 and at most that of `code`. */
 	void (*decode)(struct span code, bool big_endian, struct instruction *instruction);
 	struct abi abi;
+	/* Whether an access retires as one with a conditional branch after it. NULL if none does. */
+	bool (*fuses_with_branch)(const struct instruction *access);
 };
 
 /* NULL if there is no decoder for the architecture. */

@@ -340,6 +340,15 @@ static void decode(struct span code, bool big_endian, struct instruction *instru
 	decode_effects(&in);
 }
 
+static bool fuses_with_branch(const struct instruction *access)
+{
+	static const char *const fusing[] = { "cmp", "test", "add", "sub", "and" };
+	for (size_t i = 0; i < COUNT_OF(fusing); i++)
+		if (same_text(access->mnemonic, fusing[i]))
+			return !(access->memory.flags & MEMORY_WRITE);
+	return false;
+}
+
 const struct instruction_decoder x86_instructions = {
 	.decode = decode,
 	.abi = {
@@ -353,4 +362,5 @@ const struct instruction_decoder x86_instructions = {
 		.thread = REG_ZERO,
 		.canary = 0x28,
 	},
+	.fuses_with_branch = fuses_with_branch,
 };

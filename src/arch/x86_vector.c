@@ -106,7 +106,8 @@ static bool is_float_source(const struct decoded *decoded, uint32_t index)
 {
 	const ZydisDecodedOperand *operand = decoded->data[index];
 	bool last = index == decoded->count - 1;
-	if (!is_vector(operand) || !(operand->actions & ZYDIS_OPERAND_ACTION_MASK_READ))
+	if (!(is_vector(operand) || operand->type == ZYDIS_OPERAND_TYPE_MEMORY) ||
+	    !(operand->actions & ZYDIS_OPERAND_ACTION_MASK_READ))
 		return false;
 	if (is_unary(decoded->mnemonic))
 		return last;
@@ -116,24 +117,30 @@ static bool is_float_source(const struct decoded *decoded, uint32_t index)
 	return index || decoded->zydis.avx.mask.mode != ZYDIS_MASK_MODE_MERGING || decoded->mnemonic[0] == 'f';
 }
 
-static void find_floats(const struct decoded *decoded, struct vector_use *use)
+static void find_floats(const struct decoded *decoded, bool finished, struct vector_use *use)
 {
+	const ZydisDecodedOperand *result = decoded->data[0];
+	bool overwrites = finished && is_vector(result) && result->actions & ZYDIS_OPERAND_ACTION_MASK_WRITE;
+	bool changes_type = starts_with(decoded->mnemonic, "cvt") || starts_with(decoded->mnemonic, "cmp");
 	use->float_bits = float_bits(source_format(decoded->mnemonic));
-	for (uint32_t i = 0; use->float_bits && i < decoded->count && use->float_count < MAX_FLOAT_OPERANDS; i++)
-		if (is_float_source(decoded, i))
-			use->floats[use->float_count++] = (uint8_t)ZydisRegisterGetId(decoded->data[i]->reg.value);
+	for (uint32_t i = 0; use->float_bits && i < decoded->count && use->float_count < MAX_FLOAT_OPERANDS; i++) {
+		const ZydisDecodedOperand *source = decoded->data[i];
+		if (!is_float_source(decoded, i))
+			continue;
+		bool overwritten = overwrites && is_vector(source) &&
+				   ZydisRegisterGetId(source->reg.value) == ZydisRegisterGetId(result->reg.value);
+		use->hidden_float |= overwritten || !is_vector(source);
+		if (is_vector(source) && !(overwritten && changes_type))
+			use->floats[use->float_count++] = (uint8_t)ZydisRegisterGetId(source->reg.value);
+	}
 }
 
-static bool destroys_its_inputs(const struct decoded *decoded, const struct vector_use *use)
+static bool destroys_its_mask(const struct decoded *decoded, const struct vector_use *use)
 {
 	const ZydisDecodedOperand *result = decoded->data[0];
 	if (strstr(decoded->mnemonic, "gather") || strstr(decoded->mnemonic, "scatter"))
 		return true;
-	if (is_class(result, ZYDIS_REGCLASS_MASK))
-		return use->mask && result->reg.value == decoded->zydis.avx.mask.reg;
-	bool changes_type = starts_with(decoded->mnemonic, "cvt") || starts_with(decoded->mnemonic, "cmp");
-	return changes_type && is_vector(result) &&
-	       memchr(use->floats, ZydisRegisterGetId(result->reg.value), use->float_count);
+	return is_class(result, ZYDIS_REGCLASS_MASK) && use->mask && result->reg.value == decoded->zydis.avx.mask.reg;
 }
 
 static ZydisDecoder decoder_for(bool wide)
@@ -167,8 +174,8 @@ static struct vector_use decode_use(struct span code, bool wide, bool finished)
 	use.lanes = (uint8_t)MIN(MAX(count_lanes(&decoded), 1U), 64U);
 	use.mask = masked ? (uint8_t)ZydisRegisterGetId(decoded.zydis.avx.mask.reg) : 0;
 	if (is_arithmetic(&decoded.zydis))
-		find_floats(&decoded, &use);
-	return finished && destroys_its_inputs(&decoded, &use) ? (struct vector_use){ 0 } : use;
+		find_floats(&decoded, finished, &use);
+	return finished && destroys_its_mask(&decoded, &use) ? (struct vector_use){ 0 } : use;
 }
 
 struct vector_use x86_vector_use(struct span code, bool wide)

@@ -17,13 +17,14 @@ struct vector_use {
 	uint8_t float_bits; /* 16, 32 or 64 */
 	uint8_t float_count;
 	uint8_t floats[MAX_FLOAT_OPERANDS];
+	bool hidden_float; /* it reads another, which no register shows: in memory, or overwritten by the result */
 };
 
 /* Decodes the start of `code`. `wide` is 64-bit mode. */
 struct vector_use x86_vector_use(struct span code, bool wide);
 /*
  * Decodes the instruction with which `code` ends, for registers as it left them: a source that it overwrote holds its
- * result. Zeroed if it replaced its mask, or a source by something of another type. `code` may start amid an
+ * result, or is left out if that is of another type. Zeroed if it replaced its mask. `code` may start amid an
  * instruction, as x86 decoding soon falls into step.
  */
 struct vector_use x86_finished_vector_use(struct span code, bool wide);

@@ -41,6 +41,7 @@ enum sift_status parse_annotate_flags(struct annotate_request *request, struct r
 	enum choice colour = CHOICE_UNSET;
 	bool samples = false, periods = false;
 	struct operands operands;
+	struct given_flags given = { 0 };
 	struct flag code_flags[] = {
 		{ FLAG_TEXT, 's', "symbol", &request->function, "NAME", "only this function, like SYMBOL" },
 		{ FLAG_SWITCH, 0, "source", &options->source, NULL,
@@ -75,16 +76,16 @@ enum sift_status parse_annotate_flags(struct annotate_request *request, struct r
 		{ FLAG_SWITCH, 0, "stdio", NULL, NULL, "print text (the default)" },
 		{ FLAG_CALL_LOOSE, 0, "stdio-color", &colour, "WHEN", "always, never or auto (default)", parse_colour },
 		{ FLAG_SWITCH, 'q', "quiet", &request->quiet, NULL, "say nothing of missing code and source" },
-		{ FLAG_SWITCH, 'm', "modules" },
+		{ FLAG_SWITCH, 'm', "modules", NULL, NULL, "read the symbols of kernel modules (always so)" },
 		{ 0 },
 	};
 	const struct flag flags[] = {
-		{ FLAG_GROUP, .target = run->input_flags },
+		{ FLAG_GROUP, 0, "input", run->input_flags },
 		{ FLAG_GROUP, .target = code_flags },
-		{ FLAG_GROUP, .target = count_flags },
-		{ FLAG_GROUP, .target = run->filter_flags },
-		{ FLAG_GROUP, .target = run->symbol_flags },
-		{ FLAG_GROUP, .target = run->trace_flags },
+		{ FLAG_GROUP, 0, "counts", count_flags },
+		{ FLAG_GROUP, 0, "filters", run->filter_flags },
+		{ FLAG_GROUP, 0, "input", run->symbol_flags },
+		{ FLAG_GROUP, 0, "input", run->trace_flags },
 		{ 0 },
 	};
 	const struct syntax syntax = {
@@ -96,8 +97,11 @@ enum sift_status parse_annotate_flags(struct annotate_request *request, struct r
 			"  perfsift annotate --data-type=node          the hot members of struct node\n",
 		.flags = flags,
 		.operands = &operands,
+		.given = &given,
 	};
 	TRY(parse_flags(&syntax, argc, argv, &run->out, err));
+	if (request->types)
+		TRY(take_only(&given, "data-type", "counts filters symbol type-stat insn-stat skip-missing", err));
 	if (operands.count > 1)
 		return fail(err, SIFT_INVALID, "annotate takes one symbol; --symbols takes a list");
 	if (samples && periods)

@@ -48,7 +48,7 @@ static enum sift_status print_kernel_maps(struct out *out, struct sift_error *er
 	return SIFT_OK;
 }
 
-static enum sift_status print_recorded_binaries(struct run *run, bool with_hits, struct sift_error *err)
+static enum sift_status print_recorded_binaries(struct run *run, bool with_hits, bool verbose, struct sift_error *err)
 {
 	AUTO_VEC binary_list binaries = { 0 };
 	TRY(run_open(run, err));
@@ -60,7 +60,11 @@ static enum sift_status print_recorded_binaries(struct run *run, bool with_hits,
 	} else {
 		TRY(list_declared_binaries(run->recording, &binaries, err));
 	}
+	AUTO(cache_free) struct build_id_cache cache = { 0 };
+	cache.directory = verbose ? cache_directory(&cache.arena, run->options.symbols.buildid_dir, NULL) : NULL;
 	vec_each(binary, &binaries) {
+		if (cache.directory && !cache_holds(&cache, &(struct cached_file){ binary->build_id, .kind = "" }))
+			notes_add(&run->notes, NOTE_WARNING, "%s is not in %s", binary->path, cache.directory);
 		print_build_id(&run->out, &binary->build_id, -2 * BUILD_ID_MAX_SIZE);
 		out_char(&run->out, ' ');
 		out_name(&run->out, binary->path, 0);
@@ -71,14 +75,14 @@ static enum sift_status print_recorded_binaries(struct run *run, bool with_hits,
 
 enum sift_status command_buildid_list(struct run *run, int argc, char **argv, struct sift_error *err)
 {
-	bool with_hits = false, kernel = false, kernel_maps = false;
+	bool with_hits = false, kernel = false, kernel_maps = false, verbose = false;
 	const struct flag flags[] = {
-		{ FLAG_GROUP, .target = run->input_flags },
+		{ FLAG_GROUP, 0, "input", run->input_flags },
 		{ FLAG_SWITCH, 'H', "with-hits", &with_hits, NULL, "list only the binaries that samples fell in" },
 		{ FLAG_SWITCH, 'k', "kernel", &kernel, NULL, "show the running kernel's build id" },
 		{ FLAG_SWITCH, 'm', "kernel-maps", &kernel_maps, NULL,
 		  "list the running kernel and its modules, with addresses" },
-		{ FLAG_SWITCH, 'v', "verbose" },
+		{ FLAG_SWITCH, 'v', "verbose", &verbose, NULL, "say which of them the build-id cache lacks" },
 		{ 0 },
 	};
 	const struct syntax syntax = {
@@ -87,11 +91,13 @@ enum sift_status command_buildid_list(struct run *run, int argc, char **argv, st
 		.flags = flags,
 	};
 	TRY(parse_flags(&syntax, argc, argv, &run->out, err));
+	if ((kernel || kernel_maps) && kernel + kernel_maps + with_hits + verbose + !!run->input > 1)
+		return fail(err, SIFT_INVALID, "-k and -m describe the running kernel, and take no other flag");
 	if (kernel)
 		return print_kernel_build_id(&run->out, err);
 	if (kernel_maps)
 		return print_kernel_maps(&run->out, err);
 	if (print_elf_build_id(&run->out, run->input, &run->notes))
 		return SIFT_OK;
-	return print_recorded_binaries(run, with_hits, err);
+	return print_recorded_binaries(run, with_hits, verbose, err);
 }

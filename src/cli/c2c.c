@@ -94,9 +94,10 @@ enum sift_status command_c2c(struct run *run, int argc, char **argv, struct sift
 	struct cache_line_options options = { 0 };
 	struct c2c_style style = { .grouping = "iaddr", .source_lines = true };
 	struct operands operands;
+	struct given_flags given = { 0 };
 	bool only_totals = false;
 	const struct flag flags[] = {
-		{ FLAG_GROUP, .target = run->input_flags },
+		{ FLAG_GROUP, 0, "input", run->input_flags },
 		{ FLAG_SWITCH, 0, "stdio", NULL, NULL, "print text (the default)" },
 		{ FLAG_SWITCH, 0, "stats", &only_totals, NULL, "only the totals" },
 		{ FLAG_CALL, 'd', "display", &options.ranking, "TYPE",
@@ -109,7 +110,7 @@ enum sift_status command_c2c(struct run *run, int argc, char **argv, struct sift
 		{ FLAG_SWITCH, 0, "show-all", &options.show_all, NULL, "also lines below 0.1%" },
 		{ FLAG_SWITCH, 0, "full-symbols", &style.full_symbols, NULL, "do not cut names" },
 		{ FLAG_INVERSE, 0, "no-source", &style.source_lines, NULL, "leave out the source lines" },
-		{ FLAG_GROUP, .target = run->symbol_flags },
+		{ FLAG_GROUP, 0, "input", run->symbol_flags },
 		{ 0 },
 	};
 	const struct syntax syntax = {
@@ -118,10 +119,13 @@ enum sift_status command_c2c(struct run *run, int argc, char **argv, struct sift
 			    "  perfsift c2c report -c tid,iaddr -NN     with each thread and its CPUs\n",
 		.flags = flags,
 		.operands = &operands,
+		.given = &given,
 	};
 	TRY(parse_flags(&syntax, argc, argv, &run->out, err));
 	if (operands.count != 1 || !starts_with(operands.words[0], "rep") || !starts_with("report", operands.words[0]))
 		return fail(err, SIFT_INVALID, "c2c has one subcommand: report");
+	if (only_totals)
+		TRY(take_only(&given, "stats", "stdio display double-cl show-all", err));
 	TRY(parse_grouping(style.grouping, &options.site_keys, err));
 	return print_report(run, options, &style, only_totals, err);
 }

@@ -93,6 +93,7 @@ static bool list_inputs(struct run *run, struct operands files)
 static enum sift_status open_inputs(struct run *run, char *times, struct sift_error *err)
 {
 	bool shared = !times || !strchr(times, ':');
+	run->merges_inputs = true;
 	run->options.keep_exited = true;
 	vec_each(path, &run->inputs) {
 		const char *time = shared ? times : strsep(&times, ":");

@@ -184,7 +184,8 @@ static enum sift_status parse_export_flags(struct request *request, int argc, ch
 		  "for html: show the recorded command line, which may hold secrets" },
 		{ FLAG_TEXT, 'e', "event", &request->event, "NAME", "only this event" },
 		{ FLAG_GROUP, .target = run->filter_flags },
-		{ FLAG_NUMBER, 0, "max-stack", &run->options.max_stack, "N", "keep the innermost N frames (127)" },
+		{ FLAG_NUMBER, 0, "max-stack", &run->options.max_stack, "N",
+		  "keep the innermost N frames (default: all)" },
 		{ FLAG_GROUP, .target = run->trace_flags },
 		{ FLAG_GROUP, .target = run->symbol_flags },
 		{ 0 },
@@ -196,14 +197,18 @@ static enum sift_status parse_export_flags(struct request *request, int argc, ch
 enum sift_status command_export(struct run *run, int argc, char **argv, struct sift_error *err)
 {
 	struct request request = { run, .output = "-" };
+	run->options.max_stack = ALL_FRAMES;
 	TRY(parse_export_flags(&request, argc, argv, err));
 	TRY(choose_format(&request, err));
+	if (!run->options.max_stack)
+		return fail(err, SIFT_INVALID, "--max-stack wants a number above 0");
 	TRY_ALLOC(run->inputs.count || vec_append(&run->inputs, NULL), err);
 	if ((request.baseline || request.with_arguments) && request.format->run != export_page)
 		return fail(err, SIFT_INVALID, "%s is for --format html",
 			    request.baseline ? "--baseline" : "--with-arguments");
 	TRY_ALLOC(!request.baseline || vec_append(&run->inputs, request.baseline), err);
 
+	run->merges_inputs = true;
 	run->options.keep_exited = true;
 	run->options.exact_call_sites = true;
 

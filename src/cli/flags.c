@@ -10,6 +10,7 @@ enum { FIRST_LONG_CODE = 256, HELP_COLUMN = 32 };
 
 struct parser {
 	VEC(const struct flag *) flags;
+	VEC(const char *) groups;   /* of each */
 	VEC(struct option) options; /* the code of flag i is FIRST_LONG_CODE + 2i, and one more for its negation */
 	struct out letters;
 	struct arena arena;
@@ -20,6 +21,7 @@ static const struct flag help_flag = { FLAG_SWITCH, 'h', "help", .help = "show t
 static void parser_free(struct parser *parser)
 {
 	vec_free(&parser->flags);
+	vec_free(&parser->groups);
 	vec_free(&parser->options);
 	out_free(&parser->letters);
 	arena_free(&parser->arena);
@@ -37,14 +39,14 @@ static bool is_negatable(const struct flag *flag)
 	return flag->kind == FLAG_SWITCH || flag->kind == FLAG_INVERSE || flag->kind == FLAG_CHOICE;
 }
 
-static bool add_flag(struct parser *parser, const struct flag *flag)
+static bool add_flag(struct parser *parser, const struct flag *flag, const char *group)
 {
 	int code = FIRST_LONG_CODE + 2 * (int)parser->flags.count, rule = argument_rule(flag);
 	if (flag->letter) {
 		out_char(&parser->letters, flag->letter);
 		out_repeat(&parser->letters, ':', rule);
 	}
-	if (!vec_append(&parser->flags, flag))
+	if (!vec_append(&parser->flags, flag) || !vec_append(&parser->groups, group))
 		return false;
 	if (flag->name && !vec_append(&parser->options, (struct option){ flag->name, rule, NULL, code }))
 		return false;
@@ -55,10 +57,11 @@ static bool add_flag(struct parser *parser, const struct flag *flag)
 	return opposite && vec_append(&parser->options, (struct option){ opposite, no_argument, NULL, code + 1 });
 }
 
-static bool add_table(struct parser *parser, const struct flag *flag)
+static bool add_table(struct parser *parser, const struct flag *flag, const char *group)
 {
 	for (; flag->kind != FLAG_END; flag++)
-		if (!(flag->kind == FLAG_GROUP ? add_table(parser, flag->target) : add_flag(parser, flag)))
+		if (!(flag->kind == FLAG_GROUP ? add_table(parser, flag->target, flag->name ?: group)
+					       : add_flag(parser, flag, group)))
 			return false;
 	return true;
 }
@@ -122,14 +125,21 @@ static enum sift_status apply(const struct flag *flag, bool negated, const char 
 	return SIFT_OK;
 }
 
-static const struct flag *flag_for_code(const struct parser *parser, int code)
+/* The number of flags if there is none. */
+static size_t index_of_code(const struct parser *parser, int code)
 {
-	if (code >= FIRST_LONG_CODE)
-		return parser->flags.items[(code - FIRST_LONG_CODE) / 2];
-	vec_each(flag, &parser->flags)
-		if ((*flag)->letter == code)
-			return *flag;
-	return NULL;
+	size_t index = code >= FIRST_LONG_CODE ? (size_t)(code - FIRST_LONG_CODE) / 2 : 0;
+	while (code < FIRST_LONG_CODE && index < parser->flags.count && parser->flags.items[index]->letter != code)
+		index++;
+	return index;
+}
+
+static void remember(struct given_flags *given, struct given_flag flag, const char *argument)
+{
+	bool declines = starts_with(flag.name, "no-") ||
+			(same_text(flag.name, "call-graph") && same_text(argument ?: "", "none"));
+	if (!declines && given->count < MOST_GIVEN)
+		given->list[given->count++] = flag;
 }
 
 static enum sift_status refuse(int code, char **argv, struct sift_error *err)
@@ -148,16 +158,17 @@ enum sift_status parse_flags(const struct syntax *syntax, int argc, char **argv,
 {
 	AUTO(parser_free) struct parser parser = { 0 };
 	out_text(&parser.letters, syntax->flags_first ? "+:" : ":");
-	TRY_ALLOC(add_table(&parser, syntax->flags) && add_flag(&parser, &help_flag) &&
+	TRY_ALLOC(add_table(&parser, syntax->flags, "") && add_flag(&parser, &help_flag, "") &&
 			  vec_append(&parser.options, (struct option){ 0 }),
 		  err);
 
 	optind = 0;
 	for (int code;
 	     (code = getopt_long(argc, argv, out_string(&parser.letters), parser.options.items, NULL)) >= 0;) {
-		const struct flag *flag = flag_for_code(&parser, code);
-		if (!flag)
+		size_t index = index_of_code(&parser, code);
+		if (index == parser.flags.count)
 			return refuse(code, argv, err);
+		const struct flag *flag = parser.flags.items[index];
 		if (flag == &help_flag) {
 			print_help(out, syntax, &parser);
 			return SIFT_CANCELLED;
@@ -165,11 +176,33 @@ enum sift_status parse_flags(const struct syntax *syntax, int argc, char **argv,
 		const char *argument = optarg;
 		if (!argument && flag->kind == FLAG_CALL_LOOSE && optind < argc && argv[optind][0] != '-')
 			argument = argv[optind++];
-		TRY(apply(flag, code >= FIRST_LONG_CODE && code % 2, argument, err));
+		bool negated = code >= FIRST_LONG_CODE && code % 2;
+		TRY(apply(flag, negated, argument, err));
+		if (syntax->given && flag->name && !negated)
+			remember(syntax->given, (struct given_flag){ flag->name, parser.groups.items[index] },
+				 argument);
 	}
 	if (syntax->operands)
 		*syntax->operands = (struct operands){ argv + optind, argc - optind };
 	else if (optind < argc)
 		return fail(err, SIFT_INVALID, "unexpected word '%s'; a recording is named with -i", argv[optind]);
+	return SIFT_OK;
+}
+
+static bool lists(const char *words, const char *word)
+{
+	size_t length = strlen(word);
+	for (const char *at = words; length && (at = strstr(at, word)); at += length)
+		if ((at == words || at[-1] == ' ') && (!at[length] || at[length] == ' '))
+			return true;
+	return false;
+}
+
+enum sift_status take_only(const struct given_flags *given, const char *mode, const char *words, struct sift_error *err)
+{
+	for (const struct given_flag *flag = given->list; flag < given->list + given->count; flag++)
+		if (!same_text(flag->name, mode) && !same_text(flag->group, "input") && !lists(words, flag->name) &&
+		    !lists(words, flag->group))
+			return fail(err, SIFT_INVALID, "--%s does not go with --%s", flag->name, mode);
 	return SIFT_OK;
 }

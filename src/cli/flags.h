@@ -13,14 +13,14 @@ enum flag_kind {
 	FLAG_CALL,	 /* `parse` gets the argument, or NULL if the flag takes none */
 	FLAG_CALL_MAYBE, /* the argument is optional and must be attached: --name=VALUE or -xVALUE */
 	FLAG_CALL_LOOSE, /* the same, or else the next word unless that is a flag */
-	FLAG_GROUP,	 /* `target` is another table */
+	FLAG_GROUP,	 /* `target` is another table; `name` may name it, for take_only() */
 };
 
 enum choice { CHOICE_UNSET, CHOICE_YES, CHOICE_NO };
 
 typedef enum sift_status flag_parser(void *target, const char *argument, struct sift_error *err);
 
-/* A table ends with a zeroed row. A flag without a target is accepted and has no effect. */
+/* A table ends with a zeroed row. A flag without a target asks for what is always so. */
 struct flag {
 	enum flag_kind kind;
 	char letter; /* 0 if there is none */
@@ -37,14 +37,32 @@ struct operands {
 	int count;
 };
 
+enum { MOST_GIVEN = 128 };
+
+/* The flags of a command line that ask for something: --no-NAME does not. */
+struct given_flags {
+	struct given_flag {
+		const char *name, *group;
+	} list[MOST_GIVEN];
+	size_t count;
+};
+
 struct syntax {
 	const char *usage;    /* what follows "perfsift " */
 	const char *examples; /* whole lines */
 	const struct flag *flags;
 	struct operands *operands; /* NULL if the command takes none */
 	bool flags_first;	   /* the first operand ends the flags, as it starts another program's command line */
+	struct given_flags *given; /* or NULL */
 };
 
 /* `argv[0]` is the command's name. For --help this writes the help to `out` and gives SIFT_CANCELLED. */
 MUST_CHECK enum sift_status parse_flags(const struct syntax *syntax, int argc, char **argv, struct out *out,
 					struct sift_error *err);
+
+/*
+ * For the flag `mode`, which changes what a command does: refuses all others but those whose names or groups are in
+ * `words`. The group "input" says where files are, which is never in the way.
+ */
+MUST_CHECK enum sift_status take_only(const struct given_flags *given, const char *mode, const char *words,
+				      struct sift_error *err);

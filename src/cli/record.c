@@ -86,7 +86,7 @@ static enum sift_status parse_record_flags(struct run *run, int argc, char **arg
 		{ FLAG_SWITCH, 0, "phys-data", &options->physical_data, NULL, "physical data addresses" },
 		{ FLAG_SWITCH, 'W', "weight", &options->weight, NULL, "latencies" },
 		{ FLAG_SWITCH, 0, "sample-cpu", &options->sample_cpu, NULL, "the CPU of each sample" },
-		{ FLAG_SWITCH, 'T', "timestamp", NULL, NULL, "accepted; samples always have a time" },
+		{ FLAG_SWITCH, 'T', "timestamp", NULL, NULL, "the time of each sample (always so)" },
 		{ FLAG_CALL_MAYBE, 'I', "intr-regs", &options->intr_registers, "REG,...",
 		  "registers at the interrupt; -I? lists them", take_registers },
 		{ FLAG_CALL_MAYBE, 0, "user-regs", &options->user_registers, "REG,...",
@@ -114,6 +114,10 @@ static enum sift_status parse_record_flags(struct run *run, int argc, char **arg
 	};
 	const struct syntax syntax = { "record [FLAGS] [--] [COMMAND...]", examples, flags, &command, true };
 	TRY(parse_flags(&syntax, argc, argv, &run->out, err));
+	if ((options->no_cache || options->no_build_ids) &&
+	    (options->all_build_ids || options->cache_limit != DEFAULT_CACHE_LIMIT))
+		return fail(err, SIFT_INVALID,
+			    "-N and -B keep no binaries, so --buildid-all and --max-cache do not go with them");
 	options->cache_directory = run->options.symbols.buildid_dir;
 	options->command = command.words;
 	options->command_line = argv;

@@ -9,8 +9,6 @@
 #include "text/header.h"
 #include "text/simd_report.h"
 
-enum { DEEPEST_RECORDED_CHAIN = UINT16_MAX / 8 };
-
 static bool chosen(enum choice choice, bool otherwise)
 {
 	return choice == CHOICE_UNSET ? otherwise : choice == CHOICE_YES;
@@ -70,6 +68,16 @@ static bool has_chains(const struct run *run)
 	return sampled & SAMPLE_CALLCHAIN;
 }
 
+/* NULL if there can be a Children column. */
+static const char *what_excludes_children(const struct report_request *request)
+{
+	const struct layout_options *layout = &request->profile.layout;
+	return request->memory		       ? "--mem-mode"
+	       : layout->hierarchy	       ? "-H"
+	       : layout_is_of_accesses(layout) ? "a data type key"
+					       : NULL;
+}
+
 static void choose_chains(struct report_request *request, struct run *run)
 {
 	struct profile_options *profile = &request->profile;
@@ -77,27 +85,29 @@ static void choose_chains(struct report_request *request, struct run *run)
 	bool recorded = has_chains(run);
 	bool wanted = request->style.chains.form != CHAIN_NONE;
 	layout->parent = profile->parent || profile->hide_orphans;
-	if (!recorded && ((request->chains_given && wanted) || layout->parent))
+	if (recorded && request->chains_given && wanted && layout->mode == PROFILE_BRANCH)
+		notes_add(&run->notes, NOTE_WARNING, "rows of branches have no call chains; give --no-branch-stack");
+	if (!recorded && ((request->chains_given && wanted) || layout->parent || request->children == CHOICE_YES))
 		notes_add(&run->notes, NOTE_WARNING, "%s has no call chains; record with -g", run->recording->path);
 
 	/* perf expects call chains from any trace, though SPE has none. */
 	bool expected = recorded || (session_spe_models(run->session) && !run->options.itrace.given);
-	layout->children =
-		expected && layout->mode == PROFILE_CODE && !layout->hierarchy && chosen(request->children, true);
+	layout->children = expected && layout->mode == PROFILE_CODE && !what_excludes_children(request) &&
+			   chosen(request->children, true);
 	profile->call_trees = recorded && wanted && layout->mode != PROFILE_BRANCH;
 }
 
-/* In caller order perf takes --max-stack from the outer end of a recorded chain. */
+/* In caller order perf takes --max-stack from the outer end of a recorded chain, unless it is perf's default. */
 static void choose_order(struct report_request *request, struct run *run)
 {
 	struct profile_options *profile = &request->profile;
-	bool children = chosen(request->children, true) && !request->memory && !profile->layout.hierarchy;
+	bool children = chosen(request->children, true) && !what_excludes_children(request);
 	bool unwound = events_sample_types(&run->recording->events) & SAMPLE_STACK_USER;
 	profile->callers_first = chosen(request->callers_first, children);
 	profile->outermost =
-		profile->callers_first && !unwound && request->max_stack != DEFAULT_MAX_STACK ? request->max_stack : 0;
+		profile->callers_first && !unwound && request->max_stack != USUAL_CHAIN_LIMIT ? request->max_stack : 0;
 	profile->without_stacks = !request->max_stack;
-	run->options.max_stack = profile->outermost ? DEEPEST_RECORDED_CHAIN : request->max_stack;
+	run->options.max_stack = profile->outermost ? ALL_FRAMES : request->max_stack;
 }
 
 static void print_header_hint(struct out *out, const struct report_request *request)
@@ -127,6 +137,9 @@ static enum sift_status show_profile(struct report_request *request, struct run 
 	for (size_t i = 1; i < run->inputs.count; i++)
 		TRY(run_start_further(run, run->inputs.items[i], err));
 	TRY(choose_mode(request, run, err));
+	const char *obstacle = request->branches == CHOICE_YES ? "-b" : what_excludes_children(request);
+	if (request->children == CHOICE_YES && obstacle)
+		return fail(err, SIFT_INVALID, "--children does not go with %s", obstacle);
 	choose_chains(request, run);
 	style_for_run(&request->style, request->colour, run);
 	options->keys.verbose &= !request->style.quiet;
@@ -148,6 +161,7 @@ static enum sift_status report(struct report_request *request, struct run *run, 
 	if (run->inputs.count > 1 &&
 	    (request->header || request->header_only || request->dump || request->stats || request->simd))
 		return fail(err, SIFT_INVALID, "--header, --stats, --simd and -D take only one -i");
+	run->merges_inputs = true;
 	if (run->inputs.count)
 		run->input = run->inputs.items[0];
 	TRY(choose_browser(request, run, err));
@@ -167,7 +181,8 @@ static enum sift_status report(struct report_request *request, struct run *run, 
 		return print_dump(&run->out, run->recording, run->session, request->lanes, err);
 	}
 	if (request->simd)
-		return print_simd_report(&run->out, run->recording, run->session, request->style.least_percent, err);
+		return print_simd_report(&run->out, run->recording, run->session, request->profile.layout.sort,
+					 &request->style, err);
 	if (request->stats)
 		return print_stats(&run->out, run->recording, run->session, err);
 	return show_profile(request, run, err);

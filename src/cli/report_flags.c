@@ -4,6 +4,7 @@
 
 #include "cli/flag_values.h"
 #include "cli/profile_inputs.h"
+#include "file/data_src.h"
 
 #define USUAL_CHAIN_PERCENT 0.5
 
@@ -93,12 +94,15 @@ static enum sift_status parse_time_quantum(void *quantum, const char *text, stru
 	return fail(err, SIFT_INVALID, "--time-quantum wants a time such as 100ms, not '%s'", text);
 }
 
-/* perf's own `mem report` takes it too, and shows loads and stores whatever it says. */
-static enum sift_status parse_access_type(void *unused, const char *text, struct sift_error *err)
+static enum sift_status parse_access_type(void *operations, const char *text, struct sift_error *err)
 {
-	(void)unused;
-	if (same_text(text, "load") || same_text(text, "store") || same_text(text, "load,store"))
-		return SIFT_OK;
+	static const char *const kinds[] = { "load", "store", "load,store", "store,load" };
+	static const uint32_t wanted[COUNT_OF(kinds)] = { ACCESS_LOAD, ACCESS_STORE };
+	for (size_t i = 0; i < COUNT_OF(kinds); i++) {
+		*(uint32_t *)operations = wanted[i];
+		if (same_text(text, kinds[i]))
+			return SIFT_OK;
+	}
 	return fail(err, SIFT_INVALID, "--type wants load, store or load,store, not '%s'", text);
 }
 
@@ -158,6 +162,23 @@ static const char call_graph_help[] = "call chains; any of, with commas between:
 				      "graph|fractal|flat|folded|none, least percent, print limit,\n"
 				      "caller|callee, function|address|srcline, percent|period|count";
 
+#define HEADER_FLAGS "stdio quiet header show-info "
+
+static enum sift_status check_modes(const struct report_request *request, const struct given_flags *given,
+				    struct sift_error *err)
+{
+	if (request->header_only)
+		return take_only(given, "header-only", HEADER_FLAGS, err);
+	if (request->dump)
+		return take_only(given, "dump-raw-trace", HEADER_FLAGS "lanes disable-order", err);
+	if (request->lanes)
+		return fail(err, SIFT_INVALID, "--lanes is for -D");
+	if (request->simd)
+		return take_only(given, "simd", HEADER_FLAGS "sort filters percent-limit show-nr-samples disable-order",
+				 err);
+	return request->stats ? take_only(given, "stats", HEADER_FLAGS "disable-order", err) : SIFT_OK;
+}
+
 enum sift_status parse_report_flags(struct report_request *request, struct run *run, int argc, char **argv,
 				    struct sift_error *err)
 {
@@ -165,7 +186,7 @@ enum sift_status parse_report_flags(struct report_request *request, struct run *
 	struct layout_options *layout = &profile->layout;
 	struct report_style *style = &request->style;
 	style->chains.least_percent = USUAL_CHAIN_PERCENT;
-	request->max_stack = DEFAULT_MAX_STACK;
+	request->max_stack = ALL_FRAMES;
 	profile->keys.time_quantum = USUAL_TIME_QUANTUM;
 
 	/* perf gives some letters another meaning in `mem report`. */
@@ -175,7 +196,8 @@ enum sift_status parse_report_flags(struct report_request *request, struct run *
 		{ FLAG_SWITCH, 'T', "type-profile", &mem_columns.types, NULL, "add the data type of each access" },
 		{ FLAG_SWITCH, 'p', "phys-data", &mem_columns.physical, NULL, "add the physical address" },
 		{ FLAG_SWITCH, 0, "data-page-size", &mem_columns.page_size, NULL, "add the size of the data's page" },
-		{ FLAG_CALL, 't', "type", NULL, "KIND", NULL, parse_access_type },
+		{ FLAG_CALL, 't', "type", &run->options.filters.operations, "KIND",
+		  "only load or only store (default: every sample)", parse_access_type },
 		{ FLAG_CALL, 'D', "dump-raw-samples", .parse = refuse_raw_samples },
 		{ 0 },
 	};
@@ -205,7 +227,7 @@ enum sift_status parse_report_flags(struct report_request *request, struct run *
 		{ FLAG_CALL, 0, "no-call-graph", request, NULL, NULL, parse_no_call_graph },
 		{ FLAG_CHOICE, 'G', "inverted", &request->callers_first, NULL, "the same as -g caller" },
 		{ FLAG_NUMBER, 0, "max-stack", &request->max_stack, "N",
-		  "use at most N frames of a stack (default 127)" },
+		  "use at most N frames of a stack (default: all)" },
 		{ FLAG_TEXT, mem ? 0 : 'p', "parent", &profile->parent, "REGEX",
 		  "add a column with the first caller that matches" },
 		{ FLAG_SWITCH, mem ? 0 : 'x', "exclude-other", &profile->hide_orphans, NULL,
@@ -215,7 +237,7 @@ enum sift_status parse_report_flags(struct report_request *request, struct run *
 		{ 0 },
 	};
 	struct flag selection_flags[] = {
-		{ FLAG_GROUP, .target = run->filter_flags },
+		{ FLAG_GROUP, 0, "filters", run->filter_flags },
 		{ FLAG_TEXT, 0, "symbol-filter", &profile->symbol_part, "TEXT",
 		  "only rows whose symbol holds this text" },
 		{ FLAG_SWITCH, 'U', "hide-unresolved", &profile->hide_unresolved, NULL,
@@ -256,20 +278,22 @@ enum sift_status parse_report_flags(struct report_request *request, struct run *
 		{ 0 },
 	};
 	const struct flag flags[] = {
-		{ FLAG_GROUP, .target = run->input_flags },
+		{ FLAG_GROUP, 0, "input", run->input_flags },
 		{ FLAG_GROUP, .target = column_flags },
 		{ FLAG_GROUP, .target = mem ? mem_flags : &(struct flag){ 0 } },
 		{ FLAG_GROUP, .target = chain_flags },
 		{ FLAG_GROUP, .target = selection_flags },
 		{ FLAG_GROUP, .target = text_flags },
 		{ FLAG_GROUP, .target = record_flags },
-		{ FLAG_GROUP, .target = run->symbol_flags },
-		{ FLAG_GROUP, .target = run->trace_flags },
+		{ FLAG_GROUP, 0, "input", run->symbol_flags },
+		{ FLAG_GROUP, 0, "input", run->trace_flags },
 		{ 0 },
 	};
+	struct given_flags given = { 0 };
 	const struct syntax syntax = { mem ? "mem report [FLAGS]" : "report [FLAGS]", mem ? mem_examples : examples,
-				       flags };
+				       flags, .given = &given };
 	TRY(parse_flags(&syntax, argc, argv, &run->out, err));
 	add_mem_columns(request, mem_columns);
-	return SIFT_OK;
+	request->header |= request->full_header;
+	return check_modes(request, &given, err);
 }

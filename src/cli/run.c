@@ -49,8 +49,7 @@ void run_init(struct run *run)
 	SET_TABLE(run->input_flags,
 		  { FLAG_CALL, 'i', "input", run, "FILE", "the recording (default perf.data; - for stdin)", add_input },
 		  { FLAG_GROUP, .target = run->reading_flags });
-	SET_TABLE(run->reading_flags,
-		  { FLAG_SWITCH, 'f', "force", NULL, NULL, "accepted for perf's sake; files of any owner are read" },
+	SET_TABLE(run->reading_flags, { FLAG_SWITCH, 'f', "force", NULL, NULL, "read files of any owner (always so)" },
 		  { FLAG_NUMBER, 0, "jobs", &run->options.jobs, "N", "threads to use (default: one per core)" });
 	SET_TABLE(run->place_flags,
 		  { FLAG_TEXT, 0, "symfs", &symbols->symfs, "DIR", "look for binaries under this directory" },
@@ -114,6 +113,8 @@ enum sift_status run_check(const struct run *run, struct sift_error *err)
 enum sift_status run_open(struct run *run, struct sift_error *err)
 {
 	struct stat input;
+	if (run->inputs.count > 1 && !run->merges_inputs)
+		return fail(err, SIFT_INVALID, "this command reads one recording, so it takes one -i");
 	raise_open_file_limit();
 	if (!run->input || !*run->input)
 		run->input = fstat(STDIN_FILENO, &input) == 0 && S_ISFIFO(input.st_mode) ? "-" : "perf.data";

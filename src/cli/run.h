@@ -19,7 +19,8 @@ struct run {
 	int exit_status;	       /* if all went well; `record` passes on its command's */
 
 	VEC(const char *) inputs; /* every -i, for the commands that merge them */
-	const char *input;	  /* the one to open; at first the last of them */
+	bool merges_inputs;
+	const char *input; /* the one to open; at first the last of them */
 	struct session_options options;
 	struct recording *recording;
 	struct session *session;

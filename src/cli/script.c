@@ -70,7 +70,7 @@ static enum sift_status parse_script_flags(struct run *run, struct script_comman
 					       &command->shows[i], NULL, shown_records[i].help };
 
 	const struct flag flags[] = {
-		{ FLAG_GROUP, .target = run->input_flags },
+		{ FLAG_GROUP, 0, "input", run->input_flags },
 		{ FLAG_CALL, 'F', "fields", &options->fields, "LIST", out_string(&fields_help), parse_fields },
 		{ FLAG_SWITCH, 0, "ns", &options->nanoseconds, NULL, "print times to the nanosecond" },
 		{ FLAG_SWITCH, 0, "reltime", &command->since_first, NULL, "print times from the first line" },
@@ -81,7 +81,7 @@ static enum sift_status parse_script_flags(struct run *run, struct script_comman
 		{ FLAG_CALL, 0, "lanes", &options->lanes, "TYPE",
 		  "show vector registers as f32, f64, i8, i16, i32 or i64", parse_lanes },
 		{ FLAG_SWITCH, 'G', "hide-call-graph", &options->hide_stacks, NULL, "print no call stacks" },
-		{ FLAG_NUMBER, 0, "max-stack", &run->options.max_stack, "N", "print at most N frames (127)" },
+		{ FLAG_NUMBER, 0, "max-stack", &run->options.max_stack, "N", "print at most N frames (default: all)" },
 		{ FLAG_TEXT, 0, "stop-bt", &options->stop_at, "SYMBOLS", "end stacks at these functions" },
 		{ FLAG_INVERSE, 0, "merge-callchains", &run->options.keep_deferred_apart, NULL,
 		  "join deferred call chains to their samples (the default)" },
@@ -93,17 +93,22 @@ static enum sift_status parse_script_flags(struct run *run, struct script_comman
 		{ FLAG_GROUP, .target = show_flags },
 		{ FLAG_SWITCH, 0, "show-round-events", &options->show_rounds, NULL,
 		  "print FINISHED_ROUND records, and keep the file's order" },
-		{ FLAG_GROUP, .target = run->filter_flags },
+		{ FLAG_GROUP, 0, "filters", run->filter_flags },
 		{ FLAG_TEXT, 0, "switch-on", &options->switch_on, "EVENT", "print samples only after this event" },
 		{ FLAG_TEXT, 0, "switch-off", &options->switch_off, "EVENT", "stop printing at this event" },
 		{ FLAG_SWITCH, 0, "show-on-off-events", &options->show_switches, NULL, "print those two events too" },
-		{ FLAG_GROUP, .target = run->trace_flags },
-		{ FLAG_GROUP, .target = run->symbol_flags },
-		{ FLAG_SWITCH, 'v', "verbose", NULL, NULL, "accepted for perf's sake; it changes no line" },
+		{ FLAG_GROUP, 0, "input", run->trace_flags },
+		{ FLAG_GROUP, 0, "input", run->symbol_flags },
+		{ FLAG_SWITCH, 'v', "verbose", &run->options.symbols.names_sources, NULL,
+		  "say which file each binary's symbols come from" },
 		{ FLAG_CALL, 'D', "dump-raw-trace", .parse = refuse_dump },
 		{ 0 },
 	};
-	return parse_flags(&(struct syntax){ "script [FLAGS]", examples, flags }, argc, argv, &run->out, err);
+	struct given_flags given = { 0 };
+	TRY(parse_flags(&(struct syntax){ "script [FLAGS]", examples, flags, .given = &given }, argc, argv, &run->out,
+			err));
+	command->header |= command->full_header;
+	return command->header_only ? take_only(&given, "header-only", "header show-info", err) : SIFT_OK;
 }
 
 static enum sift_status complete_options(struct script_command *command, struct sift_error *err)
@@ -123,7 +128,7 @@ static enum sift_status complete_options(struct script_command *command, struct 
 enum sift_status command_script(struct run *run, int argc, char **argv, struct sift_error *err)
 {
 	struct script_command command = { 0 };
-	run->options.max_stack = DEFAULT_MAX_STACK;
+	run->options.max_stack = ALL_FRAMES;
 	TRY(parse_script_flags(run, &command, argc, argv, err));
 	TRY(complete_options(&command, err));
 

@@ -188,14 +188,11 @@ static bool print_lines(struct out *out, struct folding *folding)
 /* The periods of different events cannot be added up, and the format has no place for an event's name. */
 static const struct census_event *choose_event(const struct census *census, struct notes *notes)
 {
-	const struct census_event *chosen = NULL;
+	const struct census_event *chosen = census_main_event(census);
 	AUTO(out_free) struct out others = { 0 };
-	vec_each(event, &census->events) {
-		if (event->samples && chosen)
+	vec_each(event, &census->events)
+		if (event->samples && event != chosen)
 			out_printf(&others, "%s%s", others.size ? ", " : "", event->name);
-		else if (event->samples)
-			chosen = event;
-	}
 	if (chosen && others.size)
 		notes_add(notes, NOTE_WARNING, "folded stacks hold one event, here %s; --event chooses another: %s",
 			  chosen->name, out_string(&others));

@@ -69,6 +69,9 @@ struct sample {
 	struct span aux;
 };
 
+/* The default of kernel.perf_event_max_stack, which holds where an attr gives no limit of its own. */
+enum { USUAL_CHAIN_LIMIT = 127 };
+
 #define NO_TIME UINT64_MAX
 /* Every part says "not available". */
 #define DATA_SRC_UNKNOWN UINT64_C(0x1e05080021)

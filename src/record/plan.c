@@ -123,6 +123,9 @@ static enum sift_status plan_buffers(struct plan *plan, struct sift_error *err)
 	bool frugal = geteuid() != 0 && (aux || plan_traces(plan));
 	plan->ring_size = frugal ? DEFAULT_RING_SIZE / 2 : DEFAULT_RING_SIZE;
 	plan->aux_size = frugal ? UNPRIVILEGED_AUX_SIZE : DEFAULT_AUX_SIZE;
+	if (*comma && !aux)
+		return fail(err, SIFT_INVALID,
+			    "the second size of -m is for the buffer of an Arm SPE event, and there is none");
 	TRY(parse_buffer_size(text, (size_t)(comma - text), &plan->ring_size, err));
 	return *comma ? parse_buffer_size(comma + 1, strlen(comma + 1), &plan->aux_size, err) : SIFT_OK;
 }
@@ -139,6 +142,11 @@ static enum sift_status check_trace_events(const struct plan *plan, struct sift_
 					    "%s: the only trace that perfsift records is Arm SPE", event->pmu);
 		}
 	}
+	const struct record_options *options = plan->options;
+	if (count == plan->events.count &&
+	    (options->call_graph || options->branch_filter || options->intr_registers || options->user_registers))
+		return fail(err, SIFT_INVALID,
+			    "Arm SPE records no call stacks, branch stacks or registers; add an event that does");
 	return count > 1 ? fail(err, SIFT_INVALID, "a CPU has one AUX buffer, so name one Arm SPE event only")
 			 : SIFT_OK;
 }

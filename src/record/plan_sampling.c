@@ -2,6 +2,7 @@
 #include <inttypes.h>
 #include <time.h>
 
+#include "file/sample.h"
 #include "record/plan.h"
 
 enum { DEFAULT_FREQUENCY = 4000, DEFAULT_TRACE_PERIOD = 4096, DEFAULT_STACK_SIZE = 8192, ARM64_LINK_REGISTER = 30 };
@@ -80,7 +81,12 @@ static enum sift_status parse_call_graph(struct host *host, const char *text, st
 			    size);
 	attr->sample_type |= SAMPLE_CALLCHAIN;
 	if (same_text(method, "fp")) {
-		attr->sample_max_stack = (uint16_t)number;
+		/* A reader can tell a cut chain only if it knows the limit. */
+		int64_t limit = host_number(host, USUAL_CHAIN_LIMIT, "/proc/sys/kernel/perf_event_max_stack");
+		attr->sample_max_stack =
+			(uint16_t)(number
+					   ?: limit == USUAL_CHAIN_LIMIT ? 0
+									 : (uint64_t)MIN(limit, UINT16_MAX));
 		/* A leaf function on arm64 leaves its caller in the link register. */
 		attr->sample_regs_user = host->arch == ARCH_ARM64 ? BIT(ARM64_LINK_REGISTER) : 0;
 	} else if (same_text(method, "dwarf")) {

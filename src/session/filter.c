@@ -13,6 +13,7 @@ struct names {
 struct filter {
 	struct names comms, dsos, symbols;
 	struct ranges pids, tids, cpus, times, addresses;
+	uint32_t operations;
 	struct arena arena;
 };
 
@@ -87,6 +88,7 @@ static enum sift_status parse_options(struct filter *filter, const struct filter
 	TRY(parse_names(filter, options->dsos, &filter->dsos, err));
 	TRY(parse_names(filter, options->symbols, &filter->symbols, err));
 	TRY_ALLOC(find_addresses(filter), err);
+	filter->operations = options->operations;
 	TRY(parse_ranges("--pid", options->pids, &filter->pids, err));
 	TRY(parse_ranges("--tid", options->tids, &filter->tids, err));
 	TRY(parse_ranges("--cpu", options->cpus, &filter->cpus, err));
@@ -105,7 +107,7 @@ enum sift_status filter_new(const struct filter_options *options, const struct r
 {
 	*made = NULL;
 	if (!options->comms && !options->dsos && !options->symbols && !options->pids && !options->tids &&
-	    !options->cpus && !options->time)
+	    !options->cpus && !options->time && !options->operations)
 		return SIFT_OK;
 	struct filter *filter = calloc(1, sizeof *filter);
 	TRY_ALLOC(filter, err);
@@ -137,19 +139,20 @@ static bool admits(const struct ranges *ranges, uint64_t number)
 	return ranges->count == 0 || ranges_hold(ranges, number);
 }
 
-bool filter_admits_time(const struct filter *filter, uint64_t time)
-{
-	return time == 0 || time == NO_TIME || admits(&filter->times, time);
-}
-
 bool filter_admits_cpu(const struct filter *filter, int32_t cpu)
 {
 	return cpu < 0 || admits(&filter->cpus, (uint32_t)cpu);
 }
 
+bool filter_admits_sample(const struct filter *filter, const struct sample *sample)
+{
+	return (sample->time == 0 || sample->time == NO_TIME || admits(&filter->times, sample->time)) &&
+	       filter_admits_cpu(filter, sample->cpu) && (!filter->operations || sample->data_src & filter->operations);
+}
+
 bool filter_drops_samples(const struct filter *filter)
 {
-	return filter->times.count || filter->cpus.count;
+	return filter->times.count || filter->cpus.count || filter->operations;
 }
 
 uint8_t filter_task(const struct filter *filter, const struct task *task)

@@ -6,6 +6,7 @@
 /* Each is the flag's text as perf takes it, or NULL. */
 struct filter_options {
 	const char *comms, *dsos, *symbols, *pids, *tids, *cpus, *time;
+	uint32_t operations;   /* only these ACCESS_* bits of a data source; 0 for all samples */
 	bool time_is_relative; /* its seconds count from the first sample */
 };
 
@@ -17,9 +18,10 @@ MUST_CHECK enum sift_status filter_new(const struct filter_options *options, con
 void filter_free(struct filter *filter);
 
 /* Any thread may ask these. */
-bool filter_admits_time(const struct filter *filter, uint64_t time);
 bool filter_admits_cpu(const struct filter *filter, int32_t cpu);
-/* Whether either of those can say no. */
+/* By its time, CPU and operation. */
+bool filter_admits_sample(const struct filter *filter, const struct sample *sample);
+/* Whether that can say no. */
 bool filter_drops_samples(const struct filter *filter);
 /* FILTERED_THREAD or 0 */
 uint8_t filter_task(const struct filter *filter, const struct task *task);

@@ -160,7 +160,7 @@ static enum sift_status take_kernel_record(struct sequencer *sequencer, struct t
 static enum sift_status finish_round(struct sequencer *sequencer, struct sift_error *err)
 {
 	struct order *order = &sequencer->order;
-	if (order->waiting.count || order->runs.count) {
+	if ((order->waiting.count || order->runs.count) && !trace_holds_records_back(sequencer->trace)) {
 		uint64_t latest = order->latest;
 		TRY(order_flush(order, sequencer->round_limit, deliver, sequencer, err));
 		sequencer->round_limit = latest;

@@ -33,7 +33,7 @@ static enum sift_status set_up(struct session *session, struct sift_error *err)
 		options->jobs = usable_cores();
 	options->jobs = MIN(options->jobs, (uint32_t)MAX_JOBS);
 	if (!options->max_stack)
-		options->max_stack = DEFAULT_MAX_STACK;
+		options->max_stack = ALL_FRAMES;
 	TRY(symbol_options_check(&options->symbols, err));
 	TRY(filter_new(&options->filters, session->recording, &session->filter, err));
 

@@ -10,14 +10,16 @@
 #include "spe/info.h"
 #include "spe/itrace.h"
 
-enum { DEFAULT_MAX_STACK = 127, MAX_JOBS = 256 };
+/* No record has room for that many. */
+enum { ALL_FRAMES = UINT16_MAX };
+enum { MAX_JOBS = 256 };
 
 struct session_options {
 	struct symbol_options symbols;
 	struct filter_options filters;
 	struct itrace itrace;
 	uint32_t jobs;		  /* threads in all, the caller's included; 0 for one per core */
-	uint32_t max_stack;	  /* 0 for DEFAULT_MAX_STACK */
+	uint32_t max_stack;	  /* 0 for ALL_FRAMES */
 	bool file_order;	  /* do not sort by time */
 	bool keep_exited;	  /* a thread keeps its name and maps after its EXIT record, as in `report` */
 	bool keep_deferred_apart; /* do not join deferred call chains to their samples */

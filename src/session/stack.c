@@ -150,6 +150,18 @@ static bool append_open_calls(const struct visit *visit)
 	return appended;
 }
 
+/* The kernel does not mark a chain that it has cut. False when memory runs out. */
+static bool count_if_cut(struct resolver *resolver, const struct attr *attr)
+{
+	struct early_ends *ends = &resolver->unwinding.early_ends;
+	size_t count = resolver->stack.count;
+	ends->limit_was_raised |= !attr->sample_max_stack && count > USUAL_CHAIN_LIMIT;
+	if (LIKELY(count != (attr->sample_max_stack ?: USUAL_CHAIN_LIMIT)) || count > resolver->max_stack)
+		return true;
+	return early_ends_count(ends, attr->sample_max_stack ? UNWIND_CUT_BY_KERNEL : UNWIND_CUT_AT_USUAL_LIMIT,
+				vec_last(&resolver->stack).frame->object);
+}
+
 static bool build_stack(const struct visit *visit)
 {
 	const struct attr *attr = &visit->event->attr;
@@ -161,6 +173,8 @@ static bool build_stack(const struct visit *visit)
 	/* As a constant, the choice gets a loop of its own. */
 	if (!(resolver->exact_call_sites ? read_chain(visit, limit, !has_open_calls, true, &reading)
 					 : read_chain(visit, limit, !has_open_calls, false, &reading)))
+		return false;
+	if (!count_if_cut(resolver, attr))
 		return false;
 	bool has_user_frames = reading.user_leaf < resolver->stack.count;
 	has_open_calls &= reading.user_leaf != NO_USER_FRAME;

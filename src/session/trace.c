@@ -232,11 +232,6 @@ void trace_free(struct trace *trace)
 {
 	vec_each(queue, &trace->queues)
 		spe_queue_free(&(*queue)->spe);
-	for (size_t i = 0; i < trace->running_by_cpu.capacity; i++) {
-		struct running *running = trace->running_by_cpu.slots[i].value.pointer;
-		if (running)
-			vec_free(&running->switches);
-	}
 	if (trace->spool_fd > 0)
 		close(trace->spool_fd);
 	vec_free(&trace->queues);

@@ -7,11 +7,15 @@
 #include "file/counter_clock.h"
 #include "session/order.h"
 #include "session/resolver.h"
-#include "session/running.h"
 #include "spe/queue.h"
 #include "spe/synthesis.h"
 
 enum { MAX_TRACE_QUEUES = 16384, TRACE_GROUP_SIZE = MAX_RESOLVED_TOGETHER };
+
+/* Which thread runs on a CPU, by its switch records or context packets. Both are -1 if that is unknown. */
+struct running {
+	int32_t pid, tid;
+};
 
 struct trace_queue {
 	struct spe_queue spe; /* first, as the heap points here */
@@ -88,4 +92,13 @@ static inline bool trace_is_asked_for(const struct trace *trace)
 static inline bool trace_yields_samples(const struct trace *trace)
 {
 	return trace_is_asked_for(trace) && !trace->unwanted;
+}
+
+/*
+ * A buffer may come long after the records around its samples. Unless all have been found ahead, as in a pipe they
+ * cannot be, those records must wait for the end.
+ */
+static inline bool trace_holds_records_back(const struct trace *trace)
+{
+	return trace_yields_samples(trace) && trace->timed && !trace->all_found;
 }

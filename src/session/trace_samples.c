@@ -1,6 +1,8 @@
 /* From the trace's queues, in order, to items for the workers; and from those to the consumer's samples. */
 #include "session/sequencer.h"
 
+#include "symbols/binary.h"
+
 enum { ENTRY_WEIGHT = 96, MAX_TRACED_CPUS = 65536 };
 
 /* An item's detail. */
@@ -50,19 +52,52 @@ static bool resolve_group(struct worker *worker, const struct item *item, const 
 	return true;
 }
 
+static enum spe_linkage linkage_at(const struct frame *frame)
+{
+	struct image *image = frame->object ? object_runtime_image(frame->object) : NULL;
+	uint8_t code[4];
+	uint64_t address;
+	if (!image || image->machine != EM_AARCH64 || !object_to_elf_address(frame->object, frame->address, &address) ||
+	    !image_peek(image, address, code, sizeof code))
+		return LINKAGE_UNKNOWN;
+	struct cursor in = cursor_over((struct span){ code, sizeof code }, false);
+	return spe_linkage_of_instruction(cursor_u32(&in));
+}
+
+static inline bool lacks_linkage(const struct spe_record *record)
+{
+	return (record->op_class == SPE_BRANCH) & !(record->operation & SPE_BRANCH_CONDITIONAL) &
+	       (spe_linkage_of(record->operation) == LINKAGE_UNKNOWN);
+}
+
+/* Where the CPU does not say whether a branch calls or returns, the binary does. False when memory runs out. */
+static bool add_linkage(struct worker *worker, const struct frame *frame, struct spe_record *record)
+{
+	if (!frame->symbol)
+		return true;
+	if (!vec_extend_to(&worker->linkages, (size_t)frame->id + 1))
+		return false;
+	uint8_t *known = &worker->linkages.items[frame->id];
+	*known = *known ?: (uint8_t)(linkage_at(frame) + 1);
+	record->operation |= (uint8_t)((*known - 1) << SPE_LINKAGE_SHIFT);
+	return true;
+}
+
 static enum sift_status show_group(struct worker *worker, const struct item *item, struct visit *visit,
 				   struct sift_error *err)
 {
-	const struct trace_group *group = item->detail;
+	struct trace_group *group = (struct trace_group *)item->detail;
 	const struct frame *frames[TRACE_GROUP_SIZE];
 	struct spe_variants variants;
 	TRY_ALLOC(resolve_group(worker, item, frames), err);
 	visit->sample = (struct sample){ 0 };
-	for (const struct trace_entry *entry = group->entries; entry < group->entries + group->count; entry++) {
-		fill_sample(group->trace, entry, &visit->sample, &variants);
+	for (struct trace_entry *entry = group->entries; entry < group->entries + group->count; entry++) {
 		visit->task = entry->task;
 		visit->user_space = entry->space;
 		visit->frame = frames[entry - group->entries];
+		if (UNLIKELY(lacks_linkage(&entry->record)))
+			TRY_ALLOC(add_linkage(worker, visit->frame, &entry->record), err);
+		fill_sample(group->trace, entry, &visit->sample, &variants);
 		for (uint32_t events = entry->events, before = 0; events; events &= events - 1) {
 			uint32_t event = events & -events;
 			visit->event = select_event(group->trace, events, &variants, &visit->sample);
@@ -133,8 +168,6 @@ static struct live_thread *thread_of_next(struct sequencer *sequencer, struct tr
 		trace->saw_context = true;
 		running->pid = -1;
 		running->tid = (int32_t)queue->spe.next.context;
-	} else if (!trace->saw_context) {
-		running_catch_up(running, queue->spe.key);
 	}
 	return running->tid == -1 ? machine_thread(sequencer->machine, -1, queue->spe.tid)
 				  : machine_thread(sequencer->machine, running->pid, running->tid);
@@ -197,8 +230,7 @@ static enum sift_status merge_queues(struct sequencer *sequencer, uint64_t limit
 }
 
 /* A CPU-wide record names the next thread as the last one leaves. A plain one is only ever about its own thread. */
-static enum sift_status take_switch(struct trace *trace, const struct timed_record *timed, uint64_t counter,
-				    struct sift_error *err)
+static enum sift_status take_switch(struct trace *trace, const struct timed_record *timed, struct sift_error *err)
 {
 	const struct record *record = &timed->record;
 	bool cpu_wide = record->type == RECORD_SWITCH_CPU_WIDE, leaving = record->misc & MISC_SWITCH_OUT;
@@ -207,16 +239,15 @@ static enum sift_status take_switch(struct trace *trace, const struct timed_reco
 	    (uint32_t)trailer.cpu >= MAX_TRACED_CPUS)
 		return SIFT_OK;
 
-	struct task_switch next = { counter, trailer.pid, trailer.tid };
+	struct running next = { trailer.pid, trailer.tid };
 	if (cpu_wide) {
 		struct cursor in = record_body(record);
 		next.pid = cursor_s32(&in);
 		next.tid = cursor_s32(&in);
 	}
 	struct running *running = trace_running_on(trace, trailer.cpu);
-	TRY_ALLOC(running && running_add_switch(running, next), err);
-	if (trace->all_found)
-		running_catch_up(running, UINT64_MAX);
+	TRY_ALLOC(running, err);
+	*running = next;
 	trace->saw_switch = true;
 	return SIFT_OK;
 }
@@ -245,7 +276,7 @@ enum sift_status trace_reach(struct sequencer *sequencer, const struct timed_rec
 	if (counter)
 		TRY(merge_queues(sequencer, counter - 1, err));
 	bool is_switch = type == RECORD_SWITCH || type == RECORD_SWITCH_CPU_WIDE;
-	return is_switch && !trace->saw_context ? take_switch(trace, timed, counter, err) : SIFT_OK;
+	return is_switch && !trace->saw_context ? take_switch(trace, timed, err) : SIFT_OK;
 }
 
 static enum sift_status tally_samples(struct sequencer *sequencer, struct sift_error *err)

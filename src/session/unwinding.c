@@ -1,6 +1,8 @@
 #include "session/resolver.h"
 #include "unwind/walk.h"
 
+enum { FRAMES_WITHOUT_STACK = 8 };
+
 static bool holds_code(const struct object *object)
 {
 	return object && object->kind != OBJECT_ANONYMOUS;
@@ -60,6 +62,9 @@ static bool walk_frames(const struct visit *visit, struct walk *walk)
 		if (rule->kind != RULE_NO_BINARY && !append_frame(visit, frame, ip))
 			return false;
 		enum unwind_status status = walk_step(walk, rule);
+		/* Each caller takes a word of the stack, so tables that give more of them go round in a circle. */
+		if (status == UNWIND_OK && depth > visit->sample.stack.size / sizeof(uint32_t) + FRAMES_WITHOUT_STACK)
+			status = UNWIND_BROKEN_TABLES;
 		if (status != UNWIND_OK)
 			return end_walk(visit, status, last_object);
 	}

@@ -105,6 +105,11 @@ const struct inline_frames *visit_inline_frames(const struct visit *visit, const
 const struct frame *visit_frame(const struct visit *visit, enum cpu_mode mode, uint64_t ip);
 /* The same for an address whose mode was not recorded, such as the end of a branch: the sample's, else the other. */
 const struct frame *visit_frame_any_mode(const struct visit *visit, uint64_t ip);
+/*
+ * Whether the sample was taken by an interrupt, which waits for the instruction under way and so lands after it.
+ * Precise samples, faults and tracepoints name the instruction itself.
+ */
+bool visit_has_skid(const struct visit *visit);
 /* The object that holds the sample's ip, or NULL. It makes no frame. */
 const struct object *visit_object(const struct visit *visit);
 /* Looks a data address up in the sample's mode, else in the other. */

@@ -27,7 +27,7 @@ enum sift_status worker_deliver_sample(struct worker *worker, struct visit *visi
 {
 	const struct sample *sample = &visit->sample;
 	const struct filter *filter = worker->filter;
-	if (filter && (!filter_admits_time(filter, sample->time) || !filter_admits_cpu(filter, sample->cpu)))
+	if (filter && !filter_admits_sample(filter, sample))
 		return SIFT_OK;
 	if (UNLIKELY(worker->consumer->raw_samples))
 		return worker->consumer->sample(worker->state, visit, worker->text, err);
@@ -184,5 +184,6 @@ void worker_run(struct worker *worker, struct batch *batch)
 void worker_free(struct worker *worker)
 {
 	vec_free(&worker->unnamed_samples);
+	vec_free(&worker->linkages);
 	resolver_free(&worker->resolver);
 }

@@ -18,6 +18,7 @@ struct worker {
 	uint8_t last_task_filtered;
 	uint64_t samples;
 	VEC(uint64_t) unnamed_samples; /* by object id */
+	VEC(uint8_t) linkages;	       /* by frame id: an enum spe_linkage plus one */
 	struct resolver resolver;
 };
 

@@ -58,22 +58,27 @@ static const struct pattern *find_pattern(uint32_t op_class, uint8_t payload)
 	return NULL;
 }
 
-/* Bits 4:3 of a branch. Older CPUs leave them zero. */
-enum linkage { LINKAGE_UNKNOWN, LINKAGE_CALL, LINKAGE_RETURN, LINKAGE_NEITHER };
-
 enum { TYPE_UNKNOWN, TYPE_COND, TYPE_UNCOND, TYPE_CALL = 4, TYPE_RET = 6, TYPE_COND_CALL = 9, TYPE_COND_RET };
+
+enum spe_linkage spe_linkage_of_instruction(uint32_t word)
+{
+	enum { IMMEDIATE = 0x05, TO_REGISTER = 0x6b };
+	static const uint8_t by_opcode[8] = { LINKAGE_NEITHER, LINKAGE_CALL, LINKAGE_RETURN };
+	if (bit_field(word, 26, 5) == IMMEDIATE)
+		return word >> 31 ? LINKAGE_CALL : LINKAGE_NEITHER;
+	return word >> 25 == TO_REGISTER ? by_opcode[bit_field(word, 21, 3)] : LINKAGE_UNKNOWN;
+}
 
 static struct spe_operation branch_operation(uint8_t payload)
 {
-	bool conditional = payload & 1, indirect = payload & 2;
-	enum linkage linkage = (enum linkage)bit_field(payload, 3, 2);
+	bool conditional = payload & SPE_BRANCH_CONDITIONAL;
+	enum spe_linkage linkage = spe_linkage_of(payload);
 	struct spe_operation branch = { .branch_flags = TRACED_BRANCH | (conditional ? TRACED_CONDITIONAL : 0) };
 
 	if (linkage == LINKAGE_CALL) {
 		branch.branch_flags |= TRACED_CALL;
 		branch.branch_type = conditional ? TYPE_COND_CALL : TYPE_CALL;
-	} else if (linkage == LINKAGE_RETURN || (indirect && linkage == LINKAGE_UNKNOWN)) {
-		/* Where the CPU does not say, perf guesses that an indirect branch is a return. */
+	} else if (linkage == LINKAGE_RETURN) {
 		branch.branch_flags |= TRACED_RETURN;
 		branch.branch_type = conditional ? TYPE_COND_RET : TYPE_RET;
 	} else if (conditional) {
@@ -129,7 +134,7 @@ void print_spe_operation(struct out *out, uint32_t op_class, uint8_t payload)
 		if (payload & pattern->options[i].bit)
 			out_text(out, pattern->options[i].word);
 	if (op_class == SPE_BRANCH)
-		out_text(out, linkages[bit_field(payload, 3, 2)]);
+		out_text(out, linkages[spe_linkage_of(payload)]);
 	else if (op_class == SPE_OTHER && pattern->size == NO_SIZE)
 		out_text(out, payload & 1 ? " COND-SELECT" : " INSN-OTHER");
 }

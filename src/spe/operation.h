@@ -16,6 +16,17 @@ struct spe_operation {
 	uint8_t branch_type;  /* as in a branch stack */
 };
 
+/* Bits 4:3 of a branch's payload. Older CPUs leave them zero. */
+enum spe_linkage { LINKAGE_UNKNOWN, LINKAGE_CALL, LINKAGE_RETURN, LINKAGE_NEITHER };
+enum { SPE_LINKAGE_SHIFT = 3, SPE_BRANCH_CONDITIONAL = 1 };
+
+static inline enum spe_linkage spe_linkage_of(uint8_t payload)
+{
+	return (enum spe_linkage)bit_field(payload, SPE_LINKAGE_SHIFT, 2);
+}
+
+/* What a newer CPU would say of this A64 instruction. */
+enum spe_linkage spe_linkage_of_instruction(uint32_t word);
 struct spe_operation spe_operation_of(enum spe_class op_class, uint8_t payload);
 /* As `report -D` shows it. `op_class` is the packet's index, so it may be the invalid 3. */
 void print_spe_operation(struct out *out, uint32_t op_class, uint8_t payload);

@@ -115,6 +115,15 @@ static void note_absent_place(struct notes *notes, const char *flag, const char 
 		notes_add(notes, NOTE_WARNING, "%s %s: %m", flag, path);
 }
 
+static void note_source(struct object *object)
+{
+	const struct object_images *images = &object->contents->images;
+	const struct image *source =
+		once_done(&object->contents->symbols_once) ? images->symbols ?: images->runtime : NULL;
+	if (source)
+		notes_add(object_notes(object), NOTE_WARNING, "%s: symbols from %s", object->path, source->path);
+}
+
 void object_store_note_missing(struct object_store *store, const uint64_t *unnamed_samples_by_id, size_t id_count,
 			       uint64_t all_samples)
 {
@@ -122,6 +131,8 @@ void object_store_note_missing(struct object_store *store, const uint64_t *unnam
 	AUTO_VEC VEC(struct loss) losses = { 0 };
 	for (size_t id = 0; id < store->objects.count; id++) {
 		struct loss loss = { store->objects.items[id], id < id_count ? unnamed_samples_by_id[id] : 0 };
+		if (store->options.names_sources)
+			note_source(loss.object);
 		if (!loss.samples)
 			note_refusal(notes, loss.object);
 		if (is_worth_noting(loss.object, loss.samples, all_samples) && !vec_append(&losses, loss)) {

@@ -21,6 +21,7 @@ struct symbol_options {
 	bool demangle_kernel;
 	bool without_inlines;
 	bool full_source_paths;
+	bool names_sources; /* in the closing notes */
 	/*
 	 * Gets a file onto its download_path(), on any thread. `kind` is "debuginfo" or "executable", and `binary` says
 	 * what it is for. NULL keeps the network out of it.

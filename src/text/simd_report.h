@@ -1,7 +1,9 @@
 #pragma once
 
 #include "session/session.h"
+#include "text/report/style.h"
 
-/* `report --simd`: runs the session and prints a table for each event, without rows below `percent_limit`. */
+/* The table of `report --simd`. It runs the session. `sort` is as -s takes it, or NULL. */
 MUST_CHECK enum sift_status print_simd_report(struct out *out, const struct recording *recording,
-					      struct session *session, double percent_limit, struct sift_error *err);
+					      struct session *session, const char *sort,
+					      const struct report_style *style, struct sift_error *err);

@@ -8,6 +8,7 @@
  *	facts.c		learns from variables and calls what those values point at
  *	address.c	finds the pointer in each address, through loads, sums and joins
  *	candidate.c	weighs the types that the address may lie in, and member.c picks the member
+ *	skid.c		finds the instruction that an interrupt had to wait for
  *
  * Where the evidence conflicts, or an access does not fit the member, the answer is unknown.
  */
@@ -48,16 +49,17 @@ struct data_type {
 
 enum access_outcome {
 	ACCESS_TYPED,
-	ACCESS_STACK,	   /* a push, pop, call or return, or a register that is saved, spilled or restored */
-	ACCESS_CANARY,	   /* the stack protector's word */
-	ACCESS_NO_MEMORY,  /* the instruction is no load or store */
-	ACCESS_CONSTANT,   /* a literal, a jump table, or an entry of the GOT or TOC */
-	ACCESS_NO_TYPE,	   /* nothing is known about the address */
-	ACCESS_NO_MEMBER,  /* the address has a type, but the access fits none of its members */
-	ACCESS_NO_DWARF,   /* for this function */
-	ACCESS_NO_CODE,	   /* the binary is missing, or no instruction starts at the address */
-	ACCESS_NO_DECODER, /* for this architecture */
-	ACCESS_TOO_LARGE,  /* the function is beyond a limit */
+	ACCESS_STACK,	       /* a push, pop, call or return, or a register that is saved, spilled or restored */
+	ACCESS_CANARY,	       /* the stack protector's word */
+	ACCESS_NO_MEMORY,      /* the instruction is no load or store */
+	ACCESS_CONSTANT,       /* a literal, a jump table, or an entry of the GOT or TOC */
+	ACCESS_NO_TYPE,	       /* nothing is known about the address */
+	ACCESS_NO_MEMBER,      /* the address has a type, but the access fits none of its members */
+	ACCESS_NO_DWARF,       /* for this function */
+	ACCESS_NO_CODE,	       /* the binary is missing, or no instruction starts at the address */
+	ACCESS_NO_DECODER,     /* for this architecture */
+	ACCESS_TOO_LARGE,      /* the function is beyond a limit */
+	ACCESS_PATHS_DISAGREE, /* a sample with skid lies where paths join that end in different accesses */
 	ACCESS_OUTCOME_COUNT,
 };
 
@@ -71,6 +73,8 @@ struct data_access {
 
 struct type_finder;
 
+extern const char skid_note[];
+
 /* Binaries that lack DWARF or a decoder are named in the notes. NULL when memory runs out. */
 struct type_finder *type_finder_new(struct notes *notes);
 /* Call it before the objects' store is freed. */
@@ -82,5 +86,8 @@ void type_finder_free(struct type_finder *finder);
  */
 const struct data_access *type_finder_access(struct type_finder *finder, struct object *object, uint64_t address);
 
+/* The same for a sample at that address. If it has skid, this is the access that held it up, and the notes say so. */
+const struct data_access *type_finder_sampled_access(struct type_finder *finder, struct object *object,
+						     uint64_t address, bool has_skid);
 /* The type's name, "(stack operation)", "(stack canary)" or "(unknown)". */
 const char *data_access_type_name(const struct data_access *access);

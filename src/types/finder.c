@@ -3,6 +3,9 @@
 #include "symbols/debug_file.h"
 #include "types/function.h"
 
+const char skid_note[] =
+	"the event is not precise, so each sample's data type is that of the access just before it, which held it up";
+
 struct binary {
 	pthread_mutex_t lock;
 	bool opened;
@@ -17,20 +20,23 @@ struct analysed_function {
 	size_t count;
 	uint64_t *addresses;
 	struct data_access *accesses;
+	uint32_t *holders; /* of a sample with skid at each */
 };
 
 struct type_finder {
 	struct notes *notes;
 	pthread_mutex_t lock;
 	VEC(struct binary *) by_object;
+	atomic_bool told_of_skid;
 };
 
 static const struct data_access *without_type(enum access_outcome outcome)
 {
 #define WITHOUT_TYPE(outcome) [outcome] = { outcome, .member = "", .mnemonic = "" }
-	static const struct data_access accesses[] = { WITHOUT_TYPE(ACCESS_NO_DWARF), WITHOUT_TYPE(ACCESS_NO_CODE),
-						       WITHOUT_TYPE(ACCESS_NO_DECODER),
-						       WITHOUT_TYPE(ACCESS_TOO_LARGE) };
+	static const struct data_access accesses[] = {
+		WITHOUT_TYPE(ACCESS_NO_DWARF),	WITHOUT_TYPE(ACCESS_NO_CODE),	WITHOUT_TYPE(ACCESS_NO_DECODER),
+		WITHOUT_TYPE(ACCESS_TOO_LARGE), WITHOUT_TYPE(ACCESS_NO_MEMORY), WITHOUT_TYPE(ACCESS_PATHS_DISAGREE)
+	};
 	return &accesses[outcome];
 }
 
@@ -58,12 +64,15 @@ static void analyse(struct binary *binary, uint64_t address, struct analysed_fun
 		return;
 	result->addresses = arena_array(arena, uint64_t, function.code.count);
 	result->accesses = arena_array(arena, struct data_access, function.code.count);
-	if (!function_allocated(&function, result->addresses && result->accesses))
+	result->holders = arena_array(arena, uint32_t, function.code.count);
+	if (!function_allocated(&function, result->addresses && result->accesses && result->holders))
 		return;
 	for (; result->count < function.code.count; result->count++) {
 		result->addresses[result->count] = function.code.items[result->count].address;
 		result->accesses[result->count] = access_at(binary, &function, result->count);
 	}
+	for (uint32_t i = 0; i < result->count && !function_failed(&function); i++)
+		result->holders[i] = find_holder(&function, result->accesses, i);
 }
 
 static int compare_addresses(const void *a, const void *b)
@@ -71,7 +80,7 @@ static int compare_addresses(const void *a, const void *b)
 	return COMPARE(*(const uint64_t *)a, *(const uint64_t *)b);
 }
 
-static const struct data_access *find_access(struct binary *binary, uint64_t address)
+static const struct data_access *find_access(struct binary *binary, uint64_t address, bool has_skid)
 {
 	struct catalog *catalog = &binary->program.catalog;
 	Dwarf_Die die;
@@ -87,7 +96,13 @@ static const struct data_access *find_access(struct binary *binary, uint64_t add
 		return without_type(function->obstacle);
 	const uint64_t *found =
 		bsearch(&address, function->addresses, function->count, sizeof address, compare_addresses);
-	return found ? &function->accesses[found - function->addresses] : without_type(ACCESS_NO_CODE);
+	if (!found)
+		return without_type(ACCESS_NO_CODE);
+	size_t index =
+		has_skid ? function->holders[found - function->addresses] : (size_t)(found - function->addresses);
+	if (index < function->count)
+		return &function->accesses[index];
+	return without_type(index == HELD_BY_EITHER ? ACCESS_PATHS_DISAGREE : ACCESS_NO_MEMORY);
 }
 
 static enum access_outcome open_binary(struct binary *binary, struct object *object, struct notes *notes)
@@ -144,6 +159,7 @@ struct query {
 	struct binary *binary;
 	struct object *object;
 	uint64_t address;
+	bool has_skid;
 	const struct data_access *access;
 };
 
@@ -155,25 +171,34 @@ static bool answer(void *context)
 		binary->obstacle = open_binary(binary, query->object, query->finder->notes);
 	binary->opened = true;
 	if (!binary->program.catalog.out_of_memory)
-		query->access = binary->obstacle ? without_type(binary->obstacle) : find_access(binary, query->address);
+		query->access = binary->obstacle ? without_type(binary->obstacle)
+						 : find_access(binary, query->address, query->has_skid);
 	return query->access;
 }
 
-const struct data_access *type_finder_access(struct type_finder *finder, struct object *object, uint64_t address)
+const struct data_access *type_finder_sampled_access(struct type_finder *finder, struct object *object,
+						     uint64_t address, bool has_skid)
 {
 	if (!object || !object_to_elf_address(object, address, &address))
 		return without_type(ACCESS_NO_CODE);
 	struct binary *binary = binary_of(finder, object);
 	if (!binary)
 		return NULL;
-	struct query query = { finder, binary, object, address };
+	struct query query = { finder, binary, object, address, has_skid };
 	pthread_mutex_lock(&binary->lock);
 	bool *failed = &binary->program.catalog.out_of_memory;
 	if (!*failed && !guard_dwarf(answer, &query))
 		*failed = true;
 	const struct data_access *access = *failed ? NULL : query.access;
 	pthread_mutex_unlock(&binary->lock);
+	if (has_skid && access && access->type && !atomic_exchange(&finder->told_of_skid, true))
+		notes_add(finder->notes, NOTE_WARNING, "%s", skid_note);
 	return access;
+}
+
+const struct data_access *type_finder_access(struct type_finder *finder, struct object *object, uint64_t address)
+{
+	return type_finder_sampled_access(finder, object, address, false);
 }
 
 struct type_finder *type_finder_new(struct notes *notes)

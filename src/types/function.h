@@ -189,6 +189,12 @@ struct expansion {
 /* NULL for other atoms, and for those with too many origins. */
 const struct expansion *expansion_of(struct function *function, const struct term *term);
 
+/* skid.c */
+#define HELD_BY_NOTHING NO_INDEX
+#define HELD_BY_EITHER (NO_INDEX - 1)
+/* The instruction whose access held up an interrupt that landed on this one. `accesses` are by instruction. */
+uint32_t find_holder(const struct function *function, const struct data_access *accesses, uint32_t landing);
+
 /* infer.c */
 void infer_accesses(struct function *function);
 

@@ -15,6 +15,10 @@ static const char *const explanations[UNWIND_STATUS_COUNT] = {
 				 "rebuild the binary or record with --call-graph fp",
 	[UNWIND_NO_MAP] = "the recording maps no code there; if it lost records, record with a larger -m",
 	[UNWIND_UNKNOWN_ABI] = "stack copies of this architecture cannot be unwound; record with --call-graph fp",
+	[UNWIND_CUT_BY_KERNEL] = "the kernel cut the chain at the event's limit; record with a larger --call-graph "
+				 "fp,DEPTH, up to kernel.perf_event_max_stack, or with --call-graph dwarf",
+	[UNWIND_CUT_AT_USUAL_LIMIT] = "the kernel cut the chain at 127 frames; raise kernel.perf_event_max_stack, or "
+				      "record with --call-graph dwarf",
 };
 
 struct summary {
@@ -38,6 +42,7 @@ bool early_ends_count(struct early_ends *ends, enum unwind_status cause, const s
 
 bool early_ends_merge(struct early_ends *total, const struct early_ends *part)
 {
+	total->limit_was_raised |= part->limit_was_raised;
 	for (size_t i = 0; i < part->counts.capacity; i++) {
 		const struct table_slot *slot = &part->counts.slots[i];
 		if (slot->used && !add(total, slot->key, slot->subkey, slot->value.number))
@@ -69,6 +74,8 @@ bool early_ends_note(const struct early_ends *ends, struct notes *notes)
 	for (size_t i = 0; i < ends->counts.capacity; i++) {
 		const struct table_slot *slot = &ends->counts.slots[i];
 		const struct object *object = (const struct object *)(uintptr_t)slot->subkey;
+		if (slot->key == UNWIND_CUT_AT_USUAL_LIMIT && ends->limit_was_raised)
+			continue;
 		if (slot->used &&
 		    !vec_append(&list, (struct summary){ (enum unwind_status)slot->key,
 							 object ? object->path : "[unknown]", slot->value.number }))

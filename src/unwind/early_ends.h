@@ -6,6 +6,7 @@
 
 struct early_ends {
 	struct table counts;
+	bool limit_was_raised; /* some chain is longer than the usual limit */
 };
 
 /* `object` holds the last frame reached; it may be NULL. These give false when memory runs out. */

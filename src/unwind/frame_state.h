@@ -16,6 +16,8 @@ enum unwind_status {
 	UNWIND_BROKEN_TABLES,
 	UNWIND_NO_MAP,
 	UNWIND_UNKNOWN_ABI,
+	UNWIND_CUT_BY_KERNEL,	   /* a recorded chain is as long as its event allows */
+	UNWIND_CUT_AT_USUAL_LIMIT, /* or as the kernel allows by default */
 	UNWIND_STATUS_COUNT,
 };
 

@@ -1,5 +1,6 @@
 #include "arch/x86_vector.h"
 #include "support/builder.h"
+#include "support/functions.h"
 
 /* Lanes, mask, float width and float sources are as the instruction set manuals give them. */
 static const struct {
@@ -19,7 +20,7 @@ static const struct {
 	{ "vucomisd xmm1, xmm2", "\xc5\xf9\x2e\xca", { 1, 0, 64, 2, { 1, 2 } } },
 	{ "vaddss xmm1, xmm2, xmm3", "\xc5\xea\x58\xcb", { 1, 0, 32, 2, { 2, 3 } } },
 	{ "vsqrtss xmm1, xmm2, xmm3", "\xc5\xea\x51\xcb", { 1, 0, 32, 1, { 3 } } },
-	{ "vmulpd ymm1, ymm2, [rax]", "\xc5\xed\x59\x08", { 4, 0, 64, 1, { 2 } } },
+	{ "vmulpd ymm1, ymm2, [rax]", "\xc5\xed\x59\x08", { 4, 0, 64, 1, { 2 }, .hidden_float = true } },
 	{ "vfmadd231ps ymm1, ymm2, ymm3", "\xc4\xe2\x6d\xb8\xcb", { 8, 0, 32, 3, { 1, 2, 3 } } },
 	{ "vcvtph2ps ymm1, xmm2", "\xc4\xe2\x7d\x13\xca", { 8, 0, 16, 1, { 2 } } },
 	{ "vaddps zmm1{k1}, zmm2, zmm30", "\x62\x91\x6c\x49\x58\xce", { 16, 1, 32, 2, { 2, 30 } } },
@@ -54,7 +55,7 @@ TEST(instructions_have_the_lanes_of_the_manuals)
 	}
 }
 
-TEST(a_finished_instruction_counts_unless_it_destroyed_its_inputs)
+TEST(a_finished_instruction_counts_unless_it_destroyed_its_mask)
 {
 #define CODE(bytes)                                                                                                    \
 	{                                                                                                              \
@@ -70,8 +71,8 @@ TEST(a_finished_instruction_counts_unless_it_destroyed_its_inputs)
 		{ "mov eax, a number that looks like addps", CODE("\xb8\x00\x0f\x58\xca"), 0 },
 		{ "an invalid byte; addps xmm1, xmm2", CODE("\x06\x0f\x58\xca"), 4 },
 		{ "cvtps2pd xmm1, xmm2", CODE("\x0f\x5a\xca"), 2 },
-		{ "cvtps2pd xmm1, xmm1", CODE("\x0f\x5a\xc9"), 0 },
-		{ "cmpps xmm1, xmm2, 1", CODE("\x0f\xc2\xca\x01"), 0 },
+		{ "cvtps2pd xmm1, xmm1", CODE("\x0f\x5a\xc9"), 2 },
+		{ "cmpps xmm1, xmm2, 1", CODE("\x0f\xc2\xca\x01"), 4 },
 		{ "vcmpps k2{k3}, ymm2, ymm3, 1", CODE("\x62\xf1\x6c\x2b\xc2\xd3\x01"), 8 },
 		{ "vcmpps k3{k3}, ymm2, ymm3, 1", CODE("\x62\xf1\x6c\x2b\xc2\xdb\x01"), 0 },
 		{ "vgatherqps xmm1{k1}, [rax+xmm2*4]", CODE("\x62\xf2\x7d\x09\x93\x0c\x90"), 0 },
@@ -89,6 +90,7 @@ static const char program_source[] =
 	".macro function name\n.globl \\name\n.type \\name, @function\n\\name:\n.endm\n"
 	"function masked\n vaddps %zmm3, %zmm2, %zmm1{%k1}\n nop\n.size masked, . - masked\n"
 	"function scalar\n mulss %xmm2, %xmm1\n.size scalar, . - scalar\n"
+	"function gain\n vmulps (%rax), %ymm2, %ymm1\n vaddps %ymm3, %ymm0, %ymm0\n nop\n.size gain, . - gain\n"
 	"function copy\n vmovaps %zmm2, %zmm1\n.size copy, . - copy\n";
 
 static const char *program(void)
@@ -96,7 +98,7 @@ static const char *program(void)
 #ifndef __x86_64__
 	skip_because("the program is x86-64 code");
 #endif
-	return compile("gcc", "kernels.s", program_source, "-shared", "-nostdlib");
+	return compile("gcc", "kernels.s", program_source, "-shared", "-nostdlib", "-g");
 }
 
 /* All registers are zero but k1 and one lane of zmm2. */
@@ -119,8 +121,8 @@ static struct builder *recording_of(const char *path, enum byte_order order)
 {
 	uint64_t masked = elf_symbol_address(path, "masked"), scalar = elf_symbol_address(path, "scalar");
 	struct builder *b = builder_new(order);
-	build_event(b, "cycles", .sample_type = USUAL_FIELDS | SAMPLE_REGS_USER, .simd_regs_enabled = 1,
-		    .simd_vec_reg_qwords = WORDS_PER_ZMM, .simd_vec_reg_user = BIT(VECTORS) - 1,
+	build_event(b, "cycles", .flags = PRECISE, .sample_type = USUAL_FIELDS | SAMPLE_REGS_USER,
+		    .simd_regs_enabled = 1, .simd_vec_reg_qwords = WORDS_PER_ZMM, .simd_vec_reg_user = BIT(VECTORS) - 1,
 		    .simd_pred_reg_qwords = 1, .simd_pred_reg_user = 3);
 	build_program(b, PID, path, BIAS);
 	sample_at(b, masked, 0xffffffff, 15, DENORMAL); /* 16 lanes: the mask's upper bits do not count */
@@ -158,7 +160,7 @@ TEST(legacy_xmm_bits_serve_and_gaps_are_told)
 {
 	const char *path = program();
 	struct builder *b = builder_new(LITTLE);
-	build_event(b, "cycles", .sample_type = USUAL_FIELDS | SAMPLE_REGS_INTR,
+	build_event(b, "cycles", .flags = PRECISE, .sample_type = USUAL_FIELDS | SAMPLE_REGS_INTR,
 		    .sample_regs_intr = UINT64_C(0x3c) << 32);
 	build_program(b, PID, path, BIAS);
 	build_sample(b, 0, .pid = PID, .ip = BIAS + elf_symbol_address(path, "scalar"),
@@ -167,7 +169,7 @@ TEST(legacy_xmm_bits_serve_and_gaps_are_told)
 		     .intr_regs = { .values = WORDS(0, 0, QUIET_NAN, 0) });
 	struct outcome outcome = run_perfsift("report", "--simd", "-i", builder_save(b, AS_FILE));
 	assert_contains(squeeze(outcome.out), "1 0.00% - 100.00% 0.00% 100.00% kernels scalar\n");
-	assert_contains(squeeze(outcome.out), "1 0.00% - 0.00% - - kernels masked\n");
+	assert_contains(squeeze(outcome.out), "1 0.00% - 100.00% 0-100% 0-100% kernels masked\n");
 	assert_contains(outcome.err, "1 of the samples use registers that were not recorded in full");
 }
 
@@ -178,15 +180,45 @@ TEST(a_recording_without_vectors_is_refused)
 	assert_contains(outcome.err, "has no x86 vector registers; record them with");
 }
 
+TEST(an_operand_that_is_not_in_the_sample_makes_a_range)
+{
+	const char *path = program();
+	uint64_t gain = elf_symbol_address(path, "gain");
+	struct builder *b = recording_of(path, LITTLE);
+	sample_at(b, gain, 0, 0, DENORMAL);
+	sample_at(b, gain, 0, NO_LANE, 0);
+	sample_at(b, gain + 4, 0, NO_LANE, 0);
+	sample_at(b, gain + 8, 0, NO_LANE, 0);
+	assert_text(report_rows("--simd", "-S", "gain", "-i", builder_save(b, AS_FILE)),
+		    "100.00% 4 0.00% - 75.00% 25-50% 0-50% kernels gain\n");
+	/* With skid, the third is the multiplication's too, and the fourth that of a sum which overwrote its source. */
+	b->events.items[0].attr.flags &= ~PRECISE;
+	assert_text(report_rows("--simd", "-S", "gain", "-i", builder_save(b, AS_FILE)),
+		    "100.00% 4 0.00% - 100.00% 25-100% 0-100% kernels gain\n");
+}
+
+TEST(rows_follow_the_sort_keys)
+{
+	const char *path = builder_save(recording_of(program(), LITTLE), AS_FILE);
+	assert_text(report_rows("--simd", "-s", "dso", "-i", path),
+		    "100.00% 8 50.00% 50.00% 75.00% 25.00% 12.50% kernels\n");
+	assert_text(report_rows("--simd", "-s", "srcline,sym", "-S", "masked", "-i", path),
+		    "80.00% 4 100.00% 50.00% 100.00% 25.00% 25.00% kernels.s:7 masked\n"
+		    "20.00% 1 0.00% - 0.00% - - kernels.s:8 masked\n");
+	assert_contains(run_perfsift("report", "--simd", "-s", "comm", "-i", path).err, "not by 'comm'");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(instructions_have_the_lanes_of_the_manuals),
-		cmocka_unit_test(a_finished_instruction_counts_unless_it_destroyed_its_inputs),
+		cmocka_unit_test(a_finished_instruction_counts_unless_it_destroyed_its_mask),
 		cmocka_unit_test(masks_and_operands_are_counted_by_function),
 		cmocka_unit_test(filters_and_the_percent_limit_apply),
 		cmocka_unit_test(legacy_xmm_bits_serve_and_gaps_are_told),
 		cmocka_unit_test(a_recording_without_vectors_is_refused),
+		cmocka_unit_test(an_operand_that_is_not_in_the_sample_makes_a_range),
+		cmocka_unit_test(rows_follow_the_sort_keys),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }

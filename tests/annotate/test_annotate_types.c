@@ -42,8 +42,8 @@ static const char *record(const char *path)
 	} hits[] = { { "scalar", 2 }, { "kind", 1 }, { "y", 4 },    { "side", 3 },
 		     { "mark", 2 },   { "sum", 7 },  { "blind", 1 } };
 	struct builder *b = builder_new(LITTLE);
-	build_event(b, "cycles");
-	build_event(b, "misses");
+	build_event(b, "cycles", .flags = PRECISE);
+	build_event(b, "misses", .flags = PRECISE);
 	build_program(b, PID, path, 0);
 	for (size_t i = 0; i < COUNT_OF(hits); i++)
 		for (uint32_t n = 0; n < hits[i].samples; n++)
@@ -129,7 +129,7 @@ TEST(c2c_names_the_member_beside_each_offset)
 	static const char *const functions[] = { "kind", "y", "blind" };
 	static const uint64_t offsets[] = { 0, 0x10, 0x18 };
 	struct builder *b = builder_new(LITTLE);
-	build_event(b, "loads", .sample_type = USUAL_FIELDS | SAMPLE_ADDR | SAMPLE_DATA_SRC);
+	build_event(b, "loads", .flags = PRECISE, .sample_type = USUAL_FIELDS | SAMPLE_ADDR | SAMPLE_DATA_SRC);
 	build_program(b, PID, program(), 0);
 	build_mmap(b, .pid = PID, .start = HEAP, .length = 0x1000, .protection = 3, .path = "//anon");
 	for (size_t i = 0; i < COUNT_OF(functions); i++)

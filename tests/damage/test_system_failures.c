@@ -16,7 +16,7 @@ static struct subject make_subject(void)
 {
 	const char *program = compile("g++", "demo.cc", source, "-O1", "-g", "-gz", "-fPIC", "-pie");
 	struct builder *b = builder_new(LITTLE);
-	build_event(b, "cycles", .sample_type = USUAL_FIELDS | SAMPLE_CALLCHAIN, .flags = BIT(ATTR_PRECISE_IP + 1));
+	build_event(b, "cycles", .sample_type = USUAL_FIELDS | SAMPLE_CALLCHAIN, .flags = PRECISE);
 	build_program(b, PID, program, LOAD_BIAS);
 	uint64_t ip = LOAD_BIAS + elf_symbol_address(program, "_ZN4shop4workEP3box");
 	build_sample(b, 0, .pid = PID, .ip = ip, .chain = WORDS(CONTEXT_USER, ip));

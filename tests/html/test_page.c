@@ -270,6 +270,8 @@ TEST(a_heat_map_lays_members_over_cache_lines)
 			"int main(void) { return 0; }\n",
 			"-O2", "-g", "-no-pie", "-fcf-protection=none");
 	struct builder *b = two_events(program);
+	vec_each(event, &b->events)
+		event->attr.flags |= PRECISE;
 	for (int i = 0; i < 4; i++)
 		build_sample(b, 0, .pid = SERVER, .ip = elf_symbol_address(program, i ? "tail" : "head"));
 	const char *recording = builder_save(b, AS_FILE);

@@ -129,7 +129,7 @@ TEST(mem_report_has_its_own_letters)
 {
 	const char *path = accesses();
 	assert_text(mem_rows("-i", path, "-s", "locked", "-p", "--data-page-size", "-t", "load", "-x", ";"),
-		    "100.00%; 3 ;No ;[.] 0x0000000000005000;4K\n");
+		    "100.00%; 2 ;No ;[.] 0x0000000000005000;4K\n");
 	assert_text(mem_rows("-i", path, "-s", "mem", "-C", "1"), "100.00% 1 L2 hit\n");
 	struct outcome outcome = run_perfsift("mem", "report", "-D", "-i", path);
 	assert_int_equal(outcome.status, 2);

@@ -77,7 +77,7 @@ TEST(every_payload_of_a_branch_has_its_kind_and_touches_no_memory)
 {
 	/* By bits 4:3, then direct or indirect: the flag, and the type without and with a condition. */
 	static const uint8_t kinds[4][2][3] = {
-		{ { 0, 0, 1 }, { TRACED_RETURN, 6, 10 } },
+		{ { 0, 0, 1 }, { 0, 0, 1 } },
 		{ { TRACED_CALL, 4, 9 }, { TRACED_CALL, 4, 9 } },
 		{ { TRACED_RETURN, 6, 10 }, { TRACED_RETURN, 6, 10 } },
 		{ { 0, 2, 1 }, { 0, 2, 1 } },

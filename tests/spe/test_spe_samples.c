@@ -184,7 +184,7 @@ TEST(switch_records_name_the_thread_even_for_a_late_buffer)
 	}
 }
 
-TEST(a_late_buffer_of_a_file_is_looked_up_in_the_maps_of_its_time)
+TEST(a_late_buffer_is_looked_up_in_the_maps_of_its_time)
 {
 	struct builder *b = n1_builder();
 	for (uint64_t i = 1; i <= 4; i++) {
@@ -195,8 +195,12 @@ TEST(a_late_buffer_of_a_file_is_looked_up_in_the_maps_of_its_time)
 	struct out trace = { 0 };
 	put_spe(&trace, .pc = 0x1010, .context = 7, .time = 150);
 	build_spe_buffer(b, 0, &trace);
-	for (enum form form = AS_FILE; form <= AS_PIPE; form++)
-		assert_text(script(builder_save(b, form), "-F", "ip,dso"), "1010 (/lib/1.so)\n");
+	for (enum form form = AS_FILE; form <= AS_COMPRESSED_PIPE; form++) {
+		const char *path = builder_save(b, form);
+		assert_text(script(path, "-F", "ip,dso"), "1010 (/lib/1.so)\n");
+		assert_text(squeeze(perfsift_output_from(path, "script", "-i", "-", "-F", "ip,dso")),
+			    "1010 (/lib/1.so)\n");
+	}
 }
 
 TEST(timeless_queues_follow_each_other_without_a_false_first_sample)
@@ -306,10 +310,13 @@ TEST(generated_recordings_give_perfs_text)
 	const char *const names[] = { "spe/neoverse-n1", "spe/ampereone-switch" };
 	for (size_t i = 0; i < COUNT_OF(names); i++) {
 		const char *path = fixture_path(textf("%s.data", names[i]));
-		assert_stored_text(perfsift_output("script", "-i", path, "--symfs", temp_directory(), "--no-mem-ext",
-						   "--ns", "-F",
-						   "comm,tid,cpu,time,event,flags,addr,data_src,weight,ip,phys_addr"),
-				   textf("%s.script.txt", names[i]));
+		/* Neither CPU tells returns from other indirect branches, and perf takes them all for returns. */
+		const char *expected =
+			tool_output("sed", "s/ return / jmp    /; s/ return\\(\\/[a-z_,]*\\/\\)/ jmp\\1   /",
+				    fixture_path(textf("%s.script.txt", names[i])));
+		assert_text(perfsift_output("script", "-i", path, "--symfs", temp_directory(), "--no-mem-ext", "--ns",
+					    "-F", "comm,tid,cpu,time,event,flags,addr,data_src,weight,ip,phys_addr"),
+			    expected);
 	}
 }
 
@@ -334,6 +341,45 @@ TEST(a_long_trace_comes_out_whole_for_any_number_of_jobs)
 	assert_text(script(path, "-F", "cpu,ip", "--jobs", "5"), out_string(&expected));
 }
 
+TEST(where_the_cpu_does_not_say_the_binary_tells_calls_from_returns)
+{
+	enum { INDIRECT = 2 };
+	const char *program =
+		compile("aarch64-linux-gnu-gcc", "branches.s",
+			".type f, %function\nf: blr x1\nbr x1\nret\nbl f\n.size f, . - f\n", "-shared", "-nostdlib");
+	struct builder *b = n1_builder();
+	struct out trace = { 0 };
+	build_program(b, 7, program, 0);
+	for (uint64_t i = 0; i < 5; i++)
+		put_spe(&trace, .pc = elf_symbol_address(program, "f") + 4 * i,
+			.op = OP_BRANCH | (i == 3 ? 0 : INDIRECT), .context = 7, .time = 5000 + i);
+	build_spe_buffer(b, 0, &trace);
+	assert_text(script(builder_save(b, AS_FILE), "--itrace=b", "-F", "flags"), "call\njmp\nreturn\ncall\njmp\n");
+}
+
+TEST(folded_stacks_are_of_all_operations_and_say_so)
+{
+	struct outcome run = run_perfsift("export", "--format", "folded", "-i", one_load_and_one_branch(LITTLE));
+	assert_int_equal(count_occurrences(run.out, " 1\n") + 2 * count_occurrences(run.out, " 2\n"), 2);
+	assert_contains(run.err, "one event, here instructions;");
+}
+
+TEST(mem_report_shows_only_the_kind_of_access_that_is_asked_for)
+{
+	struct builder *b = n1_builder();
+	struct out trace = { 0 };
+	put_spe(&trace, .pc = 0x10, .op = OP_LOAD, .latency = 30, .context = 7, .time = 100);
+	put_spe(&trace, .pc = 0x20, .op = OP_STORE, .latency = 10, .context = 7, .time = 200);
+	build_spe_buffer(b, 0, &trace);
+	const char *path = builder_save(b, AS_FILE);
+#define accesses(kind)                                                                                                 \
+	squeeze(without_comments(                                                                                      \
+		perfsift_output("mem", "report", "-t", kind, "--itrace=M", "-F", "overhead,sym", "-i", path)))
+	assert_text(accesses("load"), "100.00% [.] 0x0000000000000010\n");
+	assert_text(accesses("store"), "100.00% [.] 0x0000000000000020\n");
+	assert_text(accesses("load,store"), "75.00% [.] 0x0000000000000010\n25.00% [.] 0x0000000000000020\n");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -345,7 +391,7 @@ int main(void)
 		cmocka_unit_test(queues_merge_by_time_with_each_other_and_with_the_other_records),
 		cmocka_unit_test(equal_times_come_in_perfs_order),
 		cmocka_unit_test(switch_records_name_the_thread_even_for_a_late_buffer),
-		cmocka_unit_test(a_late_buffer_of_a_file_is_looked_up_in_the_maps_of_its_time),
+		cmocka_unit_test(a_late_buffer_is_looked_up_in_the_maps_of_its_time),
 		cmocka_unit_test(timeless_queues_follow_each_other_without_a_false_first_sample),
 		cmocka_unit_test(a_timed_thread_buffer_may_have_context_packets),
 		cmocka_unit_test(a_trace_without_a_clock_gives_samples_without_time),
@@ -356,6 +402,9 @@ int main(void)
 		cmocka_unit_test(the_dump_names_reserved_operations_and_stops_at_the_known_cpu_words),
 		cmocka_unit_test(generated_recordings_give_perfs_text),
 		cmocka_unit_test(a_long_trace_comes_out_whole_for_any_number_of_jobs),
+		cmocka_unit_test(where_the_cpu_does_not_say_the_binary_tells_calls_from_returns),
+		cmocka_unit_test(folded_stacks_are_of_all_operations_and_say_so),
+		cmocka_unit_test(mem_report_shows_only_the_kind_of_access_that_is_asked_for),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -20,6 +20,9 @@
 enum byte_order { LITTLE, BIG };
 enum { USUAL_FIELDS = SAMPLE_IDENTIFIER | SAMPLE_IP | SAMPLE_TID | SAMPLE_TIME | SAMPLE_CPU | SAMPLE_PERIOD };
 
+/* For the flags of an event whose samples name the very instruction. */
+#define PRECISE BIT(ATTR_PRECISE_IP + 1)
+
 enum form {
 	AS_FILE,
 	AS_PIPE,

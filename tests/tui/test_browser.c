@@ -124,7 +124,7 @@ TEST(text_is_for_pipes_flags_and_poor_terminals)
 
 	struct outcome outcome = run_perfsift("report", "--tui", "--stats", "-i", input.path);
 	assert_int_equal(outcome.status, 2);
-	assert_contains(outcome.err, "--stats gives text");
+	assert_contains(outcome.err, "--tui does not go with --stats");
 
 	terminal_start(100, 24, textf("NO_COLOR=1 %s --tui >/dev/null", report_command(input, "")));
 	await_screen(closed_rows(input, ""));

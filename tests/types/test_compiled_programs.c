@@ -129,7 +129,7 @@ static const char *sample_accesses(const struct build *build, const char *binary
 	struct line *current = lines;
 	struct builder *builder = builder_new(target->order);
 	builder->arch = target->arch;
-	build_event(builder, "cycles");
+	build_event(builder, "cycles", .flags = PRECISE);
 	build_program(builder, PID, binary, 0);
 	char *rest = copy_of(tool_output(textf("%s-objdump", target->tools), "-dlw", "--no-show-raw-insn", binary)),
 	     *text;

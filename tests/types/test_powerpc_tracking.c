@@ -71,7 +71,7 @@ static void tracks(void **state)
 		uint64_t end = elf_symbol_address(binary, textf("end%td", tested - cases));
 		struct builder *builder = builder_new(order);
 		builder->arch = order == BIG ? "ppc64" : "ppc64le";
-		build_event(builder, "cycles");
+		build_event(builder, "cycles", .flags = PRECISE);
 		build_program(builder, 7, binary, 0);
 		build_sample(builder, 0, .pid = 7, .ip = end - (strstr(tested->code, "; pl") ? 8 : 4));
 		const char *report = perfsift_output("report", "-i", builder_save(builder, AS_FILE), "-s", "typeoff");

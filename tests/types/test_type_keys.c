@@ -29,7 +29,8 @@ static const char *library(void)
 static const char *recording(const char *binary, const char *const *labels)
 {
 	struct builder *builder = builder_new(LITTLE);
-	build_event(builder, "cycles", .sample_type = USUAL_FIELDS | SAMPLE_ADDR | SAMPLE_WEIGHT | SAMPLE_DATA_SRC);
+	build_event(builder, "cycles", .flags = PRECISE,
+		    .sample_type = USUAL_FIELDS | SAMPLE_ADDR | SAMPLE_WEIGHT | SAMPLE_DATA_SRC);
 	build_program(builder, 7, binary, 0x10000);
 	for (size_t i = 0; labels[i]; i++)
 		for (size_t j = 0; j <= i; j++)
@@ -80,7 +81,7 @@ static const char *type_at(const char *code)
 	const char *binary = compile("x86_64-linux-gnu-gcc", "one.c", code, "-O2", "-g", "-fno-toplevel-reorder",
 				     "-no-pie", "-nostdlib", "-Wl,-e,0");
 	struct builder *builder = builder_new(LITTLE);
-	build_event(builder, "cycles");
+	build_event(builder, "cycles", .flags = PRECISE);
 	build_program(builder, 7, binary, 0);
 	build_sample(builder, 0, .pid = 7, .ip = elf_symbol_address(binary, "here"));
 	return rows(builder_save(builder, AS_FILE), "-F", "typeoff", "-s", "typeoff");

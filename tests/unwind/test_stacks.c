@@ -221,6 +221,30 @@ TEST(other_architectures_are_named_as_such)
 	assert_contains(script().err, "this architecture cannot be unwound");
 }
 
+/* Gives the outcome of `script` for one chain of each length. */
+static struct outcome chains_of(uint16_t limit, struct words lengths)
+{
+	static uint64_t chain[1 + 300] = { CONTEXT_USER };
+	struct builder *b = builder_new(LITTLE);
+	build_event(b, "cycles", .sample_type = USUAL_FIELDS | SAMPLE_CALLCHAIN, .sample_max_stack = limit);
+	for (size_t i = 1; i < COUNT_OF(chain); i++)
+		chain[i] = 0x1000 + i;
+	for (uint32_t i = 0; i < lengths.count; i++)
+		build_sample(b, 0, .pid = 7, .ip = chain[1], .chain = host_words(chain, 1 + words_at(lengths, i)));
+	return run_perfsift("script", "-F", "ip", "-i", builder_save(b, AS_FILE));
+}
+
+TEST(every_recorded_frame_is_used_and_a_cut_is_told)
+{
+	struct outcome deep = chains_of(0, WORDS(127, 300));
+	assert_int_equal(count_occurrences(deep.out, "\t"), 427);
+	assert_text(deep.err, "");
+	assert_contains(chains_of(0, WORDS(126, 127, 127)).err,
+			"2 stacks end early in [unknown]: the kernel cut the chain at 127");
+	assert_contains(chains_of(200, WORDS(127, 200)).err,
+			"1 stack ends early in [unknown]: the kernel cut the chain at the event's");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -234,6 +258,7 @@ int main(void)
 		cmocka_unit_test(early_ends_are_summed_by_cause_and_binary),
 		cmocka_unit_test(a_sample_within_exec_brings_no_note),
 		cmocka_unit_test(other_architectures_are_named_as_such),
+		cmocka_unit_test(every_recorded_frame_is_used_and_a_cut_is_told),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -43,16 +43,10 @@ static uint32_t census_event_of(struct page *page, const struct event *event)
 static bool merge_details(struct page *page, const struct recording *recording, const details_list *workers)
 {
 	AUTO_VEC VEC(uint32_t) events = { 0 };
-	uint64_t most_traced = 0;
-	vec_each(event, &recording->events.list) {
+	vec_each(event, &recording->events.list)
 		if (!vec_append(&events, census_event_of(page, *event)))
 			return false;
-		const struct census_event *counted = &page->census.events.items[vec_last(&events)];
-		if ((*event)->synthetic && counted->samples > most_traced) {
-			most_traced = counted->samples;
-			page->whole_trace_event = counted->name;
-		}
-	}
+	page->main_event = census_main_event(&page->census) ? census_main_event(&page->census)->name : NULL;
 	struct page_input input = { recording, events.items, &page->texts, (uint32_t)workers->count };
 	AUTO(hits_free) struct hits hits = { 0 };
 	vec_each(details, workers)

@@ -20,7 +20,7 @@ struct page {
 	bool with_arguments; /* of the recorder and its command, which may hold passwords */
 	struct profile_extent profile;
 	VEC(struct page_recording) recordings; /* by the census's input */
-	const char *whole_trace_event;	       /* the event of a hardware trace that has the most samples, or NULL */
+	const char *main_event;		       /* of the profile without its baseline, or NULL */
 
 	struct page_texts texts;
 	latency_rows latencies;

@@ -109,7 +109,7 @@ static bool write_events(struct writer *writer)
 				  event->name);
 		json_open_object(json, NULL);
 		json_text(json, "name", event->name);
-		json_bool(json, "preferred", event->name == page->whole_trace_event);
+		json_bool(json, "preferred", event->name == page->main_event);
 		json_bool(json, "nanoseconds", event->nanoseconds);
 		json_unsigned(json, "samples", own.samples);
 		json_unsigned(json, "period", own.period);

@@ -84,6 +84,12 @@ bool heat_maps_add(heat_maps *maps, const struct hits *hits, const struct page_i
 			if (whole->part_count && whole->counts[column].samples)
 				done = add_map(maps, whole, column, input);
 	}
+	for (size_t i = 0; done && i < hits->list.count; i++) {
+		if (hits->list.items[i].has_skid && accesses[i]->type) {
+			notes_add(recording->notes, NOTE_WARNING, "%s", skid_note);
+			break;
+		}
+	}
 	type_profile_free(&profile);
 	type_finder_free(finder);
 	vec_sort(maps, compare_maps);
