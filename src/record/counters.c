@@ -10,6 +10,9 @@ enum { MOST_READ_WORDS = 1024 };
 struct attr attr_for_tracer(struct attr attr)
 {
 	attr.flags &= ~(BIT(ATTR_INHERIT) | BIT(ATTR_ENABLE_ON_EXEC));
+	/* A signal as a fault begins would make it start over. The minor and the major ones are counted as they end. */
+	if (attr.type == EVENT_SOFTWARE && attr.config == SOFTWARE_FAULTS)
+		attr.config = SOFTWARE_MINOR_FAULTS;
 	attr.sample_regs_user &= BIT(X86_FIRST_EXTENDED_REGISTER) - 1;
 	memset(&attr.simd_regs_enabled, 0, sizeof attr - offsetof(struct attr, simd_regs_enabled));
 	return attr;
@@ -69,6 +72,11 @@ static int open_events(struct counters *counters, int32_t tid, uint32_t cpu_inde
 	return 0;
 }
 
+static int32_t task_at(const struct plan *plan, size_t index, int32_t command_pid)
+{
+	return plan->system_wide ? -1 : plan->threads.count ? plan->threads.items[index] : command_pid;
+}
+
 static int open_everywhere(struct counters *counters, int32_t command_pid, struct planned_event **refused)
 {
 	struct plan *plan = counters->plan;
@@ -80,9 +88,9 @@ static int open_everywhere(struct counters *counters, int32_t command_pid, struc
 			return errno;
 	}
 	for (size_t task = 0; task < MAX(plan->threads.count, 1); task++) {
-		int32_t tid = plan->system_wide ? -1 : plan->threads.count ? plan->threads.items[task] : command_pid;
+
 		for (uint32_t cpu_index = 0; cpu_index < plan->cpus.count; cpu_index++) {
-			int refusal = open_events(counters, tid, cpu_index, refused);
+			int refusal = open_events(counters, task_at(plan, task, command_pid), cpu_index, refused);
 			if (refusal)
 				return refusal;
 		}
@@ -90,14 +98,16 @@ static int open_everywhere(struct counters *counters, int32_t command_pid, struc
 	return 0;
 }
 
-static enum sift_status map_rings(struct counters *counters, struct sift_error *err)
+/* Of the counters from index `first` on. */
+static enum sift_status map_rings(struct counters *counters, size_t first, struct sift_error *err)
 {
 	const struct plan *plan = counters->plan;
 	AUTO_FREE int *owners = calloc(plan->cpus.count, sizeof *owners);
 	TRY_ALLOC(owners && vec_extend_to(&counters->rings, plan->cpus.count), err);
 	/* Only the event that traces can have an AUX buffer, so it maps the ring if it is on that CPU. */
 	for (int traces = 1; traces >= 0; traces--) {
-		vec_each(counter, &counters->list) {
+		for (size_t i = first; i < counters->list.count; i++) {
+			const struct counter *counter = &counters->list.items[i];
 			struct ring *ring = &counters->rings.items[counter->cpu_index];
 			if (plan->events.items[counter->event].traces != traces)
 				continue;
@@ -138,7 +148,92 @@ enum sift_status counters_open(struct counters *counters, int32_t command_pid, s
 		TRY(plan_relax(counters->plan, refused, refusal, err));
 	}
 	TRY(check_all_opened(counters, err));
-	return map_rings(counters, err);
+	TRY_ALLOC(vec_extend_to(&counters->listed_ids, counters->plan->events.count), err);
+	vec_each(counter, &counters->list)
+		counters->listed_ids.items[counter->event] = counter->id;
+	return map_rings(counters, 0, err);
+}
+
+static enum sift_status open_late(struct counters *counters, uint32_t cpu_index, int32_t command_pid,
+				  struct sift_error *err)
+{
+	struct plan *plan = counters->plan;
+	vec_each(event, &plan->events) {
+		if (event->attr.sample_type & SAMPLE_READ)
+			return fail(err, SIFT_UNSUPPORTED,
+				    "the counts of :S need ids that the recording does not list");
+		/* A PMU lists only the CPUs that are online. */
+		struct planned_event now = { 0 };
+		if (event->pmu && choose_pmu(plan->host, event->pmu, &now))
+			event->cpus = now.cpus;
+	}
+	size_t first = counters->list.count;
+	struct planned_event *refused;
+	for (size_t task = 0; task < MAX(plan->threads.count, 1); task++)
+		if ((errno = open_events(counters, task_at(plan, task, command_pid), cpu_index, &refused)))
+			return fail(err, SIFT_IO, "the kernel refused the event %s: %m", refused->name);
+	TRY(map_rings(counters, first, err));
+	counters->rings.items[cpu_index].late = true;
+	return SIFT_OK;
+}
+
+static void drop_cpu(struct counters *counters, uint32_t cpu_index)
+{
+	size_t kept = 0;
+	ring_unmap(&counters->rings.items[cpu_index]);
+	vec_each(counter, &counters->list) {
+		if (counter->cpu_index == cpu_index)
+			close(counter->fd);
+		else
+			counters->list.items[kept++] = *counter;
+	}
+	counters->list.count = kept;
+}
+
+enum sift_status counters_add_cpu(struct counters *counters, int32_t cpu, int32_t command_pid, struct sift_error *err)
+{
+	struct plan *plan = counters->plan;
+	uint32_t index = 0;
+	while (index < plan->cpus.count && plan->cpus.items[index] != cpu)
+		index++;
+	TRY_ALLOC((index < plan->cpus.count || vec_append(&plan->cpus, cpu)) &&
+			  vec_extend_to(&counters->rings, plan->cpus.count),
+		  err);
+	drop_cpu(counters, index);
+	enum sift_status status = open_late(counters, index, command_pid, err);
+	if (status != SIFT_OK)
+		drop_cpu(counters, index);
+	return status;
+}
+
+static uint64_t listed_id(const struct counters *counters, uint64_t id)
+{
+	/* The late ones come last. */
+	for (size_t i = counters->list.count; i--;)
+		if (counters->list.items[i].id == id)
+			return counters->listed_ids.items[counters->list.items[i].event];
+	return id;
+}
+
+void counters_take(struct counters *counters, uint32_t cpu_index, struct out *records)
+{
+	struct ring *ring = &counters->rings.items[cpu_index];
+	ring_take(ring, records);
+	if (!ring->late || counters->plan->events.count == 1)
+		return;
+	struct cursor in = taken_records(records);
+	for (struct record record; next_taken_record(&in, &record);) {
+		uint64_t *words = (uint64_t *)(record.data + RECORD_HEADER_SIZE);
+		for (size_t i = 0, count = (record.size - RECORD_HEADER_SIZE) / sizeof *words; i < count; i++)
+			words[i] = is_id_word(record.type, i, count) ? listed_id(counters, words[i]) : words[i];
+	}
+}
+
+void counters_resume_trace(const struct counters *counters, uint32_t cpu_index)
+{
+	vec_each(counter, &counters->list)
+		if (counter->cpu_index == cpu_index && counters->plan->events.items[counter->event].traces)
+			counters->plan->host->control(counter->fd, PERF_EVENT_IOC_ENABLE, 0);
 }
 
 void counters_close(struct counters *counters)
@@ -148,6 +243,7 @@ void counters_close(struct counters *counters)
 	vec_each(counter, &counters->list)
 		close(counter->fd);
 	vec_free(&counters->rings);
+	vec_free(&counters->listed_ids);
 	vec_free(&counters->list);
 }
 
@@ -185,7 +281,10 @@ uint64_t counters_pack_losses(const struct counters *counters, struct packer *re
 			continue;
 		size_t start = pack_record_begin(records, RECORD_LOST_SAMPLES, 0);
 		pack_u64(records, lost);
-		pack_trailer(records, &(struct trailer){ .attr = attr, .id = counter->id });
+		pack_trailer(records, &(struct trailer){ .attr = attr,
+							 .id = counters->rings.items[counter->cpu_index].late
+								       ? listed_id(counters, counter->id)
+								       : counter->id });
 		pack_record_end(records, start);
 		total += lost;
 	}

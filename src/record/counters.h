@@ -16,11 +16,19 @@ struct counters {
 	struct plan *plan;
 	VEC(struct counter) list;
 	VEC(struct ring) rings;
+	VEC(uint64_t) listed_ids; /* by event: one that the header has, which stands in for those of a late CPU */
 };
 
 /* Opens them disabled, and relaxes the plan where the kernel asks for that. Traced events are only tried. */
 MUST_CHECK enum sift_status counters_open(struct counters *counters, int32_t command_pid, struct sift_error *err);
+/* The same for a CPU that was offline, once the header is written. It takes the place of any earlier counters there. */
+MUST_CHECK enum sift_status counters_add_cpu(struct counters *counters, int32_t cpu, int32_t command_pid,
+					     struct sift_error *err);
 void counters_close(struct counters *counters);
+/* Moves a CPU's waiting records into `records`, which is empty. */
+void counters_take(struct counters *counters, uint32_t cpu_index, struct out *records);
+/* The kernel disables an event whose AUX buffer has overflowed. */
+void counters_resume_trace(const struct counters *counters, uint32_t cpu_index);
 void counters_enable(const struct counters *counters, bool enabled);
 
 /* The kernel's id of an open event, or 0. */

@@ -9,7 +9,11 @@ struct parser {
 	struct host *host;
 	struct planned_events *events;
 	struct sift_error *err;
-	bool in_group;
+
+	/* On a hybrid CPU a group stays on one kind of core. */
+	struct name_list cores;
+	const char *core; /* the kind that the group is being made for, or NULL */
+	bool wants_core;  /* some event of the group could be on any kind */
 };
 
 /* One event's text, cut up: HEAD[:TAIL][/TERMS/][:MODIFIERS] */
@@ -134,28 +138,42 @@ static enum sift_status add_tracepoints(struct parser *parser, const struct even
 	return SIFT_OK;
 }
 
-/*
- * Adds the event once for each PMU that has this file in its directory. That finds a PMU's own event by its bare
- * name, and the kinds of core of a hybrid CPU.
- */
-static enum sift_status add_for_each_pmu(struct parser *parser, const struct event_text *text, const char *file,
-					 size_t at_least)
+/* The PMUs that have this file in their directory. */
+static struct name_list pmus_with(struct host *host, const char *file)
 {
-	struct host *host = parser->host;
 	struct name_list all = host_glob(host, PMU_DIRECTORY "/*");
 	size_t count = 0;
 	for (size_t i = 0; i < all.count; i++) {
 		if (*host_text(host, PMU_DIRECTORY "/%s/%s", all.names[i], file))
 			all.names[count++] = all.names[i];
 	}
-	for (size_t i = 0; count >= at_least && i < count; i++) {
-		struct planned_event event = { .name = count == 1 ? text->whole
-								  : arena_printf(&host->arena, "%s/%s/%s", all.names[i],
-										 text->head, text->modifiers) };
+	return (struct name_list){ all.names, count };
+}
+
+static bool is_kind_of_core(const struct parser *parser, const char *pmu)
+{
+	for (size_t i = 0; pmu && i < parser->cores.count; i++)
+		if (same_text(parser->cores.names[i], pmu))
+			return true;
+	return false;
+}
+
+static enum sift_status add_for_each_pmu(struct parser *parser, const struct event_text *text, struct name_list pmus)
+{
+	struct host *host = parser->host;
+	for (const char **pmu = pmus.names; pmu && pmu < pmus.names + pmus.count; pmu++) {
+		if (pmus.count > 1 && is_kind_of_core(parser, *pmu)) {
+			parser->wants_core = true;
+			if (parser->core && !same_text(*pmu, parser->core))
+				continue;
+		}
+		struct planned_event event = { .name = pmus.count == 1 ? text->whole
+								       : arena_printf(&host->arena, "%s/%s/%s", *pmu,
+										      text->head, text->modifiers) };
 		struct event_text qualified = *text;
 		qualified.terms = arena_printf(&host->arena, "%s,%s", text->head, text->terms ?: "");
 		TRY_ALLOC(qualified.terms, parser->err);
-		if (choose_pmu(host, all.names[i], &event))
+		if (choose_pmu(host, *pmu, &event))
 			TRY(add_event(parser, event, &qualified));
 	}
 	return SIFT_OK;
@@ -167,18 +185,20 @@ static enum sift_status add_named(struct parser *parser, struct event_text text)
 	struct event_text plain = text;
 	size_t before = parser->events->count;
 	plain.modifiers = text.tail ?: text.modifiers;
-	if (find_generic_event(text.head, &event.attr)) {
-		if (is_generic_hardware(&event.attr) && !parser->in_group)
-			TRY(add_for_each_pmu(parser, &plain, "cpus", 2));
-		return parser->events->count > before ? SIFT_OK : add_event(parser, event, &plain);
-	}
+	if (find_generic_event(text.head, &event.attr))
+		return is_generic_hardware(&event.attr) && parser->cores.count
+			       ? add_for_each_pmu(parser, &plain, parser->cores)
+			       : add_event(parser, event, &plain);
 	if (text.terms && !text.tail && choose_pmu(parser->host, text.head, &event))
 		return add_event(parser, event, &text);
 	if (text.head[0] == 'r' && parse_whole_number(text.head + 1, 16, &event.attr.config)) {
 		event.attr.type = EVENT_RAW;
-		return add_event(parser, event, &plain);
+		return parser->cores.count ? add_for_each_pmu(parser, &plain, parser->cores)
+					   : add_event(parser, event, &plain);
 	}
-	TRY(add_for_each_pmu(parser, &plain, arena_printf(&parser->host->arena, "events/%s", text.head) ?: "", 1));
+	TRY(add_for_each_pmu(
+		parser, &plain,
+		pmus_with(parser->host, arena_printf(&parser->host->arena, "events/%s", text.head) ?: "")));
 	if (parser->events->count > before)
 		return SIFT_OK;
 	if (text.tail)
@@ -216,17 +236,17 @@ static enum sift_status parse_event(struct parser *parser, const char **at)
 }
 
 /* [NAME]{EVENT,...}[:MODIFIERS] */
-static enum sift_status parse_group(struct parser *parser, const char **at, size_t name_length)
+static enum sift_status add_group(struct parser *parser, const char **at, size_t name_length)
 {
 	const char *name = name_length ? arena_copy(&parser->host->arena, *at, name_length) : NULL;
 	uint32_t leader = (uint32_t)parser->events->count;
 	*at += name_length;
-	parser->in_group = true;
+
 	do {
 		++*at;
 		TRY(parse_event(parser, at));
 	} while (**at == ',');
-	parser->in_group = false;
+
 	if (**at != '}')
 		return fail(parser->err, SIFT_INVALID, "a closing } is missing");
 	*at += 1 + ((*at)[1] == ':');
@@ -246,6 +266,46 @@ static enum sift_status parse_group(struct parser *parser, const char **at, size
 	return SIFT_OK;
 }
 
+/* The kind of core that some of these events is bound to. Fails if they disagree. */
+static enum sift_status find_bound_core(const struct parser *parser, size_t first, const char **core)
+{
+	*core = NULL;
+	for (size_t i = first; i < parser->events->count; i++) {
+		const char *pmu = parser->events->items[i].pmu;
+		if (!is_kind_of_core(parser, pmu))
+			continue;
+		if (*core && !same_text(*core, pmu))
+			return fail(parser->err, SIFT_INVALID, "a group cannot have events of both %s and %s", *core,
+				    pmu);
+		*core = pmu;
+	}
+	return SIFT_OK;
+}
+
+/* Once for each kind of core that all of its events can be on. */
+static enum sift_status parse_group(struct parser *parser, const char **at, size_t name_length)
+{
+	const char *start = *at, *core = NULL;
+	size_t before = parser->events->count;
+	enum sift_status status = SIFT_OK;
+	for (size_t kind = 0; kind < MAX(parser->cores.count, 1); kind++) {
+		size_t first = parser->events->count;
+		parser->core = parser->cores.count ? parser->cores.names[kind] : NULL;
+		parser->wants_core = false;
+		*at = start;
+		TRY(add_group(parser, at, name_length));
+		struct planned_event *leader = &parser->events->items[first];
+		if ((status = find_bound_core(parser, first, &core)) != SIFT_OK)
+			parser->events->count = first;
+		else if (core && !leader->cpus)
+			leader->cpus = host_text(parser->host, PMU_DIRECTORY "/%s/cpus", core);
+		if (!parser->wants_core)
+			break;
+	}
+	parser->core = NULL;
+	return parser->events->count > before ? SIFT_OK : status;
+}
+
 static enum sift_status parse_list(struct parser *parser, const char *at)
 {
 	do {
@@ -258,7 +318,9 @@ static enum sift_status parse_list(struct parser *parser, const char *at)
 enum sift_status parse_events(struct host *host, const char *text, struct planned_events *events,
 			      struct sift_error *err)
 {
-	enum sift_status status = parse_list(&(struct parser){ host, events, err }, text);
+	struct name_list cores = pmus_with(host, "cpus");
+	cores.count = cores.count > 1 ? cores.count : 0;
+	enum sift_status status = parse_list(&(struct parser){ host, events, err, cores }, text);
 	if (status != SIFT_OK)
 		error_prefix(err, arena_printf(&host->arena, "event '%s'", text) ?: text);
 	return status;

@@ -39,6 +39,13 @@ struct host this_host(void)
 	return host;
 }
 
+struct host host_for_a_moment(const struct host *host)
+{
+	struct host brief = *host;
+	brief.arena = (struct arena){ 0 };
+	return brief;
+}
+
 void host_free(struct host *host)
 {
 	arena_free(&host->arena);

@@ -27,6 +27,8 @@ struct name_list {
 };
 
 struct host this_host(void);
+/* The same host with an arena of its own, for texts that are soon done with. */
+struct host host_for_a_moment(const struct host *host);
 void host_free(struct host *host);
 
 /* A descriptor, or -1 and errno. The attr is sent at its smallest size. */

@@ -3,7 +3,6 @@
 #include <inttypes.h>
 
 enum { DEFAULT_RING_SIZE = 512 * 1024, DEFAULT_AUX_SIZE = 4 * 1024 * 1024, UNPRIVILEGED_AUX_SIZE = 128 * 1024 };
-enum { MOST_CPUS = 65536 };
 
 #define MOST_BUFFER_SIZE BIT(30)
 
@@ -57,7 +56,8 @@ static enum sift_status add_tasks(struct plan *plan, const char *list, bool whol
 static enum sift_status list_cpus(struct plan *plan, struct sift_error *err)
 {
 	AUTO_VEC struct ranges online = { 0 };
-	TRY(parse_ranges(CPU_DIRECTORY "/online", host_text(plan->host, CPU_DIRECTORY "/online"), &online, err));
+	plan->online = host_text(plan->host, CPU_DIRECTORY "/online");
+	TRY(parse_ranges(CPU_DIRECTORY "/online", plan->online, &online, err));
 	vec_each(range, &online) {
 		for (uint64_t cpu = range->first; cpu <= MIN(range->last, MOST_CPUS); cpu++)
 			TRY_ALLOC(vec_append(&plan->cpus, (int32_t)cpu), err);

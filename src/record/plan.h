@@ -5,6 +5,8 @@
 #include "record/events.h"
 #include "record/register_set.h"
 
+enum { MOST_CPUS = 65536 };
+
 /* Texts are as perf's flags take them, or NULL. */
 struct record_options {
 	VEC(const char *) events;
@@ -37,7 +39,8 @@ struct plan {
 	struct planned_events events;
 	uint32_t tracker; /* the event that also reports threads and maps */
 	bool system_wide;
-	VEC(int32_t) cpus;    /* all that are online */
+	VEC(int32_t) cpus;    /* all that are online at the start, and then any others that have had events */
+	const char *online;   /* as sysfs last listed them */
 	struct ranges chosen; /* by -C; empty for all */
 	VEC(int32_t) threads; /* those that already run */
 	VEC(int32_t) processes;

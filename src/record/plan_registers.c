@@ -68,8 +68,6 @@ static const char *why_not_traced(const struct plan *plan)
 		    attr_has(&event->attr, ATTR_EXCLUDE_USER) || event->attr.sample_type & SAMPLE_READ)
 			return "with a tracepoint, :k or :S that takes " KERNEL_WAY
 			       "; perfsift can capture them itself with plain events such as cycles or cpu-clock";
-		if (event->attr.type == EVENT_SOFTWARE && event->attr.config == SOFTWARE_FAULTS)
-			return "stopping at a page fault would make it start over; sample minor-faults or major-faults";
 	}
 	return NULL;
 }

@@ -128,8 +128,7 @@ static void pack_maps(const struct plan *plan, struct packer *records, int32_t p
 
 static void pack_process(const struct plan *plan, struct packer *records, int32_t pid)
 {
-	AUTO(host_free) struct host host = *plan->host;
-	host.arena = (struct arena){ 0 };
+	AUTO(host_free) struct host host = host_for_a_moment(plan->host);
 	struct name_list tasks = host_glob(&host, "/proc/%d/task/[0-9]*", pid);
 	char *maps = "";
 	for (size_t i = 0; i < tasks.count; i++) {

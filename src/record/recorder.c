@@ -8,6 +8,7 @@
 #include <sys/wait.h>
 #include <time.h>
 
+#include "record/hotplug.h"
 #include "record/output.h"
 #include "record/prelude.h"
 #include "record/tracer.h"
@@ -28,7 +29,7 @@ struct recorder {
 	VEC(struct pollfd) watched; /* the signals, then the tracker's counters whose tasks still run */
 	int64_t next_round, next_sweep;
 	int64_t deadline; /* 0 until a signal asks to stop */
-	bool nearly_overflowed;
+	bool nearly_overflowed, stopped;
 };
 
 static int64_t milliseconds(void)
@@ -75,20 +76,30 @@ static void take_signals(struct recorder *recorder)
 	}
 }
 
-static enum sift_status drain(struct recorder *recorder, struct sift_error *err)
+static enum sift_status drain_cpu(struct recorder *recorder, uint32_t index, struct sift_error *err)
 {
 	struct out *bytes = &recorder->records.out;
-	for (size_t i = 0; i < recorder->counters.rings.count; i++) {
-		struct ring *ring = &recorder->counters.rings.items[i];
-		ring_take(ring, bytes);
-		recorder->nearly_overflowed |= bytes->size > ring->size / 4 * 3;
-		TRY(output_put(&recorder->output, bytes, err));
-		struct aux_piece piece = { .offset = ring_take_aux(ring, bytes),
-					   .index = (int32_t)i,
-					   .tid = -1,
-					   .cpu = recorder->plan->cpus.items[i] };
-		TRY(output_put_trace(&recorder->output, piece, bytes, err));
-	}
+	struct ring *ring = &recorder->counters.rings.items[index];
+	uint64_t truncated = recorder->output.truncated_traces;
+	counters_take(&recorder->counters, index, bytes);
+	recorder->nearly_overflowed |= bytes->size > ring->size / 4 * 3;
+	TRY(output_put(&recorder->output, bytes, err));
+	struct aux_piece piece = { .offset = ring_take_aux(ring, bytes),
+				   .index = (int32_t)index,
+				   .tid = -1,
+				   .cpu = recorder->plan->cpus.items[index] };
+	/* The kernel writes the record before it disables the event, so once may be too early. */
+	bool overflowed = recorder->output.truncated_traces > truncated;
+	if ((overflowed || ring->overflowed) && !recorder->stopped)
+		counters_resume_trace(&recorder->counters, index);
+	ring->overflowed = overflowed;
+	return output_put_trace(&recorder->output, piece, bytes, err);
+}
+
+static enum sift_status drain(struct recorder *recorder, struct sift_error *err)
+{
+	for (uint32_t i = 0; i < recorder->counters.rings.count; i++)
+		TRY(drain_cpu(recorder, i, err));
 	return output_put(&recorder->output, &recorder->traced.out, err);
 }
 
@@ -153,22 +164,40 @@ static void peek_at_maps(struct recorder *recorder)
 	maps->size = 0;
 }
 
-static enum sift_status sweep(struct recorder *recorder, struct sift_error *err)
+static enum sift_status watch_trackers(struct recorder *recorder, struct sift_error *err)
 {
-	recorder->next_sweep = milliseconds() + SWEEP_TIME;
-	TRY(check_command(recorder, false, err));
-	peek_at_maps(recorder);
-	return SIFT_OK;
-}
-
-static enum sift_status follow(struct recorder *recorder, struct sift_error *err)
-{
+	recorder->watched.count = 1;
 	vec_each(counter, &recorder->counters.list) {
 		if (counter->event == recorder->plan->tracker)
 			TRY_ALLOC(
 				vec_append(&recorder->watched, (struct pollfd){ .fd = counter->fd, .events = POLLIN }),
 				err);
 	}
+	return SIFT_OK;
+}
+
+static enum sift_status follow_cpus(struct recorder *recorder, struct sift_error *err)
+{
+	AUTO_VEC struct ranges arrived = { 0 };
+	TRY(find_new_cpus(recorder->plan, &arrived, err));
+	if (!arrived.count)
+		return SIFT_OK;
+	TRY(drain(recorder, err));
+	cover_new_cpus(&recorder->counters, &arrived);
+	return watch_trackers(recorder, err);
+}
+
+static enum sift_status sweep(struct recorder *recorder, struct sift_error *err)
+{
+	recorder->next_sweep = milliseconds() + SWEEP_TIME;
+	TRY(check_command(recorder, false, err));
+	peek_at_maps(recorder);
+	return recorder->plan->system_wide ? follow_cpus(recorder, err) : SIFT_OK;
+}
+
+static enum sift_status follow(struct recorder *recorder, struct sift_error *err)
+{
+	TRY(watch_trackers(recorder, err));
 	while (!is_over(recorder)) {
 		int status;
 		bool filling = wait_for_work(recorder, recorder->next_sweep);
@@ -211,6 +240,8 @@ static enum sift_status start(struct recorder *recorder, struct sift_error *err)
 	TRY(output_start(&recorder->output, &recorder->counters, err));
 	pack_trace_info(&recorder->counters, writer_records(recorder->output.writer));
 	TRY(pack_kernel_maps(plan, &recorder->modules.first, &recorder->records, err));
+	if (!plan->system_wide)
+		cover_offline_cpus(&recorder->counters, recorder->command.pid);
 	/* In this order, a map that is made meanwhile is reported twice at worst. */
 	if (!plan_follows_command(plan))
 		counters_enable(&recorder->counters, true);
@@ -257,6 +288,7 @@ static enum sift_status stop(struct recorder *recorder, struct sift_error *err)
 	if (recorder->tracer)
 		tracer_finish(recorder->tracer);
 	counters_enable(&recorder->counters, false);
+	recorder->stopped = true;
 	TRY(end_round(recorder, err));
 	note_losses(recorder, counters_pack_losses(&recorder->counters, writer_records(recorder->output.writer)));
 	return SIFT_OK;

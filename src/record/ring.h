@@ -12,6 +12,8 @@ struct ring {
 	uint8_t *aux;
 	size_t aux_size;
 	uint64_t peeked; /* up to this position */
+	bool late;	 /* its events were opened after the header was written */
+	bool overflowed; /* its trace did, by the last look */
 };
 
 /* Sizes are powers of two; `aux_size` may be 0. */
@@ -24,6 +26,15 @@ void ring_take(struct ring *ring, struct out *into);
 void ring_peek(struct ring *ring, uint32_t type, struct out *into);
 /* The same as ring_take() for the trace; gives the position in the trace of what was moved. */
 uint64_t ring_take_aux(struct ring *ring, struct out *into);
+
+/* Whether this word of a record's body names its event. The event's samples must start with an identifier. */
+static inline bool is_id_word(uint32_t type, size_t index, size_t count)
+{
+	if (type == RECORD_SAMPLE)
+		return index == 0;
+	bool throttles = type == RECORD_THROTTLE || type == RECORD_UNTHROTTLE;
+	return index + 1 == count || (type == RECORD_LOST && index == 0) || (throttles && (index == 1 || index == 2));
+}
 
 /* Walks records that ring_take() gave. */
 bool next_taken_record(struct cursor *in, struct record *record);

@@ -8,12 +8,12 @@
 
 #include "record/xsave.h"
 
-enum { SAMPLE_SIGNAL = SIGURG, STOPS_AT_ONCE = 64, SMALL_RING = 16 * 1024 };
-
-#define SAMPLE_SIGNAL_BIT BIT(SAMPLE_SIGNAL - 1)
+enum { USUAL_SIGNAL = SIGURG, OTHER_SIGNAL = SIGWINCH, STOPS_AT_ONCE = 64, SMALL_RING = 16 * 1024 };
+#define SIGNAL_BIT(number) BIT((number)-1)
 
 struct tracee {
 	int32_t tid;
+	int signal; /* that its samples send */
 	VEC(struct counter) counters;
 	struct ring ring;
 	struct out waiting; /* records that wait for the thread to stop */
@@ -73,8 +73,9 @@ static void pass_on_other(struct tracer *tracer, const struct tracee *tracee, co
 	uint64_t id = words_at(words, words.count - 1);
 	size_t start = pack_record_begin(tracer->records, record->type, record->misc);
 	for (size_t i = 0; i < words.count; i++) {
-		bool is_id = i + 1 == words.count || (record->type == RECORD_LOST ? i == 0 : i == 1 || i == 2);
-		pack_u64(tracer->records, is_id ? traced_event_id(event_with_id(tracee, id)) : words_at(words, i));
+		pack_u64(tracer->records, is_id_word(record->type, i, words.count)
+						  ? traced_event_id(event_with_id(tracee, id))
+						  : words_at(words, i));
 	}
 	pack_record_end(tracer->records, start);
 }
@@ -120,29 +121,55 @@ static size_t ring_size(const struct tracer *tracer)
 	return size;
 }
 
-static enum sift_status open_events(struct tracer *tracer, struct tracee *tracee, struct sift_error *err)
+/* SIFT_CANCELLED if the thread has ended. */
+static enum sift_status open_event(struct tracer *tracer, struct tracee *tracee, uint32_t index, struct attr attr,
+				   int group_fd, struct sift_error *err)
 {
 	const struct host *host = tracer->plan->host;
-	TRY_ALLOC(vec_reserve(&tracee->counters, tracer->events.count), err);
-	struct counter *counters = tracee->counters.items;
+	TRY_ALLOC(vec_reserve(&tracee->counters, tracee->counters.count + 1), err);
+	int fd = host_open_event(host, attr, tracee->tid, -1, group_fd);
+	if (fd < 0)
+		return errno == ESRCH ? SIFT_CANCELLED : fail(err, SIFT_IO, "the kernel refused its event: %m");
+	tracee->counters.items[tracee->counters.count++] =
+		(struct counter){ .fd = fd, .event = index, .id = counter_id(fd, attr.read_format) };
+	bool first = tracee->counters.count == 1;
+	if (first)
+		TRY(ring_map(&tracee->ring, fd, ring_size(tracer), 0, err));
+	if ((!first && host->control(fd, PERF_EVENT_IOC_SET_OUTPUT, tracee->counters.items[0].fd) != 0) ||
+	    fcntl(fd, F_SETOWN_EX, &(struct f_owner_ex){ F_OWNER_TID, tracee->tid }) != 0 ||
+	    fcntl(fd, F_SETSIG, tracee->signal) != 0 || fcntl(fd, F_SETFL, O_ASYNC) != 0)
+		return fail(err, SIFT_IO, "its event cannot signal it: %m");
+	return SIFT_OK;
+}
+
+static bool is_software(const struct attr *attr, uint64_t config)
+{
+	return attr->type == EVENT_SOFTWARE && attr->config == config;
+}
+
+static enum sift_status open_events(struct tracer *tracer, struct tracee *tracee, struct sift_error *err)
+{
+	const struct planned_event *planned = tracer->plan->events.items;
 	for (uint32_t i = 0; i < tracer->events.count; i++) {
-		const struct attr *attr = &tracer->events.items[i].attr;
-		uint32_t leader = tracer->plan->events.items[i].leader;
-		int fd = host_open_event(host, *attr, tracee->tid, -1, leader == i ? -1 : counters[leader].fd);
-		if (fd < 0)
-			return errno == ESRCH ? SIFT_OK : fail(err, SIFT_IO, "the kernel refused its event: %m");
-		counters[tracee->counters.count++] =
-			(struct counter){ .fd = fd, .event = i, .id = counter_id(fd, attr->read_format) };
-		if (i == 0)
-			TRY(ring_map(&tracee->ring, fd, ring_size(tracer), 0, err));
-		if ((i > 0 && host->control(fd, PERF_EVENT_IOC_SET_OUTPUT, counters[0].fd) != 0) ||
-		    fcntl(fd, F_SETOWN_EX, &(struct f_owner_ex){ F_OWNER_TID, tracee->tid }) != 0 ||
-		    fcntl(fd, F_SETSIG, SAMPLE_SIGNAL) != 0 || fcntl(fd, F_SETFL, O_ASYNC) != 0)
-			return fail(err, SIFT_IO, "its event cannot signal it: %m");
+		int group_fd = planned[i].leader == i ? -1 : tracee->counters.items[planned[i].leader].fd;
+		TRY(open_event(tracer, tracee, i, tracer->events.items[i].attr, group_fd, err));
+	}
+	for (uint32_t i = 0; i < tracer->events.count; i++) {
+		struct attr major = tracer->events.items[i].attr;
+		major.config = SOFTWARE_MAJOR_FAULTS;
+		if (is_software(&planned[i].attr, SOFTWARE_FAULTS))
+			TRY(open_event(tracer, tracee, i, major, -1, err));
 	}
 	vec_each(counter, &tracee->counters)
-		host->control(counter->fd, PERF_EVENT_IOC_ENABLE, 0);
+		tracer->plan->host->control(counter->fd, PERF_EVENT_IOC_ENABLE, 0);
 	return SIFT_OK;
+}
+
+static bool catches_usual_signal(const struct tracer *tracer, int32_t tid)
+{
+	AUTO(host_free) struct host host = host_for_a_moment(tracer->plan->host);
+	return strtoull(host_field(&host, host_text(&host, "/proc/%d/status", tid), "SigCgt"), NULL, 16) &
+	       SIGNAL_BIT(USUAL_SIGNAL);
 }
 
 static struct tracee *find_tracee(const struct tracer *tracer, int32_t tid)
@@ -158,13 +185,15 @@ static struct tracee *find_tracee(const struct tracer *tracer, int32_t tid)
 static struct tracee *add_tracee(struct tracer *tracer, int32_t tid, bool sampled)
 {
 	struct sift_error err;
-	if (!vec_append(&tracer->tracees, (struct tracee){ .tid = tid }))
+	if (!vec_append(&tracer->tracees,
+			(struct tracee){ tid, catches_usual_signal(tracer, tid) ? OTHER_SIGNAL : USUAL_SIGNAL }))
 		return NULL;
 	struct tracee *tracee = &vec_last(&tracer->tracees);
-	if (sampled && !tracer->finished && open_events(tracer, tracee, &err) != SIFT_OK) {
+	enum sift_status status = sampled && !tracer->finished ? open_events(tracer, tracee, &err) : SIFT_OK;
+	if (status != SIFT_OK && status != SIFT_CANCELLED)
 		notes_add(tracer->plan->notes, NOTE_WARNING, "a thread was not sampled: %s", err.message);
+	if (status != SIFT_OK)
 		close_events(tracer, tracee);
-	}
 	return tracee;
 }
 
@@ -199,29 +228,41 @@ static void unblock_our_signal(struct tracer *tracer, struct tracee *tracee)
 {
 	uint64_t mask = signal_mask(tracee->tid);
 	tracee->interrupted = false;
-	if (!(mask & SAMPLE_SIGNAL_BIT))
+	if (!(mask & SIGNAL_BIT(tracee->signal)))
 		return;
 	pass_on_all(tracer, tracee);
 	tracee->unblocked = true;
-	tracee->mask_left = mask & ~SAMPLE_SIGNAL_BIT;
+	tracee->mask_left = mask & ~SIGNAL_BIT(tracee->signal);
 	set_signal_mask(tracee->tid, tracee->mask_left);
 }
 
-/* The program's own SIGURG must still wait while it is meant to be blocked. The kernel then queues it again. */
+/* The program's own signal must still wait while it is meant to be blocked. The kernel then queues it again. */
 static void block_again(struct tracee *tracee)
 {
 	if (tracee->unblocked && signal_mask(tracee->tid) == tracee->mask_left)
-		set_signal_mask(tracee->tid, tracee->mask_left | SAMPLE_SIGNAL_BIT);
+		set_signal_mask(tracee->tid, tracee->mask_left | SIGNAL_BIT(tracee->signal));
 	tracee->unblocked = false;
 }
 
-static void serve_sample_signal(struct tracer *tracer, struct tracee *tracee)
+/* Two signals of one number merge while they wait, so ours must be none that the program sends its threads. */
+static void pass_on_own_signal(struct tracee *tracee, int signal)
+{
+	if (signal == tracee->signal)
+		block_again(tracee);
+	if (signal == USUAL_SIGNAL && tracee->signal == USUAL_SIGNAL) {
+		tracee->signal = OTHER_SIGNAL;
+		vec_each(counter, &tracee->counters)
+			fcntl(counter->fd, F_SETSIG, tracee->signal);
+	}
+	resume(tracee->tid, signal);
+}
+
+static void serve_sample_signal(struct tracer *tracer, struct tracee *tracee, int signal)
 {
 	siginfo_t info = { 0 };
 	ptrace(PTRACE_GETSIGINFO, tracee->tid, NULL, &info);
 	if (info.si_code < POLL_IN || info.si_code > POLL_HUP) {
-		block_again(tracee);
-		resume(tracee->tid, SAMPLE_SIGNAL);
+		pass_on_own_signal(tracee, signal);
 		return;
 	}
 	bool read =
@@ -250,8 +291,8 @@ static void serve_stop(struct tracer *tracer, int32_t tid, int signal, int event
 		unblock_our_signal(tracer, tracee);
 	if (event == PTRACE_EVENT_STOP && signal != SIGTRAP)
 		ptrace(PTRACE_LISTEN, tid, NULL, NULL); /* job control stopped it, and SIGCONT will wake it */
-	else if (tracee && !event && signal == SAMPLE_SIGNAL)
-		serve_sample_signal(tracer, tracee);
+	else if (tracee && !event && (signal == USUAL_SIGNAL || signal == OTHER_SIGNAL))
+		serve_sample_signal(tracer, tracee, signal);
 	else
 		resume(tid, event ? 0 : signal);
 }
@@ -352,6 +393,22 @@ static enum sift_status seize_running(struct tracer *tracer, struct sift_error *
 	return SIFT_OK;
 }
 
+/*
+ * A tick that comes while the thread stops for another clock's is dropped, as the kernel is not sampled. Clocks of one
+ * rate would meet at every tick, so each further one runs a little slower. Its samples have the period that it really
+ * has.
+ */
+static void detune(struct attr *attr, uint32_t *clocks)
+{
+	enum { TICKS_PER_BEAT = 199 };
+	if (!(is_software(attr, SOFTWARE_CPU_CLOCK) || is_software(attr, SOFTWARE_TASK_CLOCK)) ||
+	    !attr->sample_period || !(*clocks)++)
+		return;
+	uint64_t period = attr_has(attr, ATTR_FREQ) ? NS_PER_SECOND / attr->sample_period : attr->sample_period;
+	attr->sample_period = period + period / TICKS_PER_BEAT * (*clocks - 1);
+	attr_set(attr, ATTR_FREQ, false);
+}
+
 enum sift_status tracer_start(struct plan *plan, struct launched *command, struct packer *records, struct tracer **made,
 			      struct sift_error *err)
 {
@@ -361,9 +418,11 @@ enum sift_status tracer_start(struct plan *plan, struct launched *command, struc
 	tracer->command = command;
 	tracer->records = records;
 	tracer->layout = xsave_layout_of_cpu();
+	uint32_t clocks = 0;
 	vec_each(event, &plan->events) {
 		struct event opened = { .attr = attr_for_tracer(event->attr),
 					.branch_counters = event->attr.branch_sample_type & BRANCH_SAMPLE_COUNTERS };
+		detune(&opened.attr, &clocks);
 		TRY_ALLOC(!event->traced || vec_append(&tracer->events, opened), err);
 	}
 	/* The command is sampled from its exec on. */

@@ -3,8 +3,9 @@
  * sample. It takes the signal before it runs another instruction, and since we trace it, it stops there: we read its
  * registers, drop the signal and let it go on.
  *
- * The signal is SIGURG, which programs ignore unless they ask for it. So if the recorder dies with one on its way, the
- * program is neither stopped, as by SIGSTOP, nor killed, as by SIGTRAP. Tracing ends when the recorder does.
+ * The signal is SIGURG, or SIGWINCH if the program uses that, as Go does. Programs ignore both unless they ask for
+ * them. So if the recorder dies with one on its way, the program is neither stopped, as by SIGSTOP, nor killed, as by
+ * SIGTRAP. Tracing ends when the recorder does.
  */
 #pragma once
 

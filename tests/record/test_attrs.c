@@ -395,6 +395,94 @@ TEST(a_refusal_names_the_setting_or_the_feature)
 	assert_int_equal(access(host->path, F_OK), -1);
 }
 
+/* Each opening but the tracker's, as "CPU type config", with a + before a member of a group. */
+static const char *openings(void)
+{
+	const char *text = "";
+	for (const struct opening *at = host->opened; at < host->opened + host->count; at++)
+		if (at->attr.type != PERF_TYPE_SOFTWARE || at->attr.config != PERF_COUNT_SW_DUMMY)
+			text = textf("%s%s%d %u %llx\n", text, at->group_fd < 0 ? "" : "+", at->cpu, at->attr.type,
+				     at->attr.config);
+	return text;
+}
+
+TEST(on_a_hybrid_cpu_groups_and_raw_events_are_made_for_each_kind_of_core)
+{
+	host = make_host("x86_64");
+	host_pmu("cpu_atom", 8, "cpus", "1");
+	host_pmu("cpu_core", 4, "cpus", "0");
+	recorded("r1a8");
+	assert_text(openings(), "0 4 1a8\n1 8 1a8\n");
+	recorded("{cycles,r1a8}");
+	assert_text(openings(), "0 0 400000000\n+0 4 1a8\n1 0 800000000\n+1 8 1a8\n");
+	assert_contains(perfsift_output("evlist", "-g", "-i", host->path),
+			"{cpu_atom/cycles/,cpu_atom/r1a8/}\n{cpu_core/cycles/,cpu_core/r1a8/}\n");
+	recorded("{cpu-clock,instructions}");
+	assert_text(openings(), "0 1 0\n+0 0 400000001\n1 1 0\n+1 0 800000001\n");
+	recorded("{cycles,cpu_core/r11/}");
+	assert_text(openings(), "0 0 400000000\n+0 4 11\n");
+	recorded("{cpu-clock,faults}");
+	assert_text(openings(), "0 1 0\n+0 1 2\n1 1 0\n+1 1 2\n");
+	assert_refused("both cpu_atom and cpu_core", "{cpu_atom/r11/,cpu_core/r11/}");
+}
+
+TEST(a_trace_is_enabled_again_after_its_buffer_overflowed)
+{
+	static char *const command[] = { "sleep", "0.7", NULL };
+	for (uint64_t flags = 0; flags <= PERF_AUX_FLAG_TRUNCATED; flags++) {
+		make_arm();
+		struct {
+			struct perf_event_header header;
+			uint64_t offset, size, flags, trailer[4];
+		} aux = { { PERF_RECORD_AUX, 0, sizeof aux }, .flags = flags };
+		host->records = (struct span){ (const uint8_t *)&aux, sizeof aux };
+		recorded("arm_spe//", .command = command);
+		assert_int_equal(host->opened[0].enabled, flags);
+		assert_false(host->opened[2].enabled);
+	}
+}
+
+TEST(a_cpu_that_comes_online_is_sampled)
+{
+	make_x86();
+	host_file(CPU_DIRECTORY "/present", "0-2");
+	recorded("cycles");
+	assert_text(openings(), "0 0 0\n1 0 0\n2 0 0\n");
+
+	/* CPU 0 arrives with a sample whose id is that of the third opening, which the header cannot list. */
+	host_file(CPU_DIRECTORY "/online", "1");
+	struct {
+		struct perf_event_header header;
+		uint64_t words[6];
+	} sample = { { PERF_RECORD_SAMPLE, PERF_RECORD_MISC_USER, sizeof sample }, { 3, 0x400010, 0, 5, 0, 1 } };
+	host->records = (struct span){ (const uint8_t *)&sample, sizeof sample };
+	char *const command[] = { "sh", "-c",
+				  (char *)textf("echo 0-1 >%s" CPU_DIRECTORY "/online; sleep 0.5", host->root), NULL };
+	recorded("cycles", .all_cpus = true, .command = command);
+	assert_text(openings(), "1 0 0\n0 0 0\n");
+	assert_true(host->opened[2].enabled);
+	assert_text(squeeze(perfsift_output("script", "-F", "cpu,event,ip", "-i", host->path)),
+		    "[000] cycles: 400010\n");
+}
+
+TEST(modules_do_not_overlap_and_late_ones_and_bpf_programs_are_listed)
+{
+	make_x86();
+	host_file("/proc/modules", "nls 20480 0 - Live 0xffffffffc0000000\nmd4 12288 0 - Live 0xffffffffc0002000");
+	host_file("/proc/kallsyms",
+		  "ffffffff81000000 T _text\nffffffff82000000 T _etext\n"
+		  "ffffffffc0100100 t bpf_prog_1_late\t[bpf]\nffffffffc0100000 t bpf_prog_2_early\t[bpf]");
+	char *const command[] = {
+		"sh", "-c", (char *)textf("echo 'new 4096 0 - Live 0xffffffffc0004000' >>%s/proc/modules", host->root),
+		NULL
+	};
+	recorded("cycles", .command = command);
+	const char *text = perfsift_output("script", "--show-mmap-events", "--show-bpf-events", "-i", host->path);
+	assert_contains(text, "[0xffffffffc0000000(0x2000)");
+	assert_contains(text, "[0xffffffffc0004000(0x1000)");
+	assert_contains(text, "addr ffffffffc0100000 len 256 type 1 flags 0x0 name bpf_prog_2_early");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -411,6 +499,10 @@ int main(void)
 		cmocka_unit_test(an_older_kernel_gives_xmm_as_scalars_and_says_what_more_would_take),
 		cmocka_unit_test(the_request_shrinks_to_what_the_kernel_has),
 		cmocka_unit_test(a_refusal_names_the_setting_or_the_feature),
+		cmocka_unit_test(on_a_hybrid_cpu_groups_and_raw_events_are_made_for_each_kind_of_core),
+		cmocka_unit_test(a_trace_is_enabled_again_after_its_buffer_overflowed),
+		cmocka_unit_test(a_cpu_that_comes_online_is_sampled),
+		cmocka_unit_test(modules_do_not_overlap_and_late_ones_and_bpf_programs_are_listed),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }

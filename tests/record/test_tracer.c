@@ -216,15 +216,33 @@ TEST(a_running_process_is_traced_and_let_go)
 	assert_known_values(tally_of(path), 1);
 }
 
-/* The subject kills the recorder itself, so that it happens amid its samples, and then becomes our child. */
-/* The signal would abort the fault, whose retry is sampled again, without end. */
-TEST(page_faults_are_refused_for_minor_faults)
+TEST(each_page_fault_is_sampled_once)
 {
-	struct outcome outcome = run_record(fresh_path(), "-e", "faults", "-c", "1", wanted_registers(), subject());
-	assert_int_not_equal(outcome.status, 0);
-	assert_contains(outcome.err, "sample minor-faults");
+	const char *path = fresh_path();
+	assert_status(run_record(path, "-e", "faults", "-c", "1", wanted_registers(), subject(), "pages"), 0);
+	assert_in_range(count_occurrences(perfsift_output("script", "-F", "uregs", "-i", path), "MM[1][0]"), 1000,
+			1200);
 }
 
+TEST(two_clocks_get_as_many_samples)
+{
+	const char *path = fresh_path();
+	assert_status(run_record(path, "-e", "task-clock", TRACED, subject(), "spin", "spin", "spin", "spin", "spin",
+				 "spin", "spin", "spin"),
+		      0);
+	const char *events = perfsift_output("script", "-F", "event", "-i", path);
+	size_t first = count_occurrences(events, "task-clock");
+	assert_in_range(count_occurrences(events, "cpu-clock"), first * 3 / 4, first * 4 / 3);
+}
+
+TEST(no_signal_that_a_thread_is_sent_merges_with_ours)
+{
+	assert_text(run_record(fresh_path(), "-e", "cpu-clock", "-F", "20000", wanted_registers(), subject(), "preempt")
+			    .out,
+		    "0 ");
+}
+
+/* The subject kills the recorder itself, so that it happens amid its samples, and then becomes our child. */
 TEST(the_program_outlives_a_recorder_that_is_killed)
 {
 	const char *flag = wanted_registers();
@@ -251,7 +269,9 @@ int main(void)
 		cmocka_unit_test(the_exit_status_is_the_programs),
 		cmocka_unit_test(a_thread_that_blocks_every_signal_gets_vectors_too),
 		cmocka_unit_test(a_running_process_is_traced_and_let_go),
-		cmocka_unit_test(page_faults_are_refused_for_minor_faults),
+		cmocka_unit_test(each_page_fault_is_sampled_once),
+		cmocka_unit_test(two_clocks_get_as_many_samples),
+		cmocka_unit_test(no_signal_that_a_thread_is_sent_merges_with_ours),
 		cmocka_unit_test(the_program_outlives_a_recorder_that_is_killed),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -10,6 +10,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
@@ -134,6 +135,23 @@ static void send_blocked_signal(void)
 	printf("%d ", caught[SIGURG]);
 }
 
+/* As Go preempts. Says how many of them did not arrive. */
+static void signal_own_thread(void)
+{
+	enum { SENT = 20000 };
+	signal(SIGURG, count);
+	for (int sent = 0; sent < SENT; sent++)
+		raise(SIGURG);
+	printf("%d ", SENT - caught[SIGURG]);
+}
+
+static void touch_pages(void)
+{
+	enum { PAGES = 1000 };
+	for (int page = 0; page < PAGES; page++)
+		*(volatile char *)mmap(NULL, 1, PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0) = 1;
+}
+
 static void stop_and_continue_child(void)
 {
 	int status;
@@ -187,6 +205,10 @@ static void take_step(char **step)
 		send_signals();
 	} else if (IS("blocked-signal")) {
 		send_blocked_signal();
+	} else if (IS("preempt")) {
+		signal_own_thread();
+	} else if (IS("pages")) {
+		touch_pages();
 	} else if (IS("job-control")) {
 		stop_and_continue_child();
 	} else if (IS("forever")) {
