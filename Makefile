@@ -17,13 +17,12 @@ configure = cmake -S . -B $(BUILD) -G Ninja --log-level=WARNING $(CMAKE_FLAGS) -
 .PHONY: all demo test test-consumers lint bench-tools bench bench-record bench-scale install package clean
 
 all:
+	@tools/install-packages build
 	@test -e $(BUILD)/build.ninja || $(call configure,OFF)
 	@cmake --build $(BUILD)
 
-demo:
-	@tools/install-packages build
-	@$(MAKE) --no-print-directory all
-	$(BUILD)/perfsift report --stdio --no-children -i examples/wordcount.data --symfs examples/symfs
+demo: all
+	@examples/demo $(BUILD)/perfsift
 
 test:
 	@tools/install-packages build test
@@ -47,9 +46,8 @@ lint:
 	@$(call configure,ON)
 	@tools/lint $(BUILD)
 
-bench-tools:
-	@tools/install-packages build bench
-	@$(MAKE) --no-print-directory all
+bench-tools: all
+	@tools/install-packages bench
 
 bench: bench-tools
 	tools/race --perf $(PERF) --rounds $(ROUNDS) $(BUILD)/perfsift $(RECORDINGS) $(CASES)
@@ -64,9 +62,8 @@ bench-scale: bench-tools
 install: all
 	@cmake --install $(BUILD) --prefix $(abspath $(PREFIX))
 
-package:
-	@tools/install-packages build package
-	@$(MAKE) --no-print-directory all
+package: all
+	@tools/install-packages package
 	@cd $(BUILD) && cpack
 
 clean:

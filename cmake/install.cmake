@@ -15,7 +15,7 @@ install(FILES ${PROJECT_BINARY_DIR}/perfsift.pc DESTINATION lib/pkgconfig)
 install(FILES ${PROJECT_BINARY_DIR}/perfsift-config.cmake ${PROJECT_BINARY_DIR}/perfsift-config-version.cmake
   DESTINATION lib/cmake/perfsift)
 install(FILES packaging/completion.bash DESTINATION share/bash-completion/completions RENAME perfsift)
-install(FILES README.md LICENSE-APACHE LICENSE-MIT DESTINATION share/doc/perfsift)
+install(FILES README.md CHANGELOG.md LICENSE-APACHE LICENSE-MIT DESTINATION share/doc/perfsift)
 install(DIRECTORY docs DESTINATION share/doc/perfsift)
 
 # The manual pages are the program's own help, so it has to run here.

@@ -110,6 +110,15 @@ static void choose_order(struct report_request *request, struct run *run)
 	run->options.max_stack = profile->outermost ? ALL_FRAMES : request->max_stack;
 }
 
+static void drop_widths_of_hierarchy(struct report_request *request, struct run *run)
+{
+	static const uint32_t fitted[COUNT_OF(request->style.widths)];
+	if (!request->profile.layout.hierarchy || memcmp(request->style.widths, fitted, sizeof fitted) == 0)
+		return;
+	notes_add(&run->notes, NOTE_WARNING, "the levels of -H are no columns, so -w does not apply");
+	memcpy(request->style.widths, fitted, sizeof fitted);
+}
+
 static void print_header_hint(struct out *out, const struct report_request *request)
 {
 	if (!request->header && !request->style.quiet)
@@ -141,6 +150,7 @@ static enum sift_status show_profile(struct report_request *request, struct run 
 	if (request->children == CHOICE_YES && obstacle)
 		return fail(err, SIFT_INVALID, "--children does not go with %s", obstacle);
 	choose_chains(request, run);
+	drop_widths_of_hierarchy(request, run);
 	style_for_run(&request->style, request->colour, run);
 	options->keys.verbose &= !request->style.quiet;
 	options->grouping = choose_grouping(request->group, run->recording);

@@ -113,7 +113,10 @@ enum sift_status cache_add(struct build_id_cache *cache, const struct cached_fil
 	char *draft = arena_string(&cache->arena, in_entry(cache, &file->id, "draft-XXXXXX"));
 	TRY_ALLOC(draft, err);
 	AUTO_CLOSE int fd = make_entry(cache, file) ? mkostemp(draft, O_CLOEXEC) : -1;
-	if (fd >= 0 && write_contents(fd, file) && rename(draft, in_entry(cache, &file->id, file->kind)) == 0)
+	/* A kept program can be run again, as one that perf kept can. */
+	mode_t mode = same_text(file->kind, "elf") ? 0700 : 0600;
+	if (fd >= 0 && fchmod(fd, mode) == 0 && write_contents(fd, file) &&
+	    rename(draft, in_entry(cache, &file->id, file->kind)) == 0)
 		return SIFT_OK;
 	error_set(err, "cannot copy %s to %s: %m", file->path, cache->directory);
 	if (fd >= 0)

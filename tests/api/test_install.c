@@ -44,6 +44,16 @@ TEST(example_builds_with_pkg_config_as_c_and_cpp)
 	}
 }
 
+TEST(pkg_config_names_the_folders)
+{
+	const char *script = "ls \"$(pkg-config --variable=libdir perfsift)/libperfsift.so\" "
+			     "\"$(pkg-config --variable=includedir perfsift)/perfsift/perfsift.h\" | wc -l";
+	assert_text(output_of((struct command){ .argv = STRINGS("sh", "-c", script),
+						.environment =
+							STRINGS(textf("PKG_CONFIG_PATH=%s/lib/pkgconfig", prefix())) }),
+		    "2\n");
+}
+
 TEST(example_links_fully_static_with_pkg_config)
 {
 	const char *program = temp_path("static-stacks");
@@ -97,6 +107,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(example_builds_with_pkg_config_as_c_and_cpp),
+		cmocka_unit_test(pkg_config_names_the_folders),
 		cmocka_unit_test(example_links_fully_static_with_pkg_config),
 		cmocka_unit_test(example_builds_with_cmake_shared_and_static),
 		cmocka_unit_test(libraries_export_the_header_and_nothing_else),

@@ -121,6 +121,7 @@ TEST(the_cache_is_managed_by_build_and_by_path)
 	assert_contains(manage("-M", path), first);
 	manage("-a", program);
 	assert_lacks(manage("-M", path), first);
+	assert_text(tool_output("find", cache, "-name", "elf", "-printf", "%m"), "700");
 	build(program, "second", "-Wl,--build-id");
 	assert_int_equal(count_occurrences(manage("-u", program, "-l"), program), 2);
 	assert_text(manage("-r", program, "-l"), first);

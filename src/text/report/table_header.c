@@ -31,9 +31,10 @@ static struct text_column fit_key(const struct column *column, uint32_t extent, 
 static struct text_column fit_measure(const struct column *column, uint32_t extent, uint32_t wanted, uint32_t members)
 {
 	const struct measure *measure = column->measure;
-	uint32_t cell = MAX(measure->width, wanted);
+	uint32_t cell = wanted ? MAX(wanted, (uint32_t)strlen(column->header)) : measure->width;
+	/* As in perf, a wanted width is that of each member's cell, and of the one heading over them all. */
 	if (measure->kind != MEASURE_BREAKDOWN)
-		return (struct text_column){ column, cell * members, cell };
+		return (struct text_column){ column, MAX(measure->width * members, wanted), cell };
 	uint32_t parts = extent ? extent : 1u << (BREAKDOWN_PARTS - 1);
 	return (struct text_column){ column, measure->width * count_bits(parts), measure->width, parts };
 }

@@ -35,7 +35,7 @@ static void print_sum(struct out *out, const struct text_table *table, const str
 	enum measure_kind kind = text->column->measure->kind;
 	uint64_t sum = row_count(row, member, text->column->place);
 	int32_t width = style->separator ? 0 : (int32_t)text->cell_width;
-	if (style->separator || kind == MEASURE_COUNT || kind == MEASURE_AVERAGE) {
+	if (width < (int32_t)strlen(" 100.00%") || kind == MEASURE_COUNT || kind == MEASURE_AVERAGE) {
 		out_char(out, ' ');
 		width -= width > 0;
 	}
@@ -58,7 +58,7 @@ static void print_measure(struct out *out, const struct text_table *table, const
 	else
 		vec_each(member, &table->histogram->members)
 			print_sum(out, table, text, row, member);
-	if (table->style->separator && !last)
+	if (!last)
 		pad_to(out, start, text->width);
 }
 
