@@ -48,7 +48,7 @@ static uint32_t inlined_calls(const struct census_options *options, const struct
 			      const struct symbol *calls[MAX_INLINE_DEPTH])
 {
 	bool wanted = frame->symbol && (options->inlines || options->addresses);
-	return wanted ? object_inlined_calls(frame->object, frame->address, frame->symbol, calls) : 0;
+	return wanted ? object_inlined_calls(frame->object, frame_code_address(frame), frame->symbol, calls) : 0;
 }
 
 /* This is also where debug information is read, on all workers at once. */
@@ -179,7 +179,7 @@ static struct census_line line_of(struct merger *merger, const struct frame *fra
 {
 	struct source_line source = { 0 };
 	if (symbol && merger->census->options.addresses)
-		source = object_source_line(frame->object, frame->address, depth);
+		source = object_source_line(frame->object, frame_code_address(frame), depth);
 	struct census_function function;
 	memset(&function, 0, sizeof function);
 	function.name = symbol ? keep_text(merger, symbol_name(frame->object, symbol)) : NULL;
@@ -200,7 +200,8 @@ static uint32_t locate(struct merger *merger, const struct frame *frame)
 
 	uint64_t room[sizeof(struct census_location) / sizeof(uint64_t) + MAX_INLINE_DEPTH + 1];
 	struct census_location *location = (struct census_location *)room;
-	*location = (struct census_location){ options->addresses ? frame->address : 0, binary_of(merger, frame) };
+	*location = (struct census_location){ options->addresses ? frame_code_address(frame) : 0,
+					      binary_of(merger, frame) };
 	for (uint32_t depth = options->inlines ? 0 : inlined; depth <= inlined; depth++)
 		location->lines[location->count++] =
 			line_of(merger, frame, depth < inlined ? calls[depth] : frame->symbol, depth);

@@ -58,7 +58,7 @@ static enum sift_status open_handle(struct sift_recording *handle, const char *p
 	struct session_options session = {
 		.symbols.keep_mangled = options.flags & SIFT_KEEP_MANGLED,
 		.symbols.without_inlines = !(options.flags & SIFT_INLINE),
-		.exact_call_sites = true,
+
 		.jobs = 1,
 		.max_stack = options.max_stack,
 		.progress = is_wanted,

@@ -28,9 +28,9 @@ static bool describe_frame(struct public_sample *sample, struct stack_entry entr
 	if (!line)
 		return false;
 	*described = (struct sift_frame){
-		.ip = entry.ip,
+		.ip = entry.ip - frame->after_call,
 		.symbol = frame->name,
-		.symbol_offset = frame->symbol ? frame->address - frame->symbol->start : 0,
+		.symbol_offset = frame->symbol ? frame_code_address(frame) - frame->symbol->start : 0,
 		.binary = frame->object ? frame->object->path : NULL,
 		.file = line->file,
 		.line = line->line,

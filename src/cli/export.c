@@ -210,7 +210,6 @@ enum sift_status command_export(struct run *run, int argc, char **argv, struct s
 
 	run->merges_inputs = true;
 	run->options.keep_exited = true;
-	run->options.exact_call_sites = true;
 
 	enum sift_status status = open_output(run, request.output, request.format->binary ? request.format->name : NULL,
 					      &request.file, err);

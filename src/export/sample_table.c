@@ -204,7 +204,7 @@ static uint64_t *put_frames(uint64_t *items, size_t depth, struct stack stack)
 	for (const struct stack_entry *entry = stack.entries; stack.count--; entry++, items++) {
 		items[0] = (uintptr_t)entry->frame->name;
 		items[depth] = (uintptr_t)path_of(entry->frame);
-		items[2 * depth] = entry->ip;
+		items[2 * depth] = entry->ip - entry->frame->after_call;
 	}
 	return items;
 }

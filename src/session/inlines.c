@@ -24,7 +24,9 @@ static const struct inline_frames *share_frames(struct frames *frames, const str
 					.id = (uint32_t)frames->list.count,
 					.mode = frame->mode,
 					.inline_depth = (uint8_t)depth,
-					.inlined = inlined };
+					.inlined = inlined,
+					.of_return = frame->of_return,
+					.after_call = frame->after_call };
 		if (frames->filter)
 			part->filtered = filter_frame(frames->filter, part);
 		frames->list.items[frames->list.count++] = part;
@@ -36,7 +38,9 @@ static const struct inline_frames *share_frames(struct frames *frames, const str
 static const struct inline_frames *find_inlines(struct frames *frames, struct frame *frame)
 {
 	const struct symbol *calls[MAX_INLINE_DEPTH];
-	uint32_t count = frame->symbol ? object_inlined_calls(frame->object, frame->address, frame->symbol, calls) : 0;
+	uint32_t count = frame->symbol
+				 ? object_inlined_calls(frame->object, frame_code_address(frame), frame->symbol, calls)
+				 : 0;
 	if (!count) {
 		atomic_store_explicit(&frame->inlines, &nothing_inlined, memory_order_release);
 		return &nothing_inlined;

@@ -32,13 +32,13 @@ static size_t place_hash(const struct object *object, uint64_t address)
 	return (size_t)hash_u64(hash_u64(address) + (uintptr_t)object);
 }
 
-static inline const struct frame *find_frame(const struct frames *frames, const struct place *place)
+static inline const struct frame *find_frame(const struct frames *frames, const struct place *place, bool is_return)
 {
 	const struct frame_index *index = atomic_load_explicit(&frames->index, memory_order_acquire);
 	for (size_t at = place_hash(place->map.object, place->address); index; at++) {
 		const struct frame *frame = atomic_load_explicit(&index->slots[at & index->mask], memory_order_acquire);
 		if (!frame || (frame->address == place->address && frame->object == place->map.object &&
-			       frame->mode == place->mode))
+			       frame->mode == place->mode && frame->of_return == is_return))
 			return frame;
 	}
 	return NULL;
@@ -71,7 +71,7 @@ static struct frame_index *index_with_room(struct frames *frames)
 
 static const struct frame *share_frame(struct frames *frames, const struct place *place, const struct frame *frame)
 {
-	const struct frame *known = find_frame(frames, place);
+	const struct frame *known = find_frame(frames, place, frame->of_return);
 	if (known)
 		return known;
 	struct frame_index *index = index_with_room(frames);
@@ -86,11 +86,40 @@ static const struct frame *share_frame(struct frames *frames, const struct place
 	return copy;
 }
 
-static const struct frame *make_frame(struct frames *frames, const struct place *place)
+/* Returns to these were made up, by the kernel for a signal handler or by makecontext(). */
+static bool is_trampoline(const char *name)
 {
-	struct frame frame = { .object = place->map.object, .address = place->address, .mode = (uint8_t)place->mode };
-	if (frame.object && !frames->without_symbols)
+	return strstr(name, "sigreturn") || strstr(name, "sigtramp") || starts_with(name, "__restore") ||
+	       same_text(name, "__start_context");
+}
+
+/*
+ * A call that never returns may end its function, so its return address may start the next. But a kernel chain does
+ * not say which of its addresses were interrupted, and there one at the start of a function most likely was.
+ */
+static void step_back_into_call(struct frame *frame)
+{
+	const struct symbol *caller = frame->symbol;
+	if (!caller || frame->address == caller->start) {
+		if (caller && (frame->mode != MODE_USER || is_trampoline(symbol_name(frame->object, caller))))
+			return;
+		caller = object_find_symbol(frame->object, frame->address - 1);
+	}
+	frame->after_call = caller;
+	frame->symbol = caller ?: frame->symbol;
+}
+
+static const struct frame *make_frame(struct frames *frames, const struct place *place, bool is_return)
+{
+	struct frame frame = { .object = place->map.object,
+			       .address = place->address,
+			       .mode = (uint8_t)place->mode,
+			       .of_return = is_return };
+	if (frame.object && !frames->without_symbols) {
 		frame.symbol = object_find_symbol(frame.object, frame.address);
+		if (is_return)
+			step_back_into_call(&frame);
+	}
 	if (frame.symbol)
 		frame.name = symbol_name(frame.object, frame.symbol);
 	if (frames->filter)
@@ -102,19 +131,23 @@ static const struct frame *make_frame(struct frames *frames, const struct place 
 	return shared;
 }
 
-static inline const struct frame *frame_at(struct frames *frames, const struct place *place)
+static inline const struct frame *frame_at(struct frames *frames, const struct place *place, bool is_return)
 {
-	const struct frame *frame = find_frame(frames, place);
-	return LIKELY(frame) ? frame : make_frame(frames, place);
+	const struct frame *frame = find_frame(frames, place, is_return);
+	return LIKELY(frame) ? frame : make_frame(frames, place, is_return);
 }
 
 struct cached_frame resolve_uncached(const struct visit *visit, enum cpu_mode mode, uint64_t ip, uint64_t view)
 {
 	struct place place = locate(visit, mode, ip);
-	if (place.map.object && place.map.object->kind == OBJECT_JIT && !visit->resolver->frames->without_symbols &&
-	    object_follow_jitdump(&place.map.object, &place.address, visit->sample.time))
-		view = 0;
-	return (struct cached_frame){ view, ip, frame_at(visit->resolver->frames, &place) };
+	bool is_return = view & VIEW_OF_RETURNS;
+	if (place.map.object && place.map.object->kind == OBJECT_JIT && !visit->resolver->frames->without_symbols) {
+		uint64_t code = place.address - is_return;
+		if (object_follow_jitdump(&place.map.object, &code, visit->sample.time))
+			view = 0;
+		place.address = code + is_return;
+	}
+	return (struct cached_frame){ view, ip, frame_at(visit->resolver->frames, &place, is_return) };
 }
 
 bool resolve_together(struct resolver *resolver, const struct code_address *addresses, size_t count,
@@ -132,7 +165,7 @@ bool resolve_together(struct resolver *resolver, const struct code_address *addr
 	for (size_t i = 0; index && i < count; i++)
 		__builtin_prefetch(atomic_load_explicit(&index->slots[slots[i] & index->mask], memory_order_relaxed));
 	for (size_t i = 0; i < count; i++)
-		if (!(frames[i] = frame_at(resolver->frames, &places[i])))
+		if (!(frames[i] = frame_at(resolver->frames, &places[i], addresses[i].is_return)))
 			return false;
 	return true;
 }
@@ -143,7 +176,7 @@ void resolve_ahead(struct resolver *resolver, const struct code_address *address
 	const struct frame *frames[MAX_RESOLVED_TOGETHER];
 	size_t missing_count = 0;
 	for (size_t i = 0; i < count; i++) {
-		uint64_t view = view_of(addresses[i].space, addresses[i].mode);
+		uint64_t view = view_of_address(&addresses[i]);
 		const struct cached_frame *cached = cache_place(resolver, view, addresses[i].ip);
 		__builtin_prefetch(cached->frame);
 		missing[missing_count] = addresses[i];
@@ -152,7 +185,7 @@ void resolve_ahead(struct resolver *resolver, const struct code_address *address
 	if (!missing_count || !resolve_together(resolver, missing, missing_count, frames))
 		return;
 	for (size_t i = 0; i < missing_count; i++) {
-		uint64_t view = view_of(missing[i].space, missing[i].mode);
+		uint64_t view = view_of_address(&missing[i]);
 		/* Generated code may be another function at each time. */
 		if (!frames[i]->object || frames[i]->object->kind != OBJECT_JIT)
 			*cache_place(resolver, view, missing[i].ip) =
@@ -163,6 +196,11 @@ void resolve_ahead(struct resolver *resolver, const struct code_address *address
 const struct frame *visit_frame(const struct visit *visit, enum cpu_mode mode, uint64_t ip)
 {
 	return resolve_frame(visit, mode, ip);
+}
+
+const struct frame *visit_return_frame(const struct visit *visit, enum cpu_mode mode, uint64_t ip)
+{
+	return resolve_in_view(visit, mode, ip, view_of(visit_space(visit, mode), mode) | VIEW_OF_RETURNS);
 }
 
 const struct object *visit_object(const struct visit *visit)

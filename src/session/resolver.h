@@ -34,7 +34,6 @@ struct resolver {
 	struct frames *frames;
 	const struct recording *recording;
 	uint32_t max_stack;
-	bool exact_call_sites;
 
 	struct unwinding unwinding;
 	VEC(struct stack_entry) stack; /* what visit_stack() last gave */
@@ -56,6 +55,7 @@ struct code_address {
 	const struct space *space;
 	uint64_t ip;
 	enum cpu_mode mode;
+	bool is_return;
 };
 
 enum { MAX_RESOLVED_TOGETHER = 64 };
@@ -72,12 +72,17 @@ MUST_CHECK bool add_inline_frames(struct resolver *resolver);
 /* Puts the frames of addresses that are about to be asked for into the cache, as far as memory allows. */
 void resolve_ahead(struct resolver *resolver, const struct code_address *addresses, size_t count);
 
-/* A return address may be cached with the frame of the call before it, in a view of its own. */
-enum { VIEW_OF_CALLS = 1 << 3, VIEW_LOWERED = 1 << 4 };
+/* Return addresses have frames of their own. */
+enum { VIEW_OF_RETURNS = 1 << 3 };
 
 static inline uint64_t view_of(const struct space *space, enum cpu_mode mode)
 {
-	return (space ? space->serial + 1 : 1) << 5 | mode;
+	return (space ? space->serial + 1 : 1) << 4 | mode;
+}
+
+static inline uint64_t view_of_address(const struct code_address *address)
+{
+	return view_of(address->space, address->mode) | (address->is_return ? VIEW_OF_RETURNS : 0);
 }
 
 static inline struct cached_frame *cache_place(struct resolver *resolver, uint64_t view, uint64_t ip)
@@ -85,12 +90,17 @@ static inline struct cached_frame *cache_place(struct resolver *resolver, uint64
 	return &resolver->cache[hash_u64(ip + (view << 24)) >> (64 - FRAME_CACHE_BITS)];
 }
 
-/* visit_frame(), with the common case in line. */
-static inline const struct frame *resolve_frame(const struct visit *visit, enum cpu_mode mode, uint64_t ip)
+static inline const struct frame *resolve_in_view(const struct visit *visit, enum cpu_mode mode, uint64_t ip,
+						  uint64_t view)
 {
-	uint64_t view = view_of(visit_space(visit, mode), mode);
 	struct cached_frame *cached = cache_place(visit->resolver, view, ip);
 	if (UNLIKELY(cached->view != view || cached->ip != ip || !cached->frame))
 		*cached = resolve_uncached(visit, mode, ip, view);
 	return cached->frame;
+}
+
+/* visit_frame(), with the common case in line. */
+static inline const struct frame *resolve_frame(const struct visit *visit, enum cpu_mode mode, uint64_t ip)
+{
+	return resolve_in_view(visit, mode, ip, view_of(visit_space(visit, mode), mode));
 }

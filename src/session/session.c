@@ -94,7 +94,6 @@ static void set_up_worker(struct session *session, const struct consumer *consum
 	worker->resolver.unwinding.rulebook = &session->rulebook;
 	worker->resolver.recording = session->recording;
 	worker->resolver.max_stack = session->options.max_stack;
-	worker->resolver.exact_call_sites = session->options.exact_call_sites;
 }
 
 static enum sift_status note_missing_symbols(struct session *session, struct sift_error *err)

@@ -23,8 +23,6 @@ struct session_options {
 	bool file_order;	  /* do not sort by time */
 	bool keep_exited;	  /* a thread keeps its name and maps after its EXIT record, as in `report` */
 	bool keep_deferred_apart; /* do not join deferred call chains to their samples */
-	/* Lower recorded return addresses into their calls, like unwound ones. perf shows the code after the call. */
-	bool exact_call_sites;
 
 	/* Called now and then on the caller's thread; `total` is 0 for a pipe. Giving false cancels the run. */
 	bool (*progress)(void *context, uint64_t bytes_done, uint64_t total);

@@ -6,7 +6,7 @@ struct source_line frame_source_line(const struct frame *frame)
 {
 	if (!frame->object)
 		return (struct source_line){ 0 };
-	return object_source_line(frame->object, frame->address, frame->inline_depth);
+	return object_source_line(frame->object, frame_code_address(frame), frame->inline_depth);
 }
 
 static void print_object_address(struct out *out, const struct frame *frame)

@@ -22,23 +22,6 @@ struct chain_reading {
 
 #define NO_USER_FRAME SIZE_MAX
 
-/* Returns to these were made up, by the kernel for a signal handler or by makecontext(). */
-static bool is_trampoline(const char *name)
-{
-	return strstr(name, "sigreturn") || strstr(name, "sigtramp") || starts_with(name, "__restore") ||
-	       same_text(name, "__start_context");
-}
-
-/*
- * A call that never returns may end its function, so its return address may start the next. But a kernel chain does
- * not say which of its addresses were interrupted, and there one at the start of a function most likely was.
- */
-static bool may_follow_call(const struct frame *frame)
-{
-	return !frame->symbol || frame->address > frame->symbol->start ||
-	       (frame->mode == MODE_USER && !is_trampoline(frame->name));
-}
-
 /* Addresses of a chain that were not in the cache. They are resolved together, so that their cache misses overlap. */
 struct misses {
 	size_t count;
@@ -49,10 +32,12 @@ struct misses {
 static bool resolve_misses(const struct visit *visit, struct misses *misses)
 {
 	resolve_ahead(visit->resolver, misses->addresses, misses->count);
-	for (size_t i = 0; i < misses->count; i++)
+	for (size_t i = 0; i < misses->count; i++) {
+		const struct code_address *address = &misses->addresses[i];
 		if (!(misses->entries[i]->frame =
-			      resolve_frame(visit, misses->addresses[i].mode, misses->addresses[i].ip)))
+			      resolve_in_view(visit, address->mode, address->ip, view_of_address(address))))
 			return false;
+	}
 	misses->count = 0;
 	return true;
 }
@@ -64,37 +49,14 @@ static inline bool resolve_soon(const struct visit *visit, struct misses *misses
 	*entry = (struct stack_entry){ cached->frame, ip };
 	if (LIKELY(cached->view == view && cached->ip == ip && cached->frame))
 		return true;
-	misses->addresses[misses->count] = (struct code_address){ visit_space(visit, mode), ip, mode };
+	misses->addresses[misses->count] =
+		(struct code_address){ visit_space(visit, mode), ip, mode, view & VIEW_OF_RETURNS };
 	misses->entries[misses->count++] = entry;
 	return misses->count < MAX_RESOLVED_TOGETHER || resolve_misses(visit, misses);
 }
 
-static struct cached_frame find_call_site(const struct visit *visit, enum cpu_mode mode, uint64_t ip, uint64_t view)
-{
-	struct cached_frame site = resolve_uncached(visit, mode, ip, view);
-	if (!site.frame || !may_follow_call(site.frame))
-		return site;
-	/* Without a symbol there is no line to get right. */
-	struct cached_frame call = resolve_uncached(visit, mode, ip - 1, site.view);
-	if (call.frame && !call.frame->symbol)
-		return (struct cached_frame){ call.view, ip, site.frame };
-	return (struct cached_frame){ call.view | VIEW_LOWERED, ip, call.frame };
-}
-
-static inline bool resolve_call_site(const struct visit *visit, enum cpu_mode mode, uint64_t ip, uint64_t view,
-				     struct stack_entry *entry)
-{
-	view |= VIEW_OF_CALLS;
-	struct cached_frame *cached = cache_place(visit->resolver, view, ip);
-	if (UNLIKELY((cached->view & ~(uint64_t)VIEW_LOWERED) != view || cached->ip != ip || !cached->frame))
-		*cached = find_call_site(visit, mode, ip, view);
-	*entry = (struct stack_entry){ cached->frame, ip - !!(cached->view & VIEW_LOWERED) };
-	return entry->frame;
-}
-
 /* Reads at most `limit` addresses. False when memory runs out. */
-static inline __attribute__((always_inline)) bool read_chain(const struct visit *visit, size_t limit, bool with_user,
-							     bool exact_call_sites, struct chain_reading *reading)
+static bool read_chain(const struct visit *visit, size_t limit, bool with_user, struct chain_reading *reading)
 {
 	struct resolver *resolver = visit->resolver;
 	struct words chain = visit->sample.chain;
@@ -103,18 +65,16 @@ static inline __attribute__((always_inline)) bool read_chain(const struct visit 
 	struct misses misses;
 	misses.count = 0;
 	struct stack_entry *entries = resolver->stack.items;
-	size_t count = 0, leaf = 0;
+	size_t count = 0;
 	enum cpu_mode mode = MODE_USER;
 	uint64_t view = view_of(visit->user_space, mode);
 	*reading = (struct chain_reading){ .user_leaf = NO_USER_FRAME };
 	for (uint32_t i = 0; i < chain.count && count < limit; i++) {
 		uint64_t ip = words_at(chain, i);
 		if (LIKELY(ip < CONTEXT_FIRST)) {
-			if (!(exact_call_sites && count > leaf
-				      ? resolve_call_site(visit, mode, ip, view, &entries[count])
-				      : resolve_soon(visit, &misses, mode, ip, view, &entries[count])))
+			if (!resolve_soon(visit, &misses, mode, ip, view, &entries[count++]))
 				return false;
-			count++;
+			view |= VIEW_OF_RETURNS;
 			continue;
 		}
 		if (!mode_of_marker(ip, &mode)) {
@@ -123,7 +83,6 @@ static inline __attribute__((always_inline)) bool read_chain(const struct visit 
 			break;
 		}
 		view = view_of(visit_space(visit, mode), mode);
-		leaf = count;
 		if (mode == MODE_USER && reading->user_leaf == NO_USER_FRAME) {
 			reading->user_leaf = count;
 			if (!with_user)
@@ -170,11 +129,7 @@ static bool build_stack(const struct visit *visit)
 	struct chain_reading reading;
 	/* A repair may drop one frame. */
 	size_t limit = (size_t)resolver->max_stack + 1;
-	/* As a constant, the choice gets a loop of its own. */
-	if (!(resolver->exact_call_sites ? read_chain(visit, limit, !has_open_calls, true, &reading)
-					 : read_chain(visit, limit, !has_open_calls, false, &reading)))
-		return false;
-	if (!count_if_cut(resolver, attr))
+	if (!read_chain(visit, limit, !has_open_calls, &reading) || !count_if_cut(resolver, attr))
 		return false;
 	bool has_user_frames = reading.user_leaf < resolver->stack.count;
 	has_open_calls &= reading.user_leaf != NO_USER_FRAME;

@@ -36,12 +36,21 @@ struct frame {
 
 	/* In a stack, an address with inlined calls has a frame for each, and then one for the function itself. */
 	uint8_t inline_depth; /* how many of those come before this one */
-	bool inlined;
+	bool inlined : 1;
+
+	bool of_return : 1;  /* the address is a return address of a recorded chain */
+	bool after_call : 1; /* and so the symbol, the line and the inlined calls are those of the byte before it */
 
 	/* The resolver's own, filled in on first use. */
 	_Atomic(const struct inline_frames *) inlines;
 	_Atomic(const struct unwind_rule *) rule;
 };
+
+/* Of the instruction that the frame stands for: in a caller, within the call. */
+static inline uint64_t frame_code_address(const struct frame *frame)
+{
+	return frame->address - frame->after_call;
+}
 
 /* Innermost first; the last is the function itself, at the line of its outermost inlined call. None if nothing is
  * inlined. */
@@ -103,6 +112,8 @@ MUST_CHECK enum sift_status visit_stack_without_inlines(const struct visit *visi
 const struct inline_frames *visit_inline_frames(const struct visit *visit, const struct frame *frame);
 /* The frame of a code address in the given mode. NULL when memory runs out. */
 const struct frame *visit_frame(const struct visit *visit, enum cpu_mode mode, uint64_t ip);
+/* The same for a return address of a recorded chain. */
+const struct frame *visit_return_frame(const struct visit *visit, enum cpu_mode mode, uint64_t ip);
 /* The same for an address whose mode was not recorded, such as the end of a branch: the sample's, else the other. */
 const struct frame *visit_frame_any_mode(const struct visit *visit, uint64_t ip);
 /*

@@ -1,4 +1,6 @@
 /* Inlined calls and source lines, from every form of DWARF, in each command and in the library. */
+#include <inttypes.h>
+
 #include "symbols/lookup.h"
 
 /* The stacks at the three spots of programs/inlines.c, as `script -F ip,sym,srcline` gives them. */
@@ -241,6 +243,36 @@ TEST(damaged_debug_information_costs_no_names)
 	assert_contains(lines_in(path).err, "its debug information is damaged");
 }
 
+TEST(a_recorded_caller_is_named_after_its_call_and_not_what_follows)
+{
+	const char *program = compile("gcc", "demo.c",
+				      "void leaf(void) {} void quit(void); volatile int flag;\n"
+				      "static inline __attribute__((always_inline)) void calls(void)\n"
+				      "{ quit(); }\n"
+				      "static inline __attribute__((always_inline)) void follows(void)\n"
+				      "{ __asm__ volatile(\"returned: nop\"); flag = 1; }\n"
+				      "void caller(void) { calls();\n"
+				      "follows(); }\n"
+				      "void ends_in_call(void) { quit(); __builtin_unreachable(); }\n"
+				      "void next(void) { flag = 2; }\n",
+				      "-Os", "-g", "-fno-toplevel-reorder", "-falign-functions=1", "-shared", "-fPIC",
+				      "-nostdlib", "-Wl,--build-id");
+	uint64_t leaf = LOAD_BIAS + elf_symbol_address(program, "leaf"),
+		 next = LOAD_BIAS + elf_symbol_address(program, "next");
+	struct builder *builder = builder_new(LITTLE);
+	build_event(builder, "cycles", .sample_type = USUAL_FIELDS | SAMPLE_CALLCHAIN);
+	build_program(builder, PID, program, LOAD_BIAS);
+	build_sample(builder, 0, .pid = PID, .ip = leaf, .period = 1,
+		     .chain = WORDS(CONTEXT_USER, leaf, LOAD_BIAS + elf_symbol_address(program, "returned"), next));
+	build_sample(builder, 0, .pid = PID, .ip = next, .period = 1, .chain = WORDS(CONTEXT_USER, next));
+	const char *path = builder_save(builder, AS_FILE);
+	check(lines_in(path),
+	      "leaf\ndemo.c:1\ncalls\ndemo.c:3 (inlined)\ncaller\ndemo.c:6\nends_in_call\ndemo.c:8\nnext\ndemo.c:9\n");
+	assert_contains(perfsift_output("script", "-F", "ip,sym", "-i", path),
+			textf("%" PRIx64 " ends_in_call\n", next));
+	assert_lacks(perfsift_output("report", "-i", path), "follows");
+}
+
 int main(void)
 {
 	unsetenv("DEBUGINFOD_URLS");
@@ -257,6 +289,7 @@ int main(void)
 		cmocka_unit_test(the_library_shows_a_caller_at_its_call),
 		cmocka_unit_test(nesting_has_limits),
 		cmocka_unit_test(damaged_debug_information_costs_no_names),
+		cmocka_unit_test(a_recorded_caller_is_named_after_its_call_and_not_what_follows),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }

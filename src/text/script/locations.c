@@ -241,7 +241,7 @@ void print_deferred_stack(struct printer *printer, const struct visit *visit, st
 	out_char(out, '\n');
 	for (uint32_t i = 0; i < MIN(chain.count, printer->script->max_stack); i++) {
 		struct stack_entry entry = { .ip = words_at(chain, i) };
-		entry.frame = visit_frame(visit, MODE_USER, entry.ip);
+		entry.frame = (i ? visit_return_frame : visit_frame)(visit, MODE_USER, entry.ip);
 		if (!entry.frame) {
 			printer_out_of_memory(printer);
 			return;
