@@ -13,9 +13,13 @@ uint32_t recorded_cache_line_size(const struct recording *recording)
 	return recording->arch == ARCH_S390 ? 256 : recording->arch == ARCH_POWERPC ? 128 : 64;
 }
 
-static bool is_private_memory(const struct map *map)
+/* Without data maps, equal user addresses of two processes are most likely those of their own heaps. */
+static bool is_private_memory(const struct place *place)
 {
-	return map->object && (map->object->kind == OBJECT_ANONYMOUS || map->object->kind == OBJECT_JIT) &&
+	const struct map *map = &place->map;
+	if (!map->object)
+		return (int64_t)place->address >= 0;
+	return (map->object->kind == OBJECT_ANONYMOUS || map->object->kind == OBJECT_JIT) &&
 	       !(map->flags & MAP_FLAG_SHARED);
 }
 
@@ -25,7 +29,7 @@ static struct cache_line *find_line(struct cache_lines *lines, const struct visi
 	const uint64_t key[] = {
 		place->address & line_mask,
 		(uintptr_t)place->map.object,
-		is_private_memory(&place->map) ? (uint64_t)visit->task->pid : 0,
+		is_private_memory(place) ? (uint64_t)visit->task->pid : 0,
 	};
 	uint32_t id = intern(&lines->line_keys, key, sizeof key);
 	if (id < lines->lines.count)

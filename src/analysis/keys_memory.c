@@ -1,9 +1,7 @@
 /* The sort keys for what a sample says of one operation: its cost, its kind and the data that it touched. */
+#include "analysis/cache_lines.h"
 #include "analysis/data_source.h"
 #include "analysis/sort_key.h"
-#include "file/features.h"
-
-enum { USUAL_CACHE_LINE_SIZE = 64 };
 
 static uint64_t number_of_weight(const struct key_input *input)
 {
@@ -91,8 +89,7 @@ static void describe_simd(struct out *text, const struct key_input *input)
 
 static uint64_t number_of_cache_line(const struct key_input *input)
 {
-	struct cursor in = feature_cursor(input->settings->recording, FEATURE_CLN_SIZE);
-	uint64_t size = cursor_u32(&in), into = input->ip % (size ? size : USUAL_CACHE_LINE_SIZE);
+	uint64_t into = input->ip & (recorded_cache_line_size(input->settings->recording) - 1);
 	const struct frame *data = input->frame;
 	if (!data->symbol)
 		return (data->object && data->object->kind == OBJECT_FILE ? data->address : input->ip) - into;

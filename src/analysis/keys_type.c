@@ -1,10 +1,9 @@
 /* The sort keys that name the data type behind a sampled instruction. */
 #include <errno.h>
 
+#include "analysis/cache_lines.h"
 #include "analysis/sort_key.h"
 #include "types/data_type.h"
-
-enum { CACHE_LINE_SIZE = 64 };
 
 /* Starts the label with the type's name. NULL when memory runs out. */
 static const struct data_access *describe_access(struct out *text, const struct key_input *input)
@@ -40,7 +39,7 @@ static void describe_type_cache_line(struct out *text, const struct key_input *i
 {
 	const struct data_access *access = describe_access(text, input);
 	out_text(text, ": cache-line ");
-	out_unsigned(text, access ? access->offset / CACHE_LINE_SIZE : 0, 0);
+	out_unsigned(text, access ? access->offset / recorded_cache_line_size(input->settings->recording) : 0, 0);
 }
 
 const struct sort_key type_keys[] = {

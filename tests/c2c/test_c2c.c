@@ -178,6 +178,19 @@ TEST(wrong_usage_is_named)
 	}
 }
 
+TEST(without_data_maps_only_kernel_addresses_are_one_line_for_all_processes)
+{
+	struct builder *b = memory_builder();
+	build_process(b, 200);
+	for (int32_t pid = 100; pid <= 200; pid += 100) {
+		build_sample(b, 0, .pid = pid, .ip = TEXT, .addr = 0xffff888000001000, .data_src = LOCAL_HITM);
+		build_sample(b, 0, .pid = pid, .ip = TEXT, .addr = 0x7f0000000000, .data_src = LOCAL_HITM);
+	}
+	assert_text(ranked_lines(c2c(builder_save(b, AS_FILE), "--stdio")),
+		    "0 0xffff888000001000 N/A 0 50.00% 2\n1 0x7f0000000000 N/A 0 25.00% 1\n2 0x7f0000000000 N/A 0 "
+		    "25.00% 1\n");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -188,6 +201,7 @@ int main(void)
 		cmocka_unit_test(the_line_size_is_the_recorded_machines),
 		cmocka_unit_test(lines_below_a_thousandth_are_shown_on_request),
 		cmocka_unit_test(wrong_usage_is_named),
+		cmocka_unit_test(without_data_maps_only_kernel_addresses_are_one_line_for_all_processes),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -152,6 +152,20 @@ TEST(damaged_code_and_dwarf_are_survived)
 	image_close(image);
 }
 
+TEST(a_cache_line_has_the_size_of_the_recorded_machine)
+{
+	const char *program =
+		compile("powerpc64le-linux-gnu-gcc", "far.c",
+			"struct far { char gap[192]; long last; };\nlong get(struct far *f) { return f->last; }\n",
+			"-O2", "-g", "-fPIC", "-shared", "-nostdlib");
+	struct builder *builder = builder_new(LITTLE);
+	builder->arch = "ppc64le";
+	build_event(builder, "cycles", .flags = PRECISE, .sample_type = USUAL_FIELDS);
+	build_program(builder, 7, program, 0x10000);
+	build_sample(builder, 0, .pid = 7, .ip = 0x10000 + elf_symbol_address(program, "get"));
+	assert_text(rows(builder_save(builder, AS_FILE), "-s", "typecln"), "100.00% struct far: cache-line 1\n");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -165,6 +179,7 @@ int main(void)
 		cmocka_unit_test(the_binary_may_be_under_symfs),
 		cmocka_unit_test(a_binary_without_dwarf_is_named),
 		cmocka_unit_test(damaged_code_and_dwarf_are_survived),
+		cmocka_unit_test(a_cache_line_has_the_size_of_the_recorded_machine),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }
