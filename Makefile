@@ -11,10 +11,14 @@ CASES ?=
 ROUNDS ?= 1
 # For `make test-consumers`: where the programs that read exports are installed.
 CONSUMERS ?= $(HOME)/.cache/perfsift-consumers
+# For `make test-guest`: a program that runs a shell command as root in a throwaway virtual machine which shares this
+# folder, and where the kernel's modules are in there.
+GUEST ?= $(error give GUEST='PROGRAM ARGUMENT...'; see docs/contributing.md)
+GUEST_MODULES ?= /lib/modules/$$(uname -r)
 
 configure = cmake -S . -B $(BUILD) -G Ninja --log-level=WARNING $(CMAKE_FLAGS) -DBUILD_TESTING=$(1)
 
-.PHONY: all demo test test-consumers lint bench-tools bench bench-record bench-scale install package clean
+.PHONY: all demo test test-consumers test-guest lint bench-tools bench bench-record bench-scale install package clean
 
 all:
 	@tools/install-packages build
@@ -40,6 +44,11 @@ test-consumers:
 	$(BUILD)/tests/test_consumers
 	mypy --strict --cache-dir=$(BUILD)/mypy-fleet examples/fleet
 	tests/export/check-fleet $(BUILD)/perfsift
+
+test-guest: all
+	@$(call configure,ON)
+	@cmake --build $(BUILD) --target guest_work
+	$(GUEST) 'tests/guest/system-wide $(BUILD) $(GUEST_MODULES)'
 
 lint:
 	@tools/install-packages build test lint

@@ -34,3 +34,6 @@ target_link_libraries(test_findings PRIVATE fuzz_targets)
 # Needs clang; see tools/fuzz.
 add_executable(fuzzer EXCLUDE_FROM_ALL fuzz/libfuzzer.c)
 target_link_libraries(fuzzer PRIVATE fuzz_targets -fsanitize=fuzzer)
+
+# For guest/system-wide.
+add_executable(guest_work EXCLUDE_FROM_ALL guest/work.c)
