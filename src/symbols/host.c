@@ -105,11 +105,26 @@ bool was_replaced_while_recording(const struct object *object, const struct stat
 	       !is_after_recording(file->st_ctim, store->recording);
 }
 
-enum refusal check_unidentified_file(const struct object *object, const char *path)
+/* Whether the recorded map ends on the page where one of the file's segments does, for some size of page. */
+static bool fits_recorded_map(const struct object *object, const struct image *binary)
+{
+	enum { SMALLEST_PAGE = 4096, LARGEST_PAGE = 65536 };
+	const __auto_type map = &object->contents->first_map;
+	for (const struct image_segment *part = binary->segments; part < binary->segments + binary->segment_count;
+	     part++)
+		for (uint64_t page = SMALLEST_PAGE; part->type == PT_LOAD && page <= LARGEST_PAGE; page *= 4)
+			if (round_up(part->offset + part->file_size, page) ==
+				    round_up(map->file_offset + map->length, SMALLEST_PAGE) &&
+			    part->offset / page * page == map->file_offset)
+				return true;
+	return false;
+}
+
+enum refusal check_unidentified_file(const struct object *object, const struct image *binary)
 {
 	const struct object_store *store = object->contents->store;
 	struct stat file;
-	AUTO_CLOSE int fd = open_regular_file(path, &file);
+	AUTO_CLOSE int fd = open_regular_file(binary->path, &file);
 	if (fd < 0)
 		return NOT_REFUSED;
 	bool newer = is_after_recording(file.st_mtim, store->recording);
@@ -120,7 +135,11 @@ enum refusal check_unidentified_file(const struct object *object, const char *pa
 	}
 	bool in_place = is_on_recorded_device(object, &file);
 	bool is_mapped = in_place && !is_other_inode(fd, &file, &object->contents->identity);
-	if (!is_mapped && !is_recording_host(store))
+	if (is_mapped || is_recording_host(store))
+		return newer || (in_place && !is_mapped) ? REFUSED_CHANGED : NOT_REFUSED;
+	/* Hosts share files through images and network mounts, and each container has a name of its own. */
+	if (newer || !fits_recorded_map(object, binary))
 		return REFUSED_OTHER_HOST;
-	return newer || (in_place && !is_mapped) ? REFUSED_CHANGED : NOT_REFUSED;
+	object->contents->doubt = "fits the map that another host recorded";
+	return NOT_REFUSED;
 }

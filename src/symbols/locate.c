@@ -159,7 +159,7 @@ static enum refusal check_binary(const struct search *search, const struct image
 {
 	const struct object *object = search->object;
 	if (!search->found->build_id.size)
-		return check_unidentified_file(object, binary->path);
+		return check_unidentified_file(object, binary);
 	if (!build_id_equal(&search->found->build_id, &binary->build_id))
 		return REFUSED_BUILD_ID;
 	/* The header has the id of the file that had the path when the recording ended. */

@@ -48,8 +48,8 @@ static const char *remedy(struct object *object)
 	if (images->refusal == REFUSED_BUILD_ID)
 		return "the file there is another build; give the recorded one with --symfs or --buildid-dir";
 	if (images->refusal == REFUSED_OTHER_HOST)
-		return "it was recorded on another host, and no build id shows that the file here is the same; if it "
-		       "is, give --symfs /";
+		return "it was recorded on another host, and the file here is newer or has another size; if it is the "
+		       "same, give --symfs /";
 	if (images->refusal == REFUSED_CHANGED)
 		return "the file has changed since the recording; give the recorded one with --symfs";
 	return "no readable ELF file there; give it with --symfs or --buildid-dir";

@@ -150,7 +150,7 @@ bool is_recording_host(const struct object_store *store);
 /* Whether the process that first mapped the object still runs. */
 bool is_process_alive(const struct object *object);
 /* For a file without a recorded build id: why it is not the one that ran. If it may be, this may set `doubt`. */
-enum refusal check_unidentified_file(const struct object *object, const char *path);
+enum refusal check_unidentified_file(const struct object *object, const struct image *binary);
 /* Whether another file took the place of the mapped one before the recording ended. */
 bool was_replaced_while_recording(const struct object *object, const struct stat *file);
 

@@ -334,7 +334,7 @@ TEST(a_server_that_stalls_is_waited_for_once)
 	assert_contains(said, "timed out; it was not asked again");
 }
 
-TEST(another_host_s_binary_without_a_build_id_is_not_taken_from_this_one)
+TEST(another_host_s_binary_without_a_build_id_is_taken_from_this_one_only_if_it_fits)
 {
 	program = assemble(SOURCE, "-shared");
 	struct builder *builder = builder_new(LITTLE);
@@ -345,6 +345,15 @@ TEST(another_host_s_binary_without_a_build_id_is_not_taken_from_this_one)
 	assert_text(run.out, NO_NAMES);
 	assert_contains(run.err, "recorded on another host");
 	assert_text(names_in(recording, "--symfs", "/").out, ALL_NAMES);
+
+	program = assemble(SOURCE, "-shared", "-Wl,--build-id=none");
+	builder = builder_new(LITTLE);
+	build_event(builder, "cycles");
+	build_program(builder, PID, program, LOAD_BIAS);
+	build_sample(builder, 0, .pid = PID, .ip = LOAD_BIAS + elf_symbol_address(program, "exported"));
+	run = names_in(builder_save(builder, AS_FILE));
+	assert_contains(run.out, "exported");
+	assert_contains(run.err, "fits the map that another host recorded");
 }
 
 TEST(the_header_s_build_id_does_not_vouch_for_a_file_that_was_replaced)
@@ -374,7 +383,7 @@ int main(void)
 		cmocka_unit_test(a_binary_that_shrinks_while_it_is_read_is_reported),
 		cmocka_unit_test(debuginfod_supplies_debug_files_and_binaries),
 		cmocka_unit_test(a_server_that_stalls_is_waited_for_once),
-		cmocka_unit_test(another_host_s_binary_without_a_build_id_is_not_taken_from_this_one),
+		cmocka_unit_test(another_host_s_binary_without_a_build_id_is_taken_from_this_one_only_if_it_fits),
 		cmocka_unit_test(the_header_s_build_id_does_not_vouch_for_a_file_that_was_replaced),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
