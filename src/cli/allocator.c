@@ -15,7 +15,7 @@ enum { HUGE_HEAP_SIZE = 128 << 20, THREADS_PER_HEAP = 4, USUAL_MMAP_MAX = 65536,
 static atomic_bool has_failed;
 static const char *failed_library;
 
-#ifndef SANITIZED /* the sanitizers replace the allocator themselves */
+#if !SANITIZED /* the sanitizers replace the allocator themselves */
 void *__libc_malloc(size_t size);
 void *__libc_calloc(size_t count, size_t size);
 void *__libc_realloc(void *block, size_t size);

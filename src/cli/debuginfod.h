@@ -11,5 +11,5 @@ struct debuginfod;
 MUST_CHECK enum sift_status debuginfod_new(const char *urls, struct notes *notes, struct debuginfod **made,
 					   struct sift_error *err);
 /* For symbol_options. It tells standard error what it is waiting for. */
-void debuginfod_download(void *debuginfod, const struct build_id *id, const char *kind, const char *binary);
+void debuginfod_download(void *context, const struct build_id *id, const char *kind, const char *binary);
 void debuginfod_free(struct debuginfod *debuginfod);

@@ -115,7 +115,7 @@ static bool count_if_cut(struct resolver *resolver, const struct attr *attr)
 	struct early_ends *ends = &resolver->unwinding.early_ends;
 	size_t count = resolver->stack.count;
 	ends->limit_was_raised |= !attr->sample_max_stack && count > USUAL_CHAIN_LIMIT;
-	if (LIKELY(count != (attr->sample_max_stack ?: USUAL_CHAIN_LIMIT)) || count > resolver->max_stack)
+	if (LIKELY(count != (size_t)(attr->sample_max_stack ?: USUAL_CHAIN_LIMIT)) || count > resolver->max_stack)
 		return true;
 	return early_ends_count(ends, attr->sample_max_stack ? UNWIND_CUT_BY_KERNEL : UNWIND_CUT_AT_USUAL_LIMIT,
 				vec_last(&resolver->stack).frame->object);

@@ -175,8 +175,10 @@ bool guard_dwarf(bool (*work)(void *context), void *context)
 	way_out = &here;
 	dwarf_errno();
 	errno = 0;
-	if (setjmp(here))
+	if (setjmp(here)) {
+		way_out = NULL;
 		return false;
+	}
 	bool worked = work(context);
 	way_out = NULL;
 	/* Other allocations just make a call fail, as if there were nothing to find. */

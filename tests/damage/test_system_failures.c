@@ -25,7 +25,7 @@ static struct subject make_subject(void)
 
 static void need_plain_build(void)
 {
-#ifdef SANITIZED
+#if SANITIZED
 	skip_because("a sanitizer needs more memory and files than these limits leave");
 #endif
 }

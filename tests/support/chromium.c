@@ -6,12 +6,6 @@
 
 #include "export/json.h"
 
-#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
-enum { SANITIZED = true };
-#else
-enum { SANITIZED = false };
-#endif
-
 static struct {
 	struct child child;
 	FILE *commands, *replies;
