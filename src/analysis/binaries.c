@@ -1,5 +1,7 @@
 #include "analysis/binaries.h"
 
+#include "symbols/store.h"
+
 static int compare_binaries(const void *first, const void *second)
 {
 	const struct binary *a = first, *b = second;
@@ -45,7 +47,10 @@ enum sift_status list_sampled_binaries(struct session *session, binary_list *bin
 			continue;
 		TRY_ALLOC(vec_extend_to(&listed, (size_t)object->id + 1), err);
 		if (!listed.items[object->id])
-			TRY_ALLOC(vec_append(binaries, (struct binary){ object->path, recorded_build_id(object) }),
+			TRY_ALLOC(vec_append(binaries, (struct binary){ object->path, recorded_build_id(object),
+									object->kind == OBJECT_FILE
+										? object_key(object)
+										: recorded_build_id(object) }),
 				  err);
 		listed.items[object->id] = true;
 	}

@@ -6,6 +6,7 @@
 struct binary {
 	const char *path;
 	struct build_id build_id; /* its size is 0 if none was recorded */
+	struct build_id key;	  /* under which the build-id cache would keep it; size 0 if it would not */
 };
 
 typedef VEC(struct binary) binary_list;

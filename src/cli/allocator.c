@@ -121,3 +121,8 @@ enum sift_status allocator_check(struct sift_error *err)
 {
 	return has_failed ? no_memory(err) : SIFT_OK;
 }
+
+bool allocator_forget_failure(void)
+{
+	return atomic_exchange(&has_failed, false);
+}

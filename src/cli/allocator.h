@@ -7,3 +7,6 @@
 MUST_CHECK enum sift_status allocator_start(struct sift_error *err);
 /* Fails if any allocation has, as a result made since may lack parts. */
 MUST_CHECK enum sift_status allocator_check(struct sift_error *err);
+
+/* For a command whose result is whole all the same. Gives whether an allocation had failed. */
+bool allocator_forget_failure(void);

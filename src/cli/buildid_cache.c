@@ -53,11 +53,16 @@ static enum sift_status add_image(struct request *request, struct image *image, 
 	return cache_pin(&request->cache, &file.id, err);
 }
 
-/* A file that is gone keeps the name that it is given. */
+/* Of a file that is gone, the folder may still be there. */
 static const char *whole_path(struct request *request, const char *path)
 {
+	struct arena *arena = &request->cache.arena;
 	AUTO_FREE char *real = realpath(path, NULL);
-	return real ? arena_string(&request->cache.arena, real) ?: path : path;
+	if (real)
+		return arena_string(arena, real) ?: path;
+	const char *folder = arena_printf(arena, "%.*s.", (int)(base_name(path) - path), path);
+	real = folder ? realpath(folder, NULL) : NULL;
+	return (real ? arena_printf(arena, "%s/%s", real, base_name(path)) : NULL) ?: path;
 }
 
 static enum sift_status add_file(struct request *request, const char *path, struct sift_error *err)
@@ -135,9 +140,8 @@ static enum sift_status print_missing(struct request *request, struct sift_error
 	TRY(run_start_session(run, err));
 	TRY(list_sampled_binaries(run->session, &binaries, err));
 	vec_each(binary, &binaries)
-		if (binary->build_id.size &&
-		    !cache_holds(&request->cache, &(struct cached_file){ binary->build_id, .kind = "" }))
-			print_entry(&run->out, &binary->build_id, binary->path);
+		if (binary->key.size && !cache_holds(&request->cache, &(struct cached_file){ binary->key, .kind = "" }))
+			print_entry(&run->out, &binary->key, binary->path);
 	return SIFT_OK;
 }
 

@@ -51,6 +51,8 @@ static enum sift_status check_samples(const struct request *request, bool any, s
 {
 	if (!any && request->event && !request->event_found)
 		return fail(err, SIFT_INVALID, "there is no event '%s'; `perfsift evlist` lists them", request->event);
+	if (!any && request->file.target && access(request->file.target, F_OK) == 0)
+		return fail(err, SIFT_IO, "there are no samples to export, so %s is left as it is", request->file.path);
 	if (!any)
 		notes_add(&request->run->notes, NOTE_WARNING, "there are no samples to export");
 	return SIFT_OK;

@@ -3,6 +3,7 @@
 #include <sys/stat.h>
 
 #include "base/io.h"
+#include "cli/allocator.h"
 #include "cli/commands.h"
 #include "record/recorder.h"
 #include "symbols/build_id_cache.h"
@@ -174,6 +175,9 @@ enum sift_status command_record(struct run *run, int argc, char **argv, struct s
 	if (plan_traces(&plan) && !quiet)
 		announce_tracer(&plan, &messages);
 	TRY(record(&plan, &summary, err));
+	if (allocator_forget_failure())
+		notes_add(&run->notes, NOTE_WARNING,
+			  "memory ran short: the recording is whole, but some binaries may not be kept");
 	run->exit_status = summary.command_status;
 	if (!quiet) {
 		out_printf(&messages, "[ perfsift record: Captured and wrote %.3f MB ",

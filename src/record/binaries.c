@@ -29,11 +29,11 @@ static struct cached_file cached_as(const struct mapped_file *file, const char *
 	return (struct cached_file){ file->id, file->path, same_text(file->path, "[vdso]") ? "vdso" : kind };
 }
 
-/* Gives the image back if it will have to be copied. */
+/* Gives the image back if it will have to be copied, or has no build id and so must be watched. */
 static struct image *hold(struct binaries *binaries, struct image *image, struct cached_file copy)
 {
-	if (!image || !binaries->cache.directory ||
-	    (copy.id.size && image_as_cached_file(image, &copy) && cache_holds(&binaries->cache, &copy)))
+	if (image && image_as_cached_file(image, &copy) && copy.id.size &&
+	    (!binaries->cache.directory || cache_holds(&binaries->cache, &copy)))
 		image_close(TAKE(image));
 	return image;
 }
@@ -110,19 +110,27 @@ void binaries_take_sampled_process(struct binaries *binaries, int32_t pid)
 		mark_process(binaries, binaries->last_sampled = pid, SAMPLED);
 }
 
+/* One that was overwritten in place looks like the file that ran, so it gets an id that no file has. */
+static struct build_id listed_id(const struct mapped_file *file)
+{
+	bool overwritten =
+		!file->id.size && file->image && !image_as_cached_file(file->image, &(struct cached_file){ 0 });
+	return overwritten ? stand_in_id(0, 0, file->path, file->inode) : file->id;
+}
+
 /* The list has one id for a path, which a reader would also take for a file of that path that has none. */
 enum sift_status binaries_describe(const struct binaries *binaries, struct writer *writer, struct sift_error *err)
 {
 	AUTO(interner_free) struct interner settled = { 0 };
 	TRY_ALLOC(!binaries->failed, err);
 	vec_each(file, &binaries->files)
-		TRY_ALLOC(file->id.size || intern_string(&settled, file->path), err);
+		TRY_ALLOC(listed_id(file).size || intern_string(&settled, file->path), err);
 	vec_each(file, &binaries->files) {
 		size_t before = settled.entries.count;
 		TRY_ALLOC(intern_string(&settled, file->path), err);
 		if (settled.entries.count > before)
 			pack_build_id(writer_feature(writer, FEATURE_BUILD_ID),
-				      &(struct build_id_record){ -1, file->mode, file->id, file->path });
+				      &(struct build_id_record){ -1, file->mode, listed_id(file), file->path });
 	}
 	return SIFT_OK;
 }

@@ -22,7 +22,7 @@ void keeper_add(struct keeper *keeper, const struct cached_file *file)
 	struct sift_error err;
 	if (file->size > keeper->limit - keeper->added)
 		notes_count(keeper->notes, NOTE_WARNING,
-			    "%s was not kept in %s, as that would pass its limit of %.0f MB; see --max-cache",
+			    "%s was not kept in %s, as that would pass its limit of %.4g MB; see --max-cache",
 			    file->path, keeper->cache->directory, MEGABYTES(keeper->limit));
 	else if (cache_add(keeper->cache, file, &err) != SIFT_OK)
 		notes_count(keeper->notes, NOTE_WARNING, "%s; the recording is whole, but needs the file where it is",
@@ -63,7 +63,7 @@ void keeper_finish(struct keeper *keeper)
 		notes_add(keeper->notes, NOTE_WARNING, "%s", err.message);
 	if (removed)
 		notes_add(keeper->notes, NOTE_WARNING,
-			  "removed the %.1f MB of binaries in %s that were recorded longest ago, for its limit of %.0f "
+			  "removed the %.4g MB of binaries in %s that were recorded longest ago, for its limit of %.4g "
 			  "MB; see --max-cache",
 			  MEGABYTES(removed), keeper->cache->directory, MEGABYTES(keeper->limit));
 }

@@ -308,18 +308,21 @@ static void salvage(struct recorder *recorder, bool finished)
 		  output->destination.path, (double)writer_size(output->writer) / (1024 * 1024));
 }
 
-static enum sift_status keep_binaries(struct recorder *recorder, struct sift_error *err)
+/* The recording is whole and in its place, so nothing here may fail it. */
+static void keep_binaries(struct recorder *recorder)
 {
+	struct sift_error err;
 	struct output *output = &recorder->output;
 	struct running_kernel *kernel = &recorder->modules.first;
 	if (recorder->modules.changed && output->binaries.cache.directory) {
 		running_kernel_free(kernel);
 		*kernel = (struct running_kernel){ 0 };
-		TRY(running_kernel_read(kernel, recorder->plan->host->root, err));
+		if (running_kernel_read(kernel, recorder->plan->host->root, &err) != SIFT_OK)
+			notes_add(recorder->plan->notes, NOTE_WARNING, "the kernel's symbols were not kept: %s",
+				  err.message);
 	}
 	/* A pipe does not carry the times that a file without a build id would be found by. */
 	binaries_keep(&output->binaries, kernel, output->destination.piped ? 0 : output->first_time, output->last_time);
-	return SIFT_OK;
 }
 
 static enum sift_status run(struct recorder *recorder, struct sift_error *err)
@@ -344,7 +347,8 @@ static enum sift_status run(struct recorder *recorder, struct sift_error *err)
 		return status;
 	}
 	destination_commit(destination);
-	return keep_binaries(recorder, err);
+	keep_binaries(recorder);
+	return SIFT_OK;
 }
 
 /* A command that only said for how long to record has not failed if we end it. */

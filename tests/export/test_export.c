@@ -48,6 +48,9 @@ TEST(the_filters_are_those_of_report)
 	assert_int_equal(none.status, 0);
 	assert_text(none.out, "");
 	assert_contains(none.err, "no samples to export");
+	const char *earlier = write_text(temp_path("earlier.folded"), "kept 1\n");
+	assert_int_equal(run_perfsift("export", SHOP("-o", earlier, "--comms", "nobody")).status, 1);
+	assert_text(read_text(earlier), "kept 1\n");
 }
 
 TEST(inputs_are_merged)
