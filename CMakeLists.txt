@@ -14,7 +14,7 @@ set(CMAKE_C_VISIBILITY_PRESET hidden)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 
-add_compile_definitions(_GNU_SOURCE _FILE_OFFSET_BITS=64 SANITIZED=$<BOOL:${SANITIZE}>)
+add_compile_definitions(_GNU_SOURCE _FILE_OFFSET_BITS=64 "SANITIZED=$<BOOL:$<1:${SANITIZE}>>")
 add_compile_options(-Wall -Wextra -Wno-missing-field-initializers $<$<BOOL:${WERROR}>:-Werror>)
 add_link_options(LINKER:--as-needed)
 if(SANITIZE)
