@@ -1,7 +1,7 @@
 /* Which binaries a recording needs. Lists are sorted by path and have no repeats. */
 #pragma once
 
-#include "session/session.h"
+#include "engine/session.h"
 
 struct binary {
 	const char *path;

@@ -1,7 +1,7 @@
 #include "api/sample.h"
 
 #include "file/simd.h"
-#include "session/source_text.h"
+#include "resolve/source_text.h"
 
 _Static_assert((int)SIFT_MEMORY_CONTROL_STACK == MEM_OP_GCS && (int)SIFT_OP_CONDITIONAL == MEM_AFF_CONDITIONAL,
 	       "the public values are the engine's");

@@ -1,7 +1,7 @@
 /* A visit in the form that the public header promises, which stays as it is when the engine's changes. */
 #pragma once
 
-#include "session/session.h"
+#include "engine/session.h"
 
 struct known_line {
 	const char *file;

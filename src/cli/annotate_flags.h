@@ -1,7 +1,7 @@
 /* The command line of `annotate`. */
 #pragma once
 
-#include "analysis/annotation.h"
+#include "analysis/annotate/annotation.h"
 #include "cli/run.h"
 #include "text/annotate/style.h"
 

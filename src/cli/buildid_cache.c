@@ -1,7 +1,7 @@
 #include "analysis/binaries.h"
 #include "base/io.h"
 #include "cli/commands.h"
-#include "symbols/image.h"
+#include "symbols/elf/image.h"
 
 struct request {
 	struct run *run;

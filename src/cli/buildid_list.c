@@ -3,8 +3,8 @@
 #include "analysis/binaries.h"
 #include "cli/commands.h"
 #include "file/features.h"
-#include "symbols/image.h"
-#include "symbols/running_kernel.h"
+#include "symbols/elf/image.h"
+#include "symbols/kernel/running_kernel.h"
 
 static void print_build_id(struct out *out, const struct build_id *id, int32_t width)
 {

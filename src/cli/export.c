@@ -28,9 +28,9 @@ struct format {
 	const char *endings[4];
 	bool binary; /* it is never written to a terminal */
 	enum sift_status (*run)(struct request *request, struct sift_error *err);
-	/* For export_census(). */
-	census_writer *write;
-	struct census_options needs;
+	/* For export_collapsed(). */
+	collapsed_writer *write;
+	struct collapsed_options needs;
 };
 
 /* Closes the input before, and makes the session of this one. */
@@ -58,32 +58,32 @@ static enum sift_status check_samples(const struct request *request, bool any, s
 	return SIFT_OK;
 }
 
-static struct census_options census_options_of(const struct request *request)
+static struct collapsed_options collapsed_options_of(const struct request *request)
 {
-	struct census_options options = request->format->needs;
+	struct collapsed_options options = request->format->needs;
 	options.event = request->event;
 	if (request->inlines != CHOICE_UNSET)
 		options.inlines = request->inlines == CHOICE_YES;
 	return options;
 }
 
-static enum sift_status export_census(struct request *request, struct sift_error *err)
+static enum sift_status export_collapsed(struct request *request, struct sift_error *err)
 {
 	struct run *run = request->run;
-	AUTO(census_free) struct census census = { census_options_of(request) };
+	AUTO(collapsed_free) struct collapsed collapsed = { collapsed_options_of(request) };
 	for (size_t i = 0; i < run->inputs.count; i++) {
 		TRY(start_input(request, i, err));
-		TRY(census_add(&census, run->recording, run->session, NULL, err));
+		TRY(collapsed_add(&collapsed, run->recording, run->session, NULL, err));
 	}
 	run_close_input(run);
-	TRY(check_samples(request, census.counts.count, err));
-	return request->format->write(&request->file.out, &census, &run->notes, err);
+	TRY(check_samples(request, collapsed.counts.count, err));
+	return request->format->write(&request->file.out, &collapsed, &run->notes, err);
 }
 
 static enum sift_status export_page(struct request *request, struct sift_error *err)
 {
 	struct run *run = request->run;
-	AUTO(page_free) struct page page = { { census_options_of(request) }, request->with_arguments };
+	AUTO(page_free) struct page page = { { collapsed_options_of(request) }, request->with_arguments };
 	for (size_t i = 0; i < run->inputs.count; i++) {
 		TRY(start_input(request, i, err));
 		TRY(page_add(&page, run->recording, run->session, request->baseline && i + 1 == run->inputs.count,
@@ -120,14 +120,14 @@ static const struct format formats[] = {
 	  true,
 	  export_page,
 	  .needs = { .inlines = true, .threads = true, .slots = true } },
-	{ "folded", { ".folded", ".collapsed" }, false, export_census, write_folded },
+	{ "folded", { ".folded", ".collapsed" }, false, export_collapsed, write_folded },
 	{ "pprof",
 	  { ".pprof", ".pb.gz", ".pprof.gz" },
 	  true,
-	  export_census,
+	  export_collapsed,
 	  write_pprof,
 	  { .inlines = true, .addresses = true, .threads = true } },
-	{ "firefox", { ".json" }, false, export_census, write_firefox, { .threads = true, .moments = true } },
+	{ "firefox", { ".json" }, false, export_collapsed, write_firefox, { .threads = true, .moments = true } },
 	{ "parquet", { ".parquet" }, true, export_parquet },
 };
 

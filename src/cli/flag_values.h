@@ -1,7 +1,7 @@
 /* Arguments that the flags of several commands take. */
 #pragma once
 
-#include "analysis/profile.h"
+#include "analysis/profile/profile.h"
 #include "cli/flags.h"
 
 /* The index of the first word that starts with `given`, or -1. */

@@ -2,7 +2,7 @@
 
 #include <errno.h>
 
-#include "text/trace/tracepoints.h"
+#include "tracepoint/tracepoints.h"
 #include "types/data_type.h"
 
 static void print_payload(void *tracepoints, const struct visit *visit, struct out *text)

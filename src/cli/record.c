@@ -5,7 +5,7 @@
 #include "base/io.h"
 #include "cli/allocator.h"
 #include "cli/commands.h"
-#include "record/recorder.h"
+#include "live/record/recorder.h"
 #include "symbols/build_id_cache.h"
 
 enum { MOST_COMPRESSION = 22 };

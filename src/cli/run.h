@@ -4,7 +4,7 @@
 #include "cli/debuginfod.h"
 #include "cli/flags.h"
 #include "cli/progress.h"
-#include "session/session.h"
+#include "engine/session.h"
 
 struct open_input {
 	struct recording *recording;

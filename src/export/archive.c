@@ -5,8 +5,8 @@
 
 #include "base/io.h"
 #include "base/library.h"
-#include "file/archive.h"
-#include "file/reader.h"
+#include "file/read/archive.h"
+#include "file/read/reader.h"
 #include "symbols/files.h"
 
 /* clang-format off */

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "session/session.h"
+#include "engine/session.h"
 
 /* Runs the session. `name` chooses the compression by its ending. */
 MUST_CHECK enum sift_status write_archive(struct out *out, const char *name, const struct recording *recording,

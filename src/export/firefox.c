@@ -24,12 +24,12 @@ struct track_frame {
 
 struct tables {
 	struct interner nodes, frames;
-	struct interner functions, resources; /* of the census's ids */
+	struct interner functions, resources; /* of the collapsed stacks's ids */
 	struct interner texts;
 };
 
 struct timeline {
-	const struct census *census;
+	const struct collapsed *collapsed;
 	struct json json;
 	struct tracks tracks;
 	VEC(uint32_t) node_of_stack; /* plus one */
@@ -91,7 +91,7 @@ static void write_meta(struct timeline *timeline)
 						     [CATEGORY_KERNEL] = { "Kernel", "orange" },
 						     [CATEGORY_JIT] = { "JIT", "green" } };
 	struct json *json = &timeline->json;
-	const struct census_input *input = timeline->census->inputs.items;
+	const struct collapsed_input *input = timeline->collapsed->inputs.items;
 	json_open_object(json, "meta");
 	json_unsigned(json, "version", GECKO_VERSION);
 	json_unsigned(json, "preprocessedProfileVersion", PROCESSED_VERSION);
@@ -138,8 +138,8 @@ static void write_libraries(struct timeline *timeline)
 {
 	struct json *json = &timeline->json;
 	json_open_array(json, "libs");
-	for (uint32_t id = 0; id < census_binary_count(timeline->census); id++) {
-		const struct census_binary *binary = census_binary_at(timeline->census, id);
+	for (uint32_t id = 0; id < collapsed_binary_count(timeline->collapsed); id++) {
+		const struct collapsed_binary *binary = collapsed_binary_at(timeline->collapsed, id);
 		json_open_object(json, NULL);
 		json_text(json, "arch", "");
 		json_text(json, "name", binary->short_name);
@@ -160,10 +160,11 @@ static uint32_t node_of(struct timeline *timeline, uint32_t stack_id)
 	uint32_t *known = &timeline->node_of_stack.items[stack_id];
 	if (*known)
 		return *known - 1;
-	const struct census_stack *stack = census_stack_at(timeline->census, stack_id);
+	const struct collapsed_stack *stack = collapsed_stack_at(timeline->collapsed, stack_id);
 	uint32_t index = NO_NODE;
 	for (uint32_t i = stack->depth; i--;) {
-		const struct census_location *location = census_location_at(timeline->census, stack->locations[i]);
+		const struct collapsed_location *location =
+			collapsed_location_at(timeline->collapsed, stack->locations[i]);
 		for (uint32_t depth = 0; depth < location->count; depth++) {
 			uint32_t function = location->lines[location->count - 1 - depth].function;
 			struct track_frame frame = { enter(timeline, &tables->functions, &function, sizeof function),
@@ -192,7 +193,7 @@ static void open_table(struct json *json, const char *key, size_t length)
 	json_unsigned(json, "length", length);
 }
 
-static void write_samples(struct timeline *timeline, const struct track *track, const struct census_event *event)
+static void write_samples(struct timeline *timeline, const struct track *track, const struct collapsed_event *event)
 {
 	struct json *json = &timeline->json;
 	const struct tick *ticks = track->ticks.items;
@@ -207,16 +208,16 @@ static void write_samples(struct timeline *timeline, const struct track *track, 
 	json_close_object(json);
 }
 
-static const struct census_function *function_at(const struct timeline *timeline, size_t index)
+static const struct collapsed_function *function_at(const struct timeline *timeline, size_t index)
 {
-	return census_function_at(timeline->census, entry_at(uint32_t, timeline->tables.functions, index));
+	return collapsed_function_at(timeline->collapsed, entry_at(uint32_t, timeline->tables.functions, index));
 }
 
 static enum category category_of(const struct timeline *timeline, size_t frame)
 {
-	const struct census_function *function =
+	const struct collapsed_function *function =
 		function_at(timeline, entry_at(struct track_frame, timeline->tables.frames, frame).function);
-	enum object_kind kind = census_binary_at(timeline->census, function->binary)->kind;
+	enum object_kind kind = collapsed_binary_at(timeline->collapsed, function->binary)->kind;
 	if (function->kernel)
 		return CATEGORY_KERNEL;
 	if (kind == OBJECT_JIT || kind == OBJECT_JITDUMP)
@@ -268,7 +269,8 @@ static void write_frame_table(struct timeline *timeline)
 
 static uint32_t function_name_index(struct timeline *timeline, size_t index)
 {
-	print_census_function(&timeline->text, timeline->census, entry_at(uint32_t, timeline->tables.functions, index));
+	print_collapsed_function(&timeline->text, timeline->collapsed,
+				 entry_at(uint32_t, timeline->tables.functions, index));
 	return text_index(timeline, take_text(timeline));
 }
 
@@ -295,7 +297,7 @@ static void write_function_table(struct timeline *timeline)
 static uint32_t resource_name_index(struct timeline *timeline, size_t index)
 {
 	uint32_t binary = entry_at(uint32_t, timeline->tables.resources, index);
-	return text_index(timeline, census_binary_at(timeline->census, binary)->short_name);
+	return text_index(timeline, collapsed_binary_at(timeline->collapsed, binary)->short_name);
 }
 
 static void write_resource_table(struct timeline *timeline)
@@ -332,7 +334,7 @@ static void write_identity(struct timeline *timeline, const struct track *track)
 	struct track_key key = track->key;
 	struct json *json = &timeline->json;
 	struct out *text = &timeline->text;
-	const char *event = timeline->census->events.items[key.event].name;
+	const char *event = timeline->collapsed->events.items[key.event].name;
 	out_printf(text, timeline->tracks.several_events ? "%s (%s)" : "%s", track->name, event);
 	json_text(json, "name", take_text(timeline));
 	print_id(text, key.pid, key.input);
@@ -365,7 +367,7 @@ static bool write_track(struct timeline *timeline, size_t index)
 	const struct track *track = &timeline->tracks.list.items[index];
 	json_open_object(json, NULL);
 	write_identity(timeline, track);
-	write_samples(timeline, track, &timeline->census->events.items[track->key.event]);
+	write_samples(timeline, track, &timeline->collapsed->events.items[track->key.event]);
 	for (size_t i = 0; i < COUNT_OF(writers) && !timeline->failed; i++)
 		writers[i](timeline);
 	const __auto_type texts = &timeline->tables.texts.entries;
@@ -379,14 +381,15 @@ static bool write_track(struct timeline *timeline, size_t index)
 	return !timeline->failed && !timeline->text.failure;
 }
 
-enum sift_status write_firefox(struct out *out, const struct census *census, struct notes *notes,
+enum sift_status write_firefox(struct out *out, const struct collapsed *collapsed, struct notes *notes,
 			       struct sift_error *err)
 {
 	(void)notes;
-	AUTO(timeline_free) struct timeline timeline = { census };
+	AUTO(timeline_free) struct timeline timeline = { collapsed };
 	struct json *json = &timeline.json;
-	TRY_ALLOC(tracks_make(&timeline.tracks, census) &&
-			  vec_extend_to(&timeline.node_of_stack, census_stack_count(census)) && json_start(json, out),
+	TRY_ALLOC(tracks_make(&timeline.tracks, collapsed) &&
+			  vec_extend_to(&timeline.node_of_stack, collapsed_stack_count(collapsed)) &&
+			  json_start(json, out),
 		  err);
 	json_open_object(json, NULL);
 	write_meta(&timeline);

@@ -12,7 +12,7 @@ struct line {
 };
 
 struct folding {
-	const struct census *census;
+	const struct collapsed *collapsed;
 	struct interner names;
 	VEC(uint32_t) by_function, by_thread; /* ids of names, and later their ranks */
 	VEC(uint32_t) alphabet;		      /* ids of names, by rank */
@@ -65,15 +65,15 @@ static uint32_t add_name(struct folding *folding)
 
 static bool add_names(struct folding *folding)
 {
-	const struct census *census = folding->census;
-	for (uint32_t i = 0; i < census_function_count(census); i++) {
-		print_census_function(&folding->text, census, i);
+	const struct collapsed *collapsed = folding->collapsed;
+	for (uint32_t i = 0; i < collapsed_function_count(collapsed); i++) {
+		print_collapsed_function(&folding->text, collapsed, i);
 		if (!vec_append(&folding->by_function, add_name(folding)) ||
 		    vec_last(&folding->by_function) == INTERN_FAILED)
 			return false;
 	}
-	for (uint32_t i = 0; i < census_thread_count(census); i++) {
-		out_text(&folding->text, census_thread_at(census, i)->comm);
+	for (uint32_t i = 0; i < collapsed_thread_count(collapsed); i++) {
+		out_text(&folding->text, collapsed_thread_at(collapsed, i)->comm);
 		replace_all(&folding->text, ' ', '_');
 		if (!vec_append(&folding->by_thread, add_name(folding)) ||
 		    vec_last(&folding->by_thread) == INTERN_FAILED)
@@ -109,8 +109,8 @@ static bool rank_names(struct folding *folding)
 /* Gives each location the ranks of its functions, outermost first. */
 static bool spell_locations(struct folding *folding)
 {
-	for (uint32_t id = 0; id < census_location_count(folding->census); id++) {
-		const struct census_location *location = census_location_at(folding->census, id);
+	for (uint32_t id = 0; id < collapsed_location_count(folding->collapsed); id++) {
+		const struct collapsed_location *location = collapsed_location_at(folding->collapsed, id);
 		if (!vec_append(&folding->location_starts, (uint32_t)folding->location_ranks.count))
 			return false;
 		for (uint32_t i = location->count; i--;)
@@ -121,7 +121,7 @@ static bool spell_locations(struct folding *folding)
 	return vec_append(&folding->location_starts, (uint32_t)folding->location_ranks.count);
 }
 
-static bool add_line(struct folding *folding, const struct census_stack *stack, uint64_t period)
+static bool add_line(struct folding *folding, const struct collapsed_stack *stack, uint64_t period)
 {
 	const uint32_t *starts = folding->location_starts.items, *spelt = folding->location_ranks.items;
 	uint32_t length = 1;
@@ -186,11 +186,11 @@ static bool print_lines(struct out *out, struct folding *folding)
 }
 
 /* The periods of different events cannot be added up, and the format has no place for an event's name. */
-static const struct census_event *choose_event(const struct census *census, struct notes *notes)
+static const struct collapsed_event *choose_event(const struct collapsed *collapsed, struct notes *notes)
 {
-	const struct census_event *chosen = census_main_event(census);
+	const struct collapsed_event *chosen = collapsed_main_event(collapsed);
 	AUTO(out_free) struct out others = { 0 };
-	vec_each(event, &census->events)
+	vec_each(event, &collapsed->events)
 		if (event->samples && event != chosen)
 			out_printf(&others, "%s%s", others.size ? ", " : "", event->name);
 	if (chosen && others.size)
@@ -199,19 +199,21 @@ static const struct census_event *choose_event(const struct census *census, stru
 	return chosen;
 }
 
-enum sift_status write_folded(struct out *out, const struct census *census, struct notes *notes, struct sift_error *err)
+enum sift_status write_folded(struct out *out, const struct collapsed *collapsed, struct notes *notes,
+			      struct sift_error *err)
 {
-	AUTO(folding_free) struct folding folding = { census };
-	const struct census_event *event = choose_event(census, notes);
+	AUTO(folding_free) struct folding folding = { collapsed };
+	const struct collapsed_event *event = choose_event(collapsed, notes);
 	if (!event)
 		return SIFT_OK;
 	TRY_ALLOC(add_names(&folding) && rank_names(&folding) && spell_locations(&folding), err);
-	for (uint32_t i = 0; i < census_stack_count(census); i++) {
-		const struct census_stack *stack = census_stack_at(census, i);
-		if (&census->events.items[stack->event] == event)
-			TRY_ALLOC(add_line(&folding, stack, census->counts.items[i].period), err);
+	for (uint32_t i = 0; i < collapsed_stack_count(collapsed); i++) {
+		const struct collapsed_stack *stack = collapsed_stack_at(collapsed, i);
+		if (&collapsed->events.items[stack->event] == event)
+			TRY_ALLOC(add_line(&folding, stack, collapsed->counts.items[i].period), err);
 	}
-	parallel_sort(census->jobs, folding.lines.items, folding.lines.count, sizeof(struct line), compare_lines, NULL);
+	parallel_sort(collapsed->jobs, folding.lines.items, folding.lines.count, sizeof(struct line), compare_lines,
+		      NULL);
 	TRY_ALLOC(print_lines(out, &folding), err);
 	return SIFT_OK;
 }

@@ -4,12 +4,12 @@
 #include <stdio.h>
 
 #include "export/formats.h"
-#include "symbols/source.h"
+#include "symbols/dwarf/source.h"
 
 enum { GZIP_LEVEL = 3, PAGE_MASK = 4095, MAX_LABELS = 5 };
 
 struct packing {
-	const struct census *census;
+	const struct collapsed *collapsed;
 	struct out bytes;
 	struct interner texts;
 	VEC(uint32_t) columns; /* by event: where its periods are among a sample's values; 0 if it has no samples */
@@ -60,7 +60,7 @@ static Pprof__Unit pack_column(struct packing *packing, const char *name, const 
 static void pack_columns(struct packing *packing)
 {
 	pack_column(packing, "samples", "count");
-	vec_each(event, &packing->census->events) {
+	vec_each(event, &packing->collapsed->events) {
 		packing->failed |= !vec_append(&packing->columns, event->samples ? (uint32_t)packing->values.count : 0);
 		if (!event->samples)
 			continue;
@@ -74,7 +74,7 @@ static void pack_columns(struct packing *packing)
 static void pack_times(struct packing *packing)
 {
 	uint64_t start = 0, duration = 0;
-	vec_each(input, &packing->census->inputs) {
+	vec_each(input, &packing->collapsed->inputs) {
 		if (input->wall_clock && input->start && (!start || input->start + input->wall_clock < start))
 			start = input->start + input->wall_clock;
 		duration += input->end - input->start;
@@ -105,28 +105,28 @@ static void add_id_label(struct packing *packing, struct thread_labels *labels, 
 	add_label(packing, labels, key, id == -1 ? NULL : text);
 }
 
-static void label_stack(struct packing *packing, const struct census_stack *stack, struct thread_labels *labels)
+static void label_stack(struct packing *packing, const struct collapsed_stack *stack, struct thread_labels *labels)
 {
-	const struct census *census = packing->census;
-	const struct census_thread *thread = census_thread_at(census, stack->thread);
+	const struct collapsed *collapsed = packing->collapsed;
+	const struct collapsed_thread *thread = collapsed_thread_at(collapsed, stack->thread);
 	labels->count = 0;
-	add_label(packing, labels, "event", census->events.items[stack->event].name);
+	add_label(packing, labels, "event", collapsed->events.items[stack->event].name);
 	add_label(packing, labels, "comm", thread->comm);
 	add_id_label(packing, labels, "pid", thread->pid);
 	add_id_label(packing, labels, "tid", thread->tid);
-	add_label(packing, labels, "host", census->inputs.items[thread->input].host);
+	add_label(packing, labels, "host", collapsed->inputs.items[thread->input].host);
 }
 
 static bool pack_samples(struct packing *packing)
 {
-	const struct census *census = packing->census;
+	const struct collapsed *collapsed = packing->collapsed;
 	struct thread_labels labels = { 0 };
 	Pprof__Label *label_list[MAX_LABELS];
 	for (size_t i = 0; i < MAX_LABELS; i++)
 		label_list[i] = &labels.items[i];
-	const struct census_stack *labelled = NULL;
-	for (uint32_t id = 0; id < census_stack_count(census); id++) {
-		const struct census_stack *stack = census_stack_at(census, id);
+	const struct collapsed_stack *labelled = NULL;
+	for (uint32_t id = 0; id < collapsed_stack_count(collapsed); id++) {
+		const struct collapsed_stack *stack = collapsed_stack_at(collapsed, id);
 		if (!vec_reserve(&packing->location_ids, stack->depth))
 			return false;
 		for (uint32_t i = 0; i < stack->depth; i++)
@@ -134,8 +134,8 @@ static bool pack_samples(struct packing *packing)
 		if (!labelled || labelled->thread != stack->thread || labelled->event != stack->event)
 			label_stack(packing, labelled = stack, &labels);
 		int64_t *period = &packing->values.items[packing->columns.items[stack->event]];
-		packing->values.items[0] = (int64_t)census->counts.items[id].samples;
-		*period = (int64_t)census->counts.items[id].period;
+		packing->values.items[0] = (int64_t)collapsed->counts.items[id].samples;
+		*period = (int64_t)collapsed->counts.items[id].period;
 
 		Pprof__Sample sample = PPROF__SAMPLE__INIT, *list = &sample;
 		sample.n_location_ids = stack->depth;
@@ -152,7 +152,7 @@ static bool pack_samples(struct packing *packing)
 
 static void pack_location(struct packing *packing, uint32_t id)
 {
-	const struct census_location *place = census_location_at(packing->census, id);
+	const struct collapsed_location *place = collapsed_location_at(packing->collapsed, id);
 	Pprof__Mapping *mapping = &packing->mappings.items[place->binary];
 	mapping->start = MIN(mapping->start, place->address & ~(uint64_t)PAGE_MASK);
 	mapping->limit = MAX(mapping->limit, MIN(place->address, UINT64_MAX - 1) + 1);
@@ -164,7 +164,8 @@ static void pack_location(struct packing *packing, uint32_t id)
 	location.address = place->address;
 	location.lines = line_list;
 	for (uint32_t i = 0; i < place->count; i++) {
-		const struct census_function *function = census_function_at(packing->census, place->lines[i].function);
+		const struct collapsed_function *function =
+			collapsed_function_at(packing->collapsed, place->lines[i].function);
 		if (!function->name)
 			continue;
 		Pprof__Line *line = line_list[location.n_lines++] = &lines[i];
@@ -179,16 +180,17 @@ static void pack_location(struct packing *packing, uint32_t id)
 }
 
 /* pprof takes the first mapping for the program. */
-static uint32_t find_program(const struct census *census)
+static uint32_t find_program(const struct collapsed *collapsed)
 {
 	uint32_t program = 0;
 	uint64_t most = 0;
-	for (uint32_t id = 0; id < census_stack_count(census); id++) {
-		uint32_t index = census_location_at(census, census_stack_at(census, id)->locations[0])->binary;
-		const struct census_binary *binary = census_binary_at(census, index);
-		if (census->counts.items[id].samples > most && binary->kind == OBJECT_FILE &&
+	for (uint32_t id = 0; id < collapsed_stack_count(collapsed); id++) {
+		uint32_t index =
+			collapsed_location_at(collapsed, collapsed_stack_at(collapsed, id)->locations[0])->binary;
+		const struct collapsed_binary *binary = collapsed_binary_at(collapsed, index);
+		if (collapsed->counts.items[id].samples > most && binary->kind == OBJECT_FILE &&
 		    !strstr(binary->short_name, ".so")) {
-			most = census->counts.items[id].samples;
+			most = collapsed->counts.items[id].samples;
 			program = index;
 		}
 	}
@@ -198,7 +200,7 @@ static uint32_t find_program(const struct census *census)
 /* A file's addresses are its offsets, as if every process had mapped it at 0. */
 static void pack_mapping(struct packing *packing, uint32_t id)
 {
-	const struct census_binary *binary = census_binary_at(packing->census, id);
+	const struct collapsed_binary *binary = collapsed_binary_at(packing->collapsed, id);
 	Pprof__Mapping *mapping = &packing->mappings.items[id];
 	mapping->file_offset = binary->kind == OBJECT_FILE ? mapping->start : 0;
 	mapping->path_text = text_index(packing, binary->path);
@@ -208,8 +210,8 @@ static void pack_mapping(struct packing *packing, uint32_t id)
 
 static bool pack_code(struct packing *packing)
 {
-	const struct census *census = packing->census;
-	uint32_t binaries = census_binary_count(census), program = find_program(census);
+	const struct collapsed *collapsed = packing->collapsed;
+	uint32_t binaries = collapsed_binary_count(collapsed), program = find_program(collapsed);
 	for (uint32_t id = 0; id < binaries; id++) {
 		Pprof__Mapping mapping = PPROF__MAPPING__INIT;
 		mapping.id = (uint64_t)id + 1;
@@ -217,18 +219,18 @@ static bool pack_code(struct packing *packing)
 		if (!vec_append(&packing->mappings, mapping))
 			return false;
 	}
-	for (uint32_t id = 0; id < census_location_count(census); id++)
+	for (uint32_t id = 0; id < collapsed_location_count(collapsed); id++)
 		pack_location(packing, id);
 	for (uint32_t i = 0; i < binaries; i++)
 		pack_mapping(packing, (program + i) % binaries);
 
 	/* Without a system name, pprof leaves the name as it is. */
-	for (uint32_t id = 0; id < census_function_count(census); id++) {
+	for (uint32_t id = 0; id < collapsed_function_count(collapsed); id++) {
 		Pprof__Function function = PPROF__FUNCTION__INIT, *list = &function;
 		function.id = (uint64_t)id + 1;
-		function.name_text = text_index(packing, census_function_at(census, id)->name);
-		function.file_text = text_index(packing, census_function_at(census, id)->file);
-		if (census_function_at(census, id)->name)
+		function.name_text = text_index(packing, collapsed_function_at(collapsed, id)->name);
+		function.file_text = text_index(packing, collapsed_function_at(collapsed, id)->file);
+		if (collapsed_function_at(collapsed, id)->name)
 			pack(packing, .n_functions = 1, .functions = &list);
 	}
 	return true;
@@ -247,10 +249,11 @@ static bool write_gzip(struct out *out, const struct out *bytes)
 	return true;
 }
 
-enum sift_status write_pprof(struct out *out, const struct census *census, struct notes *notes, struct sift_error *err)
+enum sift_status write_pprof(struct out *out, const struct collapsed *collapsed, struct notes *notes,
+			     struct sift_error *err)
 {
 	(void)notes;
-	AUTO(packing_free) struct packing packing = { census };
+	AUTO(packing_free) struct packing packing = { collapsed };
 	text_index(&packing, "");
 	pack_columns(&packing);
 	pack_times(&packing);

@@ -1,7 +1,7 @@
 #include "export/sample_table.h"
 
-#include "analysis/data_source.h"
-#include "analysis/sampled_stack.h"
+#include "analysis/stacks/sampled_stack.h"
+#include "fields/data_source.h"
 #include "file/features.h"
 #include "symbols/binary.h"
 #include "text/branch_names.h"

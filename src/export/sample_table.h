@@ -1,8 +1,8 @@
 /* The Parquet table with a row for each sample. Its columns are a promise: docs/parquet.md says what may change. */
 #pragma once
 
+#include "engine/session.h"
 #include "export/parquet/parquet.h"
-#include "session/session.h"
 
 struct sample_table_options {
 	const char *event; /* only the events of this name; NULL for all */

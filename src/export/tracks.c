@@ -10,27 +10,27 @@ static int compare_ticks(const void *first, const void *second)
 	return a->stack != b->stack ? COMPARE(a->stack, b->stack) : COMPARE(a->period, b->period);
 }
 
-static bool find_tracks(struct tracks *tracks, const struct census *census, uint32_t *track_of_stack)
+static bool find_tracks(struct tracks *tracks, const struct collapsed *collapsed, uint32_t *track_of_stack)
 {
 	AUTO(interner_free) struct interner keys = { 0 };
-	for (uint32_t id = 0; id < census_stack_count(census); id++) {
-		const struct census_stack *stack = census_stack_at(census, id);
-		const struct census_thread *thread = census_thread_at(census, stack->thread);
+	for (uint32_t id = 0; id < collapsed_stack_count(collapsed); id++) {
+		const struct collapsed_stack *stack = collapsed_stack_at(collapsed, id);
+		const struct collapsed_thread *thread = collapsed_thread_at(collapsed, stack->thread);
 		struct track_key key = { thread->input, stack->event, thread->pid, thread->tid };
 		uint32_t track = track_of_stack[id] = intern(&keys, &key, sizeof key);
 		if (track == INTERN_FAILED ||
 		    (track == tracks->list.count && !vec_append(&tracks->list, (struct track){ key })))
 			return false;
-		tracks->several_events |= stack->event != census_stack_at(census, 0)->event;
+		tracks->several_events |= stack->event != collapsed_stack_at(collapsed, 0)->event;
 	}
 	return true;
 }
 
-static bool add_tick(struct track *track, const struct census *census, const struct census_moment *moment)
+static bool add_tick(struct track *track, const struct collapsed *collapsed, const struct collapsed_moment *moment)
 {
 	uint64_t time = moment->time == NO_TIME ? track->ticks.count * UNTIMED_INTERVAL
-						: moment->time - census->inputs.items[track->key.input].start;
-	track->name = census_thread_at(census, census_stack_at(census, moment->stack)->thread)->comm;
+						: moment->time - collapsed->inputs.items[track->key.input].start;
+	track->name = collapsed_thread_at(collapsed, collapsed_stack_at(collapsed, moment->stack)->thread)->comm;
 	return vec_append(&track->ticks, (struct tick){ time, moment->period, moment->stack });
 }
 
@@ -50,13 +50,14 @@ static bool name_processes(struct tracks *tracks)
 	return true;
 }
 
-bool tracks_make(struct tracks *tracks, const struct census *census)
+bool tracks_make(struct tracks *tracks, const struct collapsed *collapsed)
 {
-	AUTO_FREE uint32_t *track_of_stack = calloc((size_t)census_stack_count(census) + 1, sizeof *track_of_stack);
-	if (!track_of_stack || !find_tracks(tracks, census, track_of_stack))
+	AUTO_FREE uint32_t *track_of_stack =
+		calloc((size_t)collapsed_stack_count(collapsed) + 1, sizeof *track_of_stack);
+	if (!track_of_stack || !find_tracks(tracks, collapsed, track_of_stack))
 		return false;
-	vec_each(moment, &census->moments)
-		if (!add_tick(&tracks->list.items[track_of_stack[moment->stack]], census, moment))
+	vec_each(moment, &collapsed->moments)
+		if (!add_tick(&tracks->list.items[track_of_stack[moment->stack]], collapsed, moment))
 			return false;
 	vec_each(track, &tracks->list)
 		vec_sort(&track->ticks, compare_ticks);

@@ -1,7 +1,7 @@
-/* A census's samples over time, with a track for each thread and event. */
+/* A collapsed's samples over time, with a track for each thread and event. */
 #pragma once
 
-#include "analysis/census.h"
+#include "analysis/stacks/collapsed.h"
 
 struct track_key {
 	uint32_t input, event;
@@ -26,8 +26,8 @@ struct tracks {
 	bool several_events;
 };
 
-/* `tracks` is zeroed, and the census has `threads` and `moments`. False when memory runs out. */
-MUST_CHECK bool tracks_make(struct tracks *tracks, const struct census *census);
+/* `tracks` is zeroed, and the collapsed stacks has `threads` and `moments`. False when memory runs out. */
+MUST_CHECK bool tracks_make(struct tracks *tracks, const struct collapsed *collapsed);
 void tracks_free(struct tracks *tracks);
 /* The median of some gaps between the samples of the busiest track, in nanoseconds. */
 uint64_t tracks_usual_interval(const struct tracks *tracks);

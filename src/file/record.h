@@ -6,7 +6,7 @@
 
 struct record {
 	const uint8_t *data; /* `size` bytes, the header included, and then `extra_size` more */
-	struct chunk *chunk; /* which holds the bytes; see file/stream.h */
+	struct chunk *chunk; /* which holds the bytes; see file/read/stream.h */
 	uint64_t offset;     /* in its file; for a compressed record, that of the record which completed it */
 	uint32_t type;
 	uint16_t misc, size;

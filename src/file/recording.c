@@ -5,11 +5,11 @@
 #include <sys/stat.h>
 
 #include "base/io.h"
-#include "file/bundle.h"
 #include "file/features.h"
-#include "file/file_header.h"
-#include "file/reader.h"
-#include "file/unwrap.h"
+#include "file/read/bundle.h"
+#include "file/read/file_header.h"
+#include "file/read/reader.h"
+#include "file/read/unwrap.h"
 
 static enum sift_status open_file(struct recording *recording, const char *path, int *fd, struct stat *status,
 				  struct sift_error *err)

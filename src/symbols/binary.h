@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "symbols/image.h"
+#include "symbols/elf/image.h"
 #include "symbols/object.h"
 
 /* The file that ran, with its code and .eh_frame. NULL if it is missing or is not the recorded one. */

@@ -4,7 +4,7 @@
 
 #include "arch/disassembler.h"
 #include "base/table.h"
-#include "symbols/image.h"
+#include "symbols/elf/image.h"
 #include "symbols/object.h"
 
 enum { MAX_FUNCTION_SIZE = 16 << 20 };

@@ -7,8 +7,8 @@
 #include <sys/utsname.h>
 
 #include "file/features.h"
+#include "symbols/kernel/running_kernel.h"
 #include "symbols/live_process.h"
-#include "symbols/running_kernel.h"
 #include "symbols/store.h"
 
 static bool feature_is(const struct recording *recording, enum feature feature, const char *text)

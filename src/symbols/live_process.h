@@ -5,7 +5,7 @@
 #pragma once
 
 #include "file/sideband.h"
-#include "symbols/image.h"
+#include "symbols/elf/image.h"
 
 /*
  * The ELF file behind a map, as its build id or else its inode shows. The image holds it open. NULL, with errno, if it

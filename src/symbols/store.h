@@ -5,7 +5,7 @@
 
 #include "base/io.h"
 #include "base/once.h"
-#include "file/bundle.h"
+#include "file/read/bundle.h"
 #include "symbols/binary.h"
 #include "symbols/files.h"
 #include "symbols/symbol_table.h"

@@ -1,7 +1,7 @@
 /* The text of `c2c report --stdio`: totals, a table of contended cache lines, and each line's sites. */
 #pragma once
 
-#include "analysis/cache_lines.h"
+#include "analysis/memory/cache_lines.h"
 
 /* How much the last column says of each node's CPUs; -N steps through these. */
 enum node_detail { NODES_ONLY, NODES_WITH_SHARES, NODES_WITH_CPUS };

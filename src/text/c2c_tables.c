@@ -1,6 +1,6 @@
 #include <inttypes.h>
 
-#include "session/source_text.h"
+#include "resolve/source_text.h"
 #include "text/access.h"
 #include "text/c2c.h"
 

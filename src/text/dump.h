@@ -1,7 +1,7 @@
 /* The two reports that show records, not samples. Each runs the session. */
 #pragma once
 
-#include "session/session.h"
+#include "engine/session.h"
 #include "text/registers.h"
 
 /* The line with which perf starts the dump of a file that cannot be put in order; else nothing. */

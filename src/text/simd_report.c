@@ -3,7 +3,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-#include "analysis/simd.h"
+#include "analysis/simd/simd.h"
 
 enum { SHARE_WIDTH = 10 };
 

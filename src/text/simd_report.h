@@ -1,6 +1,6 @@
 #pragma once
 
-#include "session/session.h"
+#include "engine/session.h"
 #include "text/report/style.h"
 
 /* The table of `report --simd`. It runs the session. `sort` is as -s takes it, or NULL. */

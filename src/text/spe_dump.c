@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-#include "spe/operation.h"
+#include "auxtrace/spe/operation.h"
 
 enum { BYTES_PER_LINE = 16, LATE_PREFETCH_BIT = 12 };
 

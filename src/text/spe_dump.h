@@ -1,8 +1,8 @@
 /* What `report -D` says about a hardware trace. Only Arm SPE is shown in full. */
 #pragma once
 
+#include "auxtrace/spe/info.h"
 #include "base/out.h"
-#include "spe/info.h"
 
 /* An AUXTRACE_INFO record. */
 void dump_trace_info(struct out *out, const struct record *record);

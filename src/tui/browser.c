@@ -2,11 +2,11 @@
 
 #include <inttypes.h>
 
-#include "analysis/histogram.h"
-#include "analysis/selection.h"
+#include "analysis/profile/histogram.h"
+#include "analysis/profile/selection.h"
 #include "text/header.h"
 #include "text/report/report.h"
-#include "tui/closeup.h"
+#include "tui/annotation_view.h"
 #include "tui/dialog.h"
 #include "tui/pen.h"
 #include "tui/table_view.h"
@@ -54,7 +54,7 @@ struct browser {
 	char filter[ANSWER_SIZE];
 	bool relative;
 
-	struct closeups closeups;
+	struct annotation_view annotations;
 	struct histogram selected;
 	struct table_view view;
 	struct out message; /* stands in for the last line until the next key */
@@ -300,9 +300,9 @@ static void annotate(struct browser *browser, bool type_only)
 	const struct histogram *histogram = browser->view.table.histogram;
 	draw(browser);
 	if (!type_only && function_at_cursor(browser))
-		closeup_function(&browser->closeups, histogram, function_at_cursor(browser));
+		show_function_annotation(&browser->annotations, histogram, function_at_cursor(browser));
 	else if (type_at_cursor(browser))
-		closeup_type(&browser->closeups, histogram, type_at_cursor(browser));
+		show_type_annotation(&browser->annotations, histogram, type_at_cursor(browser));
 	else
 		out_text(&browser->message, "This line names no known function or type to annotate");
 }
@@ -416,7 +416,7 @@ enum sift_status browse(const struct profile *profile, const struct report_style
 {
 	struct browser browser = { profile, profile->options.keys.recording, *style,
 				   .relative = profile->options.relative };
-	browser.closeups = (struct closeups){ profile, { .symfs = symfs }, { .colour = style->colour } };
+	browser.annotations = (struct annotation_view){ profile, { .symfs = symfs }, { .colour = style->colour } };
 	snprintf(browser.filter, sizeof browser.filter, "%s", filter ?: "");
 	if (profile->histograms.count > 1)
 		browser.done = choose_event(&browser) < 0;
@@ -433,7 +433,7 @@ enum sift_status browse(const struct profile *profile, const struct report_style
 			take_key(&browser, key);
 	}
 	enum sift_status status = is_starved(&browser) ? no_memory(err) : SIFT_OK;
-	closeups_free(&browser.closeups);
+	annotation_view_free(&browser.annotations);
 	table_view_free(&browser.view);
 	histogram_free(&browser.selected);
 	out_free(&browser.message);

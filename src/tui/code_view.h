@@ -1,7 +1,7 @@
 /* The screen of one annotated function. */
 #pragma once
 
-#include "analysis/annotation.h"
+#include "analysis/annotate/annotation.h"
 #include "text/annotate/style.h"
 
 /*

@@ -1,6 +1,6 @@
 #include "tui/outline.h"
 
-#include "analysis/stacks.h"
+#include "analysis/profile/callers.h"
 #include "text/report/chains.h"
 #include "text/report/report.h"
 

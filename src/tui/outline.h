@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "analysis/call_tree.h"
+#include "analysis/profile/call_tree.h"
 #include "text/report/table.h"
 
 enum node_kind {

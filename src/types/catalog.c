@@ -2,7 +2,7 @@
 
 #include <dwarf.h>
 
-#include "symbols/dwarf_units.h"
+#include "symbols/dwarf/dwarf_units.h"
 
 enum { MAX_NESTING = 96, MAX_DIMENSIONS = 8 };
 #define MAX_TYPE_SIZE BIT(48)

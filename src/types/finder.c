@@ -1,6 +1,6 @@
 /* Keeps the answers, by binary and address. libdw is not thread-safe, so each binary has a lock. */
 #include "symbols/binary.h"
-#include "symbols/debug_file.h"
+#include "symbols/dwarf/debug_file.h"
 #include "types/function.h"
 
 const char skid_note[] =

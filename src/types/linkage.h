@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/table.h"
-#include "symbols/image.h"
+#include "symbols/elf/image.h"
 
 struct linkage {
 	struct image *image;

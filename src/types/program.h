@@ -6,7 +6,7 @@
 
 #include "arch/instruction.h"
 #include "base/interner.h"
-#include "symbols/dwarf_units.h"
+#include "symbols/dwarf/dwarf_units.h"
 #include "types/catalog.h"
 #include "types/linkage.h"
 

@@ -1,6 +1,6 @@
 /* evlist and buildid-list. The expected names and lines are perf 7.3.8's. */
 #include "support/builder.h"
-#include "symbols/running_kernel.h"
+#include "symbols/kernel/running_kernel.h"
 
 TEST(unnamed_events_are_named_after_their_attr)
 {

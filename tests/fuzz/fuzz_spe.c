@@ -1,7 +1,7 @@
 /* The bytes of an SPE stream. The setting gives the CPU model. */
+#include "auxtrace/spe/decoder.h"
+#include "auxtrace/spe/synthesis.h"
 #include "fuzz/targets.h"
-#include "spe/decoder.h"
-#include "spe/synthesis.h"
 #include "support/spe_trace.h"
 #include "text/spe_dump.h"
 

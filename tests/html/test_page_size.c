@@ -76,18 +76,20 @@ TEST(pruning_is_labelled_and_leaves_self_exact)
 TEST(too_many_cells_make_time_coarser_and_keep_the_sums)
 {
 	enum { STACKS = 1100, TIMES = 400 };
-	AUTO(census_free) struct census census = { 0 };
+	AUTO(collapsed_free) struct collapsed collapsed = { 0 };
 	AUTO(call_nodes_free) struct call_nodes tree = { 0 };
 	AUTO(cells_free) struct cells cells = { 0 };
-	intern(&census.threads, &(struct census_thread){ 0 }, sizeof(struct census_thread));
-	assert_true(vec_append(&census.inputs, (struct census_input){ .end = TIMES - 1 }));
+	intern(&collapsed.threads, &(struct collapsed_thread){ 0 }, sizeof(struct collapsed_thread));
+	assert_true(vec_append(&collapsed.inputs, (struct collapsed_input){ .end = TIMES - 1 }));
 	for (uint32_t stack = 0; stack < STACKS; stack++) {
-		intern(&census.stacks, (uint32_t[]){ 0, 0, 1, stack }, 4 * sizeof(uint32_t));
-		assert_true(vec_append(&tree.ends, stack) && vec_append(&census.counts, (struct event_total){ TIMES }));
+		intern(&collapsed.stacks, (uint32_t[]){ 0, 0, 1, stack }, 4 * sizeof(uint32_t));
+		assert_true(vec_append(&tree.ends, stack) &&
+			    vec_append(&collapsed.counts, (struct event_total){ TIMES }));
 		for (uint64_t time = 0; time < TIMES; time++)
-			assert_ok(time_slots_put(&census.slots, (struct time_slot){ time, 1, time, stack }, &err));
+			assert_ok(time_slots_put(&collapsed.slots, (struct time_slot){ time, 1, time, stack }, &err));
 	}
-	assert_ok(cells_build(&cells, &census, (struct profile_extent){ .inputs = 1, .stacks = STACKS }, &tree, &err));
+	assert_ok(
+		cells_build(&cells, &collapsed, (struct profile_extent){ .inputs = 1, .stacks = STACKS }, &tree, &err));
 	assert_true(cells.coarsened && cells.slices == TIMES / 2 && cells.slice_time == 2);
 	assert_int_equal(cells.list.count, STACKS * TIMES / 2);
 	vec_each(cell, &cells.list)

@@ -4,7 +4,7 @@
 #include <stdio.h>
 #include <sys/stat.h>
 
-#include "record/host.h"
+#include "live/events/host.h"
 #include "support/subject.h"
 
 enum { ENOUGH_SAMPLES = 10, SIZE_WITH_SAMPLES = 128 * 1024 };

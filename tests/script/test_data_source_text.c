@@ -1,4 +1,4 @@
-#include "analysis/data_source.h"
+#include "fields/data_source.h"
 #include "support/files.h"
 
 static const char *text_of(uint64_t data_src, const struct traced *extended)

@@ -1,7 +1,7 @@
 #include <trace-seq.h>
 
 #include "support/builder.h"
-#include "text/trace/program.h"
+#include "tracepoint/program.h"
 
 enum { ID = 321, PAYLOAD_SIZE = 68, NAME_AT_BYTE = 8, PLACE_AT_BYTE = 24, TEXT_AT_BYTE = 56 };
 

@@ -1,9 +1,9 @@
 /* Packets, operations, records and data sources, below the session. */
 
-#include "analysis/data_source.h"
+#include "auxtrace/spe/data_source.h"
+#include "auxtrace/spe/queue.h"
+#include "fields/data_source.h"
 #include "file/counter_clock.h"
-#include "spe/data_source.h"
-#include "spe/queue.h"
 #include "support/spe_trace.h"
 
 /* operations.txt has perf 7.3.8's text for each header and payload, but for the reserved ones that it has none for. */

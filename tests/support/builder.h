@@ -10,8 +10,8 @@
  */
 #pragma once
 
-#include "file/encode.h"
-#include "file/writer.h"
+#include "file/write/encode.h"
+#include "file/write/writer.h"
 #include "support/programs.h"
 
 #define WORDS(...) host_words((const uint64_t[]){ __VA_ARGS__ }, COUNT_OF(((const uint64_t[]){ __VA_ARGS__ })))

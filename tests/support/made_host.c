@@ -3,7 +3,7 @@
 #include <errno.h>
 #include <sys/mman.h>
 
-#include "record/recorder.h"
+#include "live/record/recorder.h"
 
 /* The counter's values lie past all that is mapped. Each buffer holds 16 bytes before its end. */
 enum { COUNTER_OFFSET = 64 * 1024 * 1024, BEFORE_END = 16 };

@@ -6,7 +6,7 @@
 
 #include <linux/perf_event.h>
 
-#include "record/plan.h"
+#include "live/events/plan.h"
 #include "support/programs.h"
 
 /* The attr is seen through the system's header, not through our own structure. */

@@ -1,7 +1,7 @@
 /* Runs the library's engine over a recording, with a callback that turns each sample into text. */
 #pragma once
 
-#include "session/session.h"
+#include "engine/session.h"
 #include "support/builder.h"
 
 struct replayed {

@@ -4,7 +4,7 @@
 #include <sys/stat.h>
 
 #include "file/format.h"
-#include "record/host.h"
+#include "live/events/host.h"
 
 enum { PATIENCE_MILLISECONDS = 120000 };
 

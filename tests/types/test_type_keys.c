@@ -1,6 +1,6 @@
 /* The sort keys type, typeoff and typecln, where the binary is found, and what happens when it is of no use. */
 #include "support/builder.h"
-#include "symbols/image.h"
+#include "symbols/elf/image.h"
 
 static const char source[] =
 	"struct head { int kind; struct head *link; };\n"

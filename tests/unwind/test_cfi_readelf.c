@@ -3,7 +3,7 @@
 #include <stdio.h>
 
 #include "support/programs.h"
-#include "symbols/image.h"
+#include "symbols/elf/image.h"
 #include "unwind/cfi.h"
 
 enum { MAX_COLUMNS = 200, RETURN_COLUMN = -1, OTHER_COLUMN = -2 };

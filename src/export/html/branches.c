@@ -1,8 +1,8 @@
 #include "export/html/branches.h"
 
-#include "analysis/branch_outcome.h"
 #include "export/html/call_nodes.h"
-#include "session/source_text.h"
+#include "fields/branch_outcome.h"
+#include "resolve/source_text.h"
 
 enum { MOST_LISTED = 200 };
 

@@ -3,7 +3,7 @@
 
 #include "export/html/page_input.h"
 #include "export/json.h"
-#include "session/visit.h"
+#include "resolve/visit.h"
 
 struct branch_sums {
 	uint64_t count, taken, mispredicted;
@@ -13,7 +13,7 @@ struct branch_sums {
 
 struct branch_site {
 	const struct frame *frame; /* NULL once its recording is closed */
-	uint32_t event;		   /* the recording's in a counter, else the census's */
+	uint32_t event;		   /* the recording's in a counter, else the collapsed stacks's */
 	struct branch_sums sums;
 
 	/* These are unset in a counter. Only the worst have a source. */

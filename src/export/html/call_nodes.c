@@ -5,9 +5,9 @@ enum { MOST_NODES = 300000 };
 
 struct grower {
 	struct call_nodes *tree;
-	const struct census *census;
+	const struct collapsed *collapsed;
 	struct profile_extent profile;
-	VEC(uint32_t) functions; /* by the census's function */
+	VEC(uint32_t) functions; /* by the collapsed stacks's function */
 	VEC(uint32_t) commands;	 /* by thread; empty if stacks do not start with their command */
 	struct table by_name;	 /* the profile's functions plus one, by name and kind */
 	struct out text;
@@ -41,16 +41,16 @@ static uint32_t add_mark(struct grower *grower, const char *name, enum code_kind
 
 static uint32_t binary_of(struct grower *grower, uint32_t id)
 {
-	const struct census_binary *binary = census_binary_at(grower->census, id);
+	const struct collapsed_binary *binary = collapsed_binary_at(grower->collapsed, id);
 	return binary_named(grower, page_binary_name(binary->kind, binary->short_name));
 }
 
 /* A binary of the baseline may have been renamed since, so if the profile lacks it, names alone match. */
 static uint32_t function_of(struct grower *grower, uint32_t id, size_t profile_binaries)
 {
-	const struct census *census = grower->census;
-	const struct census_function *function = census_function_at(census, id);
-	bool jit = census_binary_at(census, function->binary)->kind == OBJECT_JIT;
+	const struct collapsed *collapsed = grower->collapsed;
+	const struct collapsed_function *function = collapsed_function_at(collapsed, id);
+	bool jit = collapsed_binary_at(collapsed, function->binary)->kind == OBJECT_JIT;
 	enum code_kind kind = function->inlined	 ? CODE_INLINED
 			      : function->kernel ? CODE_KERNEL
 			      : jit		 ? CODE_JIT
@@ -67,9 +67,9 @@ static uint32_t function_of(struct grower *grower, uint32_t id, size_t profile_b
 	if (jit && !function->name)
 		out_text(&grower->text, page_binary_name(OBJECT_JIT, NULL));
 	else
-		print_census_function(&grower->text, census, id);
+		print_collapsed_function(&grower->text, collapsed, id);
 	/* Addresses mean nothing from one build to the next. */
-	uint64_t start = census->inputs.count == 1 ? function->start : 0;
+	uint64_t start = collapsed->inputs.count == 1 ? function->start : 0;
 	uint32_t made = add_function(grower, (struct page_function){ out_string(&grower->text), start, binary, kind });
 	if (binary < profile_binaries && !namesake->number)
 		namesake->number = made + 1;
@@ -78,18 +78,19 @@ static uint32_t function_of(struct grower *grower, uint32_t id, size_t profile_b
 
 static bool list_functions(struct grower *grower)
 {
-	const struct census *census = grower->census;
+	const struct collapsed *collapsed = grower->collapsed;
 	add_mark(grower, "all", CODE_COMMAND);
 	for (uint32_t id = 0; id < grower->profile.binaries; id++)
 		binary_of(grower, id);
 	size_t profile_binaries = grower->tree->binaries.entries.count;
-	for (uint32_t id = 0; id < census_function_count(census); id++)
+	for (uint32_t id = 0; id < collapsed_function_count(collapsed); id++)
 		if (!vec_append(&grower->functions, function_of(grower, id, profile_binaries)))
 			return false;
 	/* With commands at the root, a program that was renamed would share no stack with its baseline. */
-	bool compared = grower->profile.inputs < census->inputs.count;
-	for (uint32_t id = 0; !compared && id < census_thread_count(census); id++)
-		if (!vec_append(&grower->commands, add_mark(grower, census_thread_at(census, id)->comm, CODE_COMMAND)))
+	bool compared = grower->profile.inputs < collapsed->inputs.count;
+	for (uint32_t id = 0; !compared && id < collapsed_thread_count(collapsed); id++)
+		if (!vec_append(&grower->commands,
+				add_mark(grower, collapsed_thread_at(collapsed, id)->comm, CODE_COMMAND)))
 			return false;
 	return !grower->failed && !grower->text.failure;
 }
@@ -117,12 +118,13 @@ static uint32_t child_of(struct grower *grower, struct node_list *nodes, uint32_
 	return child ? (uint32_t)child->number : 0;
 }
 
-static bool add_stack(struct grower *grower, const struct census_stack *stack)
+static bool add_stack(struct grower *grower, const struct collapsed_stack *stack)
 {
 	struct node_list *nodes = &grower->tree->nodes;
 	uint32_t node = grower->commands.count ? child_of(grower, nodes, 0, grower->commands.items[stack->thread]) : 0;
 	for (uint32_t depth = stack->depth; depth--;) {
-		const struct census_location *location = census_location_at(grower->census, stack->locations[depth]);
+		const struct collapsed_location *location =
+			collapsed_location_at(grower->collapsed, stack->locations[depth]);
 		for (uint32_t line = location->count; line--;)
 			node = child_of(grower, nodes, node, grower->functions.items[location->lines[line].function]);
 	}
@@ -136,10 +138,10 @@ static void node_list_free(struct node_list *nodes)
 }
 
 /* Each event weighs the same, so that a rare one is not pruned for the sake of a frequent one. */
-static double weight_of_stack(const struct census *census, uint32_t stack)
+static double weight_of_stack(const struct collapsed *collapsed, uint32_t stack)
 {
-	uint64_t whole = census->events.items[census_stack_at(census, stack)->event].period;
-	return whole ? (double)census->counts.items[stack].period / (double)whole : 0;
+	uint64_t whole = collapsed->events.items[collapsed_stack_at(collapsed, stack)->event].period;
+	return whole ? (double)collapsed->counts.items[stack].period / (double)whole : 0;
 }
 
 static int compare_weights(const void *a, const void *b)
@@ -177,19 +179,20 @@ static uint32_t pruned_end(struct grower *grower, const double *weights, double 
 
 static bool measure_loss(struct grower *grower, const double *weights, double cut)
 {
-	const struct census *census = grower->census;
+	const struct collapsed *collapsed = grower->collapsed;
 	struct call_nodes *tree = grower->tree;
-	AUTO_FREE double *lost = calloc(census->events.count, 4 * sizeof *lost);
+	AUTO_FREE double *lost = calloc(collapsed->events.count, 4 * sizeof *lost);
 	if (!lost)
 		return false;
-	double *whole = lost + 2 * census->events.count;
+	double *whole = lost + 2 * collapsed->events.count;
 	for (uint32_t stack = 0; stack < tree->ends.count; stack++) {
-		size_t part = 2 * (size_t)census_stack_at(census, stack)->event + (stack >= grower->profile.stacks);
-		double period = (double)census->counts.items[stack].period;
+		size_t part =
+			2 * (size_t)collapsed_stack_at(collapsed, stack)->event + (stack >= grower->profile.stacks);
+		double period = (double)collapsed->counts.items[stack].period;
 		whole[part] += period;
 		lost[part] += weights[tree->ends.items[stack]] > cut ? 0 : period;
 	}
-	for (size_t part = 0; part < 2 * census->events.count; part++)
+	for (size_t part = 0; part < 2 * collapsed->events.count; part++)
 		if (whole[part] > 0)
 			tree->pruned_share = MAX(tree->pruned_share, lost[part] / whole[part]);
 	return true;
@@ -206,7 +209,7 @@ static bool prune(struct grower *grower)
 	double *ranked = weights + count, cut = 0;
 	uint32_t *ends = moved + count;
 	for (uint32_t stack = 0; stack < stacks; stack++)
-		weights[tree->ends.items[stack]] += weight_of_stack(grower->census, stack);
+		weights[tree->ends.items[stack]] += weight_of_stack(grower->collapsed, stack);
 	for (size_t node = count - 1; node; node--)
 		weights[tree->nodes.list.items[node].parent] += weights[node];
 	qsort(memcpy(ranked, weights, count * sizeof *weights), count, sizeof *ranked, compare_weights);
@@ -237,13 +240,13 @@ static void grower_free(struct grower *grower)
 	out_free(&grower->text);
 }
 
-bool call_nodes_build(struct call_nodes *tree, const struct census *census, struct profile_extent profile)
+bool call_nodes_build(struct call_nodes *tree, const struct collapsed *collapsed, struct profile_extent profile)
 {
-	AUTO(grower_free) struct grower grower = { tree, census, profile };
+	AUTO(grower_free) struct grower grower = { tree, collapsed, profile };
 	if (!list_functions(&grower) || !vec_append(&tree->nodes.list, (struct call_node){ 0 }))
 		return false;
-	for (uint32_t stack = 0; stack < census_stack_count(census); stack++)
-		if (!add_stack(&grower, census_stack_at(census, stack)))
+	for (uint32_t stack = 0; stack < collapsed_stack_count(collapsed); stack++)
+		if (!add_stack(&grower, collapsed_stack_at(collapsed, stack)))
 			return false;
 	table_free(&tree->nodes.children);
 	return tree->nodes.list.count <= MOST_NODES || prune(&grower);

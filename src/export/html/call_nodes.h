@@ -1,17 +1,17 @@
 /*
- * The stacks of a census as one tree of functions, which all events, threads and the baseline share.
+ * The stacks of collapsed stacks as one tree of functions, which all events, threads and the baseline share.
  *
  * A tree that would make the page too large loses the middle of its rarest stacks: they go from their last common
  * frame through a mark straight to the sampled function, so that every function keeps its own samples.
  */
 #pragma once
 
-#include "analysis/census.h"
+#include "analysis/stacks/collapsed.h"
 
 /* The page's KIND_NAMES has the same order. */
 enum code_kind { CODE_USER, CODE_KERNEL, CODE_JIT, CODE_INLINED, CODE_COMMAND, CODE_PRUNED };
 
-/* How much of a census belongs to the profile. All that was added later is the baseline's. */
+/* How much of collapsed stacks belongs to the profile. All that was added later is the baseline's. */
 struct profile_extent {
 	uint32_t inputs, binaries, stacks;
 };
@@ -38,14 +38,15 @@ struct call_nodes {
 	struct interner binaries;  /* their names */
 	struct interner functions; /* of struct page_function */
 	struct node_list nodes;
-	VEC(uint32_t) ends;  /* for each stack of the census, its node */
+	VEC(uint32_t) ends;  /* for each stack of the collapsed stacks, its node */
 	double pruned_share; /* of the period of the event that lost most */
 
 	struct interner names;
 };
 
 /* False when memory runs out. */
-MUST_CHECK bool call_nodes_build(struct call_nodes *tree, const struct census *census, struct profile_extent profile);
+MUST_CHECK bool call_nodes_build(struct call_nodes *tree, const struct collapsed *collapsed,
+				 struct profile_extent profile);
 void call_nodes_free(struct call_nodes *tree);
 
 static inline const struct page_function *page_function_at(const struct call_nodes *tree, size_t id)

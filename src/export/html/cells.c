@@ -8,7 +8,7 @@ _Static_assert(MOST_TIME_SLOTS >= 2 * MOST_SLICES, "only then is every length of
 
 struct filling {
 	struct cells *cells;
-	const struct census *census;
+	const struct collapsed *collapsed;
 	const struct call_nodes *tree;
 	VEC(uint64_t) origins; /* by input: where its first slot starts */
 	struct table places;   /* of the cells, plus one */
@@ -36,10 +36,10 @@ static void choose_slices(struct cells *cells, uint64_t duration, uint64_t sampl
 
 static bool divide_time(struct filling *filling, struct profile_extent profile)
 {
-	const struct census *census = filling->census;
+	const struct collapsed *collapsed = filling->collapsed;
 	uint64_t duration = 0, samples = 0;
 	bool timed = true;
-	for (const struct census_input *input = census->inputs.items; profile.inputs--; input++) {
+	for (const struct collapsed_input *input = collapsed->inputs.items; profile.inputs--; input++) {
 		uint64_t origin = input->start - input->start % time_slot_width(input->end - input->start);
 		if (!vec_append(&filling->origins, origin))
 			return false;
@@ -47,7 +47,7 @@ static bool divide_time(struct filling *filling, struct profile_extent profile)
 		timed &= !input->untimed_samples;
 	}
 	for (uint32_t id = 0; id < profile.stacks; id++)
-		samples += census->counts.items[id].samples;
+		samples += collapsed->counts.items[id].samples;
 	choose_slices(filling->cells, timed ? duration : 0, samples);
 	return true;
 }
@@ -90,11 +90,11 @@ static bool join_slices(struct filling *filling)
 static bool add_samples(struct filling *filling, struct time_slot slot, bool baseline)
 {
 	const struct cells *cells = filling->cells;
-	const struct census_stack *stack = census_stack_at(filling->census, (uint32_t)slot.stack);
+	const struct collapsed_stack *stack = collapsed_stack_at(filling->collapsed, (uint32_t)slot.stack);
 	struct cell cell = { stack->event,  baseline,	  0,	      filling->tree->ends.items[slot.stack],
 			     stack->thread, slot.samples, slot.period };
 	if (cells->slices && !baseline) {
-		uint64_t origin = filling->origins.items[census_thread_at(filling->census, stack->thread)->input];
+		uint64_t origin = filling->origins.items[collapsed_thread_at(filling->collapsed, stack->thread)->input];
 		cell.slice = (uint16_t)((slot.time - origin) / cells->slice_time);
 	}
 	bool added = add_cell(filling, cell);
@@ -116,14 +116,14 @@ static int compare_cells(const void *left, const void *right)
 	return order ?: COMPARE(a->node, b->node) ?: COMPARE(a->thread, b->thread) ?: COMPARE(a->slice, b->slice);
 }
 
-enum sift_status cells_build(struct cells *cells, const struct census *census, struct profile_extent profile,
+enum sift_status cells_build(struct cells *cells, const struct collapsed *collapsed, struct profile_extent profile,
 			     const struct call_nodes *tree, struct sift_error *err)
 {
-	AUTO(filling_free) struct filling filling = { cells, census, tree };
+	AUTO(filling_free) struct filling filling = { cells, collapsed, tree };
 	TRY_ALLOC(divide_time(&filling, profile), err);
-	TRY(time_slots_each(&census->slots, add_slot, &filling, err));
-	for (uint32_t id = profile.stacks; id < census_stack_count(census); id++) {
-		struct event_total count = census->counts.items[id];
+	TRY(time_slots_each(&collapsed->slots, add_slot, &filling, err));
+	for (uint32_t id = profile.stacks; id < collapsed_stack_count(collapsed); id++) {
+		struct event_total count = collapsed->counts.items[id];
 		TRY_ALLOC(add_samples(&filling, (struct time_slot){ 0, count.samples, count.period, id }, true), err);
 	}
 	table_free(&filling.places);

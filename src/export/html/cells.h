@@ -1,4 +1,5 @@
-/* The samples of a census summed by event, node, thread and slice of time: all that the page's graph and table need. */
+/* The samples of collapsed stacks summed by event, node, thread and slice of time: all that the page's graph and table
+ * need. */
 #pragma once
 
 #include "export/html/call_nodes.h"
@@ -19,7 +20,8 @@ struct cells {
 	bool coarsened;	       /* slices were joined, to keep the page small */
 };
 
-/* The census must have the slots of the profile alone. */
-MUST_CHECK enum sift_status cells_build(struct cells *cells, const struct census *census, struct profile_extent profile,
-					const struct call_nodes *tree, struct sift_error *err);
+/* The collapsed must have the slots of the profile alone. */
+MUST_CHECK enum sift_status cells_build(struct cells *cells, const struct collapsed *collapsed,
+					struct profile_extent profile, const struct call_nodes *tree,
+					struct sift_error *err);
 void cells_free(struct cells *cells);

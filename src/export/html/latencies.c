@@ -1,6 +1,6 @@
 #include "export/html/latencies.h"
 
-#include "analysis/data_source.h"
+#include "fields/data_source.h"
 
 enum { EVENT_SHIFT = 8 };
 

@@ -3,7 +3,7 @@
 
 #include "export/html/page_input.h"
 #include "export/json.h"
-#include "session/visit.h"
+#include "resolve/visit.h"
 
 enum { LATENCY_POWERS = 64 };
 

@@ -3,7 +3,7 @@
 
 #include "text/feature_text.h"
 
-/* What one worker counts beside the census. */
+/* What one worker counts beside the collapsed stacks. */
 struct details {
 	struct latency_counter latencies;
 	struct branch_sites branches;
@@ -31,11 +31,11 @@ static void details_list_free(details_list *workers)
 	vec_free(workers);
 }
 
-static uint32_t census_event_of(struct page *page, const struct event *event)
+static uint32_t collapsed_event_of(struct page *page, const struct event *event)
 {
 	const char *name = page_keep(&page->texts, event->name);
 	uint32_t index = 0;
-	while (index + 1 < page->census.events.count && !same_text(page->census.events.items[index].name, name))
+	while (index + 1 < page->collapsed.events.count && !same_text(page->collapsed.events.items[index].name, name))
 		index++;
 	return index;
 }
@@ -44,9 +44,9 @@ static bool merge_details(struct page *page, const struct recording *recording, 
 {
 	AUTO_VEC VEC(uint32_t) events = { 0 };
 	vec_each(event, &recording->events.list)
-		if (!vec_append(&events, census_event_of(page, *event)))
+		if (!vec_append(&events, collapsed_event_of(page, *event)))
 			return false;
-	page->main_event = census_main_event(&page->census) ? census_main_event(&page->census)->name : NULL;
+	page->main_event = collapsed_main_event(&page->collapsed) ? collapsed_main_event(&page->collapsed)->name : NULL;
 	struct page_input input = { recording, events.items, &page->texts, (uint32_t)workers->count };
 	AUTO(hits_free) struct hits hits = { 0 };
 	vec_each(details, workers)
@@ -76,18 +76,19 @@ static bool keep_header(struct page *page, const struct recording *recording, bo
 enum sift_status page_add(struct page *page, const struct recording *recording, struct session *session, bool baseline,
 			  struct sift_error *err)
 {
-	struct census *census = &page->census;
+	struct collapsed *collapsed = &page->collapsed;
 	if (baseline) {
-		census->options.slots = false;
-		TRY(census_add(census, recording, session, NULL, err));
+		collapsed->options.slots = false;
+		TRY(collapsed_add(collapsed, recording, session, NULL, err));
 	} else {
 		AUTO(details_list_free) details_list workers = { 0 };
 		TRY_ALLOC(vec_extend_to(&workers, session_jobs(session)), err);
 		struct consumer also = { workers.items, sizeof *workers.items, .sample = count_details };
-		TRY(census_add(census, recording, session, &also, err));
+		TRY(collapsed_add(collapsed, recording, session, &also, err));
 		TRY_ALLOC(merge_details(page, recording, &workers), err);
-		page->profile = (struct profile_extent){ (uint32_t)census->inputs.count, census_binary_count(census),
-							 census_stack_count(census) };
+		page->profile =
+			(struct profile_extent){ (uint32_t)collapsed->inputs.count, collapsed_binary_count(collapsed),
+						 collapsed_stack_count(collapsed) };
 	}
 	TRY_ALLOC(keep_header(page, recording, baseline) && !page->texts.failed, err);
 	return SIFT_OK;
@@ -95,7 +96,7 @@ enum sift_status page_add(struct page *page, const struct recording *recording, 
 
 void page_free(struct page *page)
 {
-	census_free(&page->census);
+	collapsed_free(&page->collapsed);
 	vec_each(recording, &page->recordings)
 		vec_free(&recording->header);
 	vec_free(&page->recordings);

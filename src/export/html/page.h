@@ -1,6 +1,7 @@
 /*
  * The web page: the files in page/ with a profile in them as JSON, whose shape page/profile.js describes.
- * The stacks come from a census. Memory accesses, branches and the addresses for structs are counted in the same pass.
+ * The stacks come from collapsed stacks. Memory accesses, branches and the addresses for structs are counted in the
+ * same pass.
  */
 #pragma once
 
@@ -14,12 +15,12 @@ struct page_recording {
 	text_list header; /* lines of `report --header` */
 };
 
-/* Zeroed but for the census's options, which must ask for threads and slots, it is empty. */
+/* Zeroed but for the collapsed stacks's options, which must ask for threads and slots, it is empty. */
 struct page {
-	struct census census;
+	struct collapsed collapsed;
 	bool with_arguments; /* of the recorder and its command, which may hold passwords */
 	struct profile_extent profile;
-	VEC(struct page_recording) recordings; /* by the census's input */
+	VEC(struct page_recording) recordings; /* by the collapsed stacks's input */
 	const char *main_event;		       /* of the profile without its baseline, or NULL */
 
 	struct page_texts texts;

@@ -16,7 +16,7 @@ typedef VEC(const char *) text_list;
 
 struct page_input {
 	const struct recording *recording;
-	const uint32_t *events; /* for each of its events, the census's */
+	const uint32_t *events; /* for each of its events, the collapsed stacks's */
 	struct page_texts *texts;
 	uint32_t jobs;
 };

@@ -24,7 +24,7 @@ static void write_recordings(struct json *json, const struct page *page)
 	json_open_array(json, "recordings");
 	vec_each(recording, &page->recordings) {
 		json_open_object(json, NULL);
-		json_text(json, "path", page->census.inputs.items[recording - page->recordings.items].path);
+		json_text(json, "path", page->collapsed.inputs.items[recording - page->recordings.items].path);
 		json_bool(json, "baseline", recording->baseline);
 		JSON_COLUMN(json, "header", recording->header.count, json_text(json, NULL, recording->header.items[i]));
 		json_close_object(json);
@@ -49,13 +49,13 @@ static void write_tree(struct json *json, const struct call_nodes *tree)
 	json_close_object(json);
 }
 
-static void write_threads(struct json *json, const struct census *census)
+static void write_threads(struct json *json, const struct collapsed *collapsed)
 {
 	json_open_array(json, "threads");
-	for (uint32_t id = 0; id < census_thread_count(census); id++) {
+	for (uint32_t id = 0; id < collapsed_thread_count(collapsed); id++) {
 		json_open_object(json, NULL);
-		json_text(json, "name", census_thread_at(census, id)->comm);
-		json_signed(json, "tid", census_thread_at(census, id)->tid);
+		json_text(json, "name", collapsed_thread_at(collapsed, id)->comm);
+		json_signed(json, "tid", collapsed_thread_at(collapsed, id)->tid);
 		json_close_object(json);
 	}
 	json_close_array(json);
@@ -98,8 +98,8 @@ static bool write_events(struct writer *writer)
 	struct json *json = &writer->json;
 	size_t next = 0;
 	json_open_array(json, "events");
-	for (uint32_t id = 0; id < page->census.events.count; id++) {
-		const struct census_event *event = &page->census.events.items[id];
+	for (uint32_t id = 0; id < page->collapsed.events.count; id++) {
+		const struct collapsed_event *event = &page->collapsed.events.items[id];
 		struct cell_run own = take_cells(&writer->cells, &next, id, false);
 		struct cell_run baseline = take_cells(&writer->cells, &next, id, true);
 		if (!own.count)
@@ -160,7 +160,7 @@ static bool write_profile(struct writer *writer)
 	write_recordings(json, writer->page);
 	json_text(json, "filters", page_keep(&writer->page->texts, writer->filters));
 	write_tree(json, &writer->tree);
-	write_threads(json, &writer->page->census);
+	write_threads(json, &writer->page->collapsed);
 	json_unsigned(json, "slices", writer->cells.slices);
 	json_unsigned(json, "sliceTime", writer->cells.slice_time);
 	if (!write_events(writer))
@@ -193,8 +193,8 @@ enum sift_status page_write(struct out *out, struct page *page, const char *filt
 			    struct sift_error *err)
 {
 	AUTO(writer_free) struct writer writer = { page, filters, notes };
-	TRY_ALLOC(call_nodes_build(&writer.tree, &page->census, page->profile), err);
-	TRY(cells_build(&writer.cells, &page->census, page->profile, &writer.tree, err));
+	TRY_ALLOC(call_nodes_build(&writer.tree, &page->collapsed, page->profile), err);
+	TRY(cells_build(&writer.cells, &page->collapsed, page->profile, &writer.tree, err));
 	TRY_ALLOC(json_start(&writer.json, &writer.text) && write_profile(&writer), err);
 	out_text(out, page_before_data);
 	write_as_script_text(out, out_string(&writer.text));

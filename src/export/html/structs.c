@@ -1,7 +1,7 @@
 #include "export/html/structs.h"
 
-#include "analysis/cache_lines.h"
-#include "analysis/type_profile.h"
+#include "analysis/annotate/type_profile.h"
+#include "analysis/memory/cache_lines.h"
 
 enum { MOST_SHOWN = 20 };
 /* A longer struct shows only the lines in which a sampled member starts. */

@@ -1,7 +1,7 @@
 /* The structs that sampled instructions touched, with the samples of each member, for the page's heat maps. */
 #pragma once
 
-#include "analysis/hits.h"
+#include "analysis/annotate/hits.h"
 #include "export/html/page_input.h"
 #include "export/json.h"
 

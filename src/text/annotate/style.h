@@ -1,7 +1,7 @@
 /* How the columns of counts are shown, for code and for types alike. */
 #pragma once
 
-#include "analysis/hits.h"
+#include "analysis/annotate/hits.h"
 #include "base/out.h"
 
 enum count_form { COUNT_PERCENT, COUNT_SAMPLES, COUNT_PERIOD };

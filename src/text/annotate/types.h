@@ -1,8 +1,8 @@
 /* The text of `annotate --data-type`, --type-stat and --insn-stat. */
 #pragma once
 
-#include "analysis/access_stats.h"
-#include "analysis/type_profile.h"
+#include "analysis/annotate/access_stats.h"
+#include "analysis/annotate/type_profile.h"
 #include "text/annotate/style.h"
 
 void print_sampled_type(struct out *out, const struct sampled_type *type, struct event_columns columns,

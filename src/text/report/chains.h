@@ -1,7 +1,7 @@
 /* The call tree under a row, in the forms of -g. */
 #pragma once
 
-#include "analysis/call_tree.h"
+#include "analysis/profile/call_tree.h"
 #include "text/report/style.h"
 
 /* `scratch` is emptied and used for the tree. A lack of memory is left in `out` as its failure. */

@@ -1,7 +1,7 @@
 /* A profile of several inputs as `perf diff` prints it. */
 #pragma once
 
-#include "analysis/comparison.h"
+#include "analysis/profile/comparison.h"
 #include "text/report/style.h"
 
 struct diff_style {

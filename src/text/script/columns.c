@@ -1,5 +1,5 @@
 /* The table of all fields, and the fields that print one value of a sample. */
-#include "analysis/data_source.h"
+#include "fields/data_source.h"
 #include "text/script/printer.h"
 #include "text/units.h"
 

@@ -1,5 +1,5 @@
 /* Addresses with their symbols and objects: the ip, the call stack and addr. */
-#include "session/source_text.h"
+#include "resolve/source_text.h"
 #include "symbols/binary.h"
 #include "text/script/printer.h"
 

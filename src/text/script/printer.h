@@ -3,7 +3,7 @@
 
 #include "base/table.h"
 #include "text/script/script.h"
-#include "text/trace/tracepoints.h"
+#include "tracepoint/tracepoints.h"
 
 /* Cached text is copied in blocks of this size, so that much past its end must be readable. */
 enum { COPY_BLOCK = 32 };
@@ -124,7 +124,7 @@ field_printer print_task_field, print_cpu_field, print_misc_field, print_tod_fie
 
 /* locations.c */
 field_printer print_ip_field, print_addr_field, print_branch_target_field;
-/* For a consumer's `foresee`. */
+/* For a consumer's `prefetch`. */
 void prefetch_locations(void *state, const struct frame *const *frames, size_t count);
 /* The stack of a CALLCHAIN_DEFERRED record. */
 void print_deferred_stack(struct printer *printer, const struct visit *visit, struct words chain, struct out *out);

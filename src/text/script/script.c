@@ -223,7 +223,7 @@ static enum sift_status run_printers(struct out *out, const struct script *scrip
 		.ignores_filtered = true,
 		.preview = script->previews ? preview_width : NULL,
 		.preview_context = &printers[jobs],
-		.foresee = prefetch_locations,
+		.prefetch = prefetch_locations,
 		.output = out,
 	};
 	enum sift_status status = session_run(session, &consumer, err);

@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "session/session.h"
+#include "engine/session.h"
 #include "text/registers.h"
 #include "text/script/fields.h"
 

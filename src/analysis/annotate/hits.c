@@ -1,0 +1,179 @@
+#include "analysis/annotate/hits.h"
+
+bool hit_counter_add(struct hit_counter *counter, const struct visit *visit)
+{
+	if (!vec_extend_to(&counter->events, (size_t)visit->event->index + 1))
+		return false;
+	struct event_hits *event = &counter->events.items[visit->event->index];
+	struct event_total sample = { 1, visit->sample.period };
+	event_total_add(&event->total, sample);
+	if (visit->filtered || !visit->frame->symbol)
+		return true;
+	bool has_skid = visit_has_skid(visit);
+	size_t index = 2 * (size_t)visit->frame->id + has_skid;
+	if (!vec_extend_to(&event->places, index + 1))
+		return false;
+	uint32_t *place = &event->places.items[index];
+	if (!*place) {
+		if (!vec_append(&counter->list, (struct hit_count){ visit->frame, visit->event, has_skid }))
+			return false;
+		*place = (uint32_t)counter->list.count;
+	}
+	event_total_add(&counter->list.items[*place - 1].total, sample);
+	return true;
+}
+
+void hit_counter_free(struct hit_counter *counter)
+{
+	vec_each(event, &counter->events)
+		vec_free(&event->places);
+	vec_free(&counter->list);
+	vec_free(&counter->events);
+}
+
+/* Two symbols of JIT code may have one start; they lie in one array, so their pointers order them the same each run. */
+static int compare_functions(const struct frame *frame, const struct object *object, const struct symbol *symbol)
+{
+	return COMPARE(frame->object->id, object->id) ?: COMPARE((uintptr_t)frame->symbol, (uintptr_t)symbol);
+}
+
+static int compare_hits(const void *left, const void *right)
+{
+	const struct hit_count *a = left, *b = right;
+	int order = compare_functions(a->frame, b->frame->object, b->frame->symbol);
+	return order ?: COMPARE(a->frame->address, b->frame->address) ?: COMPARE(a->event->index, b->event->index) ?: COMPARE(a->has_skid, b->has_skid);
+}
+
+static bool take_counts(struct hits *hits, const struct hit_counter *counter)
+{
+	if (!vec_extend_to(&hits->totals, counter->events.count))
+		return false;
+	vec_each(event, &counter->events)
+		event_total_add(&hits->totals.items[event - counter->events.items], event->total);
+	vec_each(hit, &counter->list)
+		if (!vec_append(&hits->list, *hit))
+			return false;
+	return true;
+}
+
+static void add_hit(struct hit_count *sum, const struct hit_count *part)
+{
+	event_total_add(&sum->total, part->total);
+}
+
+bool hits_merge(struct hits *hits, const struct hit_counter *counter)
+{
+	bool taken = take_counts(hits, counter);
+	vec_sort_and_join(&hits->list, compare_hits, add_hit);
+	return taken;
+}
+
+static enum sift_status count_sample(void *counter, const struct visit *visit, struct out *text, struct sift_error *err)
+{
+	(void)text;
+	TRY_ALLOC(hit_counter_add(counter, visit), err);
+	return SIFT_OK;
+}
+
+enum sift_status hits_collect(struct hits *hits, struct session *session, struct sift_error *err)
+{
+	AUTO_VEC VEC(struct hit_counter) counters = { 0 };
+	TRY_ALLOC(vec_extend_to(&counters, session_jobs(session)), err);
+	struct consumer consumer = { counters.items, sizeof *counters.items, .sample = count_sample,
+				     .ignores_filtered = true };
+	enum sift_status status = session_run(session, &consumer, err);
+	vec_each(counter, &counters) {
+		if (status == SIFT_OK && !take_counts(hits, counter))
+			status = no_memory(err);
+		hit_counter_free(counter);
+	}
+	vec_sort_and_join(&hits->list, compare_hits, add_hit);
+	return status;
+}
+
+void hits_free(struct hits *hits)
+{
+	vec_free(&hits->list);
+	vec_free(&hits->totals);
+}
+
+struct function_hits hits_of_function(const struct hits *hits, struct object *object, const struct symbol *symbol)
+{
+	const struct hit_count *list = hits->list.items;
+	size_t first = 0, end = hits->list.count;
+	while (first < end) {
+		size_t middle = first + (end - first) / 2;
+		if (compare_functions(list[middle].frame, object, symbol) < 0)
+			first = middle + 1;
+		else
+			end = middle;
+	}
+	while (end < hits->list.count && !compare_functions(list[end].frame, object, symbol))
+		end++;
+	return (struct function_hits){ object, symbol, end > first ? list + first : NULL, end - first };
+}
+
+uint32_t column_of_event(struct event_columns columns, const struct event *event)
+{
+	uint32_t column = 0;
+	while (column < columns.count && columns.events[column] != event)
+		column++;
+	return column;
+}
+
+void sum_function_hits(struct function_hits function, struct event_columns columns, struct event_total *totals)
+{
+	for (size_t i = 0; i < function.count; i++) {
+		uint32_t column = column_of_event(columns, function.list[i].event);
+		if (column < columns.count)
+			event_total_add(&totals[column], function.list[i].total);
+	}
+}
+
+int compare_heat(const struct event_total *a, const struct event_total *b, uint32_t column_count)
+{
+	for (uint32_t column = 0; column < column_count; column++)
+		if (a[column].period != b[column].period)
+			return COMPARE(b[column].period, a[column].period);
+	return 0;
+}
+
+static int compare_ranks(const void *left, const void *right, void *column_count)
+{
+	const struct ranked_function *a = left, *b = right;
+	return compare_heat(a->totals, b->totals, *(uint32_t *)column_count)
+		       ?: COMPARE((uintptr_t)a->hits.list, (uintptr_t)b->hits.list);
+}
+
+bool rank_functions(const struct hits *hits, struct event_columns columns, struct arena *arena,
+		    ranked_functions *functions)
+{
+	for (size_t i = 0; i < hits->list.count; i++) {
+		const struct hit_count *hit = &hits->list.items[i];
+		if (column_of_event(columns, hit->event) == columns.count)
+			continue;
+		struct ranked_function function = { hits_of_function(hits, hit->frame->object, hit->frame->symbol),
+						    arena_array(arena, struct event_total, columns.count) };
+		if (!function.totals || !vec_append(functions, function))
+			return false;
+		sum_function_hits(function.hits, columns, function.totals);
+		i = (size_t)(function.hits.list - hits->list.items) + function.hits.count - 1;
+	}
+	if (functions->count > 1)
+		qsort_r(functions->items, functions->count, sizeof *functions->items, compare_ranks, &columns.count);
+	return true;
+}
+
+struct event_total hits_total(const struct hits *hits, const struct event *event)
+{
+	return event->index < hits->totals.count ? hits->totals.items[event->index] : (struct event_total){ 0 };
+}
+
+void hits_keep_function(struct hits *hits, const char *name)
+{
+	size_t kept = 0;
+	vec_each(hit, &hits->list)
+		if (same_text(hit->frame->name, name))
+			hits->list.items[kept++] = *hit;
+	hits->list.count = kept;
+}

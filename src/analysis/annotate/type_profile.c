@@ -1,0 +1,143 @@
+#include "analysis/annotate/type_profile.h"
+
+#include "base/parallel.h"
+#include "base/table.h"
+
+/* Damaged DWARF may nest a type in itself. */
+enum { MAX_DEPTH = 64, MAX_FIELDS = 1 << 16 };
+enum { HITS_PER_TASK = 64 };
+
+struct access_search {
+	const struct hits *hits;
+	struct type_finder *finder;
+	const struct data_access **accesses;
+};
+
+static bool find_some_accesses(void *context, size_t task, uint32_t worker)
+{
+	(void)worker;
+	const struct access_search *search = context;
+	for (size_t i = task * HITS_PER_TASK; i < MIN((task + 1) * HITS_PER_TASK, search->hits->list.count); i++) {
+		const struct hit_count *hit = &search->hits->list.items[i];
+		search->accesses[i] = type_finder_sampled_access(search->finder, hit->frame->object,
+								 hit->frame->address, hit->has_skid);
+		if (!search->accesses[i])
+			return false;
+	}
+	return true;
+}
+
+const struct data_access **find_accesses(const struct hits *hits, struct type_finder *finder, uint32_t jobs)
+{
+	AUTO_FREE const struct data_access **accesses =
+		calloc(hits->list.count + 1, sizeof(const struct data_access *));
+	struct access_search search = { hits, finder, accesses };
+	if (!accesses || !parallel_for(jobs, howmany(hits->list.count, HITS_PER_TASK), find_some_accesses, &search))
+		return NULL;
+	return TAKE(accesses);
+}
+
+static bool add_field(struct type_profile *profile, struct sampled_type *sampled, struct type_field field)
+{
+	size_t place = sampled->fields.count;
+	field.counts = arena_array(&profile->arena, struct event_total, profile->columns.count);
+	if (!field.counts || !vec_append(&sampled->fields, field))
+		return false;
+	for (uint32_t i = 0;
+	     i < field.type->member_count && field.depth < MAX_DEPTH && sampled->fields.count < MAX_FIELDS; i++) {
+		const struct data_member *member = &field.type->members[i];
+		if (!add_field(profile, sampled,
+			       (struct type_field){ member->type, member->name, field.offset + member->offset,
+						    member->size, member->bit_count, field.depth + 1 }))
+			return false;
+	}
+	sampled->fields.items[place].part_count = (uint32_t)(sampled->fields.count - place - 1);
+	return true;
+}
+
+static bool covers(const struct type_field *field, uint64_t offset)
+{
+	bool flexible = !field->size && field->type->kind == TYPE_ARRAY;
+	return offset >= field->offset && (flexible || offset - field->offset < field->size);
+}
+
+/* Whether a path such as "box.max.x" starts with this member, or with a member of it if it has no name. */
+static bool starts_path(const struct type_field *field, uint64_t offset, const char *path)
+{
+	size_t length = strlen(field->name);
+	if (!covers(field, offset))
+		return false;
+	if (length)
+		return strncmp(path, field->name, length) == 0 && strchr(".:[", path[length]);
+	each_member(member, field)
+		if (starts_path(member, offset, path))
+			return true;
+	return false;
+}
+
+/* Of members that share bytes only the one that the access names counts; all do if it names none. */
+static void count_access(const struct type_field *field, uint64_t offset, const char *path, uint32_t column,
+			 struct event_total total)
+{
+	event_total_add(&field->counts[column], total);
+	each_member(member, field)
+		if (starts_path(member, offset, path)) {
+			const char *rest = path + strlen(member->name);
+			count_access(member, offset, rest + (*rest == '.'), column, total);
+			return;
+		}
+	each_member(member, field)
+		if (covers(member, offset))
+			count_access(member, offset, "", column, total);
+}
+
+static struct sampled_type *find_type(struct type_profile *profile, struct table *places, const struct object *object,
+				      const struct data_type *type)
+{
+	union table_value *place = table_put(places, (uintptr_t)object, (uintptr_t)type);
+	if (place && !place->number) {
+		if (!vec_append(&profile->types, (struct sampled_type){ object }) ||
+		    !add_field(profile, &vec_last(&profile->types), (struct type_field){ type, "", 0, type->size }))
+			return NULL;
+		place->number = profile->types.count;
+	}
+	return place ? &profile->types.items[place->number - 1] : NULL;
+}
+
+static int compare_types(const void *left, const void *right, void *column_count)
+{
+	const struct sampled_type *a = left, *b = right;
+	const struct type_field *first = a->fields.items, *second = b->fields.items;
+	int order = compare_heat(first->counts, second->counts, *(uint32_t *)column_count);
+	order = order ?: strcmp(first->type->name, second->type->name);
+	return order ?: COMPARE(a->object->id, b->object->id) ?: COMPARE(first->size, second->size);
+}
+
+bool type_profile_build(struct type_profile *profile, const struct hits *hits,
+			const struct data_access *const *accesses, struct event_columns columns)
+{
+	AUTO(table_free) struct table places = { 0 };
+	profile->columns = columns;
+	vec_each(hit, &hits->list) {
+		const struct data_access *access = accesses[hit - hits->list.items];
+		uint32_t column = column_of_event(columns, hit->event);
+		if (!access->type || column == columns.count)
+			continue;
+		struct sampled_type *sampled = find_type(profile, &places, hit->frame->object, access->type);
+		if (!sampled)
+			return false;
+		count_access(sampled->fields.items, access->offset, access->member, column, hit->total);
+	}
+	if (profile->types.count > 1)
+		qsort_r(profile->types.items, profile->types.count, sizeof *profile->types.items, compare_types,
+			&columns.count);
+	return true;
+}
+
+void type_profile_free(struct type_profile *profile)
+{
+	vec_each(type, &profile->types)
+		vec_free(&type->fields);
+	vec_free(&profile->types);
+	arena_free(&profile->arena);
+}

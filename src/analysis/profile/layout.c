@@ -1,0 +1,278 @@
+#include "analysis/profile/layout.h"
+
+#include <stdio.h>
+#include <strings.h>
+
+struct builder {
+	struct layout *layout;
+	const struct layout_options *options;
+	enum arch arch;
+	uint32_t shown;
+	uint8_t level;
+};
+
+static const struct sort_key *const key_tables[] = { general_keys, branch_keys, memory_keys, type_keys };
+
+static bool name_fits(const char *name, const char *word, bool whole)
+{
+	return whole ? strcasecmp(name, word) == 0 : strncasecmp(name, word, strlen(word)) == 0;
+}
+
+static struct column key_named(const char *word, bool whole)
+{
+	for (size_t i = 0; i < COUNT_OF(key_tables); i++)
+		for (const struct sort_key *key = key_tables[i]; key->name; key++)
+			if (name_fits(key->name, word, whole))
+				return (struct column){ .key = key, .header = key->header };
+	return (struct column){ 0 };
+}
+
+static struct column measure_named(const char *word, bool whole)
+{
+	for (const struct measure *measure = measures; measure->name; measure++)
+		if (name_fits(measure->name, word, whole))
+			return (struct column){ .measure = measure, .header = measure->header };
+	return (struct column){ 0 };
+}
+
+/* Some names are both a key and a measure: -s means the key, and -F the measure. */
+static struct column column_named(const char *word, bool as_field)
+{
+	if (same_text(word, "tid"))
+		word = "pid";
+	else if (as_field && same_text(word, "mem"))
+		word = "memory";
+	for (int whole = 1; whole >= 0; whole--) {
+		struct column key = key_named(word, whole), measure = measure_named(word, whole);
+		if (key.header || measure.header)
+			return !key.header || (as_field && measure.header) ? measure : key;
+	}
+	return (struct column){ 0 };
+}
+
+/* The weight struct's second and third values mean something else on each architecture. */
+static const char *header_for(const struct sort_key *key, enum arch arch)
+{
+	static const struct {
+		enum arch arch;
+		const char *key, *header;
+	} special[] = {
+		{ ARCH_X86, "local_p_stage_cyc", "Local Retire Latency" },
+		{ ARCH_X86, "p_stage_cyc", "Retire Latency" },
+		{ ARCH_POWERPC, "local_ins_lat", "Finish Cyc" },
+		{ ARCH_POWERPC, "ins_lat", "Global Finish_cyc" },
+		{ ARCH_POWERPC, "local_p_stage_cyc", "Dispatch Cyc" },
+		{ ARCH_POWERPC, "p_stage_cyc", "Global Dispatch_cyc" },
+	};
+	for (size_t i = 0; i < COUNT_OF(special); i++)
+		if (special[i].arch == arch && same_text(special[i].key, key->name))
+			return special[i].header;
+	return ends_with(key->name, "p_stage_cyc") ? NULL : key->header;
+}
+
+static enum sift_status check_mode(const struct sort_key *key, enum profile_mode mode, struct sift_error *err)
+{
+	if ((key->flags & KEY_BRANCH_MODE) && mode != PROFILE_BRANCH)
+		return fail(err, SIFT_INVALID, "the key %s needs branch stacks (-b)", key->name);
+	if ((key->flags & KEY_MEMORY_MODE) && mode != PROFILE_MEMORY)
+		return fail(err, SIFT_INVALID, "the key %s needs --mem-mode", key->name);
+	return SIFT_OK;
+}
+
+static void show(struct builder *builder, uint32_t index)
+{
+	if (!memchr(builder->layout->shown, (int)index, builder->shown))
+		builder->layout->shown[builder->shown++] = (uint8_t)index;
+}
+
+static enum sift_status add_column(struct builder *builder, const char *word, bool as_field, struct sift_error *err)
+{
+	struct layout *layout = builder->layout;
+	struct column column = column_named(word, as_field);
+	if (!column.header)
+		return fail(err, SIFT_INVALID, "unknown or unsupported %s key '%s'", as_field ? "--fields" : "--sort",
+			    word);
+	if (column.key) {
+		TRY(check_mode(column.key, builder->options->mode, err));
+		column.header = header_for(column.key, builder->arch);
+		column.level = builder->level;
+		if (!column.header)
+			return SIFT_OK;
+	}
+	uint32_t index = 0;
+	while (index < layout->count &&
+	       (layout->columns[index].key != column.key || layout->columns[index].measure != column.measure))
+		index++;
+	if (index == MAX_COLUMNS)
+		return fail(err, SIFT_INVALID, "more than %d columns", MAX_COLUMNS);
+	if (index == layout->count)
+		layout->columns[layout->count++] = column;
+	if (as_field)
+		show(builder, index);
+	return SIFT_OK;
+}
+
+/* In a hierarchy each key is a level, but keys in braces share one. */
+static enum sift_status add_columns(struct builder *builder, const char *list, bool as_fields, struct sift_error *err)
+{
+	bool in_braces = false;
+	while (*list) {
+		char word[64];
+		size_t length = strcspn(list, "{}, ");
+		snprintf(word, sizeof word, "%.*s", (int)MIN(length, sizeof word), list);
+		if (length)
+			TRY(add_column(builder, word, as_fields, err));
+		list += length;
+		if (*list == '{' || *list == '}')
+			in_braces = *list == '{';
+		const struct column *last = &builder->layout->columns[MAX(builder->layout->count, 1) - 1];
+		if (!in_braces && builder->options->hierarchy && last->key && last->level == builder->level)
+			builder->level++;
+		list += *list != '\0';
+	}
+	return SIFT_OK;
+}
+
+static bool has_only_tracepoints(const struct recording *recording)
+{
+	vec_each(event, &recording->events.list)
+		if ((*event)->attr.type != EVENT_TRACEPOINT)
+			return false;
+	return recording->events.list.count && !recording->piped;
+}
+
+static const char *usual_sort(enum profile_mode mode, const struct recording *recording)
+{
+	if (mode == PROFILE_BRANCH)
+		return "comm,dso_from,symbol_from,symbol_to,cycles";
+	if (mode == PROFILE_MEMORY)
+		return "local_weight,mem,sym,dso,symbol_daddr,dso_daddr,snoop,tlb,locked,blocked,local_ins_lat,"
+		       "local_p_stage_cyc";
+	return has_only_tracepoints(recording) ? "trace" : "comm,dso,symbol";
+}
+
+static bool is_strict(const char *list)
+{
+	return list && *list != '+';
+}
+
+static enum sift_status spell_out_sort(struct layout *layout, const struct layout_options *options,
+				       const struct recording *recording, struct sift_error *err)
+{
+	const char *given = options->sort ? options->sort : "";
+	bool extends = *given == '+';
+	bool usual = extends || (!options->sort && !is_strict(options->fields));
+	/* perf adds these columns whenever it finds the word. They stay empty without an annotation. */
+	const char *ipc = strstr(given, "symbol") && options->mode != PROFILE_BRANCH ? ",ipc_null" : "";
+	int length =
+		snprintf(layout->sort, sizeof layout->sort, "%s%s%s%s",
+			 usual ? usual_sort(options->mode, recording) : "", extends ? "," : "", given + extends, ipc);
+	if ((size_t)length >= sizeof layout->sort)
+		return fail(err, SIFT_INVALID, "the list of sort keys is too long");
+	return SIFT_OK;
+}
+
+static enum sift_status add_usual_fields(struct builder *builder, struct sift_error *err)
+{
+	const struct layout_options *options = builder->options;
+	struct layout *layout = builder->layout;
+	for (uint32_t i = 0; i < layout->count; i++)
+		if (layout->columns[i].measure && layout->columns[i].measure->kind == MEASURE_CHILDREN)
+			show(builder, i);
+	for (uint32_t i = 0; i < layout->count; i++) {
+		if (!layout->columns[i].measure || !same_text(layout->columns[i].measure->name, "overhead"))
+			continue;
+		show(builder, i);
+		if (options->children)
+			layout->columns[i].header = "Self";
+	}
+	TRY(add_columns(builder, options->cpu_utilization ? "overhead_sys,overhead_us" : "", true, err));
+	TRY(add_columns(builder, options->samples ? "sample" : "", true, err));
+	return add_columns(builder, options->period ? "period" : "", true, err);
+}
+
+uint32_t key_words(const struct sort_key *key)
+{
+	return (key->describe ? 1u : 0u) + (key->hidden ? 2u : 0u) +
+	       (!key->number			? 0u
+		: key->flags & KEY_SMALL_NUMBER ? 1u
+						: 2u);
+}
+
+static uint32_t place_measure(struct layout *layout, const struct measure *measure)
+{
+	uint32_t first = layout->slots;
+	if (measure->kind == MEASURE_CHILDREN)
+		return layout->children_slot;
+	layout->slots += measure->part ? BREAKDOWN_PARTS : measure->amount ? 1 : 0;
+	return layout->slots == first ? measure->slot : first;
+}
+
+static void place_columns(struct layout *layout, bool children, bool verbose)
+{
+	layout->slots = FIXED_SLOTS;
+	layout->children_slot = children ? layout->slots++ : NO_SLOT;
+	for (struct column *column = layout->columns; column < layout->columns + layout->count; column++) {
+		if (column->measure) {
+			column->place = (uint16_t)place_measure(layout, column->measure);
+			continue;
+		}
+		column->place = (uint16_t)layout->key_words;
+		layout->key_words += key_words(column->key);
+		layout->subjects |= 1u << column->key->subject;
+		layout->levels = MAX(layout->levels, column->level + 1u);
+	}
+	layout->sum_slots = layout->slots;
+	layout->task_slot = layout->subjects & BIT(SUBJECT_TASK) ? layout->slots++ : NO_SLOT;
+	layout->address_slot = verbose ? layout->slots++ : NO_SLOT;
+}
+
+static bool names_access_key(const char *list, bool as_fields)
+{
+	char word[64];
+	for (const char *at = list ?: ""; *(at += strspn(at, "+,{} "));) {
+		int length = (int)strcspn(at, ",{} ");
+		snprintf(word, sizeof word, "%.*s", length, at);
+		const struct sort_key *key = column_named(word, as_fields).key;
+		if (key && key->flags & KEY_ACCESS)
+			return true;
+		at += length;
+	}
+	return false;
+}
+
+bool layout_is_of_accesses(const struct layout_options *options)
+{
+	return names_access_key(options->sort, false) || names_access_key(options->fields, true);
+}
+
+enum sift_status layout_make(struct layout *layout, const struct layout_options *options,
+			     const struct key_settings *settings, struct sift_error *err)
+{
+	*layout = (struct layout){ .levels = 1 };
+	struct builder builder = { layout, options, settings->recording->arch };
+	bool strict = is_strict(options->fields);
+	TRY(spell_out_sort(layout, options, settings->recording, err));
+	if (!strict && !strstr(layout->sort, "overhead"))
+		TRY(add_columns(&builder, options->children ? "overhead_children,overhead" : "overhead", false, err));
+	TRY(add_columns(&builder, layout->sort, false, err));
+	TRY(add_columns(&builder, options->parent ? "parent" : "", false, err));
+	if (!strict)
+		TRY(add_usual_fields(&builder, err));
+	if (options->fields)
+		TRY(add_columns(&builder, options->fields + !strict, true, err));
+	if (!layout->count)
+		return fail(err, SIFT_INVALID, "--fields names no column");
+	for (uint32_t i = 0; i < layout->count; i++)
+		show(&builder, i);
+	place_columns(layout, options->children, settings->verbose);
+	return SIFT_OK;
+}
+
+const struct column *layout_find_key(const struct layout *layout, const char *name)
+{
+	for (const struct column *column = layout->columns; column < layout->columns + layout->count; column++)
+		if (column->key && same_text(column->key->name, name))
+			return column;
+	return NULL;
+}

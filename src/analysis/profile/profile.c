@@ -1,0 +1,182 @@
+#include "analysis/profile/profile.h"
+
+#include "analysis/profile/callers.h"
+#include "analysis/profile/histogram.h"
+#include "analysis/profile/row_counter.h"
+
+enum sift_status profile_start(const struct profile_options *options, struct profile **started, struct sift_error *err)
+{
+	struct profile *profile = *started = malloc(sizeof *profile);
+	TRY_ALLOC(profile, err);
+	*profile = (struct profile){ .options = *options, .labels = LABELS_EMPTY };
+	TRY(layout_make(&profile->layout, &options->layout, &options->keys, err));
+	profile->table = (struct row_table){ &profile->layout, profile->layout.key_words };
+	if (options->call_trees || options->layout.children)
+		TRY_ALLOC(profile->stacks = stacks_new(), err);
+	return SIFT_OK;
+}
+
+/* To compare, perf also takes "cycles:u" for "cycles:P". Other numbers mean something else on each machine. */
+static bool counts_the_same(const struct event *a, const struct event *b)
+{
+	uint32_t type = a->attr.type;
+	return !a->synthetic && !b->synthetic && type == b->attr.type && a->attr.config == b->attr.config &&
+	       (type == EVENT_HARDWARE || type == EVENT_SOFTWARE || type == EVENT_HW_CACHE);
+}
+
+/* Among the first `count` events. Each is taken once, as a recording may have two of one name. */
+static const struct event *find_peer(const struct profile *profile, size_t count, bool *taken,
+				     const struct event *event)
+{
+	for (int loosely = 0; loosely <= (profile->options.grouping == GROUP_INPUTS); loosely++) {
+		for (size_t i = 0; i < count; i++) {
+			const struct event *known = profile->events.items[i].event;
+			if (taken[i] || known != profile->events.items[i].peer ||
+			    !(loosely ? counts_the_same(known, event) : same_text(known->name, event->name)))
+				continue;
+			taken[i] = true;
+			return known;
+		}
+	}
+	return NULL;
+}
+
+static bool add_event(struct profile *profile, const struct event *event, const struct event *peer,
+		      const uint32_t *indexes)
+{
+	if (profile->inputs) {
+		struct event *copy = arena_copy(&profile->arena, event, sizeof *event);
+		if (!copy)
+			return false;
+		copy->index = (uint32_t)profile->events.count;
+		copy->leader =
+			event->leader == event ? copy : profile->events.items[indexes[event->leader->index]].event;
+		event = copy;
+	}
+	return vec_append(&profile->events, (struct profile_event){ event, peer ? peer : event, profile->inputs });
+}
+
+static void add_totals(const struct profile *profile, size_t recorded_index, struct event_counts *sum)
+{
+	vec_each(counter, &profile->counters) {
+		if (recorded_index >= counter->totals.count)
+			continue;
+		const struct event_counts *part = &counter->totals.items[recorded_index];
+		event_total_add(&sum->all, part->all);
+		sum->kept_samples += part->kept_samples;
+	}
+}
+
+/* Gives each of the recording's events its index in the profile. */
+static bool match_events(struct profile *profile, const struct events *events, uint32_t *indexes)
+{
+	size_t known = profile->events.count;
+	AUTO_FREE bool *taken = calloc(known + 1, sizeof *taken);
+	for (size_t i = 0; taken && i < events->list.count; i++) {
+		const struct event *event = events->list.items[i], *peer = find_peer(profile, known, taken, event);
+		bool merged = peer && profile->options.grouping != GROUP_INPUTS;
+		indexes[i] = merged ? peer->index : (uint32_t)profile->events.count;
+		if (!merged && !add_event(profile, event, peer, indexes))
+			return false;
+		add_totals(profile, i, &profile->events.items[indexes[i]].counts);
+	}
+	return taken;
+}
+
+static void renumber_events(struct row *ring, const uint32_t *indexes)
+{
+	struct row *row = ring;
+	do {
+		row->event = indexes[row->event];
+		row = row->sibling;
+	} while (row != ring);
+}
+
+static bool merge_rows(struct profile *profile, struct row_counter *counter, const uint32_t *indexes)
+{
+	if (!profile->inputs && !profile->table.rings.count && !counter->reader.waiting.count) {
+		struct row_table empty = profile->table;
+		profile->table = counter->table;
+		counter->table = empty;
+		return true;
+	}
+	struct row **rings = counter->table.rings.items;
+	for (size_t left = counter->table.rings.count, count; left; left -= count, rings += count) {
+		count = MIN(left, (size_t)ROW_GROUP);
+		for (size_t i = 0; i < count; i++) {
+			if (!key_reader_settle(&counter->reader, rings[i]->keys))
+				return false;
+			if (profile->inputs)
+				renumber_events(rings[i], indexes);
+		}
+		if (!row_table_adopt(&profile->table, rings, count))
+			return false;
+	}
+	arena_adopt(&profile->arena, &counter->table.rows);
+	row_table_free_index(&counter->table);
+	return true;
+}
+
+static bool merge_counters(struct profile *profile)
+{
+	const struct events *events = &profile->options.keys.recording->events;
+	AUTO_FREE uint32_t *indexes = calloc(events->list.count + 1, sizeof *indexes);
+	if (!indexes || !match_events(profile, events, indexes))
+		return false;
+	vec_each(counter, &profile->counters) {
+		if (!row_counter_flush(counter) || !stack_table_flush(&counter->stacks) ||
+		    !merge_rows(profile, counter, indexes))
+			return false;
+		profile->appearances = MAX(profile->appearances, counter->last_appearance + APPEARANCES_PER_SAMPLE);
+	}
+	return !profile->stacks || stacks_derive(profile, indexes);
+}
+
+static void free_counters(struct profile *profile)
+{
+	vec_each(counter, &profile->counters)
+		row_counter_free(counter);
+	vec_free(&profile->counters);
+}
+
+enum sift_status profile_add(struct profile *profile, struct session *session, const struct key_settings *keys,
+			     struct sift_error *err)
+{
+	free_counters(profile);
+	profile->options.keys = *keys;
+	profile->jobs = session_jobs(session);
+	TRY_ALLOC(vec_extend_to(&profile->counters, profile->jobs), err);
+	vec_each(counter, &profile->counters)
+		TRY(row_counter_init(counter, profile, err));
+
+	struct consumer consumer = { profile->counters.items, sizeof(struct row_counter), .sample = row_counter_count,
+				     .prefetch = row_counter_prefetch };
+	TRY(session_run(session, &consumer, err));
+	profile->lost_samples += session_tally(session)->lost_samples;
+	TRY_ALLOC(merge_counters(profile), err);
+	profile->inputs++;
+	return SIFT_OK;
+}
+
+enum sift_status profile_finish(struct profile *profile, struct sift_error *err)
+{
+	TRY(histograms_make(profile, err));
+	row_table_free_index(&profile->table);
+	return SIFT_OK;
+}
+
+void profile_free(struct profile *profile)
+{
+	if (!profile)
+		return;
+	vec_each(histogram, &profile->histograms)
+		histogram_free(histogram);
+	vec_free(&profile->histograms);
+	free_counters(profile);
+	vec_free(&profile->events);
+	arena_free(&profile->arena);
+	stacks_free(profile->stacks);
+	row_table_free(&profile->table);
+	labels_free(&profile->labels);
+	free(profile);
+}

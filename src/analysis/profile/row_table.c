@@ -1,0 +1,224 @@
+#include "analysis/profile/row_table.h"
+
+#include "base/pages.h"
+
+enum { ROWS_PREFETCHED = 6 };
+
+struct ring_slot {
+	uint64_t hash;
+	struct row *ring;
+};
+
+static inline uint64_t hash_keys(const struct row_table *table, const uint32_t *keys)
+{
+	uint64_t hash = table->key_words % 2 ? keys[table->key_words - 1] : 0;
+	for (uint32_t at = 0; at + 1 < table->key_words; at += 2)
+		hash = hash_u64(hash) + (keys[at] | (uint64_t)keys[at + 1] << 32);
+	return hash_u64(hash_u64(hash));
+}
+
+static bool grow(struct row_table *table, size_t capacity)
+{
+	struct ring_slot *slots = calloc_scattered(capacity, sizeof *slots);
+	if (!slots)
+		return false;
+	for (size_t i = 0; i < table->capacity; i++) {
+		if (!table->slots[i].ring)
+			continue;
+		size_t at = table->slots[i].hash & (capacity - 1);
+		while (slots[at].ring)
+			at = (at + 1) & (capacity - 1);
+		slots[at] = table->slots[i];
+	}
+	free(table->slots);
+	table->slots = slots;
+	table->capacity = capacity;
+	return true;
+}
+
+static inline bool make_room_for_group(struct row_table *table)
+{
+	size_t rings = table->rings.count + ROW_GROUP;
+	return vec_reserve(&table->rings, rings) && (LIKELY(rings * 3 <= table->capacity * 2) ||
+						     grow(table, MAX(table->capacity * 2, 4 * (size_t)ROW_GROUP)));
+}
+
+/* The first slot from `at` on that is empty or has this hash. */
+static inline struct ring_slot *probe(const struct row_table *table, uint64_t hash, size_t at)
+{
+	for (;; at++) {
+		struct ring_slot *slot = &table->slots[at & (table->capacity - 1)];
+		if (slot->hash == hash || !slot->ring)
+			return slot;
+	}
+}
+
+static inline struct ring_slot *find_slot(const struct row_table *table, uint64_t hash, const uint32_t *keys)
+{
+	struct ring_slot *slot = probe(table, hash, hash);
+	while (slot->ring && UNLIKELY(memcmp(slot->ring->keys, keys, table->key_words * sizeof *keys) != 0))
+		slot = probe(table, hash, (size_t)(slot - table->slots) + 1);
+	return slot;
+}
+
+static inline void fill_slot(struct row_table *table, struct ring_slot *slot, uint64_t hash, struct row *ring)
+{
+	*slot = (struct ring_slot){ hash, ring };
+	table->rings.items[table->rings.count++] = ring;
+}
+
+static struct row *new_row(struct row_table *table, uint32_t event, size_t extra)
+{
+	struct row *row = arena_alloc(&table->rows, row_size(table->layout) + extra);
+	if (!row)
+		return NULL;
+	*row = (struct row){ .sibling = row, .first = UINT64_MAX, .event = event };
+	memset(row->counts, 0, table->layout->slots * sizeof *row->counts);
+	return row;
+}
+
+static inline struct row *find_ring(struct row_table *table, uint64_t hash, const uint32_t *keys, uint32_t event)
+{
+	struct ring_slot *slot = find_slot(table, hash, keys);
+	if (slot->ring)
+		return slot->ring;
+	size_t size = table->key_words * sizeof *keys;
+	struct row *ring = new_row(table, event, size);
+	if (!ring)
+		return NULL;
+	ring->keys = memcpy(ring->counts + table->layout->slots, keys, size);
+	fill_slot(table, slot, hash, ring);
+	return ring;
+}
+
+/* The event's row, or else the ring's last. New rows go last, so the usual events are found soonest. */
+static inline struct row *seek_event(struct row *ring, uint32_t event)
+{
+	struct row *row = ring;
+	while (row->event != event && row->sibling != ring)
+		row = row->sibling;
+	return row;
+}
+
+static struct row *link_after(struct row *last, struct row *row)
+{
+	row->keys = last->keys;
+	row->sibling = last->sibling;
+	return last->sibling = row;
+}
+
+static inline struct row *find_row(struct row_table *table, struct row *ring, uint32_t event)
+{
+	struct row *found = seek_event(ring, event);
+	if (found->event == event)
+		return found;
+	struct row *row = new_row(table, event, 0);
+	table->has_siblings = true;
+	return row ? link_after(found, row) : NULL;
+}
+
+struct row *row_table_row(struct row_table *table, const uint32_t *keys, uint32_t event)
+{
+	struct row *ring = make_room_for_group(table) ? find_ring(table, hash_keys(table, keys), keys, event) : NULL;
+	return ring ? find_row(table, ring, event) : NULL;
+}
+
+static inline uint64_t hash_and_prefetch(const struct row_table *table, const uint32_t *keys)
+{
+	uint64_t hash = hash_keys(table, keys);
+	__builtin_prefetch(&table->slots[hash & (table->capacity - 1)]);
+	return hash;
+}
+
+/* Walks the likely rings side by side, one row at a time. Inlined, as GCC drops a call that only prefetches. */
+static inline __attribute__((always_inline)) void prefetch_rings(const struct row_table *table, const uint64_t *hashes,
+								 size_t count)
+{
+	const struct row *rows[ROW_GROUP];
+	size_t found = 0, size = row_size(table->layout), with_keys = size + table->key_words * sizeof(uint32_t);
+	for (size_t i = 0; i < count; i++) {
+		const struct row *ring = rows[found] = probe(table, hashes[i], hashes[i])->ring;
+		for (size_t at = 0; ring && at < with_keys + CACHE_LINE / 2; at += CACHE_LINE)
+			__builtin_prefetch((const char *)ring + at, 1);
+		found += ring != NULL;
+	}
+	for (uint32_t depth = 1; table->has_siblings && depth < ROWS_PREFETCHED; depth++) {
+		for (size_t i = 0; i < found; i++) {
+			rows[i] = rows[i]->sibling;
+			__builtin_prefetch(rows[i], 1);
+			__builtin_prefetch((const char *)rows[i] + size - 1, 1);
+		}
+	}
+}
+
+static inline bool add_to_event(struct row_table *table, struct row *ring, uint32_t event, const struct row *amounts)
+{
+	struct row *row = find_row(table, ring, event);
+	if (row)
+		row_add(row, amounts, table->layout);
+	return row;
+}
+
+bool row_table_add(struct row_table *table, const struct row_addition *additions, size_t count)
+{
+	uint64_t hashes[ROW_GROUP];
+	if (!make_room_for_group(table))
+		return false;
+	for (size_t i = 0; i < count; i++)
+		hashes[i] = hash_and_prefetch(table, additions[i].row->keys);
+	prefetch_rings(table, hashes, count);
+	for (size_t i = 0; i < count; i++) {
+		const struct row *amounts = additions[i].row;
+		struct row *ring = find_ring(table, hashes[i], amounts->keys, amounts->event);
+		if (!ring || !add_to_event(table, ring, amounts->event, amounts))
+			return false;
+		for (uint64_t events = additions[i].other_events; events; events &= events - 1)
+			if (!add_to_event(table, ring, (uint32_t)__builtin_ctzll(events), amounts))
+				return false;
+	}
+	return true;
+}
+
+static void merge_rings(const struct layout *layout, struct row *ring, struct row *other)
+{
+	struct row *row = other;
+	do {
+		struct row *next = row->sibling, *twin = seek_event(ring, row->event);
+		if (twin->event == row->event)
+			row_add(twin, row, layout);
+		else
+			link_after(twin, row);
+		row = next;
+	} while (row != other);
+}
+
+bool row_table_adopt(struct row_table *table, struct row *const *rings, size_t count)
+{
+	uint64_t hashes[ROW_GROUP];
+	if (!make_room_for_group(table))
+		return false;
+	for (size_t i = 0; i < count; i++)
+		hashes[i] = hash_and_prefetch(table, rings[i]->keys);
+	prefetch_rings(table, hashes, count);
+	for (size_t i = 0; i < count; i++) {
+		struct ring_slot *slot = find_slot(table, hashes[i], rings[i]->keys);
+		if (slot->ring)
+			merge_rings(table->layout, slot->ring, rings[i]);
+		else
+			fill_slot(table, slot, hashes[i], rings[i]);
+	}
+	return true;
+}
+
+void row_table_free_index(struct row_table *table)
+{
+	free(TAKE(table->slots));
+	table->capacity = 0;
+	vec_free(&table->rings);
+}
+
+void row_table_free(struct row_table *table)
+{
+	row_table_free_index(table);
+	arena_free(&table->rows);
+}

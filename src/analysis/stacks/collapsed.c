@@ -1,0 +1,424 @@
+#include "analysis/stacks/collapsed.h"
+
+#include "analysis/profile/row_counter.h"
+#include "analysis/stacks/sampled_stack.h"
+#include "file/features.h"
+#include "symbols/binary.h"
+#include "symbols/dwarf/source.h"
+
+/* A distinct stack as a worker sees it. */
+struct raw_stack {
+	const struct task *task;
+	uint32_t event;
+	uint32_t frames[];
+};
+
+struct tallier {
+	const struct collapsed_options *options;
+	const struct consumer *also;
+	void *also_state;
+
+	struct stack_table stacks;
+	VEC(struct collapsed_moment) moments;
+	struct time_slots slots;
+	uint64_t start, end;
+	bool untimed_samples;
+	VEC(uint64_t) scratch;
+
+	/* The first frame of each location stands for the others, so that there are fewer stacks to keep. */
+	VEC(uint32_t) stand_ins; /* by frame id: a frame's id plus one */
+	struct interner locations;
+	VEC(uint32_t) first_frames; /* by the id in `locations` */
+
+	VEC(uint32_t) merged; /* for each of its stacks so far, the merged one */
+};
+
+/* Moves one session's counts into the collapsed stacks. Its caches hold ids plus one. */
+struct merger {
+	struct collapsed *collapsed;
+	const struct session *session;
+	VEC(struct tallier) talliers;
+	VEC(uint32_t) events, binaries, locations; /* by event index, object id plus one, and frame id */
+	VEC(uint32_t) scratch;
+	struct table texts; /* by the session's pointer */
+	bool failed;
+};
+
+static uint32_t inlined_calls(const struct collapsed_options *options, const struct frame *frame,
+			      const struct symbol *calls[MAX_INLINE_DEPTH])
+{
+	bool wanted = frame->symbol && (options->inlines || options->addresses);
+	return wanted ? object_inlined_calls(frame->object, frame_code_address(frame), frame->symbol, calls) : 0;
+}
+
+/* This is also where debug information is read, on all workers at once. */
+static bool find_stand_in(struct tallier *tallier, const struct frame *frame)
+{
+	struct {
+		const struct object *object;
+		uint64_t mode;
+		const struct symbol *function, *calls[MAX_INLINE_DEPTH];
+	} key;
+	if (!vec_extend_to(&tallier->stand_ins, (size_t)frame->id + 1))
+		return false;
+	uint32_t count = inlined_calls(tallier->options, frame, key.calls);
+	tallier->stand_ins.items[frame->id] = frame->id + 1;
+	if (tallier->options->addresses)
+		return true;
+	key.object = frame->object;
+	key.mode = frame->mode;
+	key.function = frame->symbol;
+	uint32_t id = intern(&tallier->locations, &key, (size_t)((uint8_t *)&key.calls[count] - (uint8_t *)&key));
+	if (id == INTERN_FAILED ||
+	    (id == tallier->first_frames.count && !vec_append(&tallier->first_frames, frame->id)))
+		return false;
+	tallier->stand_ins.items[frame->id] = tallier->first_frames.items[id] + 1;
+	return true;
+}
+
+static inline bool take_frame(struct tallier *tallier, const struct frame *frame, uint32_t *id)
+{
+	bool known = frame->id < tallier->stand_ins.count && tallier->stand_ins.items[frame->id];
+	if (UNLIKELY(!known) && !find_stand_in(tallier, frame))
+		return false;
+	*id = tallier->stand_ins.items[frame->id] - 1;
+	return true;
+}
+
+static enum sift_status count_sample(void *state, const struct visit *visit, struct out *text, struct sift_error *err)
+{
+	struct tallier *tallier = state;
+	const struct sample *sample = &visit->sample;
+	if (!visit_is_chosen(visit, tallier->options->event))
+		return SIFT_OK;
+	struct sampled_stack stack;
+	TRY(visit_sampled_stack(visit, false, &stack, err));
+	struct stack callers = stack.callers;
+	size_t size = offsetof(struct raw_stack, frames) + ((size_t)callers.count + 1) * sizeof(uint32_t);
+	TRY_ALLOC(vec_reserve(&tallier->scratch, size / sizeof(uint64_t) + 1), err);
+	struct raw_stack *raw = (struct raw_stack *)tallier->scratch.items;
+	raw->task = visit->task;
+	raw->event = visit->event->index;
+	TRY_ALLOC(take_frame(tallier, visit->frame, raw->frames), err);
+	for (uint32_t i = 0; i < callers.count; i++)
+		TRY_ALLOC(take_frame(tallier, callers.entries[i].frame, &raw->frames[i + 1]), err);
+
+	struct span bytes = { (const uint8_t *)raw, size };
+	struct stack_counts counts = { 1, sample->period, visit->sequence };
+	uint32_t id = 0;
+	if (tallier->options->moments || tallier->options->slots)
+		TRY_ALLOC((id = stack_table_count(&tallier->stacks, bytes, counts)) != INTERN_FAILED, err);
+	else
+		TRY_ALLOC(stack_table_queue(&tallier->stacks, bytes, counts), err);
+	tallier->untimed_samples |= sample->time == NO_TIME;
+	if (sample->time != NO_TIME) {
+		tallier->start = MIN(tallier->start, sample->time);
+		tallier->end = MAX(tallier->end, sample->time);
+	}
+	if (tallier->options->moments)
+		TRY_ALLOC(vec_append(&tallier->moments,
+				     (struct collapsed_moment){ sample->time, sample->period, visit->sequence, id }),
+			  err);
+	if (tallier->options->slots)
+		TRY(time_slots_count(&tallier->slots, (struct time_slot){ sample->time, 1, sample->period, id },
+				     tallier->end - MIN(tallier->start, tallier->end), err));
+	return tallier->also ? tallier->also->sample(tallier->also_state, visit, text, err) : SIFT_OK;
+}
+
+/* After a failure, this and the calls below give values that are safe to store but not to follow. */
+static uint32_t enter(struct merger *merger, struct interner *list, const void *item, size_t size)
+{
+	uint32_t id = intern(list, item, size);
+	merger->failed |= id == INTERN_FAILED;
+	return id;
+}
+
+static const char *copy_text(struct merger *merger, const char *text)
+{
+	struct collapsed *collapsed = merger->collapsed;
+	collapsed->scratch.size = 0;
+	out_unicode_name(&collapsed->scratch, text);
+	const char *copy = intern_string(&collapsed->texts, out_string(&collapsed->scratch));
+	merger->failed |= !copy || collapsed->scratch.failure;
+	return copy;
+}
+
+/* For texts that live as long as the session, or NULL. */
+static const char *keep_text(struct merger *merger, const char *text)
+{
+	union table_value *known = text ? table_put(&merger->texts, (uintptr_t)text, 0) : NULL;
+	merger->failed |= text && !known;
+	if (known && !known->pointer)
+		known->pointer = (void *)copy_text(merger, text);
+	return known ? known->pointer : NULL;
+}
+
+/* Items are compared as bytes, so their padding is zeroed. */
+static uint32_t binary_of(struct merger *merger, const struct frame *frame)
+{
+	struct object *object = frame->object;
+	size_t index = object ? (size_t)object->id + 1 : 0;
+	if (!vec_extend_to(&merger->binaries, index + 1))
+		return merger->failed = true;
+	if (!merger->binaries.items[index]) {
+		char hex[BUILD_ID_TEXT_SIZE];
+		struct build_id id = object ? known_build_id(object) : (struct build_id){ 0 };
+		struct collapsed_binary binary;
+		memset(&binary, 0, sizeof binary);
+		binary.path = keep_text(merger, object ? object->path : "[unknown]");
+		binary.short_name = object ? keep_text(merger, object->short_name) : binary.path;
+		binary.build_id = copy_text(merger, build_id_text(&id, hex));
+		binary.kind = object ? object->kind : OBJECT_ANONYMOUS;
+		merger->binaries.items[index] = enter(merger, &merger->collapsed->binaries, &binary, sizeof binary) + 1;
+	}
+	return merger->binaries.items[index] - 1;
+}
+
+static struct collapsed_line line_of(struct merger *merger, const struct frame *frame, const struct symbol *symbol,
+				     uint32_t depth)
+{
+	struct source_line source = { 0 };
+	if (symbol && merger->collapsed->options.addresses)
+		source = object_source_line(frame->object, frame_code_address(frame), depth);
+	struct collapsed_function function;
+	memset(&function, 0, sizeof function);
+	function.name = symbol ? keep_text(merger, symbol_name(frame->object, symbol)) : NULL;
+	function.file = keep_text(merger, source.path);
+	function.binary = binary_of(merger, frame);
+	function.inlined = symbol != frame->symbol;
+	function.start = symbol && !function.inlined ? symbol->start : 0;
+	function.kernel = frame->mode == MODE_KERNEL || frame->mode == MODE_GUEST_KERNEL;
+	return (struct collapsed_line){ enter(merger, &merger->collapsed->functions, &function, sizeof function),
+					source.line };
+}
+
+static uint32_t locate(struct merger *merger, const struct frame *frame)
+{
+	const struct collapsed_options *options = &merger->collapsed->options;
+	const struct symbol *calls[MAX_INLINE_DEPTH];
+	uint32_t inlined = inlined_calls(options, frame, calls);
+
+	uint64_t room[sizeof(struct collapsed_location) / sizeof(uint64_t) + MAX_INLINE_DEPTH + 1];
+	struct collapsed_location *location = (struct collapsed_location *)room;
+	*location = (struct collapsed_location){ options->addresses ? frame_code_address(frame) : 0,
+						 binary_of(merger, frame) };
+	for (uint32_t depth = options->inlines ? 0 : inlined; depth <= inlined; depth++)
+		location->lines[location->count++] =
+			line_of(merger, frame, depth < inlined ? calls[depth] : frame->symbol, depth);
+	return enter(merger, &merger->collapsed->locations, location,
+		     sizeof *location + location->count * sizeof *location->lines);
+}
+
+static uint32_t thread_of(struct merger *merger, const struct task *task)
+{
+	struct collapsed *collapsed = merger->collapsed;
+	struct collapsed_thread thread;
+	memset(&thread, 0, sizeof thread);
+	thread.comm = keep_text(merger, task->named ? task->comm : task->thread->first_name);
+	thread.input = (uint32_t)collapsed->inputs.count - 1;
+	thread.pid = collapsed->options.threads ? task->pid : -1;
+	thread.tid = collapsed->options.threads ? task->tid : -1;
+	return enter(merger, &collapsed->threads, &thread, sizeof thread);
+}
+
+static bool merge_next_trace(struct merger *merger, struct tallier *tallier)
+{
+	struct collapsed *collapsed = merger->collapsed;
+	struct span bytes = tallier->stacks.bytes.entries.items[tallier->merged.count];
+	struct stack_counts counts = tallier->stacks.counts.items[tallier->merged.count];
+	const struct raw_stack *raw = (const struct raw_stack *)bytes.data;
+	uint32_t depth = (uint32_t)((bytes.size - offsetof(struct raw_stack, frames)) / sizeof(uint32_t));
+	size_t words = sizeof(struct collapsed_stack) / sizeof(uint32_t) + depth;
+	if (!vec_reserve(&merger->scratch, words))
+		return false;
+
+	struct collapsed_stack *stack = (struct collapsed_stack *)merger->scratch.items;
+	*stack = (struct collapsed_stack){ merger->events.items[raw->event], thread_of(merger, raw->task), depth };
+	for (uint32_t i = 0; i < depth; i++) {
+		uint32_t *known = &merger->locations.items[raw->frames[i]];
+		if (!*known)
+			*known = locate(merger, session_frame(merger->session, raw->frames[i])) + 1;
+		stack->locations[i] = *known - 1;
+	}
+	uint32_t id = enter(merger, &collapsed->stacks, stack, words * sizeof(uint32_t));
+	if (merger->failed || !vec_extend_to(&collapsed->counts, (size_t)id + 1))
+		return false;
+	event_total_add(&collapsed->counts.items[id], (struct event_total){ counts.samples, counts.period });
+	collapsed->events.items[stack->event].samples += counts.samples;
+	collapsed->events.items[stack->event].period += counts.period;
+	return vec_append(&tallier->merged, id);
+}
+
+/* Each worker met its stacks in delivery order, so the earliest of their next ones is the earliest of all. */
+static bool merge_traces(struct merger *merger)
+{
+	vec_each(tallier, &merger->talliers)
+		if (!stack_table_flush(&tallier->stacks))
+			return false;
+	for (;;) {
+		struct tallier *earliest = NULL;
+		uint64_t first = UINT64_MAX;
+		vec_each(tallier, &merger->talliers) {
+			const __auto_type counts = &tallier->stacks.counts;
+			if (tallier->merged.count < counts->count &&
+			    counts->items[tallier->merged.count].first <= first) {
+				first = counts->items[tallier->merged.count].first;
+				earliest = tallier;
+			}
+		}
+		if (!earliest)
+			return true;
+		if (!merge_next_trace(merger, earliest))
+			return false;
+	}
+}
+
+static int compare_moments(const void *a, const void *b)
+{
+	return COMPARE(((const struct collapsed_moment *)a)->sequence, ((const struct collapsed_moment *)b)->sequence);
+}
+
+static bool merge_moments(struct merger *merger)
+{
+	__auto_type moments = &merger->collapsed->moments;
+	size_t start = moments->count;
+	vec_each(tallier, &merger->talliers) {
+		vec_each(moment, &tallier->moments) {
+			moment->stack = tallier->merged.items[moment->stack];
+			if (!vec_append(moments, *moment))
+				return false;
+		}
+		vec_free(&tallier->moments);
+	}
+	if (moments->count > start && merger->talliers.count > 1)
+		qsort(moments->items + start, moments->count - start, sizeof *moments->items, compare_moments);
+	return true;
+}
+
+struct slot_mover {
+	const struct tallier *from;
+	struct time_slots *to;
+};
+
+static enum sift_status move_slot(void *context, struct time_slot slot, struct sift_error *err)
+{
+	const struct slot_mover *mover = context;
+	slot.stack = mover->from->merged.items[slot.stack];
+	return time_slots_put(mover->to, slot, err);
+}
+
+static enum sift_status merge_slots(struct merger *merger, struct sift_error *err)
+{
+	vec_each(tallier, &merger->talliers) {
+		TRY(time_slots_each(&tallier->slots, move_slot,
+				    &(struct slot_mover){ tallier, &merger->collapsed->slots }, err));
+		time_slots_free(&tallier->slots);
+	}
+	return SIFT_OK;
+}
+
+static bool merge_event(struct merger *merger, const struct event *event)
+{
+	__auto_type events = &merger->collapsed->events;
+	const char *name = keep_text(merger, event->name);
+	uint32_t index = 0;
+	while (index < events->count && events->items[index].name != name)
+		index++;
+	bool timed =
+		event->off_cpu || (event->attr.type == EVENT_SOFTWARE && event->attr.config <= SOFTWARE_TASK_CLOCK);
+	return (index < events->count ||
+		vec_append(events, (struct collapsed_event){ name, timed, event->off_cpu, event->synthetic })) &&
+	       vec_append(&merger->events, index);
+}
+
+static bool merge(struct merger *merger, const struct recording *recording)
+{
+	struct collapsed_input input = { keep_text(merger, recording->path),
+					 keep_text(merger, feature_string(recording, FEATURE_HOSTNAME)), UINT64_MAX,
+					 .wall_clock = wall_clock_offset(recording) };
+	vec_each(tallier, &merger->talliers) {
+		input.start = MIN(input.start, tallier->start);
+		input.end = MAX(input.end, tallier->end);
+		input.untimed_samples |= tallier->untimed_samples;
+	}
+	input.start = MIN(input.start, input.end);
+	vec_each(event, &recording->events.list)
+		if (!merge_event(merger, *event))
+			return false;
+	return vec_append(&merger->collapsed->inputs, input) &&
+	       vec_extend_to(&merger->locations, session_frame_count(merger->session)) && merge_traces(merger) &&
+	       merge_moments(merger) && !merger->failed;
+}
+
+static void merger_free(struct merger *merger)
+{
+	vec_each(tallier, &merger->talliers) {
+		stack_table_free(&tallier->stacks);
+		vec_free(&tallier->moments);
+		time_slots_free(&tallier->slots);
+		vec_free(&tallier->scratch);
+		vec_free(&tallier->stand_ins);
+		interner_free(&tallier->locations);
+		vec_free(&tallier->first_frames);
+		vec_free(&tallier->merged);
+	}
+	vec_free(&merger->talliers);
+	vec_free(&merger->events);
+	vec_free(&merger->binaries);
+	vec_free(&merger->locations);
+	vec_free(&merger->scratch);
+	table_free(&merger->texts);
+}
+
+enum sift_status collapsed_add(struct collapsed *collapsed, const struct recording *recording, struct session *session,
+			       const struct consumer *also, struct sift_error *err)
+{
+	AUTO(merger_free) struct merger merger = { collapsed, session };
+	collapsed->jobs = session_jobs(session);
+	for (uint32_t i = 0; i < collapsed->jobs; i++) {
+		void *state = also && also->states ? (uint8_t *)also->states + i * also->state_size : NULL;
+		TRY_ALLOC(vec_append(&merger.talliers,
+				     (struct tallier){ &collapsed->options, also, state, .start = UINT64_MAX }),
+			  err);
+	}
+	struct consumer consumer = { merger.talliers.items, sizeof(struct tallier), .sample = count_sample };
+	TRY(session_run(session, &consumer, err));
+	TRY_ALLOC(merge(&merger, recording), err);
+	return merge_slots(&merger, err);
+}
+
+const struct collapsed_event *collapsed_main_event(const struct collapsed *collapsed)
+{
+	const struct collapsed_event *chosen = NULL;
+	vec_each(event, &collapsed->events)
+		if (event->samples &&
+		    (!chosen || (chosen->traced && event->traced && event->samples >= chosen->samples)))
+			chosen = event;
+	return chosen;
+}
+
+void collapsed_free(struct collapsed *collapsed)
+{
+	vec_free(&collapsed->inputs);
+	vec_free(&collapsed->events);
+	interner_free(&collapsed->threads);
+	interner_free(&collapsed->binaries);
+	interner_free(&collapsed->functions);
+	interner_free(&collapsed->locations);
+	interner_free(&collapsed->stacks);
+	vec_free(&collapsed->counts);
+	vec_free(&collapsed->moments);
+	time_slots_free(&collapsed->slots);
+	interner_free(&collapsed->texts);
+	out_free(&collapsed->scratch);
+}
+
+void print_collapsed_function(struct out *out, const struct collapsed *collapsed, uint32_t function)
+{
+	const struct collapsed_function *named = collapsed_function_at(collapsed, function);
+	const char *name = named->name ? named->name : collapsed_binary_at(collapsed, named->binary)->short_name;
+	bool bracket = !named->name && name[0] != '[';
+	out_text(out, bracket ? "[" : "");
+	out_text(out, name);
+	out_text(out, bracket ? "]" : "");
+}

@@ -1,0 +1,219 @@
+#include "engine/session.h"
+
+#include <inttypes.h>
+#include <sched.h>
+
+#include "base/parallel.h"
+#include "engine/sequencer.h"
+#include "file/features.h"
+#include "file/read/reader.h"
+
+struct session {
+	struct recording *recording;
+	struct session_options options;
+	struct filter *filter;
+	struct machine machine;
+	struct frames frames;
+	struct rulebook rulebook;
+	struct tally tally;
+	struct trace trace;
+	struct worker *workers; /* during the run */
+};
+
+static uint32_t usable_cores(void)
+{
+	cpu_set_t cores;
+	return sched_getaffinity(0, sizeof cores, &cores) ? MAX_JOBS : (uint32_t)CPU_COUNT(&cores);
+}
+
+static enum sift_status set_up(struct session *session, struct sift_error *err)
+{
+	struct session_options *options = &session->options;
+	if (!options->jobs)
+		options->jobs = usable_cores();
+	options->jobs = MIN(options->jobs, (uint32_t)MAX_JOBS);
+	if (!options->max_stack)
+		options->max_stack = ALL_FRAMES;
+	TRY(symbol_options_check(&options->symbols, err));
+	TRY(filter_new(&options->filters, session->recording, &session->filter, err));
+
+	struct machine *machine = &session->machine;
+	machine->objects = object_store_new(session->recording, &options->symbols);
+	TRY_ALLOC(machine->objects, err);
+	/* A trace is decoded later than the records around it, when its threads may be gone. */
+	machine->keep_exited = options->keep_exited || has_feature(session->recording, FEATURE_AUXTRACE);
+	arc4random_buf(&machine->spaces.seed, sizeof machine->spaces.seed);
+	session->frames.objects = machine->objects;
+	session->frames.filter = session->filter;
+	return trace_open(&session->trace, session->recording, &options->itrace, err);
+}
+
+enum sift_status session_new(struct recording *recording, const struct session_options *options, struct session **made,
+			     struct sift_error *err)
+{
+	struct session *session = calloc(1, sizeof *session);
+	TRY_ALLOC(session, err);
+	session->recording = recording;
+	session->options = *options;
+	session->frames.lock = (pthread_mutex_t)BUSY_LOCK;
+	enum sift_status status = set_up(session, err);
+	if (status != SIFT_OK)
+		session_free(TAKE(session));
+	*made = session;
+	return status;
+}
+
+void session_free(struct session *session)
+{
+	if (!session)
+		return;
+	trace_free(&session->trace);
+	frames_free(&session->frames);
+	rulebook_free(&session->rulebook);
+	machine_free(&session->machine);
+	if (session->machine.objects)
+		object_store_free(session->machine.objects);
+	filter_free(session->filter);
+	vec_free(&session->tally.events);
+	free(session);
+}
+
+static void run_batch(void *context, uint32_t worker, struct batch *batch)
+{
+	const struct session *session = context;
+	worker_run(&session->workers[worker], batch);
+}
+
+static void set_up_worker(struct session *session, const struct consumer *consumer, uint32_t index)
+{
+	struct worker *worker = &session->workers[index];
+	worker->consumer = consumer;
+	worker->filter = session->filter;
+	worker->state = consumer->states ? (uint8_t *)consumer->states + index * consumer->state_size : NULL;
+	worker->resolver.frames = &session->frames;
+	worker->resolver.unwinding.rulebook = &session->rulebook;
+	worker->resolver.recording = session->recording;
+	worker->resolver.max_stack = session->options.max_stack;
+}
+
+static enum sift_status note_missing_symbols(struct session *session, struct sift_error *err)
+{
+	struct worker *sum = &session->workers[0];
+	for (const struct worker *worker = sum + 1; worker < sum + session->options.jobs; worker++) {
+		sum->samples += worker->samples;
+		TRY_ALLOC(vec_extend_to(&sum->unnamed_samples, worker->unnamed_samples.count), err);
+		for (size_t id = 0; id < worker->unnamed_samples.count; id++)
+			sum->unnamed_samples.items[id] += worker->unnamed_samples.items[id];
+	}
+	if (!session->frames.without_symbols)
+		object_store_note_missing(session->machine.objects, sum->unnamed_samples.items,
+					  sum->unnamed_samples.count, sum->samples);
+	return SIFT_OK;
+}
+
+static enum sift_status note_early_ends(struct session *session, struct sift_error *err)
+{
+	struct early_ends *sum = &session->workers[0].resolver.unwinding.early_ends;
+	for (uint32_t i = 1; i < session->options.jobs; i++)
+		TRY_ALLOC(early_ends_merge(sum, &session->workers[i].resolver.unwinding.early_ends), err);
+	TRY_ALLOC(early_ends_note(sum, session->recording->notes), err);
+	return SIFT_OK;
+}
+
+static void note_losses(const struct session *session)
+{
+	/* Newer recorders report the same loss both ways. */
+	uint64_t lost = MAX(session->tally.lost_records, session->tally.lost_samples);
+	if (lost)
+		notes_add(session->recording->notes, NOTE_WARNING,
+			  "%s: the kernel dropped %" PRIu64 " records while recording, beside %" PRIu64
+			  " samples kept; record with a larger -m or a lower rate",
+			  session->recording->path, lost, session->tally.by_type[RECORD_SAMPLE]);
+}
+
+/* A small recording may well have no kernel sample, and is done sooner without the kernel's symbols. */
+static bool will_name_kernel_code(const struct session *session, const struct consumer *consumer)
+{
+	enum { LEAST_SIZE = 4 << 20 };
+	const struct recording *recording = session->recording;
+	if (!consumer->sample || consumer->raw_samples || session->frames.without_symbols ||
+	    recording->reader->total_size < LEAST_SIZE)
+		return false;
+	vec_each(event, &recording->events.list)
+		if (attr_has(&(*event)->attr, ATTR_EXCLUDE_KERNEL))
+			return false;
+	return true;
+}
+
+static enum sift_status run_workers(struct session *session, const struct consumer *consumer, struct sift_error *err)
+{
+	struct sequencer sequencer = {
+		.recording = session->recording,
+		.options = &session->options,
+		.consumer = consumer,
+		.machine = &session->machine,
+		.tally = &session->tally,
+		.trace = &session->trace,
+		.ring = { .run = run_batch, .context = session, .consumer = consumer, .jobs = session->options.jobs },
+	};
+	if (session->options.jobs > 1 && will_name_kernel_code(session, consumer))
+		object_store_read_kernel_ahead(session->machine.objects);
+	enum sift_status status = ring_open(&sequencer.ring, err);
+	if (status == SIFT_OK)
+		status = sequencer_run(&sequencer, err);
+	ring_close(&sequencer.ring);
+	object_store_stop_reading_ahead(session->machine.objects);
+	sequencer_free(&sequencer);
+	TRY(status);
+	TRY_ALLOC(vec_extend_to(&session->tally.events, session->recording->events.list.count), err);
+	note_losses(session);
+	TRY(note_missing_symbols(session, err));
+	TRY(note_early_ends(session, err));
+	return notes_check(session->recording->notes, err);
+}
+
+enum sift_status session_run(struct session *session, const struct consumer *consumer, struct sift_error *err)
+{
+	uint32_t jobs = session->options.jobs;
+	session->frames.without_symbols = consumer->without_symbols && !session->options.filters.symbols;
+	session->trace.unwanted = !consumer->sample || consumer->raw_samples;
+	session->workers = calloc(jobs, sizeof *session->workers);
+	TRY_ALLOC(session->workers, err);
+	for (uint32_t i = 0; i < jobs; i++)
+		set_up_worker(session, consumer, i);
+	enum sift_status status = run_workers(session, consumer, err);
+	for (uint32_t i = 0; i < jobs; i++)
+		worker_free(&session->workers[i]);
+	free(TAKE(session->workers));
+	return status;
+}
+
+uint32_t session_jobs(const struct session *session)
+{
+	return session->options.jobs;
+}
+
+const struct spe_models *session_spe_models(const struct session *session)
+{
+	return trace_is_asked_for(&session->trace) ? &session->trace.models : NULL;
+}
+
+struct object_store *session_objects(const struct session *session)
+{
+	return session->machine.objects;
+}
+
+const struct tally *session_tally(const struct session *session)
+{
+	return &session->tally;
+}
+
+const struct frame *session_frame(const struct session *session, uint32_t id)
+{
+	return session->frames.list.items[id];
+}
+
+uint32_t session_frame_count(const struct session *session)
+{
+	return (uint32_t)session->frames.list.count;
+}

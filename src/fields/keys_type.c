@@ -1,0 +1,51 @@
+/* The sort keys that name the data type behind a sampled instruction. */
+#include <errno.h>
+
+#include "analysis/memory/cache_lines.h"
+#include "fields/sort_key.h"
+#include "types/data_type.h"
+
+/* Starts the label with the type's name. NULL when memory runs out. */
+static const struct data_access *describe_access(struct out *text, const struct key_input *input)
+{
+	const struct frame *frame = input->frame;
+	const struct data_access *access = type_finder_sampled_access(input->settings->types, frame->object,
+								      frame->address, input_has_skid(input));
+	if (access)
+		out_name(text, data_access_type_name(access), 0);
+	else
+		text->failure = ENOMEM;
+	return access;
+}
+
+static void describe_type(struct out *text, const struct key_input *input)
+{
+	describe_access(text, input);
+}
+
+static void describe_type_offset(struct out *text, const struct key_input *input)
+{
+	const struct data_access *access = describe_access(text, input);
+	if (!access || !access->type)
+		return;
+	out_text(text, " +");
+	out_hex_prefixed(text, access->offset);
+	out_text(text, " (");
+	out_name(text, access->member[0] ? access->member : "no field", 0);
+	out_char(text, ')');
+}
+
+static void describe_type_cache_line(struct out *text, const struct key_input *input)
+{
+	const struct data_access *access = describe_access(text, input);
+	out_text(text, ": cache-line ");
+	out_unsigned(text, access ? access->offset / recorded_cache_line_size(input->settings->recording) : 0, 0);
+}
+
+const struct sort_key type_keys[] = {
+	{ "type", "Data Type", SUBJECT_CODE, KEY_RAGGED | KEY_ACCESS, .describe = describe_type },
+	{ "typeoff", "Data Type Offset", SUBJECT_CODE, KEY_RAGGED | KEY_ACCESS, .describe = describe_type_offset },
+	{ "typecln", "Data Type Cacheline", SUBJECT_CODE, KEY_RAGGED | KEY_ACCESS,
+	  .describe = describe_type_cache_line },
+	{ 0 },
+};

@@ -1,0 +1,32 @@
+/* The columns that sum something over the samples of a row. To add one, add a row to the table. */
+#pragma once
+
+#include "fields/sort_key.h"
+
+/* Every row starts with these sums. */
+enum { SLOT_SAMPLES, SLOT_PERIOD, FIXED_SLOTS };
+
+enum measure_kind {
+	MEASURE_SHARE,	   /* the sum as a percentage of the event's total period */
+	MEASURE_CHILDREN,  /* the same, with the periods of all that the row's code calls */
+	MEASURE_COUNT,	   /* the sum itself */
+	MEASURE_AVERAGE,   /* the sum over the number of samples */
+	MEASURE_BREAKDOWN, /* a share for each of several parts */
+};
+
+enum { BREAKDOWN_PARTS = 7 };
+
+struct measure {
+	const char *name, *header;
+	enum measure_kind kind;
+	uint8_t width;
+	uint8_t slot; /* which fixed sum it shows, if it has neither callback */
+	/* What a sample adds. */
+	uint64_t (*amount)(const struct key_input *input, uint64_t period);
+	/* Of a breakdown: the part that gets the sample's period. */
+	uint32_t (*part)(const struct key_input *input);
+	const char *parts[BREAKDOWN_PARTS]; /* titles; the last one is for all others */
+};
+
+/* Ends with a zeroed row. */
+extern const struct measure measures[];

@@ -1,0 +1,221 @@
+#include "file/read/part.h"
+
+#include <inttypes.h>
+#include <zstd_errors.h>
+
+#include "file/limits.h"
+
+enum {
+	LARGEST_FUTURE_TYPE = 255,
+	SIMPLEPERF_FIRST_TYPE = 32768,
+	/* After damage, this many known records in a row show where the records go on. */
+	RECORDS_TO_REGAIN_TRUST = 4,
+};
+
+static inline struct record header_at(const struct part *part, const struct stream *stream, size_t position)
+{
+	struct cursor in = cursor_over(stream->ready, part->recording->big_endian);
+	cursor_skip(&in, position);
+	struct record record = { .data = stream->ready.data,
+				 .chunk = stream->chunk,
+				 .offset = stream == &part->stream ? stream->offset : part->payload_offset,
+				 .part = part->index,
+				 .big_endian = part->recording->big_endian };
+	record.type = cursor_u32(&in);
+	record.misc = cursor_u16(&in);
+	record.size = cursor_u16(&in);
+	return record;
+}
+
+static inline bool is_plausible(const struct part *part, const struct record *record)
+{
+	if (record->size < RECORD_HEADER_SIZE || record->type == 0)
+		return false;
+	return record->type <= LARGEST_FUTURE_TYPE ||
+	       (part->recording->recorder != RECORDER_PERF && record->type >= SIMPLEPERF_FIRST_TYPE);
+}
+
+/* Whether `count` known records, or fewer and the end of the data, start `position` bytes ahead. */
+static enum sift_status known_records_follow(const struct part *part, struct stream *stream, size_t position,
+					     uint32_t count, bool *follow, struct sift_error *err)
+{
+	*follow = false;
+	for (uint32_t i = 0; i < count; i++) {
+		TRY(stream_want(stream, position + RECORD_HEADER_SIZE, err));
+		if (position && stream->ready.size == position)
+			break;
+		struct record next = header_at(part, stream, position);
+		if (!is_known_record(next.type) || next.size < RECORD_HEADER_SIZE)
+			return SIFT_OK;
+		if (next.type == RECORD_AUXTRACE && i > 0)
+			break;
+		position += next.size;
+	}
+	*follow = true;
+	return SIFT_OK;
+}
+
+static enum sift_status skip_damage(const struct part *part, struct stream *stream, struct sift_error *err)
+{
+	struct record bad = header_at(part, stream, 0);
+	uint64_t start = stream->offset;
+	for (bool found = false; !found && stream->ready.size;) {
+		stream_take(stream, 1);
+		TRY(known_records_follow(part, stream, 0, RECORDS_TO_REGAIN_TRUST, &found, err));
+	}
+	notes_count(part->recording->notes, NOTE_DAMAGE,
+		    "%s: offset %#" PRIx64 ": a record's type (%" PRIu32 ") or size (%u) is wrong; skipped %" PRIu64
+		    " bytes",
+		    part->path, bad.offset, bad.type, bad.size, stream->offset - start);
+	return SIFT_OK;
+}
+
+/* A record whose size is wrong would swallow those after it. If what follows it is no record, look for some inside. */
+static enum sift_status swallows_records(const struct part *part, struct stream *stream, const struct record *header,
+					 bool *swallows, struct sift_error *err)
+{
+	*swallows = false;
+	if (!is_kernel_record(header->type) || stream != &part->stream)
+		return SIFT_OK;
+	/* A live pipe is not waited for. */
+	TRY(stream_want(stream, (size_t)header->size + (stream->end ? RECORD_HEADER_SIZE : 0), err));
+	struct record next = header_at(part, stream, header->size);
+	if (is_plausible(part, &next) || stream->ready.size - header->size < RECORD_HEADER_SIZE)
+		return SIFT_OK;
+	for (size_t at = RECORD_HEADER_SIZE; !*swallows && at < MIN(header->size, stream->ready.size); at += 8)
+		TRY(known_records_follow(part, stream, at, RECORDS_TO_REGAIN_TRUST, swallows, err));
+	return SIFT_OK;
+}
+
+/* Steps over damage until a believable header is ready, or too few bytes for one. */
+static enum sift_status find_header(const struct part *part, struct stream *stream, struct sift_error *err)
+{
+	for (;;) {
+		TRY(stream_want(stream, RECORD_HEADER_SIZE, err));
+		if (stream->ready.size < RECORD_HEADER_SIZE)
+			return SIFT_OK;
+		struct record header = header_at(part, stream, 0);
+		bool believable = is_plausible(part, &header), swallows = false;
+		if (believable)
+			TRY(swallows_records(part, stream, &header, &swallows, err));
+		else if (header.size >= RECORD_HEADER_SIZE)
+			TRY(known_records_follow(part, stream, header.size, 1, &believable, err));
+		if (believable && !swallows)
+			return SIFT_OK;
+		TRY(skip_damage(part, stream, err));
+	}
+}
+
+/* Takes the next record if the stream has all of it. */
+static enum sift_status take_record(const struct part *part, struct stream *stream, struct record *record,
+				    struct sift_error *err)
+{
+	*record = header_at(part, stream, 0);
+	struct record next = header_at(part, stream, record->size);
+	if (UNLIKELY(!is_plausible(part, record) || !is_plausible(part, &next))) {
+		TRY(find_header(part, stream, err));
+		TRY(stream_want(stream, header_at(part, stream, 0).size, err));
+		*record = header_at(part, stream, 0);
+	}
+	uint64_t size = MAX(record->size, (uint64_t)RECORD_HEADER_SIZE);
+	if (UNLIKELY(record->type == RECORD_AUXTRACE || record->type == RECORD_TRACING_DATA) &&
+	    size <= stream->ready.size) {
+		uint64_t extra = record_extra_size(record);
+		if (extra > MAX_SECTION_SIZE) {
+			recording_note_damage(part->recording, record,
+					      "announces more than the limit of 1 GiB of data");
+			extra = 0;
+		}
+		size += extra;
+		TRY(stream_want(stream, (size_t)size, err));
+		*record = header_at(part, stream, 0);
+		record->extra_size = (uint32_t)extra;
+	}
+	if (UNLIKELY(size > stream->ready.size))
+		record->data = NULL;
+	else
+		stream_take(stream, (size_t)size);
+	return SIFT_OK;
+}
+
+static enum sift_status unpack(struct stream *stream, uint8_t *buffer, size_t room, size_t *filled,
+			       struct sift_error *err)
+{
+	struct part *part = stream->context;
+
+	ZSTD_outBuffer output = { buffer, room, 0 };
+	/* A call without input may still have output left from the one before. */
+	for (bool more = !part->undecodable; more; more = output.pos == 0 && part->payload.pos < part->payload.size) {
+		size_t result = ZSTD_decompressStream(part->decoder, &output, &part->payload);
+		if (ZSTD_getErrorCode(result) == ZSTD_error_memory_allocation)
+			return no_memory(err);
+		if (ZSTD_isError(result)) {
+			notes_add(part->recording->notes, NOTE_DAMAGE,
+				  "%s: offset %#" PRIx64 ": compressed data is damaged (%s); the compressed records "
+				  "from here on depend on it and are lost",
+				  part->path, part->payload_offset, ZSTD_getErrorName(result));
+			part->undecodable = true;
+			break;
+		}
+	}
+	*filled = output.pos;
+	return SIFT_OK;
+}
+
+static enum sift_status start_payload(struct part *part, const struct record *record, struct sift_error *err)
+{
+	if (!part->decoder) {
+		part->decoder = ZSTD_createDStream();
+		TRY_ALLOC(part->decoder, err);
+		part->unpacked = (struct stream){ .pool = part->stream.pool, .source = unpack, .context = part };
+	}
+	struct cursor in = record_body(record);
+	struct span payload =
+		cursor_bytes(&in, record->type == RECORD_COMPRESSED2 ? cursor_u64(&in) : cursor_left(&in));
+	if (cursor_overran(&in))
+		recording_note_damage(part->recording, record, "is shorter than its compressed data");
+	part->payload = (ZSTD_inBuffer){ payload.data, payload.size, 0 };
+	part->payload_offset = record->offset;
+
+	return SIFT_OK;
+}
+
+static void note_early_end(const struct part *part)
+{
+	const struct stream *stream = &part->stream;
+	struct notes *notes = part->recording->notes;
+	if (stream->watched && stream->watched->overwritten)
+		return;
+	if (part->promised_end > stream->offset + stream->ready.size)
+		notes_add(notes, NOTE_DAMAGE,
+			  "%s: offset %#" PRIx64 ": the file is cut short; the last %" PRIu64
+			  " bytes of records are missing",
+			  part->path, stream->offset, part->promised_end - stream->offset);
+	else if (stream->ready.size || (part->unpacked.ready.size && !part->undecodable))
+		notes_add(notes, NOTE_DAMAGE,
+			  "%s: offset %#" PRIx64 ": the data is cut short inside a record, which is missing",
+			  part->path, stream->offset);
+}
+
+enum sift_status part_next(struct part *part, struct record *record, struct sift_error *err)
+{
+	if (part->payload.size) {
+		TRY(take_record(part, &part->unpacked, record, err));
+		if (record->data)
+			return SIFT_OK;
+		part->payload = (ZSTD_inBuffer){ 0 };
+	}
+	TRY(take_record(part, &part->stream, record, err));
+	if (UNLIKELY(!record->data))
+		note_early_end(part);
+	else if (UNLIKELY(record->type == RECORD_COMPRESSED || record->type == RECORD_COMPRESSED2))
+		return start_payload(part, record, err);
+	return SIFT_OK;
+}
+
+void part_close(struct part *part)
+{
+	stream_close(&part->stream);
+	stream_close(&part->unpacked);
+	ZSTD_freeDStream(TAKE(part->decoder));
+}

@@ -1,0 +1,69 @@
+/* perf's syntax for events, as -e takes it: names, PMU terms from sysfs, tracepoints, modifiers and groups. */
+#pragma once
+
+#include "base/error.h"
+#include "base/vec.h"
+#include "file/format.h"
+#include "live/events/host.h"
+
+enum { MOST_PRECISE = 3 };
+
+struct planned_event {
+	struct attr attr; /* as the file will give it */
+	const char *name;
+	const char *pmu;	       /* its directory in sysfs, or NULL */
+	const char *cpus;	       /* the only CPUs that have it, as a list; or NULL */
+	const char *tracepoint_system; /* of a tracepoint, with the next */
+	const char *tracepoint;
+
+	uint32_t leader;     /* an index; its own unless it is a member of a group */
+	uint32_t group_size; /* of a leader */
+	const char *group_name;
+
+	bool privilege_chosen; /* by u, k or h */
+	bool most_precise;     /* P: precise_ip is lowered until the kernel agrees */
+	bool guests_left_out;  /* on trial, after a refusal */
+	bool reads;	       /* S */
+	bool traces;	       /* it writes to an AUX buffer */
+	bool traced;	       /* the tracer opens it, thread by thread */
+};
+
+struct planned_events {
+	struct planned_event *items;
+	size_t count, capacity;
+};
+
+/* Appends the events of one -e argument. Their texts live in the host's arena. */
+MUST_CHECK enum sift_status parse_events(struct host *host, const char *text, struct planned_events *events,
+					 struct sift_error *err);
+
+/* Sets the type and config of one of the kernel's generic events, such as "cycles". False if there is none. */
+bool find_generic_event(const char *name, struct attr *attr);
+/* Makes this an event of the PMU. False if there is no such PMU. */
+bool choose_pmu(struct host *host, const char *name, struct planned_event *event);
+/* Applies terms such as "event=0x3c,inv,period=100", and cuts up their text. */
+MUST_CHECK enum sift_status apply_terms(struct host *host, char *terms, struct planned_event *event,
+					struct sift_error *err);
+/* Whether all of `text` is a number in this base; 0 allows decimal and 0x. */
+bool parse_whole_number(const char *text, int base, uint64_t *number);
+
+static inline void attr_set(struct attr *attr, enum attr_flag flag, bool value)
+{
+	attr->flags = (attr->flags & ~BIT(flag)) | (uint64_t)value << flag;
+}
+
+static inline void attr_set_precise_ip(struct attr *attr, uint32_t level)
+{
+	attr->flags = (attr->flags & ~(UINT64_C(3) << ATTR_PRECISE_IP)) | (uint64_t)level << ATTR_PRECISE_IP;
+}
+
+static inline void forgo_precision(struct planned_event *event)
+{
+	event->most_precise = false;
+	attr_set_precise_ip(&event->attr, 0);
+}
+
+static inline bool is_generic_hardware(const struct attr *attr)
+{
+	return attr->type == EVENT_HARDWARE || attr->type == EVENT_HW_CACHE;
+}

@@ -1,0 +1,224 @@
+#include "live/record/prelude.h"
+
+#include <sys/mman.h>
+
+#include "auxtrace/spe/info.h"
+
+#define SPE_BLOCK_MAGIC UINT64_C(0x1010101010101010)
+
+/* Time 0 makes a reader apply the record at once, and id 0 gives it to the first event. */
+static struct trailer at_the_start(const struct plan *plan, int32_t pid, int32_t tid)
+{
+	return (struct trailer){ .attr = &plan->events.items[0].attr, .pid = pid, .tid = tid };
+}
+
+static bool samples_kernel(const struct plan *plan)
+{
+	vec_each(event, &plan->events)
+		if (!attr_has(&event->attr, ATTR_EXCLUDE_KERNEL))
+			return true;
+	return false;
+}
+
+static enum sift_status pack_kernel_part(const struct plan *plan, const struct running_kernel *kernel,
+					 const struct kernel_part *part, const struct trailer *stamp,
+					 struct packer *records, struct sift_error *err)
+{
+	/* Since Linux 6.4 a module's size counts its data too, which lies elsewhere. */
+	uint64_t end = MAX(part->end, part->start);
+	vec_each(other, &kernel->parts)
+		end = other->start > part->start ? MIN(end, other->start) : end;
+	struct mmap_record map = { .pid = -1,
+				   .start = part->start,
+				   .length = end - part->start,
+				   .file_offset = part->first_symbol ? part->start : 0,
+				   .protection = MAP_PROT_READ | MAP_PROT_EXEC,
+				   .path = arena_printf(&plan->host->arena, "%s%s", part->name,
+							part->first_symbol ?: "") };
+	TRY_ALLOC(map.path, err);
+	if (!plan->options->no_build_ids)
+		map.build_id = part->build_id;
+	if (part->start || part->first_symbol)
+		pack_mmap(records, &map, MODE_KERNEL, stamp);
+	return SIFT_OK;
+}
+
+enum sift_status pack_kernel_maps(const struct plan *plan, struct running_kernel *kernel, struct packer *records,
+				  struct sift_error *err)
+{
+	if (!samples_kernel(plan))
+		return SIFT_OK;
+	struct trailer stamp = at_the_start(plan, 0, 0);
+	TRY(running_kernel_read(kernel, plan->host->root, err));
+	vec_each(part, &kernel->parts)
+		TRY(pack_kernel_part(plan, kernel, part, &stamp, records, err));
+	vec_each(code, &kernel->generated)
+		pack_ksymbol(records, code, &stamp);
+	if (!kernel->parts.items[0].start)
+		notes_add(plan->notes, NOTE_WARNING,
+			  "kernel.kptr_restrict hides the kernel's addresses, so its samples will lack names");
+	return SIFT_OK;
+}
+
+/* Both lists have the newest module first, so the search usually ends where it starts. */
+static bool lists_module(const struct running_kernel *kernel, const struct kernel_part *module, size_t *at)
+{
+	for (size_t left = kernel->parts.count; left; left--) {
+		const struct kernel_part *known = &kernel->parts.items[(*at)++ % kernel->parts.count];
+		if (known->start == module->start && same_text(known->name, module->name))
+			return true;
+	}
+	return false;
+}
+
+enum sift_status pack_new_modules(const struct plan *plan, struct module_watch *watch, uint64_t time,
+				  struct packer *records, struct sift_error *err)
+{
+	if (!samples_kernel(plan))
+		return SIFT_OK;
+	AUTO(running_kernel_free) struct running_kernel now = { 0 };
+	TRY(running_kernel_read_modules(&now, plan->host->root, err));
+	struct trailer stamp = at_the_start(plan, 0, 0);
+	stamp.time = MAX(time, 1);
+	size_t at = 0;
+	vec_each(module, &now.parts) {
+		if (lists_module(watch->looked ? &watch->last : &watch->first, module, &at))
+			continue;
+		module->build_id = running_module_build_id(plan->host->root, module->name);
+		TRY(pack_kernel_part(plan, &now, module, &stamp, records, err));
+		watch->changed = true;
+	}
+	SWAP(watch->last, now);
+	watch->looked = true;
+	return SIFT_OK;
+}
+
+/* START-END PERMISSIONS OFFSET MAJOR:MINOR INODE PATH */
+static bool parse_map_line(char *line, struct mmap_record *map)
+{
+	map->start = strtoull(line, &line, 16);
+	if (*line != '-')
+		return false;
+	map->length = strtoull(line + 1, &line, 16) - map->start;
+	if (strnlen(line, 6) < 6)
+		return false;
+	map->protection = (line[1] == 'r' ? MAP_PROT_READ : 0) | (line[2] == 'w' ? MAP_PROT_WRITE : 0) |
+			  (line[3] == 'x' ? MAP_PROT_EXEC : 0);
+	map->flags = line[4] == 's' ? MAP_SHARED : MAP_PRIVATE;
+	map->file_offset = strtoull(line + 5, &line, 16);
+	map->major = (uint32_t)strtoul(line, &line, 16);
+	map->minor = (uint32_t)strtoul(line + (*line == ':'), &line, 16);
+	map->inode = strtoull(line, &line, 10);
+	line += strspn(line, " ");
+	map->path = *line ? line : "//anon";
+	return true;
+}
+
+static void pack_maps(const struct plan *plan, struct packer *records, int32_t pid, char *lines)
+{
+	bool data = attr_has(&plan->events.items[plan->tracker].attr, ATTR_MMAP_DATA);
+	struct trailer stamp = at_the_start(plan, pid, pid);
+	for (char *line; lines && *lines && (line = strsep(&lines, "\n"));) {
+		struct mmap_record map = { .pid = pid, .tid = pid };
+		if (!parse_map_line(line, &map) || !(map.protection & (data ? ~0u : MAP_PROT_EXEC)))
+			continue;
+		pack_mmap(records, &map, MODE_USER, &stamp);
+	}
+}
+
+static void pack_process(const struct plan *plan, struct packer *records, int32_t pid)
+{
+	AUTO(host_free) struct host host = host_for_a_moment(plan->host);
+	struct name_list tasks = host_glob(&host, "/proc/%d/task/[0-9]*", pid);
+	char *maps = "";
+	for (size_t i = 0; i < tasks.count; i++) {
+		int32_t tid = (int32_t)strtol(tasks.names[i], NULL, 10);
+		struct comm_record comm = { pid, tid, host_text(&host, "/proc/%d/task/%d/comm", pid, tid) };
+		struct trailer stamp = at_the_start(plan, pid, tid);
+		if (*comm.name)
+			pack_comm(records, &comm, 0, &stamp);
+		/* A first thread that has ended shows no maps, though the others run on. */
+		maps = *maps ? maps : host_text(&host, "/proc/%d/task/%d/maps", pid, tid);
+	}
+	pack_maps(plan, records, pid, maps);
+}
+
+void pack_running_tasks(const struct plan *plan, struct packer *records)
+{
+	struct name_list all = plan->system_wide ? host_glob(plan->host, "/proc/[0-9]*") : (struct name_list){ 0 };
+	for (size_t i = 0; i < all.count; i++)
+		pack_process(plan, records, (int32_t)strtol(all.names[i], NULL, 10));
+	vec_each(pid, &plan->processes)
+		pack_process(plan, records, *pid);
+}
+
+/* The kernel changes `lock` whenever it updates the page. */
+static void pack_time_conversion(const struct perf_event_mmap_page *page, struct packer *records)
+{
+	enum { HAS_TIME_ZERO = 1 };
+	struct perf_event_mmap_page copy;
+	do {
+		copy.lock = __atomic_load_n(&page->lock, __ATOMIC_ACQUIRE);
+		memcpy(&copy.index, &page->index, sizeof copy - offsetof(struct perf_event_mmap_page, index));
+	} while (copy.lock != __atomic_load_n(&page->lock, __ATOMIC_ACQUIRE));
+	if (!copy.cap_user_time_zero)
+		return;
+	size_t start = pack_record_begin(records, RECORD_TIME_CONV, 0);
+	const uint64_t words[] = { copy.time_shift, copy.time_mult, copy.time_zero, copy.time_cycles, copy.time_mask };
+	pack_words(records, host_words(words, COUNT_OF(words)));
+	pack_u8(records, HAS_TIME_ZERO);
+	pack_u8(records, copy.cap_user_time_short);
+	pack_zeros(records, 6);
+	pack_record_end(records, start);
+}
+
+static uint64_t cpu_model(struct host *host, int32_t cpu)
+{
+	return (uint64_t)host_number(host, 0, CPU_DIRECTORY "/cpu%d/regs/identification/midr_el1", cpu);
+}
+
+/* Version 1 suits older readers too, but only version 2 can say that the CPUs differ or what they can report. */
+static void pack_spe_words(const struct plan *plan, const struct planned_event *event, struct packer *records)
+{
+	struct host *host = plan->host;
+	uint64_t filter = (uint64_t)host_number(host, 0, PMU_DIRECTORY "/%s/caps/event_filter", event->pmu);
+	bool plain = !filter;
+	vec_each(cpu, &plan->cpus)
+		plain &= cpu_model(host, *cpu) == cpu_model(host, plan->cpus.items[0]);
+	if (plain) {
+		pack_words(records,
+			   host_words((const uint64_t[]){ event->attr.type, true /* a buffer for each CPU */ }, 2));
+		return;
+	}
+	const uint64_t header[SPE_HEADER_WORDS] = { 2, SPE_HEADER_WORDS, event->attr.type, plan->cpus.count };
+	pack_words(records, host_words(header, COUNT_OF(header)));
+	vec_each(cpu, &plan->cpus) {
+		const uint64_t block[SPE_CPU_WORDS] = {
+			[SPE_WORD_MAGIC] = SPE_BLOCK_MAGIC,
+			[SPE_WORD_CPU] = (uint64_t)*cpu,
+			[SPE_WORD_PARAMETER_COUNT] = SPE_CPU_WORDS - SPE_WORD_MIDR,
+			[SPE_WORD_MIDR] = cpu_model(host, *cpu),
+			[SPE_WORD_CPU_PMU_TYPE] = event->attr.type,
+			[SPE_WORD_MIN_INTERVAL] =
+				(uint64_t)host_number(host, 0, PMU_DIRECTORY "/%s/caps/min_interval", event->pmu),
+			[SPE_WORD_EVENT_FILTER] = filter,
+		};
+		pack_words(records, host_words(block, COUNT_OF(block)));
+	}
+}
+
+void pack_trace_info(const struct counters *counters, struct packer *records)
+{
+	vec_each(counter, &counters->list) {
+		const struct planned_event *event = &counters->plan->events.items[counter->event];
+		if (!event->traces)
+			continue;
+		pack_time_conversion(counters->rings.items[counter->cpu_index].page, records);
+		size_t start = pack_record_begin(records, RECORD_AUXTRACE_INFO, 0);
+		pack_u32(records, AUX_ARM_SPE);
+		pack_u32(records, 0);
+		pack_spe_words(counters->plan, event, records);
+		pack_record_end(records, start);
+		return;
+	}
+}

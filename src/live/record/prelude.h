@@ -1,0 +1,22 @@
+/* Records that the recorder makes up, to describe what was there before the first sample, or is never told. */
+#pragma once
+
+#include "live/counters/counters.h"
+#include "symbols/kernel/running_kernel.h"
+
+/* The kernel writes no record when a module is loaded. */
+struct module_watch {
+	struct running_kernel first, last;
+	bool looked, changed;
+};
+
+/* The kernel, its modules and its BPF programs, if the plan samples them. `kernel` is zeroed. */
+MUST_CHECK enum sift_status pack_kernel_maps(const struct plan *plan, struct running_kernel *kernel,
+					     struct packer *records, struct sift_error *err);
+/* The modules that were loaded since the last look, as of that time. */
+MUST_CHECK enum sift_status pack_new_modules(const struct plan *plan, struct module_watch *watch, uint64_t time,
+					     struct packer *records, struct sift_error *err);
+/* The names and maps of the tasks that already run. */
+void pack_running_tasks(const struct plan *plan, struct packer *records);
+/* What a reader needs to decode the trace, if an event writes one. */
+void pack_trace_info(const struct counters *counters, struct packer *records);

@@ -1,0 +1,288 @@
+#include "machine/machine.h"
+
+#include <stdio.h>
+
+static struct live_thread *find_thread(const struct machine *machine, int32_t tid)
+{
+	return table_get(&machine->threads, (uint32_t)tid, 0).pointer;
+}
+
+static bool replace_space(struct machine *machine, struct space **place, struct space *space)
+{
+	if (*place && !vec_append(&machine->retired, *place)) {
+		space_release(space);
+		return false;
+	}
+	*place = space;
+	return !machine->spaces.failed;
+}
+
+static bool leave_process(struct machine *machine, struct live_thread *thread)
+{
+	return --thread->process->users || replace_space(machine, &thread->process->space, NULL);
+}
+
+static bool change_task(struct machine *machine, struct live_thread *thread, struct task task)
+{
+	const struct task *copy = task.comm ? arena_copy(&machine->arena, &task, sizeof task) : NULL;
+	if (copy)
+		thread->task = copy;
+	return copy;
+}
+
+static bool rename_thread(struct machine *machine, struct live_thread *thread, const char *name)
+{
+	struct task task = *thread->task;
+	task.comm = intern_string(&machine->names, name);
+	if (task.named && task.comm == thread->task->comm)
+		return true;
+	if (!task.named)
+		thread->thread.first_name = task.comm;
+	thread->thread.last_name = task.comm;
+	task.named = true;
+	return change_task(machine, thread, task);
+}
+
+static struct live_thread *add_thread(struct machine *machine, int32_t pid, int32_t tid, struct process *process)
+{
+	char placeholder[16];
+	snprintf(placeholder, sizeof placeholder, ":%d", tid);
+	const char *name = intern_string(&machine->names, tid ? placeholder : "swapper");
+	struct live_thread *thread = arena_new(&machine->arena, struct live_thread);
+	union table_value *slot = table_put(&machine->threads, (uint32_t)tid, 0);
+	if (!thread || !slot || !process ||
+	    !change_task(machine, thread, (struct task){ &thread->thread, pid, tid, name, tid == 0 }))
+		return NULL;
+	thread->thread = (struct thread){ tid, name, name };
+	thread->process = process;
+	process->users++;
+	return slot->pointer = thread;
+}
+
+static struct process *process_for(struct machine *machine, int32_t pid, int32_t tid)
+{
+	if (pid == tid || pid == -1)
+		return arena_new(&machine->arena, struct process);
+	const struct live_thread *leader = machine_thread(machine, pid, pid);
+	return leader ? leader->process : NULL;
+}
+
+/* A thread can be seen before its process is known. */
+static bool learn_pid(struct machine *machine, struct live_thread *thread, int32_t pid)
+{
+	struct task task = *thread->task;
+	task.pid = pid;
+	if (!change_task(machine, thread, task))
+		return false;
+	if (pid == task.tid)
+		return true;
+	struct process *process = process_for(machine, pid, task.tid);
+	if (!process)
+		return false;
+	process->users++;
+	bool left = leave_process(machine, thread);
+	thread->process = process;
+	return left;
+}
+
+struct live_thread *machine_thread(struct machine *machine, int32_t pid, int32_t tid)
+{
+	struct live_thread *thread = find_thread(machine, tid);
+	if (UNLIKELY(!thread))
+		return add_thread(machine, pid, tid, process_for(machine, pid, tid));
+	if (UNLIKELY(thread->task->pid == -1 && pid != -1) && !learn_pid(machine, thread, pid))
+		return NULL;
+	return thread;
+}
+
+static bool forget_thread(struct machine *machine, int32_t tid)
+{
+	struct live_thread *thread = find_thread(machine, tid);
+	if (!thread)
+		return true;
+	table_probe(&machine->threads, (uint32_t)tid, 0)->value.pointer = NULL;
+	return leave_process(machine, thread);
+}
+
+static enum sift_status apply_comm(struct machine *machine, const struct record *record, const struct task **subject,
+				   struct sift_error *err)
+{
+	struct comm_record comm;
+	if (!parse_comm(record, &comm))
+		return SIFT_CORRUPT;
+	struct live_thread *thread = machine_thread(machine, comm.pid, comm.tid);
+	TRY_ALLOC(thread && rename_thread(machine, thread, comm.name), err);
+	*subject = thread->task;
+	return SIFT_OK;
+}
+
+static enum sift_status apply_fork(struct machine *machine, const struct record *record, const struct task **subject,
+				   struct sift_error *err)
+{
+	struct task_record fork;
+	if (!parse_task(record, &fork))
+		return SIFT_CORRUPT;
+	const struct live_thread *parent = machine_thread(machine, fork.parent_pid, fork.parent_tid);
+	/* The tid has gone to another process, and the EXIT record was lost. */
+	if (parent && parent->task->pid != fork.parent_pid) {
+		TRY_ALLOC(forget_thread(machine, fork.parent_tid), err);
+		parent = machine_thread(machine, fork.parent_pid, fork.parent_tid);
+	}
+	TRY_ALLOC(parent && forget_thread(machine, fork.tid), err);
+	struct live_thread *child = machine_thread(machine, fork.pid, fork.tid);
+	TRY_ALLOC(child && (!parent->task->named || rename_thread(machine, child, parent->task->comm)), err);
+	if (fork.pid != fork.parent_pid && !(record->misc & MISC_FORK_EXEC) && !child->process->space)
+		child->process->space = space_hold(parent->process->space);
+	*subject = child->task;
+	return SIFT_OK;
+}
+
+static enum sift_status apply_exit(struct machine *machine, const struct record *record, const struct task **subject,
+				   struct sift_error *err)
+{
+	struct task_record ended;
+	if (!parse_task(record, &ended))
+		return SIFT_CORRUPT;
+	const struct live_thread *thread = machine_thread(machine, ended.pid, ended.tid);
+	TRY_ALLOC(thread && (machine->keep_exited || forget_thread(machine, ended.tid)), err);
+	*subject = thread->task;
+	return SIFT_OK;
+}
+
+static enum sift_status apply_namespaces(struct machine *machine, const struct record *record,
+					 const struct task **subject, struct sift_error *err)
+{
+	struct cursor in = record_body(record);
+	int32_t pid = cursor_s32(&in), tid = cursor_s32(&in);
+	if (cursor_overran(&in))
+		return SIFT_CORRUPT;
+	const struct live_thread *thread = machine_thread(machine, pid, tid);
+	TRY_ALLOC(thread, err);
+	*subject = thread->task;
+	return SIFT_OK;
+}
+
+/* To the thread's process, or without a thread to the kernel. */
+static enum sift_status add_map(struct machine *machine, struct live_thread *thread, const struct map *map,
+				struct sift_error *err)
+{
+	struct space **place = thread ? &thread->process->space : &machine->kernel;
+	if (map->object)
+		TRY_ALLOC(replace_space(machine, place, space_with(&machine->spaces, *place, map)), err);
+	return SIFT_OK;
+}
+
+/*
+ * Since Linux 6.4 a module's size counts its data too, which lies elsewhere, so recorded ranges overlap. Of modules
+ * that were loaded at one time, each one's text ends before the next one's starts.
+ */
+static enum sift_status add_listed_module(struct machine *machine, struct map map, struct sift_error *err)
+{
+	const struct map *next = space_next(machine->kernel, map.start),
+			 *around = space_find(machine->kernel, map.start);
+	if (next && next->object->kind != OBJECT_KERNEL)
+		map.end = MIN(map.end, next->start);
+	if (around && around->object->kind == OBJECT_MODULE) {
+		struct map before = *around;
+		TRY_ALLOC(replace_space(machine, &machine->kernel,
+					space_without(&machine->spaces, machine->kernel, &before)),
+			  err);
+		before.end = map.start;
+		TRY(add_map(machine, NULL, &before, err));
+	}
+	return add_map(machine, NULL, &map, err);
+}
+
+static enum sift_status apply_mmap(struct machine *machine, const struct record *record, uint64_t time,
+				   const struct task **subject, struct sift_error *err)
+{
+	struct mmap_record mmap;
+	if (!parse_mmap(record, &mmap))
+		return SIFT_CORRUPT;
+	struct live_thread *thread = machine_thread(machine, mmap.pid, mmap.tid);
+	TRY_ALLOC(thread, err);
+	*subject = thread->task;
+	enum cpu_mode mode = record_mode(record);
+	if (mode == MODE_GUEST_KERNEL)
+		return SIFT_OK;
+	struct map map;
+	TRY(object_store_map(machine->objects, &mmap, mode, &map, err));
+	if (map.object && map.object->kind == OBJECT_JITDUMP)
+		TRY_ALLOC(object_store_link_jitdump(machine->objects, map.object, mmap.pid, time), err);
+	if (map.object && map.object->kind == OBJECT_MODULE && (time == 0 || time == UINT64_MAX))
+		return add_listed_module(machine, map, err);
+	return add_map(machine, mode == MODE_KERNEL ? NULL : thread, &map, err);
+}
+
+static enum sift_status apply_ksymbol(struct machine *machine, const struct record *record, struct sift_error *err)
+{
+	struct ksymbol_record ksymbol;
+	if (!parse_ksymbol(record, &ksymbol))
+		return SIFT_CORRUPT;
+	const struct map *old = space_find(machine->kernel, ksymbol.address);
+	if (ksymbol.flags & KSYMBOL_UNREGISTER) {
+		if (old && old->object->kind == OBJECT_KSYMBOL)
+			TRY_ALLOC(replace_space(machine, &machine->kernel,
+						space_without(&machine->spaces, machine->kernel, old)),
+				  err);
+		return SIFT_OK;
+	}
+	struct map map;
+	TRY(object_store_map_ksymbol(machine->objects, &ksymbol, &map, err));
+	return add_map(machine, NULL, &map, err);
+}
+
+static enum sift_status apply_cgroup(struct machine *machine, const struct record *record, struct sift_error *err)
+{
+	struct cgroup_record cgroup;
+	if (!parse_cgroup(record, &cgroup))
+		return SIFT_CORRUPT;
+	union table_value *path = table_put(&machine->cgroups, cgroup.id, 0);
+	TRY_ALLOC(path, err);
+	if (!path->pointer)
+		path->pointer = (void *)intern_string(&machine->names, cgroup.path);
+	TRY_ALLOC(path->pointer, err);
+	return SIFT_OK;
+}
+
+enum sift_status machine_apply(struct machine *machine, const struct record *record, uint64_t time,
+			       const struct task **subject, struct sift_error *err)
+{
+	*subject = NULL;
+	switch (record->type) {
+	case RECORD_COMM:
+		return apply_comm(machine, record, subject, err);
+	case RECORD_FORK:
+		return apply_fork(machine, record, subject, err);
+	case RECORD_EXIT:
+		return apply_exit(machine, record, subject, err);
+	case RECORD_NAMESPACES:
+		return apply_namespaces(machine, record, subject, err);
+	case RECORD_MMAP:
+	case RECORD_MMAP2:
+		return apply_mmap(machine, record, time, subject, err);
+	case RECORD_KSYMBOL:
+		return apply_ksymbol(machine, record, err);
+	case RECORD_CGROUP:
+		return apply_cgroup(machine, record, err);
+	default:
+		return SIFT_OK;
+	}
+}
+
+void machine_free(struct machine *machine)
+{
+	for (size_t i = 0; i < machine->threads.capacity; i++) {
+		const struct live_thread *thread = machine->threads.slots[i].value.pointer;
+		if (thread)
+			space_release(TAKE(thread->process->space));
+	}
+	vec_each(space, &machine->retired)
+		space_release(*space);
+	space_release(machine->kernel);
+	vec_free(&machine->retired);
+	table_free(&machine->threads);
+	table_free(&machine->cgroups);
+	interner_free(&machine->names);
+	arena_free(&machine->arena);
+}

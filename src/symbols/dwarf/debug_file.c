@@ -1,0 +1,206 @@
+#include "symbols/dwarf/debug_file.h"
+
+#include <errno.h>
+#include <gelf.h>
+#include <pthread.h>
+#include <setjmp.h>
+#include <stdio.h>
+
+#include "base/pages.h"
+
+enum { NAMES_SIZE = 256 };
+
+static const char *const section_names[DEBUG_SECTION_COUNT] = {
+	[DEBUG_INFO] = ".debug_info",
+	[DEBUG_ABBREV] = ".debug_abbrev",
+	[DEBUG_STR] = ".debug_str",
+	[DEBUG_LINE_STR] = ".debug_line_str",
+	[DEBUG_STR_OFFSETS] = ".debug_str_offsets",
+	[DEBUG_ADDR] = ".debug_addr",
+	[DEBUG_RANGES] = ".debug_ranges",
+	[DEBUG_RNGLISTS] = ".debug_rnglists",
+	[DEBUG_LINE] = ".debug_line",
+	[DEBUG_ARANGES] = ".debug_aranges",
+	[DEBUG_TYPES] = ".debug_types",
+	[DEBUG_FRAME] = ".debug_frame",
+	[DEBUG_LOC] = ".debug_loc",
+	[DEBUG_LOCLISTS] = ".debug_loclists",
+};
+
+static void put_integer(const struct image *image, uint8_t *to, size_t size, uint64_t value)
+{
+	for (size_t i = 0; i < size; i++)
+		to[image->big_endian ? size - 1 - i : i] = (uint8_t)(value >> 8 * i);
+}
+
+/* The bytes that a relocation sets to a symbol's address, or 0 for any other kind. */
+static size_t absolute_size(uint16_t machine, uint32_t type)
+{
+	static const struct {
+		uint16_t machine;
+		uint32_t type32, type64;
+	} kinds[] = {
+		{ EM_X86_64, R_X86_64_32, R_X86_64_64 },
+		{ EM_AARCH64, R_AARCH64_ABS32, R_AARCH64_ABS64 },
+		{ EM_PPC64, R_PPC64_ADDR32, R_PPC64_ADDR64 },
+		{ EM_S390, R_390_32, R_390_64 },
+	};
+	for (size_t i = 0; i < COUNT_OF(kinds); i++)
+		if (kinds[i].machine == machine)
+			return type == kinds[i].type32 ? 4 : type == kinds[i].type64 ? 8 : 0;
+	return 0;
+}
+
+/* A kernel module is not linked, so its debug sections do not yet refer to each other or to its code. */
+static void relocate(struct image *image, const struct image_section *target, uint8_t *bytes, size_t size)
+{
+	struct image_symbols symbols = image_symbols(image, SHT_SYMTAB);
+	for (uint32_t i = 0; i < image->section_count; i++) {
+		const struct image_section *table = &image->sections[i];
+		if (table->type != SHT_RELA || image_section_at(image, table->info) != target)
+			continue;
+		struct cursor in = image_cursor(image, image_section_bytes(image, table));
+		for (struct image_relocation entry; image_next_relocation(image, table, &in, &entry);) {
+			size_t width = absolute_size(image->machine, entry.type);
+			if (entry.place < size && width <= size - entry.place)
+				put_integer(image, bytes + entry.place, width,
+					    image_symbol_at(&symbols, entry.symbol).address + entry.addend);
+		}
+	}
+}
+
+bool debug_file_fill(const struct debug_file *file, enum debug_section first, enum debug_section end)
+{
+	bool readable = true;
+	for (size_t i = first; file->bytes && i < end; i++) {
+		const struct image_section *source = file->sources[i];
+		uint8_t *bytes = (uint8_t *)file->sections[i].data;
+		size_t size = file->sections[i].size;
+		if (!source || !source->size)
+			continue;
+		if (!size || !image_copy_section(file->image, source, bytes, size)) {
+			memset(bytes, 0, size);
+			readable = false;
+		} else if (file->image->type == ET_REL) {
+			relocate(file->image, source, bytes, size);
+		}
+	}
+	return readable;
+}
+
+/* The file's header and section headers. They are of the 64-bit class always, which libdw does not mind. */
+struct headers {
+	Elf64_Ehdr file;
+	Elf64_Shdr sections[DEBUG_SECTION_COUNT + 2];
+	char names[NAMES_SIZE];
+};
+
+#define PUT_FIELD(image, field, value) put_integer(image, (uint8_t *)&(field), sizeof(field), value)
+
+static void put_section(const struct image *image, Elf64_Shdr *header, size_t name, uint32_t type, size_t offset,
+			size_t size)
+{
+	PUT_FIELD(image, header->sh_name, name);
+	PUT_FIELD(image, header->sh_type, type);
+	PUT_FIELD(image, header->sh_offset, offset);
+	PUT_FIELD(image, header->sh_size, size);
+}
+
+void debug_file_show(const struct debug_file *file, const struct span parts[DEBUG_SECTION_COUNT])
+{
+	const struct image *image = file->image;
+	struct headers *headers = (struct headers *)file->bytes;
+	memcpy(headers->file.e_ident, ELFMAG, SELFMAG);
+	headers->file.e_ident[EI_CLASS] = ELFCLASS64;
+	headers->file.e_ident[EI_DATA] = image->big_endian ? ELFDATA2MSB : ELFDATA2LSB;
+	headers->file.e_ident[EI_VERSION] = EV_CURRENT;
+	PUT_FIELD(image, headers->file.e_type, ET_DYN);
+	PUT_FIELD(image, headers->file.e_machine, image->machine);
+	PUT_FIELD(image, headers->file.e_version, EV_CURRENT);
+	PUT_FIELD(image, headers->file.e_shoff, offsetof(struct headers, sections));
+	PUT_FIELD(image, headers->file.e_shentsize, sizeof(Elf64_Shdr));
+	PUT_FIELD(image, headers->file.e_shnum, COUNT_OF(headers->sections));
+	PUT_FIELD(image, headers->file.e_shstrndx, 1);
+	put_section(image, &headers->sections[1], 0, SHT_STRTAB, offsetof(struct headers, names), NAMES_SIZE);
+	char *name = headers->names + 1;
+	for (size_t i = 0; i < DEBUG_SECTION_COUNT; i++) {
+		put_section(image, &headers->sections[i + 2], (size_t)(name - headers->names),
+			    parts[i].size ? SHT_PROGBITS : SHT_NOBITS, (size_t)(parts[i].data - file->bytes),
+			    parts[i].size);
+		name = stpcpy(name, section_names[i]) + 1;
+	}
+}
+
+void debug_file_prepare(struct debug_file *file, struct image *image, const char *suffix)
+{
+	uint64_t size = sizeof(struct headers), offsets[DEBUG_SECTION_COUNT];
+	*file = (struct debug_file){ image };
+	if (!image)
+		return;
+	for (size_t i = 0; i < DEBUG_SECTION_COUNT; i++) {
+		char name[NAMES_SIZE];
+		snprintf(name, sizeof name, "%s%s", section_names[i], suffix);
+		file->sources[i] = image_find_section(image, name);
+		file->sections[i].size = file->sources[i] ? image_section_size(image, file->sources[i]) : 0;
+		offsets[i] = size;
+		/* The zeros between sections end a string that the file left open. */
+		size = round_up(size + file->sections[i].size + 1, 8);
+	}
+	file->size = (size_t)size;
+	if (size > SIZE_MAX / 2 || !(file->bytes = with_huge_pages(calloc(1, file->size)))) {
+		*file = (struct debug_file){ image };
+		return;
+	}
+	for (size_t i = 0; i < DEBUG_SECTION_COUNT; i++)
+		file->sections[i].data = file->bytes + offsets[i];
+	debug_file_show(file, file->sections);
+}
+
+static void start_libelf(void)
+{
+	elf_version(EV_CURRENT);
+}
+
+/* libdw's handler takes no context, and must not return. */
+static _Thread_local jmp_buf *way_out;
+
+static __attribute__((noreturn)) void leave_libdw(void)
+{
+	longjmp(*way_out, 1);
+}
+
+bool guard_dwarf(bool (*work)(void *context), void *context)
+{
+	jmp_buf here;
+	way_out = &here;
+	dwarf_errno();
+	errno = 0;
+	if (setjmp(here)) {
+		way_out = NULL;
+		return false;
+	}
+	bool worked = work(context);
+	way_out = NULL;
+	/* Other allocations just make a call fail, as if there were nothing to find. */
+	return worked && !(errno == ENOMEM && dwarf_errno());
+}
+
+Dwarf *debug_file_open(const struct debug_file *file)
+{
+	static pthread_once_t started = PTHREAD_ONCE_INIT;
+	pthread_once(&started, start_libelf);
+	Elf *elf = file->bytes ? elf_memory((char *)file->bytes, file->size) : NULL;
+	Dwarf *dwarf = elf ? dwarf_begin_elf(elf, DWARF_C_READ, NULL) : NULL;
+	if (dwarf)
+		dwarf_new_oom_handler(dwarf, leave_libdw);
+	else
+		elf_end(elf);
+	return dwarf;
+}
+
+void debug_file_close(Dwarf *dwarf)
+{
+	Elf *elf = dwarf_getelf(dwarf);
+	dwarf_end(dwarf);
+	elf_end(elf);
+}

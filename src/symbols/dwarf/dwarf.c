@@ -1,0 +1,150 @@
+/* An object's debug sections, read in stages as they are needed, and libdw handles on them. */
+#include "symbols/dwarf/dwarf.h"
+
+#include "symbols/store.h"
+
+struct dwarf_sections {
+	struct debug_file main, shared; /* dwz moves what several binaries have in common to a shared file */
+	struct once lines_once, rest_once;
+};
+
+/* The path of the file that dwz made, or NULL. DWARF 5's form of the link has no build id. */
+static const char *shared_file_link(struct image *debug, struct build_id *id)
+{
+	const struct image_section *link = image_find_section(debug, ".gnu_debugaltlink");
+	struct cursor in =
+		image_cursor(debug, image_section_bytes(debug, link ? link : image_find_section(debug, ".debug_sup")));
+	if (!link)
+		cursor_skip(&in, 3);
+	const char *path = cursor_cstring(&in);
+	*id = build_id_from(cursor_bytes(&in, link ? cursor_left(&in) : 0));
+	return *path ? path : NULL;
+}
+
+struct image *open_shared_file(const struct object *object, struct image *debug)
+{
+	struct object_store *store = object->contents->store;
+	struct build_id id;
+	const char *path = shared_file_link(debug, &id);
+	if (!path)
+		return NULL;
+	/* A relative path starts from where the debug file really is, not from a link to it. */
+	AUTO_FREE char *real = realpath(debug->path, NULL);
+	struct image *shared = NULL;
+	if (path[0] == '/')
+		shared = open_image_with_id(object, &id, "%s%s", store->root, path);
+	else if (real)
+		shared = open_image_with_id(object, &id, "%.*s/%s", directory_length(real), real, path);
+	/* The debug file may be a copy of the binary in the cache. */
+	const char *binary = object->contents->file_path;
+	if (!shared && path[0] != '/' && id.size)
+		shared = open_image_with_id(object, &id, "%s%.*s/%s", store->root, directory_length(binary), binary,
+					    path);
+	if (!shared && !(shared = open_debug_file_by_id(object, &id)) && !note_unreadable_file(object))
+		notes_add(store->recording->notes, NOTE_WARNING,
+			  "%s: part of its debug information is in %s, which was not found", object->path, path);
+	return shared;
+}
+
+void note_bad_dwarf(const struct object *object)
+{
+	/* The notes give that cause already. */
+	if (image_has_failed(object->contents->images.debug))
+		return;
+	notes_add(object_notes(object), NOTE_WARNING,
+		  "%s: its debug information is damaged or too large, so lines and inlined calls may be missing",
+		  object->path);
+}
+
+static void fill_stage(const struct object *object, enum debug_section first, enum debug_section end)
+{
+	const struct dwarf_sections *sections = object->contents->dwarf;
+	bool readable = debug_file_fill(&sections->main, first, end);
+	if (!sections->main.bytes || (sections->shared.image && !sections->shared.bytes))
+		note_no_memory(object);
+	else if (!debug_file_fill(&sections->shared, first, end) || !readable)
+		note_bad_dwarf(object);
+}
+
+static void read_sections(struct object *object)
+{
+	struct image *debug = object_debug_image(object);
+	if (!debug || !image_find_section(debug, ".debug_info")) {
+		/* Some systems keep a kernel image that only root may read, and that has no debug information anyway.
+		 */
+		if (!is_kernel_code(object))
+			note_unreadable_file(object);
+		return;
+	}
+	struct dwarf_sections *sections = object->contents->dwarf = calloc(1, sizeof *sections);
+	if (!sections) {
+		note_no_memory(object);
+		return;
+	}
+	debug_file_prepare(&sections->main, debug, "");
+	debug_file_prepare(&sections->shared, open_shared_file(object, debug), "");
+	fill_stage(object, DEBUG_INFO, DEBUG_LINE);
+}
+
+static struct dwarf_sections *sections_of(struct object *object)
+{
+	struct object_contents *contents = object->contents;
+	if (once_begin(&contents->dwarf_once)) {
+		read_sections(object);
+		once_end(&contents->dwarf_once);
+	}
+	return contents->dwarf;
+}
+
+const struct debug_file *main_debug_file(struct object *object)
+{
+	return &sections_of(object)->main;
+}
+
+Dwarf *open_dwarf_for_inlines(struct object *object)
+{
+	const struct dwarf_sections *sections = sections_of(object);
+	Dwarf *dwarf = sections ? debug_file_open(&sections->main) : NULL;
+	if (dwarf)
+		dwarf_setalt(dwarf, debug_file_open(&sections->shared));
+	else if (sections)
+		note_bad_dwarf(object);
+	return dwarf;
+}
+
+void load_line_tables(struct object *object)
+{
+	struct dwarf_sections *sections = sections_of(object);
+	if (sections && once_begin(&sections->lines_once)) {
+		fill_stage(object, DEBUG_LINE, DEBUG_LINE + 1);
+		once_end(&sections->lines_once);
+	}
+}
+
+Dwarf *object_open_dwarf(struct object *object)
+{
+	struct dwarf_sections *sections = sections_of(object);
+	load_line_tables(object);
+	if (sections && once_begin(&sections->rest_once)) {
+		fill_stage(object, DEBUG_LINE + 1, DEBUG_SECTION_COUNT);
+		once_end(&sections->rest_once);
+	}
+	return open_dwarf_for_inlines(object);
+}
+
+void object_close_dwarf(Dwarf *dwarf)
+{
+	Dwarf *shared = dwarf_getalt(dwarf);
+	debug_file_close(dwarf);
+	debug_file_close(shared);
+}
+
+void dwarf_sections_free(struct dwarf_sections *sections)
+{
+	if (!sections)
+		return;
+	free(sections->main.bytes);
+	free(sections->shared.bytes);
+	image_close(sections->shared.image);
+	free(sections);
+}

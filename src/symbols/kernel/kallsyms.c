@@ -1,0 +1,261 @@
+/* The symbols of the kernel and its modules, from their ELF files or from kallsyms. */
+#include <inttypes.h>
+#include <stdio.h>
+
+#include "symbols/kernel/running_kernel.h"
+#include "symbols/store.h"
+
+enum { PAGE = 4096 };
+
+struct kallsyms_line {
+	uint64_t address;
+	char type; /* in lower case */
+	const char *name, *module;
+};
+
+static bool parse_line(char *text, struct kallsyms_line *line)
+{
+	if (!take_hex_field(&text, &line->address) || !is_blank(text[1]))
+		return false;
+	line->type = (char)(text[0] | 0x20);
+	for (text++; is_blank(*text);)
+		text++;
+	line->name = text;
+	line->module = NULL;
+	size_t length = strlen(text);
+	char *bracket = length && text[length - 1] == ']' ? strrchr(text, '[') : NULL;
+	if (bracket && bracket > text && is_blank(bracket[-1])) {
+		line->module = bracket;
+		while (is_blank(bracket[-1]))
+			*--bracket = '\0';
+	}
+	return true;
+}
+
+static bool is_wanted(const struct kallsyms_line *line)
+{
+	const char *name = line->name;
+	if (line->type != 't' && line->type != 'w' && line->type != 'd' && line->type != 'b')
+		return false;
+	return name[0] != '$' && !starts_with(name, ".L") && !starts_with(name, "L0") &&
+	       !starts_with(name, ".klp.sym.");
+}
+
+static struct module_lines *find_module(struct kernel *kernel, const char *name)
+{
+	/* A module's lines come together, so look at the newest first. */
+	for (size_t i = kernel->modules.count; i--;)
+		if (same_text(kernel->modules.items[i].name, name))
+			return &kernel->modules.items[i];
+	return NULL;
+}
+
+/* Without a size, only the last line at an address is stretched to the next, and so it wins. */
+static struct symbol_entry entry_of(const struct kallsyms_line *line)
+{
+	return (struct symbol_entry){ .start = line->address, .end = line->address, .name = line->name };
+}
+
+static bool add_to_module(struct module_lines *module, const struct kallsyms_line *line)
+{
+	if (line->type == 't')
+		module->text_start = MIN(module->text_start, line->address);
+	return vec_append(&module->entries, entry_of(line));
+}
+
+static bool add_line(struct kernel *kernel, const struct kallsyms_line *line)
+{
+	if (!line->module)
+		return symbol_table_add(&kernel->core, entry_of(line));
+	struct module_lines *module = find_module(kernel, line->module);
+	if (!module) {
+		if (!vec_append(&kernel->modules,
+				(struct module_lines){ .name = line->module, .text_start = UINT64_MAX }))
+			return false;
+		module = &vec_last(&kernel->modules);
+	}
+	return add_to_module(module, line);
+}
+
+void kernel_free(struct kernel *kernel)
+{
+	vec_each(module, &kernel->modules)
+		vec_free(&module->entries);
+	vec_free(&kernel->modules);
+	symbol_table_free(&kernel->core);
+	free(TAKE(kernel->kallsyms.data));
+}
+
+/* Moves the symbols to where the kernel was when it was recorded. */
+static void relocate(struct symbol_table *core, uint64_t anchor, uint64_t recorded_anchor)
+{
+	size_t kept = 0;
+	vec_each(entry, &core->entries) {
+		/* Per-CPU variables are listed by their offsets, which would claim every address below the kernel. */
+		if (entry->start < anchor / 2)
+			continue;
+		entry->start = entry->end = entry->start - anchor + recorded_anchor;
+		core->entries.items[kept++] = *entry;
+	}
+	core->entries.count = kept;
+}
+
+/* Takes over the text. False if it does not describe this kernel, or when memory runs out. */
+static bool adopt_kallsyms(struct object *object, struct blob text, bool may_relocate)
+{
+	struct kernel *kernel = &object->contents->store->kernel;
+	uint64_t recorded_anchor = object->contents->first_map.file_offset, anchor = 0, highest = 0;
+	bool anchored = false, complete = true;
+	kernel->kallsyms = text;
+	struct line_reader lines = lines_of(text);
+	for (char *next; complete && (next = next_line(&lines));) {
+		struct kallsyms_line line;
+		if (!parse_line(next, &line))
+			continue;
+		if (!anchored && !line.module && same_text(line.name, kernel->anchor)) {
+			anchor = line.address;
+			anchored = true;
+		}
+		highest = MAX(highest, line.address);
+		complete = !is_wanted(&line) || add_line(kernel, &line);
+	}
+	if (!complete)
+		note_no_memory(object);
+	kernel->hidden |= kernel->core.entries.count && !highest;
+	bool needs_anchor = recorded_anchor && *kernel->anchor;
+	if (!complete || !highest || (needs_anchor && (!anchored || (!may_relocate && anchor != recorded_anchor)))) {
+		kernel_free(kernel);
+		return false;
+	}
+	relocate(&kernel->core, anchor, needs_anchor ? recorded_anchor : anchor);
+	return true;
+}
+
+static bool adopt_cached_kallsyms(struct object *object, const struct build_id *id)
+{
+	const char *cache = object->contents->store->cache;
+	char hex[BUILD_ID_TEXT_SIZE];
+	build_id_text(id, hex);
+	static const char *const suffixes[] = { "/kallsyms", "" };
+	for (size_t i = 0; cache && id->size && i < COUNT_OF(suffixes); i++)
+		if (adopt_kallsyms(object, read_candidate(object, "%s/[kernel.kallsyms]/%s%s", cache, hex, suffixes[i]),
+				   true))
+			return true;
+	return adopt_kallsyms(object, read_bundled_text(object, "kallsyms"), true);
+}
+
+static void load_kallsyms(struct object *object)
+{
+	struct object_store *store = object->contents->store;
+	const char *given = store->options.kallsyms ? store->options.kallsyms : store->recording->kallsyms_path;
+	if (given) {
+		struct blob text = read_file_or_pipe(given);
+		if (!text.data && !is_absence(errno))
+			notes_unreadable(object_notes(object), given);
+		else if (!adopt_kallsyms(object, text, true) && text.size)
+			notes_add(store->recording->notes, NOTE_WARNING, "%s was not used: it has no address for %s",
+				  given, *store->kernel.anchor ? store->kernel.anchor : "any symbol");
+		return;
+	}
+	/* Without a build id, only an unmoved kernel shows that the names are still those of the recording. */
+	struct build_id id = recorded_build_id(object);
+	store->kernel.source = FROM_HOST;
+	if (!*store->root && is_host_kernel(store) &&
+	    adopt_kallsyms(object, read_candidate(object, "/proc/kallsyms"), id.size))
+		return;
+	store->kernel.source = FROM_CACHE;
+	adopt_cached_kallsyms(object, &id);
+}
+
+static struct kernel *kernel_with_kallsyms(struct object_store *store)
+{
+	struct kernel *kernel = &store->kernel;
+	if (kernel->object && once_begin(&kernel->kallsyms_once)) {
+		load_kallsyms(kernel->object);
+		once_end(&kernel->kallsyms_once);
+	}
+	return kernel;
+}
+
+bool read_kernel_symbols(struct object *object)
+{
+	struct object_store *store = object->contents->store;
+	bool prefers_kallsyms = store->options.kallsyms || (store->recording->kallsyms_path && !store->options.vmlinux);
+	if (!prefers_kallsyms && object_images(object)->symbols)
+		return read_elf_symbols(object);
+	struct kernel *kernel = kernel_with_kallsyms(store);
+	struct symbol_table *table = &object->contents->symbols;
+	*table = kernel->core;
+	kernel->core = (struct symbol_table){ 0 };
+	table->demangles = object_demangles(object);
+	return symbol_table_finish(table, INNERMOST_WINS);
+}
+
+/* After a reboot or a reload a module lies on other pages, but its text has the same place within them. */
+static bool add_module_symbols(struct object *object, const struct module_lines *module)
+{
+	struct object_contents *contents = object->contents;
+	uint64_t start = module->text_start - (module->text_start - contents->first_map.start) % PAGE;
+	contents->symbols.demangles = object_demangles(object);
+	vec_each(line, &module->entries) {
+		struct symbol_entry entry = { line->start - start, line->start - start, line->name };
+		if (line->start >= start && !symbol_table_add(&contents->symbols, entry))
+			return false;
+	}
+	return symbol_table_finish(&contents->symbols, INNERMOST_WINS);
+}
+
+/* From the text of the module's own lines, as the recorder and `archive` keep them. */
+static bool read_own_lines(struct object *object)
+{
+	struct module_lines module = { .text_start = UINT64_MAX };
+	struct line_reader lines = lines_of(object->contents->text);
+	bool complete = true;
+	for (char *next; complete && (next = next_line(&lines));) {
+		struct kallsyms_line line;
+		complete = !parse_line(next, &line) || !is_wanted(&line) || add_to_module(&module, &line);
+	}
+	complete = complete && add_module_symbols(object, &module);
+	vec_free(&module.entries);
+	return complete;
+}
+
+/* A module may be rebuilt while its kernel stays the same. */
+static bool describes(const struct kernel *kernel, const struct module_lines *module, const struct object *object)
+{
+	struct build_id recorded = recorded_build_id(object), running = { 0 };
+	if (kernel->source == FROM_HOST && recorded.size)
+		running = running_module_build_id("", object->short_name);
+	if (running.size)
+		return build_id_equal(&recorded, &running);
+	return kernel->source == FROM_USER || module->text_start - object->contents->first_map.start < PAGE;
+}
+
+bool read_module_symbols(struct object *object)
+{
+	struct object_contents *contents = object->contents;
+	const struct object_store *store = contents->store;
+	if (object_images(object)->symbols)
+		return read_elf_symbols(object);
+	if (!store->options.kallsyms && (contents->text = read_cached_text(object, "kallsyms")).data)
+		return read_own_lines(object);
+	struct kernel *kernel = kernel_with_kallsyms(contents->store);
+	const struct module_lines *module = find_module(kernel, object->short_name);
+	if (module && describes(kernel, module, object))
+		return add_module_symbols(object, module);
+	contents->text = read_bundled_text(object, "kallsyms");
+	return read_own_lines(object);
+}
+
+void print_kallsyms(struct out *out, struct object *object)
+{
+	const struct object_contents *contents = object->contents;
+	bool is_kernel = object->kind == OBJECT_KERNEL;
+	if (is_kernel && *contents->store->kernel.anchor)
+		out_printf(out, "%016" PRIx64 " A %s\n", contents->first_map.file_offset,
+			   contents->store->kernel.anchor);
+	vec_each(entry, &object_table(object)->entries) {
+		out_hex_zeros(out, entry->start + (is_kernel ? 0 : contents->first_map.start), 16);
+		out_printf(out, " t %s\n", entry->name);
+	}
+}
