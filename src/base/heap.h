@@ -5,7 +5,8 @@
 
 struct heap_item {
 	uint64_t key;
-	size_t value;
+	uint64_t value;
+	void *item; /* just carried along */
 };
 
 struct heap {

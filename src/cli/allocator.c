@@ -13,7 +13,7 @@
 enum { HUGE_HEAP_SIZE = 128 << 20, THREADS_PER_HEAP = 4, USUAL_MMAP_MAX = 65536, STACK_SIZE = 1 << 20 };
 
 static atomic_bool has_failed;
-static const char *failed_library;
+static const char *failed_library = "a library";
 
 #if !SANITIZED /* the sanitizers replace the allocator themselves */
 void *__libc_malloc(size_t size);

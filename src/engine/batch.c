@@ -1,163 +1,186 @@
 #include "engine/batch.h"
 
-#include "base/parallel.h"
-#include "engine/session.h"
+/* Small batches come in greater numbers, which keep the workers fed while the sequencer is busy with a round. */
+enum { BATCHES_PER_JOB = 4, SMALL_BATCHES = 32 };
+enum { ITEM_WEIGHT = 64, LEAST_WEIGHT = 2 * 1024, MOST_WEIGHT = 128 * 1024, USUAL_TEXT_SIZE = 384 * 1024 };
+enum { RETIRED_PER_BATCH = 256, ITEMS_AHEAD = 16 };
 
-/* Without text a batch is small, and many of them keep the workers fed while the sequencer reads and sorts a round. */
-enum { BATCHES_PER_JOB = 4, BATCHES_WITHOUT_TEXT = 48 };
-enum { LEAST_WEIGHT = 2 * 1024, MOST_WEIGHT = 96 * 1024, USUAL_TEXT_SIZE = 384 * 1024 };
-
-static struct batch *batch_number(const struct ring *ring, uint64_t number)
+static bool writes_text(const struct batches *batches)
 {
-	return &ring->batches[number % ring->size];
+	return batches->consumer->output || batches->consumer->take;
 }
 
-/* Called and returns with the lock held. */
-static void run_next(struct ring *ring, uint32_t worker)
+static void run_batch(struct job *job, uint32_t worker)
 {
-	struct batch *batch = batch_number(ring, ring->claimed++);
-	pthread_mutex_unlock(&ring->lock);
-	ring->run(ring->context, worker, batch);
-	pthread_mutex_lock(&ring->lock);
-	batch->finished = true;
-	pthread_cond_signal(&ring->work_finished);
+	struct batch *batch = (struct batch *)job;
+	struct batches *batches = batch->owner;
+	struct out *text = writes_text(batches) ? ordered_text_begin(&batches->text, worker) : NULL;
+	batches->run(batches->context, worker, batch, text);
+	if (!text)
+		return;
+	batch->text_size = text->size;
+	if (batches->consumer->take && batch->status != SIFT_OK)
+		text->size = 0;
+	ordered_text_finish(&batches->text, text, batch->number, batch->status != SIFT_OK);
 }
 
-static void *work(void *argument)
+enum sift_status batches_open(struct batches *batches, struct sift_error *err)
 {
-	struct ring *ring = argument;
-	pthread_mutex_lock(&ring->lock);
-	uint32_t worker = ++ring->threads_started;
-	while (!ring->closing) {
-		if (ring->claimed < ring->submitted)
-			run_next(ring, worker);
-		else
-			pthread_cond_wait(&ring->work_arrived, &ring->lock);
-	}
-	pthread_mutex_unlock(&ring->lock);
-	return NULL;
-}
-
-enum sift_status ring_open(struct ring *ring, struct sift_error *err)
-{
-	ring->lock = (pthread_mutex_t)BUSY_LOCK;
-	pthread_cond_init(&ring->work_arrived, NULL);
-	pthread_cond_init(&ring->work_finished, NULL);
-	bool writes_text = ring->consumer->output || ring->consumer->take;
-	uint32_t least = writes_text ? BATCHES_PER_JOB : BATCHES_WITHOUT_TEXT;
-	uint32_t size = ring->jobs == 1 ? 1 : MAX(ring->jobs * BATCHES_PER_JOB, least);
-	ring->open = ring->batches = calloc(size, sizeof *ring->batches);
-	TRY_ALLOC(ring->batches && vec_reserve(&ring->threads, ring->jobs), err);
-	ring->size = size;
-	ring->weight_limit = MOST_WEIGHT;
+	const struct consumer *consumer = batches->consumer;
+	uint32_t jobs = batches->pool->jobs,
+		 count = jobs == 1 ? 1 : MAX(jobs * BATCHES_PER_JOB, (uint32_t)SMALL_BATCHES);
+	TRY_ALLOC(consumer->take ? ordered_text_open(&batches->text, jobs, consumer->take, consumer->take_context)
+				 : ordered_text_open(&batches->text, jobs, append_to_out, consumer->output),
+		  err);
+	batches->open = batches->all = calloc(count, sizeof *batches->all);
+	TRY_ALLOC(batches->all, err);
+	batches->count = count;
+	batches->weight_limit = writes_text(batches) ? MOST_WEIGHT / 8 : MOST_WEIGHT;
 	return SIFT_OK;
 }
 
-static void empty_batch(struct batch *batch)
+static void empty_batch(struct batches *batches, struct batch *batch)
 {
 	vec_each(chunk, &batch->chunks)
 		chunk_release(*chunk);
-	vec_each(space, &batch->retired)
-		space_release(*space);
-	batch->items.count = batch->chunks.count = batch->retired.count = batch->weight = batch->text.size = 0;
-	batch->finished = false;
+	vec_each(piece, &batch->pieces)
+		block_release(piece->block);
+	vec_each(version, &batch->retired)
+		history_release(&batches->machine->history, *version);
+	batch->items.count = batch->slices.count = batch->pieces.count = batch->marks.count = 0;
+	batch->chunks.count = batch->retired.count = batch->weight = batch->most_visits = 0;
 	arena_reset(&batch->arena);
-}
-
-/* Works on batches while the oldest is not finished, if `wait` is set. Gives whether it is. */
-static bool oldest_finished(struct ring *ring, bool wait)
-{
-	const struct batch *oldest = batch_number(ring, ring->completed);
-	pthread_mutex_lock(&ring->lock);
-	while (wait && !oldest->finished) {
-		if (ring->claimed < ring->submitted)
-			run_next(ring, 0);
-		else
-			pthread_cond_wait(&ring->work_finished, &ring->lock);
-	}
-	bool finished = oldest->finished;
-	pthread_mutex_unlock(&ring->lock);
-	return finished;
 }
 
 /* A stack of C++ names takes a hundred times the room of its record. Smaller batches keep such text in the cache. */
 static size_t weight_limit_after(const struct batch *batch)
 {
 	uint64_t fitting =
-		batch->text.size ? (uint64_t)batch->weight * USUAL_TEXT_SIZE / batch->text.size : MOST_WEIGHT;
+		batch->text_size ? (uint64_t)batch->weight * USUAL_TEXT_SIZE / batch->text_size : MOST_WEIGHT;
 	return (size_t)MIN(MAX(fitting, LEAST_WEIGHT), MOST_WEIGHT);
 }
 
-static enum sift_status complete(struct ring *ring, uint32_t may_remain, struct sift_error *err)
+static enum sift_status retire(struct batches *batches, uint32_t may_remain, struct sift_error *err)
 {
-	const struct consumer *consumer = ring->consumer;
-	while (ring->completed < ring->submitted &&
-	       oldest_finished(ring, ring->submitted - ring->completed > may_remain)) {
-		struct batch *batch = batch_number(ring, ring->completed++);
-		if (consumer->output)
-			out_append(consumer->output, &batch->text);
-		else if (consumer->take && batch->status == SIFT_OK)
-			batch->status = consumer->take(consumer->take_context, &batch->text, &batch->error);
-		ring->weight_limit = weight_limit_after(batch);
-		empty_batch(batch);
+	while (batches->retired < batches->submitted) {
+		struct batch *batch = &batches->all[batches->retired % batches->count];
+		if (batches->submitted - batches->retired > may_remain)
+			pool_wait(batches->pool, &batch->job);
+		else if (!pool_has_finished(batches->pool, &batch->job))
+			break;
+		batches->retired++;
+		batches->weight_limit = weight_limit_after(batch);
+		empty_batch(batches, batch);
 		if (batch->status != SIFT_OK) {
 			*err = batch->error;
 			return batch->status;
 		}
-		if (consumer->output && consumer->output->failure)
-			return out_flush(consumer->output, err);
+	}
+	return ordered_text_check(&batches->text, err);
+}
+
+static enum sift_status submit(struct batches *batches, uint32_t may_remain, struct sift_error *err)
+{
+	struct batch *batch = batches->open;
+	/* This is the last batch that can show a space which was replaced until now. */
+	space_versions *retired = &batches->machine->history.retired, none = batch->retired;
+	batch->retired = *retired;
+	*retired = none;
+
+	uint64_t visits = batch->first_visit + batch->most_visits;
+	batch->job.run = run_batch;
+	batch->owner = batches;
+	batch->number = batches->submitted++;
+	pool_submit(batches->pool, &batch->job, ROUTINE);
+	TRY(retire(batches, may_remain, err));
+	batches->open = &batches->all[batches->submitted % batches->count];
+	batches->open->first_visit = visits;
+	return batches->goes_on(batches->context) ? SIFT_OK : fail(err, SIFT_CANCELLED, "cancelled");
+}
+
+enum sift_status batches_submit_if_full(struct batches *batches, struct sift_error *err)
+{
+	size_t weight = batches->open->weight;
+	if (LIKELY(weight < batches->weight_limit && batches->machine->history.retired.count < RETIRED_PER_BATCH) ||
+	    batches->in_slice)
+		return SIFT_OK;
+	bool large = weight > 2 * MOST_WEIGHT;
+	return submit(batches, MIN(batches->count - 1, large ? batches->pool->jobs * BATCHES_PER_JOB : UINT32_MAX),
+		      err);
+}
+
+enum sift_status batches_drain(struct batches *batches, struct sift_error *err)
+{
+	return submit(batches, 0, err);
+}
+
+enum sift_status batches_add_item(struct batches *batches, item_visitor *show, const struct record *record,
+				  const struct live_thread *thread, size_t weight, struct item **added,
+				  struct sift_error *err)
+{
+	TRY(batches_submit_if_full(batches, err));
+	struct batch *batch = batches->open;
+	if (!batch->chunks.count || vec_last(&batch->chunks) != record->chunk) {
+		TRY_ALLOC(vec_append(&batch->chunks, record->chunk), err);
+		chunk_hold(record->chunk);
+	}
+	TRY_ALLOC(vec_reserve(&batch->items, batch->items.count + 1), err);
+	*added = &batch->items.items[batch->items.count++];
+	/* Another core read this memory last, and stores would queue up waiting for it. */
+	__builtin_prefetch(*added + ITEMS_AHEAD, 1);
+	__builtin_prefetch((char *)(*added + ITEMS_AHEAD) + sizeof **added / 2, 1);
+	**added = (struct item){ .show = show,
+				 .record = *record,
+				 .task = thread ? thread->task : NULL,
+				 .user_space = thread ? thread->process->space : NULL,
+				 .kernel_space = batches->machine->history.kernel.space,
+				 .most_visits = 1 };
+	batch->most_visits++;
+	batch->weight += ITEM_WEIGHT + weight;
+	return SIFT_OK;
+}
+
+bool batches_mark(struct batches *batches)
+{
+	struct batch *batch = batches->open;
+	return !batches->in_slice ||
+	       vec_append(&batch->marks, (struct mark){ batches->machine->history.epoch, batch->items.count });
+}
+
+enum sift_status batches_begin_slice(struct batches *batches, const piece_list *pieces, struct sift_error *err)
+{
+	struct batch *batch = batches->open;
+	batches->in_slice = true;
+	TRY_ALLOC(
+		vec_append(&batch->slices, (struct slice){ batch->pieces.count, pieces->count, batch->marks.count }) &&
+			batches_mark(batches) && vec_reserve(&batch->pieces, batch->pieces.count + pieces->count),
+		err);
+	vec_each(piece, pieces) {
+		batch->pieces.items[batch->pieces.count++] = *piece;
+		piece->block->users++;
+		batch->most_visits += piece->end - piece->first;
+		batch->weight += (size_t)(piece->end - piece->first) * block_record_weight(piece->block);
 	}
 	return SIFT_OK;
 }
 
-static enum sift_status submit(struct ring *ring, uint32_t may_remain, struct sift_error *err)
+void batches_end_slice(struct batches *batches)
 {
-	uint64_t items = ring->open->first_item + ring->open->items.count;
-	pthread_mutex_lock(&ring->lock);
-	ring->submitted++;
-	pthread_cond_signal(&ring->work_arrived);
-	pthread_mutex_unlock(&ring->lock);
-
-	/* Threads start as work arrives, so a small file starts none. One that cannot start is done without. */
-	if (may_remain && ring->threads.count + 1 < ring->jobs)
-		ring->threads.count += start_thread(&ring->threads.items[ring->threads.count], work, ring);
-	TRY(complete(ring, may_remain, err));
-	ring->open = batch_number(ring, ring->submitted);
-	ring->open->first_item = items;
-	return SIFT_OK;
+	batches->in_slice = false;
 }
 
-enum sift_status ring_submit(struct ring *ring, struct sift_error *err)
+void batches_free(struct batches *batches)
 {
-	return submit(ring, ring->size - 1, err);
-}
-
-enum sift_status ring_drain(struct ring *ring, struct sift_error *err)
-{
-	return submit(ring, 0, err);
-}
-
-void ring_close(struct ring *ring)
-{
-	pthread_mutex_lock(&ring->lock);
-	ring->closing = true;
-	pthread_cond_broadcast(&ring->work_arrived);
-	pthread_mutex_unlock(&ring->lock);
-	vec_each(thread, &ring->threads)
-		pthread_join(*thread, NULL);
-
-	for (uint32_t i = 0; i < ring->size; i++) {
-		struct batch *batch = &ring->batches[i];
-		empty_batch(batch);
+	for (struct batch *batch = batches->all; batch && batch < batches->all + batches->count; batch++) {
+		empty_batch(batches, batch);
 		vec_free(&batch->items);
+		vec_free(&batch->slices);
+		vec_free(&batch->pieces);
+		vec_free(&batch->marks);
 		vec_free(&batch->chunks);
 		vec_free(&batch->retired);
 		arena_free(&batch->arena);
-		out_free(&batch->text);
 	}
-	free(ring->batches);
-	vec_free(&ring->threads);
-	pthread_cond_destroy(&ring->work_arrived);
-	pthread_cond_destroy(&ring->work_finished);
-	pthread_mutex_destroy(&ring->lock);
+	free(batches->all);
+	ordered_text_close(&batches->text);
 }

@@ -1,17 +1,13 @@
 /*
- * Work travels from the sequencer to the workers in batches, through a ring. Batches are finished in any order but
- * leave the ring in order, which is when their text is written and what they kept alive is released.
+ * Work travels from the sequencer to the workers in batches. They are finished in any order but are retired in order,
+ * which is when what they kept alive is released.
  */
 #pragma once
 
-#include <pthread.h>
+#include "engine/block.h"
+#include "engine/consumer.h"
+#include "machine/machine.h"
 
-#include "base/out.h"
-#include "file/read/stream.h"
-#include "machine/space.h"
-#include "resolve/visit.h"
-
-struct consumer;
 struct item;
 struct worker;
 
@@ -19,6 +15,7 @@ struct worker;
 typedef enum sift_status item_visitor(struct worker *worker, const struct item *item, struct visit *visit,
 				      struct sift_error *err);
 
+/* A record with its thread. The sequencer makes those of serial records, and workers those of plain samples. */
 struct item {
 	item_visitor *show;
 	const void *detail; /* for `show`; in the batch's arena, or NULL */
@@ -28,50 +25,74 @@ struct item {
 	const struct space *user_space, *kernel_space;
 	const char *cgroup;
 	uint64_t carry;
+	uint32_t most_visits;
+};
+
+/* How things stood at some point of a batch. */
+struct mark {
+	uint64_t epoch;
+	size_t items;
+};
+
+/* Pieces with plain samples. It has a mark for its start, and one for after each of its serial records. */
+struct slice {
+	size_t first_piece, piece_count, first_mark;
 };
 
 struct batch {
-	VEC(struct item) items;
-	uint64_t first_item; /* how many came before */
+	struct job job; /* first, as the pool points here */
+	struct batches *owner;
+	uint64_t number, first_visit, most_visits;
 	size_t weight;
+	VEC(struct item) items;
+	VEC(struct slice) slices;
+	piece_list pieces;
+	VEC(struct mark) marks;
 	struct arena arena;
 	VEC(struct chunk *) chunks;
-	VEC(struct space *) retired;
+	space_versions retired;
 
-	struct out text;
+	size_t text_size;
 	enum sift_status status;
 	struct sift_error error;
-	bool finished;
 };
 
-/* Runs a batch and sets its text and status. Worker 0 is the sequencer's own thread. */
-typedef void batch_runner(void *context, uint32_t worker, struct batch *batch);
-
-struct ring {
-	batch_runner *run;
+struct batches {
+	struct pool *pool;
+	struct machine *machine;
+	const struct consumer *consumer;
+	/* Sets the batch's status. `text` is NULL if the consumer writes none. */
+	void (*run)(void *context, uint32_t worker, struct batch *batch, struct out *text);
+	/* After each submission; false cancels the run. */
+	bool (*goes_on)(void *context);
 	void *context;
-	const struct consumer *consumer; /* for its output */
-	uint32_t jobs;
 
-	struct batch *batches;
-	uint32_t size;
-	struct batch *open;  /* the one being filled */
-	size_t weight_limit; /* at which it is to be submitted */
-	/* Counts of batches so far. */
-	uint64_t submitted, claimed, completed;
-
-	pthread_mutex_t lock;
-	pthread_cond_t work_arrived, work_finished;
-	VEC(pthread_t) threads;
-	uint32_t threads_started;
-	bool closing;
+	struct batch *all, *open;
+	uint32_t count;
+	size_t weight_limit; /* at which the open one is to be submitted */
+	bool in_slice;
+	uint64_t submitted, retired;
+	struct ordered_text text;
 };
 
-/* `ring` has its first four members set. Call ring_close() after a failure too. */
-MUST_CHECK enum sift_status ring_open(struct ring *ring, struct sift_error *err);
-void ring_close(struct ring *ring);
+/* `batches` has its first six members set. After a failure too, close the pool and then call batches_free(). */
+MUST_CHECK enum sift_status batches_open(struct batches *batches, struct sift_error *err);
+void batches_free(struct batches *batches);
 
-/* Passes the open batch on and opens the next. Reports the failure of an earlier batch, or of the output. */
-MUST_CHECK enum sift_status ring_submit(struct ring *ring, struct sift_error *err);
-/* The same, and waits until no worker has anything left to do. */
-MUST_CHECK enum sift_status ring_drain(struct ring *ring, struct sift_error *err);
+/*
+ * Appends an item to the open batch, for the caller to complete. `thread` may be NULL; `weight` is the work, in bytes
+ * of a plain sample. The item and the batch's arena stay valid until the next call.
+ */
+MUST_CHECK enum sift_status batches_add_item(struct batches *batches, item_visitor *show, const struct record *record,
+					     const struct live_thread *thread, size_t weight, struct item **added,
+					     struct sift_error *err);
+/* The batch holds the pieces' blocks too. Follow with batches_mark() after each serial record, then end it. */
+MUST_CHECK enum sift_status batches_begin_slice(struct batches *batches, const piece_list *pieces,
+						struct sift_error *err);
+MUST_CHECK bool batches_mark(struct batches *batches);
+void batches_end_slice(struct batches *batches);
+
+/* Passes the open batch on if it has enough work. Reports the failure of an earlier batch, or of the output. */
+MUST_CHECK enum sift_status batches_submit_if_full(struct batches *batches, struct sift_error *err);
+/* Passes it on in any case, and waits until no worker has anything left to do. */
+MUST_CHECK enum sift_status batches_drain(struct batches *batches, struct sift_error *err);

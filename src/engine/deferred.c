@@ -1,5 +1,4 @@
-/* The kernel may leave the user part of a call chain until the thread returns to user space. Samples wait for it. */
-#include "engine/sequencer.h"
+#include "engine/deferred.h"
 
 /* Past this many, the waiting samples go on without the user part. */
 enum { MAX_HELD_SAMPLES = 1 << 16 };
@@ -10,23 +9,23 @@ struct held_sample {
 	struct timed_record timed;
 };
 
-enum sift_status defer_sample(struct sequencer *sequencer, const struct timed_record *timed, struct sift_error *err)
+enum sift_status defer_sample(struct deferred *waiting, const struct timed_record *timed, struct sift_error *err)
 {
 	struct sample sample;
 	if (!sample_parse(timed->event, &timed->record, &sample) || sample.chain.count < 2 ||
 	    words_at(sample.chain, sample.chain.count - 2) != CONTEXT_USER_DEFERRED)
-		return sequence_sample(sequencer, timed, NULL, err);
-	if (sequencer->held == MAX_HELD_SAMPLES)
-		TRY(abandon_deferred(sequencer, err));
+		return sequence_sample(waiting->samples, timed, NULL, err);
+	if (waiting->held == MAX_HELD_SAMPLES)
+		TRY(abandon_deferred(waiting, err));
 
-	union table_value *newest = table_put(&sequencer->held_by_tid, (uint32_t)sample.tid, 0);
+	union table_value *newest = table_put(&waiting->held_by_tid, (uint32_t)sample.tid, 0);
 	struct held_sample *held = newest ? malloc(sizeof *held) : NULL;
 	TRY_ALLOC(held, err);
 	*held = (struct held_sample){ newest->pointer, words_at(sample.chain, sample.chain.count - 1),
-				      sequencer->held_total++, *timed };
+				      waiting->held_total++, *timed };
 	chunk_hold(timed->record.chunk);
 	newest->pointer = held;
-	sequencer->held++;
+	waiting->held++;
 	return SIFT_OK;
 }
 
@@ -36,7 +35,7 @@ static int compare_held(const void *a, const void *b)
 }
 
 /* Passes on the samples of these slots' threads, oldest first. */
-static enum sift_status pass_on(struct sequencer *sequencer, struct table_slot *slots, size_t slot_count,
+static enum sift_status pass_on(struct deferred *waiting, struct table_slot *slots, size_t slot_count,
 				const struct deferred_chain_record *deferred, struct sift_error *err)
 {
 	AUTO_VEC VEC(struct held_sample *) all = { 0 };
@@ -45,45 +44,45 @@ static enum sift_status pass_on(struct sequencer *sequencer, struct table_slot *
 			TRY_ALLOC(vec_append(&all, held), err);
 	for (size_t i = 0; i < slot_count; i++)
 		slots[i].value.pointer = NULL;
-	sequencer->held -= all.count;
+	waiting->held -= all.count;
 	vec_sort(&all, compare_held);
 
 	enum sift_status status = SIFT_OK;
 	vec_each(held, &all) {
 		bool matches = deferred && deferred->cookie == (*held)->cookie;
 		if (status == SIFT_OK)
-			status = sequence_sample(sequencer, &(*held)->timed, matches ? &deferred->chain : NULL, err);
+			status = sequence_sample(waiting->samples, &(*held)->timed, matches ? &deferred->chain : NULL,
+						 err);
 		chunk_release((*held)->timed.record.chunk);
 		free(*held);
 	}
 	return status;
 }
 
-enum sift_status resume_deferred(struct sequencer *sequencer, const struct timed_record *timed, struct sift_error *err)
+enum sift_status resume_deferred(struct deferred *waiting, const struct timed_record *timed, struct sift_error *err)
 {
 	struct deferred_chain_record deferred;
 	if (!parse_deferred_chain(&timed->record, &deferred))
-		recording_note_damage(sequencer->recording, &timed->record, "is too short");
-	else if (sequencer->held)
-		return pass_on(sequencer, table_probe(&sequencer->held_by_tid, (uint32_t)timed->stamp.tid, 0), 1,
-			       &deferred, err);
+		recording_note_damage(waiting->samples->recording, &timed->record, "is too short");
+	else if (waiting->held)
+		return pass_on(waiting, table_probe(&waiting->held_by_tid, (uint32_t)timed->stamp.tid, 0), 1, &deferred,
+			       err);
 	return SIFT_OK;
 }
 
-enum sift_status abandon_deferred(struct sequencer *sequencer, struct sift_error *err)
+enum sift_status abandon_deferred(struct deferred *waiting, struct sift_error *err)
 {
-	return pass_on(sequencer, sequencer->held_by_tid.slots, sequencer->held_by_tid.capacity, NULL, err);
+	return pass_on(waiting, waiting->held_by_tid.slots, waiting->held_by_tid.capacity, NULL, err);
 }
 
-void deferred_free(struct sequencer *sequencer)
+void deferred_free(struct deferred *waiting)
 {
-	for (size_t i = 0; i < sequencer->held_by_tid.capacity; i++) {
-		for (struct held_sample *held = sequencer->held_by_tid.slots[i].value.pointer, *next; held;
-		     held = next) {
+	for (size_t i = 0; i < waiting->held_by_tid.capacity; i++) {
+		for (struct held_sample *held = waiting->held_by_tid.slots[i].value.pointer, *next; held; held = next) {
 			next = held->next;
 			chunk_release(held->timed.record.chunk);
 			free(held);
 		}
 	}
-	table_free(&sequencer->held_by_tid);
+	table_free(&waiting->held_by_tid);
 }

@@ -1,176 +1,258 @@
 #include "engine/order.h"
 
-#include "base/io.h"
-#include "base/out.h"
+#include <fcntl.h>
 
-/* Each CPU's records are already in order, so there are few stretches to merge. */
-static bool start_merge(struct order *order)
+#include "base/io.h"
+#include "file/read/reader.h"
+
+enum {
+	SPILL_REGION = 4 << 20,
+	RELOADS_PER_JOB = 16,
+	/* A slice costs the sequencer a little for each block that it cuts, so with many CPUs it is made larger. */
+	WEIGHT_PER_PIECE_RATIO = 32,
+	MOST_PIECES = 1 << 15,
+};
+
+static size_t memory_of(const struct block *block)
 {
-	const struct timed_record *waiting = order->waiting.items;
-	order->rises.count = 0;
-	for (size_t i = 0; i < order->waiting.count; i++) {
-		if (i && waiting[i - 1].stamp.time <= waiting[i].stamp.time)
-			continue;
-		if (!vec_reserve(&order->rises, order->rises.count + 1))
-			return false;
-		heap_push(&order->rises, (struct heap_item){ waiting[i].stamp.time, i });
-	}
+	return block->size + block->count * sizeof(struct stamp);
+}
+
+static bool enqueue(struct heap *heap, struct block *block, uint64_t time)
+{
+	if (!vec_reserve(heap, heap->count + 1))
+		return false;
+	heap_push(heap, (struct heap_item){ time, block->number, block });
 	return true;
 }
 
-/* NULL if no more records are due by `limit`. */
-static inline const struct timed_record *next_merged(struct order *order, uint64_t limit)
-{
-	if (!order->rises.count || order->rises.items[0].key > limit)
-		return NULL;
-	size_t index = order->rises.items[0].value;
-	const struct timed_record *next = &order->waiting.items[index];
-	if (index + 1 < order->waiting.count && next->stamp.time <= next[1].stamp.time)
-		heap_replace_top(&order->rises, (struct heap_item){ next[1].stamp.time, index + 1 });
-	else
-		heap_pop(&order->rises);
-	return next;
-}
-
-static void count_memory(struct order *order, const struct timed_record *waiting)
-{
-	order->memory += 2 * (sizeof *waiting + sizeof(struct heap_item)) + waiting->record.size;
-}
-
-static void drop_waiting(struct order *order)
-{
-	vec_each(waiting, &order->waiting)
-		chunk_release(waiting->record.chunk);
-	order->waiting.count = 0;
-	order->memory = 0;
-}
-
-static enum sift_status spill(struct order *order, struct sift_error *err)
+static enum sift_status spill(struct order *order, struct block *block, struct sift_error *err)
 {
 	if (!order->spill_fd)
 		order->spill_fd = open_scratch_file();
-	if (order->spill_fd < 0)
+	if (order->spill_size % SPILL_REGION + block->size > SPILL_REGION)
+		order->spill_size = round_up(order->spill_size, SPILL_REGION);
+	if (order->spill_fd < 0 || lseek(order->spill_fd, (off_t)order->spill_size, SEEK_SET) < 0 ||
+	    !write_fully(order->spill_fd, block->first.data, block->size))
 		return fail_scratch(err, "for sorting");
-	TRY_ALLOC(start_merge(order), err);
-
-	uint64_t start = order->spill_size;
-	AUTO(out_free) struct out file = out_to_fd(order->spill_fd);
-	for (const struct timed_record *waiting; (waiting = next_merged(order, NO_TIME));) {
-		out_bytes(&file, waiting, sizeof *waiting);
-		out_bytes(&file, waiting->record.data, waiting->record.size);
-		order->spill_size += sizeof *waiting + waiting->record.size;
-	}
-	if (out_flush(&file, err) != SIFT_OK) {
-		errno = file.failure;
-		return fail_scratch(err, "for sorting");
-	}
-	struct spilled_run run = { .stream = stream_of_range(order->chunks, order->spill_fd, start, order->spill_size),
-				   .left = order->waiting.count };
-	TRY_ALLOC(vec_append(&order->runs, run), err);
-	drop_waiting(order);
+	size_t region = (size_t)(order->spill_size / SPILL_REGION);
+	TRY_ALLOC(vec_extend_to(&order->region_users, region + 1), err);
+	order->region_users.items[region]++;
+	block->fd = order->spill_fd;
+	block->position = order->spill_size;
+	order->spill_size += block->size;
 	return SIFT_OK;
 }
 
-enum sift_status order_add(struct order *order, const struct timed_record *record, struct sift_error *err)
+/* Only to save space, so a failure does no harm. */
+static void leave_spill_file(struct order *order, const struct block *block)
 {
-	TRY_ALLOC(vec_append(&order->waiting, *record), err);
-	chunk_hold(record->record.chunk);
-	count_memory(order, record);
-	order->latest = MAX(order->latest, record->stamp.time);
-	return UNLIKELY(order->memory > order->memory_limit) ? spill(order, err) : SIFT_OK;
+	uint64_t region = block->position / SPILL_REGION;
+	if (--order->region_users.items[region] == 0)
+		(void)!fallocate(block->fd, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, (off_t)(region * SPILL_REGION),
+				 SPILL_REGION);
 }
 
-static enum sift_status read_head(struct spilled_run *run, struct sift_error *err)
+static const struct stream *source_of(const struct order *order, const struct block *block)
 {
-	struct stream *stream = &run->stream;
-	TRY(stream_want(stream, sizeof run->head + UINT16_MAX, err));
-	if (stream->ready.size < sizeof run->head)
-		return fail(err, SIFT_IO, "a temporary file for sorting has shrunk");
-	memcpy(&run->head, stream->ready.data, sizeof run->head);
-	run->head.record.data = stream->ready.data + sizeof run->head;
-	run->head.record.chunk = stream->chunk;
-	stream_take(stream, MIN(stream->ready.size, sizeof run->head + run->head.record.size));
-	return SIFT_OK;
+	return &order->rules->recording->reader->parts.items[block->first.part]->stream;
 }
 
-/* The run whose head comes next, or NULL; and the time up to which it may go on without a look at the others. */
-static enum sift_status earliest_run(struct order *order, struct spilled_run **earliest, uint64_t *until,
-				     struct sift_error *err)
+static enum sift_status evict(struct order *order, struct block *block, struct sift_error *err)
 {
-	*earliest = NULL;
-	*until = NO_TIME;
-	vec_each(run, &order->runs) {
-		if (!run->left)
-			continue;
-		if (!run->head.record.data)
-			TRY(read_head(run, err));
-		if (*earliest && run->head.stamp.time >= (*earliest)->head.stamp.time) {
-			*until = MIN(*until, run->head.stamp.time);
-			continue;
-		}
-		if (*earliest)
-			*until = (*earliest)->head.stamp.time - 1;
-		*earliest = run;
+	const struct stream *source = source_of(order, block);
+	if (block->first.unpacked || !stream_is_file(source)) {
+		TRY(spill(order, block, err));
+	} else {
+		block->fd = source->fd;
+		block->position = block->first.offset;
 	}
+	block->owner = order;
+	block_unload(block);
+	TRY_ALLOC(enqueue(&order->evicted, block, block->first_time), err);
 	return SIFT_OK;
 }
 
-static enum sift_status flush_runs(struct order *order, uint64_t limit, order_receiver *receive, void *context,
-				   struct sift_error *err)
+enum sift_status order_add(struct order *order, struct block *block, struct sift_error *err)
 {
-	for (;;) {
-		struct spilled_run *run;
-		uint64_t until;
-		TRY(earliest_run(order, &run, &until, err));
-		if (!run)
-			order->runs.count = 0;
-		if (!run || run->head.stamp.time > limit)
-			return SIFT_OK;
-		while (run->left && run->head.stamp.time <= MIN(until, limit)) {
-			TRY(receive(context, &run->head, err));
-			if (--run->left)
-				TRY(read_head(run, err));
+	block->number = order->arrivals++;
+	if (!enqueue(&order->waiting, block, block->first_time)) {
+		block_release(block);
+		return no_memory(err);
+	}
+	order->latest = MAX(order->latest, block->last_time);
+	if (order->memory > order->memory_limit)
+		return evict(order, block, err);
+	order->memory += memory_of(block);
+	return SIFT_OK;
+}
+
+static void reload(struct job *job, uint32_t worker)
+{
+	struct block *block = (struct block *)job;
+	struct chunk *chunk = block->first.chunk = chunk_of_its_own(block->size);
+	(void)worker;
+	int64_t count = chunk ? read_fully_at(block->fd, chunk->data, block->size, block->position) : -1;
+	if (count >= 0) {
+		block->first.data = chunk->data;
+		block->size = (uint32_t)count;
+	}
+	block->failure = count < 0 ? errno : block_index(block, block->owner->rules) ? 0 : ENOMEM;
+}
+
+/* They will be needed in this order. */
+static void start_reloads(struct order *order, const struct block *needed, uint64_t limit)
+{
+	while (order->evicted.count && order->evicted.items[0].key <= limit &&
+	       (!needed->reloading || order->reloading < (size_t)order->pool->jobs * RELOADS_PER_JOB)) {
+		struct block *block = order->evicted.items[0].item;
+		heap_pop(&order->evicted);
+		block->reload.run = reload;
+		block->reloading = true;
+		order->reloading++;
+		pool_submit(order->pool, &block->reload, URGENT);
+	}
+}
+
+static enum sift_status finish_reload(struct order *order, struct block *block, struct sift_error *err)
+{
+	pool_wait(order->pool, &block->reload);
+	block->owner = NULL;
+	order->reloading--;
+	if (block->failure) {
+		block->count = 0;
+		errno = block->failure;
+		return errno == ENOMEM ? no_memory(err)
+				       : fail_at(err, SIFT_IO, block->first.offset, "cannot read again: %m");
+	}
+	if (block->fd == order->spill_fd)
+		leave_spill_file(order, block);
+	else if (!file_is_intact(source_of(order, block)->watched, block->position))
+		block->count = 0;
+	order->memory += memory_of(block);
+	return SIFT_OK;
+}
+
+/* Ends each piece after `time`, and gives their weight. */
+static size_t cut_after(piece_list *slice, uint64_t time)
+{
+	size_t weight = 0;
+	vec_each(piece, slice) {
+		const struct block *block = piece->block;
+		uint32_t low = block->last_time <= time ? block->count : piece->first, high = block->count;
+		while (low < high) {
+			uint32_t middle = (low + high) / 2;
+			if (block->stamps[middle].time <= time)
+				low = middle + 1;
 			else
-				stream_close(&run->stream);
+				high = middle;
 		}
+		piece->end = low;
+		weight += (size_t)(low - piece->first) * block_record_weight(block);
+	}
+	return weight;
+}
+
+/* For records that all have one time. The pieces are in the order of arrival. */
+static void cut_to_weight(piece_list *slice, size_t weight)
+{
+	vec_each(piece, slice) {
+		size_t each = block_record_weight(piece->block),
+		       count = MIN(piece->end - piece->first, howmany(weight, each));
+		piece->end = piece->first + (uint32_t)count;
+		weight -= MIN(weight, count * each);
 	}
 }
 
-enum sift_status order_flush(struct order *order, uint64_t limit, order_receiver *receive, void *context,
-			     struct sift_error *err)
+static size_t weight_for(const piece_list *slice, size_t weight)
 {
-	TRY_ALLOC(start_merge(order), err);
-	for (const struct timed_record *next; (next = next_merged(order, limit));) {
-		if (UNLIKELY(order->runs.count))
-			TRY(flush_runs(order, next->stamp.time, receive, context, err));
-		TRY(receive(context, next, err));
-	}
-	TRY(flush_runs(order, limit, receive, context, err));
+	return MAX(weight, slice->count * (weight / WEIGHT_PER_PIECE_RATIO));
+}
 
-	size_t kept = 0;
-	order->memory = 0;
-	vec_each(waiting, &order->waiting) {
-		if (waiting->stamp.time <= limit) {
-			chunk_release(waiting->record.chunk);
-		} else {
-			count_memory(order, waiting);
-			order->waiting.items[kept++] = *waiting;
+/* Takes the blocks that begin by time `until`, or fewer that weigh enough, and lowers `until` to match. */
+static enum sift_status take_blocks(struct order *order, uint64_t limit, size_t weight, piece_list *slice,
+				    uint64_t *until, struct sift_error *err)
+{
+	struct heap *waiting = &order->waiting;
+	for (uint64_t start = waiting->items[0].key; waiting->count && waiting->items[0].key <= *until;) {
+		uint64_t before = MAX(waiting->items[0].key, start + 1) - 1;
+		if (count_bits(slice->count) == 1 &&
+		    (slice->count == MOST_PIECES || cut_after(slice, before) >= weight_for(slice, weight))) {
+			*until = before;
+			break;
+		}
+		struct block *block = waiting->items[0].item;
+		TRY_ALLOC(vec_append(slice, (struct piece){ block, block->next, block->next }), err);
+		heap_pop(waiting);
+		if (block->owner) {
+			start_reloads(order, block, limit);
+			TRY(finish_reload(order, block, err));
 		}
 	}
-	order->waiting.count = kept;
-	if (order->latest <= limit)
+	return SIFT_OK;
+}
+
+/* Blocks with records left go on waiting. */
+static void settle(struct order *order, piece_list *slice)
+{
+	size_t kept = 0;
+	vec_each(piece, slice) {
+		struct block *block = piece->block;
+		if (piece->end > piece->first) {
+			block->users++;
+			slice->items[kept++] = *piece;
+		}
+		block->next = piece->end;
+		if (block->next < block->count) {
+			heap_push(&order->waiting,
+				  (struct heap_item){ block->stamps[block->next].time, block->number, block });
+		} else {
+			order->memory -= memory_of(block);
+			block_release(block);
+		}
+	}
+	slice->count = kept;
+}
+
+static enum sift_status cut_slice(struct order *order, uint64_t limit, size_t weight, piece_list *slice,
+				  struct sift_error *err)
+{
+	enum { MOST_GROWTH = 8 };
+	uint64_t start = order->waiting.items[0].key, until = start + MIN(order->span, limit - start);
+	enum sift_status status = take_blocks(order, limit, weight, slice, &until, err);
+	weight = weight_for(slice, weight);
+	size_t found = cut_after(slice, until);
+	while (found > 2 * weight && until > start) {
+		until = start + (until - start) / (found / weight);
+		found = cut_after(slice, until);
+	}
+	if (found > 2 * weight)
+		cut_to_weight(slice, weight);
+	double span = ((double)(until - start) + 1) * MIN((double)weight / (double)MAX(found, 1), MOST_GROWTH);
+	if (until < limit || found > weight)
+		order->span = (uint64_t)MIN(span, (double)INT64_MAX);
+	settle(order, slice);
+	return status;
+}
+
+enum sift_status order_next_slice(struct order *order, uint64_t limit, size_t weight, piece_list *slice,
+				  struct sift_error *err)
+{
+	slice->count = 0;
+	while (!slice->count && order->waiting.count && order->waiting.items[0].key <= limit)
+		TRY(cut_slice(order, limit, weight, slice, err));
+	if (!order->waiting.count)
 		order->latest = 0;
 	return SIFT_OK;
 }
 
 void order_free(struct order *order)
 {
-	drop_waiting(order);
-	vec_each(run, &order->runs)
-		stream_close(&run->stream);
+	vec_each(waiting, &order->waiting)
+		block_release(waiting->item);
 	if (order->spill_fd > 0)
 		close(order->spill_fd);
 	vec_free(&order->waiting);
-	vec_free(&order->rises);
-	vec_free(&order->runs);
+	vec_free(&order->evicted);
+	vec_free(&order->region_users);
 }

@@ -1,46 +1,41 @@
 /*
- * Records waiting for their turn: they leave by time, and in the order of arrival where times are equal. When too many
- * wait, as in a file without round markers, they move to a temporary file in sorted runs, so memory stays bounded.
+ * Blocks that wait for their turn. Their records leave in slices of time, and in the order of arrival where times are
+ * equal. When too many wait, as in a file without round markers, blocks are evicted and read again when they are due:
+ * from the recording itself, or from a temporary file if it is compressed or comes through a pipe.
  */
 #pragma once
 
 #include "base/heap.h"
-#include "file/event.h"
-#include "file/read/stream.h"
-#include "file/sample.h"
+#include "engine/block.h"
 
-struct timed_record {
-	struct record record;
-	const struct event *event;
-	struct record_stamp stamp;
-};
+enum { ORDER_MEMORY_LIMIT = 32 << 20 };
 
-struct spilled_run {
-	struct stream stream;
-	struct timed_record head; /* its data is NULL if it has yet to be read */
-	size_t left;
-};
-
+/* Zeroed but for its first three members, it is empty. */
 struct order {
-	struct chunk_pool *chunks;
+	struct pool *pool;
+	const struct scan_rules *rules;
 	size_t memory_limit;
 
-	VEC(struct timed_record) waiting;
-	struct heap rises; /* by time: the next record of each stretch of `waiting` in which times rise */
-	size_t memory;	   /* that the waiting records keep alive */
-	uint64_t latest;   /* the largest time that waits */
+	struct heap waiting; /* by the time of the next record, then by arrival */
+	struct heap evicted; /* those whose reload has not begun */
+	uint64_t arrivals;
+	uint64_t latest; /* the largest time that waits */
+	size_t memory;	 /* of the waiting blocks that are loaded */
+	size_t reloading;
+	uint64_t span; /* of time, that a slice is likely to need */
 
 	int spill_fd; /* 0 until it is needed */
 	uint64_t spill_size;
-	VEC(struct spilled_run) runs; /* oldest first */
+	VEC(uint32_t) region_users; /* the evicted blocks in each part of that file */
 };
 
-enum { ORDER_MEMORY_LIMIT = 48 << 20 };
-
-MUST_CHECK enum sift_status order_add(struct order *order, const struct timed_record *record, struct sift_error *err);
-
-typedef enum sift_status order_receiver(void *context, const struct timed_record *record, struct sift_error *err);
-/* Hands over all records up to and including time `limit`. */
-MUST_CHECK enum sift_status order_flush(struct order *order, uint64_t limit, order_receiver *receive, void *context,
-					struct sift_error *err);
+/* Takes the block over. */
+MUST_CHECK enum sift_status order_add(struct order *order, struct block *block, struct sift_error *err);
+/*
+ * The next records up to and including time `limit`, of about this weight; none if none is due. Each piece holds its
+ * block, after a failure too.
+ */
+MUST_CHECK enum sift_status order_next_slice(struct order *order, uint64_t limit, size_t weight, piece_list *slice,
+					     struct sift_error *err);
+/* The pool must be closed. */
 void order_free(struct order *order);

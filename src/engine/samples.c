@@ -1,24 +1,28 @@
-/* Most SAMPLE records become one item unread. Those whose meaning depends on earlier records are parsed here first. */
-#include "engine/sequencer.h"
+#include "engine/samples.h"
 
 /* A copied stack is mostly never looked at. */
 enum { MAX_SAMPLE_WEIGHT = 1536 };
 
-static enum sift_status count_sample(struct sequencer *sequencer, const struct event *event, struct sift_error *err)
+struct event_tally *event_tally_of(struct tally *tally, const struct event *event)
 {
-	struct event_tally *tally = sequencer_event_tally(sequencer, event);
+	return vec_extend_to(&tally->events, (size_t)event->index + 1) ? &tally->events.items[event->index] : NULL;
+}
+
+static enum sift_status count_sample(struct serial_samples *samples, const struct event *event, struct sift_error *err)
+{
+	struct event_tally *tally = event_tally_of(samples->tally, event);
 	TRY_ALLOC(tally, err);
 	tally->samples++;
 	return SIFT_OK;
 }
 
-static enum sift_status add_item(struct sequencer *sequencer, const struct timed_record *timed, int32_t pid,
+static enum sift_status add_item(struct serial_samples *samples, const struct timed_record *timed, int32_t pid,
 				 int32_t tid, struct item **item, struct sift_error *err)
 {
-	const struct live_thread *thread = machine_thread(sequencer->machine, pid, tid);
+	const struct live_thread *thread = machine_thread(samples->batches->machine, pid, tid);
 	TRY_ALLOC(thread, err);
-	TRY(sequencer_add_item(sequencer, show_sample, &timed->record, thread,
-			       MIN(timed->record.size, (size_t)MAX_SAMPLE_WEIGHT), item, err));
+	TRY(batches_add_item(samples->batches, show_sample, &timed->record, thread,
+			     MIN(timed->record.size, (size_t)MAX_SAMPLE_WEIGHT), item, err));
 	(*item)->event = timed->event;
 	return SIFT_OK;
 }
@@ -36,21 +40,22 @@ static bool join_chains(struct arena *arena, struct words chain, struct words de
 	return true;
 }
 
-static enum sift_status add_parsed(struct sequencer *sequencer, const struct timed_record *timed, struct sample sample,
-				   struct amendment amendment, const struct words *deferred, struct sift_error *err)
+static enum sift_status add_parsed(struct serial_samples *samples, const struct timed_record *timed,
+				   struct sample sample, struct amendment amendment, const struct words *deferred,
+				   struct sift_error *err)
 {
-	TRY(count_sample(sequencer, amendment.event ? amendment.event : timed->event, err));
-	const struct consumer *consumer = sequencer->consumer;
+	TRY(count_sample(samples, amendment.event ? amendment.event : timed->event, err));
+	const struct consumer *consumer = samples->batches->consumer;
 	if (!consumer->sample)
 		return SIFT_OK;
 	struct item *item;
-	TRY(add_item(sequencer, timed, sample.pid, sample.tid, &item, err));
-	struct arena *arena = &sequencer->ring.open->arena;
+	TRY(add_item(samples, timed, sample.pid, sample.tid, &item, err));
+	struct arena *arena = &samples->batches->open->arena;
 	if (deferred)
 		TRY_ALLOC(join_chains(arena, sample.chain, *deferred, &amendment.chain), err);
 	item->detail = arena_copy(arena, &amendment, sizeof amendment);
 	TRY_ALLOC(item->detail, err);
-	item->cgroup = table_get(&sequencer->machine->cgroups, sample.cgroup, 0).pointer;
+	item->cgroup = table_get(&samples->batches->machine->cgroups, sample.cgroup, 0).pointer;
 	if (consumer->preview) {
 		const struct event *event = timed->event;
 		amend_sample(&amendment, &event, &sample);
@@ -60,68 +65,48 @@ static enum sift_status add_parsed(struct sequencer *sequencer, const struct tim
 }
 
 /* Each counter that has moved since it was last read gives a sample, whose period is how far. */
-static enum sift_status add_reads(struct sequencer *sequencer, const struct timed_record *timed,
+static enum sift_status add_reads(struct serial_samples *samples, const struct timed_record *timed,
 				  const struct sample *sample, const struct words *deferred, struct sift_error *err)
 {
 	const struct attr *attr = &timed->event->attr;
 	uint32_t tid = attr_has(attr, ATTR_INHERIT) && attr->sample_type & SAMPLE_TID ? (uint32_t)sample->tid : 0;
 	for (uint32_t i = 0; i < sample->reads.count; i++) {
 		struct counter_read read = counter_read_at(&sample->reads, i);
-		const struct event *event = events_find(&sequencer->recording->events, read.id);
+		const struct event *event = events_find(&samples->recording->events, read.id);
 		if (!event) {
-			recording_note_damage(sequencer->recording, &timed->record,
-					      "reads a counter that no event has");
+			recording_note_damage(samples->recording, &timed->record, "reads a counter that no event has");
 			continue;
 		}
-		union table_value *last = table_put(&sequencer->last_reads, read.id, tid);
+		union table_value *last = table_put(&samples->last_reads, read.id, tid);
 		TRY_ALLOC(last, err);
 		struct amendment amendment = { .event = event, .id = read.id, .period = read.value - last->number };
 		last->number = read.value;
 		if (amendment.period)
-			TRY(add_parsed(sequencer, timed, *sample, amendment, deferred, err));
+			TRY(add_parsed(samples, timed, *sample, amendment, deferred, err));
 	}
 	return SIFT_OK;
 }
 
-static enum sift_status parse_and_add(struct sequencer *sequencer, const struct timed_record *timed,
-				      const struct words *deferred, struct sift_error *err)
+enum sift_status sequence_sample(struct serial_samples *samples, const struct timed_record *timed,
+				 const struct words *deferred, struct sift_error *err)
 {
 	struct sample sample;
 	if (!sample_parse(timed->event, &timed->record, &sample)) {
-		recording_note_damage(sequencer->recording, &timed->record, "is too short for its fields");
+		recording_note_damage(samples->recording, &timed->record, "is too short for its fields");
 		return SIFT_OK;
 	}
 	if (sample.reads.format & READ_ID)
-		return add_reads(sequencer, timed, &sample, deferred, err);
-	return add_parsed(sequencer, timed, sample, (struct amendment){ 0 }, deferred, err);
+		return add_reads(samples, timed, &sample, deferred, err);
+	return add_parsed(samples, timed, sample, (struct amendment){ 0 }, deferred, err);
 }
 
-/* Whether each of the event's records is one sample that the sequencer need not look into. */
-static inline bool is_plain(const struct sequencer *sequencer, const struct event *event)
-{
-	return !(event->attr.sample_type & (SAMPLE_READ | SAMPLE_CGROUP)) && !event->off_cpu &&
-	       !sequencer->consumer->preview && sequencer->consumer->sample;
-}
-
-enum sift_status sequence_raw_sample(struct sequencer *sequencer, const struct timed_record *timed,
+enum sift_status sequence_raw_sample(struct serial_samples *samples, const struct timed_record *timed,
 				     struct sift_error *err)
 {
 	struct item *item;
-	bool plain = is_plain(sequencer, timed->event);
-	TRY(add_item(sequencer, timed, timed->stamp.pid, timed->stamp.tid, &item, err));
-	item->show = plain ? show_record_and_sample : show_record;
+	TRY(add_item(samples, timed, timed->stamp.pid, timed->stamp.tid, &item, err));
+	item->show = show_record;
 	/* All of its bytes become text. */
-	sequencer->ring.open->weight += timed->record.size;
-	return plain ? count_sample(sequencer, timed->event, err) : parse_and_add(sequencer, timed, NULL, err);
-}
-
-enum sift_status sequence_sample(struct sequencer *sequencer, const struct timed_record *timed,
-				 const struct words *deferred, struct sift_error *err)
-{
-	const struct event *event = timed->event;
-	if (UNLIKELY(deferred || !is_plain(sequencer, event)))
-		return parse_and_add(sequencer, timed, deferred, err);
-	struct item *item;
-	TRY(count_sample(sequencer, event, err));
-	return add_item(sequencer, timed, timed->stamp.pid, timed->stamp.tid, &item, err);
+	samples->batches->open->weight += timed->record.size;
+	return sequence_sample(samples, timed, NULL, err);
 }

@@ -1,55 +1,33 @@
-/* The part of a session's run that depends on the order of the records. It runs on the caller's thread. */
+/*
+ * The serial part of a run, on the caller's thread. It applies perf's rule of rounds to blocks, takes the side-band
+ * records in that order, and hands the plain samples between them on unseen.
+ */
 #pragma once
 
+#include "engine/aux_merge.h"
+#include "engine/deferred.h"
 #include "engine/order.h"
-#include "engine/spe_source.h"
-#include "engine/worker.h"
-#include "machine/machine.h"
+#include "engine/scan.h"
 
 struct sequencer {
 	struct recording *recording;
-	const struct session_options *options;
-	const struct consumer *consumer;
-	struct machine *machine;
+	struct batches *batches;
 	struct tally *tally;
-	struct trace *trace;
+	struct auxtrace *aux;
+	struct scan_rules rules;
+	size_t memory_limit; /* for records that wait for their turn */
 
-	struct ring ring;
-	struct order order;
+	struct scan scan;
+	struct order timed, untimed;
 	uint64_t round_limit; /* the next round delivers up to this time */
-
-	struct table last_reads;   /* counter values, by id and tid */
-	struct table held_by_tid;  /* samples that wait for their deferred call chain */
-	uint64_t held, held_total; /* how many do now, and have so far */
+	piece_list slice;
+	stamp_list serial_stamps, scratch;
+	struct serial_samples samples;
+	struct deferred deferred;
+	struct aux_merge aux_merge;
 };
 
-/* `sequencer` has its first six members set, and its ring open. */
+/* `sequencer` has its first six members set. */
 MUST_CHECK enum sift_status sequencer_run(struct sequencer *sequencer, struct sift_error *err);
+/* The pool must be closed. */
 void sequencer_free(struct sequencer *sequencer);
-
-/*
- * Appends an item to the open batch, for the caller to complete. `thread` may be NULL; `weight` is the work, in bytes
- * of a plain sample. The item and the batch's arena stay valid until the next call.
- */
-MUST_CHECK enum sift_status sequencer_add_item(struct sequencer *sequencer, item_visitor *show,
-					       const struct record *record, const struct live_thread *thread,
-					       size_t weight, struct item **added, struct sift_error *err);
-/* NULL when memory runs out. */
-struct event_tally *sequencer_event_tally(struct sequencer *sequencer, const struct event *event);
-
-/* samples.c: from a SAMPLE record to the items for it. `deferred` is the rest of its call chain, or NULL. */
-MUST_CHECK enum sift_status sequence_sample(struct sequencer *sequencer, const struct timed_record *timed,
-					    const struct words *deferred, struct sift_error *err);
-/* The same for a consumer that wants raw samples. Deferred call chains stay apart. */
-MUST_CHECK enum sift_status sequence_raw_sample(struct sequencer *sequencer, const struct timed_record *timed,
-						struct sift_error *err);
-
-/* deferred.c: holds a sample if its call chain ends in a cookie, else passes it to sequence_sample(). */
-MUST_CHECK enum sift_status defer_sample(struct sequencer *sequencer, const struct timed_record *timed,
-					 struct sift_error *err);
-/* Passes on the samples that wait for this CALLCHAIN_DEFERRED record. */
-MUST_CHECK enum sift_status resume_deferred(struct sequencer *sequencer, const struct timed_record *timed,
-					    struct sift_error *err);
-/* Passes on all that still wait, as they are. */
-MUST_CHECK enum sift_status abandon_deferred(struct sequencer *sequencer, struct sift_error *err);
-void deferred_free(struct sequencer *sequencer);

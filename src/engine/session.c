@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <sched.h>
 
+#include "auxtrace/spe/source.h"
 #include "base/parallel.h"
 #include "engine/sequencer.h"
 #include "file/features.h"
@@ -16,7 +17,7 @@ struct session {
 	struct frames frames;
 	struct rulebook rulebook;
 	struct tally tally;
-	struct trace trace;
+	struct auxtrace aux;
 	struct worker *workers; /* during the run */
 };
 
@@ -42,10 +43,10 @@ static enum sift_status set_up(struct session *session, struct sift_error *err)
 	TRY_ALLOC(machine->objects, err);
 	/* A trace is decoded later than the records around it, when its threads may be gone. */
 	machine->keep_exited = options->keep_exited || has_feature(session->recording, FEATURE_AUXTRACE);
-	arc4random_buf(&machine->spaces.seed, sizeof machine->spaces.seed);
+	TRY_ALLOC(machine_start(machine), err);
 	session->frames.objects = machine->objects;
 	session->frames.filter = session->filter;
-	return trace_open(&session->trace, session->recording, &options->itrace, err);
+	return auxtrace_open(&session->aux, session->recording, &options->itrace, err);
 }
 
 enum sift_status session_new(struct recording *recording, const struct session_options *options, struct session **made,
@@ -67,7 +68,7 @@ void session_free(struct session *session)
 {
 	if (!session)
 		return;
-	trace_free(&session->trace);
+	auxtrace_free(&session->aux);
 	frames_free(&session->frames);
 	rulebook_free(&session->rulebook);
 	machine_free(&session->machine);
@@ -78,10 +79,19 @@ void session_free(struct session *session)
 	free(session);
 }
 
-static void run_batch(void *context, uint32_t worker, struct batch *batch)
+static void run_batch(void *context, uint32_t worker, struct batch *batch, struct out *text)
 {
 	const struct session *session = context;
-	worker_run(&session->workers[worker], batch);
+	worker_run(&session->workers[worker], batch, text);
+}
+
+static bool report_progress(void *context)
+{
+	const struct session *session = context;
+	const struct session_options *options = &session->options;
+	const struct reader *reader = session->recording->reader;
+	return !options->progress ||
+	       options->progress(options->progress_context, reader_bytes_done(reader), reader->total_size);
 }
 
 static void set_up_worker(struct session *session, const struct consumer *consumer, uint32_t index)
@@ -90,6 +100,7 @@ static void set_up_worker(struct session *session, const struct consumer *consum
 	worker->consumer = consumer;
 	worker->filter = session->filter;
 	worker->state = consumer->states ? (uint8_t *)consumer->states + index * consumer->state_size : NULL;
+	worker->threads.history = &session->machine.history;
 	worker->resolver.frames = &session->frames;
 	worker->resolver.unwinding.rulebook = &session->rulebook;
 	worker->resolver.recording = session->recording;
@@ -145,27 +156,42 @@ static bool will_name_kernel_code(const struct session *session, const struct co
 	return true;
 }
 
-static enum sift_status run_workers(struct session *session, const struct consumer *consumer, struct sift_error *err)
+static enum sift_status sequence(struct session *session, const struct consumer *consumer, struct sift_error *err)
 {
-	struct sequencer sequencer = {
-		.recording = session->recording,
-		.options = &session->options,
-		.consumer = consumer,
-		.machine = &session->machine,
-		.tally = &session->tally,
-		.trace = &session->trace,
-		.ring = { .run = run_batch, .context = session, .consumer = consumer, .jobs = session->options.jobs },
-	};
-	if (session->options.jobs > 1 && will_name_kernel_code(session, consumer))
-		object_store_read_kernel_ahead(session->machine.objects);
-	enum sift_status status = ring_open(&sequencer.ring, err);
+	const struct session_options *options = &session->options;
+	struct pool pool;
+	struct batches batches = { &pool, &session->machine, consumer, run_batch, report_progress, session };
+	struct sequencer sequencer = { session->recording,
+				       &batches,
+				       &session->tally,
+				       &session->aux,
+				       { session->recording, options->file_order, consumer->preview,
+					 !options->keep_deferred_apart && !consumer->raw_samples },
+				       options->order_memory ?: ORDER_MEMORY_LIMIT };
+	pool_open(&pool, options->jobs);
+	session->aux.pool = &pool;
+	enum sift_status status = batches_open(&batches, err);
 	if (status == SIFT_OK)
 		status = sequencer_run(&sequencer, err);
-	ring_close(&sequencer.ring);
-	object_store_stop_reading_ahead(session->machine.objects);
+	pool_close(&pool);
+	session->aux.pool = NULL;
+	batches_free(&batches);
 	sequencer_free(&sequencer);
+	return status;
+}
+
+static enum sift_status run_workers(struct session *session, const struct consumer *consumer, struct sift_error *err)
+{
+	if (session->options.jobs > 1 && will_name_kernel_code(session, consumer))
+		object_store_read_kernel_ahead(session->machine.objects);
+	enum sift_status status = sequence(session, consumer, err);
+	object_store_stop_reading_ahead(session->machine.objects);
 	TRY(status);
 	TRY_ALLOC(vec_extend_to(&session->tally.events, session->recording->events.list.count), err);
+	for (const struct worker *worker = session->workers; worker < session->workers + session->options.jobs;
+	     worker++)
+		for (size_t event = 0; event < worker->event_samples.count; event++)
+			session->tally.events.items[event].samples += worker->event_samples.items[event];
 	note_losses(session);
 	TRY(note_missing_symbols(session, err));
 	TRY(note_early_ends(session, err));
@@ -176,7 +202,7 @@ enum sift_status session_run(struct session *session, const struct consumer *con
 {
 	uint32_t jobs = session->options.jobs;
 	session->frames.without_symbols = consumer->without_symbols && !session->options.filters.symbols;
-	session->trace.unwanted = !consumer->sample || consumer->raw_samples;
+	session->aux.unwanted = !consumer->sample || consumer->raw_samples;
 	session->workers = calloc(jobs, sizeof *session->workers);
 	TRY_ALLOC(session->workers, err);
 	for (uint32_t i = 0; i < jobs; i++)
@@ -195,7 +221,9 @@ uint32_t session_jobs(const struct session *session)
 
 const struct spe_models *session_spe_models(const struct session *session)
 {
-	return trace_is_asked_for(&session->trace) ? &session->trace.models : NULL;
+	return auxtrace_is_asked_for(&session->aux) && session->aux.decoder == &spe_source
+		       ? spe_models_of(session->aux.trace)
+		       : NULL;
 }
 
 struct object_store *session_objects(const struct session *session)

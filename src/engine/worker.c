@@ -1,7 +1,6 @@
 #include "engine/worker.h"
 
-/* Far enough for look_ahead() to find them in the cache. */
-enum { ITEMS_AHEAD = 3 * MAX_RESOLVED_TOGETHER };
+enum { GROUP_SIZE = MAX_RESOLVED_TOGETHER };
 
 static uint8_t task_filtered(struct worker *worker, const struct task *task)
 {
@@ -98,14 +97,23 @@ enum sift_status show_record(struct worker *worker, const struct item *item, str
 	return worker->consumer->record(worker->state, visit, worker->text, err);
 }
 
-enum sift_status show_record_and_sample(struct worker *worker, const struct item *item, struct visit *visit,
-					struct sift_error *err)
+static enum sift_status show_record_and_sample(struct worker *worker, const struct item *item, struct visit *visit,
+					       struct sift_error *err)
 {
 	(void)item;
 	if (!parse_or_note(worker, visit))
 		return SIFT_OK;
 	TRY(worker->consumer->record(worker->state, visit, worker->text, err));
 	return worker_deliver_sample(worker, visit, err);
+}
+
+/* For a consumer that wants no samples. */
+static enum sift_status check_sample(struct worker *worker, const struct item *item, struct visit *visit,
+				     struct sift_error *err)
+{
+	(void)err;
+	worker->event_samples.items[item->event->index] -= !parse_or_note(worker, visit);
+	return SIFT_OK;
 }
 
 static void prefetch(struct worker *worker, const struct code_address *addresses, size_t count)
@@ -120,14 +128,10 @@ static void prefetch(struct worker *worker, const struct code_address *addresses
 }
 
 /* One at a time, each sample would wait for its own cache misses. */
-static void look_ahead(struct worker *worker, const struct item *items, size_t left)
+static void look_ahead(struct worker *worker, const struct item *items, size_t count)
 {
-	struct code_address addresses[MAX_RESOLVED_TOGETHER];
-	size_t found = 0, count = MIN(left, (size_t)MAX_RESOLVED_TOGETHER);
-	for (size_t i = count; i < MIN(left, 2 * count); i++) {
-		__builtin_prefetch(items[i].record.data);
-		__builtin_prefetch(items[i].record.data + MIN(items[i].record.size, CACHE_LINE) - 1);
-	}
+	struct code_address addresses[GROUP_SIZE];
+	size_t found = 0;
 	for (const struct item *item = items; item < items + count; item++) {
 		enum cpu_mode mode = record_mode(&item->record);
 		uint64_t ip = item->show == show_sample ? sample_peek_ip(item->event, &item->record) : 0;
@@ -136,54 +140,137 @@ static void look_ahead(struct worker *worker, const struct item *items, size_t l
 				(struct code_address){ mode == MODE_USER ? item->user_space : item->kernel_space, ip,
 						       mode };
 	}
+	if (!found)
+		return;
 	resolve_ahead(&worker->resolver, addresses, found);
 	if (worker->consumer->prefetch)
 		prefetch(worker, addresses, found);
 }
 
-void worker_run(struct worker *worker, struct batch *batch)
+static bool looks_ahead(const struct worker *worker)
 {
-	struct visit visit = { .resolver = &worker->resolver };
-	/* Looking ahead would read symbols for samples that are then left out. */
+	/* It would read symbols for samples that are then left out. */
 	bool leaves_out =
 		worker->filter && (worker->consumer->ignores_filtered || filter_drops_samples(worker->filter));
-	bool looks_ahead = !leaves_out && !worker->consumer->raw_samples;
-	worker->text = &batch->text;
-	batch->status = SIFT_OK;
-	for (size_t i = 0; i < batch->items.count && batch->status == SIFT_OK; i++) {
-		const struct item *item = &batch->items.items[i];
-		if (i % MAX_RESOLVED_TOGETHER == 0 && looks_ahead)
-			look_ahead(worker, item, batch->items.count - i);
-		if (i + 2 < batch->items.count)
-			__builtin_prefetch(item[2].record.data);
-		if (i + ITEMS_AHEAD < batch->items.count) {
-			__builtin_prefetch(item + ITEMS_AHEAD);
-			__builtin_prefetch(&item[ITEMS_AHEAD].task);
-		}
-		visit.record = &item->record;
-		visit.event = item->event;
-		visit.task = item->task;
-		visit.frame = NULL;
-		visit.cgroup = item->cgroup;
-		visit.sequence = (batch->first_item + i) * VISITS_PER_ITEM;
-		visit.carry = item->carry;
-		visit.filtered = 0;
-		visit.likeness = UNRELATED;
-		visit.user_space = item->user_space;
-		visit.kernel_space = item->kernel_space;
-		batch->status = item->show(worker, item, &visit, &batch->error);
+	return !leaves_out && !worker->consumer->raw_samples;
+}
+
+static enum sift_status show_items(struct worker *worker, const struct item *items, size_t count,
+				   struct sift_error *err)
+{
+	struct visit *visit = &worker->visit;
+	for (size_t i = 0; i < count; i++) {
+		const struct item *item = &items[i];
+		if (i % GROUP_SIZE == 0 && looks_ahead(worker))
+			look_ahead(worker, item, MIN(count - i, (size_t)GROUP_SIZE));
+		visit->record = &item->record;
+		visit->event = item->event;
+		visit->task = item->task;
+		visit->frame = NULL;
+		visit->cgroup = item->cgroup;
+		visit->sequence = worker->next_sequence;
+		visit->carry = item->carry;
+		visit->filtered = 0;
+		visit->likeness = UNRELATED;
+		visit->user_space = item->user_space;
+		visit->kernel_space = item->kernel_space;
+		worker->next_sequence += item->most_visits;
+		TRY(item->show(worker, item, visit, err));
 	}
+	return SIFT_OK;
+}
+
+/* A run of plain samples at one epoch. */
+static enum sift_status show_samples(struct worker *worker, const struct piece *pieces, const struct stamp *stamps,
+				     size_t count, uint64_t epoch, struct sift_error *err)
+{
+	const struct consumer *consumer = worker->consumer;
+	struct event *const *events = worker->resolver.recording->events.list.items;
+	const struct space *kernel = space_at(&worker->threads.history->kernel, epoch);
+	item_visitor *show = !consumer->sample	     ? check_sample
+			     : consumer->raw_samples ? show_record_and_sample
+						     : show_sample;
+	struct item group[GROUP_SIZE];
+	for (size_t size; count; count -= size, stamps += size) {
+		size = MIN(count, (size_t)GROUP_SIZE);
+		for (size_t i = size; i < MIN(count, 2 * size); i++) {
+			const uint8_t *data = pieces[stamps[i].tag].block->first.data + stamps[i].offset;
+			__builtin_prefetch(data);
+			__builtin_prefetch(data + CACHE_LINE / 2);
+		}
+		for (size_t i = 0; i < size; i++) {
+			struct item *item = &group[i];
+			*item = (struct item){ show,
+					       NULL,
+					       block_record(pieces[stamps[i].tag].block, stamps[i]),
+					       events[stamps[i].event],
+					       .kernel_space = kernel,
+					       .most_visits = 1 };
+			struct record_stamp whose = record_peek(item->event, &item->record);
+			const struct thread_state *thread = thread_at(&worker->threads, whose.pid, whose.tid, epoch);
+			TRY_ALLOC(thread, err);
+			item->task = thread->task;
+			item->user_space = thread->space;
+			worker->event_samples.items[stamps[i].event]++;
+		}
+		TRY(show_items(worker, group, size, err));
+	}
+	return SIFT_OK;
+}
+
+/* `shown` counts the batch's items. Those of a serial record take its place among the samples. */
+static enum sift_status show_slice(struct worker *worker, struct batch *batch, const struct slice *slice, size_t *shown,
+				   struct sift_error *err)
+{
+	struct piece *pieces = batch->pieces.items + slice->first_piece;
+	const struct mark *mark = batch->marks.items + slice->first_mark;
+	TRY_ALLOC(merge_pieces(pieces, slice->piece_count, false, &worker->stamps, &worker->scratch), err);
+	for (const struct stamp *at = worker->stamps.items, *end = at + worker->stamps.count;; at++, mark++) {
+		TRY(show_items(worker, batch->items.items + *shown, mark->items - *shown, err));
+		*shown = mark->items;
+		const struct stamp *first = at;
+		while (at < end && !at->serial)
+			at++;
+		if (at > first)
+			TRY(show_samples(worker, pieces, first, (size_t)(at - first), mark->epoch, err));
+		if (at == end)
+			break;
+	}
+	return SIFT_OK;
+}
+
+static enum sift_status show_batch(struct worker *worker, struct batch *batch, struct sift_error *err)
+{
+	size_t shown = 0;
+	worker->next_sequence = batch->first_visit;
+	TRY_ALLOC(vec_extend_to(&worker->event_samples, worker->resolver.recording->events.list.count) &&
+			  vec_reserve(&batch->items, 1),
+		  err);
+	vec_each(slice, &batch->slices)
+		TRY(show_slice(worker, batch, slice, &shown, err));
+	return show_items(worker, batch->items.items + shown, batch->items.count - shown, err);
+}
+
+void worker_run(struct worker *worker, struct batch *batch, struct out *text)
+{
+	worker->text = text;
+	worker->visit.resolver = &worker->resolver;
+	batch->status = show_batch(worker, batch, &batch->error);
 	/* Text that may lack names must not get out. */
 	enum sift_status failure = notes_check(worker->resolver.recording->notes, &batch->error);
-	if (failure != SIFT_OK) {
+	if (failure != SIFT_OK)
 		batch->status = failure;
-		batch->text.size = 0;
-	}
+	if (failure != SIFT_OK && text)
+		text->size = 0;
 }
 
 void worker_free(struct worker *worker)
 {
 	vec_free(&worker->unnamed_samples);
-	vec_free(&worker->linkages);
+	vec_free(&worker->event_samples);
+	vec_free(&worker->instructions);
+	vec_free(&worker->stamps);
+	vec_free(&worker->scratch);
+	history_reader_free(&worker->threads);
 	resolver_free(&worker->resolver);
 }

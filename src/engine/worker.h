@@ -2,11 +2,15 @@
 #pragma once
 
 #include "engine/batch.h"
-#include "engine/session.h"
+#include "resolve/filter.h"
 #include "resolve/resolver.h"
 
-/* An item may yield this many visits that each have their own sequence number. */
-enum { VISITS_PER_ITEM = 1 << 20 };
+/* A serial record, with what the sequencer has read of it. */
+struct timed_record {
+	struct record record;
+	const struct event *event;
+	struct record_stamp stamp;
+};
 
 struct worker {
 	const struct consumer *consumer;
@@ -18,7 +22,12 @@ struct worker {
 	uint8_t last_task_filtered;
 	uint64_t samples;
 	VEC(uint64_t) unnamed_samples; /* by object id */
-	VEC(uint8_t) linkages;	       /* by frame id: an enum spe_linkage plus one */
+	VEC(uint64_t) event_samples;   /* by event index: those that the sequencer has not counted */
+	VEC(uint32_t) instructions;    /* by frame id, as far as a trace has asked for them */
+	struct history_reader threads;
+	stamp_list stamps, scratch;
+	uint64_t next_sequence;
+	struct visit visit;
 	struct resolver resolver;
 };
 
@@ -31,9 +40,10 @@ struct amendment {
 
 void amend_sample(const struct amendment *amendment, const struct event **event, struct sample *sample);
 
-item_visitor show_sample, show_record, show_record_and_sample;
+item_visitor show_sample, show_record;
 
-void worker_run(struct worker *worker, struct batch *batch);
-/* For showers. `visit` has its event and sample, and may have its frame. Its sequence number is advanced. */
+/* `text` may be NULL. */
+void worker_run(struct worker *worker, struct batch *batch, struct out *text);
+/* For item visitors. `visit` has its event and sample, and may have its frame. Its sequence number is advanced. */
 MUST_CHECK enum sift_status worker_deliver_sample(struct worker *worker, struct visit *visit, struct sift_error *err);
 void worker_free(struct worker *worker);

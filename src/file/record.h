@@ -13,8 +13,24 @@ struct record {
 	uint32_t extra_size; /* AUXTRACE and TRACING_DATA are followed by bytes that their size leaves out */
 	uint16_t part;	     /* which file of a directory holds it: an index for recording_part_path() */
 	bool big_endian;
-	bool adopted; /* opening the recording has already taken what this says about the header */
+	bool unpacked : 1; /* it was in a compressed record */
+	bool adopted : 1;  /* opening the recording has already taken what this says about the header */
 };
+
+/* Sets `data`, `type`, `misc` and `size`. The last three are 0 as far as the bytes are too few. */
+static inline void record_read_header(struct record *record, struct span bytes)
+{
+	struct cursor in = cursor_over(bytes, record->big_endian);
+	record->data = bytes.data;
+	record->type = cursor_u32(&in);
+	record->misc = cursor_u16(&in);
+	record->size = cursor_u16(&in);
+}
+
+static inline bool is_compressed_record(uint32_t type)
+{
+	return type == RECORD_COMPRESSED || type == RECORD_COMPRESSED2;
+}
 
 /* A cursor just after the header. Its positions count from the record's start. */
 static inline struct cursor record_body(const struct record *record)

@@ -1,25 +1,25 @@
 #include "machine/machine.h"
 
-#include <stdio.h>
-
 static struct live_thread *find_thread(const struct machine *machine, int32_t tid)
 {
 	return table_get(&machine->threads, (uint32_t)tid, 0).pointer;
 }
 
-static bool replace_space(struct machine *machine, struct space **place, struct space *space)
+bool machine_start(struct machine *machine)
 {
-	if (*place && !vec_append(&machine->retired, *place)) {
-		space_release(space);
-		return false;
-	}
-	*place = space;
-	return !machine->spaces.failed;
+	arc4random_buf(&machine->spaces.seed, sizeof machine->spaces.seed);
+	machine->history.idle_name = intern_string(&machine->names, "swapper");
+	return machine->history.idle_name;
+}
+
+static bool replace_space(struct machine *machine, struct process *process, struct space *space)
+{
+	return history_set_space(&machine->history, process, space) && !machine->spaces.failed;
 }
 
 static bool leave_process(struct machine *machine, struct live_thread *thread)
 {
-	return --thread->process->users || replace_space(machine, &thread->process->space, NULL);
+	return --thread->process->users || !thread->process->space || replace_space(machine, thread->process, NULL);
 }
 
 static bool change_task(struct machine *machine, struct live_thread *thread, struct task task)
@@ -27,7 +27,7 @@ static bool change_task(struct machine *machine, struct live_thread *thread, str
 	const struct task *copy = task.comm ? arena_copy(&machine->arena, &task, sizeof task) : NULL;
 	if (copy)
 		thread->task = copy;
-	return copy;
+	return copy && history_set_task(&machine->history, copy, thread->process);
 }
 
 static bool rename_thread(struct machine *machine, struct live_thread *thread, const char *name)
@@ -37,24 +37,23 @@ static bool rename_thread(struct machine *machine, struct live_thread *thread, c
 	if (task.named && task.comm == thread->task->comm)
 		return true;
 	if (!task.named)
-		thread->thread.first_name = task.comm;
-	thread->thread.last_name = task.comm;
+		thread->thread->first_name = task.comm;
+	thread->thread->last_name = task.comm;
 	task.named = true;
 	return change_task(machine, thread, task);
 }
 
 static struct live_thread *add_thread(struct machine *machine, int32_t pid, int32_t tid, struct process *process)
 {
-	char placeholder[16];
-	snprintf(placeholder, sizeof placeholder, ":%d", tid);
-	const char *name = intern_string(&machine->names, tid ? placeholder : "swapper");
+	struct task task;
 	struct live_thread *thread = arena_new(&machine->arena, struct live_thread);
 	union table_value *slot = table_put(&machine->threads, (uint32_t)tid, 0);
-	if (!thread || !slot || !process ||
-	    !change_task(machine, thread, (struct task){ &thread->thread, pid, tid, name, tid == 0 }))
+	if (!thread || !slot || !process || !(thread->thread = history_unknown_thread(&machine->history, tid, &task)))
 		return NULL;
-	thread->thread = (struct thread){ tid, name, name };
+	task.pid = pid;
 	thread->process = process;
+	if (!change_task(machine, thread, task))
+		return NULL;
 	process->users++;
 	return slot->pointer = thread;
 }
@@ -72,17 +71,17 @@ static bool learn_pid(struct machine *machine, struct live_thread *thread, int32
 {
 	struct task task = *thread->task;
 	task.pid = pid;
-	if (!change_task(machine, thread, task))
-		return false;
-	if (pid == task.tid)
-		return true;
-	struct process *process = process_for(machine, pid, task.tid);
-	if (!process)
-		return false;
-	process->users++;
-	bool left = leave_process(machine, thread);
-	thread->process = process;
-	return left;
+	if (pid != task.tid) {
+		struct process *process = process_for(machine, pid, task.tid);
+		if (!process)
+			return false;
+		process->users++;
+		bool left = leave_process(machine, thread);
+		thread->process = process;
+		if (!left)
+			return false;
+	}
+	return change_task(machine, thread, task);
 }
 
 struct live_thread *machine_thread(struct machine *machine, int32_t pid, int32_t tid)
@@ -98,6 +97,8 @@ struct live_thread *machine_thread(struct machine *machine, int32_t pid, int32_t
 static bool forget_thread(struct machine *machine, int32_t tid)
 {
 	struct live_thread *thread = find_thread(machine, tid);
+	if (!history_end_thread(&machine->history, tid))
+		return false;
 	if (!thread)
 		return true;
 	table_probe(&machine->threads, (uint32_t)tid, 0)->value.pointer = NULL;
@@ -132,7 +133,7 @@ static enum sift_status apply_fork(struct machine *machine, const struct record 
 	struct live_thread *child = machine_thread(machine, fork.pid, fork.tid);
 	TRY_ALLOC(child && (!parent->task->named || rename_thread(machine, child, parent->task->comm)), err);
 	if (fork.pid != fork.parent_pid && !(record->misc & MISC_FORK_EXEC) && !child->process->space)
-		child->process->space = space_hold(parent->process->space);
+		TRY_ALLOC(replace_space(machine, child->process, space_hold(parent->process->space)), err);
 	*subject = child->task;
 	return SIFT_OK;
 }
@@ -166,9 +167,9 @@ static enum sift_status apply_namespaces(struct machine *machine, const struct r
 static enum sift_status add_map(struct machine *machine, struct live_thread *thread, const struct map *map,
 				struct sift_error *err)
 {
-	struct space **place = thread ? &thread->process->space : &machine->kernel;
+	struct process *process = thread ? thread->process : &machine->history.kernel;
 	if (map->object)
-		TRY_ALLOC(replace_space(machine, place, space_with(&machine->spaces, *place, map)), err);
+		TRY_ALLOC(replace_space(machine, process, space_with(&machine->spaces, process->space, map)), err);
 	return SIFT_OK;
 }
 
@@ -178,14 +179,14 @@ static enum sift_status add_map(struct machine *machine, struct live_thread *thr
  */
 static enum sift_status add_listed_module(struct machine *machine, struct map map, struct sift_error *err)
 {
-	const struct map *next = space_next(machine->kernel, map.start),
-			 *around = space_find(machine->kernel, map.start);
+	const struct map *next = space_next(machine->history.kernel.space, map.start),
+			 *around = space_find(machine->history.kernel.space, map.start);
 	if (next && next->object->kind != OBJECT_KERNEL)
 		map.end = MIN(map.end, next->start);
 	if (around && around->object->kind == OBJECT_MODULE) {
 		struct map before = *around;
-		TRY_ALLOC(replace_space(machine, &machine->kernel,
-					space_without(&machine->spaces, machine->kernel, &before)),
+		TRY_ALLOC(replace_space(machine, &machine->history.kernel,
+					space_without(&machine->spaces, machine->history.kernel.space, &before)),
 			  err);
 		before.end = map.start;
 		TRY(add_map(machine, NULL, &before, err));
@@ -219,11 +220,11 @@ static enum sift_status apply_ksymbol(struct machine *machine, const struct reco
 	struct ksymbol_record ksymbol;
 	if (!parse_ksymbol(record, &ksymbol))
 		return SIFT_CORRUPT;
-	const struct map *old = space_find(machine->kernel, ksymbol.address);
+	const struct map *old = space_find(machine->history.kernel.space, ksymbol.address);
 	if (ksymbol.flags & KSYMBOL_UNREGISTER) {
 		if (old && old->object->kind == OBJECT_KSYMBOL)
-			TRY_ALLOC(replace_space(machine, &machine->kernel,
-						space_without(&machine->spaces, machine->kernel, old)),
+			TRY_ALLOC(replace_space(machine, &machine->history.kernel,
+						space_without(&machine->spaces, machine->history.kernel.space, old)),
 				  err);
 		return SIFT_OK;
 	}
@@ -277,10 +278,7 @@ void machine_free(struct machine *machine)
 		if (thread)
 			space_release(TAKE(thread->process->space));
 	}
-	vec_each(space, &machine->retired)
-		space_release(*space);
-	space_release(machine->kernel);
-	vec_free(&machine->retired);
+	history_free(&machine->history);
 	table_free(&machine->threads);
 	table_free(&machine->cgroups);
 	interner_free(&machine->names);

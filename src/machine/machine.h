@@ -2,16 +2,10 @@
 #pragma once
 
 #include "base/interner.h"
-#include "machine/space.h"
-#include "resolve/visit.h"
-
-struct process {
-	struct space *space;
-	uint32_t users;
-};
+#include "machine/history.h"
 
 struct live_thread {
-	struct thread thread;
+	struct thread *thread;
 	const struct task *task;
 	struct process *process;
 };
@@ -21,16 +15,16 @@ struct machine {
 	bool keep_exited;
 
 	struct table threads; /* by tid */
-	struct space *kernel;
 	struct table cgroups; /* paths by id */
-	/* Spaces that were replaced while a batch may still show them. Whoever takes them from here releases them. */
-	VEC(struct space *) retired;
+	struct history history;
 
 	struct space_maker spaces;
 	struct interner names;
 	struct arena arena;
 };
 
+/* `machine` is zeroed but for its first two members. False when memory runs out. */
+MUST_CHECK bool machine_start(struct machine *machine);
 void machine_free(struct machine *machine);
 
 /* The thread with this tid, made if it is new. NULL when memory runs out. */

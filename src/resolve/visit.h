@@ -7,22 +7,8 @@
 #include <stdatomic.h>
 
 #include "file/sample.h"
+#include "machine/history.h"
 #include "symbols/object.h"
-
-/* The sequencer changes the names, so read them only after session_run(). */
-struct thread {
-	int32_t tid;
-	const char *first_name; /* its first real name, or ":TID" if it never had one */
-	const char *last_name;
-};
-
-/* A thread as it was at one moment. It never changes. */
-struct task {
-	const struct thread *thread;
-	int32_t pid, tid;
-	const char *comm; /* equal names have equal pointers */
-	bool named;	  /* else `comm` is ":TID" */
-};
 
 /* One distinct code address of one object. Equal frames have equal pointers, on all workers. */
 struct frame {

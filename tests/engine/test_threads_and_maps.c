@@ -11,7 +11,7 @@ DESCRIBER(describe_place)
 }
 
 /* An address space as a page table. */
-struct process {
+struct model_process {
 	const char *name;
 	struct page {
 		const char *path;
@@ -19,7 +19,7 @@ struct process {
 	} pages[PAGES];
 };
 
-static void map_at_random(struct builder *builder, uint64_t *seed, int32_t pid, struct process *process)
+static void map_at_random(struct builder *builder, uint64_t *seed, int32_t pid, struct model_process *process)
 {
 	uint64_t first = next_random(seed) % PAGES, count = 1 + next_random(seed) % MIN(PAGES - first, 12);
 	uint64_t offset = next_random(seed) % 64 * PAGE;
@@ -30,7 +30,7 @@ static void map_at_random(struct builder *builder, uint64_t *seed, int32_t pid, 
 		process->pages[first + i] = (struct page){ path, offset + i * PAGE };
 }
 
-static void sample_at_random(struct builder *builder, uint64_t *seed, int32_t pid, const struct process *process,
+static void sample_at_random(struct builder *builder, uint64_t *seed, int32_t pid, const struct model_process *process,
 			     struct out *expected)
 {
 	static const uint64_t edges[] = { 0, 0x123, PAGE - 1 };
@@ -45,7 +45,7 @@ static void sample_at_random(struct builder *builder, uint64_t *seed, int32_t pi
 TEST(maps_forks_and_names_agree_with_page_tables)
 {
 	for (uint64_t trial = 0; trial < 4; trial++) {
-		struct process processes[MOST_PROCESSES + 1] = { [1].name = "first" };
+		struct model_process processes[MOST_PROCESSES + 1] = { [1].name = "first" };
 		struct builder *builder = builder_new(trial % 2 ? BIG : LITTLE);
 		AUTO(out_free) struct out expected = { 0 };
 		uint64_t seed = trial;

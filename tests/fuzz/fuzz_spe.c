@@ -22,7 +22,7 @@ static void decode(struct span trace, struct spe_model model)
 	struct spe_decoder decoder;
 	spe_decoder_init(&decoder);
 	spe_decoder_start_buffer(&decoder);
-	struct spe_input input = { cursor_over(trace, false), .last = true };
+	struct aux_input input = { cursor_over(trace, false), .last = true };
 	size_t count = 0;
 	for (struct spe_record record; spe_decode(&decoder, &input, &record);) {
 		struct sample sample = { 0 };

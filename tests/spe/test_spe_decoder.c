@@ -1,7 +1,7 @@
 /* Packets, operations, records and data sources, below the session. */
 
+#include "auxtrace/queue.h"
 #include "auxtrace/spe/data_source.h"
-#include "auxtrace/spe/queue.h"
 #include "fields/data_source.h"
 #include "file/counter_clock.h"
 #include "support/spe_trace.h"
@@ -128,7 +128,7 @@ struct decoded {
 
 static void decode_buffer(struct decoded *result, const void *data, size_t size)
 {
-	struct spe_input input = { cursor_over((struct span){ data, size }, false), .last = true };
+	struct aux_input input = { cursor_over((struct span){ data, size }, false), .last = true };
 	spe_decoder_start_buffer(&result->decoder);
 	while (spe_decode(&result->decoder, &input, &result->records[result->count]))
 		assert_true(++result->count < COUNT_OF(result->records));
@@ -270,20 +270,20 @@ TEST(data_sources_follow_the_family_and_else_the_events)
 
 TEST(the_heap_gives_rising_keys)
 {
-	static struct spe_queue queues[50];
-	struct spe_heap heap = { 0 };
+	static struct aux_queue queues[50];
+	struct aux_heap heap = { 0 };
 	uint64_t seed = 3, last = 0;
 	for (size_t i = 0; i < COUNT_OF(queues); i++) {
 		queues[i].key = next_random(&seed) % 20;
-		assert_true(spe_heap_push(&heap, &queues[i]));
+		assert_true(aux_heap_push(&heap, &queues[i]));
 	}
 	size_t popped = 0, pushed = COUNT_OF(queues);
 	for (; heap.queues.count; popped++) {
-		struct spe_queue *queue = spe_heap_pop(&heap);
+		struct aux_queue *queue = aux_heap_pop(&heap);
 		assert_true(queue->key >= last);
 		last = queue->key;
 		queue->key += next_random(&seed) % 5;
-		pushed += queue->key < 100 && spe_heap_push(&heap, queue);
+		pushed += queue->key < 100 && aux_heap_push(&heap, queue);
 	}
 	assert_int_equal(popped, pushed);
 	vec_free(&heap.queues);

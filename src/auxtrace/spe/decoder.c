@@ -54,12 +54,12 @@ void spe_decoder_start_buffer(struct spe_decoder *decoder)
 	decoder->new_buffer = true;
 }
 
-static uint64_t input_offset(const struct spe_input *input)
+static uint64_t input_offset(const struct aux_input *input)
 {
 	return input->offset + cursor_position(&input->bytes);
 }
 
-static struct spe_packet take_packet(struct spe_input *input)
+static struct spe_packet take_packet(struct aux_input *input)
 {
 	struct span rest = { input->bytes.at, cursor_left(&input->bytes) };
 	struct spe_packet packet = spe_packet_at(rest, input_offset(input));
@@ -67,13 +67,13 @@ static struct spe_packet take_packet(struct spe_input *input)
 	return packet;
 }
 
-static bool can_read(const struct spe_input *input)
+static bool can_read(const struct aux_input *input)
 {
 	return cursor_left(&input->bytes) > (input->last ? 0 : SPE_MAX_RECORD_SIZE);
 }
 
 /* Whether a whole, ordinary record starts here. An optional packet at its start might be the end of the damage. */
-static bool starts_record(const struct spe_decoder *decoder, struct spe_input input)
+static bool starts_record(const struct spe_decoder *decoder, struct aux_input input)
 {
 	uint32_t wanted = decoder->common & NO_RECORD_YET ? USUAL_FIELDS : decoder->common;
 	uint32_t present = 0, ignored = 0;
@@ -110,7 +110,7 @@ static void drop_record(struct spe_decoder *decoder, uint64_t offset)
 	clear_record(decoder);
 }
 
-static void find_record_start(struct spe_decoder *decoder, struct spe_input *input)
+static void find_record_start(struct spe_decoder *decoder, struct aux_input *input)
 {
 	while (can_read(input)) {
 		if (starts_record(decoder, *input)) {
@@ -123,7 +123,7 @@ static void find_record_start(struct spe_decoder *decoder, struct spe_input *inp
 }
 
 /* A buffer that filled up may end in half a record, whose other half never comes. */
-static void drop_truncated_record(struct spe_decoder *decoder, const struct spe_input *input)
+static void drop_truncated_record(struct spe_decoder *decoder, const struct aux_input *input)
 {
 	decoder->new_buffer = false;
 	if (decoder->present & HAS_PC && starts_record(decoder, *input))
@@ -182,7 +182,7 @@ static bool take_plain_packets(struct spe_decoder *decoder, struct cursor *in)
 }
 
 /* Gives true if the packet closes the record. */
-static bool take_any_packet(struct spe_decoder *decoder, struct spe_input *input)
+static bool take_any_packet(struct spe_decoder *decoder, struct aux_input *input)
 {
 	uint64_t offset = input_offset(input);
 	struct spe_packet packet = take_packet(input);
@@ -221,7 +221,7 @@ static void finish_record(struct spe_decoder *decoder, struct spe_record *record
 	clear_record(decoder);
 }
 
-bool spe_decode(struct spe_decoder *decoder, struct spe_input *input, struct spe_record *record)
+bool spe_decode(struct spe_decoder *decoder, struct aux_input *input, struct spe_record *record)
 {
 	while (can_read(input)) {
 		if (UNLIKELY(decoder->new_buffer))

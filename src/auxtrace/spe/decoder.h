@@ -7,6 +7,7 @@
  */
 #pragma once
 
+#include "auxtrace/decoder.h"
 #include "auxtrace/spe/packet.h"
 
 enum { SPE_MAX_RECORD_SIZE = 2048 }; /* the architecture's limit */
@@ -39,12 +40,6 @@ struct spe_damage {
 	uint64_t first_offset;
 };
 
-struct spe_input {
-	struct cursor bytes;
-	uint64_t offset; /* of the cursor's start, in the file */
-	bool last;	 /* the buffer ends with these bytes; else the last SPE_MAX_RECORD_SIZE may be left unread */
-};
-
 struct spe_decoder {
 	uint8_t field_by_header[256];
 	uint64_t payloads[SPE_FIELD_COUNT]; /* of the record in progress */
@@ -61,7 +56,7 @@ void spe_decoder_init(struct spe_decoder *decoder);
 /* Call before the first bytes of each buffer. A record may go on in the next buffer; a packet may not. */
 void spe_decoder_start_buffer(struct spe_decoder *decoder);
 /* Gives the next record, or false when more input is needed. */
-bool spe_decode(struct spe_decoder *decoder, struct spe_input *input, struct spe_record *record);
+bool spe_decode(struct spe_decoder *decoder, struct aux_input *input, struct spe_record *record);
 
 static inline bool spe_record_has(const struct spe_record *record, enum spe_field field)
 {

@@ -1,8 +1,8 @@
 /* Makes samples of SPE records. One record yields a sample for each of perf's ten events that it is an instance of. */
 #pragma once
 
+#include "auxtrace/itrace.h"
 #include "auxtrace/spe/data_source.h"
-#include "auxtrace/spe/itrace.h"
 #include "file/sample.h"
 
 /* It does not change once it is set up, so any thread may use it. */

@@ -38,11 +38,8 @@ bool lookahead_next(struct lookahead *ahead, struct record *record)
 {
 	if (ahead->offset >= ahead->end)
 		return false;
-	struct cursor in = cursor_over(peek(ahead, RECORD_HEADER_SIZE), ahead->big_endian);
 	*record = (struct record){ .offset = ahead->offset, .big_endian = ahead->big_endian };
-	record->type = cursor_u32(&in);
-	record->misc = cursor_u16(&in);
-	record->size = cursor_u16(&in);
+	record_read_header(record, peek(ahead, RECORD_HEADER_SIZE));
 	struct span bytes = peek(ahead, record->size);
 	if (!is_known_record(record->type) || record->size < RECORD_HEADER_SIZE || bytes.size < record->size)
 		return false;

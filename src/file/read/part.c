@@ -14,16 +14,15 @@ enum {
 
 static inline struct record header_at(const struct part *part, const struct stream *stream, size_t position)
 {
-	struct cursor in = cursor_over(stream->ready, part->recording->big_endian);
-	cursor_skip(&in, position);
-	struct record record = { .data = stream->ready.data,
-				 .chunk = stream->chunk,
-				 .offset = stream == &part->stream ? stream->offset : part->payload_offset,
+	bool unpacked = stream != &part->stream;
+	struct record record = { .chunk = stream->chunk,
+				 .offset = unpacked ? part->payload_offset : stream->offset,
 				 .part = part->index,
-				 .big_endian = part->recording->big_endian };
-	record.type = cursor_u32(&in);
-	record.misc = cursor_u16(&in);
-	record.size = cursor_u16(&in);
+				 .big_endian = part->recording->big_endian,
+				 .unpacked = unpacked };
+	position = MIN(position, stream->ready.size);
+	record_read_header(&record, (struct span){ position ? stream->ready.data + position : stream->ready.data,
+						   stream->ready.size - position });
 	return record;
 }
 
@@ -55,8 +54,16 @@ static enum sift_status known_records_follow(const struct part *part, struct str
 	return SIFT_OK;
 }
 
+/* A tentative part leaves the telling to the real one. The failure ends its reading, and goes no further. */
+static enum sift_status give_up_if_tentative(const struct part *part, struct sift_error *err)
+{
+
+	return part->tentative ? fail(err, SIFT_CORRUPT, "not a plain record") : SIFT_OK;
+}
+
 static enum sift_status skip_damage(const struct part *part, struct stream *stream, struct sift_error *err)
 {
+	TRY(give_up_if_tentative(part, err));
 	struct record bad = header_at(part, stream, 0);
 	uint64_t start = stream->offset;
 	for (bool found = false; !found && stream->ready.size;) {
@@ -119,7 +126,7 @@ static enum sift_status take_record(const struct part *part, struct stream *stre
 	}
 	uint64_t size = MAX(record->size, (uint64_t)RECORD_HEADER_SIZE);
 	if (UNLIKELY(record->type == RECORD_AUXTRACE || record->type == RECORD_TRACING_DATA) &&
-	    size <= stream->ready.size) {
+	    size <= stream->ready.size && !part->tentative) {
 		uint64_t extra = record_extra_size(record);
 		if (extra > MAX_SECTION_SIZE) {
 			recording_note_damage(part->recording, record,
@@ -146,10 +153,14 @@ static enum sift_status unpack(struct stream *stream, uint8_t *buffer, size_t ro
 	ZSTD_outBuffer output = { buffer, room, 0 };
 	/* A call without input may still have output left from the one before. */
 	for (bool more = !part->undecodable; more; more = output.pos == 0 && part->payload.pos < part->payload.size) {
-		size_t result = ZSTD_decompressStream(part->decoder, &output, &part->payload);
+		size_t taken = part->payload.pos,
+		       result = ZSTD_decompressStream(part->decoder, &output, &part->payload);
 		if (ZSTD_getErrorCode(result) == ZSTD_error_memory_allocation)
 			return no_memory(err);
+		if (output.pos || part->payload.pos > taken)
+			part->in_frame = result != 0;
 		if (ZSTD_isError(result)) {
+			TRY(give_up_if_tentative(part, err));
 			notes_add(part->recording->notes, NOTE_DAMAGE,
 				  "%s: offset %#" PRIx64 ": compressed data is damaged (%s); the compressed records "
 				  "from here on depend on it and are lost",
@@ -172,8 +183,10 @@ static enum sift_status start_payload(struct part *part, const struct record *re
 	struct cursor in = record_body(record);
 	struct span payload =
 		cursor_bytes(&in, record->type == RECORD_COMPRESSED2 ? cursor_u64(&in) : cursor_left(&in));
-	if (cursor_overran(&in))
+	if (cursor_overran(&in)) {
+		TRY(give_up_if_tentative(part, err));
 		recording_note_damage(part->recording, record, "is shorter than its compressed data");
+	}
 	part->payload = (ZSTD_inBuffer){ payload.data, payload.size, 0 };
 	part->payload_offset = record->offset;
 
@@ -184,7 +197,7 @@ static void note_early_end(const struct part *part)
 {
 	const struct stream *stream = &part->stream;
 	struct notes *notes = part->recording->notes;
-	if (stream->watched && stream->watched->overwritten)
+	if (part->tentative || (stream->watched && stream->watched->overwritten))
 		return;
 	if (part->promised_end > stream->offset + stream->ready.size)
 		notes_add(notes, NOTE_DAMAGE,
@@ -208,7 +221,7 @@ enum sift_status part_next(struct part *part, struct record *record, struct sift
 	TRY(take_record(part, &part->stream, record, err));
 	if (UNLIKELY(!record->data))
 		note_early_end(part);
-	else if (UNLIKELY(record->type == RECORD_COMPRESSED || record->type == RECORD_COMPRESSED2))
+	else if (UNLIKELY(is_compressed_record(record->type)))
 		return start_payload(part, record, err);
 	return SIFT_OK;
 }
@@ -218,4 +231,44 @@ void part_close(struct part *part)
 	stream_close(&part->stream);
 	stream_close(&part->unpacked);
 	ZSTD_freeDStream(TAKE(part->decoder));
+	part->closed = true;
+}
+
+struct part part_ahead(const struct part *part, uint64_t from, uint64_t limit)
+{
+	struct stream stream = stream_of_range(part->stream.pool, part->stream.fd, from, part->stream.end);
+	stream.likely_end = limit;
+	return (struct part){ part->recording, part->path, part->index, stream, .tentative = true };
+}
+
+static bool starts_frame(const struct record *record, struct span bytes)
+{
+	struct cursor in = cursor_over(bytes, false);
+	cursor_skip(&in, record->type == RECORD_COMPRESSED2 ? 2 * RECORD_HEADER_SIZE : RECORD_HEADER_SIZE);
+	return is_compressed_record(record->type) && cursor_u32(&in) == ZSTD_MAGICNUMBER;
+}
+
+bool part_guess_start(struct part *part, uint64_t limit, bool compressed)
+{
+	enum { ENOUGH_TO_TELL = 24 };
+	struct stream *stream = &part->stream;
+	struct sift_error unheard;
+	for (bool found = false; stream->offset < limit; stream_take(stream, 1)) {
+		if (stream_want(stream, ENOUGH_TO_TELL, &unheard) != SIFT_OK || !stream->ready.size)
+			return false;
+		struct record record = header_at(part, stream, 0);
+		if (!is_known_record(record.type) || (compressed && !starts_frame(&record, stream->ready)))
+			continue;
+		if (known_records_follow(part, stream, 0, RECORDS_TO_REGAIN_TRUST, &found, &unheard) != SIFT_OK ||
+		    found)
+			return found;
+	}
+	return false;
+}
+
+void part_restart_at(struct part *part, uint64_t offset)
+{
+	part->payload = (ZSTD_inBuffer){ 0 };
+	stream_close(&part->stream);
+	part->stream.offset = offset;
 }

@@ -56,15 +56,21 @@ static void pass_turn(struct reader *reader, bool finished)
 		reader->turn_end = reader->unfinished.items[reader->turn]->stream.offset + TURN_SIZE;
 }
 
+static inline struct part *part_in_turn(struct reader *reader)
+{
+	while (reader->unfinished.count) {
+		struct part *part = reader->unfinished.items[reader->turn];
+		if (LIKELY(part->stream.offset < reader->turn_end) || part->payload.size)
+			return part;
+		pass_turn(reader, false);
+	}
+	return NULL;
+}
+
 static inline enum sift_status read_record(struct reader *reader, struct record *record, struct sift_error *err)
 {
 	record->data = NULL;
-	while (reader->unfinished.count) {
-		struct part *part = reader->unfinished.items[reader->turn];
-		if (UNLIKELY(part->stream.offset >= reader->turn_end) && !part->payload.size) {
-			pass_turn(reader, false);
-			continue;
-		}
+	for (struct part *part; (part = part_in_turn(reader));) {
 		enum sift_status status = part_next(part, record, err);
 		if (UNLIKELY(status != SIFT_OK))
 			error_prefix(err, part->path);
@@ -78,7 +84,7 @@ static inline enum sift_status read_record(struct reader *reader, struct record 
 static bool ends_header(uint32_t type)
 {
 	return type == RECORD_SAMPLE || type == RECORD_FINISHED_INIT || type == RECORD_FINISHED_ROUND ||
-	       type == RECORD_AUXTRACE || type == RECORD_COMPRESSED || type == RECORD_COMPRESSED2;
+	       type == RECORD_AUXTRACE || is_compressed_record(type);
 }
 
 enum sift_status reader_read_ahead(struct recording *recording, struct sift_error *err)
@@ -121,6 +127,24 @@ enum sift_status reader_next(struct reader *reader, struct record *record, struc
 		drop_read_ahead(reader);
 	}
 	return read_record(reader, record, err);
+}
+
+struct part *reader_current_part(struct reader *reader)
+{
+	return reader->read_ahead.count ? NULL : part_in_turn(reader);
+}
+
+const struct part *reader_coming_turn(const struct reader *reader, size_t ahead, uint64_t *end)
+{
+	size_t count = reader->unfinished.count;
+	const struct part *part = ahead < count ? reader->unfinished.items[(reader->turn + ahead) % count] : NULL;
+	if (!part || (count > 1 && part->decoder))
+		return NULL;
+	*end = MIN(count == 1 ? UINT64_MAX
+		   : ahead    ? part->stream.offset + TURN_SIZE
+			      : reader->turn_end,
+		   part->stream.end);
+	return part;
 }
 
 uint64_t reader_bytes_done(const struct reader *reader)

@@ -3,15 +3,25 @@
 #include <errno.h>
 
 /* Room for several of the largest records, yet small enough to stay in the cache until a worker gets to it. */
-enum { CHUNK_SIZE = 256 * 1024 };
+enum { CHUNK_SIZE = 256 * 1024, SMALL_READ = 8 * 1024 };
+
+struct chunk *chunk_of_its_own(size_t capacity)
+{
+	struct chunk *chunk = malloc(sizeof *chunk + capacity);
+	if (chunk)
+		*chunk = (struct chunk){ .users = 1, .capacity = capacity };
+	return chunk;
+}
 
 static struct chunk *chunk_new(struct chunk_pool *pool, size_t capacity)
 {
-	struct chunk *chunk = capacity == CHUNK_SIZE ? pool->spare : NULL;
-	if (chunk)
-		pool->spare = chunk->next_spare;
-	else
-		chunk = malloc(sizeof *chunk + capacity);
+	if (capacity != CHUNK_SIZE)
+		return chunk_of_its_own(capacity);
+	pthread_mutex_lock(&pool->lock);
+	struct chunk *chunk = pool->spare;
+	pool->spare = chunk ? chunk->next_spare : NULL;
+	pthread_mutex_unlock(&pool->lock);
+	chunk = chunk ?: chunk_of_its_own(capacity);
 	if (chunk)
 		*chunk = (struct chunk){ .pool = pool, .users = 1, .capacity = capacity };
 	return chunk;
@@ -19,12 +29,15 @@ static struct chunk *chunk_new(struct chunk_pool *pool, size_t capacity)
 
 void chunk_recycle(struct chunk *chunk)
 {
-	if (chunk->capacity != CHUNK_SIZE) {
+	struct chunk_pool *pool = chunk->pool;
+	if (!pool) {
 		free(chunk);
 		return;
 	}
-	chunk->next_spare = chunk->pool->spare;
-	chunk->pool->spare = chunk;
+	pthread_mutex_lock(&pool->lock);
+	chunk->next_spare = pool->spare;
+	pool->spare = chunk;
+	pthread_mutex_unlock(&pool->lock);
 }
 
 void chunk_pool_free(struct chunk_pool *pool)
@@ -49,6 +62,8 @@ static enum sift_status read_range(struct stream *stream, uint8_t *buffer, size_
 {
 	uint64_t position = stream->offset + stream->ready.size;
 	size_t size = (size_t)MIN(room, stream->end - position);
+	if (stream->likely_end)
+		size = (size_t)MIN(size, MAX(stream->likely_end, position) - position + SMALL_READ);
 	ssize_t count = TEMP_FAILURE_RETRY(pread(stream->fd, buffer, size, (off_t)position));
 	return after_read(stream, count < 0 || !size || file_is_intact(stream->watched, position) ? count : 0, filled,
 			  err);
@@ -68,6 +83,11 @@ struct stream stream_of_range(struct chunk_pool *pool, int fd, uint64_t start, u
 struct stream stream_of_pipe(struct chunk_pool *pool, int fd)
 {
 	return (struct stream){ .pool = pool, .source = read_pipe, .fd = fd };
+}
+
+bool stream_is_file(const struct stream *stream)
+{
+	return stream->source == read_range;
 }
 
 void stream_close(struct stream *stream)

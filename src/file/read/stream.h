@@ -2,9 +2,11 @@
  * Bytes from any source, buffered in chunks that outlive the reading of them. Reading, not mapping, gives files, pipes
  * and compressed data one path, keeps memory flat, and makes a file that shrinks merely short.
  *
- * Only the reading thread may hold and release chunks; the counts are not atomic.
+ * One thread at a time may hold and release a chunk; the counts are not atomic.
  */
 #pragma once
+
+#include <pthread.h>
 
 #include "base/error.h"
 #include "file/read/watched_file.h"
@@ -18,9 +20,12 @@ struct chunk {
 
 /* Zeroed, it is empty. It must outlive its chunks. */
 struct chunk_pool {
+	pthread_mutex_t lock;
 	struct chunk *spare;
 };
 
+/* One that belongs to no pool, held once. NULL when memory runs out. */
+struct chunk *chunk_of_its_own(size_t capacity);
 void chunk_recycle(struct chunk *chunk);
 void chunk_pool_free(struct chunk_pool *pool);
 
@@ -50,6 +55,7 @@ struct stream {
 	struct watched_file *watched; /* or NULL */
 	uint64_t offset;	      /* of the next byte to take */
 	uint64_t end;		      /* of a file's range */
+	uint64_t likely_end;	      /* past this, little is read at a time; 0 if there is no such place */
 
 	struct chunk *chunk;
 	struct span ready; /* read but not yet taken; it lies in `chunk` */
@@ -57,6 +63,8 @@ struct stream {
 
 struct stream stream_of_range(struct chunk_pool *pool, int fd, uint64_t start, uint64_t end);
 struct stream stream_of_pipe(struct chunk_pool *pool, int fd);
+/* Whether its bytes can be read at any offset. */
+bool stream_is_file(const struct stream *stream);
 void stream_close(struct stream *stream);
 
 MUST_CHECK enum sift_status stream_fill(struct stream *stream, size_t size, struct sift_error *err);

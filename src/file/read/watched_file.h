@@ -1,6 +1,7 @@
 /* A file that another program may write to while it is read. What is read after that must not pass for the old file. */
 #pragma once
 
+#include <stdatomic.h>
 #include <sys/stat.h>
 
 #include "base/notes.h"
@@ -11,7 +12,7 @@ struct watched_file {
 	struct stat status; /* as it was opened */
 	struct notes *notes;
 	bool may_grow; /* its recorder may still be at work */
-	bool noted, overwritten;
+	atomic_bool noted, overwritten;
 };
 
 /* To be asked after each read: whether those bytes can be used. A change is noted as damage. NULL is always intact. */

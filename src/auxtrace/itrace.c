@@ -1,4 +1,4 @@
-#include "auxtrace/spe/itrace.h"
+#include "auxtrace/itrace.h"
 
 #include <ctype.h>
 

@@ -1,0 +1,53 @@
+/* What a command gives the engine to see samples and records with, and what the engine counts for it. */
+#pragma once
+
+#include "base/ordered_text.h"
+#include "resolve/visit.h"
+
+/* `state` is the worker's own; `text` goes to the consumer's output in delivery order. */
+typedef enum sift_status visit_callback(void *state, const struct visit *visit, struct out *text,
+					struct sift_error *err);
+
+/* Every member may be left zero. */
+struct consumer {
+	/* An array of session_jobs() states, `state_size` bytes apart. With size 0 all workers share the one. */
+	void *states;
+	size_t state_size;
+
+	visit_callback *sample;
+	visit_callback *record; /* every record but samples */
+	bool without_symbols;	/* frames need no symbols, so none are read and none are missed */
+	bool ignores_filtered;	/* a filtered sample need have no frame, which saves reading its binary */
+	/* `record` also gets each SAMPLE record, before the samples that it yields. Those then have no frame. */
+	bool raw_samples;
+
+	/*
+	 * Runs on the caller's thread just before `sample`, in delivery order, for what depends on earlier samples.
+	 * The result becomes visit.carry. It costs a second parse that no worker shares, so set it only when needed.
+	 */
+	uint64_t (*preview)(void *context, const struct event *event, const struct sample *sample);
+	void *preview_context;
+
+	/* May get the frames of a worker's next samples, so that it can fetch what it keeps for them in one go. */
+	void (*prefetch)(void *state, const struct frame *const *frames, size_t count);
+
+	struct out *output;
+	/* In place of an output: gets what the workers wrote, in order and in whole batches, on any one thread at a
+	 * time. */
+	text_sink *take;
+	void *take_context;
+};
+
+struct event_tally {
+	uint64_t samples;	  /* records, or values of a group read; before any filter */
+	uint64_t lost_samples;	  /* by LOST_SAMPLES records */
+	uint64_t dropped_samples; /* by a BPF filter */
+};
+
+struct tally {
+	uint64_t records;		   /* of all types, unknown ones too */
+	uint64_t by_type[RECORD_TOOL_END]; /* of the known types */
+	uint64_t lost_records;		   /* by LOST records */
+	uint64_t lost_samples;
+	VEC(struct event_tally) events; /* by event index; as long as the event list after the run */
+};
