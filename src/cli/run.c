@@ -1,5 +1,7 @@
 #include "cli/run.h"
 
+#include <inttypes.h>
+#include <stdio.h>
 #include <sys/stat.h>
 
 #include "base/io.h"
@@ -58,7 +60,9 @@ void run_init(struct run *run)
 		  { FLAG_TEXT, 0, "buildid-dir", &symbols->buildid_dir, "DIR",
 		    "the build-id cache (default ~/.debug), or a `perf archive` file" },
 		  { FLAG_CALL_MAYBE, 0, "debuginfod", run, "URLS",
-		    "ask these servers, or those in DEBUGINFOD_URLS, for what is missing", use_debuginfod });
+		    "ask these servers, or those in DEBUGINFOD_URLS, for what is missing", use_debuginfod },
+		  { FLAG_INVERSE, 0, "cache", &run->without_cache, NULL,
+		    "keep indexes in ~/.cache/perfsift (default; or --no-cache)" });
 	SET_TABLE(run->symbol_flags, { FLAG_GROUP, .target = run->place_flags },
 		  { FLAG_INVERSE, 0, "demangle", &symbols->keep_mangled, NULL,
 		    "demangle names (default; --no-demangle keeps them raw)" },
@@ -132,8 +136,25 @@ static bool show_progress(void *context, uint64_t done, uint64_t total)
 	return true;
 }
 
+/* Another build may index differently, so this one's file is part of every key. */
+static void choose_index_dir(struct run *run)
+{
+	const char *cache = getenv("XDG_CACHE_HOME"), *home = getenv("HOME");
+	bool given = cache && *cache == '/';
+	struct stat program;
+	if (run->without_cache || (!given && !(home && *home)) || stat("/proc/self/exe", &program) != 0 ||
+	    snprintf(run->index_dir, sizeof run->index_dir, given ? "%s/perfsift" : "%s/.cache/perfsift",
+		     given ? cache : home) >= (int)sizeof run->index_dir)
+		return;
+	snprintf(run->index_version, sizeof run->index_version, "%" PRIu64 "-%" PRId64, nanoseconds(program.st_mtim),
+		 (int64_t)program.st_size);
+	run->options.symbols.index_dir = run->index_dir;
+	run->options.symbols.index_version = run->index_version;
+}
+
 enum sift_status run_start_session(struct run *run, struct sift_error *err)
 {
+	choose_index_dir(run);
 	if (!run->options.progress && isatty(STDERR_FILENO)) {
 		run->options.progress = show_progress;
 		run->options.progress_context = run;

@@ -16,7 +16,9 @@ struct run {
 	struct notes notes;
 	struct progress progress;
 	struct debuginfod *debuginfod; /* NULL unless the network may be used */
-	int exit_status;	       /* if all went well; `record` passes on its command's */
+	bool without_cache;
+	char index_dir[PATH_MAX], index_version[64];
+	int exit_status; /* if all went well; `record` passes on its command's */
 
 	VEC(const char *) inputs; /* every -i, for the commands that merge them */
 	bool merges_inputs;
@@ -29,7 +31,7 @@ struct run {
 	/* Tables for FLAG_GROUP rows. */
 	struct flag input_flags[3];   /* -i, and reading_flags */
 	struct flag reading_flags[3]; /* -f, --jobs */
-	struct flag place_flags[6];   /* --symfs, --kallsyms, --vmlinux, --buildid-dir, --debuginfod */
+	struct flag place_flags[7];   /* --symfs, --kallsyms, --vmlinux, --buildid-dir, --debuginfod, --cache */
 	struct flag symbol_flags[6];  /* place_flags, --demangle, --inline */
 	struct flag filter_flags[8];  /* --comms, --dsos, --symbols, --pid, --tid, --cpu, --time */
 	struct flag trace_flags[3];   /* --itrace, --no-itrace */

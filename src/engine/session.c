@@ -68,6 +68,8 @@ void session_free(struct session *session)
 {
 	if (!session)
 		return;
+	if (session->machine.objects)
+		object_store_save_indexes(session->machine.objects, session->options.jobs);
 	auxtrace_free(&session->aux);
 	frames_free(&session->frames);
 	rulebook_free(&session->rulebook);

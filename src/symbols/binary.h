@@ -5,6 +5,7 @@
 #pragma once
 
 #include "symbols/elf/image.h"
+#include "symbols/index/memo.h"
 #include "symbols/object.h"
 
 /* The file that ran, with its code and .eh_frame. NULL if it is missing or is not the recorded one. */
@@ -31,3 +32,10 @@ bool object_from_elf_address(struct object *object, uint64_t elf_address, uint64
  */
 struct Dwarf *object_open_dwarf(struct object *object);
 void object_close_dwarf(struct Dwarf *dwarf);
+
+enum memo_kind { MEMO_INLINES, MEMO_LINES, MEMO_TYPES, MEMO_KIND_COUNT };
+
+/* The answers from its debug information that earlier runs have kept, by ELF address. */
+struct memo *object_memo(struct object *object, enum memo_kind kind);
+/* This run's answers came with a warning, or from files that the memos know nothing of, and so are not to be kept. */
+void object_distrust_memos(const struct object *object);

@@ -24,9 +24,11 @@ static void print_origin(struct out *out, const struct symbol_table *table, cons
 		else
 			high = middle;
 	}
+	const char *name = table_text(table, entry->name);
 	bool is_local = (entry->rank & (RANK_GLOBAL | RANK_NOT_WEAK)) == RANK_NOT_WEAK;
-	out_printf(out, "/%s/%s/", is_local && low ? base_name(table->sources.items[low - 1].file) : "",
-		   entry->name + length_without_hash(entry->name));
+	out_printf(out, "/%s/%s/",
+		   is_local && low ? base_name(table_text(table, table->sources.items[low - 1].file)) : "",
+		   name + length_without_hash(name));
 }
 
 struct tally {
@@ -58,13 +60,14 @@ static bool number_namesakes(struct symbol_table *table, uint32_t *places)
 			const struct symbol_entry *entry = symbol_table_entry(table, &table->symbols[i]);
 			if (entry->plt)
 				continue;
-			uint32_t count = count_text(&names, entry->name, length_without_hash(entry->name), counting);
+			const char *name = table_text(table, entry->name);
+			uint32_t count = count_text(&names, name, length_without_hash(name), counting);
 			if (!count)
 				return false;
 			if (counting || count == 1)
 				continue;
 			key.size = 0;
-			out_text(&key, entry->name);
+			out_text(&key, name);
 			print_origin(&key, table, entry);
 			if (key.failure || !(places[i] = count_text(&origins, key.data, key.size, 1)))
 				return false;

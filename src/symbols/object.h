@@ -11,12 +11,15 @@
 #include "base/error.h"
 #include "file/recording.h"
 #include "symbols/build_id_cache.h"
+#include "symbols/symbol.h"
 
 struct symbol_options {
 	const char *symfs;	 /* prefix for recorded paths; NULL for this host */
 	const char *kallsyms;	 /* NULL to search */
 	const char *vmlinux;	 /* NULL to search */
 	const char *buildid_dir; /* NULL for ~/.debug */
+	/* Where indexes are kept between runs, or NULL; and what tells this build's from those of any other. */
+	const char *index_dir, *index_version;
 	bool keep_mangled;
 	bool demangle_kernel;
 	bool without_inlines;
@@ -39,10 +42,6 @@ enum object_kind {
 	OBJECT_KERNEL,
 	OBJECT_MODULE,
 	OBJECT_KSYMBOL, /* a BPF program or a trampoline, announced by a KSYMBOL record */
-};
-
-struct symbol {
-	uint64_t start, end; /* in the object's addresses */
 };
 
 struct object {
@@ -76,6 +75,8 @@ MUST_CHECK enum sift_status symbol_options_check(const struct symbol_options *op
 
 /* The options' texts and the recording must outlive the store. NULL when memory runs out. */
 struct object_store *object_store_new(const struct recording *recording, const struct symbol_options *options);
+/* Keeps what this run has worked out, for later ones. No lookup may be under way. */
+void object_store_save_indexes(struct object_store *store, uint32_t jobs);
 void object_store_free(struct object_store *store);
 
 /*

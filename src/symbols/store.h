@@ -57,6 +57,12 @@ struct object_contents {
 	struct blob text; /* the file that the names point into, unless an image or the arena holds them */
 	struct arena arena;
 
+	struct index_key symbols_key; /* under which the table is to be saved */
+
+	struct once memo_once[MEMO_KIND_COUNT];
+	struct memo memos[MEMO_KIND_COUNT];
+	atomic_bool memos_distrusted;
+
 	struct once namesakes_once;
 	uint32_t *namesakes; /* by symbol */
 
@@ -65,6 +71,8 @@ struct object_contents {
 
 	struct once source_once;
 	struct source_index *source;
+	struct inlined_names *inlined_names;
+	pthread_mutex_t inlined_names_lock;
 
 	_Atomic(struct object *) jitdump; /* of JIT code: the dump that its process writes */
 	struct jit_index *jit;		  /* of that dump */
@@ -162,6 +170,11 @@ bool read_module_symbols(struct object *object);
 bool read_perf_map(struct object *object);
 bool read_jitdump(struct object *object);
 
+/* object_index.c: each fills the object's table from an earlier run, or gives false and has this run's table saved. */
+bool load_indexed_elf_symbols(struct object *object);
+/* For what the running kernel's kallsyms would give. */
+bool load_indexed_host_symbols(struct object *object);
+
 /* perf_map.c */
 /* A perf map or a jitdump. */
 struct blob read_jit_file(const struct object *object);
@@ -177,6 +190,11 @@ struct image *open_download(const struct object *object, const struct build_id *
 
 /* source.c */
 void source_index_free(struct source_index *index);
+
+/* inlined_symbols.c */
+/* The one symbol for calls of this name in this function. NULL when memory runs out. */
+const struct symbol *inlined_symbol(struct object *object, const struct symbol *function, const char *name);
+void inlined_names_free(struct inlined_names *names);
 /* The name of a symbol that object_inlined_calls() gave. */
 const char *inlined_symbol_name(const struct symbol *symbol);
 

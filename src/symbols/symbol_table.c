@@ -53,12 +53,12 @@ static bool sort_entries(struct symbol_table *table)
 static char *readable_name(struct symbol_table *table, const struct symbol_entry *entry)
 {
 	AUTO_FREE char *demangled = NULL;
-	if (table->demangles && !demangle(entry->name, &demangled))
+	if (table->demangles && !demangle(table_text(table, entry->name), &demangled))
 		table->out_of_memory = true;
 	if (!entry->plt)
 		return TAKE(demangled);
 	char *name;
-	if (asprintf(&name, "%s@plt", demangled ? demangled : entry->name) >= 0)
+	if (asprintf(&name, "%s@plt", demangled ? demangled : table_text(table, entry->name)) >= 0)
 		return name;
 	table->out_of_memory = true;
 	return NULL;
@@ -77,12 +77,13 @@ static bool is_better_name(const char *challenger, const char *holder)
 static bool is_better_alias(struct symbol_table *table, const struct symbol_entry *challenger,
 			    const struct symbol_entry *holder)
 {
-	if (challenger->rank != holder->rank || same_text(challenger->name, holder->name))
+	if (challenger->rank != holder->rank ||
+	    same_text(table_text(table, challenger->name), table_text(table, holder->name)))
 		return challenger->rank > holder->rank;
 	AUTO_FREE char *challenger_name = readable_name(table, challenger);
 	AUTO_FREE char *holder_name = readable_name(table, holder);
-	return is_better_name(challenger_name ? challenger_name : challenger->name,
-			      holder_name ? holder_name : holder->name);
+	return is_better_name(challenger_name ? challenger_name : table_text(table, challenger->name),
+			      holder_name ? holder_name : table_text(table, holder->name));
 }
 
 static const struct symbol_entry *best_alias(struct symbol_table *table, size_t first, size_t end)
@@ -100,7 +101,7 @@ const char *symbol_table_alias_at(struct symbol_table *table, uint64_t start)
 	vec_each(entry, &table->entries)
 		if (entry->start == start && (!best || is_better_alias(table, entry, best)))
 			best = entry;
-	return best ? best->name : "";
+	return best ? table_text(table, best->name) : "";
 }
 
 /* Settles the sizes of the entries that share a start, and gives the end of the symbol that they make. */
@@ -188,14 +189,18 @@ bool symbol_table_finish(struct symbol_table *table, enum overlap_rule rule)
 
 void symbol_table_free(struct symbol_table *table)
 {
-	for (size_t i = 0; i < table->count; i++)
-		free(atomic_load_explicit(&table->names[i], memory_order_relaxed));
+	for (size_t i = 0; table->names && i < table->count; i++)
+		if (table->names[i])
+			free(table->names[i]);
 	free(table->names);
-	free(table->first_entries);
-	free(table->symbols);
 	vec_free(&table->covered);
-	vec_free(&table->entries);
-	vec_free(&table->sources);
+	if (!table->file.contents.data) {
+		free(table->first_entries);
+		free(table->symbols);
+		vec_free(&table->entries);
+		vec_free(&table->sources);
+	}
+	index_file_close(&table->file);
 	*table = (struct symbol_table){ 0 };
 }
 
@@ -217,12 +222,14 @@ const struct symbol_entry *symbol_table_entry(struct symbol_table *table, const 
 const char *symbol_table_name(struct symbol_table *table, const struct symbol *symbol)
 {
 	size_t index = (size_t)(symbol - table->symbols);
+	if (table->saved_names && table->saved_names[index])
+		return (const char *)(table->text_base + table->saved_names[index]);
 	char *known = atomic_load_explicit(&table->names[index], memory_order_acquire);
 	if (known)
 		return known;
 	const struct symbol_entry *entry = symbol_table_entry(table, symbol);
 	AUTO_FREE char *name = readable_name(table, entry);
-	if (!name && !(name = strdup(entry->name)))
-		return entry->name;
+	if (!name && !(name = strdup(table_text(table, entry->name))))
+		return table_text(table, entry->name);
 	return atomic_compare_exchange_strong(&table->names[index], &known, name) ? TAKE(name) : known;
 }

@@ -7,8 +7,9 @@
 
 #include <stdatomic.h>
 
-#include "symbols/object.h"
+#include "symbols/index/index_file.h"
 #include "symbols/range_map.h"
+#include "symbols/symbol.h"
 
 /* Among aliases the higher bit decides first. */
 enum { RANK_GLOBAL = 1, RANK_NOT_WEAK = 2, RANK_TYPED = 4, RANK_SIZED = 8 };
@@ -47,7 +48,18 @@ struct symbol_table {
 	_Atomic(char *) *names;
 	bool demangles;
 	atomic_bool out_of_memory; /* some name stayed raw for that reason */
+
+	/* If it comes from an earlier run, its arrays lie in this file, and its texts count from `text_base`. */
+	struct index_file file;
+	uintptr_t text_base;
+	const uint32_t *saved_names; /* by symbol; 0 if none was saved */
 };
+
+/* An entry's name, or a source's file. */
+static inline const char *table_text(const struct symbol_table *table, const char *text)
+{
+	return (const char *)(table->text_base + (uintptr_t)text);
+}
 
 /* Both give false when memory runs out. */
 bool symbol_table_add(struct symbol_table *table, struct symbol_entry entry);

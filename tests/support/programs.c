@@ -23,6 +23,7 @@ static void become(const struct command *command, const struct child *child, int
 	redirect(STDOUT_FILENO, command->output ?: child->out_path, O_WRONLY | O_CREAT | O_TRUNC);
 	redirect(STDERR_FILENO, child->err_path, O_WRONLY | O_TRUNC);
 	setenv("HOME", home, 1);
+	unsetenv("XDG_CACHE_HOME");
 	unsetenv("DEBUGINFOD_URLS");
 	for (const char *const *setting = command->environment; setting && *setting; setting++)
 		putenv((char *)*setting);

@@ -48,6 +48,7 @@ struct image *open_shared_file(const struct object *object, struct image *debug)
 
 void note_bad_dwarf(const struct object *object)
 {
+	object_distrust_memos(object);
 	/* The notes give that cause already. */
 	if (image_has_failed(object->contents->images.debug))
 		return;

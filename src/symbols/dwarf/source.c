@@ -17,45 +17,47 @@ struct scope {
 };
 
 struct unit {
-	Dwarf_Die die; /* with split DWARF, the skeleton's */
+	Dwarf_Off offset;
+	Dwarf_Die die; /* in its lane's handle, once that has found it; with split DWARF, the skeleton's */
 	bool indexed;
 	struct split_unit *split;
 	VEC(struct scope) scopes;
 	struct range_map innermost;
 };
 
-struct inlined_symbol {
-	struct symbol symbol;
-	const char *name;
+/* libdw fills caches as it reads, so a lock covers every use of a handle. The units are dealt out to several. */
+struct lane {
+	pthread_mutex_t lock;
+	Dwarf *dwarf; /* once a unit needs it */
+	bool failed;  /* memory ran out, so `dwarf` is no longer fit for use */
+	struct split_package package;
+	struct table readable_names; /* by the address of the name in the debug information */
+	struct arena arena;
 };
 
-/* libdw fills caches as it reads, so the lock covers every use. */
+enum { LANES = 16 };
+
 struct source_index {
-	pthread_mutex_t lock;
 	struct object *object;
-	Dwarf *dwarf;
-	bool failed; /* memory ran out, so `dwarf` is no longer fit for use */
 	VEC(struct unit) units;
 	struct range_map unit_ranges;
-	struct split_package package;
-
-	struct table readable_names; /* by the address of the name in the debug information */
-	struct interner names;
-	struct table symbols; /* by function and name */
-	struct arena arena;
+	bool has_skeletons;	  /* each lane would read their package anew */
+	struct lane lanes[LANES]; /* the first has listed the units */
 };
 
 static bool add_units(void *context)
 {
 	struct source_index *index = context;
-	if (!(index->dwarf = open_dwarf_for_inlines(index->object)))
+	if (!(index->lanes->dwarf = open_dwarf_for_inlines(index->object)))
 		return true;
 	AUTO_VEC struct dies roots = { 0 };
-	if (!list_units(index->object, index->dwarf, &roots, &index->unit_ranges))
+	if (!list_units(index->object, index->lanes->dwarf, &roots, &index->unit_ranges))
 		return false;
-	vec_each(root, &roots)
-		if (!vec_append(&index->units, (struct unit){ *root }))
+	vec_each(root, &roots) {
+		index->has_skeletons |= is_skeleton(root);
+		if (!vec_append(&index->units, (struct unit){ dwarf_dieoffset(root) }))
 			return false;
+	}
 	return true;
 }
 
@@ -66,10 +68,12 @@ static struct source_index *index_of(struct object *object)
 		return contents->source;
 	struct source_index *index = malloc(sizeof *index);
 	if (index)
-		*index = (struct source_index){ .lock = BUSY_LOCK, .object = object };
+		*index = (struct source_index){ object };
+	for (size_t i = 0; index && i < LANES; i++)
+		index->lanes[i].lock = (pthread_mutex_t)BUSY_LOCK;
 	if (!index || !guard_dwarf(add_units, index))
 		note_no_memory(object);
-	else if (index->dwarf)
+	else if (index->lanes->dwarf)
 		contents->source = TAKE(index);
 	source_index_free(index);
 	once_end(&contents->source_once);
@@ -78,6 +82,7 @@ static struct source_index *index_of(struct object *object)
 
 static void note_too_deep(const struct object *object, const char *what, int limit)
 {
+	object_distrust_memos(object);
 	notes_add(object_notes(object), NOTE_WARNING,
 		  "%s: %s are nested more than %d deep, so some inlined calls are left out", object->path, what, limit);
 }
@@ -129,10 +134,12 @@ static bool index_children(const struct object *object, struct unit *unit, Dwarf
 	return true;
 }
 
-static void index_unit(struct source_index *index, struct unit *unit)
+static void index_unit(struct source_index *index, struct lane *lane, struct unit *unit)
 {
 	unit->indexed = true;
-	if (is_skeleton(&unit->die) && !(unit->split = split_unit_open(index->object, &index->package, &unit->die)) &&
+	if (is_skeleton(&unit->die))
+		object_distrust_memos(index->object);
+	if (is_skeleton(&unit->die) && !(unit->split = split_unit_open(index->object, &lane->package, &unit->die)) &&
 	    !note_unreadable_file(index->object))
 		notes_add(
 			object_notes(index->object), NOTE_WARNING,
@@ -146,42 +153,57 @@ static void index_unit(struct source_index *index, struct unit *unit)
 	}
 }
 
-/* One question about an address, and its answer. */
+/* One question about an address. */
 struct query {
 	struct source_index *index;
+	struct lane *lane;
 	struct unit *unit;
 	uint64_t address; /* an ELF address */
-	const struct symbol *function, **calls;
-	uint32_t depth; /* asked for, or found */
-	struct source_line line;
-	const char *directory;
+	uint32_t depth;
+	bool (*work)(struct query *query); /* false when memory runs out */
+	struct answer *answer;
 };
 
-/* Calls `answer` with the query if some unit holds the object's address. It gives false when memory runs out. */
-static void ask(struct object *object, uint64_t address, bool (*answer)(void *query), struct query *query)
+static bool work_in_lane(void *context)
 {
-	struct source_index *index = query->index = index_of(object);
-	if (!index || !object_to_elf_address(object, address, &query->address))
+	struct query *query = context;
+	struct lane *lane = query->lane;
+	struct unit *unit = query->unit;
+	if (!lane->dwarf)
+		lane->dwarf = open_dwarf_for_inlines(query->index->object);
+	return !lane->dwarf || (!unit->die.addr && !dwarf_offdie(lane->dwarf, unit->offset, &unit->die)) ||
+	       query->work(query);
+}
+
+/* The answer is empty unless some unit holds the address. `memo` may be NULL. */
+static void ask(struct object *object, uint64_t address, struct memo *memo, struct query query)
+{
+	query.answer->number = query.answer->count = 0;
+	if (!object_to_elf_address(object, address, &query.address) ||
+	    (memo && memo_find(memo, query.address, query.depth, query.answer)) || !(query.index = index_of(object)))
 		return;
-	uint32_t number = range_map_find(&index->unit_ranges, query->address);
-	if (number == NO_RANGE)
-		return;
-	query->unit = &index->units.items[number];
-	pthread_mutex_lock(&index->lock);
-	if (!index->failed && (index->failed = !guard_dwarf(answer, query)))
-		note_no_memory(object);
-	pthread_mutex_unlock(&index->lock);
+	uint32_t number = range_map_find(&query.index->unit_ranges, query.address);
+	if (number != NO_RANGE) {
+		struct lane *lane = query.lane = &query.index->lanes[query.index->has_skeletons ? 0 : number % LANES];
+		query.unit = &query.index->units.items[number];
+		pthread_mutex_lock(&lane->lock);
+		if (!lane->failed && (lane->failed = !guard_dwarf(work_in_lane, &query)))
+			note_no_memory(object);
+		pthread_mutex_unlock(&lane->lock);
+	}
+	if (memo)
+		memo_add(memo, query.address, query.depth, query.answer);
 }
 
 static uint32_t innermost_scope(const struct query *query)
 {
 	if (!query->unit->indexed)
-		index_unit(query->index, query->unit);
+		index_unit(query->index, query->lane, query->unit);
 	return range_map_find(&query->unit->innermost, query->address);
 }
 
-/* Equal names have equal pointers. NULL when memory runs out. */
-static const char *scope_name(struct source_index *index, struct scope *scope)
+/* NULL when memory runs out. */
+static const char *scope_name(const struct query *query, struct scope *scope)
 {
 	static const uint32_t attributes[] = { DW_AT_linkage_name, DW_AT_MIPS_linkage_name, DW_AT_name };
 	if (scope->name)
@@ -190,40 +212,23 @@ static const char *scope_name(struct source_index *index, struct scope *scope)
 	for (size_t i = 0; !name && i < COUNT_OF(attributes); i++)
 		name = text_attribute(&scope->die, attributes[i]);
 	name = name ? name : "??";
-	union table_value *readable = table_put(&index->readable_names, (uintptr_t)name, 0);
+	union table_value *readable = table_put(&query->lane->readable_names, (uintptr_t)name, 0);
 	if (readable && !readable->pointer) {
 		AUTO_FREE char *demangled = NULL;
-		if (object_demangles(index->object) && !demangle(name, &demangled))
+		if (object_demangles(query->index->object) && !demangle(name, &demangled))
 			return NULL;
-		readable->pointer = (void *)intern_string(&index->names, demangled ? demangled : name);
+		readable->pointer = demangled ? arena_string(&query->lane->arena, demangled) : (void *)name;
 	}
 	return scope->name = readable ? readable->pointer : NULL;
 }
 
-static const struct symbol *inlined_symbol(struct source_index *index, const struct symbol *function, const char *name)
+static bool find_calls(struct query *query)
 {
-	union table_value *known = name ? table_put(&index->symbols, (uintptr_t)function, (uintptr_t)name) : NULL;
-	if (known && !known->pointer)
-		known->pointer = arena_copy(&index->arena, &(struct inlined_symbol){ *function, name },
-					    sizeof(struct inlined_symbol));
-	return known ? known->pointer : NULL;
-}
-
-const char *inlined_symbol_name(const struct symbol *symbol)
-{
-	return ((const struct inlined_symbol *)symbol)->name;
-}
-
-static bool find_calls(void *context)
-{
-	struct query *query = context;
-	for (uint32_t at = innermost_scope(query); at != NO_RANGE; query->depth++) {
-		struct scope *scope = &query->unit->scopes.items[at];
-		query->calls[query->depth] =
-			inlined_symbol(query->index, query->function, scope_name(query->index, scope));
-		if (!query->calls[query->depth])
+	for (uint32_t at = innermost_scope(query); at != NO_RANGE; at = query->unit->scopes.items[at].caller) {
+		const char *name = scope_name(query, &query->unit->scopes.items[at]);
+		if (!name)
 			return false;
-		at = scope->caller;
+		query->answer->texts[query->answer->count++] = name;
 	}
 	return true;
 }
@@ -231,10 +236,18 @@ static bool find_calls(void *context)
 uint32_t object_inlined_calls(struct object *object, uint64_t address, const struct symbol *function,
 			      const struct symbol *calls[MAX_INLINE_DEPTH])
 {
-	struct query query = { .function = function, .calls = calls };
-	if (!object->contents->store->options.without_inlines)
-		ask(object, address, find_calls, &query);
-	return query.depth;
+	_Static_assert((int)MAX_INLINE_DEPTH <= (int)MEMO_MOST_TEXTS, "an answer has room for every call");
+	struct answer names;
+	if (object->contents->store->options.without_inlines)
+		return 0;
+	ask(object, address, object_memo(object, MEMO_INLINES), (struct query){ .work = find_calls, .answer = &names });
+	for (uint32_t depth = 0; depth < names.count; depth++) {
+		if (!(calls[depth] = inlined_symbol(object, function, names.texts[depth]))) {
+			note_no_memory(object);
+			return depth;
+		}
+	}
+	return names.count;
 }
 
 static struct source_line instruction_line(struct unit *unit, uint64_t address)
@@ -258,46 +271,46 @@ static struct source_line call_line(struct unit *unit, Dwarf_Die *call)
 	return (struct source_line){ dwarf_filesrc(files, (size_t)file, NULL, NULL), .line = (uint32_t)line };
 }
 
-static bool find_line(void *context)
+static bool find_line(struct query *query)
 {
-	struct query *query = context;
 	struct unit *unit = query->unit;
+	struct source_line found = { 0 };
 	load_line_tables(query->index->object);
-	if (!query->depth) {
-		query->line = instruction_line(unit, query->address);
-		return true;
-	}
-	uint32_t at = innermost_scope(query);
-	while (at != NO_RANGE && --query->depth)
+	uint32_t at = query->depth ? innermost_scope(query) : NO_RANGE;
+	for (uint32_t depth = 1; at != NO_RANGE && depth < query->depth; depth++)
 		at = unit->scopes.items[at].caller;
-	if (at != NO_RANGE)
-		query->line = call_line(unit, &unit->scopes.items[at].die);
+	if (!query->depth)
+		found = instruction_line(unit, query->address);
+	else if (at != NO_RANGE)
+		found = call_line(unit, &unit->scopes.items[at].die);
+	query->answer->number = found.line;
+	query->answer->count = (query->answer->texts[0] = found.path) != NULL;
 	return true;
 }
 
 struct source_line object_source_line(struct object *object, uint64_t address, uint32_t depth)
 {
-	struct query query = { .depth = depth };
-	ask(object, address, find_line, &query);
-	struct source_line found = query.line;
-	if (found.path)
-		found.shown_path =
-			object->contents->store->options.full_source_paths ? found.path : base_name(found.path);
-	return found;
+	struct answer line;
+	ask(object, address, object_memo(object, MEMO_LINES),
+	    (struct query){ .depth = depth, .work = find_line, .answer = &line });
+	if (!line.count)
+		return (struct source_line){ .line = (uint32_t)line.number };
+	const char *path = line.texts[0];
+	return (struct source_line){ path, object->contents->store->options.full_source_paths ? path : base_name(path),
+				     (uint32_t)line.number };
 }
 
-static bool find_directory(void *context)
+static bool find_directory(struct query *query)
 {
-	struct query *query = context;
-	query->directory = text_attribute(&query->unit->die, DW_AT_comp_dir);
+	query->answer->count = (query->answer->texts[0] = text_attribute(&query->unit->die, DW_AT_comp_dir)) != NULL;
 	return true;
 }
 
 const char *object_source_directory(struct object *object, uint64_t address)
 {
-	struct query query = { 0 };
-	ask(object, address, find_directory, &query);
-	return query.directory;
+	struct answer directory;
+	ask(object, address, NULL, (struct query){ .work = find_directory, .answer = &directory });
+	return directory.count ? directory.texts[0] : NULL;
 }
 
 void source_index_free(struct source_index *index)
@@ -309,14 +322,13 @@ void source_index_free(struct source_index *index)
 		vec_free(&unit->innermost);
 		split_unit_close(unit->split);
 	}
-	split_package_free(&index->package);
+	for (struct lane *lane = index->lanes; lane < index->lanes + LANES; lane++) {
+		split_package_free(&lane->package);
+		table_free(&lane->readable_names);
+		arena_free(&lane->arena);
+		object_close_dwarf(lane->dwarf);
+	}
 	vec_free(&index->units);
 	vec_free(&index->unit_ranges);
-	table_free(&index->readable_names);
-	table_free(&index->symbols);
-	interner_free(&index->names);
-	arena_free(&index->arena);
-	object_close_dwarf(index->dwarf);
-	pthread_mutex_destroy(&index->lock);
 	free(index);
 }

@@ -114,6 +114,8 @@ bool read_elf_symbols(struct object *object)
 {
 	const struct object_images *images = object_images(object);
 	struct symbol_table *table = &object->contents->symbols;
+	if (load_indexed_elf_symbols(object))
+		return true;
 	table->demangles = object_demangles(object);
 	if (images->symbols && !add_table(object, images->symbols, SHT_SYMTAB))
 		return false;

@@ -177,13 +177,23 @@ static struct kernel *kernel_with_kallsyms(struct object_store *store)
 	return kernel;
 }
 
+/* Whether the running kernel will be asked first. */
+static bool asks_host(const struct object_store *store)
+{
+	return !store->options.kallsyms && !store->recording->kallsyms_path && !*store->root && is_host_kernel(store);
+}
+
 bool read_kernel_symbols(struct object *object)
 {
 	struct object_store *store = object->contents->store;
 	bool prefers_kallsyms = store->options.kallsyms || (store->recording->kallsyms_path && !store->options.vmlinux);
 	if (!prefers_kallsyms && object_images(object)->symbols)
 		return read_elf_symbols(object);
+	if (asks_host(store) && load_indexed_host_symbols(object))
+		return true;
 	struct kernel *kernel = kernel_with_kallsyms(store);
+	if (kernel->source != FROM_HOST)
+		object->contents->symbols_key = (struct index_key){ 0 };
 	struct symbol_table *table = &object->contents->symbols;
 	*table = kernel->core;
 	kernel->core = (struct symbol_table){ 0 };
@@ -239,9 +249,14 @@ bool read_module_symbols(struct object *object)
 		return read_elf_symbols(object);
 	if (!store->options.kallsyms && (contents->text = read_cached_text(object, "kallsyms")).data)
 		return read_own_lines(object);
+	if (asks_host(store) && load_indexed_host_symbols(object))
+		return true;
 	struct kernel *kernel = kernel_with_kallsyms(contents->store);
 	const struct module_lines *module = find_module(kernel, object->short_name);
-	if (module && describes(kernel, module, object))
+	bool described = module && describes(kernel, module, object);
+	if (!described || kernel->source != FROM_HOST)
+		contents->symbols_key = (struct index_key){ 0 };
+	if (described)
 		return add_module_symbols(object, module);
 	contents->text = read_bundled_text(object, "kallsyms");
 	return read_own_lines(object);
@@ -256,6 +271,6 @@ void print_kallsyms(struct out *out, struct object *object)
 			   contents->store->kernel.anchor);
 	vec_each(entry, &object_table(object)->entries) {
 		out_hex_zeros(out, entry->start + (is_kernel ? 0 : contents->first_map.start), 16);
-		out_printf(out, " t %s\n", entry->name);
+		out_printf(out, " t %s\n", table_text(object_table(object), entry->name));
 	}
 }

@@ -1,0 +1,162 @@
+/* What each of an object's index files depends on, and when they are written. */
+#include "base/parallel.h"
+#include "symbols/index/saved_table.h"
+#include "symbols/store.h"
+
+/* A smaller table is read as fast from its binary. */
+enum { LEAST_SYMBOLS_WORTH_SAVING = 2048 };
+#define INDEX_LIMIT (UINT64_C(1) << 30)
+
+static void describe_start(struct out *text, const struct object *object, const char *kind)
+{
+	const struct symbol_options *options = &object->contents->store->options;
+	out_printf(text, "%s %s %d %d\n", kind, options->index_version, object->kind, object_demangles(object));
+}
+
+/* A build id is not enough: stripping and objcopy keep it. */
+static void describe_image(struct out *text, const struct image *image)
+{
+	const struct stat *file = image ? image_status(image) : NULL;
+	const uint64_t identity[] = { file ? file->st_dev : 0, file ? file->st_ino : 0,
+				      file ? (uint64_t)file->st_size : 0, file ? nanoseconds(file->st_mtim) : 0,
+				      file ? nanoseconds(file->st_ctim) : 0 };
+	out_bytes(text, identity, sizeof identity);
+	if (image)
+		out_bytes(text, &image->build_id.bytes, image->build_id.size);
+}
+
+static bool has_files(const struct object *object)
+{
+	return object->contents->store->options.index_dir && (object->kind == OBJECT_FILE || is_kernel_code(object));
+}
+
+static void describe_images(struct out *text, struct object *object)
+{
+	const struct object_images *images = object_images(object);
+	describe_image(text, images->runtime);
+	describe_image(text, images->symbols);
+	describe_image(text, images->debug);
+	out_bytes(text, &images->shift, sizeof images->shift);
+	/* Without the file that ran, its layout is guessed from the recording. */
+	if (images->layout)
+		for (uint32_t i = 0; i < images->layout->segment_count; i++)
+			out_bytes(text, &images->layout->segments[i], sizeof *images->layout->segments);
+}
+
+static bool load_table(struct object *object, const struct out *description)
+{
+	struct object_contents *contents = object->contents;
+	struct index_key key = index_key_of(description);
+	if (symbol_table_adopt(&contents->symbols, index_file_open(contents->store->options.index_dir, key)))
+		return true;
+	contents->symbols_key = key;
+	return false;
+}
+
+bool load_indexed_elf_symbols(struct object *object)
+{
+	AUTO(out_free) struct out text = { 0 };
+	if (!has_files(object) || !object_images(object)->layout)
+		return false;
+	describe_start(&text, object, "symbols");
+	describe_images(&text, object);
+	return load_table(object, &text);
+}
+
+/* The other columns change as modules are used. */
+static void describe_modules(struct out *text, const struct object *object)
+{
+	AUTO_BLOB struct blob modules = read_candidate(object, "/proc/modules");
+	struct line_reader lines = lines_of(modules);
+	for (const char *line; (line = next_line(&lines));)
+		out_printf(text, "%.*s%s\n", (int)strcspn(line, " "), line, strstr(line, " 0x") ?: "");
+}
+
+bool load_indexed_host_symbols(struct object *object)
+{
+	static const char *const settings[] = { "random/boot_id", "kptr_restrict", "perf_event_paranoid" };
+	const struct object_contents *contents = object->contents;
+	const struct object *kernel = contents->store->kernel.object;
+	AUTO(out_free) struct out text = { 0 };
+	if (!has_files(object) || !kernel)
+		return false;
+	describe_start(&text, object, "kallsyms");
+	for (size_t i = 0; i < COUNT_OF(settings); i++) {
+		AUTO_BLOB struct blob setting = read_candidate(object, "/proc/sys/kernel/%s", settings[i]);
+		if (!setting.data && i == 0)
+			return false;
+		out_text(&text, setting.data ? (const char *)setting.data : "");
+	}
+	struct build_id id = recorded_build_id(object);
+	const uint64_t places[] = { kernel->contents->first_map.file_offset,
+				    object == kernel ? 0 : contents->first_map.start };
+	out_printf(&text, "%s %s\n", contents->store->kernel.anchor, object->short_name);
+	out_bytes(&text, places, sizeof places);
+	out_bytes(&text, id.bytes, id.size);
+	if (object != kernel)
+		describe_modules(&text, object);
+	return load_table(object, &text);
+}
+
+struct memo *object_memo(struct object *object, enum memo_kind kind)
+{
+	static const char *const names[] = {
+		[MEMO_INLINES] = "inlines", [MEMO_LINES] = "lines", [MEMO_TYPES] = "types"
+	};
+	struct object_contents *contents = object->contents;
+	if (!once_begin(&contents->memo_once[kind]))
+		return &contents->memos[kind];
+	if (has_files(object) && object_debug_image(object)) {
+		AUTO(out_free) struct out text = { 0 };
+		describe_start(&text, object, names[kind]);
+		describe_images(&text, object);
+		struct image *shared = open_shared_file(object, object_debug_image(object));
+		describe_image(&text, shared);
+		image_close(shared);
+		memo_open(&contents->memos[kind], contents->store->options.index_dir, index_key_of(&text));
+	}
+	once_end(&contents->memo_once[kind]);
+	return &contents->memos[kind];
+}
+
+void object_distrust_memos(const struct object *object)
+{
+	object->contents->memos_distrusted = true;
+}
+
+struct saving {
+	struct object_store *store;
+	atomic_bool saved;
+};
+
+static bool save_object(void *context, size_t index, uint32_t worker)
+{
+	struct saving *saving = context;
+	const struct object_contents *contents = saving->store->objects.items[index]->contents;
+	const char *directory = saving->store->options.index_dir;
+	(void)worker;
+	bool is_worth_it = contents->symbols.count >=
+			   (is_kernel_code(saving->store->objects.items[index]) ? 1 : LEAST_SYMBOLS_WORTH_SAVING);
+	if (contents->symbols_key.low && is_worth_it) {
+		AUTO(out_free) struct out file = { 0 };
+		print_symbol_table(&file, &contents->symbols);
+		index_file_save(directory, contents->symbols_key, &file);
+		saving->saved = true;
+	}
+	for (size_t kind = 0; kind < MEMO_KIND_COUNT && !contents->memos_distrusted; kind++)
+		if (memo_save(&contents->memos[kind], directory))
+			saving->saved = true;
+	return true;
+}
+
+void object_store_save_indexes(struct object_store *store, uint32_t jobs)
+{
+	struct saving saving = { store };
+	const struct notes *notes = store->recording->notes;
+	/* What was read beside damage or a failure may lack parts. */
+	if (!store->options.index_dir || notes->damaged || notes->failure != SIFT_OK)
+		return;
+	(void)!parallel_for(jobs, store->objects.count, save_object, &saving);
+	if (saving.saved)
+		index_files_trim(store->options.index_dir, INDEX_LIMIT);
+}
