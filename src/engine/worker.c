@@ -61,9 +61,12 @@ void amend_sample(const struct amendment *amendment, const struct event **event,
 		sample->chain = amendment->chain;
 }
 
-static bool parse_or_note(const struct worker *worker, struct visit *visit)
+static inline bool parse_or_note(struct worker *worker, struct visit *visit)
 {
-	if (LIKELY(sample_parse(visit->event, visit->record, &visit->sample)))
+	bool another = worker->parsed_event == visit->event;
+	worker->parsed_event = visit->event;
+	if (LIKELY(another ? sample_parse_another(visit->event, visit->record, &visit->sample)
+			   : sample_parse(visit->event, visit->record, &visit->sample)))
 		return true;
 	recording_note_damage(worker->resolver.recording, visit->record, "is too short for its fields");
 	return false;
@@ -176,6 +179,9 @@ static enum sift_status show_items(struct worker *worker, const struct item *ite
 		visit->kernel_space = item->kernel_space;
 		worker->next_sequence += item->most_visits;
 		TRY(item->show(worker, item, visit, err));
+		/* Any other item may have left its own marks in the sample. */
+		if (item->show != show_sample || item->detail)
+			worker->parsed_event = NULL;
 	}
 	return SIFT_OK;
 }
@@ -254,6 +260,7 @@ static enum sift_status show_batch(struct worker *worker, struct batch *batch, s
 void worker_run(struct worker *worker, struct batch *batch, struct out *text)
 {
 	worker->text = text;
+	worker->parsed_event = NULL;
 	worker->visit.resolver = &worker->resolver;
 	batch->status = show_batch(worker, batch, &batch->error);
 	/* Text that may lack names must not get out. */

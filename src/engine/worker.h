@@ -28,6 +28,7 @@ struct worker {
 	stamp_list stamps, scratch;
 	uint64_t next_sequence;
 	struct visit visit;
+	const struct event *parsed_event; /* of its sample, if nothing else has touched that */
 	struct resolver resolver;
 };
 

@@ -5,16 +5,14 @@
 #include "fields/sort_key.h"
 #include "types/data_type.h"
 
-/* Starts the label with the type's name. NULL when memory runs out. */
-static const struct data_access *describe_access(struct out *text, const struct key_input *input)
+/* Starts the label with the type's name. */
+static struct named_access describe_access(struct out *text, const struct key_input *input)
 {
-	const struct frame *frame = input->frame;
-	const struct data_access *access = type_finder_sampled_access(input->settings->types, frame->object,
-								      frame->address, input_has_skid(input));
-	if (access)
-		out_name(text, data_access_type_name(access), 0);
-	else
+	struct named_access access = { "" };
+	if (!type_finder_name_access(input->settings->types, input->frame->object, input->frame->address,
+				     input_has_skid(input), &access))
 		text->failure = ENOMEM;
+	out_name(text, access.type, 0);
 	return access;
 }
 
@@ -25,21 +23,21 @@ static void describe_type(struct out *text, const struct key_input *input)
 
 static void describe_type_offset(struct out *text, const struct key_input *input)
 {
-	const struct data_access *access = describe_access(text, input);
-	if (!access || !access->type)
+	struct named_access access = describe_access(text, input);
+	if (!access.member)
 		return;
 	out_text(text, " +");
-	out_hex_prefixed(text, access->offset);
+	out_hex_prefixed(text, access.offset);
 	out_text(text, " (");
-	out_name(text, access->member[0] ? access->member : "no field", 0);
+	out_name(text, access.member[0] ? access.member : "no field", 0);
 	out_char(text, ')');
 }
 
 static void describe_type_cache_line(struct out *text, const struct key_input *input)
 {
-	const struct data_access *access = describe_access(text, input);
+	struct named_access access = describe_access(text, input);
 	out_text(text, ": cache-line ");
-	out_unsigned(text, access ? access->offset / recorded_cache_line_size(input->settings->recording) : 0, 0);
+	out_unsigned(text, access.offset / recorded_cache_line_size(input->settings->recording), 0);
 }
 
 const struct sort_key type_keys[] = {

@@ -119,7 +119,7 @@ struct branch branch_at(const struct branch_stack *stack, uint32_t index)
 static void parse_registers(struct cursor *in, const struct attr *attr, enum register_block block,
 			    struct registers *registers)
 {
-	registers->abi = cursor_u64(in);
+	*registers = (struct registers){ .abi = cursor_u64(in) };
 	if (!registers->abi)
 		return;
 	registers->mask = block == USER_REGISTERS ? attr->sample_regs_user : attr->sample_regs_intr;
@@ -132,6 +132,7 @@ static void parse_user_stack(struct cursor *in, struct sample *sample)
 {
 	sample->stack_position = (uint32_t)cursor_position(in);
 	uint64_t size = cursor_u64(in);
+	sample->stack = (struct span){ 0 };
 	if (!size)
 		return;
 	sample->stack = cursor_bytes(in, size);
@@ -190,9 +191,16 @@ static bool parse_off_cpu_payload(const struct record *record, struct sample *sa
 
 bool sample_parse(const struct event *event, const struct record *record, struct sample *sample)
 {
+	start_sample(event, record, sample);
+	return sample_parse_another(event, record, sample);
+}
+
+bool sample_parse_another(const struct event *event, const struct record *record, struct sample *sample)
+{
 	uint64_t type = event->attr.sample_type;
 	struct cursor in = record_body(record);
-	start_sample(event, record, sample);
+	sample->misc = record->misc;
+	sample->mode = record_mode(record);
 	sample->id = optional_word(&in, type & SAMPLE_IDENTIFIER);
 	sample->ip = optional_word(&in, type & SAMPLE_IP);
 	parse_thread_and_time(&in, type, &sample->pid, &sample->tid, &sample->time);

@@ -78,6 +78,8 @@ enum { USUAL_CHAIN_LIMIT = 127 };
 
 /* Each gives false if the record is too short for what its event announces. */
 bool sample_parse(const struct event *event, const struct record *record, struct sample *sample);
+/* Faster, where `sample` still holds one of the same event as it was parsed. */
+bool sample_parse_another(const struct event *event, const struct record *record, struct sample *sample);
 /* For the other kernel records. Without sample_id_all there is no trailer, and all fields are absent. */
 bool sample_parse_trailer(const struct event *event, const struct record *record, struct sample *sample);
 

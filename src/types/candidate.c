@@ -95,6 +95,43 @@ static void try_enclosing(struct enclosure *search, const struct data_type *oute
 	}
 }
 
+static bool list_parts(struct enclosers *all, const struct data_type *outer, const struct data_type *part,
+		       uint32_t depth)
+{
+	for (const struct data_member *member = part->members; member && member < part->members + part->member_count;
+	     member++) {
+		if (!has_members(member->type))
+			continue;
+		union table_value *ends = table_put(&all->ends, layout_of(member->type), 0);
+		if (!ends)
+			return false;
+		uint32_t first = (uint32_t)(ends->number >> 32), last = (uint32_t)ends->number;
+		if (!last || all->list.items[last - 1].type != outer) {
+			if (!vec_append(&all->list, (struct encloser){ outer }))
+				return false;
+			if (last)
+				all->list.items[last - 1].next = (uint32_t)all->list.count;
+			ends->number = (uint64_t)(first ?: all->list.count) << 32 | all->list.count;
+		}
+		if (depth < MAX_EMBEDDING && !list_parts(all, outer, member->type, depth + 1))
+			return false;
+	}
+	return true;
+}
+
+/* A C++ unit has tens of thousands of structs, few of which hold any given one. */
+static const struct enclosers *enclosers_in_unit(struct function *function)
+{
+	struct die_index *unit = (struct die_index *)function->unit;
+	for (size_t i = 0; !unit->enclosers_listed && i < unit->structs.count; i++) {
+		const struct data_type *outer = catalog_type(&function->program->catalog, &unit->structs.items[i]);
+		if (!function_allocated(function, list_parts(&unit->enclosers, outer, outer, 0)))
+			break;
+	}
+	unit->enclosers_listed = true;
+	return &unit->enclosers;
+}
+
 /* A constant offset beyond a struct is p[1], container_of or a cast. It is taken for one only if it cannot be another.
  */
 static struct candidate guess(struct function *function, const struct data_type *type, uint64_t offset,
@@ -104,8 +141,10 @@ static struct candidate guess(struct function *function, const struct data_type 
 	struct candidate neighbour = candidate_at(PLACED_BY_GUESS, type, wrapped(offset, type->size), probe);
 	bool linked = is_made_for_embedding(catalog, type);
 	struct enclosure search = { type, offset, probe, .anywhere = linked || offset >> 63 };
-	vec_each(die, &function->unit->structs) {
-		const struct data_type *outer = catalog_type(catalog, die);
+	const struct enclosers *all = enclosers_in_unit(function);
+	for (uint32_t at = (uint32_t)(table_get(&all->ends, layout_of(type), 0).number >> 32); at;
+	     at = all->list.items[at - 1].next) {
+		const struct data_type *outer = all->list.items[at - 1].type;
 		search.meets_link = search.meets_member = false;
 		try_enclosing(&search, outer, outer, 0, 0);
 		/* A struct on two lists may be reached through either. A mere row of list heads is no rival. */
@@ -119,7 +158,7 @@ static struct candidate guess(struct function *function, const struct data_type 
 	return encloses ? search.found : (struct candidate){ PLACED_NOWHERE };
 }
 
-/* Each guess searches all of a unit's structs, so it is kept. */
+/* A guess may try many structs, so it is kept. */
 static struct candidate kept_guess(struct function *function, const struct data_type *type, uint64_t offset,
 				   const struct probe *probe)
 {

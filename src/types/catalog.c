@@ -310,6 +310,11 @@ const struct data_type *catalog_representative(struct catalog *catalog, const st
 	return first->pointer;
 }
 
+uint64_t layout_of(const struct data_type *type)
+{
+	return entry_of(type)->layout;
+}
+
 bool same_layout(const struct data_type *a, const struct data_type *b)
 {
 	return entry_of(a)->layout == entry_of(b)->layout;

@@ -28,6 +28,8 @@ const struct data_type *catalog_result(struct catalog *catalog, const struct dat
 const struct data_type *catalog_representative(struct catalog *catalog, const struct data_type *type);
 void catalog_free(struct catalog *catalog);
 
+/* Equal for types that same_layout() takes for one. */
+uint64_t layout_of(const struct data_type *type);
 /* Whether two types differ at most in the typedef that names them. */
 bool same_layout(const struct data_type *a, const struct data_type *b);
 

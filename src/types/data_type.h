@@ -77,6 +77,8 @@ extern const char skid_note[];
 
 /* Binaries that lack DWARF or a decoder are named in the notes. NULL when memory runs out. */
 struct type_finder *type_finder_new(struct notes *notes);
+/* Binaries with more bytes of debug entries than this get no types, and a note that ends in `remedy`. */
+void type_finder_limit(struct type_finder *finder, uint64_t size, struct notes *notes, const char *remedy);
 /* Call it before the objects' store is freed. */
 void type_finder_free(struct type_finder *finder);
 
@@ -89,5 +91,15 @@ const struct data_access *type_finder_access(struct type_finder *finder, struct 
 /* The same for a sample at that address. If it has skid, this is the access that held it up, and the notes say so. */
 const struct data_access *type_finder_sampled_access(struct type_finder *finder, struct object *object,
 						     uint64_t address, bool has_skid);
+/* All that a row of a report shows of an access. Its texts live as long as the finder. */
+struct named_access {
+	const char *type;   /* as data_access_type_name() gives it */
+	const char *member; /* NULL unless it is typed */
+	uint64_t offset;
+};
+
+/* The same again, but an earlier run's answer serves too. False when memory runs out. */
+MUST_CHECK bool type_finder_name_access(struct type_finder *finder, struct object *object, uint64_t address,
+					bool has_skid, struct named_access *named);
 /* The type's name, "(stack operation)", "(stack canary)" or "(unknown)". */
 const char *data_access_type_name(const struct data_access *access);

@@ -28,6 +28,10 @@ struct type_finder {
 	pthread_mutex_t lock;
 	VEC(struct binary *) by_object;
 	atomic_bool told_of_skid;
+
+	uint64_t size_limit; /* 0 for none */
+	struct notes *limit_notes;
+	const char *limit_remedy;
 };
 
 static const struct data_access *without_type(enum access_outcome outcome)
@@ -105,8 +109,23 @@ static const struct data_access *find_access(struct binary *binary, uint64_t add
 	return without_type(index == HELD_BY_EITHER ? ACCESS_PATHS_DISAGREE : ACCESS_NO_MEMORY);
 }
 
-static enum access_outcome open_binary(struct binary *binary, struct object *object, struct notes *notes)
+static bool is_past_limit(const struct type_finder *finder, struct object *object)
 {
+	struct image *debug = finder->size_limit ? object_debug_image(object) : NULL;
+	const struct image_section *entries = debug ? image_find_section(debug, ".debug_info") : NULL;
+	size_t size = entries ? image_section_size(debug, entries) : 0;
+	if (size > finder->size_limit)
+		notes_add(finder->limit_notes, NOTE_WARNING,
+			  "%s has %zu MB of debug entries, so its data types are left out; %s", object->path,
+			  size / 1000000, finder->limit_remedy);
+	return size > finder->size_limit;
+}
+
+static enum access_outcome open_binary(struct binary *binary, struct object *object, const struct type_finder *finder)
+{
+	struct notes *notes = finder->notes;
+	if (is_past_limit(finder, object))
+		return ACCESS_TOO_LARGE;
 	struct image *image = object_runtime_image(object);
 	if (!image)
 		return ACCESS_NO_CODE;
@@ -134,6 +153,7 @@ static enum access_outcome open_binary(struct binary *binary, struct object *obj
 	vec_each(root, &binary->program.units) {
 		if (!is_skeleton(root))
 			continue;
+		object_distrust_memos(object);
 		notes_add(notes, NOTE_WARNING,
 			  "%s: data types are not read from split DWARF; build it without -gsplit-dwarf", object->path);
 		break;
@@ -168,12 +188,18 @@ static bool answer(void *context)
 	struct query *query = context;
 	struct binary *binary = query->binary;
 	if (!binary->opened)
-		binary->obstacle = open_binary(binary, query->object, query->finder->notes);
+		binary->obstacle = open_binary(binary, query->object, query->finder);
 	binary->opened = true;
 	if (!binary->program.catalog.out_of_memory)
 		query->access = binary->obstacle ? without_type(binary->obstacle)
 						 : find_access(binary, query->address, query->has_skid);
 	return query->access;
+}
+
+static void tell_of_skid(struct type_finder *finder)
+{
+	if (!finder->told_of_skid && !atomic_exchange(&finder->told_of_skid, true))
+		notes_add(finder->notes, NOTE_WARNING, "%s", skid_note);
 }
 
 const struct data_access *type_finder_sampled_access(struct type_finder *finder, struct object *object,
@@ -191,9 +217,46 @@ const struct data_access *type_finder_sampled_access(struct type_finder *finder,
 		*failed = true;
 	const struct data_access *access = *failed ? NULL : query.access;
 	pthread_mutex_unlock(&binary->lock);
-	if (has_skid && access && access->type && !atomic_exchange(&finder->told_of_skid, true))
-		notes_add(finder->notes, NOTE_WARNING, "%s", skid_note);
+	if (has_skid && access && access->type)
+		tell_of_skid(finder);
 	return access;
+}
+
+bool type_finder_name_access(struct type_finder *finder, struct object *object, uint64_t address, bool has_skid,
+			     struct named_access *named)
+{
+	uint64_t elf_address;
+	struct memo *memo =
+		object && object_to_elf_address(object, address, &elf_address) ? object_memo(object, MEMO_TYPES) : NULL;
+	struct answer kept;
+	if (memo && memo_find(memo, elf_address, has_skid, &kept)) {
+		*named = (struct named_access){ kept.texts[0], kept.count > 1 ? kept.texts[1] : NULL, kept.number };
+		if (has_skid && named->member)
+			tell_of_skid(finder);
+		return true;
+	}
+	const struct data_access *access = type_finder_sampled_access(finder, object, address, has_skid);
+	if (!access)
+		return false;
+	*named = (struct named_access){ data_access_type_name(access), access->type ? access->member : NULL,
+					access->offset };
+	/* An obstacle is told again in each run. */
+	const struct binary *binary = memo ? binary_of(finder, object) : NULL;
+	if (binary && !binary->obstacle) {
+		kept.number = named->offset;
+		kept.count = named->member ? 2 : 1;
+		kept.texts[0] = named->type;
+		kept.texts[1] = named->member;
+		memo_add(memo, elf_address, has_skid, &kept);
+	}
+	return true;
+}
+
+void type_finder_limit(struct type_finder *finder, uint64_t size, struct notes *notes, const char *remedy)
+{
+	finder->size_limit = size;
+	finder->limit_notes = notes;
+	finder->limit_remedy = remedy;
 }
 
 const struct data_access *type_finder_access(struct type_finder *finder, struct object *object, uint64_t address)

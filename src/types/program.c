@@ -281,6 +281,8 @@ static void free_index(struct die_index *index)
 	vec_free(&index->variables);
 	vec_free(&index->thread_variables);
 	vec_free(&index->structs);
+	table_free(&index->enclosers.ends);
+	vec_free(&index->enclosers.list);
 	vec_free(&index->externals);
 	vec_free(&index->calls);
 	table_free(&index->calls_by_return);

@@ -15,10 +15,23 @@ struct call_site {
 	uint64_t return_address;
 };
 
+struct encloser {
+	const struct data_type *type;
+	uint32_t next; /* a place in the list, plus one */
+};
+
+/* For each struct that is part of others in a unit, those others in the unit's order. */
+struct enclosers {
+	struct table ends; /* by layout: the first place in the upper half and the last in the lower, each plus one */
+	VEC(struct encloser) list;
+};
+
 struct die_index {
 	struct dies dies; /* the maps' values are places in here */
 	struct range_map functions, variables, thread_variables;
 	struct dies structs;
+	struct enclosers enclosers; /* once a guess needs them */
+	bool enclosers_listed;
 	struct dies externals; /* declarations of variables */
 	VEC(struct call_site) calls;
 	struct table calls_by_return; /* their places plus one */

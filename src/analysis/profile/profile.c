@@ -4,6 +4,8 @@
 #include "analysis/profile/histogram.h"
 #include "analysis/profile/row_counter.h"
 
+enum { MOST_EVENTS_IN_A_RING = 16 };
+
 enum sift_status profile_start(const struct profile_options *options, struct profile **started, struct sift_error *err)
 {
 	struct profile *profile = *started = malloc(sizeof *profile);
@@ -145,6 +147,10 @@ enum sift_status profile_add(struct profile *profile, struct session *session, c
 	free_counters(profile);
 	profile->options.keys = *keys;
 	profile->jobs = session_jobs(session);
+	enum event_grouping grouping = profile->options.grouping;
+	if (!keys->by_name && !profile->inputs && (grouping == GROUP_AS_RECORDED || grouping == GROUP_NONE) &&
+	    keys->recording->events.list.count > MOST_EVENTS_IN_A_RING)
+		profile->table.kept_apart = &keys->recording->events;
 	TRY_ALLOC(vec_extend_to(&profile->counters, profile->jobs), err);
 	vec_each(counter, &profile->counters)
 		TRY(row_counter_init(counter, profile, err));

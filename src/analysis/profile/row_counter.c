@@ -56,7 +56,7 @@ enum sift_status row_counter_init(struct row_counter *counter, struct profile *p
 	const struct profile_options *options = &profile->options;
 	const struct layout *layout = &profile->layout;
 	counter->profile = profile;
-	counter->table = (struct row_table){ layout, layout->key_words };
+	counter->table = (struct row_table){ layout, layout->key_words, profile->table.kept_apart };
 	key_reader_init(&counter->reader, layout, &options->keys, &profile->labels);
 	step_reader_init(&counter->steps, profile, &counter->reader);
 	for (size_t subject = 0; subject < SUBJECT_COUNT; subject++)

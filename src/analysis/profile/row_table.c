@@ -3,18 +3,22 @@
 #include "base/pages.h"
 
 enum { ROWS_PREFETCHED = 6 };
+#define GOLDEN_RATIO UINT64_C(0x9e3779b97f4a7c15)
 
 struct ring_slot {
 	uint64_t hash;
 	struct row *ring;
 };
 
-static inline uint64_t hash_keys(const struct row_table *table, const uint32_t *keys)
+static inline uint64_t hash_keys(const struct row_table *table, const uint32_t *keys, uint32_t event)
 {
 	uint64_t hash = table->key_words % 2 ? keys[table->key_words - 1] : 0;
 	for (uint32_t at = 0; at + 1 < table->key_words; at += 2)
 		hash = hash_u64(hash) + (keys[at] | (uint64_t)keys[at + 1] << 32);
-	return hash_u64(hash_u64(hash));
+	const struct event *own = UNLIKELY(table->kept_apart) ? table->kept_apart->list.items[event] : NULL;
+	/* Equal keys of different groups never have equal hashes, so groups need no comparing. */
+	return hash_u64(hash_u64(hash)) +
+	       (own && !own->synthetic ? (own->leader->index + UINT64_C(1)) * GOLDEN_RATIO : 0);
 }
 
 static bool grow(struct row_table *table, size_t capacity)
@@ -119,13 +123,14 @@ static inline struct row *find_row(struct row_table *table, struct row *ring, ui
 
 struct row *row_table_row(struct row_table *table, const uint32_t *keys, uint32_t event)
 {
-	struct row *ring = make_room_for_group(table) ? find_ring(table, hash_keys(table, keys), keys, event) : NULL;
+	struct row *ring =
+		make_room_for_group(table) ? find_ring(table, hash_keys(table, keys, event), keys, event) : NULL;
 	return ring ? find_row(table, ring, event) : NULL;
 }
 
-static inline uint64_t hash_and_prefetch(const struct row_table *table, const uint32_t *keys)
+static inline uint64_t hash_and_prefetch(const struct row_table *table, const struct row *row)
 {
-	uint64_t hash = hash_keys(table, keys);
+	uint64_t hash = hash_keys(table, row->keys, row->event);
 	__builtin_prefetch(&table->slots[hash & (table->capacity - 1)]);
 	return hash;
 }
@@ -165,7 +170,7 @@ bool row_table_add(struct row_table *table, const struct row_addition *additions
 	if (!make_room_for_group(table))
 		return false;
 	for (size_t i = 0; i < count; i++)
-		hashes[i] = hash_and_prefetch(table, additions[i].row->keys);
+		hashes[i] = hash_and_prefetch(table, additions[i].row);
 	prefetch_rings(table, hashes, count);
 	for (size_t i = 0; i < count; i++) {
 		const struct row *amounts = additions[i].row;
@@ -198,7 +203,7 @@ bool row_table_adopt(struct row_table *table, struct row *const *rings, size_t c
 	if (!make_room_for_group(table))
 		return false;
 	for (size_t i = 0; i < count; i++)
-		hashes[i] = hash_and_prefetch(table, rings[i]->keys);
+		hashes[i] = hash_and_prefetch(table, rings[i]);
 	prefetch_rings(table, hashes, count);
 	for (size_t i = 0; i < count; i++) {
 		struct ring_slot *slot = find_slot(table, hashes[i], rings[i]->keys);

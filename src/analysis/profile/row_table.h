@@ -23,6 +23,9 @@ struct row_table {
 	const struct layout *layout;
 	uint32_t key_words;
 
+	/* With many events, only those that are shown side by side or come from one trace share a ring. Else NULL. */
+	const struct events *kept_apart;
+
 	VEC(struct row *) rings; /* the oldest row of each, which its keys follow in memory */
 	struct ring_slot *slots;
 	size_t capacity;

@@ -101,14 +101,23 @@ static inline struct step_key key_of_step(const struct step_reader *reader, cons
 				  whole ? frame_variety(frame) : entry->ip };
 }
 
-static inline uint32_t step_of(struct step_reader *reader, const struct stack_entry *entry)
+static uint32_t find_step(struct step_reader *reader, const struct stack_entry *entry)
 {
 	struct step_key key = key_of_step(reader, entry);
-	uint32_t id = (uint32_t)table_get(&reader->known, key.subject, key.detail).number;
-	if (LIKELY(id))
-		return id;
 	union table_value *place = table_put(&reader->known, key.subject, key.detail);
-	return place ? (uint32_t)(place->number = new_step(reader, entry)) : NO_STEP;
+	if (!place || !vec_extend_to(&reader->by_frame, (size_t)entry->frame->id + 1))
+		return NO_STEP;
+	uint32_t id = (uint32_t)(place->number = place->number ?: new_step(reader, entry));
+	if (reader->by_symbol && entry->frame->symbol)
+		reader->by_frame.items[entry->frame->id] = id;
+	return id;
+}
+
+static inline uint32_t step_of(struct step_reader *reader, const struct stack_entry *entry)
+{
+	uint32_t frame = entry->frame->id,
+		 id = frame < reader->by_frame.count ? reader->by_frame.items[frame] : NO_STEP;
+	return LIKELY(id) ? id : find_step(reader, entry);
 }
 
 bool step_reader_read(struct step_reader *reader, struct stack stack, uint32_t *ids, uint32_t *count)
@@ -116,11 +125,7 @@ bool step_reader_read(struct step_reader *reader, struct stack stack, uint32_t *
 	const struct profile_options *options = &reader->profile->options;
 	bool reversed = options->callers_first, hide_unresolved = options->hide_unresolved;
 	uint32_t *next = ids;
-	/* The inner frames vary most, and so are the ones that miss the cache. */
-	for (uint32_t i = 0; i < MIN(stack.count, 8); i++) {
-		struct step_key key = key_of_step(reader, &stack.entries[i]);
-		table_prefetch(&reader->known, key.subject, key.detail);
-	}
+
 	for (uint32_t i = 0; i < stack.count; i++) {
 		const struct stack_entry *entry = &stack.entries[reversed ? stack.count - 1 - i : i];
 		if (hide_unresolved && !entry->frame->symbol)
@@ -135,5 +140,6 @@ bool step_reader_read(struct step_reader *reader, struct stack stack, uint32_t *
 void step_reader_free(struct step_reader *reader)
 {
 	table_free(&reader->known);
+	vec_free(&reader->by_frame);
 	out_free(&reader->text);
 }

@@ -23,7 +23,8 @@ struct steps {
 struct step_reader {
 	struct profile *profile;
 	struct key_reader *keys;
-	bool by_symbol; /* all addresses in a function are one step */
+	bool by_symbol;		/* all addresses in a function are one step */
+	VEC(uint32_t) by_frame; /* where the frame alone decides */
 	struct table known;
 	struct out text;
 };

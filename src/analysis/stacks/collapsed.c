@@ -24,6 +24,7 @@ struct tallier {
 	uint64_t start, end;
 	bool untimed_samples;
 	VEC(uint64_t) scratch;
+	struct table tasks_by_name;
 
 	/* The first frame of each location stands for the others, so that there are fewer stacks to keep. */
 	VEC(uint32_t) stand_ins; /* by frame id: a frame's id plus one */
@@ -85,6 +86,14 @@ static inline bool take_frame(struct tallier *tallier, const struct frame *frame
 	return true;
 }
 
+/* NULL when memory runs out. */
+static const struct task *first_of_its_name(struct tallier *tallier, const struct task *task)
+{
+	union table_value *first =
+		table_put(&tallier->tasks_by_name, task->named ? (uintptr_t)task->comm : (uintptr_t)task->thread, 0);
+	return first ? first->pointer = first->pointer ?: (void *)task : NULL;
+}
+
 static enum sift_status count_sample(void *state, const struct visit *visit, struct out *text, struct sift_error *err)
 {
 	struct tallier *tallier = state;
@@ -97,7 +106,7 @@ static enum sift_status count_sample(void *state, const struct visit *visit, str
 	size_t size = offsetof(struct raw_stack, frames) + ((size_t)callers.count + 1) * sizeof(uint32_t);
 	TRY_ALLOC(vec_reserve(&tallier->scratch, size / sizeof(uint64_t) + 1), err);
 	struct raw_stack *raw = (struct raw_stack *)tallier->scratch.items;
-	raw->task = visit->task;
+	TRY_ALLOC(raw->task = tallier->options->threads ? visit->task : first_of_its_name(tallier, visit->task), err);
 	raw->event = visit->event->index;
 	TRY_ALLOC(take_frame(tallier, visit->frame, raw->frames), err);
 	for (uint32_t i = 0; i < callers.count; i++)
@@ -221,7 +230,7 @@ static uint32_t thread_of(struct merger *merger, const struct task *task)
 	return enter(merger, &collapsed->threads, &thread, sizeof thread);
 }
 
-static bool merge_next_trace(struct merger *merger, struct tallier *tallier)
+static bool merge_next_stack(struct merger *merger, struct tallier *tallier)
 {
 	struct collapsed *collapsed = merger->collapsed;
 	struct span bytes = tallier->stacks.bytes.entries.items[tallier->merged.count];
@@ -250,7 +259,7 @@ static bool merge_next_trace(struct merger *merger, struct tallier *tallier)
 }
 
 /* Each worker met its stacks in delivery order, so the earliest of their next ones is the earliest of all. */
-static bool merge_traces(struct merger *merger)
+static bool merge_stacks(struct merger *merger)
 {
 	vec_each(tallier, &merger->talliers)
 		if (!stack_table_flush(&tallier->stacks))
@@ -268,7 +277,7 @@ static bool merge_traces(struct merger *merger)
 		}
 		if (!earliest)
 			return true;
-		if (!merge_next_trace(merger, earliest))
+		if (!merge_next_stack(merger, earliest))
 			return false;
 	}
 }
@@ -321,9 +330,7 @@ static bool merge_event(struct merger *merger, const struct event *event)
 {
 	__auto_type events = &merger->collapsed->events;
 	const char *name = keep_text(merger, event->name);
-	uint32_t index = 0;
-	while (index < events->count && events->items[index].name != name)
-		index++;
+	uint32_t index = enter(merger, &merger->collapsed->event_names, &name, sizeof name);
 	bool timed =
 		event->off_cpu || (event->attr.type == EVENT_SOFTWARE && event->attr.config <= SOFTWARE_TASK_CLOCK);
 	return (index < events->count ||
@@ -346,7 +353,7 @@ static bool merge(struct merger *merger, const struct recording *recording)
 		if (!merge_event(merger, *event))
 			return false;
 	return vec_append(&merger->collapsed->inputs, input) &&
-	       vec_extend_to(&merger->locations, session_frame_count(merger->session)) && merge_traces(merger) &&
+	       vec_extend_to(&merger->locations, session_frame_count(merger->session)) && merge_stacks(merger) &&
 	       merge_moments(merger) && !merger->failed;
 }
 
@@ -357,6 +364,7 @@ static void merger_free(struct merger *merger)
 		vec_free(&tallier->moments);
 		time_slots_free(&tallier->slots);
 		vec_free(&tallier->scratch);
+		table_free(&tallier->tasks_by_name);
 		vec_free(&tallier->stand_ins);
 		interner_free(&tallier->locations);
 		vec_free(&tallier->first_frames);
@@ -401,6 +409,7 @@ void collapsed_free(struct collapsed *collapsed)
 {
 	vec_free(&collapsed->inputs);
 	vec_free(&collapsed->events);
+	interner_free(&collapsed->event_names);
 	interner_free(&collapsed->threads);
 	interner_free(&collapsed->binaries);
 	interner_free(&collapsed->functions);

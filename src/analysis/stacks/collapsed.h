@@ -93,7 +93,7 @@ struct collapsed {
 	VEC(struct collapsed_moment) moments;				 /* input after input, as delivered */
 	struct time_slots slots; /* in any order, none wider than time_slot_width() of its input */
 
-	struct interner texts;
+	struct interner texts, event_names;
 	struct out scratch;
 };
 

@@ -1,7 +1,6 @@
 /* A file has the number of its slots, the slots of a hash table, and then lists of texts and the texts themselves. */
 #include "symbols/index/memo.h"
 
-#include "base/interner.h"
 #include "base/table.h"
 
 /* Past this, a memo starts afresh. */
@@ -69,10 +68,13 @@ void memo_add(struct memo *memo, uint64_t address, uint32_t question, const stru
 		return;
 	pthread_mutex_lock(&memo->lock);
 	size_t first = memo->added_texts.count;
-	if (memo->added.count < MOST_ANSWERS && vec_reserve(&memo->added_texts, first + answer->count) &&
-	    vec_append(&memo->added, (struct new_answer){ address, answer->number, question, answer->count, first }))
-		for (uint32_t i = 0; i < answer->count; i++)
-			memo->added_texts.items[memo->added_texts.count++] = answer->texts[i];
+	bool whole = memo->added.count < MOST_ANSWERS;
+	for (uint32_t i = 0; whole && i < answer->count; i++)
+		whole = vec_append(&memo->added_texts, intern_string(&memo->texts, answer->texts[i])) &&
+			vec_last(&memo->added_texts);
+	if (whole)
+		(void)!vec_append(&memo->added,
+				  (struct new_answer){ address, answer->number, question, answer->count, first });
 	pthread_mutex_unlock(&memo->lock);
 }
 
@@ -155,4 +157,5 @@ void memo_free(struct memo *memo)
 	index_file_close(&memo->file);
 	vec_free(&memo->added);
 	vec_free(&memo->added_texts);
+	interner_free(&memo->texts);
 }

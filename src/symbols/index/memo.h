@@ -6,12 +6,13 @@
 
 #include <pthread.h>
 
+#include "base/interner.h"
 #include "base/vec.h"
 #include "symbols/index/index_file.h"
 
 enum { MEMO_MOST_TEXTS = 255 };
 
-/* The texts of one that is found live as long as the memo. Those of one that is added must too. */
+/* The texts of one that is found live as long as the memo.  */
 struct answer {
 	uint64_t number;
 	uint32_t count;
@@ -31,6 +32,7 @@ struct memo {
 	pthread_mutex_t lock;
 	VEC(struct new_answer) added;
 	VEC(const char *) added_texts;
+	struct interner texts; /* the originals may be gone before the memo is saved */
 };
 
 void memo_open(struct memo *memo, const char *directory, struct index_key key);
