@@ -1,6 +1,7 @@
 #include "base/pool.h"
 
 #include "base/parallel.h"
+#include "base/timings.h"
 
 /* Called and returns with the lock held. Some job is queued. */
 static void run_next(struct pool *pool, uint32_t worker)
@@ -9,7 +10,10 @@ static void run_next(struct pool *pool, uint32_t worker)
 	*first = job->next;
 	pool->queued--;
 	pthread_mutex_unlock(&pool->lock);
+	uint64_t *time = worker ? NULL : pool->owner_time, start = time ? thread_cpu_time() : 0;
 	job->run(job, worker);
+	if (time)
+		*time += thread_cpu_time() - start;
 	pthread_mutex_lock(&pool->lock);
 	job->pending = false;
 	pool->pending--;

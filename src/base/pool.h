@@ -26,6 +26,7 @@ struct pool {
 	VEC(pthread_t) threads;
 	uint32_t threads_started;
 	bool closing;
+	uint64_t *owner_time; /* if set, gets the CPU time that the owner spends on jobs */
 };
 
 void pool_open(struct pool *pool, uint32_t jobs);

@@ -147,6 +147,7 @@ int main(int argc, char **argv)
 		print_failure(&run, &cause);
 		return EXIT_FAILURE;
 	}
+	run_finish(&run);
 	if (status != SIFT_OK)
 		return status == SIFT_INVALID ? EXIT_USAGE : EXIT_FAILURE;
 	return run.notes.damaged ? EXIT_DAMAGED_INPUT : run.exit_status;

@@ -136,6 +136,7 @@ static enum sift_status present(const struct report_request *request, struct run
 	}
 	if (request->tui)
 		return open_browser(request, run, profile, err);
+	timings_enter(run->options.timings, PHASE_PRINT);
 	print_header_hint(&run->out, request);
 	return print_report(&run->out, profile, &request->style, err);
 }

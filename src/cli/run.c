@@ -43,6 +43,14 @@ static enum sift_status use_debuginfod(void *target, const char *urls, struct si
 	return SIFT_OK;
 }
 
+static enum sift_status start_timings(void *target, const char *unused, struct sift_error *err)
+{
+	struct run *run = target;
+	(void)unused, (void)err;
+	timings_enter(run->options.timings = &run->timings, PHASE_OPEN);
+	return SIFT_OK;
+}
+
 void run_init(struct run *run)
 {
 	*run = (struct run){ .out = out_to_fd(STDOUT_FILENO), .notes = NOTES_EMPTY };
@@ -52,7 +60,8 @@ void run_init(struct run *run)
 		  { FLAG_CALL, 'i', "input", run, "FILE", "the recording (default perf.data; - for stdin)", add_input },
 		  { FLAG_GROUP, .target = run->reading_flags });
 	SET_TABLE(run->reading_flags, { FLAG_SWITCH, 'f', "force", NULL, NULL, "read files of any owner (always so)" },
-		  { FLAG_NUMBER, 0, "jobs", &run->options.jobs, "N", "threads to use (default: one per core)" });
+		  { FLAG_NUMBER, 0, "jobs", &run->options.jobs, "N", "threads to use (default: one per core)" },
+		  { FLAG_CALL, 0, "timings", run, NULL, "say where the time of this run went", start_timings });
 	SET_TABLE(run->place_flags,
 		  { FLAG_TEXT, 0, "symfs", &symbols->symfs, "DIR", "look for binaries under this directory" },
 		  { FLAG_TEXT, 0, "kallsyms", &symbols->kallsyms, "FILE", "the recorded machine's /proc/kallsyms" },
@@ -90,20 +99,38 @@ void run_init(struct run *run)
 
 void run_close_input(struct run *run)
 {
+	session_save_indexes(run->session);
+	timings_enter(run->options.timings, PHASE_OPEN);
 	session_free(TAKE(run->session));
 	recording_close(TAKE(run->recording));
 }
 
+void run_finish(struct run *run)
+{
+	session_save_indexes(run->session);
+	vec_each(input, &run->further)
+		session_save_indexes(input->session);
+	AUTO(out_free) struct out out = out_to_fd(STDERR_FILENO);
+	struct sift_error nowhere_to_report;
+	if (run->options.timings)
+		print_timings(&out, run->options.timings);
+	(void)!out_flush(&out, &nowhere_to_report);
+}
+
 void run_free(struct run *run)
 {
-	run_close_input(run);
+	debuginfod_free(run->debuginfod);
+	/* The rest is memory and unnamed files, which the kernel takes back many times faster. */
+	if (!SANITIZED)
+		return;
+	session_free(run->session);
+	recording_close(run->recording);
 	vec_each(input, &run->further) {
 		session_free(input->session);
 		recording_close(input->recording);
 	}
 	vec_free(&run->further);
 	vec_free(&run->inputs);
-	debuginfod_free(run->debuginfod);
 	notes_free(&run->notes);
 	out_free(&run->out);
 }

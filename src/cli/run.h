@@ -17,6 +17,7 @@ struct run {
 	struct progress progress;
 	struct debuginfod *debuginfod; /* NULL unless the network may be used */
 	bool without_cache;
+	struct timings timings;
 	char index_dir[PATH_MAX], index_version[64];
 	int exit_status; /* if all went well; `record` passes on its command's */
 
@@ -30,7 +31,7 @@ struct run {
 
 	/* Tables for FLAG_GROUP rows. */
 	struct flag input_flags[3];   /* -i, and reading_flags */
-	struct flag reading_flags[3]; /* -f, --jobs */
+	struct flag reading_flags[4]; /* -f, --jobs, --timings */
 	struct flag place_flags[7];   /* --symfs, --kallsyms, --vmlinux, --buildid-dir, --debuginfod, --cache */
 	struct flag symbol_flags[6];  /* place_flags, --demangle, --inline */
 	struct flag filter_flags[8];  /* --comms, --dsos, --symbols, --pid, --tid, --cpu, --time */
@@ -38,6 +39,8 @@ struct run {
 };
 
 void run_init(struct run *run);
+/* What remains to do after the output and the messages. */
+void run_finish(struct run *run);
 void run_free(struct run *run);
 
 /* Fails if the system ran out of something, so that a result may lack parts. */

@@ -147,18 +147,40 @@ bool batches_mark(struct batches *batches)
 	       vec_append(&batch->marks, (struct mark){ batches->machine->history.epoch, batch->items.count });
 }
 
+static void spread_if_possible(const struct batches *batches, struct slice *slice, const piece_list *pieces)
+{
+	/* Sorted slices may still need as many again. */
+	const uint64_t most_numbers = MOST_SEQUENCE_NUMBERS / 2,
+		       used = batches->open->first_visit + batches->open->most_visits;
+	uint64_t start = UINT64_MAX, end = 0;
+	if (!batches->consumer->any_order || used >= most_numbers)
+		return;
+	vec_each(piece, pieces) {
+		if (piece->block->has_ties || serial_count(piece))
+			return;
+		start = MIN(start, piece->block->stamps[piece->first].time);
+		end = MAX(end, piece->block->stamps[piece->end - 1].time);
+	}
+	if (end - start < (most_numbers - used) / MAX(pieces->count, 1)) {
+		slice->spread = (end - start + 1) * pieces->count;
+		slice->start_time = start;
+	}
+}
+
 enum sift_status batches_begin_slice(struct batches *batches, const piece_list *pieces, struct sift_error *err)
 {
 	struct batch *batch = batches->open;
+	struct slice slice = { batch->pieces.count, pieces->count, batch->marks.count };
+	spread_if_possible(batches, &slice, pieces);
+	batch->most_visits += slice.spread;
 	batches->in_slice = true;
-	TRY_ALLOC(
-		vec_append(&batch->slices, (struct slice){ batch->pieces.count, pieces->count, batch->marks.count }) &&
-			batches_mark(batches) && vec_reserve(&batch->pieces, batch->pieces.count + pieces->count),
-		err);
+	TRY_ALLOC(vec_append(&batch->slices, slice) && batches_mark(batches) &&
+			  vec_reserve(&batch->pieces, batch->pieces.count + pieces->count),
+		  err);
 	vec_each(piece, pieces) {
 		batch->pieces.items[batch->pieces.count++] = *piece;
 		piece->block->users++;
-		batch->most_visits += piece->end - piece->first;
+		batch->most_visits += slice.spread ? 0 : piece->end - piece->first;
 		batch->weight += (size_t)(piece->end - piece->first) * block_record_weight(piece->block);
 	}
 	return SIFT_OK;

@@ -25,7 +25,7 @@ struct item {
 	const struct space *user_space, *kernel_space;
 	const char *cgroup;
 	uint64_t carry;
-	uint32_t most_visits;
+	uint64_t most_visits; /* how far the sequence number goes on */
 };
 
 /* How things stood at some point of a batch. */
@@ -37,6 +37,9 @@ struct mark {
 /* Pieces with plain samples. It has a mark for its start, and one for after each of its serial records. */
 struct slice {
 	size_t first_piece, piece_count, first_mark;
+	/* If its samples are not to be sorted: how many sequence numbers it takes, one for each piece and nanosecond.
+	 */
+	uint64_t spread, start_time;
 };
 
 struct batch {

@@ -95,6 +95,7 @@ static bool finish_index(struct block *block, stamp_list *stamps, stamp_list *sc
 		block->stamps[i] = stamps->items[i];
 		block->stamps[i].tag = serial;
 		serial += stamps->items[i].serial;
+		block->has_ties |= i && stamps->items[i].time == stamps->items[i - 1].time;
 	}
 	block->count = (uint32_t)stamps->count;
 	return true;
@@ -106,7 +107,8 @@ bool block_index(struct block *block, const struct scan_rules *rules)
 	if (!vec_reserve(&stamps, block->count))
 		return false;
 	for (uint32_t offset = 0; stamps.count < block->count && offset < MIN(block->size, UINT16_MAX + 1);) {
-		struct record record = block_record(block, (struct stamp){ .offset = (uint16_t)offset });
+		struct record record;
+		block_record(block, (struct stamp){ .offset = (uint16_t)offset }, &record);
 		if (!is_kernel_record(record.type) || record.size < RECORD_HEADER_SIZE ||
 		    record.size > block->size - offset)
 			break;
@@ -168,9 +170,14 @@ static int compare_arrivals(const void *left, const void *right)
 	return COMPARE(((const struct piece *)left)->block->number, ((const struct piece *)right)->block->number);
 }
 
-bool merge_pieces(struct piece *pieces, size_t count, bool only_serial, stamp_list *merged, stamp_list *scratch)
+void sort_pieces_by_arrival(struct piece *pieces, size_t count)
 {
 	qsort(pieces, count, sizeof *pieces, compare_arrivals);
+}
+
+bool merge_pieces(struct piece *pieces, size_t count, bool only_serial, stamp_list *merged, stamp_list *scratch)
+{
+	sort_pieces_by_arrival(pieces, count);
 	merged->count = 0;
 	for (const struct piece *piece = pieces; piece < pieces + count; piece++) {
 		if (only_serial && !serial_count(piece))

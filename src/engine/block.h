@@ -28,6 +28,7 @@ struct block {
 	uint32_t size, count, samples, users;
 	uint32_t next; /* the first stamp that has yet to be delivered */
 	bool untimed;  /* its records take effect as they arrive */
+	bool has_ties; /* of time */
 	uint64_t first_time, last_time;
 	struct stamp *stamps; /* by time, then by offset; NULL while the block is evicted */
 
@@ -55,12 +56,12 @@ struct scan_rules {
 	bool joins_deferred; /* samples wait for the rest of their call chain */
 };
 
-static inline struct record block_record(const struct block *block, struct stamp stamp)
+/* In place, as a copy of the result would wait for its narrow stores. */
+static inline void block_record(const struct block *block, struct stamp stamp, struct record *record)
 {
-	struct record record = block->first;
-	record.offset += record.unpacked ? 0 : stamp.offset;
-	record_read_header(&record, (struct span){ record.data + stamp.offset, block->size - stamp.offset });
-	return record;
+	*record = block->first;
+	record->offset += block->first.unpacked ? 0 : stamp.offset;
+	record_read_header(record, (struct span){ block->first.data + stamp.offset, block->size - stamp.offset });
 }
 
 static inline uint32_t serial_count(const struct piece *piece)
@@ -90,6 +91,7 @@ MUST_CHECK bool builder_add(struct block_builder *builder, const struct scan_rul
 MUST_CHECK bool builder_close(struct block_builder *builder, struct block **closed);
 void builder_free(struct block_builder *builder);
 
+void sort_pieces_by_arrival(struct piece *pieces, size_t count);
 /* Sorts the pieces by arrival, and lists their stamps in the order of delivery. False when memory runs out. */
 MUST_CHECK bool merge_pieces(struct piece *pieces, size_t count, bool only_serial, stamp_list *merged,
 			     stamp_list *scratch);

@@ -16,8 +16,10 @@ struct consumer {
 
 	visit_callback *sample;
 	visit_callback *record; /* every record but samples */
-	bool without_symbols;	/* frames need no symbols, so none are read and none are missed */
-	bool ignores_filtered;	/* a filtered sample need have no frame, which saves reading its binary */
+	/* Its result depends on the order only through visit.sequence, so a worker need not sort the samples. */
+	bool any_order;
+	bool without_symbols;  /* frames need no symbols, so none are read and none are missed */
+	bool ignores_filtered; /* a filtered sample need have no frame, which saves reading its binary */
 	/* `record` also gets each SAMPLE record, before the samples that it yields. Those then have no frame. */
 	bool raw_samples;
 

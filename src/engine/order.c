@@ -9,7 +9,7 @@ enum {
 	SPILL_REGION = 4 << 20,
 	RELOADS_PER_JOB = 16,
 	/* A slice costs the sequencer a little for each block that it cuts, so with many CPUs it is made larger. */
-	WEIGHT_PER_PIECE_RATIO = 32,
+	WEIGHT_PER_PIECE_RATIO = 8,
 	MOST_PIECES = 1 << 15,
 };
 

@@ -168,7 +168,9 @@ static bool is_at_segment(struct scan *scan, const struct part *part)
 static enum sift_status read_more(struct scan *scan, struct sift_error *err)
 {
 	struct arrivals *arrivals = &scan->arrivals;
-	struct part *part = scan->first || scan->usual_bytes >= TRUST_AFTER ? reader_current_part(scan->reader) : NULL;
+	struct part *part = NULL;
+	if (scan->first || scan->usual_bytes >= TRUST_AFTER)
+		TRY(reader_current_part(scan->reader, &part, err));
 	if (part && part_can_restart(part)) {
 		if (!scan->first)
 			plan_segments(scan);

@@ -68,7 +68,8 @@ static enum sift_status deliver_sideband(struct sequencer *sequencer, const stru
 static enum sift_status deliver(struct sequencer *sequencer, const struct block *block, struct stamp stamp,
 				struct sift_error *err)
 {
-	struct timed_record timed = { block_record(block, stamp) };
+	struct timed_record timed;
+	block_record(block, stamp, &timed.record);
 	if (timed.record.type != RECORD_SAMPLE && is_known_record(timed.record.type))
 		sequencer->tally->by_type[timed.record.type]++;
 	if (UNLIKELY(stamp.orphan)) {

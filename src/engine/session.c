@@ -64,12 +64,19 @@ enum sift_status session_new(struct recording *recording, const struct session_o
 	return status;
 }
 
+void session_save_indexes(struct session *session)
+{
+	if (!session)
+		return;
+	timings_enter(session->options.timings, PHASE_SAVE);
+	object_store_save_indexes(session->machine.objects, session->options.jobs);
+}
+
 void session_free(struct session *session)
 {
 	if (!session)
 		return;
-	if (session->machine.objects)
-		object_store_save_indexes(session->machine.objects, session->options.jobs);
+
 	auxtrace_free(&session->aux);
 	frames_free(&session->frames);
 	rulebook_free(&session->rulebook);
@@ -171,6 +178,7 @@ static enum sift_status sequence(struct session *session, const struct consumer 
 					 !options->keep_deferred_apart && !consumer->raw_samples },
 				       options->order_memory ?: ORDER_MEMORY_LIMIT };
 	pool_open(&pool, options->jobs);
+	pool.owner_time = options->timings ? &options->timings->shared : NULL;
 	session->aux.pool = &pool;
 	enum sift_status status = batches_open(&batches, err);
 	if (status == SIFT_OK)
@@ -184,10 +192,14 @@ static enum sift_status sequence(struct session *session, const struct consumer 
 
 static enum sift_status run_workers(struct session *session, const struct consumer *consumer, struct sift_error *err)
 {
+	timings_enter(session->options.timings, PHASE_READ);
+	if (session->options.timings)
+		session->options.timings->jobs = session->options.jobs;
 	if (session->options.jobs > 1 && will_name_kernel_code(session, consumer))
 		object_store_read_kernel_ahead(session->machine.objects);
 	enum sift_status status = sequence(session, consumer, err);
 	object_store_stop_reading_ahead(session->machine.objects);
+	timings_enter(session->options.timings, PHASE_ANALYSE);
 	TRY(status);
 	TRY_ALLOC(vec_extend_to(&session->tally.events, session->recording->events.list.count), err);
 	for (const struct worker *worker = session->workers; worker < session->workers + session->options.jobs;

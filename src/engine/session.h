@@ -7,6 +7,7 @@
 
 #include "auxtrace/itrace.h"
 #include "auxtrace/spe/info.h"
+#include "base/timings.h"
 #include "engine/consumer.h"
 #include "resolve/filter.h"
 
@@ -28,6 +29,7 @@ struct session_options {
 	/* Called now and then on the caller's thread; `total` is 0 for a pipe. Giving false cancels the run. */
 	bool (*progress)(void *context, uint64_t bytes_done, uint64_t total);
 	void *progress_context;
+	struct timings *timings; /* or NULL */
 };
 
 struct session;
@@ -38,6 +40,8 @@ struct session;
  */
 MUST_CHECK enum sift_status session_new(struct recording *recording, const struct session_options *options,
 					struct session **made, struct sift_error *err);
+/* Keeps what has been worked out about the binaries, if the options name a place. `session` may be NULL. */
+void session_save_indexes(struct session *session);
 void session_free(struct session *session);
 
 uint32_t session_jobs(const struct session *session);

@@ -186,9 +186,12 @@ static enum sift_status show_items(struct worker *worker, const struct item *ite
 	return SIFT_OK;
 }
 
-/* A run of plain samples at one epoch. */
+/*
+ * A run of plain samples at one epoch. With a `spread` they are all of the first piece, and their sequence numbers are
+ * that far apart for each nanosecond.
+ */
 static enum sift_status show_samples(struct worker *worker, const struct piece *pieces, const struct stamp *stamps,
-				     size_t count, uint64_t epoch, struct sift_error *err)
+				     size_t count, uint64_t epoch, uint64_t spread, struct sift_error *err)
 {
 	const struct consumer *consumer = worker->consumer;
 	struct event *const *events = worker->resolver.recording->events.list.items;
@@ -197,24 +200,24 @@ static enum sift_status show_samples(struct worker *worker, const struct piece *
 			     : consumer->raw_samples ? show_record_and_sample
 						     : show_sample;
 	struct item group[GROUP_SIZE];
+	for (size_t i = 0; i < MIN(count, (size_t)GROUP_SIZE); i++)
+		group[i] = (struct item){ show, .kernel_space = kernel, .most_visits = 1 };
 	for (size_t size; count; count -= size, stamps += size) {
 		size = MIN(count, (size_t)GROUP_SIZE);
 		for (size_t i = size; i < MIN(count, 2 * size); i++) {
-			const uint8_t *data = pieces[stamps[i].tag].block->first.data + stamps[i].offset;
+			const uint8_t *data = pieces[spread ? 0 : stamps[i].tag].block->first.data + stamps[i].offset;
 			__builtin_prefetch(data);
 			__builtin_prefetch(data + CACHE_LINE / 2);
 		}
 		for (size_t i = 0; i < size; i++) {
 			struct item *item = &group[i];
-			*item = (struct item){ show,
-					       NULL,
-					       block_record(pieces[stamps[i].tag].block, stamps[i]),
-					       events[stamps[i].event],
-					       .kernel_space = kernel,
-					       .most_visits = 1 };
+			block_record(pieces[spread ? 0 : stamps[i].tag].block, stamps[i], &item->record);
+			item->event = events[stamps[i].event];
 			struct record_stamp whose = record_peek(item->event, &item->record);
 			const struct thread_state *thread = thread_at(&worker->threads, whose.pid, whose.tid, epoch);
 			TRY_ALLOC(thread, err);
+			if (spread && i + 1 < count)
+				item->most_visits = (stamps[i + 1].time - stamps[i].time) * spread;
 			item->task = thread->task;
 			item->user_space = thread->space;
 			worker->event_samples.items[stamps[i].event]++;
@@ -224,12 +227,32 @@ static enum sift_status show_samples(struct worker *worker, const struct piece *
 	return SIFT_OK;
 }
 
+static enum sift_status show_unsorted(struct worker *worker, struct piece *pieces, const struct slice *slice,
+				      uint64_t epoch, struct sift_error *err)
+{
+	uint64_t base = worker->next_sequence;
+	sort_pieces_by_arrival(pieces, slice->piece_count);
+	for (size_t i = 0; i < slice->piece_count; i++) {
+		const struct stamp *stamps = pieces[i].block->stamps + pieces[i].first;
+		worker->next_sequence = base + (stamps->time - slice->start_time) * slice->piece_count + i;
+		TRY(show_samples(worker, &pieces[i], stamps, pieces[i].end - pieces[i].first, epoch, slice->piece_count,
+				 err));
+	}
+	worker->next_sequence = base + slice->spread;
+	return SIFT_OK;
+}
+
 /* `shown` counts the batch's items. Those of a serial record take its place among the samples. */
 static enum sift_status show_slice(struct worker *worker, struct batch *batch, const struct slice *slice, size_t *shown,
 				   struct sift_error *err)
 {
 	struct piece *pieces = batch->pieces.items + slice->first_piece;
 	const struct mark *mark = batch->marks.items + slice->first_mark;
+	if (slice->spread) {
+		TRY(show_items(worker, batch->items.items + *shown, mark->items - *shown, err));
+		*shown = mark->items;
+		return show_unsorted(worker, pieces, slice, mark->epoch, err);
+	}
 	TRY_ALLOC(merge_pieces(pieces, slice->piece_count, false, &worker->stamps, &worker->scratch), err);
 	for (const struct stamp *at = worker->stamps.items, *end = at + worker->stamps.count;; at++, mark++) {
 		TRY(show_items(worker, batch->items.items + *shown, mark->items - *shown, err));
@@ -238,7 +261,7 @@ static enum sift_status show_slice(struct worker *worker, struct batch *batch, c
 		while (at < end && !at->serial)
 			at++;
 		if (at > first)
-			TRY(show_samples(worker, pieces, first, (size_t)(at - first), mark->epoch, err));
+			TRY(show_samples(worker, pieces, first, (size_t)(at - first), mark->epoch, 0, err));
 		if (at == end)
 			break;
 	}

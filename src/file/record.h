@@ -13,8 +13,8 @@ struct record {
 	uint32_t extra_size; /* AUXTRACE and TRACING_DATA are followed by bytes that their size leaves out */
 	uint16_t part;	     /* which file of a directory holds it: an index for recording_part_path() */
 	bool big_endian;
-	bool unpacked : 1; /* it was in a compressed record */
-	bool adopted : 1;  /* opening the recording has already taken what this says about the header */
+	bool unpacked; /* it was in a compressed record */
+	bool adopted;  /* opening the recording has already taken what this says about the header */
 };
 
 /* Sets `data`, `type`, `misc` and `size`. The last three are 0 as far as the bytes are too few. */

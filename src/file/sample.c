@@ -241,24 +241,11 @@ bool sample_parse_trailer(const struct event *event, const struct record *record
 	return !cursor_overran(&in);
 }
 
-uint64_t sample_peek_ip(const struct event *event, const struct record *record)
-{
-	struct cursor in = record_body(record);
-	optional_word(&in, event->attr.sample_type & SAMPLE_IDENTIFIER);
-	return optional_word(&in, event->attr.sample_type & SAMPLE_IP);
-}
-
-struct record_stamp record_peek(const struct event *event, const struct record *record)
+struct record_stamp sideband_peek(const struct event *event, const struct record *record)
 {
 	struct record_stamp stamp = { .time = NO_TIME, .pid = -1, .tid = -1 };
-	uint64_t type = event->attr.sample_type;
-	struct cursor in = record_body(record);
-	if (record->type == RECORD_SAMPLE)
-		cursor_skip(&in, (type & SAMPLE_IDENTIFIER ? 8U : 0U) + (type & SAMPLE_IP ? 8U : 0U));
-	else if (attr_has(&event->attr, ATTR_SAMPLE_ID_ALL))
-		in = trailer_cursor(&event->attr, record);
-	else
-		return stamp;
-	parse_thread_and_time(&in, type, &stamp.pid, &stamp.tid, &stamp.time);
+	struct cursor in = trailer_cursor(&event->attr, record);
+	if (attr_has(&event->attr, ATTR_SAMPLE_ID_ALL))
+		parse_thread_and_time(&in, event->attr.sample_type, &stamp.pid, &stamp.tid, &stamp.time);
 	return stamp;
 }

@@ -89,9 +89,32 @@ struct record_stamp {
 	int32_t pid, tid;
 };
 
-struct record_stamp record_peek(const struct event *event, const struct record *record);
+struct record_stamp sideband_peek(const struct event *event, const struct record *record);
+
+static inline struct record_stamp record_peek(const struct event *event, const struct record *record)
+{
+	if (UNLIKELY(record->type != RECORD_SAMPLE))
+		return sideband_peek(event, record);
+	uint64_t type = event->attr.sample_type;
+	struct record_stamp stamp = { NO_TIME, -1, -1 };
+	struct cursor in = record_body(record);
+	cursor_skip(&in, (type & SAMPLE_IDENTIFIER ? 8U : 0U) + (type & SAMPLE_IP ? 8U : 0U));
+	if (type & SAMPLE_TID) {
+		stamp.pid = cursor_s32(&in);
+		stamp.tid = cursor_s32(&in);
+	}
+	if (type & SAMPLE_TIME)
+		stamp.time = cursor_u64(&in);
+	return stamp;
+}
+
 /* Of a SAMPLE record; 0 if it has none. */
-uint64_t sample_peek_ip(const struct event *event, const struct record *record);
+static inline uint64_t sample_peek_ip(const struct event *event, const struct record *record)
+{
+	struct cursor in = record_body(record);
+	cursor_skip(&in, event->attr.sample_type & SAMPLE_IDENTIFIER ? 8 : 0);
+	return event->attr.sample_type & SAMPLE_IP ? cursor_u64(&in) : 0;
+}
 
 void counter_reads_parse(struct cursor *in, uint64_t format, struct counter_reads *reads);
 struct counter_read counter_read_at(const struct counter_reads *reads, uint32_t index);

@@ -165,6 +165,7 @@ static struct thread_state *state_of(struct history_reader *reader, int32_t tid)
 	if (!slot || !(state = arena_new(&reader->arena, struct thread_state)))
 		return NULL;
 	pthread_mutex_lock(&reader->history->lock);
+	state->tid = tid;
 	state->history = history_of(reader->history, tid);
 	pthread_mutex_unlock(&reader->history->lock);
 	return slot->pointer = state->history ? state : NULL;
@@ -196,9 +197,9 @@ static bool take_process_of_sample(struct history_reader *reader, struct thread_
 	return leader && state->task;
 }
 
-const struct thread_state *thread_at(struct history_reader *reader, int32_t pid, int32_t tid, uint64_t epoch)
+const struct thread_state *look_thread_up(struct history_reader *reader, int32_t pid, int32_t tid, uint64_t epoch)
 {
-	struct thread_state *state = state_of(reader, tid);
+	struct thread_state *state = reader->recent[(uint32_t)tid % RECENT_THREADS] = state_of(reader, tid);
 	if (!state || LIKELY(state->task && state->epoch == epoch && state->pid == pid))
 		return state;
 	const struct thread_version *version = version_at(state, epoch);

@@ -67,18 +67,31 @@ struct thread_state {
 	const struct task *task;
 	const struct space *space;
 	uint64_t epoch;
-	int32_t pid;
+	int32_t pid, tid;
 	const struct thread_history *history;
 };
+
+enum { RECENT_THREADS = 1024 };
 
 /* One worker's own. Zeroed but for `history`, it is empty. */
 struct history_reader {
 	struct history *history;
+	struct thread_state *recent[RECENT_THREADS]; /* by the low bits of the tid */
 	struct table by_tid;
 	struct arena arena;
 };
 
 const struct space *space_at(const struct process *process, uint64_t epoch);
 /* Of a sample's thread; valid until the next call. NULL when memory runs out. */
-const struct thread_state *thread_at(struct history_reader *reader, int32_t pid, int32_t tid, uint64_t epoch);
+const struct thread_state *look_thread_up(struct history_reader *reader, int32_t pid, int32_t tid, uint64_t epoch);
+
+/* The same, with the common case in line. */
+static inline const struct thread_state *thread_at(struct history_reader *reader, int32_t pid, int32_t tid,
+						   uint64_t epoch)
+{
+	const struct thread_state *state = reader->recent[(uint32_t)tid % RECENT_THREADS];
+	return LIKELY(state && state->tid == tid && state->pid == pid && state->epoch == epoch && state->task)
+		       ? state
+		       : look_thread_up(reader, pid, tid, epoch);
+}
 void history_reader_free(struct history_reader *reader);

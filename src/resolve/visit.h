@@ -74,6 +74,8 @@ enum likeness {
 	SAME_FIELDS,	/* all but the event */
 };
 
+#define MOST_SEQUENCE_NUMBERS (UINT64_C(1) << 48)
+
 struct visit {
 	const struct record *record;
 	const struct event *event; /* NULL for the recorder's own records and for unknown ones */

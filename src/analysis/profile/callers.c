@@ -3,6 +3,8 @@
 #include "analysis/profile/row_counter.h"
 #include "base/parallel_sort.h"
 
+enum { STACKS_AHEAD = 4 };
+
 /* The row that a step last led to. It serves again for a stack with the same context. */
 struct caller {
 	struct row *row;
@@ -15,6 +17,21 @@ struct counted_stack {
 	const struct stack_counts *counts;
 };
 
+/* What the stacks through one call add up to. */
+struct call_sums {
+	uint64_t period, first;
+	const struct row *own; /* of the stack that appeared first */
+	uint32_t depth;	       /* of the deepest */
+};
+
+/* A position in the beginning that the last stacks have shared. It is settled once for all of them. */
+struct open_call {
+	struct row *row; /* NULL if that is counted further out, or is the stack's own */
+	uint32_t step, first_path;
+	bool continues; /* the stack before `first_path` came here the same way */
+	struct call_sums sums;
+};
+
 struct deriver {
 	struct profile *profile;
 	bool of_code[MAX_KEY_WORDS];
@@ -22,11 +39,9 @@ struct deriver {
 	VEC(struct caller) callers; /* by step */
 	VEC(struct counted_stack) stacks;
 
-	/* Of the stack that is being added. */
-	uint32_t event;
-	uint32_t shared; /* its steps that the one before has too */
-	const uint32_t *steps;
-	const struct row *own;
+	VEC(struct open_call) open;
+	uint32_t path_count;
+	uint32_t own_position; /* where the last stack's own row first came up as a caller */
 };
 
 /* NULL when memory runs out. */
@@ -41,70 +56,109 @@ static struct row *row_of(struct profile *profile, const uint32_t *keys, uint32_
 	return row;
 }
 
-static bool add_passage(struct deriver *deriver, const struct counted_stack *stack, const struct row *row,
-			uint32_t start)
+/* `continues`: the path before `tails` has the same steps up to and including their start. */
+static bool add_passage(struct profile *profile, const struct row *row, struct tails tails, uint32_t depth,
+			bool continues)
 {
-	struct profile *profile = deriver->profile;
 	struct stacks *stacks = profile->stacks;
 	struct row_calls *calls = &stacks->rows.items[row->calls - 1];
-	uint32_t path = stacks->trace_count - 1;
-	bool follows = calls->passages && calls->last_trace == path && deriver->shared > start;
-	calls->last_trace = stacks->trace_count;
 	if (!profile->options.call_trees)
 		return true;
-	calls->depth = MAX(calls->depth, stack->depth - start);
-	if (follows && stacks->passages.items[calls->passages - 1].tails.start == start) {
-		stacks->passages.items[calls->passages - 1].tails.high++;
+	calls->depth = MAX(calls->depth, depth - tails.start);
+	struct tails *last = continues && calls->passages ? &stacks->passages.items[calls->passages - 1].tails : NULL;
+	if (last && last->high == tails.low && last->start == tails.start) {
+		last->high = tails.high;
 		return true;
 	}
 	if (stacks->passages.count == UINT32_MAX ||
-	    !vec_append(&stacks->passages, (struct passage){ { path, path + 1, start }, calls->passages }))
+	    !vec_append(&stacks->passages, (struct passage){ tails, calls->passages }))
 		return false;
 	calls->passages = (uint32_t)stacks->passages.count;
 	return true;
 }
 
-static struct row *row_of_caller(struct deriver *deriver, const struct counted_stack *stack, const struct step *step)
+static void add_sums(struct call_sums *sums, struct call_sums more)
 {
-	uint32_t keys[MAX_KEY_WORDS];
-	for (uint32_t at = 0; at < deriver->profile->layout.key_words; at++)
-		keys[at] = deriver->of_code[at] ? step->keys[at] : stack->keys[at];
-	return row_of(deriver->profile, keys, deriver->event);
+	*sums = (struct call_sums){ sums->period + more.period, MIN(sums->first, more.first),
+				    more.first < sums->first ? more.own : sums->own, MAX(sums->depth, more.depth) };
 }
 
-static void add_to_caller(const struct deriver *deriver, const struct counted_stack *stack, uint32_t position,
-			  struct row *row)
+static void add_to_caller(const struct profile *profile, const struct open_call *call, uint32_t position)
 {
-	const struct layout *layout = &deriver->profile->layout;
-	row->counts[layout->children_slot] += stack->counts->period;
-	uint64_t appearance = stack->counts->first + MIN(position + 1, APPEARANCES_PER_SAMPLE - 1);
+	const struct layout *layout = &profile->layout;
+	struct row *row = call->row;
+	row->counts[layout->children_slot] += call->sums.period;
+	uint64_t appearance = call->sums.first + MIN(position + 1, APPEARANCES_PER_SAMPLE - 1);
 	if (row->counts[SLOT_SAMPLES] || appearance >= row->first)
 		return;
 	row->first = appearance;
 	if (layout->task_slot)
-		row->counts[layout->task_slot] = deriver->own->counts[layout->task_slot];
+		row->counts[layout->task_slot] = call->sums.own->counts[layout->task_slot];
 	if (layout->address_slot)
-		row->counts[layout->address_slot] =
-			step_at(&deriver->profile->stacks->steps, deriver->steps[position])->ip;
+		row->counts[layout->address_slot] = step_at(&profile->stacks->steps, call->step)->ip;
 }
 
-static bool add_callers(struct deriver *deriver, const struct counted_stack *stack)
+/* Settles the calls from this position on. */
+static bool close_calls(struct deriver *deriver, uint32_t kept)
 {
 	struct profile *profile = deriver->profile;
-	for (uint32_t position = 0; position < stack->depth; position++) {
-		struct caller *caller = &deriver->callers.items[deriver->steps[position]];
-		if (caller->context != stack->context) {
-			const struct step *step = step_at(&profile->stacks->steps, deriver->steps[position]);
-			*caller = (struct caller){ row_of_caller(deriver, stack, step), stack->context };
-			if (!caller->row)
-				return false;
-		}
-		if (row_calls_of(profile, caller->row).last_trace == profile->stacks->trace_count)
+	while (deriver->open.count > kept) {
+		uint32_t position = (uint32_t)--deriver->open.count;
+		const struct open_call *call = &deriver->open.items[position];
+		if (position)
+			add_sums(&deriver->open.items[position - 1].sums, call->sums);
+		if (!call->row)
 			continue;
-		add_to_caller(deriver, stack, position, caller->row);
-		if (!add_passage(deriver, stack, caller->row, position))
+		profile->stacks->rows.items[call->row->calls - 1].open_at = 0;
+		add_to_caller(profile, call, position);
+		if (!add_passage(profile, call->row, (struct tails){ call->first_path, deriver->path_count, position },
+				 call->sums.depth, call->continues))
 			return false;
 	}
+	return true;
+}
+
+/* NULL when memory runs out. */
+static struct row *row_of_caller(struct deriver *deriver, const struct counted_stack *stack, uint32_t id)
+{
+	struct caller *caller = &deriver->callers.items[id];
+	if (caller->context == stack->context)
+		return caller->row;
+	const struct step *step = step_at(&deriver->profile->stacks->steps, id);
+	uint32_t keys[MAX_KEY_WORDS];
+	for (uint32_t at = 0; at < deriver->profile->layout.key_words; at++)
+		keys[at] = deriver->of_code[at] ? step->keys[at] : stack->keys[at];
+	*caller = (struct caller){ row_of(deriver->profile, keys, stack->keys[-1]), stack->context };
+	return caller->row;
+}
+
+/* `shared` of its steps are those of the stack before. */
+static bool open_calls(struct deriver *deriver, const struct counted_stack *stack, const struct row *own,
+		       uint32_t shared)
+{
+	struct profile *profile = deriver->profile;
+	const uint32_t *steps = stack->keys + profile->layout.key_words;
+	if (!vec_reserve(&deriver->open, stack->depth))
+		return false;
+	deriver->own_position = UINT32_MAX;
+	for (uint32_t position = (uint32_t)deriver->open.count; position < stack->depth; position++) {
+		struct row *row = row_of_caller(deriver, stack, steps[position]);
+		if (!row)
+			return false;
+		struct row_calls *calls = &profile->stacks->rows.items[row->calls - 1];
+		bool counts_here = row != own && !calls->open_at;
+		if (row == own)
+			deriver->own_position = MIN(deriver->own_position, position);
+		if (counts_here)
+			calls->open_at = position + 1;
+		deriver->open.items[deriver->open.count++] = (struct open_call){ counts_here ? row : NULL,
+										 steps[position],
+										 deriver->path_count,
+										 shared > position,
+										 { .first = UINT64_MAX } };
+	}
+	add_sums(&vec_last(&deriver->open).sums,
+		 (struct call_sums){ stack->counts->period, stack->counts->first, own, stack->depth });
 	return true;
 }
 
@@ -123,17 +177,22 @@ static bool sorts_stacks(const struct profile *profile)
 static bool add_stack(struct deriver *deriver, const struct counted_stack *stack)
 {
 	struct profile *profile = deriver->profile;
-	const uint32_t *steps = stack->keys + profile->layout.key_words;
+	uint32_t skipped = profile->layout.key_words, path = deriver->path_count;
 	bool continues = sorts_stacks(profile) && stack > deriver->stacks.items && stack[-1].context == stack->context;
-	deriver->shared = continues ? common_steps(deriver->steps, steps, MIN(stack[-1].depth, stack->depth)) : 0;
-	deriver->steps = steps;
-	deriver->event = stack->keys[-1];
-	profile->stacks->trace_count++;
-	if (profile->options.call_trees && !add_path(profile->stacks, steps, stack))
+	uint32_t shared = continues ? common_steps(stack[-1].keys + skipped, stack->keys + skipped,
+						   MIN(stack[-1].depth, stack->depth))
+				    : 0;
+	const struct row *own = row_of(profile, stack->keys, stack->keys[-1]);
+	if (!own || (profile->options.call_trees && !add_path(profile->stacks, stack->keys + skipped, stack)))
 		return false;
-	deriver->own = row_of(profile, stack->keys, deriver->event);
-	return deriver->own && add_passage(deriver, stack, deriver->own, 0) &&
-	       (!profile->layout.children_slot || add_callers(deriver, stack));
+	/* A stack does not count for its own row as a caller, so it shares no call of that row with its neighbours. */
+	uint32_t kept = MIN(MIN(shared, deriver->own_position), row_calls_of(profile, own).open_at - 1);
+	if (!close_calls(deriver, kept) ||
+	    !add_passage(profile, own, (struct tails){ path, path + 1 }, stack->depth, shared) ||
+	    (profile->layout.children_slot && !open_calls(deriver, stack, own, shared)))
+		return false;
+	deriver->path_count++;
+	return true;
 }
 
 /* Its id plus one, or 0 when memory runs out. */
@@ -197,10 +256,16 @@ static bool derive(struct deriver *deriver, const uint32_t *event_indexes)
 	if (sorts_stacks(profile))
 		parallel_sort(profile->jobs, deriver->stacks.items, deriver->stacks.count, sizeof(struct counted_stack),
 			      compare_stacks, &profile->layout.key_words);
-	vec_each(stack, &deriver->stacks)
+	vec_each(stack, &deriver->stacks) {
+		if (stack + STACKS_AHEAD < deriver->stacks.items + deriver->stacks.count) {
+			__builtin_prefetch(stack[STACKS_AHEAD].counts);
+			for (uint32_t at = 0; at < stack[STACKS_AHEAD].depth; at += CACHE_LINE / sizeof *stack->keys)
+				__builtin_prefetch(stack[STACKS_AHEAD].keys + at);
+		}
 		if (!add_stack(deriver, stack))
 			return false;
-	return true;
+	}
+	return close_calls(deriver, 0);
 }
 
 bool stacks_derive(struct profile *profile, const uint32_t *event_indexes)
@@ -218,6 +283,7 @@ bool stacks_derive(struct profile *profile, const uint32_t *event_indexes)
 	}
 	interner_free(&deriver.contexts);
 	vec_free(&deriver.callers);
+	vec_free(&deriver.open);
 	vec_free(&deriver.stacks);
 	return done;
 }

@@ -32,12 +32,12 @@ struct passage {
 struct row_calls {
 	uint32_t passages; /* the first, plus one */
 	uint32_t depth;	   /* of the longest */
-	uint32_t last_trace;
+	uint32_t open_at;  /* while stacks are being added: the position of its open call, plus one */
 };
 
 struct stacks {
 	struct steps steps;
-	uint32_t trace_count;
+
 	VEC(uint32_t) sites; /* by step; empty where a step is its site */
 	VEC(struct path) paths;
 	VEC(struct passage) passages;

@@ -65,14 +65,32 @@ static inline uint32_t label_of_subject(struct key_reader *reader, struct key_me
 	return LIKELY(label) ? label : label_of_new_subject(reader, memo, input, subject, detail);
 }
 
-static uint32_t label_of_frame(struct key_reader *reader, struct key_memo *memo, const struct key_input *input)
+/* For subjects that are few, or come in runs. */
+static inline uint32_t label_of_recent(struct key_reader *reader, struct key_memo *memo, const struct key_input *input,
+				       const void *subject)
 {
-	size_t id = input->frame->id;
-	if (!vec_extend_to(&memo->by_frame, id + 1))
+	struct recent_label *recent = &memo->recent[(uintptr_t)subject / sizeof(uint64_t) % RECENT_LABELS];
+	if (UNLIKELY(recent->subject != subject || !recent->label))
+		*recent =
+			(struct recent_label){ subject, label_of_subject(reader, memo, input, (uintptr_t)subject, 0) };
+	return recent->label;
+}
+
+static uint32_t label_of_new_frame(struct key_reader *reader, struct key_memo *memo, const struct key_input *input)
+{
+	const struct frame *frame = input->frame;
+	if (!vec_extend_to(&memo->by_frame, (size_t)frame->id + 1))
 		return NO_LABEL;
-	if (UNLIKELY(!memo->by_frame.items[id]))
-		memo->by_frame.items[id] = describe(reader, memo, input);
-	return memo->by_frame.items[id];
+	return memo->by_frame.items[frame->id] =
+		       memo->source == PER_SYMBOL
+			       ? label_of_subject(reader, memo, input, (uintptr_t)frame->symbol, frame_variety(frame))
+			       : describe(reader, memo, input);
+}
+
+static inline uint32_t label_of_frame(struct key_reader *reader, struct key_memo *memo, const struct key_input *input)
+{
+	uint32_t id = input->frame->id, label = id < memo->by_frame.count ? memo->by_frame.items[id] : NO_LABEL;
+	return LIKELY(label) ? label : label_of_new_frame(reader, memo, input);
 }
 
 static inline uint32_t label_of(struct key_reader *reader, struct key_memo *memo, const struct key_input *input)
@@ -82,11 +100,9 @@ static inline uint32_t label_of(struct key_reader *reader, struct key_memo *memo
 	case PER_VARIANT:
 		return label_of_subject(reader, memo, input, memo->key->variant(input), 0);
 	case PER_TASK:
-		return label_of_subject(reader, memo, input, (uintptr_t)input->task, 0);
+		return label_of_recent(reader, memo, input, input->task);
 	case PER_OBJECT:
-		return label_of_subject(reader, memo, input, (uintptr_t)frame->object, 0);
-	case PER_SYMBOL:
-		return label_of_subject(reader, memo, input, (uintptr_t)frame->symbol, frame_variety(frame));
+		return label_of_recent(reader, memo, input, frame->object);
 	case PER_DATA:
 		return label_of_subject(reader, memo, input,
 					frame->symbol ? (uintptr_t)frame->symbol : (uintptr_t)frame->object,
@@ -95,6 +111,7 @@ static inline uint32_t label_of(struct key_reader *reader, struct key_memo *memo
 		return label_of_subject(reader, memo, input, (uintptr_t)frame, 0);
 	case PER_ACCESS:
 		return label_of_subject(reader, memo, input, (uintptr_t)frame, input_has_skid(input));
+	case PER_SYMBOL:
 	case PER_FRAME:
 		return label_of_frame(reader, memo, input);
 	default:
@@ -131,8 +148,7 @@ bool key_reader_read(struct key_reader *reader, const struct key_input inputs[SU
 void key_reader_prefetch(const struct key_reader *reader, const struct frame *const *frames, size_t count)
 {
 	for (const struct key_memo *memo = reader->memos; memo < reader->memos + reader->key_count; memo++) {
-		for (size_t i = 0; memo->source == PER_SYMBOL && i < count; i++)
-			table_prefetch(&memo->by_subject, (uintptr_t)frames[i]->symbol, frame_variety(frames[i]));
+
 		for (size_t i = 0; memo->by_frame.count && i < count; i++)
 			__builtin_prefetch(&memo->by_frame.items[MIN(frames[i]->id, memo->by_frame.count - 1)]);
 	}

@@ -24,6 +24,13 @@ enum label_source {
 	PER_FRAME
 };
 
+enum { RECENT_LABELS = 31 };
+
+struct recent_label {
+	const void *subject;
+	uint32_t label;
+};
+
 struct key_memo {
 	const struct sort_key *key;
 	enum label_source source;
@@ -31,6 +38,7 @@ struct key_memo {
 	uint8_t column;
 	VEC(uint32_t) by_frame;
 	struct table by_subject;
+	struct recent_label recent[RECENT_LABELS];
 };
 
 struct waiting_task {

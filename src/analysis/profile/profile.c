@@ -156,7 +156,7 @@ enum sift_status profile_add(struct profile *profile, struct session *session, c
 		TRY(row_counter_init(counter, profile, err));
 
 	struct consumer consumer = { profile->counters.items, sizeof(struct row_counter), .sample = row_counter_count,
-				     .prefetch = row_counter_prefetch };
+				     .any_order = true, .prefetch = row_counter_prefetch };
 	TRY(session_run(session, &consumer, err));
 	profile->lost_samples += session_tally(session)->lost_samples;
 	TRY_ALLOC(merge_counters(profile), err);

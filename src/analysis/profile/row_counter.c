@@ -229,7 +229,7 @@ static void start_input(struct row_counter *counter, const struct visit *visit)
 	counted->period =
 		profile->options.layout.mode == PROFILE_MEMORY ? MAX(visit->sample.weight, 1) : visit->sample.period;
 	counted->appearance = profile->appearances + visit->sequence * APPEARANCES_PER_SAMPLE;
-	counter->last_appearance = counted->appearance;
+	counter->last_appearance = MAX(counter->last_appearance, counted->appearance);
 	counted->inputs[SUBJECT_TASK].task = visit->task;
 	counted->inputs[SUBJECT_PARENT].frame = NULL;
 	aim(&counted->inputs[SUBJECT_CODE], visit->frame, visit->sample.ip);

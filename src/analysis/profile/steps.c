@@ -104,11 +104,14 @@ static inline struct step_key key_of_step(const struct step_reader *reader, cons
 static uint32_t find_step(struct step_reader *reader, const struct stack_entry *entry)
 {
 	struct step_key key = key_of_step(reader, entry);
-	union table_value *place = table_put(&reader->known, key.subject, key.detail);
-	if (!place || !vec_extend_to(&reader->by_frame, (size_t)entry->frame->id + 1))
-		return NO_STEP;
-	uint32_t id = (uint32_t)(place->number = place->number ?: new_step(reader, entry));
-	if (reader->by_symbol && entry->frame->symbol)
+	uint32_t id = (uint32_t)table_get(&reader->known, key.subject, key.detail).number;
+	if (!id) {
+		union table_value *place = table_put(&reader->known, key.subject, key.detail);
+		id = place ? (uint32_t)(place->number = new_step(reader, entry)) : NO_STEP;
+	}
+	/* Where nothing is mapped, the frame's address is the entry's. */
+	bool frame_decides = (reader->by_symbol && entry->frame->symbol) || !entry->frame->object;
+	if (frame_decides && vec_extend_to(&reader->by_frame, (size_t)entry->frame->id + 1))
 		reader->by_frame.items[entry->frame->id] = id;
 	return id;
 }

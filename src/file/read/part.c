@@ -113,6 +113,28 @@ static enum sift_status find_header(const struct part *part, struct stream *stre
 	}
 }
 
+/* The usual case: a kernel record that is at hand, with a plausible header after it. */
+static inline bool take_plain_record(const struct part *part, struct stream *stream, struct record *record)
+{
+	struct record next;
+	next.big_endian = record->big_endian = part->recording->big_endian;
+	record_read_header(record, stream->ready);
+	size_t size = record->size;
+	if (size < RECORD_HEADER_SIZE || size > stream->ready.size || !record->type || !is_kernel_record(record->type))
+		return false;
+	record_read_header(&next, (struct span){ stream->ready.data + size, stream->ready.size - size });
+	if (!is_plausible(part, &next))
+		return false;
+	record->chunk = stream->chunk;
+	record->unpacked = stream != &part->stream;
+	record->offset = record->unpacked ? part->payload_offset : stream->offset;
+	record->part = part->index;
+	record->extra_size = 0;
+	record->adopted = false;
+	stream_take(stream, size);
+	return true;
+}
+
 /* Takes the next record if the stream has all of it. */
 static enum sift_status take_record(const struct part *part, struct stream *stream, struct record *record,
 				    struct sift_error *err)
@@ -210,7 +232,8 @@ static void note_early_end(const struct part *part)
 			  part->path, stream->offset);
 }
 
-enum sift_status part_next(struct part *part, struct record *record, struct sift_error *err)
+static __attribute__((noinline)) enum sift_status take_any_record(struct part *part, struct record *record,
+								  struct sift_error *err)
 {
 	if (part->payload.size) {
 		TRY(take_record(part, &part->unpacked, record, err));
@@ -224,6 +247,13 @@ enum sift_status part_next(struct part *part, struct record *record, struct sift
 	else if (UNLIKELY(is_compressed_record(record->type)))
 		return start_payload(part, record, err);
 	return SIFT_OK;
+}
+
+enum sift_status part_next(struct part *part, struct record *record, struct sift_error *err)
+{
+	return LIKELY(take_plain_record(part, part->payload.size ? &part->unpacked : &part->stream, record))
+		       ? SIFT_OK
+		       : take_any_record(part, record, err);
 }
 
 void part_close(struct part *part)
@@ -251,9 +281,10 @@ static bool starts_frame(const struct record *record, struct span bytes)
 bool part_guess_start(struct part *part, uint64_t limit, bool compressed)
 {
 	enum { ENOUGH_TO_TELL = 24 };
+	size_t step = compressed ? 1 : sizeof(uint64_t);
 	struct stream *stream = &part->stream;
 	struct sift_error unheard;
-	for (bool found = false; stream->offset < limit; stream_take(stream, 1)) {
+	for (bool found = false; stream->offset < limit; stream_take(stream, MIN(step, stream->ready.size))) {
 		if (stream_want(stream, ENOUGH_TO_TELL, &unheard) != SIFT_OK || !stream->ready.size)
 			return false;
 		struct record record = header_at(part, stream, 0);

@@ -129,9 +129,19 @@ enum sift_status reader_next(struct reader *reader, struct record *record, struc
 	return read_record(reader, record, err);
 }
 
-struct part *reader_current_part(struct reader *reader)
+enum sift_status reader_current_part(struct reader *reader, struct part **current, struct sift_error *err)
 {
-	return reader->read_ahead.count ? NULL : part_in_turn(reader);
+	*current = NULL;
+	for (struct part *part; !reader->read_ahead.count && (part = part_in_turn(reader)); pass_turn(reader, true)) {
+		if (!stream_is_file(&part->stream) || part->stream.offset < part->stream.end || part->payload.size) {
+			*current = part;
+			break;
+		}
+		/* It says if more was promised. */
+		struct record none;
+		TRY(part_next(part, &none, err));
+	}
+	return SIFT_OK;
 }
 
 const struct part *reader_coming_turn(const struct reader *reader, size_t ahead, uint64_t *end)

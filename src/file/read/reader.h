@@ -31,8 +31,8 @@ MUST_CHECK enum sift_status reader_read_ahead(struct recording *recording, struc
 
 /* `record->data` is NULL after the last record. It stays valid until the next call, or while its chunk is held. */
 MUST_CHECK enum sift_status reader_next(struct reader *reader, struct record *record, struct sift_error *err);
-/* The part that the next record will come from, unless that has ended; NULL if the record is at hand already. */
-struct part *reader_current_part(struct reader *reader);
+/* The part that is read next; NULL at the end, or if the next record is at hand already. */
+MUST_CHECK enum sift_status reader_current_part(struct reader *reader, struct part **current, struct sift_error *err);
 /* The part that is read `ahead` turns from now, and where that turn ends. NULL if that is not known yet. */
 const struct part *reader_coming_turn(const struct reader *reader, size_t ahead, uint64_t *end);
 uint64_t reader_bytes_done(const struct reader *reader);

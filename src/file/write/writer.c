@@ -12,6 +12,8 @@ enum {
 	/* What a reader must allow a payload to expand to. */
 	DECOMPRESSION_BUFFER = 129 * 4096,
 	COMPRESSION_ZSTD = 1,
+	/* A reader can unpack frames side by side. Each starts without history, which costs a little room. */
+	FRAME_SIZE = 1 << 20,
 };
 
 struct writer {
@@ -29,6 +31,7 @@ struct writer {
 	size_t aux_index_written; /* the bytes of it that point to flushed records */
 
 	ZSTD_CCtx *compressor;
+	size_t in_frame; /* bytes */
 	uint64_t bytes_before_compression, bytes_after_compression;
 	uint8_t payload[ZSTD_COMPRESSBOUND(COMPRESSION_CHUNK) + 64];
 };
@@ -276,11 +279,14 @@ enum sift_status writer_start(struct writer *writer, struct sift_error *err)
 	return writer_flush(writer, err);
 }
 
-static enum sift_status put_compressed(struct writer *writer, struct span chunk, struct sift_error *err)
+static enum sift_status put_compressed(struct writer *writer, struct span chunk, bool may_end_frame,
+				       struct sift_error *err)
 {
 	ZSTD_inBuffer input = { chunk.data, chunk.size, 0 };
 	ZSTD_outBuffer output = { writer->payload, sizeof writer->payload, 0 };
-	size_t left = ZSTD_compressStream2(writer->compressor, &output, &input, ZSTD_e_flush);
+	bool ends_frame = may_end_frame && writer->in_frame + chunk.size >= FRAME_SIZE;
+	writer->in_frame = ends_frame ? 0 : writer->in_frame + chunk.size;
+	size_t left = ZSTD_compressStream2(writer->compressor, &output, &input, ends_frame ? ZSTD_e_end : ZSTD_e_flush);
 	if (left)
 		return fail(err, SIFT_IO, "cannot compress the records: %s", ZSTD_getErrorName(left));
 	writer->bytes_before_compression += chunk.size;
@@ -306,7 +312,7 @@ enum sift_status writer_put(struct writer *writer, struct span bytes, struct sif
 	}
 	for (size_t at = 0; at < bytes.size; at += COMPRESSION_CHUNK)
 		TRY(put_compressed(writer, (struct span){ bytes.data + at, MIN(bytes.size - at, COMPRESSION_CHUNK) },
-				   err));
+				   bytes.size - at <= COMPRESSION_CHUNK, err));
 	return SIFT_OK;
 }
 
