@@ -2,6 +2,7 @@
 #include <stdatomic.h>
 
 #include "api/sample.h"
+#include "file/read/open.h"
 
 enum { KNOWN_FLAGS = SIFT_NO_STACKS | SIFT_INLINE | SIFT_SOURCE_LINES | SIFT_KEEP_MANGLED };
 

@@ -1,6 +1,7 @@
 #include "text/c2c.h"
 
 #include "cli/commands.h"
+#include "file/features.h"
 
 struct word {
 	const char *name;
@@ -67,7 +68,7 @@ static enum sift_status print_report(struct run *run, struct cache_line_options 
 	if (!options.ranking)
 		options.ranking = recording->arch == ARCH_ARM64 ? PEER_KINDS : HITM_KINDS;
 	options.line_size = recorded_cache_line_size(recording) * (style->double_lines ? 2 : 1);
-	run->options.jobs = 1;
+
 	run->options.keep_exited = true;
 	run->options.itrace.omitted = SPE_ALL_EVENTS & ~(1U << SPE_EVENT_MEMORY);
 	TRY(run_start_session(run, err));
@@ -93,7 +94,7 @@ enum sift_status command_c2c(struct run *run, int argc, char **argv, struct sift
 {
 	struct cache_line_options options = { 0 };
 	struct c2c_style style = { .grouping = "iaddr", .source_lines = true };
-	struct operands operands;
+
 	struct given_flags given = { 0 };
 	bool only_totals = false;
 	const struct flag flags[] = {
@@ -118,12 +119,10 @@ enum sift_status command_c2c(struct run *run, int argc, char **argv, struct sift
 		.examples = "  perfsift c2c report --stdio              the cache lines that CPUs contend for\n"
 			    "  perfsift c2c report -c tid,iaddr -NN     with each thread and its CPUs\n",
 		.flags = flags,
-		.operands = &operands,
+		.subcommand = "report",
 		.given = &given,
 	};
 	TRY(parse_flags(&syntax, argc, argv, &run->out, err));
-	if (operands.count != 1 || !starts_with(operands.words[0], "rep") || !starts_with("report", operands.words[0]))
-		return fail(err, SIFT_INVALID, "c2c has one subcommand: report");
 	if (only_totals)
 		TRY(take_only(&given, "stats", "stdio display double-cl show-all", err));
 	TRY(parse_grouping(style.grouping, &options.site_keys, err));

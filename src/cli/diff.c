@@ -1,5 +1,6 @@
 #include "text/report/diff.h"
 
+#include "analysis/profile/build.h"
 #include "cli/commands.h"
 #include "cli/flag_values.h"
 #include "cli/profile_inputs.h"

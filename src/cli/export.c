@@ -19,7 +19,7 @@ struct request {
 	const char *format_name, *output, *event;
 	const char *baseline; /* it becomes the last of the inputs */
 	enum choice inlines;
-	bool with_arguments, event_found;
+	bool with_arguments, all_types, event_found;
 	struct whole_file file;
 };
 
@@ -83,7 +83,8 @@ static enum sift_status export_collapsed(struct request *request, struct sift_er
 static enum sift_status export_page(struct request *request, struct sift_error *err)
 {
 	struct run *run = request->run;
-	AUTO(page_free) struct page page = { { collapsed_options_of(request) }, request->with_arguments };
+	AUTO(page_free)
+	struct page page = { { collapsed_options_of(request) }, request->with_arguments, request->all_types };
 	for (size_t i = 0; i < run->inputs.count; i++) {
 		TRY(start_input(request, i, err));
 		TRY(page_add(&page, run->recording, run->session, request->baseline && i + 1 == run->inputs.count,
@@ -182,6 +183,8 @@ static enum sift_status parse_export_flags(struct request *request, int argc, ch
 		{ FLAG_GROUP, .target = run->input_flags },
 		{ FLAG_TEXT, 0, "baseline", &request->baseline, "FILE",
 		  "for html: show what has changed since this recording" },
+		{ FLAG_SWITCH, 0, "all-types", &request->all_types, NULL,
+		  "for html: find struct members in very large binaries too" },
 		{ FLAG_SWITCH, 0, "with-arguments", &request->with_arguments, NULL,
 		  "for html: show the recorded command line, which may hold secrets" },
 		{ FLAG_TEXT, 'e', "event", &request->event, "NAME", "only this event" },
@@ -205,9 +208,11 @@ enum sift_status command_export(struct run *run, int argc, char **argv, struct s
 	if (!run->options.max_stack)
 		return fail(err, SIFT_INVALID, "--max-stack wants a number above 0");
 	TRY_ALLOC(run->inputs.count || vec_append(&run->inputs, NULL), err);
-	if ((request.baseline || request.with_arguments) && request.format->run != export_page)
+	if ((request.baseline || request.with_arguments || request.all_types) && request.format->run != export_page)
 		return fail(err, SIFT_INVALID, "%s is for --format html",
-			    request.baseline ? "--baseline" : "--with-arguments");
+			    request.baseline	? "--baseline"
+			    : request.all_types ? "--all-types"
+						: "--with-arguments");
 	TRY_ALLOC(!request.baseline || vec_append(&run->inputs, request.baseline), err);
 
 	run->merges_inputs = true;

@@ -182,6 +182,9 @@ enum sift_status parse_flags(const struct syntax *syntax, int argc, char **argv,
 			remember(syntax->given, (struct given_flag){ flag->name, parser.groups.items[index] },
 				 argument);
 	}
+	if (syntax->subcommand &&
+	    (optind == argc || strlen(argv[optind]) < 3 || !starts_with(syntax->subcommand, argv[optind++])))
+		return fail(err, SIFT_INVALID, "%s has one subcommand: %s", argv[0], syntax->subcommand);
 	if (syntax->operands)
 		*syntax->operands = (struct operands){ argv + optind, argc - optind };
 	else if (optind < argc)

@@ -54,6 +54,8 @@ struct syntax {
 	struct operands *operands; /* NULL if the command takes none */
 	bool flags_first;	   /* the first operand ends the flags, as it starts another program's command line */
 	struct given_flags *given; /* or NULL */
+	const char
+		*subcommand; /* the one word that must stand among the flags, or NULL; it may be cut to three letters */
 };
 
 /* `argv[0]` is the command's name. For --help this writes the help to `out` and gives SIFT_CANCELLED. */

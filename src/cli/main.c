@@ -7,7 +7,7 @@
 enum { EXIT_USAGE = 2, EXIT_DAMAGED_INPUT = 3 };
 
 struct command {
-	const char *name;
+	const char *name; /* with its subcommand, which the function checks among its flags */
 	command_function *function;
 	const char *summary;
 };
@@ -17,8 +17,8 @@ static const struct command commands[] = {
 	{ "report", command_report, "where the time went, by function, binary, thread or call path" },
 	{ "script", command_script, "every sample, as text" },
 	{ "annotate", command_annotate, "the samples of each instruction, source line or struct member" },
-	{ "mem", command_mem, "`mem report`: memory accesses, by level, latency and address" },
-	{ "c2c", command_c2c, "the cache lines that CPUs contend for" },
+	{ "mem report", command_mem, "memory accesses, by level, latency and address" },
+	{ "c2c report", command_c2c, "the cache lines that CPUs contend for" },
 	{ "diff", command_diff, "what changed between recordings" },
 	{ "export", command_export, "the samples in another tool's format" },
 	{ "evlist", command_evlist, "the events in a recording" },
@@ -44,9 +44,9 @@ static void print_usage(struct out *out)
 static enum sift_status refuse_command(const char *name, struct sift_error *err)
 {
 	static const char *const perf_commands[] = {
-		"bench",    "check", "config", "daemon",    "data", "ftrace", "inject", "iostat",
-		"kallsyms", "kmem",  "kvm",    "kwork",	    "list", "lock",   "mem",	"probe",
-		"sched",    "stat",  "test",   "timechart", "top",  "trace",
+		"bench",  "check",    "config", "daemon", "data",      "ftrace", "inject",
+		"iostat", "kallsyms", "kmem",	"kvm",	  "kwork",     "list",	 "lock",
+		"probe",  "sched",    "stat",	"test",	  "timechart", "top",	 "trace",
 	};
 	for (size_t i = 0; i < COUNT_OF(perf_commands); i++)
 		if (same_text(name, perf_commands[i]))
@@ -86,7 +86,8 @@ static enum sift_status dispatch(struct run *run, int argc, char **argv, struct 
 		words.words[1] = "--help";
 	}
 	for (size_t i = 0; i < COUNT_OF(commands); i++)
-		if (same_text(words.words[0], commands[i].name))
+		if (strcspn(commands[i].name, " ") == strlen(words.words[0]) &&
+		    starts_with(commands[i].name, words.words[0]))
 			return commands[i].function(run, words.count, words.words, err);
 	return refuse_command(words.words[0], err);
 }

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 
+#include "analysis/profile/build.h"
 #include "tracepoint/tracepoints.h"
 #include "types/data_type.h"
 

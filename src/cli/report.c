@@ -1,5 +1,6 @@
 #include "text/report/report.h"
 
+#include "analysis/profile/build.h"
 #include "cli/commands.h"
 #include "cli/flag_values.h"
 #include "cli/profile_inputs.h"
@@ -207,12 +208,5 @@ enum sift_status command_report(struct run *run, int argc, char **argv, struct s
 /* perf takes the flags of `mem report` before the word "report" too. */
 enum sift_status command_mem(struct run *run, int argc, char **argv, struct sift_error *err)
 {
-	int at = 1;
-	while (at < argc && !same_text(argv[at], "report"))
-		at++;
-	if (at < argc)
-		memmove(argv + at, argv + at + 1, (size_t)(argc-- - at) * sizeof *argv);
-	else if (argc < 2 || !(same_text(argv[1], "--help") || same_text(argv[1], "-h")))
-		return fail(err, SIFT_INVALID, "mem has one subcommand: report");
 	return report(&(struct report_request){ .memory = true, .profile.layout.samples = true }, run, argc, argv, err);
 }

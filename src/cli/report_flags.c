@@ -4,6 +4,7 @@
 
 #include "cli/flag_values.h"
 #include "cli/profile_inputs.h"
+#include "fields/catalog.h"
 #include "file/data_src.h"
 
 #define USUAL_CHAIN_PERCENT 0.5
@@ -145,19 +146,6 @@ static const char examples[] =
 	"  perfsift report -i a.data -i b.data            several recordings as one\n"
 	"  perfsift report -b -F taken,not_taken,mispredicted,addr_from\n";
 
-static const char sort_help[] = "what tells rows apart (default comm,dso,sym; +KEY adds to it):\n"
-				"comm pid dso sym symoff addr srcline srcfile parent cpu socket\n"
-				"cgroup time trace simd type typeoff typecln\n"
-				"with -b: dso_from dso_to symbol_from symbol_to addr_from addr_to\n"
-				"  mispredict not_taken cycles\n"
-				"with --mem-mode: mem snoop tlb locked symbol_daddr dso_daddr\n"
-				"  dcacheline mem_op mem_aff local_weight";
-
-static const char fields_help[] = "the columns, in order (+KEY adds to the usual ones): sort keys,\n"
-				  "overhead overhead_children overhead_sys overhead_us sample period\n"
-				  "weight1 issue_lat trans_lat taken not_taken mispredicted\n"
-				  "op cache memory snoop dtlb";
-
 static const char call_graph_help[] = "call chains; any of, with commas between:\n"
 				      "graph|fractal|flat|folded|none, least percent, print limit,\n"
 				      "caller|callee, function|address|srcline, percent|period|count";
@@ -186,6 +174,12 @@ enum sift_status parse_report_flags(struct report_request *request, struct run *
 	struct layout_options *layout = &profile->layout;
 	struct report_style *style = &request->style;
 	style->chains.least_percent = USUAL_CHAIN_PERCENT;
+	AUTO(out_free) struct out sort_help = { 0 };
+	AUTO(out_free) struct out fields_help = { 0 };
+	out_text(&sort_help, "what tells rows apart (default comm,dso,sym; +KEY adds to it)");
+	list_keys(&sort_help);
+	out_text(&fields_help, "the columns, in order (+KEY adds to the usual ones): sort keys, and");
+	list_measures(&fields_help);
 	request->max_stack = ALL_FRAMES;
 	profile->keys.time_quantum = USUAL_TIME_QUANTUM;
 
@@ -202,8 +196,8 @@ enum sift_status parse_report_flags(struct report_request *request, struct run *
 		{ 0 },
 	};
 	struct flag column_flags[] = {
-		{ FLAG_TEXT, 's', "sort", &layout->sort, "KEY,...", sort_help },
-		{ FLAG_TEXT, 'F', "fields", &layout->fields, "KEY,...", fields_help },
+		{ FLAG_TEXT, 's', "sort", &layout->sort, "KEY,...", out_string(&sort_help) },
+		{ FLAG_TEXT, 'F', "fields", &layout->fields, "KEY,...", out_string(&fields_help) },
 		{ FLAG_SWITCH, 'n', "show-nr-samples", &layout->samples, NULL, "add the number of samples" },
 		{ FLAG_SWITCH, 0, "show-total-period", &layout->period, NULL, "add the sum of periods" },
 		{ FLAG_SWITCH, 0, "show-cpu-utilization", &layout->cpu_utilization, NULL,
@@ -291,7 +285,7 @@ enum sift_status parse_report_flags(struct report_request *request, struct run *
 	};
 	struct given_flags given = { 0 };
 	const struct syntax syntax = { mem ? "mem report [FLAGS]" : "report [FLAGS]", mem ? mem_examples : examples,
-				       flags, .given = &given };
+				       flags, .given = &given, .subcommand = mem ? "report" : NULL };
 	TRY(parse_flags(&syntax, argc, argv, &run->out, err));
 	add_mem_columns(request, mem_columns);
 	request->header |= request->full_header;

@@ -6,6 +6,7 @@
 
 #include "base/io.h"
 #include "cli/allocator.h"
+#include "file/read/open.h"
 
 #define SET_TABLE(table, ...)                                                                                          \
 	do {                                                                                                           \

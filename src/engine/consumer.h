@@ -33,9 +33,16 @@ struct consumer {
 	/* May get the frames of a worker's next samples, so that it can fetch what it keeps for them in one go. */
 	void (*prefetch)(void *state, const struct frame *const *frames, size_t count);
 
+	/*
+	 * Called on the caller's thread whenever a live source has nothing more for now. No worker is at work, so it
+	 * may take a snapshot of the states.
+	 */
+	enum sift_status (*pause)(void *context, struct sift_error *err);
+	void *pause_context;
+
 	struct out *output;
-	/* In place of an output: gets what the workers wrote, in order and in whole batches, on any one thread at a
-	 * time. */
+	/* In place of an output, for a consumer that must see samples in order of time: gets what the workers wrote, in
+	 * order and in whole batches, on any one thread at a time. */
 	text_sink *take;
 	void *take_context;
 };
@@ -53,3 +60,9 @@ struct tally {
 	uint64_t lost_samples;
 	VEC(struct event_tally) events; /* by event index; as long as the event list after the run */
 };
+
+/* A `pause` for the struct out in its context, as someone may be watching the text of a live recording. */
+static inline enum sift_status flush_output(void *out, struct sift_error *err)
+{
+	return out_flush(out, err);
+}

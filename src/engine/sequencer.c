@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "file/features.h"
+#include "file/read/header_records.h"
 
 static enum sift_status tally_losses(struct sequencer *sequencer, const struct timed_record *timed,
 				     struct sift_error *err)
@@ -142,18 +143,16 @@ static enum sift_status take_block(struct sequencer *sequencer, struct block *bl
 static enum sift_status finish_round(struct sequencer *sequencer, struct sift_error *err)
 {
 	struct order *order = &sequencer->timed;
-	struct out *output = sequencer->batches->consumer->output;
+	const struct consumer *consumer = sequencer->batches->consumer;
 	if (order->waiting.count && !auxtrace_holds_records_back(sequencer->aux)) {
 		uint64_t latest = order->latest;
 		TRY(flush(sequencer, order, sequencer->round_limit, err));
 		sequencer->round_limit = latest;
 	}
-	/* Someone may be watching the output of a live recording. */
-	if (output && !scan_has_more(&sequencer->scan) && reader_would_wait(sequencer->recording->reader)) {
-		TRY(batches_drain(sequencer->batches, err));
-		TRY(out_flush(output, err));
-	}
-	return SIFT_OK;
+	if (!consumer->pause || scan_has_more(&sequencer->scan) || !reader_would_wait(sequencer->recording->reader))
+		return SIFT_OK;
+	TRY(batches_drain(sequencer->batches, err));
+	return consumer->pause(consumer->pause_context, err);
 }
 
 /* Workers read the events and the rules without a lock. */

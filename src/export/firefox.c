@@ -24,7 +24,7 @@ struct track_frame {
 
 struct tables {
 	struct interner nodes, frames;
-	struct interner functions, resources; /* of the collapsed stacks's ids */
+	struct interner functions, resources; /* of their ids among the collapsed stacks */
 	struct interner texts;
 };
 
@@ -97,7 +97,7 @@ static void write_meta(struct timeline *timeline)
 	json_unsigned(json, "preprocessedProfileVersion", PROCESSED_VERSION);
 	json_text(json, "product", input->path);
 	json_text(json, "importedFrom", "perfsift");
-	json_nanoseconds(json, "interval", tracks_usual_interval(&timeline->tracks));
+	json_nanoseconds(json, "interval", timeline->tracks.usual_interval);
 	json_nanoseconds(json, "startTime", input->wall_clock && input->start ? input->start + input->wall_clock : 0);
 	json_unsigned(json, "processType", 0);
 	json_unsigned(json, "stackwalk", 1);
@@ -387,16 +387,17 @@ enum sift_status write_firefox(struct out *out, const struct collapsed *collapse
 	(void)notes;
 	AUTO(timeline_free) struct timeline timeline = { collapsed };
 	struct json *json = &timeline.json;
-	TRY_ALLOC(tracks_make(&timeline.tracks, collapsed) &&
-			  vec_extend_to(&timeline.node_of_stack, collapsed_stack_count(collapsed)) &&
-			  json_start(json, out),
+	TRY(tracks_make(&timeline.tracks, collapsed, err));
+	TRY_ALLOC(vec_extend_to(&timeline.node_of_stack, collapsed_stack_count(collapsed)) && json_start(json, out),
 		  err);
 	json_open_object(json, NULL);
 	write_meta(&timeline);
 	write_libraries(&timeline);
 	json_open_array(json, "threads");
-	for (size_t i = 0; i < timeline.tracks.list.count; i++)
+	for (size_t i = 0; i < timeline.tracks.list.count; i++) {
+		TRY(tracks_load(&timeline.tracks, i, err));
 		TRY_ALLOC(write_track(&timeline, i), err);
+	}
 	json_close_array(json);
 	json_close_object(json);
 	out_char(out, '\n');

@@ -2,19 +2,23 @@
 
 #include "analysis/stacks/sampled_stack.h"
 #include "fields/data_source.h"
+#include "fields/quantities.h"
 #include "file/features.h"
 #include "symbols/binary.h"
 #include "text/branch_names.h"
 
 #define SCHEMA_VERSION "1"
 
+#define ID_OF_QUANTITY(id, ...) id,
+#define COLUMN_OF_QUANTITY(id, name, value, types, text, style, type, flags, ...) [id] = { #name, type, flags },
+
 /* clang-format off */
 enum column_id {
 	HOST, RECORDING, EVENT, TIME, TOD, PERIOD, COMM, PID, TID, CPU, CGROUP,
 	MODE, IP, SYM, SYMOFF, DSO, DSOFF, BUILD_ID,
 	STACK, STACK_DSO, STACK_IP,
-	ADDR, ADDR_SYM, ADDR_DSO, PHYS_ADDR, DATA_PAGE_SIZE, CODE_PAGE_SIZE,
-	WEIGHT, INS_LAT, RETIRE_LAT, ISSUE_LAT, TRANS_LAT,
+	ADDR, ADDR_SYM, ADDR_DSO,
+	PLACEMENTS(ID_OF_QUANTITY) LATENCIES(ID_OF_QUANTITY)
 	DATA_SRC, MEM_OP, MEM_LEVEL, MEM_SNOOP, MEM_TLB, MEM_LOCKED, MEM_BLOCKED, MEM_AFF, SIMD, SIMD_PREDICATE,
 	FLAGS, MISPREDICTED, TAKEN,
 	FROM_IP, FROM_SYM, FROM_DSO, TO_IP, TO_SYM, TO_DSO, BRANCH_TYPE, BRANCH_MISPREDICTED, BRANCH_TAKEN, BRANCH_CYCLES,
@@ -47,14 +51,6 @@ static const struct parquet_column columns[COLUMN_COUNT] = {
 	[ADDR] = { "addr", PARQUET_UINT64, PARQUET_VARIED },
 	[ADDR_SYM] = { "addr_sym", PARQUET_TEXT },
 	[ADDR_DSO] = { "addr_dso", PARQUET_TEXT },
-	[PHYS_ADDR] = { "phys_addr", PARQUET_UINT64, PARQUET_VARIED },
-	[DATA_PAGE_SIZE] = { "data_page_size", PARQUET_INT64 },
-	[CODE_PAGE_SIZE] = { "code_page_size", PARQUET_INT64 },
-	[WEIGHT] = { "weight", PARQUET_INT64 },
-	[INS_LAT] = { "ins_lat", PARQUET_INT32 },
-	[RETIRE_LAT] = { "retire_lat", PARQUET_INT32 },
-	[ISSUE_LAT] = { "issue_lat", PARQUET_INT32 },
-	[TRANS_LAT] = { "trans_lat", PARQUET_INT32 },
 	[DATA_SRC] = { "data_src", PARQUET_UINT64 },
 	[MEM_OP] = { "mem_op", PARQUET_TEXT },
 	[MEM_LEVEL] = { "mem_level", PARQUET_TEXT },
@@ -78,6 +74,7 @@ static const struct parquet_column columns[COLUMN_COUNT] = {
 	[BRANCH_MISPREDICTED] = { "brstack", PARQUET_BOOLEAN, PARQUET_LIST, "mispredicted" },
 	[BRANCH_TAKEN] = { "brstack", PARQUET_BOOLEAN, PARQUET_LIST, "taken" },
 	[BRANCH_CYCLES] = { "brstack", PARQUET_INT32, PARQUET_LIST, "cycles" },
+	PLACEMENTS(COLUMN_OF_QUANTITY) LATENCIES(COLUMN_OF_QUANTITY)
 };
 
 _Static_assert((int)COLUMN_COUNT <= (int)PARQUET_MAX_COLUMNS, "a row has one bit for each column");
@@ -150,12 +147,6 @@ static void set_id(struct parquet_row *row, enum column_id column, int32_t id)
 		parquet_set(row, column, (uint64_t)(int64_t)id);
 }
 
-static void set_unless_zero(struct parquet_row *row, enum column_id column, uint64_t value)
-{
-	if (value)
-		parquet_set(row, column, value);
-}
-
 static void set_origin(struct row_maker *maker, const struct visit *visit)
 {
 	struct parquet_row *row = &maker->row;
@@ -225,9 +216,6 @@ static enum sift_status set_stack(struct row_maker *maker, const struct visit *v
 static void set_data(struct parquet_row *row, const struct visit *visit)
 {
 	const struct sample *sample = &visit->sample;
-	set_unless_zero(row, PHYS_ADDR, sample->phys_addr);
-	set_unless_zero(row, DATA_PAGE_SIZE, sample->data_page_size);
-	set_unless_zero(row, CODE_PAGE_SIZE, sample->code_page_size);
 	if (!sample->addr)
 		return;
 	struct place place = visit_place(visit, sample->addr);
@@ -236,20 +224,21 @@ static void set_data(struct parquet_row *row, const struct visit *visit)
 	parquet_set_text(row, ADDR_DSO, place.map.object ? place.map.object->path : NULL);
 }
 
-static void set_latencies(struct parquet_row *row, const struct visit *visit)
+static void set_if(struct parquet_row *row, bool present, enum column_id column, uint64_t value)
+{
+	if (present)
+		parquet_set(row, column, value);
+}
+
+static void set_quantities(struct parquet_row *row, const struct visit *visit)
 {
 	const struct sample *sample = &visit->sample;
-	uint64_t fields = visit->event->attr.sample_type;
-	if (fields & (SAMPLE_WEIGHT | SAMPLE_WEIGHT_STRUCT))
-		parquet_set(row, WEIGHT, sample->weight);
-	if (fields & SAMPLE_WEIGHT_STRUCT) {
-		parquet_set(row, INS_LAT, sample->instruction_latency);
-		parquet_set(row, RETIRE_LAT, sample->weight3);
-	}
-	if (visit->event->synthetic) {
-		parquet_set(row, ISSUE_LAT, sample->traced.issue_latency);
-		parquet_set(row, TRANS_LAT, sample->traced.translation_latency);
-	}
+	const struct event *event = visit->event;
+#define SET_PLACEMENT(id, name, value, ...) set_if(row, value, id, value);
+#define SET_LATENCY(id, name, value, types, ...)                                                                       \
+	set_if(row, (types) != 0 ? event->attr.sample_type & (types) : event->synthetic, id, value);
+	PLACEMENTS(SET_PLACEMENT)
+	LATENCIES(SET_LATENCY)
 }
 
 static void describe_access(struct row_maker *maker, const struct sample *sample, struct memory_texts *texts)
@@ -343,7 +332,7 @@ static enum sift_status make_row(void *state, const struct visit *visit, struct 
 	set_code(maker, visit);
 	TRY(set_stack(maker, visit, err));
 	set_data(&maker->row, visit);
-	set_latencies(&maker->row, visit);
+	set_quantities(&maker->row, visit);
 	if (fields & SAMPLE_DATA_SRC)
 		set_access(maker, &visit->sample);
 	if (visit->event->synthetic)

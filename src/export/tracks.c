@@ -1,6 +1,6 @@
 #include "export/tracks.h"
 
-enum { UNTIMED_INTERVAL = 1000000 };
+enum { UNTIMED_INTERVAL = 1000000, TICKS_IN_MEMORY = 1 << 21 };
 
 static int compare_ticks(const void *first, const void *second)
 {
@@ -26,12 +26,47 @@ static bool find_tracks(struct tracks *tracks, const struct collapsed *collapsed
 	return true;
 }
 
-static bool add_tick(struct track *track, const struct collapsed *collapsed, const struct collapsed_moment *moment)
+static enum sift_status count_moment(void *context, struct time_slot moment, struct sift_error *err)
 {
-	uint64_t time = moment->time == NO_TIME ? track->ticks.count * UNTIMED_INTERVAL
-						: moment->time - collapsed->inputs.items[track->key.input].start;
-	track->name = collapsed_thread_at(collapsed, collapsed_stack_at(collapsed, moment->stack)->thread)->comm;
-	return vec_append(&track->ticks, (struct tick){ time, moment->period, moment->stack });
+	const struct tracks *tracks = context;
+	struct track *track = &tracks->list.items[tracks->track_of_stack[moment.stack]];
+	(void)err;
+	track->name = collapsed_thread_at(tracks->collapsed,
+					  collapsed_stack_at(tracks->collapsed, (uint32_t)moment.stack)->thread)
+			      ->comm;
+	track->sample_count++;
+	return SIFT_OK;
+}
+
+static enum sift_status add_tick(void *context, struct time_slot moment, struct sift_error *err)
+{
+	const struct tracks *tracks = context;
+	size_t index = tracks->track_of_stack[moment.stack];
+	struct track *track = &tracks->list.items[index];
+	if (index < tracks->first_loaded || index >= tracks->end_loaded)
+		return SIFT_OK;
+	uint64_t time = moment.time == NO_TIME ? track->ticks.count * UNTIMED_INTERVAL
+					       : moment.time - tracks->collapsed->inputs.items[track->key.input].start;
+	TRY_ALLOC(vec_reserve(&track->ticks, track->sample_count) &&
+			  vec_append(&track->ticks, (struct tick){ time, moment.period, (uint32_t)moment.stack }),
+		  err);
+	return SIFT_OK;
+}
+
+enum sift_status tracks_load(struct tracks *tracks, size_t index, struct sift_error *err)
+{
+	struct track *list = tracks->list.items;
+	if (index >= tracks->first_loaded && index < tracks->end_loaded)
+		return SIFT_OK;
+	for (size_t i = tracks->first_loaded; i < tracks->end_loaded; i++)
+		vec_free(&list[i].ticks);
+	tracks->first_loaded = tracks->end_loaded = index;
+	for (size_t ticks = 0; tracks->end_loaded < tracks->list.count && ticks < TICKS_IN_MEMORY;)
+		ticks += list[tracks->end_loaded++].sample_count;
+	TRY(time_slots_each(&tracks->collapsed->slots, add_tick, tracks, err));
+	for (size_t i = index; i < tracks->end_loaded; i++)
+		vec_sort(&list[i].ticks, compare_ticks);
+	return SIFT_OK;
 }
 
 /* A process is named after its main thread, or else after the first that was sampled. */
@@ -50,25 +85,12 @@ static bool name_processes(struct tracks *tracks)
 	return true;
 }
 
-bool tracks_make(struct tracks *tracks, const struct collapsed *collapsed)
-{
-	AUTO_FREE uint32_t *track_of_stack =
-		calloc((size_t)collapsed_stack_count(collapsed) + 1, sizeof *track_of_stack);
-	if (!track_of_stack || !find_tracks(tracks, collapsed, track_of_stack))
-		return false;
-	vec_each(moment, &collapsed->moments)
-		if (!add_tick(&tracks->list.items[track_of_stack[moment->stack]], collapsed, moment))
-			return false;
-	vec_each(track, &tracks->list)
-		vec_sort(&track->ticks, compare_ticks);
-	return name_processes(tracks);
-}
-
 void tracks_free(struct tracks *tracks)
 {
 	vec_each(track, &tracks->list)
 		vec_free(&track->ticks);
 	vec_free(&tracks->list);
+	free(tracks->track_of_stack);
 }
 
 static int compare_gaps(const void *a, const void *b)
@@ -76,19 +98,32 @@ static int compare_gaps(const void *a, const void *b)
 	return COMPARE(*(const uint64_t *)a, *(const uint64_t *)b);
 }
 
-uint64_t tracks_usual_interval(const struct tracks *tracks)
+static enum sift_status find_usual_interval(struct tracks *tracks, struct sift_error *err)
 {
 	uint64_t gaps[255];
 	const struct track *busiest = NULL;
 	vec_each(track, &tracks->list)
-		if (track->ticks.count > (busiest ? busiest->ticks.count : 1))
+		if (track->sample_count > (busiest ? busiest->sample_count : 1))
 			busiest = track;
+	tracks->usual_interval = UNTIMED_INTERVAL;
 	if (!busiest)
-		return UNTIMED_INTERVAL;
+		return SIFT_OK;
+	TRY(tracks_load(tracks, (size_t)(busiest - tracks->list.items), err));
 	for (size_t i = 0; i < COUNT_OF(gaps); i++) {
 		const struct tick *tick = &busiest->ticks.items[i * (busiest->ticks.count - 1) / COUNT_OF(gaps)];
 		gaps[i] = tick[1].time - tick[0].time;
 	}
 	qsort(gaps, COUNT_OF(gaps), sizeof *gaps, compare_gaps);
-	return MAX(gaps[COUNT_OF(gaps) / 2], 1);
+	tracks->usual_interval = MAX(gaps[COUNT_OF(gaps) / 2], 1);
+	return SIFT_OK;
+}
+
+enum sift_status tracks_make(struct tracks *tracks, const struct collapsed *collapsed, struct sift_error *err)
+{
+	tracks->collapsed = collapsed;
+	tracks->track_of_stack = calloc((size_t)collapsed_stack_count(collapsed) + 1, sizeof *tracks->track_of_stack);
+	TRY_ALLOC(tracks->track_of_stack && find_tracks(tracks, collapsed, tracks->track_of_stack), err);
+	TRY(time_slots_each(&collapsed->slots, count_moment, tracks, err));
+	TRY_ALLOC(name_processes(tracks), err);
+	return find_usual_interval(tracks, err);
 }

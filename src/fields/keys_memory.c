@@ -1,32 +1,16 @@
 /* The sort keys for what a sample says of one operation: its cost, its kind and the data that it touched. */
-#include "analysis/memory/cache_lines.h"
 #include "fields/data_source.h"
+#include "fields/quantities.h"
 #include "fields/sort_key.h"
+#include "file/features.h"
 
-static uint64_t number_of_weight(const struct key_input *input)
-{
-	return input->visit->sample.weight;
-}
-
-static uint64_t number_of_instruction_latency(const struct key_input *input)
-{
-	return input->visit->sample.instruction_latency;
-}
-
-static uint64_t number_of_third_weight(const struct key_input *input)
-{
-	return input->visit->sample.weight3;
-}
-
-static uint64_t number_of_issue_latency(const struct key_input *input)
-{
-	return input->visit->sample.traced.issue_latency;
-}
-
-static uint64_t number_of_translation_latency(const struct key_input *input)
-{
-	return input->visit->sample.traced.translation_latency;
-}
+#define DEFINE_NUMBER(id, name, value, ...)                                                                            \
+	static uint64_t number_of_##name(const struct key_input *input)                                                \
+	{                                                                                                              \
+		const struct sample *sample = &input->visit->sample;                                                   \
+		return value;                                                                                          \
+	}
+LATENCIES(DEFINE_NUMBER)
 
 /* A "global" key groups as its local one does, but shows the sum over the row. */
 static void print_sum(struct out *out, const struct key_value *value, const struct key_settings *settings)
@@ -138,23 +122,21 @@ static void describe_data_page_size(struct out *text, const struct key_input *in
 }
 
 #define MEMORY KEY_MEMORY_MODE
-#define LOCAL(value) .flags = KEY_SMALL_NUMBER, .number = number_of_##value
-#define GLOBAL(value) LOCAL(value), .print = print_sum
 #define WIDE (MODE_MARK_WIDTH + ADDRESS_WIDTH)
 
+#define SMALL_IF_PARQUET_INT32 KEY_SMALL_NUMBER
+#define SMALL_IF_PARQUET_INT64 0
+#define LATENCY_KEYS(name, title, getter, key_flags)                                                                   \
+	{ "local_" name, "Local " title, .flags = key_flags, .number = getter },                                       \
+		{ name, title, .flags = key_flags, .width = 12, .number = getter, .print = print_sum },
+#define KEYS_OF_LATENCY(id, name, value, types, text, style, type, column_flags, title, ...)                           \
+	LATENCY_KEYS(#name, title, number_of_##name, SMALL_IF_##type)
+
 const struct sort_key memory_keys[] = {
-	{ "local_weight", "Local Weight", .number = number_of_weight },
-	{ "weight", "Weight", .width = 12, .number = number_of_weight, .print = print_sum },
-	{ "local_ins_lat", "Local INSTR Latency", LOCAL(instruction_latency) },
-	{ "ins_lat", "INSTR Latency", GLOBAL(instruction_latency) },
-	{ "local_p_stage_cyc", "Local Pipeline Stage Cycle", LOCAL(third_weight) },
-	{ "p_stage_cyc", "Pipeline Stage Cycle", GLOBAL(third_weight) },
-	{ "local_retire_lat", "Local Pipeline Stage Cycle", LOCAL(third_weight) },
-	{ "retire_lat", "Pipeline Stage Cycle", GLOBAL(third_weight) },
-	{ "local_issue_lat", "Local Issue Latency", LOCAL(issue_latency) },
-	{ "issue_lat", "Issue Latency", GLOBAL(issue_latency) },
-	{ "local_trans_lat", "Local Translation Latency", LOCAL(translation_latency) },
-	{ "trans_lat", "Translation Latency", GLOBAL(translation_latency) },
+	/* clang-format off */
+	LATENCIES(KEYS_OF_LATENCY)
+	LATENCY_KEYS("p_stage_cyc", "Pipeline Stage Cycle", number_of_retire_lat, KEY_SMALL_NUMBER)
+	/* clang-format on */
 	{ "simd", "Simd   ", .flags = KEY_RAGGED, .describe = describe_simd, .variant = simd_variant },
 	{ "mem", "Memory access", .flags = MEMORY, .width = 39, BY_DATA_SOURCE(level) },
 	{ "mem_op", "Operation", .flags = KEY_FITS, .describe = describe_operation, .variant = operation_variant },

@@ -1,8 +1,8 @@
 /* The sort keys that name the data type behind a sampled instruction. */
 #include <errno.h>
 
-#include "analysis/memory/cache_lines.h"
 #include "fields/sort_key.h"
+#include "file/features.h"
 #include "types/data_type.h"
 
 /* Starts the label with the type's name. */

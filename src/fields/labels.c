@@ -1,10 +1,10 @@
 #include "fields/labels.h"
 
-static uint32_t add_locked(struct labels *labels, const struct out *text, const struct frame *frame)
+static uint32_t add_locked(struct labels *labels, const struct out *text, uint32_t hash, const struct frame *frame)
 {
 	if (!vec_reserve(&labels->list, labels->list.count + 1))
 		return NO_LABEL;
-	uint32_t index = intern(&labels->texts, text->data, text->size);
+	uint32_t index = intern_hashed(&labels->texts, text->data, text->size, hash);
 	if (index == INTERN_FAILED)
 		return NO_LABEL;
 	if (index == labels->list.count) {
@@ -27,8 +27,9 @@ uint32_t labels_add(struct labels *labels, uint8_t kind, struct out *text, const
 	out_char(text, (char)kind);
 	if (text->failure)
 		return NO_LABEL;
+	uint32_t hash = interner_hash(text->data, text->size);
 	pthread_mutex_lock(&labels->lock);
-	uint32_t id = add_locked(labels, text, frame);
+	uint32_t id = add_locked(labels, text, hash, frame);
 	pthread_mutex_unlock(&labels->lock);
 	text->size = 0;
 	return id;

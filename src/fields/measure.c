@@ -2,6 +2,7 @@
 
 #include "fields/branch_outcome.h"
 #include "fields/data_source.h"
+#include "fields/quantities.h"
 
 #define DEFINE_AMOUNT(name, value)                                                                                     \
 	static uint64_t name(const struct key_input *input, uint64_t period)                                           \
@@ -15,11 +16,12 @@ DEFINE_AMOUNT(in_kernel, SAMPLE.mode == MODE_KERNEL ? period : 0)
 DEFINE_AMOUNT(in_user, SAMPLE.mode == MODE_USER ? period : 0)
 DEFINE_AMOUNT(in_guest_kernel, SAMPLE.mode == MODE_GUEST_KERNEL ? period : 0)
 DEFINE_AMOUNT(in_guest_user, SAMPLE.mode == MODE_GUEST_USER ? period : 0)
-DEFINE_AMOUNT(first_weight, SAMPLE.weight)
-DEFINE_AMOUNT(second_weight, SAMPLE.instruction_latency)
-DEFINE_AMOUNT(third_weight, SAMPLE.weight3)
-DEFINE_AMOUNT(issue_latency, SAMPLE.traced.issue_latency)
-DEFINE_AMOUNT(translation_latency, SAMPLE.traced.translation_latency)
+#define DEFINE_LATENCY(id, name, value, ...)                                                                           \
+	DEFINE_AMOUNT(name, ({                                                                                         \
+			      const struct sample *sample = &SAMPLE;                                                   \
+			      value;                                                                                   \
+		      }))
+LATENCIES(DEFINE_LATENCY)
 DEFINE_AMOUNT(taken, branch_outcome_of(input).known && !branch_outcome_of(input).not_taken)
 DEFINE_AMOUNT(not_taken, branch_outcome_of(input).not_taken)
 DEFINE_AMOUNT(mispredicted, branch_outcome_of(input).mispredicted)
@@ -73,6 +75,9 @@ static uint32_t tlb_part(const struct key_input *input)
 
 #define BREAKDOWN(function, ...) MEASURE_BREAKDOWN, 7, .part = function, .parts = { __VA_ARGS__, [OTHER] = "Other" }
 
+#define MEAN_OF_LATENCY(id, name, value, types, text, style, type, flags, title, mean, heading)                        \
+	{ mean, heading, MEASURE_AVERAGE, 8, .amount = name },
+
 const struct measure measures[] = {
 	{ "overhead", "Overhead", MEASURE_SHARE, 8, SLOT_PERIOD },
 	{ "overhead_sys", "sys", MEASURE_SHARE, 8, .amount = in_kernel },
@@ -82,14 +87,12 @@ const struct measure measures[] = {
 	{ "overhead_children", "Children", MEASURE_CHILDREN, 8 },
 	{ "sample", "Samples", MEASURE_COUNT, 12, SLOT_SAMPLES },
 	{ "period", "Period", MEASURE_COUNT, 12, SLOT_PERIOD },
-	{ "weight1", "Weight1", MEASURE_AVERAGE, 8, .amount = first_weight },
-	{ "weight2", "Weight2", MEASURE_AVERAGE, 8, .amount = second_weight },
-	{ "weight3", "Weight3", MEASURE_AVERAGE, 8, .amount = third_weight },
-	{ "ins_lat", "Weight2", MEASURE_AVERAGE, 8, .amount = second_weight },
-	{ "retire_lat", "Weight3", MEASURE_AVERAGE, 8, .amount = third_weight },
-	{ "p_stage_cyc", "Weight3", MEASURE_AVERAGE, 8, .amount = third_weight },
-	{ "issue_lat", "Issue", MEASURE_AVERAGE, 8, .amount = issue_latency },
-	{ "trans_lat", "Trans", MEASURE_AVERAGE, 8, .amount = translation_latency },
+	/* clang-format off */
+	LATENCIES(MEAN_OF_LATENCY)
+	{ "ins_lat", "Weight2", MEASURE_AVERAGE, 8, .amount = ins_lat },
+	/* clang-format on */
+	{ "retire_lat", "Weight3", MEASURE_AVERAGE, 8, .amount = retire_lat },
+	{ "p_stage_cyc", "Weight3", MEASURE_AVERAGE, 8, .amount = retire_lat },
 	{ "op", "Mem Op", BREAKDOWN(operation_part, "Load", "Store", "Ld+St", "Pfetch", "Exec") },
 	{ "cache", "Cache", BREAKDOWN(cache_part, "L1", "L2", "L3", "L4", "L1-buf", "L2-buf") },
 	{ "memory", "Memory", BREAKDOWN(memory_part, "RAM", "MSC", "Uncach", "CXL", "IO", "PMEM") },

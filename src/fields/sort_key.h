@@ -6,7 +6,6 @@
  */
 #pragma once
 
-#include "engine/session.h"
 #include "fields/labels.h"
 
 /* What a key is about, and so what it finds in its input. */

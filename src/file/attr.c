@@ -1,8 +1,47 @@
 #include "file/attr.h"
 
-#include "file/simd.h"
+#include "file/format.h"
 
 _Static_assert(offsetof(struct attr, early_simd_layout) == ATTR_KNOWN_SIZE, "struct attr mirrors the kernel's");
+
+/* file/simd.h describes the layouts. */
+enum { LAYOUT_A_FIELDS = 136 };
+
+/* Layout A's flag is the width of a predicate, and lies where config4 came to be. Padding follows it. */
+static bool adopt_layout_a(struct attr *attr, struct cursor in)
+{
+	cursor_seek(&in, LAYOUT_A_FIELDS);
+	uint16_t enabled = cursor_u16(&in), padding = cursor_u16(&in);
+	if (!enabled || padding)
+		return false;
+	attr->config4 = 0;
+	attr->simd_regs_enabled = attr->simd_pred_reg_qwords = enabled;
+	attr->simd_pred_reg_intr = cursor_u32(&in);
+	attr->simd_pred_reg_user = cursor_u32(&in);
+	attr->simd_vec_reg_qwords = cursor_u16(&in);
+	attr->reserved_4 = cursor_u16(&in);
+	attr->simd_vec_reg_intr = cursor_u64(&in);
+	attr->simd_vec_reg_user = cursor_u64(&in);
+	return true;
+}
+
+/* Read as C, B asks for registers of no width. If it asks for none, the two are the same bytes. */
+static bool adopt_layout_b(struct attr *attr)
+{
+	bool vectors = attr->simd_vec_reg_intr || attr->simd_vec_reg_user;
+	bool predicates = attr->simd_pred_reg_intr || attr->simd_pred_reg_user;
+	if (attr->simd_vec_reg_qwords || !(vectors || (predicates && !attr->simd_pred_reg_qwords)))
+		return false;
+	attr->simd_vec_reg_qwords = attr->simd_pred_reg_qwords;
+	attr->simd_pred_reg_qwords = attr->simd_regs_enabled;
+	return true;
+}
+
+static void adopt_early_simd_layout(struct attr *attr, struct cursor stored)
+{
+	if (attr->size >= LAYOUT_A_SIZE && attr->sample_type & (SAMPLE_REGS_USER | SAMPLE_REGS_INTR))
+		attr->early_simd_layout = adopt_layout_a(attr, stored) || adopt_layout_b(attr);
+}
 
 /* The width of each field, in order. */
 static const uint8_t field_sizes[] = { 4, 4, 8, 8, 8, 8, 8, 4, 4, 8, 8, 8, 8, 4, 4, 8,
@@ -56,7 +95,7 @@ void attr_read(struct cursor *in, struct attr *attr)
 		attr->flags = exchange_precise_bits(mirror(attr->flags, 64));
 		attr->aux_action = (uint32_t)mirror(attr->aux_action, 32);
 	}
-	simd_adopt_early_attr(attr, stored);
+	adopt_early_simd_layout(attr, stored);
 }
 
 void attr_encode(const struct attr *attr, bool big_endian, uint8_t bytes[ATTR_KNOWN_SIZE])

@@ -74,6 +74,9 @@ struct attr {
 	bool early_simd_layout; /* not the kernel's: the SIMD fields were stored in a layout that was never merged */
 };
 
+/* Of an attr in the first layout of file/simd.h. */
+enum { LAYOUT_A_SIZE = 168 };
+
 static inline bool attr_has(const struct attr *attr, enum attr_flag flag)
 {
 	return attr->flags >> flag & 1;

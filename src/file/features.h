@@ -1,4 +1,4 @@
-/* The header's feature sections, and the records through which a pipe sends the header. */
+/* The header's feature sections. */
 #pragma once
 
 #include "file/recording.h"
@@ -26,11 +26,5 @@ const char *feature_string(const struct recording *recording, enum feature featu
 /* What to add to a sample's time to get nanoseconds since 1970, or 0 if the recording does not say. */
 uint64_t wall_clock_offset(const struct recording *recording);
 
-/* Takes what the reader itself needs from a feature that has just arrived. Damage is noted and is no failure. */
-MUST_CHECK enum sift_status feature_adopt(struct recording *recording, uint32_t feature, struct sift_error *err);
-
-/* Whether a record of this type changes the events, the features or the build ids. */
-bool is_header_record(uint32_t type);
-/* No other thread may use the recording meanwhile. */
-MUST_CHECK enum sift_status header_record_adopt(struct recording *recording, const struct record *record,
-						struct sift_error *err);
+/* The recorded machine's, or else the usual one for its architecture. */
+uint32_t recorded_cache_line_size(const struct recording *recording);

@@ -28,6 +28,7 @@ struct recording {
 	struct stat status;		 /* of its main file */
 	uint64_t data_offset, data_size; /* 0 in pipe format */
 	const char *kallsyms_path;	 /* the copy in a --kcore directory, or NULL */
+	VEC(const char *) part_paths;	 /* of the files that hold records */
 	struct bundle *bundle;
 
 	struct events events;
@@ -39,11 +40,6 @@ struct recording {
 	struct reader *reader;
 	struct arena arena; /* lives as long as the recording */
 };
-
-/* Problems that leave something to read go to `notes`, which must outlive the recording. */
-MUST_CHECK enum sift_status recording_open(const char *path, struct notes *notes, struct recording **opened,
-					   struct sift_error *err);
-void recording_close(struct recording *recording);
 
 /* The path of the file that holds records with this `part`. */
 const char *recording_part_path(const struct recording *recording, uint16_t part);

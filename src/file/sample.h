@@ -2,6 +2,7 @@
 #pragma once
 
 #include "file/event.h"
+#include "file/registers.h"
 #include "file/traced.h"
 
 /* Counter values, from SAMPLE_READ or a READ record. */
@@ -31,18 +32,6 @@ struct branch {
 	uint16_t cycles;
 	uint8_t type, speculation, new_type, privilege;
 	uint32_t reserved;
-};
-
-struct registers {
-	uint64_t abi; /* REGS_ABI_* bits; 0 if the sample has no registers */
-	uint64_t mask;
-	struct words values; /* one for each bit of the mask, lowest first */
-	/* With REGS_ABI_SIMD: register after register, least significant word first. */
-	uint16_t vector_count, vector_words, predicate_count, predicate_words;
-	struct words vectors, predicates;
-	uint64_t vector_mask; /* which registers those are */
-	uint32_t predicate_mask;
-	bool early_layout; /* A or B of file/simd.h */
 };
 
 /* A field that the event lacks is zero, except as noted. */
@@ -119,12 +108,3 @@ static inline uint64_t sample_peek_ip(const struct event *event, const struct re
 void counter_reads_parse(struct cursor *in, uint64_t format, struct counter_reads *reads);
 struct counter_read counter_read_at(const struct counter_reads *reads, uint32_t index);
 struct branch branch_at(const struct branch_stack *stack, uint32_t index);
-
-/* The value of register `number`, in perf's numbering for the architecture. False if it was not sampled. */
-static inline bool registers_get(const struct registers *registers, uint32_t number, uint64_t *value)
-{
-	if (!registers->abi || number >= 64 || !(registers->mask & BIT(number)))
-		return false;
-	*value = words_at(registers->values, count_bits(registers->mask & (BIT(number) - 1)));
-	return true;
-}

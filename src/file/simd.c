@@ -1,42 +1,8 @@
 #include "file/simd.h"
 
-enum { LAYOUT_A_FIELDS = 136, LAYOUT_A_SIZE = 168, XMM_WORDS = 2 };
+#include "file/format.h"
 
-/* Layout A's flag is the width of a predicate, and lies where config4 came to be. Padding follows it. */
-static bool adopt_layout_a(struct attr *attr, struct cursor in)
-{
-	cursor_seek(&in, LAYOUT_A_FIELDS);
-	uint16_t enabled = cursor_u16(&in), padding = cursor_u16(&in);
-	if (!enabled || padding)
-		return false;
-	attr->config4 = 0;
-	attr->simd_regs_enabled = attr->simd_pred_reg_qwords = enabled;
-	attr->simd_pred_reg_intr = cursor_u32(&in);
-	attr->simd_pred_reg_user = cursor_u32(&in);
-	attr->simd_vec_reg_qwords = cursor_u16(&in);
-	attr->reserved_4 = cursor_u16(&in);
-	attr->simd_vec_reg_intr = cursor_u64(&in);
-	attr->simd_vec_reg_user = cursor_u64(&in);
-	return true;
-}
-
-/* Read as C, B asks for registers of no width. If it asks for none, the two are the same bytes. */
-static bool adopt_layout_b(struct attr *attr)
-{
-	bool vectors = attr->simd_vec_reg_intr || attr->simd_vec_reg_user;
-	bool predicates = attr->simd_pred_reg_intr || attr->simd_pred_reg_user;
-	if (attr->simd_vec_reg_qwords || !(vectors || (predicates && !attr->simd_pred_reg_qwords)))
-		return false;
-	attr->simd_vec_reg_qwords = attr->simd_pred_reg_qwords;
-	attr->simd_pred_reg_qwords = attr->simd_regs_enabled;
-	return true;
-}
-
-void simd_adopt_early_attr(struct attr *attr, struct cursor stored)
-{
-	if (attr->size >= LAYOUT_A_SIZE && attr->sample_type & (SAMPLE_REGS_USER | SAMPLE_REGS_INTR))
-		attr->early_simd_layout = adopt_layout_a(attr, stored) || adopt_layout_b(attr);
-}
+enum { XMM_WORDS = 2 };
 
 /* Without vectors C starts with a zero count, while B's word holds the width of a predicate, which is never zero. */
 static bool has_narrow_counts(struct cursor in, const struct attr *attr)

@@ -11,12 +11,12 @@
  */
 #pragma once
 
-#include "file/sample.h"
+#include "arch/arch.h"
+#include "file/attr.h"
+#include "file/registers.h"
 
 enum register_block { USER_REGISTERS, INTERRUPT_REGISTERS };
 
-/* Rereads the SIMD fields from the attr's bytes if they are in an early layout. */
-void simd_adopt_early_attr(struct attr *attr, struct cursor stored);
 /* Takes the part of a register block that follows the scalars. More than the attr asked for is an overrun. */
 void simd_parse(struct cursor *in, const struct attr *attr, enum register_block block, struct registers *registers);
 

@@ -8,7 +8,9 @@
 
 #include "machine/space.h"
 #include "resolve/filter.h"
-#include "resolve/unwinding.h"
+#include "resolve/visit.h"
+#include "unwind/early_ends.h"
+#include "unwind/rulebook.h"
 
 struct frames {
 	struct object_store *objects;
@@ -27,6 +29,11 @@ enum { FRAME_CACHE_BITS = 13 };
 struct cached_frame {
 	uint64_t view, ip;
 	const struct frame *frame;
+};
+
+struct unwinding {
+	struct rulebook *rulebook;
+	struct early_ends early_ends;
 };
 
 /* One worker's own. */

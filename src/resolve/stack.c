@@ -1,6 +1,8 @@
 /* A sample's call stack, as frames. */
 #include "resolve/resolver.h"
 
+#include "resolve/unwinding.h"
+
 static bool mode_of_marker(uint64_t marker, enum cpu_mode *mode)
 {
 	if (marker == CONTEXT_USER || marker == CONTEXT_USER_DEFERRED)

@@ -1,3 +1,4 @@
+#include "resolve/unwinding.h"
 #include "resolve/resolver.h"
 #include "unwind/walk.h"
 

@@ -5,14 +5,6 @@
 #pragma once
 
 #include "resolve/visit.h"
-#include "unwind/early_ends.h"
-#include "unwind/rulebook.h"
-
-/* One worker's own. */
-struct unwinding {
-	struct rulebook *rulebook;
-	struct early_ends early_ends;
-};
 
 /* Each of these works on the resolver's stack, and gives false when memory runs out. */
 

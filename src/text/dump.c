@@ -237,6 +237,8 @@ enum sift_status print_dump(struct out *out, const struct recording *recording, 
 				     .record = print_record,
 				     .raw_samples = true,
 				     .without_symbols = true,
+				     .pause = flush_output,
+				     .pause_context = out,
 				     .output = out };
 	TRY(session_run(session, &consumer, err));
 	print_tally(out, recording, session_tally(session), false);

@@ -31,6 +31,9 @@ struct tracepoints {
 	struct tracing_data data;
 	struct tep_handle *library; /* NULL until a format is needed */
 	struct table by_id;
+	/* For the events that were known at the start, so that their samples take no lock. */
+	_Atomic(const struct tracepoint *) *by_event;
+	size_t event_count;
 	struct arena arena;
 	struct trace_seq text;
 	uint8_t *payload;
@@ -43,8 +46,11 @@ static pthread_mutex_t library_lock = PTHREAD_MUTEX_INITIALIZER;
 struct tracepoints *tracepoints_new(const struct recording *recording)
 {
 	struct tracepoints *tracepoints = calloc(1, sizeof *tracepoints);
-	if (tracepoints)
-		tracepoints->recording = recording;
+	if (!tracepoints)
+		return NULL;
+	tracepoints->recording = recording;
+	tracepoints->by_event = calloc(recording->events.list.count + 1, sizeof *tracepoints->by_event);
+	tracepoints->event_count = tracepoints->by_event ? recording->events.list.count : 0;
 	return tracepoints;
 }
 
@@ -65,6 +71,7 @@ void tracepoints_free(struct tracepoints *tracepoints)
 	table_free(&tracepoints->by_id);
 	arena_free(&tracepoints->arena);
 	free(tracepoints->payload);
+	free(tracepoints->by_event);
 	free(tracepoints);
 }
 
@@ -208,9 +215,14 @@ static enum sift_status find_locked(struct tracepoints *tracepoints, const struc
 enum sift_status tracepoints_find(struct tracepoints *tracepoints, const struct event *event,
 				  const struct tracepoint **found, struct sift_error *err)
 {
+	bool is_listed = event->index < tracepoints->event_count;
+	if (is_listed && (*found = tracepoints->by_event[event->index]))
+		return SIFT_OK;
 	pthread_mutex_lock(&library_lock);
 	enum sift_status status = find_locked(tracepoints, event, found, err);
 	pthread_mutex_unlock(&library_lock);
+	if (is_listed && status == SIFT_OK)
+		tracepoints->by_event[event->index] = *found;
 	return status;
 }
 

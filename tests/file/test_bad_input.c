@@ -1,6 +1,7 @@
 /* Input that is no recording gets one clear line; a damaged one gives all that is readable, and says where it ends. */
 #include <fcntl.h>
 
+#include "file/read/open.h"
 #include "support/replay.h"
 
 enum { SAMPLES = 10, SAMPLE_SIZE = 56, DATA_OFFSET_POSITION = 40, DATA_SIZE_POSITION = 48 };

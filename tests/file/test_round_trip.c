@@ -1,5 +1,6 @@
 /* What the writer writes, the reader reads back: in both byte orders and in every form. */
 #include "file/features.h"
+#include "file/read/open.h"
 #include "support/replay.h"
 
 static void print_words(struct out *text, const char *name, struct words words)

@@ -1,4 +1,5 @@
 /* The files that name code: a jitdump, a JIT's map or kallsyms, and an ELF file. */
+#include "file/read/open.h"
 #include "fuzz/targets.h"
 #include "symbols/store.h"
 #include "unwind/rulebook.h"

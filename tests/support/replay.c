@@ -1,5 +1,7 @@
 #include "support/replay.h"
 
+#include "file/read/open.h"
+
 struct replayed replay(const char *path, struct session_options options, visit_callback *describe)
 {
 	AUTO(notes_free) struct notes notes = NOTES_EMPTY;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analysis/profile/profile.h"
+#include "engine/session.h"
 
 struct event_hits {
 	struct event_total total; /* filtered samples too */

@@ -2,16 +2,16 @@
 
 #include "file/features.h"
 
-enum { SMALLEST_LINE = 16, LARGEST_LINE = 4096, SHOWN_SHARE = 1000 };
+enum { SHOWN_SHARE = 1000 };
 
-uint32_t recorded_cache_line_size(const struct recording *recording)
-{
-	struct cursor in = feature_cursor(recording, FEATURE_CLN_SIZE);
-	uint32_t size = cursor_u32(&in);
-	if (count_bits(size) == 1 && size >= SMALLEST_LINE && size <= LARGEST_LINE)
-		return size;
-	return recording->arch == ARCH_S390 ? 256 : recording->arch == ARCH_POWERPC ? 128 : 64;
-}
+/* What a worker makes of a sample. They are counted in order, as `address_changes` and the first of each line need. */
+struct access {
+	uint64_t line, object, ip, addr, phys_addr, weight;
+	const struct frame *frame;
+	const struct task *task;
+	uint32_t kinds, owner;
+	int32_t cpu, node;
+};
 
 /* Without data maps, equal user addresses of two processes are most likely those of their own heaps. */
 static bool is_private_memory(const struct place *place)
@@ -23,14 +23,10 @@ static bool is_private_memory(const struct place *place)
 	       !(map->flags & MAP_FLAG_SHARED);
 }
 
-static struct cache_line *find_line(struct cache_lines *lines, const struct visit *visit, const struct place *place)
+static struct cache_line *find_line(struct cache_lines *lines, const struct access *access)
 {
 	uint64_t line_mask = ~(uint64_t)(lines->options.line_size - 1);
-	const uint64_t key[] = {
-		place->address & line_mask,
-		(uintptr_t)place->map.object,
-		is_private_memory(place) ? (uint64_t)visit->task->pid : 0,
-	};
+	const uint64_t key[] = { access->line, access->object, access->owner };
 	uint32_t id = intern(&lines->line_keys, key, sizeof key);
 	if (id < lines->lines.count)
 		return lines->lines.items[id];
@@ -38,21 +34,21 @@ static struct cache_line *find_line(struct cache_lines *lines, const struct visi
 	struct cache_line *line = arena_new(&lines->arena, struct cache_line);
 	if (id == INTERN_FAILED || !line || !vec_append(&lines->lines, line))
 		return NULL;
-	line->address = visit->sample.addr & line_mask;
+	line->address = access->addr & line_mask;
 	line->id = id;
 	return line;
 }
 
-static struct line_site *find_site(struct cache_lines *lines, struct cache_line *line, const struct visit *visit)
+static struct line_site *find_site(struct cache_lines *lines, struct cache_line *line, const struct access *access)
 {
 	uint32_t by = lines->options.site_keys;
-	uint32_t offset = (uint32_t)visit->sample.addr & (lines->options.line_size - 1);
+	uint32_t offset = (uint32_t)access->addr & (lines->options.line_size - 1);
 	const uint64_t key[] = {
 		(uint64_t)line->id << 32 | offset,
-		(uint64_t)(by & SITE_BY_PID ? visit->task->pid : 0) << 32 |
-			(uint32_t)(by & SITE_BY_TID ? visit->task->tid : 0),
-		by & SITE_BY_CODE ? visit->sample.ip : 0,
-		by & SITE_BY_OBJECT ? (uintptr_t)visit->frame->object : 0,
+		(uint64_t)(by & SITE_BY_PID ? access->task->pid : 0) << 32 |
+			(uint32_t)(by & SITE_BY_TID ? access->task->tid : 0),
+		by & SITE_BY_CODE ? access->ip : 0,
+		by & SITE_BY_OBJECT ? (uintptr_t)access->frame->object : 0,
 	};
 	uint32_t id = intern(&lines->site_keys, key, sizeof key);
 	if (id < lines->sites.count)
@@ -61,7 +57,7 @@ static struct line_site *find_site(struct cache_lines *lines, struct cache_line 
 	struct line_site *site = arena_new(&lines->arena, struct line_site);
 	if (id == INTERN_FAILED || !site || !vec_append(&lines->sites, site))
 		return NULL;
-	*site = (struct line_site){ line->sites, offset, visit->sample.ip, visit->frame, visit->task };
+	*site = (struct line_site){ line->sites, offset, access->ip, access->frame, access->task };
 	line->sites = site;
 	return site;
 }
@@ -101,36 +97,62 @@ static void note_latency(struct line_site *site, uint32_t kinds, uint64_t cycles
 		}
 }
 
-static enum sift_status count_sample(void *state, const struct visit *visit, struct out *text, struct sift_error *err)
+static enum sift_status count_access(struct cache_lines *lines, const struct access *access, struct sift_error *err)
 {
-	(void)text;
-	struct cache_lines *lines = state;
-	const struct sample *sample = &visit->sample;
-	if (visit->filtered)
-		return SIFT_OK;
-
-	struct place place = visit_place(visit, sample->addr);
-	uint32_t kinds = access_kinds(sample->data_src, sample->addr, place.map.object && visit->frame->object);
-	struct cache_line *line = find_line(lines, visit, &place);
-	struct line_site *site = line ? find_site(lines, line, visit) : NULL;
+	struct cache_line *line = find_line(lines, access);
+	struct line_site *site = line ? find_site(lines, line, access) : NULL;
 	TRY_ALLOC(site, err);
 
-	access_counts_add(&lines->total, kinds);
-	access_counts_add(&line->counts, kinds);
-	access_counts_add(&site->counts, kinds);
-	note_latency(site, kinds, sample->weight);
+	access_counts_add(&lines->total, access->kinds);
+	access_counts_add(&line->counts, access->kinds);
+	access_counts_add(&site->counts, access->kinds);
+	note_latency(site, access->kinds, access->weight);
 
-	int32_t node = sample->phys_addr ? numa_node_of_address(&lines->numa, sample->phys_addr) : NO_NODE;
-	if (node != NO_NODE) {
-		note_residence(&line->residence, node, sample->phys_addr);
-		note_residence(&site->residence, node, sample->phys_addr);
+	if (access->node != NO_NODE) {
+		note_residence(&line->residence, access->node, access->phys_addr);
+		note_residence(&site->residence, access->node, access->phys_addr);
 	}
-	if (sample->cpu >= 0 && sample->cpu < MAX_NUMA_CPUS) {
-		struct site_cpu *cpu = find_cpu(lines, site, sample->cpu);
+	if (access->cpu >= 0 && access->cpu < MAX_NUMA_CPUS) {
+		struct site_cpu *cpu = find_cpu(lines, site, access->cpu);
 		TRY_ALLOC(cpu, err);
-		cpu->ranked += count_bits(kinds & lines->options.ranking);
-		cpu->stores += !!(kinds & KIND(STORE));
+		cpu->ranked += count_bits(access->kinds & lines->options.ranking);
+		cpu->stores += !!(access->kinds & KIND(STORE));
 	}
+	return SIFT_OK;
+}
+
+static enum sift_status describe_sample(void *state, const struct visit *visit, struct out *accesses,
+					struct sift_error *err)
+{
+	const struct cache_lines *lines = state;
+	const struct sample *sample = &visit->sample;
+	(void)err;
+	if (visit->filtered)
+		return SIFT_OK;
+	struct place place = visit_place(visit, sample->addr);
+	struct access access = {
+		.line = place.address & ~(uint64_t)(lines->options.line_size - 1),
+		.object = (uintptr_t)place.map.object,
+		.ip = sample->ip,
+		.addr = sample->addr,
+		.phys_addr = sample->phys_addr,
+		.weight = sample->weight,
+		.frame = visit->frame,
+		.task = visit->task,
+		.kinds = access_kinds(sample->data_src, sample->addr, place.map.object && visit->frame->object),
+		.owner = is_private_memory(&place) ? (uint32_t)visit->task->pid : 0,
+		.cpu = sample->cpu,
+		.node = sample->phys_addr ? numa_node_of_address(&lines->numa, sample->phys_addr) : NO_NODE,
+	};
+	out_bytes(accesses, &access, sizeof access);
+	return SIFT_OK;
+}
+
+static enum sift_status count_accesses(void *lines, const struct out *accesses, struct sift_error *err)
+{
+	TRY_ALLOC(!accesses->failure, err);
+	for (size_t at = 0; at < accesses->size; at += sizeof(struct access))
+		TRY(count_access(lines, (const struct access *)(accesses->data + at), err));
 	return SIFT_OK;
 }
 
@@ -201,7 +223,11 @@ enum sift_status cache_lines_collect(struct cache_lines *lines, const struct cac
 {
 	lines->options = *options;
 	TRY_ALLOC(numa_read(&lines->numa, recording), err);
-	TRY(session_run(session, &(struct consumer){ .states = lines, .sample = count_sample }, err));
+	TRY(session_run(
+		session,
+		&(struct consumer){
+			.states = lines, .sample = describe_sample, .take = count_accesses, .take_context = lines },
+		err));
 	TRY_ALLOC(rank_lines(lines), err);
 	return SIFT_OK;
 }

@@ -73,10 +73,7 @@ struct cache_lines {
 	struct arena arena;
 };
 
-/* The recorded machine's, or else the usual one for its architecture. */
-uint32_t recorded_cache_line_size(const struct recording *recording);
-
-/* Runs the session, which must have one job, since `address_changes` depends on the samples' order. */
+/* Runs the session. */
 MUST_CHECK enum sift_status cache_lines_collect(struct cache_lines *lines, const struct cache_line_options *options,
 						const struct recording *recording, struct session *session,
 						struct sift_error *err);

@@ -271,7 +271,7 @@ static bool derive(struct deriver *deriver, const uint32_t *event_indexes)
 bool stacks_derive(struct profile *profile, const uint32_t *event_indexes)
 {
 	const struct layout *layout = &profile->layout;
-	struct deriver deriver = { profile };
+	struct deriver deriver = { profile, .path_count = (uint32_t)profile->stacks->paths.count };
 	for (const struct column *column = layout->columns; column < layout->columns + layout->count; column++)
 		if (column->key && column->key->subject == SUBJECT_CODE)
 			memset(deriver.of_code + column->place, true, key_words(column->key));

@@ -3,6 +3,8 @@
 #include <stdio.h>
 #include <strings.h>
 
+#include "fields/catalog.h"
+
 struct builder {
 	struct layout *layout;
 	const struct layout_options *options;
@@ -11,28 +13,14 @@ struct builder {
 	uint8_t level;
 };
 
-static const struct sort_key *const key_tables[] = { general_keys, branch_keys, memory_keys, type_keys };
-
-static bool name_fits(const char *name, const char *word, bool whole)
+static struct column key_column(const struct sort_key *key)
 {
-	return whole ? strcasecmp(name, word) == 0 : strncasecmp(name, word, strlen(word)) == 0;
+	return (struct column){ .key = key, .header = key ? key->header : NULL };
 }
 
-static struct column key_named(const char *word, bool whole)
+static struct column measure_column(const struct measure *measure)
 {
-	for (size_t i = 0; i < COUNT_OF(key_tables); i++)
-		for (const struct sort_key *key = key_tables[i]; key->name; key++)
-			if (name_fits(key->name, word, whole))
-				return (struct column){ .key = key, .header = key->header };
-	return (struct column){ 0 };
-}
-
-static struct column measure_named(const char *word, bool whole)
-{
-	for (const struct measure *measure = measures; measure->name; measure++)
-		if (name_fits(measure->name, word, whole))
-			return (struct column){ .measure = measure, .header = measure->header };
-	return (struct column){ 0 };
+	return (struct column){ .measure = measure, .header = measure ? measure->header : NULL };
 }
 
 /* Some names are both a key and a measure: -s means the key, and -F the measure. */
@@ -43,7 +31,8 @@ static struct column column_named(const char *word, bool as_field)
 	else if (as_field && same_text(word, "mem"))
 		word = "memory";
 	for (int whole = 1; whole >= 0; whole--) {
-		struct column key = key_named(word, whole), measure = measure_named(word, whole);
+		struct column key = key_column(key_named(word, whole)),
+			      measure = measure_column(measure_named(word, whole));
 		if (key.header || measure.header)
 			return !key.header || (as_field && measure.header) ? measure : key;
 	}

@@ -84,24 +84,13 @@ struct profile {
 
 	struct row_table table;
 	struct stacks *stacks;		  /* NULL if no stack was needed */
+	struct steps *steps;		  /* those of the stacks */
 	VEC(struct row_counter) counters; /* of the last input */
 	VEC(struct profile_event) events; /* by index */
 	uint32_t inputs, jobs;
 	uint64_t appearances; /* where those of the next input start */
 	struct arena arena;
 };
-
-/*
- * A profile is started, given one session or several, and finished. It points into the sessions, their recordings and
- * the options' texts, so it must not outlive them. Call profile_free() after a failure too.
- */
-MUST_CHECK enum sift_status profile_start(const struct profile_options *options, struct profile **started,
-					  struct sift_error *err);
-/* Runs the session. Its events join those of the same name. `keys` are the settings for its recording. */
-MUST_CHECK enum sift_status profile_add(struct profile *profile, struct session *session,
-					const struct key_settings *keys, struct sift_error *err);
-MUST_CHECK enum sift_status profile_finish(struct profile *profile, struct sift_error *err);
-void profile_free(struct profile *profile);
 
 static inline struct event_total histogram_total(const struct histogram *histogram)
 {

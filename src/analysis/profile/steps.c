@@ -1,6 +1,5 @@
 #include "analysis/profile/steps.h"
 
-#include "analysis/profile/callers.h"
 #include "resolve/source_text.h"
 
 enum { CALL_SITE_LABEL = MAX_COLUMNS };
@@ -82,7 +81,7 @@ static uint32_t new_step(struct step_reader *reader, const struct stack_entry *e
 		return NO_STEP;
 	if (!layout->children_slot)
 		return made.step.site;
-	struct steps *steps = &reader->profile->stacks->steps;
+	struct steps *steps = reader->profile->steps;
 	pthread_mutex_lock(&steps->lock);
 	uint32_t index = intern(&steps->bytes, &made, size);
 	pthread_mutex_unlock(&steps->lock);

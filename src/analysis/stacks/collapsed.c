@@ -19,7 +19,7 @@ struct tallier {
 	void *also_state;
 
 	struct stack_table stacks;
-	VEC(struct collapsed_moment) moments;
+	uint32_t number;
 	struct time_slots slots;
 	uint64_t start, end;
 	bool untimed_samples;
@@ -41,7 +41,8 @@ struct merger {
 	VEC(struct tallier) talliers;
 	VEC(uint32_t) events, binaries, locations; /* by event index, object id plus one, and frame id */
 	VEC(uint32_t) scratch;
-	struct table texts; /* by the session's pointer */
+	struct time_slots moments; /* each with the number of its tallier above that one's id of its stack */
+	struct table texts;	   /* by the session's pointer */
 	bool failed;
 };
 
@@ -125,9 +126,9 @@ static enum sift_status count_sample(void *state, const struct visit *visit, str
 		tallier->end = MAX(tallier->end, sample->time);
 	}
 	if (tallier->options->moments)
-		TRY_ALLOC(vec_append(&tallier->moments,
-				     (struct collapsed_moment){ sample->time, sample->period, visit->sequence, id }),
-			  err);
+		out_bytes(text,
+			  &(struct time_slot){ sample->time, 1, sample->period, (uint64_t)tallier->number << 32 | id },
+			  sizeof(struct time_slot));
 	if (tallier->options->slots)
 		TRY(time_slots_count(&tallier->slots, (struct time_slot){ sample->time, 1, sample->period, id },
 				     tallier->end - MIN(tallier->start, tallier->end), err));
@@ -282,26 +283,20 @@ static bool merge_stacks(struct merger *merger)
 	}
 }
 
-static int compare_moments(const void *a, const void *b)
+static enum sift_status keep_moments(void *context, const struct out *moments, struct sift_error *err)
 {
-	return COMPARE(((const struct collapsed_moment *)a)->sequence, ((const struct collapsed_moment *)b)->sequence);
+	struct merger *merger = context;
+	TRY_ALLOC(!moments->failure, err);
+	for (size_t at = 0; at < moments->size; at += sizeof(struct time_slot))
+		TRY(time_slots_put(&merger->moments, *(const struct time_slot *)(moments->data + at), err));
+	return SIFT_OK;
 }
 
-static bool merge_moments(struct merger *merger)
+static enum sift_status move_moment(void *context, struct time_slot moment, struct sift_error *err)
 {
-	__auto_type moments = &merger->collapsed->moments;
-	size_t start = moments->count;
-	vec_each(tallier, &merger->talliers) {
-		vec_each(moment, &tallier->moments) {
-			moment->stack = tallier->merged.items[moment->stack];
-			if (!vec_append(moments, *moment))
-				return false;
-		}
-		vec_free(&tallier->moments);
-	}
-	if (moments->count > start && merger->talliers.count > 1)
-		qsort(moments->items + start, moments->count - start, sizeof *moments->items, compare_moments);
-	return true;
+	const struct merger *merger = context;
+	moment.stack = merger->talliers.items[moment.stack >> 32].merged.items[(uint32_t)moment.stack];
+	return time_slots_put(&merger->collapsed->slots, moment, err);
 }
 
 struct slot_mover {
@@ -354,14 +349,13 @@ static bool merge(struct merger *merger, const struct recording *recording)
 			return false;
 	return vec_append(&merger->collapsed->inputs, input) &&
 	       vec_extend_to(&merger->locations, session_frame_count(merger->session)) && merge_stacks(merger) &&
-	       merge_moments(merger) && !merger->failed;
+	       !merger->failed;
 }
 
 static void merger_free(struct merger *merger)
 {
 	vec_each(tallier, &merger->talliers) {
 		stack_table_free(&tallier->stacks);
-		vec_free(&tallier->moments);
 		time_slots_free(&tallier->slots);
 		vec_free(&tallier->scratch);
 		table_free(&tallier->tasks_by_name);
@@ -376,6 +370,7 @@ static void merger_free(struct merger *merger)
 	vec_free(&merger->locations);
 	vec_free(&merger->scratch);
 	table_free(&merger->texts);
+	time_slots_free(&merger->moments);
 }
 
 enum sift_status collapsed_add(struct collapsed *collapsed, const struct recording *recording, struct session *session,
@@ -385,13 +380,16 @@ enum sift_status collapsed_add(struct collapsed *collapsed, const struct recordi
 	collapsed->jobs = session_jobs(session);
 	for (uint32_t i = 0; i < collapsed->jobs; i++) {
 		void *state = also && also->states ? (uint8_t *)also->states + i * also->state_size : NULL;
-		TRY_ALLOC(vec_append(&merger.talliers,
-				     (struct tallier){ &collapsed->options, also, state, .start = UINT64_MAX }),
+		TRY_ALLOC(vec_append(&merger.talliers, (struct tallier){ &collapsed->options, also, state, .number = i,
+									 .start = UINT64_MAX }),
 			  err);
 	}
-	struct consumer consumer = { merger.talliers.items, sizeof(struct tallier), .sample = count_sample };
+	struct consumer consumer = { merger.talliers.items, sizeof(struct tallier), .sample = count_sample,
+				     .take = collapsed->options.moments ? keep_moments : NULL,
+				     .take_context = &merger };
 	TRY(session_run(session, &consumer, err));
 	TRY_ALLOC(merge(&merger, recording), err);
+	TRY(time_slots_each(&merger.moments, move_moment, &merger, err));
 	return merge_slots(&merger, err);
 }
 
@@ -416,7 +414,7 @@ void collapsed_free(struct collapsed *collapsed)
 	interner_free(&collapsed->locations);
 	interner_free(&collapsed->stacks);
 	vec_free(&collapsed->counts);
-	vec_free(&collapsed->moments);
+
 	time_slots_free(&collapsed->slots);
 	interner_free(&collapsed->texts);
 	out_free(&collapsed->scratch);

@@ -16,7 +16,7 @@ struct collapsed_options {
 	bool inlines;	   /* locations list the calls that were inlined there */
 	bool addresses;	   /* each address is a location of its own, with source lines; else a function's are one */
 	bool threads;	   /* threads are told apart; else those of one name are one, with pid and tid -1 */
-	bool moments;	   /* keep the time of each sample */
+	bool moments;	   /* keep a slot for each sample, input after input, as delivered */
 	bool slots;	   /* keep sums by slot of time */
 };
 
@@ -75,13 +75,6 @@ struct collapsed_stack {
 	uint32_t locations[]; /* innermost first; the first is where the sample was taken */
 };
 
-struct collapsed_moment {
-	uint64_t time; /* NO_TIME if the event records none */
-	uint64_t period;
-	uint64_t sequence;
-	uint32_t stack;
-};
-
 /* Zeroed but for its options, it is empty. */
 struct collapsed {
 	struct collapsed_options options;
@@ -90,8 +83,7 @@ struct collapsed {
 	VEC(struct collapsed_event) events;
 	struct interner threads, binaries, functions, locations, stacks; /* read them with the calls below */
 	VEC(struct event_total) counts;					 /* by stack */
-	VEC(struct collapsed_moment) moments;				 /* input after input, as delivered */
-	struct time_slots slots; /* in any order, none wider than time_slot_width() of its input */
+	struct time_slots slots; /* with `slots`: in any order, none wider than time_slot_width() of its input */
 
 	struct interner texts, event_names;
 	struct out scratch;

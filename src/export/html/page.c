@@ -47,7 +47,7 @@ static bool merge_details(struct page *page, const struct recording *recording, 
 		if (!vec_append(&events, collapsed_event_of(page, *event)))
 			return false;
 	page->main_event = collapsed_main_event(&page->collapsed) ? collapsed_main_event(&page->collapsed)->name : NULL;
-	struct page_input input = { recording, events.items, &page->texts, (uint32_t)workers->count };
+	struct page_input input = { recording, events.items, &page->texts, (uint32_t)workers->count, page->all_types };
 	AUTO(hits_free) struct hits hits = { 0 };
 	vec_each(details, workers)
 		if (!hits_merge(&hits, &details->hits) ||

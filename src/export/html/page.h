@@ -19,6 +19,7 @@ struct page_recording {
 struct page {
 	struct collapsed collapsed;
 	bool with_arguments; /* of the recorder and its command, which may hold passwords */
+	bool all_types;	     /* also of binaries whose debug information takes many seconds to analyse */
 	struct profile_extent profile;
 	VEC(struct page_recording) recordings; /* by the collapsed stacks's input */
 	const char *main_event;		       /* of the profile without its baseline, or NULL */

@@ -16,9 +16,10 @@ typedef VEC(const char *) text_list;
 
 struct page_input {
 	const struct recording *recording;
-	const uint32_t *events; /* for each of its events, the collapsed stacks's */
+	const uint32_t *events; /* for each of its events, its index among the collapsed stacks' */
 	struct page_texts *texts;
 	uint32_t jobs;
+	bool all_types;
 };
 
 /* The one copy of a text, made valid UTF-8. When memory runs out it is "", and `failed` is set. */

@@ -2,6 +2,7 @@
 
 #include "analysis/annotate/type_profile.h"
 #include "analysis/memory/cache_lines.h"
+#include "file/features.h"
 
 enum { MOST_SHOWN = 20 };
 /* A longer struct shows only the lines in which a sampled member starts. */
@@ -69,12 +70,15 @@ static int compare_maps(const void *left, const void *right)
 
 bool heat_maps_add(heat_maps *maps, const struct hits *hits, const struct page_input *input)
 {
+	enum { MOST_DEBUG_BYTES = 64000000 };
 	const struct recording *recording = input->recording;
 	struct event_columns columns = { (const struct event *const *)recording->events.list.items,
 					 (uint32_t)recording->events.list.count };
 	/* Nobody asked for types, so a binary without DWARF is worth no warning. */
 	AUTO(notes_free) struct notes unshown = NOTES_EMPTY;
 	struct type_finder *finder = type_finder_new(&unshown);
+	if (finder && !input->all_types)
+		type_finder_limit(finder, MOST_DEBUG_BYTES, recording->notes, "give --all-types to wait for them");
 	AUTO_FREE const struct data_access **accesses = finder ? find_accesses(hits, finder, input->jobs) : NULL;
 	struct type_profile profile = { 0 };
 	bool done = accesses && type_profile_build(&profile, hits, accesses, columns);

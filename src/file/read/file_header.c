@@ -5,6 +5,7 @@
 #include "base/io.h"
 #include "file/features.h"
 #include "file/limits.h"
+#include "file/read/header_records.h"
 
 /* Feature numbers that only these recorders write. */
 enum { SIMPLEPERF_FIRST_FEATURE = 128, HIPERF_FIRST_FEATURE = 192 };

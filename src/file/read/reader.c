@@ -4,6 +4,7 @@
 
 #include "file/features.h"
 #include "file/limits.h"
+#include "file/read/header_records.h"
 
 enum {
 	TURN_SIZE = 2 << 20, /* what perf reads of one file of a directory before it goes on to the next */
@@ -26,7 +27,9 @@ enum sift_status reader_add_part(struct recording *recording, const char *path, 
 	if (reader->parts.count >= MAX_PARTS)
 		return fail(err, SIFT_UNSUPPORTED, "there are more than %d data files, which is the limit", MAX_PARTS);
 	struct part *part = arena_new(&recording->arena, struct part);
-	TRY_ALLOC(part && vec_append(&reader->unfinished, part) && vec_append(&reader->parts, part), err);
+	TRY_ALLOC(part && vec_append(&recording->part_paths, path) && vec_append(&reader->unfinished, part) &&
+			  vec_append(&reader->parts, part),
+		  err);
 	*part = (struct part){ .recording = recording,
 			       .path = path,
 			       .index = (uint16_t)(reader->parts.count - 1),

@@ -2,7 +2,7 @@
 
 #include <dwarf.h>
 
-#include "symbols/dwarf/split_unit.h"
+#include "symbols/dwarf/dwarf.h"
 
 bool add_die_ranges(struct range_map *map, Dwarf_Die *die, uint32_t value, uint32_t priority)
 {

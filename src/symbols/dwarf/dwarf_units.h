@@ -30,3 +30,9 @@ bool may_hold_code(Dwarf_Die *die, int tag);
 bool referenced_die(Dwarf_Die *die, uint32_t name, Dwarf_Die *target);
 /* NULL if it has none. The attribute may likewise be another entry's. */
 const char *text_attribute(Dwarf_Die *die, uint32_t name);
+
+/* Linkers move the ranges of discarded functions to 0 or 1. */
+static inline bool add_code_range(struct range_map *map, struct range model, uint64_t start, uint64_t end)
+{
+	return start <= 1 || range_map_add(map, (struct range){ start, end, model.value, model.priority });
+}

@@ -32,9 +32,3 @@ void split_package_free(struct split_package *package);
 
 /* Adds a copy of `model` for each range of one of the unit's entries. False when memory runs out. */
 bool split_unit_add_ranges(const struct split_unit *unit, Dwarf_Die *die, struct range model, struct range_map *map);
-
-/* Linkers move the ranges of discarded functions to 0 or 1. */
-static inline bool add_code_range(struct range_map *map, struct range model, uint64_t start, uint64_t end)
-{
-	return start <= 1 || range_map_add(map, (struct range){ start, end, model.value, model.priority });
-}

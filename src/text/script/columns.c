@@ -14,6 +14,16 @@ enum { VALUE_WIDTH = 16, BPF_BYTES_PER_LINE = 8 };
 		__VA_ARGS__;                                                                                           \
 	}
 
+static void print_decimal(struct out *out, uint64_t value)
+{
+	out_unsigned(out, value, VALUE_WIDTH);
+}
+
+static void print_hex(struct out *out, uint64_t value)
+{
+	out_hex(out, value, VALUE_WIDTH);
+}
+
 static void print_page_size(struct out *out, uint64_t size)
 {
 	out_char(out, ' ');
@@ -30,14 +40,9 @@ static void print_registers(const struct script *script, const struct registers 
 }
 
 DEFINE_FIELD(print_period, out_unsigned(out, sample->period, 10), out_char(out, ' '))
-DEFINE_FIELD(print_weight, out_unsigned(out, sample->weight, VALUE_WIDTH))
-DEFINE_FIELD(print_ins_lat, out_unsigned(out, sample->instruction_latency, VALUE_WIDTH))
-DEFINE_FIELD(print_retire_lat, out_unsigned(out, sample->weight3, VALUE_WIDTH))
-DEFINE_FIELD(print_issue_lat, out_unsigned(out, sample->traced.issue_latency, VALUE_WIDTH))
-DEFINE_FIELD(print_trans_lat, out_unsigned(out, sample->traced.translation_latency, VALUE_WIDTH))
-DEFINE_FIELD(print_phys_addr, out_hex(out, sample->phys_addr, VALUE_WIDTH))
-DEFINE_FIELD(print_data_page_size, print_page_size(out, sample->data_page_size))
-DEFINE_FIELD(print_code_page_size, print_page_size(out, sample->code_page_size))
+#define DEFINE_QUANTITY(id, name, value, types, text, style, ...) DEFINE_FIELD(print_##name, print_##style(out, value))
+LATENCIES(DEFINE_QUANTITY)
+PLACEMENTS(DEFINE_QUANTITY)
 DEFINE_FIELD(print_iregs, print_registers(printer->script, &sample->intr_regs, out))
 DEFINE_FIELD(print_uregs, print_registers(printer->script, &sample->user_regs, out))
 
@@ -145,6 +150,8 @@ static void print_bpf_output(struct printer *printer, const struct visit *visit,
 	}
 }
 
+#define DESCRIBE_QUANTITY(id, name, value, types, text, ...) [FIELD_##id] = { #name, print_##name, types, text },
+
 const struct field_descriptor field_descriptors[FIELD_COUNT] = {
 	[FIELD_COMM] = { "comm", print_task_field },
 	[FIELD_PID] = { "pid", print_task_field, SAMPLE_TID, "TID" },
@@ -159,11 +166,6 @@ const struct field_descriptor field_descriptors[FIELD_COUNT] = {
 	[FIELD_TRACE] = { "trace", print_trace },
 	[FIELD_ADDR] = { "addr", print_addr_field, SAMPLE_ADDR, "ADDR" },
 	[FIELD_DATA_SRC] = { "data_src", print_data_src, SAMPLE_DATA_SRC, "DATA_SRC" },
-	[FIELD_WEIGHT] = { "weight", print_weight, SAMPLE_WEIGHT | SAMPLE_WEIGHT_STRUCT, "WEIGHT" },
-	[FIELD_INS_LAT] = { "ins_lat", print_ins_lat, SAMPLE_WEIGHT_STRUCT, "WEIGHT_STRUCT" },
-	[FIELD_RETIRE_LAT] = { "retire_lat", print_retire_lat, SAMPLE_WEIGHT_STRUCT, "WEIGHT_STRUCT" },
-	[FIELD_ISSUE_LAT] = { "issue_lat", print_issue_lat },
-	[FIELD_TRANS_LAT] = { "trans_lat", print_trans_lat },
 	[FIELD_CGROUP] = { "cgroup", print_cgroup, SAMPLE_CGROUP, "CGROUP" },
 	[FIELD_IP] = { "ip", print_ip_field, SAMPLE_IP, "IP" },
 	[FIELD_SYM] = { "sym" },
@@ -178,7 +180,5 @@ const struct field_descriptor field_descriptors[FIELD_COUNT] = {
 	[FIELD_BRSTACKSYM] = { "brstacksym", print_brstacksym_field },
 	[FIELD_BRSTACKOFF] = { "brstackoff", print_brstackoff_field },
 	[FIELD_BPF_OUTPUT] = { "bpf-output", print_bpf_output },
-	[FIELD_PHYS_ADDR] = { "phys_addr", print_phys_addr, SAMPLE_PHYS_ADDR, "PHYS_ADDR" },
-	[FIELD_DATA_PAGE_SIZE] = { "data_page_size", print_data_page_size, SAMPLE_DATA_PAGE_SIZE, "DATA_PAGE_SIZE" },
-	[FIELD_CODE_PAGE_SIZE] = { "code_page_size", print_code_page_size, SAMPLE_CODE_PAGE_SIZE, "CODE_PAGE_SIZE" },
+	LATENCIES(DESCRIBE_QUANTITY) PLACEMENTS(DESCRIBE_QUANTITY)
 };

@@ -2,9 +2,13 @@
 #pragma once
 
 #include "base/out.h"
+#include "fields/quantities.h"
 #include "file/recording.h"
 
+#define FIELD_OF_QUANTITY(id, ...) FIELD_##id,
+
 /* In the order in which they are printed. */
+/* clang-format off */
 enum field {
 	FIELD_COMM,
 	FIELD_PID,
@@ -19,11 +23,7 @@ enum field {
 	FIELD_TRACE,
 	FIELD_ADDR,
 	FIELD_DATA_SRC,
-	FIELD_WEIGHT,
-	FIELD_INS_LAT,
-	FIELD_RETIRE_LAT,
-	FIELD_ISSUE_LAT,
-	FIELD_TRANS_LAT,
+	LATENCIES(FIELD_OF_QUANTITY)
 	FIELD_CGROUP,
 	FIELD_IP,
 	FIELD_SYM,
@@ -39,11 +39,10 @@ enum field {
 	FIELD_BRSTACKSYM,
 	FIELD_BRSTACKOFF,
 	FIELD_BPF_OUTPUT,
-	FIELD_PHYS_ADDR,
-	FIELD_DATA_PAGE_SIZE,
-	FIELD_CODE_PAGE_SIZE,
+	PLACEMENTS(FIELD_OF_QUANTITY)
 	FIELD_COUNT,
 };
+/* clang-format on */
 
 /* A bit for each field. */
 typedef uint64_t field_set;

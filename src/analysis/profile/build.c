@@ -1,4 +1,4 @@
-#include "analysis/profile/profile.h"
+#include "analysis/profile/build.h"
 
 #include "analysis/profile/callers.h"
 #include "analysis/profile/histogram.h"
@@ -13,8 +13,10 @@ enum sift_status profile_start(const struct profile_options *options, struct pro
 	*profile = (struct profile){ .options = *options, .labels = LABELS_EMPTY };
 	TRY(layout_make(&profile->layout, &options->layout, &options->keys, err));
 	profile->table = (struct row_table){ &profile->layout, profile->layout.key_words };
-	if (options->call_trees || options->layout.children)
+	if (options->call_trees || options->layout.children) {
 		TRY_ALLOC(profile->stacks = stacks_new(), err);
+		profile->steps = &profile->stacks->steps;
+	}
 	return SIFT_OK;
 }
 

@@ -224,6 +224,8 @@ static enum sift_status run_printers(struct out *out, const struct script *scrip
 		.preview = script->previews ? preview_width : NULL,
 		.preview_context = &printers[jobs],
 		.prefetch = prefetch_locations,
+		.pause = flush_output,
+		.pause_context = out,
 		.output = out,
 	};
 	enum sift_status status = session_run(session, &consumer, err);
