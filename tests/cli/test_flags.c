@@ -47,11 +47,22 @@ TEST(what_is_so_anyway_may_be_asked_for)
 	assert_contains(run_line("report -I", path).out, "# hostname : test");
 }
 
+TEST(timings_go_to_standard_error_and_leave_the_text_alone)
+{
+	const char *path = one_sample();
+	struct outcome timed = run_line("report --timings", path);
+	assert_text(timed.out, run_line("report", path).out);
+	for (const char *const *phase = STRINGS("\nopen ", "\nread ", "\nanalyse ", "\nprint ", "\ntotal "); *phase;
+	     phase++)
+		assert_contains(timed.err, *phase);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(a_flag_that_a_mode_has_no_use_for_is_refused_by_name),
 		cmocka_unit_test(what_is_so_anyway_may_be_asked_for),
+		cmocka_unit_test(timings_go_to_standard_error_and_leave_the_text_alone),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }

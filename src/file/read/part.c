@@ -54,6 +54,28 @@ static enum sift_status known_records_follow(const struct part *part, struct str
 	return SIFT_OK;
 }
 
+/*
+ * Equal samples repeat their bytes, so a false record among them is followed by more. But it is large, and real ones
+ * lie within it.
+ */
+static enum sift_status holds_records(const struct part *part, struct stream *stream, bool *holds,
+				      struct sift_error *err)
+{
+	size_t size = header_at(part, stream, 0).size;
+	*holds = false;
+	TRY(stream_want(stream, size, err));
+	for (size_t start = 1; !*holds && start < size; start++) {
+		size_t at = start, count = 0;
+		for (struct record inner;
+		     count < RECORDS_TO_REGAIN_TRUST &&
+		     (inner = header_at(part, stream, at)).size >= RECORD_HEADER_SIZE && is_known_record(inner.type);
+		     count++)
+			at += inner.size;
+		*holds = count == RECORDS_TO_REGAIN_TRUST && at <= size;
+	}
+	return SIFT_OK;
+}
+
 /* A tentative part leaves the telling to the real one. The failure ends its reading, and goes no further. */
 static enum sift_status give_up_if_tentative(const struct part *part, struct sift_error *err)
 {
@@ -69,6 +91,10 @@ static enum sift_status skip_damage(const struct part *part, struct stream *stre
 	for (bool found = false; !found && stream->ready.size;) {
 		stream_take(stream, 1);
 		TRY(known_records_follow(part, stream, 0, RECORDS_TO_REGAIN_TRUST, &found, err));
+		bool is_false = false;
+		if (found)
+			TRY(holds_records(part, stream, &is_false, err));
+		found &= !is_false;
 	}
 	notes_count(part->recording->notes, NOTE_DAMAGE,
 		    "%s: offset %#" PRIx64 ": a record's type (%" PRIu32 ") or size (%u) is wrong; skipped %" PRIu64
