@@ -1,11 +1,11 @@
 #include "resolve/resolver.h"
 
 /* Without its symbol. */
-static inline struct place locate_in(const struct resolver *resolver, const struct space *space, enum cpu_mode mode,
+static inline struct place locate_in(struct resolver *resolver, const struct space *space, enum cpu_mode mode,
 				     uint64_t address)
 {
 	struct place place = { .address = address, .mode = mode };
-	const struct map *recorded = space_find(space, address);
+	const struct map *recorded = map_index_find(&resolver->maps, space, address);
 	if (mode == MODE_KERNEL) {
 		if (!object_store_kernel_map(resolver->frames->objects, address, recorded, &place.map))
 			place.map = (struct map){ 0 };
@@ -247,4 +247,5 @@ void resolver_free(struct resolver *resolver)
 {
 	early_ends_free(&resolver->unwinding.early_ends);
 	vec_free(&resolver->stack);
+	map_index_free(&resolver->maps);
 }

@@ -6,6 +6,7 @@
 
 #include <pthread.h>
 
+#include "machine/map_index.h"
 #include "machine/space.h"
 #include "resolve/filter.h"
 #include "resolve/visit.h"
@@ -42,6 +43,7 @@ struct resolver {
 	const struct recording *recording;
 	uint32_t max_stack;
 
+	struct map_index maps;
 	struct unwinding unwinding;
 	VEC(struct stack_entry) stack; /* what visit_stack() last gave */
 	struct cached_frame cache[1 << FRAME_CACHE_BITS];

@@ -35,7 +35,7 @@ void object_close_dwarf(struct Dwarf *dwarf);
 
 enum memo_kind { MEMO_INLINES, MEMO_LINES, MEMO_TYPES, MEMO_KIND_COUNT };
 
-/* The answers from its debug information that earlier runs have kept, by ELF address. */
+/* The answers from its debug information that earlier runs have kept, by ELF address. NULL if none are kept. */
 struct memo *object_memo(struct object *object, enum memo_kind kind);
 /* This run's answers came with a warning, or from files that the memos know nothing of, and so are not to be kept. */
 void object_distrust_memos(const struct object *object);

@@ -103,8 +103,9 @@ void object_contents_free(struct object_contents *contents)
 	jit_index_free(contents->jit);
 	source_index_free(contents->source);
 	inlined_names_free(contents->inlined_names);
-	for (size_t kind = 0; kind < MEMO_KIND_COUNT; kind++)
+	for (size_t kind = 0; contents->memos && kind < MEMO_KIND_COUNT; kind++)
 		memo_free(&contents->memos[kind]);
+	free(contents->memos);
 	dwarf_sections_free(contents->dwarf);
 	symbol_table_free(&contents->symbols);
 	vec_each(image, &contents->images.owned)

@@ -59,8 +59,8 @@ struct object_contents {
 
 	struct index_key symbols_key; /* under which the table is to be saved */
 
-	struct once memo_once[MEMO_KIND_COUNT];
-	struct memo memos[MEMO_KIND_COUNT];
+	struct once memos_once;
+	struct memo *memos; /* one of each kind, or NULL if none are kept */
 	atomic_bool memos_distrusted;
 
 	struct once namesakes_once;

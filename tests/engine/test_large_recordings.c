@@ -75,12 +75,37 @@ TEST(rows_appear_in_the_order_of_time_though_samples_are_not_sorted)
 	assert_text(report_rows("-i", path, "-F", "sample,addr", "-s", "addr", "--jobs", "3"), out_string(&expected));
 }
 
+DESCRIBER(describe_binary)
+{
+	out_printf(text, "%s\n", visit->frame->object ? visit->frame->object->short_name : "none");
+}
+
+TEST(each_of_very_many_maps_is_found)
+{
+	enum { MAPS = 8000, SPACING = 0x2000, BASE = 0x10000000 };
+	AUTO(out_free) struct out expected = { 0 };
+	struct builder *builder = builder_new(LITTLE);
+	uint64_t seed = 3;
+	build_event(builder, "cycles");
+	for (uint64_t map = 0; map < MAPS; map++)
+		build_mmap(builder, .pid = PID, .start = BASE + map * SPACING, .length = SPACING / 2,
+			   .path = textf("/absent/%d", (int)map));
+	for (int i = 0; i < 5 * MAPS; i++) {
+		uint64_t offset = next_random(&seed) % ((uint64_t)MAPS * SPACING);
+		build_sample(builder, 0, .pid = PID, .ip = BASE + offset);
+		out_printf(&expected, offset % SPACING < SPACING / 2 ? "%d\n" : "none\n", (int)(offset / SPACING));
+	}
+	assert_text(replay(builder_save(builder, AS_FILE), (struct session_options){ .jobs = 1 }, describe_binary).text,
+		    out_string(&expected));
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(samples_come_in_order_with_the_names_of_their_time_however_they_wait),
 		cmocka_unit_test(damage_costs_the_same_records_with_any_number_of_threads),
 		cmocka_unit_test(rows_appear_in_the_order_of_time_though_samples_are_not_sorted),
+		cmocka_unit_test(each_of_very_many_maps_is_found),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }

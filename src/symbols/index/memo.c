@@ -47,10 +47,12 @@ static void read_answer(const struct slots *slots, const struct slot *slot, stru
 		answer->texts[i] = (const char *)heap_of(slots) + offsets[i];
 }
 
-void memo_open(struct memo *memo, const char *directory, struct index_key key)
+void memo_open(struct memo *memo, const char *directory)
 {
-	memo->key = key;
-	memo->file = index_file_open(directory, key);
+	if (!once_begin(&memo->opening))
+		return;
+	memo->file = index_file_open(directory, memo->key);
+	once_end(&memo->opening);
 }
 
 bool memo_find(const struct memo *memo, uint64_t address, uint32_t question, struct answer *answer)

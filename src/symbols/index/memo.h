@@ -7,6 +7,7 @@
 #include <pthread.h>
 
 #include "base/interner.h"
+#include "base/once.h"
 #include "base/vec.h"
 #include "symbols/index/index_file.h"
 
@@ -25,9 +26,10 @@ struct new_answer {
 	size_t first_text;
 };
 
-/* Zeroed, it finds and keeps nothing. */
+/* Zeroed but for its key, it has yet to be opened. */
 struct memo {
 	struct index_key key;
+	struct once opening;
 	struct index_file file;
 	pthread_mutex_t lock;
 	VEC(struct new_answer) added;
@@ -35,7 +37,8 @@ struct memo {
 	struct interner texts; /* the originals may be gone before the memo is saved */
 };
 
-void memo_open(struct memo *memo, const char *directory, struct index_key key);
+/* Only the first call does anything. */
+void memo_open(struct memo *memo, const char *directory);
 /* `question` tells several about one address apart. */
 bool memo_find(const struct memo *memo, uint64_t address, uint32_t question, struct answer *answer);
 void memo_add(struct memo *memo, uint64_t address, uint32_t question, const struct answer *answer);

@@ -98,25 +98,36 @@ bool load_indexed_host_symbols(struct object *object)
 	return load_table(object, &text);
 }
 
-struct memo *object_memo(struct object *object, enum memo_kind kind)
+static void name_memos(struct object *object)
 {
 	static const char *const names[] = {
 		[MEMO_INLINES] = "inlines", [MEMO_LINES] = "lines", [MEMO_TYPES] = "types"
 	};
 	struct object_contents *contents = object->contents;
-	if (!once_begin(&contents->memo_once[kind]))
-		return &contents->memos[kind];
-	if (has_files(object) && object_debug_image(object)) {
+	if (!has_files(object) || !object_debug_image(object) ||
+	    !(contents->memos = calloc(MEMO_KIND_COUNT, sizeof *contents->memos)))
+		return;
+	struct image *shared = open_shared_file(object, object_debug_image(object));
+	for (size_t kind = 0; kind < MEMO_KIND_COUNT; kind++) {
 		AUTO(out_free) struct out text = { 0 };
 		describe_start(&text, object, names[kind]);
 		describe_images(&text, object);
-		struct image *shared = open_shared_file(object, object_debug_image(object));
 		describe_image(&text, shared);
-		image_close(shared);
-		memo_open(&contents->memos[kind], contents->store->options.index_dir, index_key_of(&text));
+		contents->memos[kind].key = index_key_of(&text);
 	}
-	once_end(&contents->memo_once[kind]);
-	return &contents->memos[kind];
+	image_close(shared);
+}
+
+struct memo *object_memo(struct object *object, enum memo_kind kind)
+{
+	struct object_contents *contents = object->contents;
+	if (once_begin(&contents->memos_once)) {
+		name_memos(object);
+		once_end(&contents->memos_once);
+	}
+	if (contents->memos)
+		memo_open(&contents->memos[kind], contents->store->options.index_dir);
+	return contents->memos ? &contents->memos[kind] : NULL;
 }
 
 void object_distrust_memos(const struct object *object)
@@ -143,7 +154,7 @@ static bool save_object(void *context, size_t index, uint32_t worker)
 		index_file_save(directory, contents->symbols_key, &file);
 		saving->saved = true;
 	}
-	for (size_t kind = 0; kind < MEMO_KIND_COUNT && !contents->memos_distrusted; kind++)
+	for (size_t kind = 0; contents->memos && kind < MEMO_KIND_COUNT && !contents->memos_distrusted; kind++)
 		if (memo_save(&contents->memos[kind], directory))
 			saving->saved = true;
 	return true;
