@@ -105,7 +105,7 @@ static enum sift_status add_group(struct batches *batches, const struct auxtrace
 	static const uint8_t no_bytes[RECORD_HEADER_SIZE];
 	const struct record stand_in = { .data = no_bytes, .type = RECORD_SAMPLE, .size = sizeof no_bytes };
 	TRY(batches_add_item(batches, show_group, &stand_in, NULL, (size_t)count * ENTRY_WEIGHT, item, err));
-	(*item)->most_visits += count * AUX_MOST_EVENTS;
+	(*item)->most_visits += (size_t)count * AUX_MOST_EVENTS;
 	batches->open->most_visits += (uint64_t)count * AUX_MOST_EVENTS;
 
 	struct aux_group *group = arena_alloc(&batches->open->arena, sizeof *group + count * sizeof *entries);

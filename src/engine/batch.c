@@ -104,7 +104,7 @@ enum sift_status batches_submit_if_full(struct batches *batches, struct sift_err
 	if (LIKELY(weight < batches->weight_limit && batches->machine->history.retired.count < RETIRED_PER_BATCH) ||
 	    batches->in_slice)
 		return SIFT_OK;
-	bool large = weight > 2 * MOST_WEIGHT;
+	bool large = weight > (size_t)2 * MOST_WEIGHT;
 	return submit(batches, MIN(batches->count - 1, large ? batches->pool->jobs * BATCHES_PER_JOB : UINT32_MAX),
 		      err);
 }

@@ -92,7 +92,7 @@ void index_files_trim(const char *directory, uint64_t limit)
 	uint64_t total = 0;
 	for (const struct dirent *entry; folder && (entry = readdir(folder));) {
 		struct stat status;
-		struct listed_file file = { 0 };
+		struct listed_file file;
 		if (!strstr(entry->d_name, SUFFIX) || strlen(entry->d_name) >= sizeof file.name ||
 		    fstatat(dirfd(folder), entry->d_name, &status, AT_SYMLINK_NOFOLLOW) != 0)
 			continue;
