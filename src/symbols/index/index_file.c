@@ -62,17 +62,45 @@ void index_file_close(struct index_file *file)
 	*file = (struct index_file){ 0 };
 }
 
-void index_file_save(const char *directory, struct index_key key, const struct out *contents)
+bool index_draft_start(struct index_draft *draft, const char *directory, struct index_key key)
 {
-	char path[PATH_MAX], draft[PATH_MAX];
-	if (contents->failure || !path_of(path, directory, key, "") || !path_of(draft, directory, key, "-XXXXXX") ||
-	    !make_folders(path))
-		return;
-	struct heading heading = { contents->size, XXH3_64bits_withSeed(contents->data, contents->size, key.low) };
-	AUTO_CLOSE int fd = mkostemp(draft, O_CLOEXEC);
-	if (fd >= 0 && !(write_fully(fd, &heading, sizeof heading) && write_fully(fd, contents->data, contents->size) &&
-			 rename(draft, path) == 0))
-		unlink(draft);
+	if (!path_of(draft->path, directory, key, "") || !path_of(draft->draft_path, directory, key, "-XXXXXX") ||
+	    !make_folders(draft->path))
+		return false;
+	int fd = mkostemp(draft->draft_path, O_CLOEXEC);
+	if (fd < 0)
+		return false;
+	draft->key = key;
+	draft->contents = out_to_fd(fd);
+	out_repeat(&draft->contents, '\0', sizeof(struct heading));
+	return true;
+}
+
+/* The contents are read back for their checksum, as they never were in memory whole. */
+static bool write_heading(int fd, struct index_key key)
+{
+	struct heading heading = { 0 };
+	uint8_t piece[32768];
+	XXH3_state_t hash;
+	XXH3_INITSTATE(&hash);
+	XXH3_64bits_reset_withSeed(&hash, key.low);
+	ssize_t size;
+	while ((size = pread(fd, piece, sizeof piece, (off_t)(sizeof heading + heading.size))) > 0) {
+		XXH3_64bits_update(&hash, piece, (size_t)size);
+		heading.size += (uint64_t)size;
+	}
+	heading.checksum = XXH3_64bits_digest(&hash);
+	return size == 0 && pwrite(fd, &heading, sizeof heading, 0) == sizeof heading;
+}
+
+void index_draft_finish(struct index_draft *draft)
+{
+	struct sift_error ignored;
+	AUTO_CLOSE int fd = draft->contents.fd;
+	if (out_flush(&draft->contents, &ignored) != SIFT_OK || !write_heading(fd, draft->key) ||
+	    rename(draft->draft_path, draft->path) != 0)
+		unlink(draft->draft_path);
+	out_free(&draft->contents);
 }
 
 struct listed_file {

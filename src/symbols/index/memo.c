@@ -147,10 +147,12 @@ bool memo_save(const struct memo *memo, const char *directory)
 	vec_each(added, &memo->added)
 		if (!put_answer(&writer, *added, added->count ? memo->added_texts.items + added->first_text : NULL))
 			return false;
-	AUTO(out_free) struct out file = { 0 };
-	out_bytes(&file, writer.slots, size);
-	out_append(&file, &writer.heap);
-	index_file_save(directory, memo->key, &file);
+	struct index_draft draft;
+	if (!index_draft_start(&draft, directory, memo->key))
+		return false;
+	out_bytes(&draft.contents, writer.slots, size);
+	out_append(&draft.contents, &writer.heap);
+	index_draft_finish(&draft);
 	return true;
 }
 

@@ -148,10 +148,10 @@ static bool save_object(void *context, size_t index, uint32_t worker)
 	(void)worker;
 	bool is_worth_it = contents->symbols.count >=
 			   (is_kernel_code(saving->store->objects.items[index]) ? 1 : LEAST_SYMBOLS_WORTH_SAVING);
-	if (contents->symbols_key.low && is_worth_it) {
-		AUTO(out_free) struct out file = { 0 };
-		print_symbol_table(&file, &contents->symbols);
-		index_file_save(directory, contents->symbols_key, &file);
+	struct index_draft draft;
+	if (is_worth_it && index_draft_start(&draft, directory, contents->symbols_key)) {
+		print_symbol_table(&draft.contents, &contents->symbols);
+		index_draft_finish(&draft);
 		saving->saved = true;
 	}
 	for (size_t kind = 0; contents->memos && kind < MEMO_KIND_COUNT && !contents->memos_distrusted; kind++)

@@ -1,5 +1,7 @@
 #include "symbols/index/saved_table.h"
 
+#include <errno.h>
+
 /* The arrays follow in this order, each padded to 8 bytes, and then the texts, whose offsets stand in for pointers. */
 struct heading {
 	uint64_t entries, sources, covered, symbols;
@@ -14,16 +16,24 @@ static void put_array(struct out *out, const void *items, size_t size)
 	out_repeat(out, '\0', (int64_t)(-size % 8));
 }
 
-static uintptr_t put_text(struct out *texts, const char *text)
+/* Texts are placed first and copied last, so that they need no buffer of their own. */
+struct texts {
+	VEC(const char *) list;
+	size_t size;
+	bool incomplete;
+};
+
+static uintptr_t put_text(struct texts *texts, const char *text)
 {
 	size_t offset = texts->size;
-	out_bytes(texts, text, strlen(text) + 1);
+	texts->incomplete |= !vec_append(&texts->list, text);
+	texts->size += strlen(text) + 1;
 	return offset;
 }
 
 void print_symbol_table(struct out *out, const struct symbol_table *table)
 {
-	AUTO(out_free) struct out texts = { 0 };
+	struct texts texts = { 0 };
 	struct heading heading = { table->entries.count, table->sources.count, table->covered.count,
 				   table->count,	 table->index,	       table->demangles };
 	put_text(&texts, "");
@@ -45,7 +55,11 @@ void print_symbol_table(struct out *out, const struct symbol_table *table)
 		uint32_t offset = name && texts.size < UINT32_MAX ? (uint32_t)put_text(&texts, name) : 0;
 		out_bytes(out, &offset, sizeof offset);
 	}
-	out_append(out, &texts);
+	vec_each(text, &texts.list)
+		out_bytes(out, *text, strlen(*text) + 1);
+	if (texts.incomplete)
+		out->failure = ENOMEM;
+	vec_free(&texts.list);
 }
 
 static void *take_array(const uint8_t **at, size_t size)
