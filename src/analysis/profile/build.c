@@ -87,33 +87,33 @@ static bool match_events(struct profile *profile, const struct events *events, u
 	return taken;
 }
 
-static void renumber_events(struct row *ring, const uint32_t *indexes)
+static void renumber_events(struct row *leader, const uint32_t *indexes)
 {
-	struct row *row = ring;
+	struct row *row = leader;
 	do {
 		row->event = indexes[row->event];
-		row = row->sibling;
-	} while (row != ring);
+		row = row->peer;
+	} while (row != leader);
 }
 
 static bool merge_rows(struct profile *profile, struct row_counter *counter, const uint32_t *indexes)
 {
-	if (!profile->inputs && !profile->table.rings.count && !counter->reader.waiting.count) {
+	if (!profile->inputs && !profile->table.leaders.count && !counter->reader.waiting.count) {
 		struct row_table empty = profile->table;
 		profile->table = counter->table;
 		counter->table = empty;
 		return true;
 	}
-	struct row **rings = counter->table.rings.items;
-	for (size_t left = counter->table.rings.count, count; left; left -= count, rings += count) {
+	struct row **leaders = counter->table.leaders.items;
+	for (size_t left = counter->table.leaders.count, count; left; left -= count, leaders += count) {
 		count = MIN(left, (size_t)ROW_GROUP);
 		for (size_t i = 0; i < count; i++) {
-			if (!key_reader_settle(&counter->reader, rings[i]->keys))
+			if (!key_reader_settle(&counter->reader, leaders[i]->keys))
 				return false;
 			if (profile->inputs)
-				renumber_events(rings[i], indexes);
+				renumber_events(leaders[i], indexes);
 		}
-		if (!row_table_adopt(&profile->table, rings, count))
+		if (!row_table_adopt(&profile->table, leaders, count))
 			return false;
 	}
 	arena_adopt(&profile->arena, &counter->table.rows);

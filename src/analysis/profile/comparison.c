@@ -33,7 +33,7 @@ bool compare_shares(const struct comparison_options *options, struct share basel
 
 static bool is_pair(const struct histogram *histogram, const struct row *row)
 {
-	return row->sibling != row && share_of(histogram, row, 0).present;
+	return row->peer != row && share_of(histogram, row, 0).present;
 }
 
 /* The histogram's own order is by the baseline's period, and then by the others'. */

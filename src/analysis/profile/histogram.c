@@ -2,8 +2,9 @@
 
 #include "analysis/profile/row_order.h"
 #include "base/parallel.h"
+#include "fields/key_parts.h"
 
-enum { RINGS_AHEAD = 8 };
+enum { LEADERS_AHEAD = 8 };
 
 /* Where the rows of an event go. */
 struct seat {
@@ -79,12 +80,12 @@ static uint32_t task_extent(const struct layout *layout, const struct row *row)
 	return (uint32_t)name_width(task->thread->last_name);
 }
 
-/* The rows of a ring share their labels. */
-static void measure_labels(const struct profile *profile, const struct row *ring, uint32_t *extents)
+/* Peers share their labels. */
+static void measure_labels(const struct profile *profile, const struct row *leader, uint32_t *extents)
 {
 	for (uint32_t i = 0; i < profile->layout.count; i++) {
 		const struct column *column = &profile->layout.columns[i];
-		extents[i] = column->key && (column->key->flags & KEY_FITS) ? label_extent(profile, ring, column) : 0;
+		extents[i] = column->key && (column->key->flags & KEY_FITS) ? label_extent(profile, leader, column) : 0;
 	}
 }
 
@@ -117,12 +118,12 @@ static bool stands_for_ring(const struct row *row, const struct histogram *histo
 	return true;
 }
 
-static bool deal_ring(struct profile *profile, const struct seat *seats, const struct row *ring)
+static bool deal_peers(struct profile *profile, const struct seat *seats, const struct row *leader)
 {
 	const struct layout *layout = &profile->layout;
 	uint32_t extents[MAX_COLUMNS];
-	measure_labels(profile, ring, extents);
-	const struct row *row = ring;
+	measure_labels(profile, leader, extents);
+	const struct row *row = leader;
 	do {
 		struct seat seat = seats[row->event];
 		struct histogram *histogram = &profile->histograms.items[seat.histogram];
@@ -134,8 +135,8 @@ static bool deal_ring(struct profile *profile, const struct seat *seats, const s
 			stretch_by_counts(layout, histogram, row);
 		if (stands_for_ring(row, histogram, seat) && !vec_append(&histogram->rows, row))
 			return false;
-		row = row->sibling;
-	} while (row != ring);
+		row = row->peer;
+	} while (row != leader);
 	return true;
 }
 
@@ -150,14 +151,14 @@ enum sift_status histograms_make(struct profile *profile, struct sift_error *err
 {
 	AUTO_FREE struct seat *seats = calloc(profile->events.count + 1, sizeof *seats);
 	TRY_ALLOC(seats && seat_events(profile, seats), err);
-	struct row *const *rings = profile->table.rings.items;
-	for (size_t i = 0, count = profile->table.rings.count; i < count; i++) {
-		if (i + 2 * (size_t)RINGS_AHEAD < count) {
-			__builtin_prefetch(rings[i + 2 * (size_t)RINGS_AHEAD]);
-			__builtin_prefetch(rings[i + RINGS_AHEAD]->sibling);
-			__builtin_prefetch(rings[i + RINGS_AHEAD]->keys);
+	struct row *const *leaders = profile->table.leaders.items;
+	for (size_t i = 0, count = profile->table.leaders.count; i < count; i++) {
+		if (i + 2 * (size_t)LEADERS_AHEAD < count) {
+			__builtin_prefetch(leaders[i + 2 * (size_t)LEADERS_AHEAD]);
+			__builtin_prefetch(leaders[i + LEADERS_AHEAD]->peer);
+			__builtin_prefetch(leaders[i + LEADERS_AHEAD]->keys);
 		}
-		TRY_ALLOC(!has_wanted_symbol(profile, rings[i]) || deal_ring(profile, seats, rings[i]), err);
+		TRY_ALLOC(!has_wanted_symbol(profile, leaders[i]) || deal_peers(profile, seats, leaders[i]), err);
 	}
 	TRY_ALLOC(parallel_for(profile->jobs, profile->histograms.count, order_histogram, profile), err);
 	return SIFT_OK;

@@ -1,5 +1,7 @@
 #include "analysis/profile/key_reader.h"
 
+#include "fields/key_parts.h"
+
 #define PROVISIONAL (UINT32_C(1) << 31)
 
 static enum label_source source_of(const struct sort_key *key)

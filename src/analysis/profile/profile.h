@@ -66,7 +66,7 @@ struct member {
 /* The rows of one event, or of a group of events side by side. */
 struct histogram {
 	VEC(struct member) members;
-	/* In order. Each stands for its ring: row_of_event() gives a member's counts. */
+	/* In order. Each stands for its peers: row_of_event() gives a member's counts. */
 	VEC(const struct row *) rows;
 	/* In a hierarchy: the level of each row, whose keys below that level are unset. Its parts follow it. */
 	VEC(uint8_t) levels;

@@ -3,6 +3,7 @@
 #include "analysis/profile/callers.h"
 #include "base/pages.h"
 #include "base/parallel_sort.h"
+#include "fields/key_parts.h"
 
 struct ordering {
 	const struct profile *profile;

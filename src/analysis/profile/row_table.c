@@ -5,9 +5,9 @@
 enum { ROWS_PREFETCHED = 6 };
 #define GOLDEN_RATIO UINT64_C(0x9e3779b97f4a7c15)
 
-struct ring_slot {
+struct row_slot {
 	uint64_t hash;
-	struct row *ring;
+	struct row *leader;
 };
 
 static inline uint64_t hash_keys(const struct row_table *table, const uint32_t *keys, uint32_t event)
@@ -23,14 +23,14 @@ static inline uint64_t hash_keys(const struct row_table *table, const uint32_t *
 
 static bool grow(struct row_table *table, size_t capacity)
 {
-	struct ring_slot *slots = calloc_scattered(capacity, sizeof *slots);
+	struct row_slot *slots = calloc_scattered(capacity, sizeof *slots);
 	if (!slots)
 		return false;
 	for (size_t i = 0; i < table->capacity; i++) {
-		if (!table->slots[i].ring)
+		if (!table->slots[i].leader)
 			continue;
 		size_t at = table->slots[i].hash & (capacity - 1);
-		while (slots[at].ring)
+		while (slots[at].leader)
 			at = (at + 1) & (capacity - 1);
 		slots[at] = table->slots[i];
 	}
@@ -42,33 +42,33 @@ static bool grow(struct row_table *table, size_t capacity)
 
 static inline bool make_room_for_group(struct row_table *table)
 {
-	size_t rings = table->rings.count + ROW_GROUP;
-	return vec_reserve(&table->rings, rings) && (LIKELY(rings * 3 <= table->capacity * 2) ||
-						     grow(table, MAX(table->capacity * 2, 4 * (size_t)ROW_GROUP)));
+	size_t leaders = table->leaders.count + ROW_GROUP;
+	return vec_reserve(&table->leaders, leaders) && (LIKELY(leaders * 3 <= table->capacity * 2) ||
+							 grow(table, MAX(table->capacity * 2, 4 * (size_t)ROW_GROUP)));
 }
 
 /* The first slot from `at` on that is empty or has this hash. */
-static inline struct ring_slot *probe(const struct row_table *table, uint64_t hash, size_t at)
+static inline struct row_slot *probe(const struct row_table *table, uint64_t hash, size_t at)
 {
 	for (;; at++) {
-		struct ring_slot *slot = &table->slots[at & (table->capacity - 1)];
-		if (slot->hash == hash || !slot->ring)
+		struct row_slot *slot = &table->slots[at & (table->capacity - 1)];
+		if (slot->hash == hash || !slot->leader)
 			return slot;
 	}
 }
 
-static inline struct ring_slot *find_slot(const struct row_table *table, uint64_t hash, const uint32_t *keys)
+static inline struct row_slot *find_slot(const struct row_table *table, uint64_t hash, const uint32_t *keys)
 {
-	struct ring_slot *slot = probe(table, hash, hash);
-	while (slot->ring && UNLIKELY(memcmp(slot->ring->keys, keys, table->key_words * sizeof *keys) != 0))
+	struct row_slot *slot = probe(table, hash, hash);
+	while (slot->leader && UNLIKELY(memcmp(slot->leader->keys, keys, table->key_words * sizeof *keys) != 0))
 		slot = probe(table, hash, (size_t)(slot - table->slots) + 1);
 	return slot;
 }
 
-static inline void fill_slot(struct row_table *table, struct ring_slot *slot, uint64_t hash, struct row *ring)
+static inline void fill_slot(struct row_table *table, struct row_slot *slot, uint64_t hash, struct row *leader)
 {
-	*slot = (struct ring_slot){ hash, ring };
-	table->rings.items[table->rings.count++] = ring;
+	*slot = (struct row_slot){ hash, leader };
+	table->leaders.items[table->leaders.count++] = leader;
 }
 
 static struct row *new_row(struct row_table *table, uint32_t event, size_t extra)
@@ -76,56 +76,56 @@ static struct row *new_row(struct row_table *table, uint32_t event, size_t extra
 	struct row *row = arena_alloc(&table->rows, row_size(table->layout) + extra);
 	if (!row)
 		return NULL;
-	*row = (struct row){ .sibling = row, .first = UINT64_MAX, .event = event };
+	*row = (struct row){ .peer = row, .first = UINT64_MAX, .event = event };
 	memset(row->counts, 0, table->layout->slots * sizeof *row->counts);
 	return row;
 }
 
-static inline struct row *find_ring(struct row_table *table, uint64_t hash, const uint32_t *keys, uint32_t event)
+static inline struct row *find_leader(struct row_table *table, uint64_t hash, const uint32_t *keys, uint32_t event)
 {
-	struct ring_slot *slot = find_slot(table, hash, keys);
-	if (slot->ring)
-		return slot->ring;
+	struct row_slot *slot = find_slot(table, hash, keys);
+	if (slot->leader)
+		return slot->leader;
 	size_t size = table->key_words * sizeof *keys;
-	struct row *ring = new_row(table, event, size);
-	if (!ring)
+	struct row *leader = new_row(table, event, size);
+	if (!leader)
 		return NULL;
-	ring->keys = memcpy(ring->counts + table->layout->slots, keys, size);
-	fill_slot(table, slot, hash, ring);
-	return ring;
+	leader->keys = memcpy(leader->counts + table->layout->slots, keys, size);
+	fill_slot(table, slot, hash, leader);
+	return leader;
 }
 
-/* The event's row, or else the ring's last. New rows go last, so the usual events are found soonest. */
-static inline struct row *seek_event(struct row *ring, uint32_t event)
+/* The event's row, or else the leader's last peer. New rows go last, so the usual events are found soonest. */
+static inline struct row *seek_event(struct row *leader, uint32_t event)
 {
-	struct row *row = ring;
-	while (row->event != event && row->sibling != ring)
-		row = row->sibling;
+	struct row *row = leader;
+	while (row->event != event && row->peer != leader)
+		row = row->peer;
 	return row;
 }
 
 static struct row *link_after(struct row *last, struct row *row)
 {
 	row->keys = last->keys;
-	row->sibling = last->sibling;
-	return last->sibling = row;
+	row->peer = last->peer;
+	return last->peer = row;
 }
 
-static inline struct row *find_row(struct row_table *table, struct row *ring, uint32_t event)
+static inline struct row *find_row(struct row_table *table, struct row *leader, uint32_t event)
 {
-	struct row *found = seek_event(ring, event);
+	struct row *found = seek_event(leader, event);
 	if (found->event == event)
 		return found;
 	struct row *row = new_row(table, event, 0);
-	table->has_siblings = true;
+	table->has_peers = true;
 	return row ? link_after(found, row) : NULL;
 }
 
 struct row *row_table_row(struct row_table *table, const uint32_t *keys, uint32_t event)
 {
-	struct row *ring =
-		make_room_for_group(table) ? find_ring(table, hash_keys(table, keys, event), keys, event) : NULL;
-	return ring ? find_row(table, ring, event) : NULL;
+	struct row *leader =
+		make_room_for_group(table) ? find_leader(table, hash_keys(table, keys, event), keys, event) : NULL;
+	return leader ? find_row(table, leader, event) : NULL;
 }
 
 static inline uint64_t hash_and_prefetch(const struct row_table *table, const struct row *row)
@@ -135,30 +135,30 @@ static inline uint64_t hash_and_prefetch(const struct row_table *table, const st
 	return hash;
 }
 
-/* Walks the likely rings side by side, one row at a time. Inlined, as GCC drops a call that only prefetches. */
-static inline __attribute__((always_inline)) void prefetch_rings(const struct row_table *table, const uint64_t *hashes,
+/* Walks the likely peers side by side, one row at a time. Inlined, as GCC drops a call that only prefetches. */
+static inline __attribute__((always_inline)) void prefetch_peers(const struct row_table *table, const uint64_t *hashes,
 								 size_t count)
 {
 	const struct row *rows[ROW_GROUP];
 	size_t found = 0, size = row_size(table->layout), with_keys = size + table->key_words * sizeof(uint32_t);
 	for (size_t i = 0; i < count; i++) {
-		const struct row *ring = rows[found] = probe(table, hashes[i], hashes[i])->ring;
-		for (size_t at = 0; ring && at < with_keys + CACHE_LINE / 2; at += CACHE_LINE)
-			__builtin_prefetch((const char *)ring + at, 1);
-		found += ring != NULL;
+		const struct row *leader = rows[found] = probe(table, hashes[i], hashes[i])->leader;
+		for (size_t at = 0; leader && at < with_keys + CACHE_LINE / 2; at += CACHE_LINE)
+			__builtin_prefetch((const char *)leader + at, 1);
+		found += leader != NULL;
 	}
-	for (uint32_t depth = 1; table->has_siblings && depth < ROWS_PREFETCHED; depth++) {
+	for (uint32_t depth = 1; table->has_peers && depth < ROWS_PREFETCHED; depth++) {
 		for (size_t i = 0; i < found; i++) {
-			rows[i] = rows[i]->sibling;
+			rows[i] = rows[i]->peer;
 			__builtin_prefetch(rows[i], 1);
 			__builtin_prefetch((const char *)rows[i] + size - 1, 1);
 		}
 	}
 }
 
-static inline bool add_to_event(struct row_table *table, struct row *ring, uint32_t event, const struct row *amounts)
+static inline bool add_to_event(struct row_table *table, struct row *leader, uint32_t event, const struct row *amounts)
 {
-	struct row *row = find_row(table, ring, event);
+	struct row *row = find_row(table, leader, event);
 	if (row)
 		row_add(row, amounts, table->layout);
 	return row;
@@ -171,24 +171,24 @@ bool row_table_add(struct row_table *table, const struct row_addition *additions
 		return false;
 	for (size_t i = 0; i < count; i++)
 		hashes[i] = hash_and_prefetch(table, additions[i].row);
-	prefetch_rings(table, hashes, count);
+	prefetch_peers(table, hashes, count);
 	for (size_t i = 0; i < count; i++) {
 		const struct row *amounts = additions[i].row;
-		struct row *ring = find_ring(table, hashes[i], amounts->keys, amounts->event);
-		if (!ring || !add_to_event(table, ring, amounts->event, amounts))
+		struct row *leader = find_leader(table, hashes[i], amounts->keys, amounts->event);
+		if (!leader || !add_to_event(table, leader, amounts->event, amounts))
 			return false;
 		for (uint64_t events = additions[i].other_events; events; events &= events - 1)
-			if (!add_to_event(table, ring, (uint32_t)__builtin_ctzll(events), amounts))
+			if (!add_to_event(table, leader, (uint32_t)__builtin_ctzll(events), amounts))
 				return false;
 	}
 	return true;
 }
 
-static void merge_rings(const struct layout *layout, struct row *ring, struct row *other)
+static void merge_peers(const struct layout *layout, struct row *leader, struct row *other)
 {
 	struct row *row = other;
 	do {
-		struct row *next = row->sibling, *twin = seek_event(ring, row->event);
+		struct row *next = row->peer, *twin = seek_event(leader, row->event);
 		if (twin->event == row->event)
 			row_add(twin, row, layout);
 		else
@@ -197,20 +197,20 @@ static void merge_rings(const struct layout *layout, struct row *ring, struct ro
 	} while (row != other);
 }
 
-bool row_table_adopt(struct row_table *table, struct row *const *rings, size_t count)
+bool row_table_adopt(struct row_table *table, struct row *const *leaders, size_t count)
 {
 	uint64_t hashes[ROW_GROUP];
 	if (!make_room_for_group(table))
 		return false;
 	for (size_t i = 0; i < count; i++)
-		hashes[i] = hash_and_prefetch(table, rings[i]);
-	prefetch_rings(table, hashes, count);
+		hashes[i] = hash_and_prefetch(table, leaders[i]);
+	prefetch_peers(table, hashes, count);
 	for (size_t i = 0; i < count; i++) {
-		struct ring_slot *slot = find_slot(table, hashes[i], rings[i]->keys);
-		if (slot->ring)
-			merge_rings(table->layout, slot->ring, rings[i]);
+		struct row_slot *slot = find_slot(table, hashes[i], leaders[i]->keys);
+		if (slot->leader)
+			merge_peers(table->layout, slot->leader, leaders[i]);
 		else
-			fill_slot(table, slot, hashes[i], rings[i]);
+			fill_slot(table, slot, hashes[i], leaders[i]);
 	}
 	return true;
 }
@@ -219,7 +219,7 @@ void row_table_free_index(struct row_table *table)
 {
 	free(TAKE(table->slots));
 	table->capacity = 0;
-	vec_free(&table->rings);
+	vec_free(&table->leaders);
 }
 
 void row_table_free(struct row_table *table)

@@ -1,7 +1,7 @@
 /*
  * The rows of a profile while it is being counted. The words of a row's keys are stored once for all events, and the
- * rows that share them form a ring. That makes a group of events a walk around the ring, and saves most of the work
- * where one trace record is a sample of ten events.
+ * rows that share them are peers, linked in a circle from the oldest, their leader. That makes a group of events a walk
+ * over peers, and saves most of the work where one trace record is a sample of ten events.
  *
  * A large table lies outside the processor's caches, so rows are best added in groups, whose misses overlap.
  */
@@ -11,8 +11,8 @@
 
 struct row {
 	uint32_t *keys;
-	struct row *sibling; /* the next row in the ring */
-	uint64_t first;	     /* orders rows by first appearance */
+	struct row *peer; /* the next of them */
+	uint64_t first;	  /* orders rows by first appearance */
 	uint32_t event;
 	uint32_t calls; /* where stacks.c keeps what it knows of the row, plus one */
 	uint64_t counts[];
@@ -23,13 +23,13 @@ struct row_table {
 	const struct layout *layout;
 	uint32_t key_words;
 
-	/* With many events, only those that are shown side by side or come from one trace share a ring. Else NULL. */
+	/* With many events, only those that are shown side by side or come from one trace have peers. Else NULL. */
 	const struct events *kept_apart;
 
-	VEC(struct row *) rings; /* the oldest row of each, which its keys follow in memory */
-	struct ring_slot *slots;
+	VEC(struct row *) leaders; /* their keys follow them in memory */
+	struct row_slot *slots;
 	size_t capacity;
-	bool has_siblings; /* a hint that rings are worth walking ahead */
+	bool has_peers; /* a hint that they are worth walking ahead */
 	struct arena rows;
 };
 
@@ -51,8 +51,9 @@ struct row_addition {
 
 /* Each takes at most ROW_GROUP items, and gives false when memory runs out. */
 MUST_CHECK bool row_table_add(struct row_table *table, const struct row_addition *additions, size_t count);
-/* Takes in rings of another table, whose `rows` must outlive this one, or adds them to their twins. */
-MUST_CHECK bool row_table_adopt(struct row_table *table, struct row *const *rings, size_t count);
+/* Takes in leaders of another table with their peers, whose `rows` must outlive this one, or adds them to their twins.
+ */
+MUST_CHECK bool row_table_adopt(struct row_table *table, struct row *const *leaders, size_t count);
 
 /* Frees all but the rows. */
 void row_table_free_index(struct row_table *table);
@@ -77,7 +78,7 @@ static inline const struct row *row_of_event(const struct row *row, uint32_t eve
 	do {
 		if (at->event == event)
 			return at;
-		at = at->sibling;
+		at = at->peer;
 	} while (at != row);
 	return NULL;
 }

@@ -1,6 +1,7 @@
 #include "analysis/profile/selection.h"
 
 #include "analysis/profile/row_order.h"
+#include "fields/key_parts.h"
 
 /* A bit for each column. */
 static uint64_t searched_columns(const struct layout *layout)

@@ -1,5 +1,6 @@
 #include "analysis/profile/steps.h"
 
+#include "fields/key_parts.h"
 #include "resolve/source_text.h"
 
 enum { CALL_SITE_LABEL = MAX_COLUMNS };
