@@ -30,6 +30,26 @@ bool write_fully(int fd, const void *data, size_t size)
 	return true;
 }
 
+bool write_fully_at(int fd, const void *data, size_t size, uint64_t offset)
+{
+	for (size_t done = 0; done < size;) {
+		ssize_t written =
+			TEMP_FAILURE_RETRY(pwrite(fd, (const char *)data + done, size - done, (off_t)(offset + done)));
+		if (written < 0)
+			return false;
+		done += (size_t)written;
+	}
+	return true;
+}
+
+bool user_cache_path(const char *name, char path[PATH_MAX])
+{
+	const char *caches = getenv("XDG_CACHE_HOME"), *home = getenv("HOME");
+	if (caches && *caches == '/')
+		return snprintf(path, PATH_MAX, "%s/%s", caches, name) < PATH_MAX;
+	return home && *home && snprintf(path, PATH_MAX, "%s/.cache/%s", home, name) < PATH_MAX;
+}
+
 bool make_folders(const char *path)
 {
 	AUTO_FREE char *copy = strdup(path);

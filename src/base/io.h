@@ -3,6 +3,7 @@
 
 #include <dirent.h>
 #include <errno.h>
+#include <limits.h>
 #include <sys/stat.h>
 
 #include "base/arena.h"
@@ -11,6 +12,9 @@
 /* Reads until `size` bytes or the end of the file, and gives the count, or -1. */
 int64_t read_fully_at(int fd, void *buffer, size_t size, uint64_t offset);
 bool write_fully(int fd, const void *data, size_t size);
+bool write_fully_at(int fd, const void *data, size_t size, uint64_t offset);
+/* The folder of this name among the user's caches, by the XDG rules. False if there is no home. */
+bool user_cache_path(const char *name, char path[PATH_MAX]);
 
 /* Makes each folder that a slash in `path` ends, for this user alone. */
 bool make_folders(const char *path);

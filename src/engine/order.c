@@ -32,8 +32,7 @@ static enum sift_status spill(struct order *order, struct block *block, struct s
 		order->spill_fd = open_scratch_file();
 	if (order->spill_size % SPILL_REGION + block->size > SPILL_REGION)
 		order->spill_size = round_up(order->spill_size, SPILL_REGION);
-	if (order->spill_fd < 0 || lseek(order->spill_fd, (off_t)order->spill_size, SEEK_SET) < 0 ||
-	    !write_fully(order->spill_fd, block->first.data, block->size))
+	if (order->spill_fd < 0 || !write_fully_at(order->spill_fd, block->first.data, block->size, order->spill_size))
 		return fail_scratch(err, "for sorting");
 	size_t region = (size_t)(order->spill_size / SPILL_REGION);
 	TRY_ALLOC(vec_extend_to(&order->region_users, region + 1), err);

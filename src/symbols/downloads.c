@@ -2,17 +2,15 @@
 
 #include <stdio.h>
 
+#include "base/io.h"
 #include "symbols/store.h"
 
 bool download_directory(char path[PATH_MAX])
 {
-	const char *chosen = getenv("DEBUGINFOD_CACHE_PATH"), *caches = getenv("XDG_CACHE_HOME"),
-		   *home = getenv("HOME");
+	const char *chosen = getenv("DEBUGINFOD_CACHE_PATH");
 	if (chosen && *chosen)
 		return snprintf(path, PATH_MAX, "%s", chosen) < PATH_MAX;
-	if (caches && *caches)
-		return snprintf(path, PATH_MAX, "%s/debuginfod_client", caches) < PATH_MAX;
-	return home && snprintf(path, PATH_MAX, "%s/.cache/debuginfod_client", home) < PATH_MAX;
+	return user_cache_path("debuginfod_client", path);
 }
 
 bool download_path(const struct build_id *id, const char *kind, char path[PATH_MAX])

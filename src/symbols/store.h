@@ -92,6 +92,8 @@ struct kernel {
 	bool reads_ahead, reader_started;
 	pthread_t reader;
 
+	struct once host_once;
+	struct index_key boot_key, modules_key; /* what the running kernel's kallsyms depends on */
 	struct once kallsyms_once;
 	struct blob kallsyms;
 	struct symbol_table core; /* unfinished, until the kernel's object takes it */

@@ -90,7 +90,7 @@ static bool write_heading(int fd, struct index_key key)
 		heading.size += (uint64_t)size;
 	}
 	heading.checksum = XXH3_64bits_digest(&hash);
-	return size == 0 && pwrite(fd, &heading, sizeof heading, 0) == sizeof heading;
+	return size == 0 && write_fully_at(fd, &heading, sizeof heading, 0);
 }
 
 void index_draft_finish(struct index_draft *draft)

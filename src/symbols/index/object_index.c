@@ -64,38 +64,54 @@ bool load_indexed_elf_symbols(struct object *object)
 }
 
 /* The other columns change as modules are used. */
-static void describe_modules(struct out *text, const struct object *object)
+static struct index_key key_of_modules(const struct object *object)
 {
+	AUTO(out_free) struct out text = { 0 };
 	AUTO_BLOB struct blob modules = read_candidate(object, "/proc/modules");
 	struct line_reader lines = lines_of(modules);
 	for (const char *line; (line = next_line(&lines));)
-		out_printf(text, "%.*s%s\n", (int)strcspn(line, " "), line, strstr(line, " 0x") ?: "");
+		out_printf(&text, "%.*s%s\n", (int)strcspn(line, " "), line, strstr(line, " 0x") ?: "");
+	return index_key_of(&text);
+}
+
+/* None if the boot is unknown. */
+static struct index_key key_of_boot(const struct object *object)
+{
+	static const char *const settings[] = { "random/boot_id", "kptr_restrict", "perf_event_paranoid" };
+	AUTO(out_free) struct out text = { 0 };
+	for (size_t i = 0; i < COUNT_OF(settings); i++) {
+		AUTO_BLOB struct blob setting = read_candidate(object, "/proc/sys/kernel/%s", settings[i]);
+		if (!setting.data && i == 0)
+			return (struct index_key){ 0 };
+		out_text(&text, setting.data ? (const char *)setting.data : "");
+	}
+	return index_key_of(&text);
 }
 
 bool load_indexed_host_symbols(struct object *object)
 {
-	static const char *const settings[] = { "random/boot_id", "kptr_restrict", "perf_event_paranoid" };
 	const struct object_contents *contents = object->contents;
-	const struct object *kernel = contents->store->kernel.object;
+	struct kernel *kernel = &contents->store->kernel;
+	const struct object *core = kernel->object;
 	AUTO(out_free) struct out text = { 0 };
-	if (!has_files(object) || !kernel)
+	if (!has_files(object) || !core)
 		return false;
-	describe_start(&text, object, "kallsyms");
-	for (size_t i = 0; i < COUNT_OF(settings); i++) {
-		AUTO_BLOB struct blob setting = read_candidate(object, "/proc/sys/kernel/%s", settings[i]);
-		if (!setting.data && i == 0)
-			return false;
-		out_text(&text, setting.data ? (const char *)setting.data : "");
+	if (once_begin(&kernel->host_once)) {
+		kernel->boot_key = key_of_boot(object);
+		kernel->modules_key = key_of_modules(object);
+		once_end(&kernel->host_once);
 	}
 	struct build_id id = recorded_build_id(object);
-	const uint64_t places[] = { kernel->contents->first_map.file_offset,
-				    object == kernel ? 0 : contents->first_map.start };
-	out_printf(&text, "%s %s\n", contents->store->kernel.anchor, object->short_name);
+	const uint64_t places[] = { core->contents->first_map.file_offset,
+				    object == core ? 0 : contents->first_map.start };
+	describe_start(&text, object, "kallsyms");
+	out_printf(&text, "%s %s\n", kernel->anchor, object->short_name);
+	out_bytes(&text, &kernel->boot_key, sizeof kernel->boot_key);
 	out_bytes(&text, places, sizeof places);
 	out_bytes(&text, id.bytes, id.size);
-	if (object != kernel)
-		describe_modules(&text, object);
-	return load_table(object, &text);
+	if (object != core)
+		out_bytes(&text, &kernel->modules_key, sizeof kernel->modules_key);
+	return kernel->boot_key.low && kernel->modules_key.low && load_table(object, &text);
 }
 
 static void name_memos(struct object *object)
