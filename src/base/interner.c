@@ -56,26 +56,40 @@ uint32_t intern(struct interner *interner, const void *data, size_t size)
 	return intern_hashed(interner, data, size, interner_hash(data, size));
 }
 
+/* The slot of these bytes, or the empty one where they belong. */
+static inline struct interner_slot *find_slot(const struct interner *interner, const void *data, size_t size,
+					      uint32_t hash)
+{
+	for (size_t at = hash;; at++) {
+		struct interner_slot *slot = &interner->slots[at & (interner->capacity - 1)];
+		if (!slot->id_plus_one)
+			return slot;
+		if (slot->hash != hash)
+			continue;
+		struct span known = interner->entries.items[slot->id_plus_one - 1];
+		if (known.size == size && (size == 0 || memcmp(known.data, data, size) == 0))
+			return slot;
+	}
+}
+
+uint32_t interner_find(const struct interner *interner, const void *data, size_t size)
+{
+	return interner->capacity ? find_slot(interner, data, size, interner_hash(data, size))->id_plus_one - 1
+				  : INTERN_FAILED;
+}
+
 uint32_t intern_hashed(struct interner *interner, const void *data, size_t size, uint32_t hash)
 {
 	if (interner->entries.count * 2 >= interner->capacity && !grow(interner))
 		return INTERN_FAILED;
-
-	size_t mask = interner->capacity - 1, at = hash & mask;
-	for (; interner->slots[at].id_plus_one; at = (at + 1) & mask) {
-		if (interner->slots[at].hash != hash)
-			continue;
-		uint32_t id = interner->slots[at].id_plus_one - 1;
-		struct span known = interner->entries.items[id];
-		if (known.size == size && (size == 0 || memcmp(known.data, data, size) == 0))
-			return id;
-	}
-
+	struct interner_slot *slot = find_slot(interner, data, size, hash);
+	if (slot->id_plus_one)
+		return slot->id_plus_one - 1;
 	struct span copy = { arena_copy(&interner->arena, data, size), size };
 	if (!copy.data || interner->entries.count >= INTERN_FAILED - 1 || !vec_append(&interner->entries, copy))
 		return INTERN_FAILED;
-	interner->slots[at] = (struct interner_slot){ hash, (uint32_t)interner->entries.count };
-	return interner->slots[at].id_plus_one - 1;
+	*slot = (struct interner_slot){ hash, (uint32_t)interner->entries.count };
+	return slot->id_plus_one - 1;
 }
 
 const char *intern_string(struct interner *interner, const char *text)

@@ -18,6 +18,8 @@ struct interner {
 
 /* The id of these bytes, which are added if new. INTERN_FAILED when memory runs out. */
 uint32_t intern(struct interner *interner, const void *data, size_t size);
+/* The same without adding, which any number of threads may do at once. INTERN_FAILED if the bytes are unknown. */
+uint32_t interner_find(const struct interner *interner, const void *data, size_t size);
 /* The one copy of this text, so that equal texts have equal pointers. NULL when memory runs out. */
 const char *intern_string(struct interner *interner, const char *text);
 

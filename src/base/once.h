@@ -29,6 +29,17 @@ static inline bool once_begin(struct once *once)
 	return false;
 }
 
+/* The same, but it gives false rather than wait. Threads that need several things so share the work. */
+static inline bool once_try(struct once *once)
+{
+	if (once_done(once) || pthread_mutex_trylock(&once->lock) != 0)
+		return false;
+	if (!once_done(once))
+		return true;
+	pthread_mutex_unlock(&once->lock);
+	return false;
+}
+
 static inline void once_end(struct once *once)
 {
 	atomic_store_explicit(&once->done, true, memory_order_release);

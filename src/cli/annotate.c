@@ -22,7 +22,6 @@ struct job {
 	struct run *run;
 	struct annotate_request *request;
 	struct hits hits;
-	struct type_finder *finder;
 	const struct data_access **accesses;
 	VEC(struct annotator *) annotators; /* one for each worker */
 
@@ -42,8 +41,6 @@ static void job_free(struct job *job)
 		out_free(&job->pages[i].text);
 	free(job->pages);
 	free(job->accesses);
-	if (job->finder)
-		type_finder_free(job->finder);
 	hits_free(&job->hits);
 	table_free(&job->objects_without_source);
 }
@@ -188,7 +185,7 @@ static enum sift_status print_each_group(struct job *job, struct sift_error *err
 
 static enum sift_status make_annotators(struct job *job, struct sift_error *err)
 {
-	job->request->options.types = job->request->code_with_types ? job->finder : NULL;
+	job->request->options.types = job->request->code_with_types ? job->run->types : NULL;
 	job->request->options.search.symfs = job->run->options.symbols.symfs;
 	TRY_ALLOC(job->pages = calloc(FUNCTIONS_AT_ONCE, sizeof *job->pages), err);
 	TRY_ALLOC(vec_extend_to(&job->annotators, session_jobs(job->run->session)), err);
@@ -228,8 +225,7 @@ enum sift_status command_annotate(struct run *run, int argc, char **argv, struct
 
 	AUTO(job_free) struct job job = { run, &request };
 	bool stats = request.type_stats || request.instruction_stats;
-	if (request.types || request.code_with_types || stats)
-		TRY_ALLOC(job.finder = type_finder_new(&run->notes), err);
+
 	if (!request.types)
 		TRY(make_annotators(&job, err));
 	TRY(hits_collect(&job.hits, run->session, err));
@@ -240,7 +236,7 @@ enum sift_status command_annotate(struct run *run, int argc, char **argv, struct
 				    run->recording->path, request.function);
 	}
 	if (request.types || stats)
-		TRY_ALLOC(job.accesses = find_accesses(&job.hits, job.finder, session_jobs(run->session)), err);
+		TRY_ALLOC(job.accesses = find_accesses(&job.hits, run->types, session_jobs(run->session)), err);
 	if (stats)
 		TRY(print_stats(&job, err));
 	TRY(print_each_group(&job, err));

@@ -81,13 +81,9 @@ static enum sift_status print_report(struct run *run, struct cache_line_options 
 	print_c2c_totals(&run->out, &lines, style, recording);
 	if (only_totals)
 		return SIFT_OK;
-	struct type_finder *finder = type_finder_new(&run->notes);
-	TRY_ALLOC(finder, err);
-	bool found = cache_lines_find_members(&lines, finder);
-	if (found)
-		print_c2c_tables(&run->out, &lines, style);
-	type_finder_free(finder);
-	return found ? SIFT_OK : no_memory(err);
+	TRY_ALLOC(cache_lines_find_members(&lines, run->types), err);
+	print_c2c_tables(&run->out, &lines, style);
+	return SIFT_OK;
 }
 
 enum sift_status command_c2c(struct run *run, int argc, char **argv, struct sift_error *err)

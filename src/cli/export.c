@@ -106,13 +106,15 @@ static enum sift_status export_parquet(struct request *request, struct sift_erro
 {
 	struct run *run = request->run;
 	struct sample_table_options options = { request->event, request->inlines == CHOICE_YES };
-	AUTO(parquet_free) struct parquet table = sample_table_start(&request->file.out);
+	AUTO(sample_table_free) struct sample_table table;
+	sample_table_start(&table, &request->file.out);
 	for (size_t i = 0; i < run->inputs.count; i++) {
 		TRY(start_input(request, i, err));
+		options.types = run->types;
 		TRY(sample_table_add(&table, &options, run->recording, run->session, err));
 	}
-	TRY(check_samples(request, table.row_count, err));
-	return parquet_finish(&table, err);
+	TRY(check_samples(request, table.parquet.row_count, err));
+	return parquet_finish(&table.parquet, err);
 }
 
 static const struct format formats[] = {

@@ -4,7 +4,6 @@
 
 #include "analysis/profile/build.h"
 #include "tracepoint/tracepoints.h"
-#include "types/data_type.h"
 
 static void print_payload(void *tracepoints, const struct visit *visit, struct out *text)
 {
@@ -23,13 +22,9 @@ static enum sift_status add_input(struct profile *profile, struct open_input inp
 	keys.recording = input.recording;
 	keys.print_payload = print_payload;
 	keys.payload_context = tracepoints_new(input.recording);
-	keys.types = type_finder_new(input.recording->notes);
-	enum sift_status status;
-	if (keys.payload_context && keys.types)
-		status = profile_add(profile, input.session, &keys, err);
-	else
-		status = no_memory(err);
-	type_finder_free(keys.types);
+	keys.types = input.types;
+	TRY_ALLOC(keys.payload_context, err);
+	enum sift_status status = profile_add(profile, input.session, &keys, err);
 	tracepoints_free(keys.payload_context);
 	return status;
 }
@@ -39,11 +34,12 @@ enum sift_status profile_inputs(struct run *run, const struct profile_options *o
 {
 	struct profile_options all = *options;
 	all.keys.recording = run->recording;
+	all.keys.types = run->types;
 	all.keys.by_name = run->further.count;
 	/* Instructions are counted by address, which means nothing across inputs. */
 	all.count_hits &= !run->further.count;
 	TRY(profile_start(&all, profile, err));
-	TRY(add_input(*profile, (struct open_input){ run->recording, run->session }, err));
+	TRY(add_input(*profile, (struct open_input){ run->recording, run->session, run->types }, err));
 	vec_each(input, &run->further)
 		TRY(add_input(*profile, *input, err));
 	return profile_finish(*profile, err);

@@ -7,6 +7,7 @@
 #include "base/io.h"
 #include "cli/allocator.h"
 #include "file/read/open.h"
+#include "types/data_type.h"
 
 #define SET_TABLE(table, ...)                                                                                          \
 	do {                                                                                                           \
@@ -102,6 +103,7 @@ void run_close_input(struct run *run)
 {
 	session_save_indexes(run->session);
 	timings_enter(run->options.timings, PHASE_OPEN);
+	type_finder_free(TAKE(run->types));
 	session_free(TAKE(run->session));
 	recording_close(TAKE(run->recording));
 }
@@ -124,9 +126,11 @@ void run_free(struct run *run)
 	/* The rest is memory and unnamed files, which the kernel takes back many times faster. */
 	if (!SANITIZED)
 		return;
+	type_finder_free(run->types);
 	session_free(run->session);
 	recording_close(run->recording);
 	vec_each(input, &run->further) {
+		type_finder_free(input->types);
 		session_free(input->session);
 		recording_close(input->recording);
 	}
@@ -167,12 +171,8 @@ static bool show_progress(void *context, uint64_t done, uint64_t total)
 /* Another build may index differently, so this one's file is part of every key. */
 static void choose_index_dir(struct run *run)
 {
-	const char *cache = getenv("XDG_CACHE_HOME"), *home = getenv("HOME");
-	bool given = cache && *cache == '/';
 	struct stat program;
-	if (run->without_cache || (!given && !(home && *home)) || stat("/proc/self/exe", &program) != 0 ||
-	    snprintf(run->index_dir, sizeof run->index_dir, given ? "%s/perfsift" : "%s/.cache/perfsift",
-		     given ? cache : home) >= (int)sizeof run->index_dir)
+	if (run->without_cache || !user_cache_path("perfsift", run->index_dir) || stat("/proc/self/exe", &program) != 0)
 		return;
 	snprintf(run->index_version, sizeof run->index_version, "%" PRIu64 "-%" PRId64, nanoseconds(program.st_mtim),
 		 (int64_t)program.st_size);
@@ -187,6 +187,7 @@ enum sift_status run_start_session(struct run *run, struct sift_error *err)
 		run->options.progress = show_progress;
 		run->options.progress_context = run;
 	}
+	TRY_ALLOC(run->types = type_finder_new(&run->notes), err);
 	return session_new(run->recording, &run->options, &run->session, err);
 }
 
@@ -195,6 +196,7 @@ enum sift_status run_start_further(struct run *run, const char *path, struct sif
 	TRY_ALLOC(vec_append(&run->further, (struct open_input){ 0 }), err);
 	struct open_input *input = &vec_last(&run->further);
 	TRY(recording_open(path, &run->notes, &input->recording, err));
+	TRY_ALLOC(input->types = type_finder_new(&run->notes), err);
 	return session_new(input->recording, &run->options, &input->session, err);
 }
 

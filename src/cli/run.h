@@ -9,6 +9,7 @@
 struct open_input {
 	struct recording *recording;
 	struct session *session;
+	struct type_finder *types;
 };
 
 struct run {
@@ -27,6 +28,7 @@ struct run {
 	struct session_options options;
 	struct recording *recording;
 	struct session *session;
+	struct type_finder *types;	/* of the session */
 	VEC(struct open_input) further; /* for the commands that keep several open */
 
 	/* Tables for FLAG_GROUP rows. */

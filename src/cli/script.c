@@ -1,5 +1,6 @@
 #include "text/script/script.h"
 #include "cli/commands.h"
+#include "fields/catalog.h"
 #include "text/header.h"
 
 static const char examples[] =
@@ -52,6 +53,9 @@ static void describe_fields(struct out *help)
 		if (field_descriptors[field].name)
 			out_printf(help, "%s %s", field ? "," : "", field_descriptors[field].name);
 	}
+	for_each_key(key)
+		if (key->field)
+			out_printf(help, ", %s", key->field);
 }
 
 static enum sift_status parse_script_flags(struct run *run, struct script_command *command, int argc, char **argv,
@@ -139,5 +143,6 @@ enum sift_status command_script(struct run *run, int argc, char **argv, struct s
 		return SIFT_OK;
 	script_prepare(&command.options, run->recording, &run->options);
 	TRY(run_start_session(run, err));
+	command.options.types = run->types;
 	return print_script(&run->out, &command.options, run->recording, run->session, &run->options, err);
 }

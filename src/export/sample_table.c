@@ -1,8 +1,9 @@
 #include "export/sample_table.h"
 
 #include "analysis/stacks/sampled_stack.h"
-#include "fields/data_source.h"
+#include "fields/catalog.h"
 #include "fields/quantities.h"
+#include "file/data_src.h"
 #include "file/features.h"
 #include "symbols/binary.h"
 #include "text/branch_names.h"
@@ -26,6 +27,7 @@ enum column_id {
 };
 /* clang-format on */
 
+/* A sort key that has a field fills the column of that name, which comes last unless it has a place here. */
 static const struct parquet_column columns[COLUMN_COUNT] = {
 	[HOST] = { "host", PARQUET_TEXT },
 	[RECORDING] = { "recording", PARQUET_TEXT },
@@ -52,13 +54,13 @@ static const struct parquet_column columns[COLUMN_COUNT] = {
 	[ADDR_SYM] = { "addr_sym", PARQUET_TEXT },
 	[ADDR_DSO] = { "addr_dso", PARQUET_TEXT },
 	[DATA_SRC] = { "data_src", PARQUET_UINT64 },
-	[MEM_OP] = { "mem_op", PARQUET_TEXT },
-	[MEM_LEVEL] = { "mem_level", PARQUET_TEXT },
-	[MEM_SNOOP] = { "mem_snoop", PARQUET_TEXT },
-	[MEM_TLB] = { "mem_tlb", PARQUET_TEXT },
+	[MEM_OP] = { "mem_op" },
+	[MEM_LEVEL] = { "mem_level" },
+	[MEM_SNOOP] = { "mem_snoop" },
+	[MEM_TLB] = { "mem_tlb" },
 	[MEM_LOCKED] = { "mem_locked", PARQUET_BOOLEAN },
-	[MEM_BLOCKED] = { "mem_blocked", PARQUET_TEXT },
-	[MEM_AFF] = { "mem_aff", PARQUET_TEXT },
+	[MEM_BLOCKED] = { "mem_blocked" },
+	[MEM_AFF] = { "mem_aff" },
 	[SIMD] = { "simd", PARQUET_TEXT },
 	[SIMD_PREDICATE] = { "simd_predicate", PARQUET_TEXT },
 	[FLAGS] = { "flags", PARQUET_TEXT },
@@ -77,11 +79,7 @@ static const struct parquet_column columns[COLUMN_COUNT] = {
 	PLACEMENTS(COLUMN_OF_QUANTITY) LATENCIES(COLUMN_OF_QUANTITY)
 };
 
-_Static_assert((int)COLUMN_COUNT <= (int)PARQUET_MAX_COLUMNS, "a row has one bit for each column");
-
-struct memory_texts {
-	const char *op, *level, *snoop, *tlb, *blocked, *attributes;
-};
+_Static_assert((int)COLUMN_COUNT + 8 <= (int)PARQUET_MAX_COLUMNS, "a row has one bit for each column");
 
 /* One worker's own. The texts that it makes last until the rows are written. */
 struct row_maker {
@@ -91,25 +89,12 @@ struct row_maker {
 	uint64_t wall_clock;
 
 	struct parquet_row row;
-	struct table build_ids, memory_texts, flag_texts;
+	const struct sample_table *table;
+	struct key_texts key_texts;
+	struct table build_ids, flag_texts;
 	struct arena arena;
-	struct out text;
 	bool failed;
 };
-
-/* Takes maker->text without the spaces at its ends. NULL if it says nothing. */
-static const char *keep_text(struct row_maker *maker)
-{
-	struct out *text = &maker->text;
-	const char *start = out_trimmed_string(text);
-	start += strspn(start, " ");
-	text->size = 0;
-	if (!*start || same_text(start, "N/A"))
-		return NULL;
-	const char *copy = arena_string(&maker->arena, start);
-	maker->failed |= !copy;
-	return copy;
-}
 
 /* The place for what is known of a key, zeroed if it is new. NULL when memory runs out. */
 static void *remember(struct row_maker *maker, struct table *table, uint64_t key, uint64_t subkey, size_t size,
@@ -241,43 +226,24 @@ static void set_quantities(struct parquet_row *row, const struct visit *visit)
 	LATENCIES(SET_LATENCY)
 }
 
-static void describe_access(struct row_maker *maker, const struct sample *sample, struct memory_texts *texts)
+static void set_keyed(struct row_maker *maker, const struct visit *visit)
 {
-	print_memory_op(&maker->text, sample->data_src, sample->traced.mem_op);
-	texts->op = keep_text(maker);
-	print_memory_level(&maker->text, sample->data_src);
-	texts->level = keep_text(maker);
-	print_memory_snoop(&maker->text, sample->data_src);
-	texts->snoop = keep_text(maker);
-	print_memory_tlb(&maker->text, sample->data_src);
-	texts->tlb = keep_text(maker);
-	print_memory_blocked(&maker->text, sample->data_src);
-	texts->blocked = keep_text(maker);
-	print_memory_attributes(&maker->text, sample->traced.mem_aff);
-	texts->attributes = keep_text(maker);
+	for (uint32_t i = 0; i < maker->table->keyed.count; i++) {
+		const struct sort_key *key = maker->table->keyed.keys[i];
+		if (key->sample_type & ~visit->event->attr.sample_type)
+			continue;
+		const char *text = key_text(&maker->key_texts, key, visit);
+		maker->failed |= !text;
+		parquet_set_text(&maker->row, maker->table->keyed_columns[i], text && *text ? text : NULL);
+	}
 }
 
-static void set_access(struct row_maker *maker, const struct sample *sample)
+static void set_access(struct parquet_row *row, const struct sample *sample)
 {
-	struct parquet_row *row = &maker->row;
-	bool is_new;
-	struct memory_texts *texts =
-		remember(maker, &maker->memory_texts, sample->data_src,
-			 (uint64_t)sample->traced.mem_op << 8 | sample->traced.mem_aff, sizeof *texts, &is_new);
-	if (!texts)
-		return;
-	if (is_new)
-		describe_access(maker, sample, texts);
+	struct data_source source = data_source_decode(sample->data_src);
 	parquet_set(row, DATA_SRC, sample->data_src);
-	parquet_set_text(row, MEM_OP, texts->op);
-	parquet_set_text(row, MEM_LEVEL, texts->level);
-	parquet_set_text(row, MEM_SNOOP, texts->snoop);
-	parquet_set_text(row, MEM_TLB, texts->tlb);
-	parquet_set_text(row, MEM_BLOCKED, texts->blocked);
-	parquet_set_text(row, MEM_AFF, texts->attributes);
-	uint8_t lock = data_source_decode(sample->data_src).lock;
-	if (texts->op && !(lock & LOCK_NA))
-		parquet_set(row, MEM_LOCKED, (lock & LOCK_LOCKED) != 0);
+	if (!(source.access & ACCESS_NA) && !(source.lock & LOCK_NA))
+		parquet_set(row, MEM_LOCKED, (source.lock & LOCK_LOCKED) != 0);
 }
 
 static void set_traced(struct row_maker *maker, const struct traced *traced)
@@ -333,13 +299,14 @@ static enum sift_status make_row(void *state, const struct visit *visit, struct 
 	TRY(set_stack(maker, visit, err));
 	set_data(&maker->row, visit);
 	set_quantities(&maker->row, visit);
+	set_keyed(maker, visit);
 	if (fields & SAMPLE_DATA_SRC)
-		set_access(maker, &visit->sample);
+		set_access(&maker->row, &visit->sample);
 	if (visit->event->synthetic)
 		set_traced(maker, &visit->sample.traced);
 	if (fields & SAMPLE_BRANCH_STACK)
 		TRY_ALLOC(set_branch_stack(&maker->row, visit), err);
-	TRY_ALLOC(!maker->failed && !maker->text.failure, err);
+	TRY_ALLOC(!maker->failed, err);
 	parquet_pack_row(&maker->row, packed);
 	return SIFT_OK;
 }
@@ -353,26 +320,53 @@ static void row_maker_free(struct row_maker *maker)
 {
 	vec_free(&maker->row.items);
 	table_free(&maker->build_ids);
-	table_free(&maker->memory_texts);
+	key_texts_free(&maker->key_texts);
 	table_free(&maker->flag_texts);
 	arena_free(&maker->arena);
-	out_free(&maker->text);
 }
 
-struct parquet sample_table_start(struct out *out)
+static uint32_t column_of_key(struct sample_table *table, const struct sort_key *key)
 {
-	return (struct parquet){ out, columns, COLUMN_COUNT, "perfsift.schema", SCHEMA_VERSION };
+	uint32_t column = 0;
+	while (column < table->parquet.column_count && !same_text(table->columns[column].name, key->field))
+		column++;
+	table->parquet.column_count = MAX(table->parquet.column_count, column + 1);
+	table->columns[column] = (struct parquet_column){ key->field, PARQUET_TEXT };
+	return column;
 }
 
-enum sift_status sample_table_add(struct parquet *table, const struct sample_table_options *options,
+void sample_table_start(struct sample_table *table, struct out *out)
+{
+	*table = (struct sample_table){ { out, table->columns, COLUMN_COUNT, "perfsift.schema", SCHEMA_VERSION } };
+	memcpy(table->columns, columns, sizeof columns);
+	for_each_key(key) {
+		if (!key->field)
+			continue;
+		table->keyed_columns[table->keyed.count] = column_of_key(table, key);
+		key_fields_add(&table->keyed, key);
+	}
+}
+
+void sample_table_free(struct sample_table *table)
+{
+	parquet_free(&table->parquet);
+}
+
+enum sift_status sample_table_add(struct sample_table *samples, const struct sample_table_options *options,
 				  const struct recording *recording, struct session *session, struct sift_error *err)
 {
+	struct parquet *table = &samples->parquet;
+	const struct key_settings settings = { recording, .types = options->types };
 	table->jobs = session_jobs(session);
 	AUTO_FREE struct row_maker *makers = calloc(table->jobs, sizeof *makers);
 	TRY_ALLOC(makers, err);
 	for (uint32_t i = 0; i < table->jobs; i++)
-		makers[i] = (struct row_maker){ options, recording, feature_string(recording, FEATURE_HOSTNAME),
-						wall_clock_offset(recording) };
+		makers[i] = (struct row_maker){ options,
+						recording,
+						feature_string(recording, FEATURE_HOSTNAME),
+						wall_clock_offset(recording),
+						.table = samples,
+						.key_texts = { &settings } };
 	struct consumer consumer = { makers, sizeof *makers, make_row, .take = take_rows, .take_context = table };
 	enum sift_status status = session_run(session, &consumer, err);
 	if (status == SIFT_OK)

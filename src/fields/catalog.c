@@ -4,7 +4,7 @@
 
 enum { HELP_WIDTH = 72 };
 
-static const struct sort_key *const key_tables[] = { general_keys, branch_keys, memory_keys, type_keys };
+const struct sort_key *const key_tables[] = { general_keys, branch_keys, memory_keys, type_keys, NULL };
 
 static bool name_fits(const char *name, const char *word, bool whole)
 {
@@ -13,10 +13,17 @@ static bool name_fits(const char *name, const char *word, bool whole)
 
 const struct sort_key *key_named(const char *word, bool whole)
 {
-	for (size_t i = 0; i < COUNT_OF(key_tables); i++)
-		for (const struct sort_key *key = key_tables[i]; key->name; key++)
-			if (name_fits(key->name, word, whole))
-				return key;
+	for_each_key(key)
+		if (name_fits(key->name, word, whole))
+			return key;
+	return NULL;
+}
+
+const struct sort_key *key_of_field(const char *name)
+{
+	for_each_key(key)
+		if (key->field && same_text(key->field, name))
+			return key;
 	return NULL;
 }
 
@@ -45,10 +52,9 @@ void list_keys(struct out *help)
 	for (size_t mode = 0; mode < COUNT_OF(modes); mode++) {
 		size_t column = strlen(modes[mode].title);
 		out_printf(help, "\n%s", modes[mode].title);
-		for (size_t i = 0; i < COUNT_OF(key_tables); i++)
-			for (const struct sort_key *key = key_tables[i]; key->name; key++)
-				if ((key->flags & (KEY_BRANCH_MODE | KEY_MEMORY_MODE)) == modes[mode].flags)
-					list_name(help, key->name, &column);
+		for_each_key(key)
+			if ((key->flags & (KEY_BRANCH_MODE | KEY_MEMORY_MODE)) == modes[mode].flags)
+				list_name(help, key->name, &column);
 	}
 }
 

@@ -1,6 +1,8 @@
 /* The sort keys for branches. Most describe an entry of a branch stack; two also describe a traced branch sample. */
 #include "fields/branch_outcome.h"
 
+#include "fields/key_parts.h"
+
 static uint64_t prediction_variant(const struct key_input *input)
 {
 	struct branch_outcome outcome = branch_outcome_of(input);

@@ -1,5 +1,5 @@
 /* The sort keys that suit every recording. */
-#include "fields/sort_key.h"
+#include "fields/key_parts.h"
 #include "file/features.h"
 #include "resolve/source_text.h"
 

@@ -1,7 +1,7 @@
 /* The sort keys for what a sample says of one operation: its cost, its kind and the data that it touched. */
 #include "fields/data_source.h"
+#include "fields/key_parts.h"
 #include "fields/quantities.h"
-#include "fields/sort_key.h"
 #include "file/features.h"
 
 #define DEFINE_NUMBER(id, name, value, ...)                                                                            \
@@ -122,6 +122,7 @@ static void describe_data_page_size(struct out *text, const struct key_input *in
 }
 
 #define MEMORY KEY_MEMORY_MODE
+#define ACCESS_FIELD(name) .field = name, .sample_type = SAMPLE_DATA_SRC
 #define WIDE (MODE_MARK_WIDTH + ADDRESS_WIDTH)
 
 #define SMALL_IF_PARQUET_INT32 KEY_SMALL_NUMBER
@@ -138,17 +139,20 @@ const struct sort_key memory_keys[] = {
 	LATENCY_KEYS("p_stage_cyc", "Pipeline Stage Cycle", number_of_retire_lat, KEY_SMALL_NUMBER)
 	/* clang-format on */
 	{ "simd", "Simd   ", .flags = KEY_RAGGED, .describe = describe_simd, .variant = simd_variant },
-	{ "mem", "Memory access", .flags = MEMORY, .width = 39, BY_DATA_SOURCE(level) },
-	{ "mem_op", "Operation", .flags = KEY_FITS, .describe = describe_operation, .variant = operation_variant },
-	{ "mem_aff", "Attributes", .flags = KEY_FITS, .describe = describe_attributes, .variant = attributes_variant },
+	{ "mem", "Memory access", .flags = MEMORY, .width = 39, BY_DATA_SOURCE(level), ACCESS_FIELD("mem_level") },
+	{ "mem_op", "Operation", .flags = KEY_FITS, .describe = describe_operation, .variant = operation_variant,
+	  ACCESS_FIELD("mem_op") },
+	{ "mem_aff", "Attributes", .flags = KEY_FITS, .describe = describe_attributes, .variant = attributes_variant,
+	  ACCESS_FIELD("mem_aff") },
 	{ "symbol_daddr", "Data Symbol", SUBJECT_DATA, MEMORY | SYMBOL_KEY_FLAGS, BY_SYMBOL_OFFSET },
 	{ "symbol_iaddr", "Code Symbol", SUBJECT_CODE, MEMORY | SYMBOL_KEY_FLAGS, .describe = describe_symbol,
 	  .number = number_of_unknown_instruction, .print = print_unknown_symbol },
 	{ "dso_daddr", "Data Object", SUBJECT_DATA, MEMORY | OBJECT_KEY_FLAGS, .describe = describe_object },
 	{ "locked", "Locked", .flags = MEMORY, BY_DATA_SOURCE(lock) },
-	{ "tlb", "TLB access", .flags = MEMORY, .width = 22, BY_DATA_SOURCE(tlb) },
-	{ "snoop", "Snoop", .flags = MEMORY, .width = 12, BY_DATA_SOURCE(snoop) },
-	{ "blocked", "Blocked", .flags = MEMORY | KEY_RAGGED, .width = 10, BY_DATA_SOURCE(blocked) },
+	{ "tlb", "TLB access", .flags = MEMORY, .width = 22, BY_DATA_SOURCE(tlb), ACCESS_FIELD("mem_tlb") },
+	{ "snoop", "Snoop", .flags = MEMORY, .width = 12, BY_DATA_SOURCE(snoop), ACCESS_FIELD("mem_snoop") },
+	{ "blocked", "Blocked", .flags = MEMORY | KEY_RAGGED, .width = 10, BY_DATA_SOURCE(blocked),
+	  ACCESS_FIELD("mem_blocked") },
 	{ "dcacheline", "Data Cacheline", SUBJECT_DATA, MEMORY | SYMBOL_KEY_FLAGS, .describe = describe_cache_line,
 	  .number = number_of_cache_line, .print = print_symbol_offset, .hidden = owner_of_cache_line },
 	{ "phys_daddr", "Data Physical Address", .flags = MEMORY, .width = WIDE, .number = number_of_physical_address,

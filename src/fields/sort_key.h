@@ -89,27 +89,11 @@ struct sort_key {
 	void (*print)(struct out *out, const struct key_value *value, const struct key_settings *settings);
 	/* After a wide `number`, another that keeps rows apart but is not shown. It must be the same in every run. */
 	uint64_t (*hidden)(const struct key_input *input);
+	/* If set, the label is also a `script` field and a Parquet column of this name. It is about the code, or has a
+	 * variant. */
+	const char *field;
+	uint64_t sample_type; /* without which that field is empty */
 };
 
 /* Each ends with a zeroed row. An abbreviation means the first key that it fits. */
 extern const struct sort_key general_keys[], branch_keys[], memory_keys[], type_keys[];
-
-/* Parts that the tables share. */
-void describe_mode(struct out *text, enum cpu_mode mode);
-void describe_object(struct out *text, const struct key_input *input);
-void describe_symbol(struct out *text, const struct key_input *input);
-void describe_source_line(struct out *text, const struct key_input *input);
-void describe_page_size(struct out *text, uint64_t size);
-uint64_t number_of_unknown_symbol(const struct key_input *input);
-uint64_t number_of_unknown_instruction(const struct key_input *input);
-uint64_t number_of_symbol_offset(const struct key_input *input);
-void print_unknown_symbol(struct out *out, const struct key_value *value, const struct key_settings *settings);
-void print_symbol_offset(struct out *out, const struct key_value *value, const struct key_settings *settings);
-void print_address(struct out *out, const struct key_value *value, const struct key_settings *settings);
-
-#define SYMBOL_KEY_FLAGS (KEY_SYMBOL | KEY_FITS | KEY_CUT | KEY_RAGGED)
-#define OBJECT_KEY_FLAGS (KEY_FITS | KEY_CUT)
-#define BY_SYMBOL .describe = describe_symbol, .number = number_of_unknown_symbol, .print = print_unknown_symbol
-#define BY_SYMBOL_OFFSET .describe = describe_symbol, .number = number_of_symbol_offset, .print = print_symbol_offset
-
-enum { MODE_MARK_WIDTH = 4, ADDRESS_WIDTH = 18, TASK_ID_WIDTH = 7 };

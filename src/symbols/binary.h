@@ -25,14 +25,6 @@ static inline struct build_id known_build_id(struct object *object)
 bool object_to_elf_address(struct object *object, uint64_t address, uint64_t *elf_address);
 bool object_from_elf_address(struct object *object, uint64_t elf_address, uint64_t *address);
 
-/*
- * A new libdw handle on the object's debug information, or NULL if there is none. A handle is not thread-safe, but
- * each thread may have its own: they share the decompressed sections. The dwz file is attached. End it with
- * object_close_dwarf(), never dwarf_end(), before the store is freed.
- */
-struct Dwarf *object_open_dwarf(struct object *object);
-void object_close_dwarf(struct Dwarf *dwarf);
-
 enum memo_kind { MEMO_INLINES, MEMO_LINES, MEMO_TYPES, MEMO_KIND_COUNT };
 
 /* The answers from its debug information that earlier runs have kept, by ELF address. NULL if none are kept. */

@@ -77,11 +77,10 @@ static enum sift_status print_type(struct annotation_view *annotations, const st
 	AUTO(arena_free) struct arena arena = { 0 };
 	struct event_columns columns;
 	TRY(prepare(annotations, histogram, &arena, &columns, err));
-	if (!annotations->finder)
-		TRY_ALLOC(annotations->finder = type_finder_new(annotations->profile->options.keys.recording->notes),
-			  err);
 	if (!annotations->accesses)
-		TRY_ALLOC(annotations->accesses = find_accesses(&annotations->hits, annotations->finder, 1), err);
+		TRY_ALLOC(annotations->accesses =
+				  find_accesses(&annotations->hits, annotations->profile->options.keys.types, 1),
+			  err);
 	AUTO(type_profile_free) struct type_profile types = { 0 };
 	TRY_ALLOC(type_profile_build(&types, &annotations->hits, annotations->accesses, columns), err);
 	vec_each(type, &types.types)
@@ -105,7 +104,5 @@ void annotation_view_free(struct annotation_view *annotations)
 {
 	annotator_free(annotations->annotator);
 	free(annotations->accesses);
-	if (annotations->finder)
-		type_finder_free(annotations->finder);
 	hits_free(&annotations->hits);
 }

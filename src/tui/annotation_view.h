@@ -12,7 +12,7 @@ struct annotation_view {
 
 	struct hits hits;
 	struct annotator *annotator;
-	struct type_finder *finder;
+
 	const struct data_access **accesses;
 };
 

@@ -4,6 +4,7 @@
 
 #include "analysis/profile/histogram.h"
 #include "analysis/profile/selection.h"
+#include "fields/key_parts.h"
 #include "text/header.h"
 #include "text/report/report.h"
 #include "tui/annotation_view.h"

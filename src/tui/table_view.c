@@ -1,5 +1,6 @@
 #include "tui/table_view.h"
 
+#include "fields/key_parts.h"
 #include "text/report/chains.h"
 #include "tui/pen.h"
 

@@ -57,32 +57,49 @@ static void try_target(struct query *query, struct ballot *ballot, const struct 
 
 static uint32_t rank_of_variable(const struct query *query, uint32_t scope, uint64_t start, uint64_t end)
 {
-	if (!scope_holds(query->function, scope, query->pc))
+	if (query->scope < scope || query->scope >= query->function->scopes.items[scope].end)
 		return RANK_OUT_OF_SCOPE;
 	return RANK_VISIBLE + 2 * query->function->scopes.items[scope].depth + (query->pc >= start && query->pc <= end);
+}
+
+/* Each inlined call repeats what is known of its arguments, so facts that say the same are tried as one. */
+struct claims {
+	struct claim {
+		const struct data_type *type;
+		uint64_t constant;
+		uint32_t rank;
+	} items[MAX_FACTS_PER_POINTER];
+	uint32_t count;
+};
+
+static void gather_claims(const struct query *query, const struct sum *atoms, struct claims *claims)
+{
+	struct function *function = query->function;
+	claims->count = 0;
+	for (uint64_t at = table_get(&function->first_facts, value_of_sum(&function->values, atoms), 0).number; at;
+	     at = function->facts.items[at - 1].next) {
+		const struct fact *fact = &function->facts.items[at - 1];
+		uint32_t rank = fact->evidence == EVIDENCE_USE
+					? RANK_USE
+					: rank_of_variable(query, fact->scope, fact->start, fact->end);
+		struct claim *claim = claims->items, *end = claim + claims->count;
+		while (claim < end && (claim->type != fact->type || claim->constant != fact->constant))
+			claim++;
+		*claim = (struct claim){ fact->type, fact->constant, claim < end ? MAX(rank, claim->rank) : rank };
+		claims->count += claim == end;
+	}
 }
 
 static void try_facts(struct query *query, struct ballot *ballot, const struct sum *atoms, const struct remainder *rest,
 		      bool is_region)
 {
-	struct function *function = query->function;
-	uint64_t at = table_get(&function->first_facts, value_of_sum(&function->values, atoms), 0).number;
-	const struct fact *tried = NULL;
-	uint32_t tried_rank = 0;
-	for (; at; at = function->facts.items[at - 1].next) {
-		const struct fact *fact = &function->facts.items[at - 1];
-		uint32_t rank = fact->evidence == EVIDENCE_USE
-					? RANK_USE
-					: rank_of_variable(query, fact->scope, fact->start, fact->end);
-		/* Each inlined call repeats what is known of its arguments. */
-		if (tried && tried->type == fact->type && tried->constant == fact->constant && rank <= tried_rank)
-			continue;
-		tried = fact;
-		tried_rank = rank;
+	struct claims claims;
+	gather_claims(query, atoms, &claims);
+	for (const struct claim *claim = claims.items; claim < claims.items + claims.count; claim++) {
 		/* The frame and the image hold many things, and a pointer into them speaks of one. */
-		uint64_t extent = fact->type->size || fact->type->kind != TYPE_ARRAY ? fact->type->size : INT64_MAX;
-		if (!is_region || (rank >= RANK_VISIBLE && rest->offset - fact->constant < extent))
-			try_target(query, ballot, fact->type, rank, rest, fact->constant);
+		uint64_t extent = claim->type->size || claim->type->kind != TYPE_ARRAY ? claim->type->size : INT64_MAX;
+		if (!is_region || (claim->rank >= RANK_VISIBLE && rest->offset - claim->constant < extent))
+			try_target(query, ballot, claim->type, claim->rank, rest, claim->constant);
 	}
 }
 
@@ -90,7 +107,7 @@ static struct candidate static_candidate(struct query *query, uint64_t address, 
 					 bool thread_local)
 {
 	struct function *function = query->function;
-	struct static_variable variable = program_variable(function->program, function->unit, address, thread_local);
+	struct static_variable variable = program_variable(function->lane, function->unit, address, thread_local);
 	if (!variable.type)
 		return (struct candidate){ PLACED_NOWHERE };
 	struct candidate candidate = place_in_variable(variable.type, address - variable.address, probe);
@@ -305,7 +322,7 @@ static struct candidate ask_callers(struct function *function, const struct sum 
 		return agreed;
 	function_find_callers(function);
 	vec_each(caller, &function->callers) {
-		struct query query = { caller, caller->code.items[caller->watched].address };
+		struct query query = query_at(caller, caller->watched);
 		struct sum passed = sum_copy(sum_of(&caller->values, caller->watched_state.at[reg]));
 		passed.constant += address->constant;
 		struct candidate candidate = read_address(&query, &passed, probe, 0);

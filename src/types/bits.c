@@ -58,7 +58,7 @@ static struct remnant after_step(struct tracker *tracker, const struct step *ste
 static void set_bit(struct function *function, uint32_t index, uint64_t bits)
 {
 	int32_t lowest = __builtin_ctzll(bits), width = (int32_t)function->code.items[index].memory.width;
-	function->sites.items[index].bit = function->program->catalog.big_endian ? width * 8 - 1 - lowest : lowest;
+	function->sites.items[index].bit = function->lane->catalog.big_endian ? width * 8 - 1 - lowest : lowest;
 }
 
 /* Gives the bits that are changed if the step stores the loaded value back. */

@@ -95,14 +95,14 @@ static void try_enclosing(struct enclosure *search, const struct data_type *oute
 	}
 }
 
-static bool list_parts(struct enclosers *all, const struct data_type *outer, const struct data_type *part,
-		       uint32_t depth)
+static bool list_parts(struct enclosers *all, const struct die_index *unit, const struct data_type *outer,
+		       const struct data_type *part, uint32_t depth)
 {
 	for (const struct data_member *member = part->members; member && member < part->members + part->member_count;
 	     member++) {
 		if (!has_members(member->type))
 			continue;
-		union table_value *ends = table_put(&all->ends, layout_of(member->type), 0);
+		union table_value *ends = table_put(&all->ends, layout_of(member->type), (uintptr_t)unit);
 		if (!ends)
 			return false;
 		uint32_t first = (uint32_t)(ends->number >> 32), last = (uint32_t)ends->number;
@@ -113,7 +113,7 @@ static bool list_parts(struct enclosers *all, const struct data_type *outer, con
 				all->list.items[last - 1].next = (uint32_t)all->list.count;
 			ends->number = (uint64_t)(first ?: all->list.count) << 32 | all->list.count;
 		}
-		if (depth < MAX_EMBEDDING && !list_parts(all, outer, member->type, depth + 1))
+		if (depth < MAX_EMBEDDING && !list_parts(all, unit, outer, member->type, depth + 1))
 			return false;
 	}
 	return true;
@@ -122,14 +122,18 @@ static bool list_parts(struct enclosers *all, const struct data_type *outer, con
 /* A C++ unit has tens of thousands of structs, few of which hold any given one. */
 static const struct enclosers *enclosers_in_unit(struct function *function)
 {
-	struct die_index *unit = (struct die_index *)function->unit;
-	for (size_t i = 0; !unit->enclosers_listed && i < unit->structs.count; i++) {
-		const struct data_type *outer = catalog_type(&function->program->catalog, &unit->structs.items[i]);
-		if (!function_allocated(function, list_parts(&unit->enclosers, outer, outer, 0)))
+	struct lane *lane = function->lane;
+	const struct die_index *unit = function->unit;
+	union table_value *listed = table_put(&lane->enclosers.listed_units, (uintptr_t)unit, 0);
+	if (!function_allocated(function, listed) || listed->number++)
+		return &lane->enclosers;
+	vec_each(address, &unit->structs) {
+		Dwarf_Die die = lane_die(lane, *address);
+		const struct data_type *outer = catalog_type(&lane->catalog, &die);
+		if (!function_allocated(function, list_parts(&lane->enclosers, unit, outer, outer, 0)))
 			break;
 	}
-	unit->enclosers_listed = true;
-	return &unit->enclosers;
+	return &lane->enclosers;
 }
 
 /* A constant offset beyond a struct is p[1], container_of or a cast. It is taken for one only if it cannot be another.
@@ -137,13 +141,13 @@ static const struct enclosers *enclosers_in_unit(struct function *function)
 static struct candidate guess(struct function *function, const struct data_type *type, uint64_t offset,
 			      const struct probe *probe)
 {
-	struct catalog *catalog = &function->program->catalog;
+	struct catalog *catalog = &function->lane->catalog;
 	struct candidate neighbour = candidate_at(PLACED_BY_GUESS, type, wrapped(offset, type->size), probe);
 	bool linked = is_made_for_embedding(catalog, type);
 	struct enclosure search = { type, offset, probe, .anywhere = linked || offset >> 63 };
 	const struct enclosers *all = enclosers_in_unit(function);
-	for (uint32_t at = (uint32_t)(table_get(&all->ends, layout_of(type), 0).number >> 32); at;
-	     at = all->list.items[at - 1].next) {
+	for (uint32_t at = (uint32_t)(table_get(&all->ends, layout_of(type), (uintptr_t)function->unit).number >> 32);
+	     at; at = all->list.items[at - 1].next) {
 		const struct data_type *outer = all->list.items[at - 1].type;
 		search.meets_link = search.meets_member = false;
 		try_enclosing(&search, outer, outer, 0, 0);
@@ -162,17 +166,17 @@ static struct candidate guess(struct function *function, const struct data_type 
 static struct candidate kept_guess(struct function *function, const struct data_type *type, uint64_t offset,
 				   const struct probe *probe)
 {
-	struct program *program = function->program;
+	struct lane *lane = function->lane;
 	const uint64_t key[] = { (uintptr_t)function->unit, (uintptr_t)type, offset,	       probe->width,
 				 (uint64_t)probe->bit,	    probe->is_float, probe->is_signed, probe->is_read,
 				 probe->is_pointer };
-	uint32_t id = intern(&program->guess_keys, key, sizeof key);
-	if (!function_allocated(function, id != INTERN_FAILED && vec_extend_to(&program->guesses, (size_t)id + 1)))
+	uint32_t id = intern(&lane->guess_keys, key, sizeof key);
+	if (!function_allocated(function, id != INTERN_FAILED && vec_extend_to(&lane->guesses, (size_t)id + 1)))
 		return (struct candidate){ PLACED_NOWHERE };
-	if (program->guesses.items[id])
-		return *program->guesses.items[id];
+	if (lane->guesses.items[id])
+		return *lane->guesses.items[id];
 	struct candidate candidate = guess(function, type, offset, probe);
-	program->guesses.items[id] = arena_copy(&program->catalog.arena, &candidate, sizeof candidate);
+	lane->guesses.items[id] = arena_copy(&lane->catalog.arena, &candidate, sizeof candidate);
 	return candidate;
 }
 

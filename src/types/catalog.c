@@ -300,14 +300,9 @@ const struct data_type *catalog_result(struct catalog *catalog, const struct dat
 	return target_if(catalog, function, TYPE_FUNCTION);
 }
 
-const struct data_type *catalog_representative(struct catalog *catalog, const struct data_type *type)
+struct type_identity identity_of(const struct data_type *type)
 {
-	union table_value *first = table_put(&catalog->by_identity, entry_of(type)->layout, hash_text(0, type->name));
-	if (!allocated(catalog, first))
-		return type;
-	if (!first->pointer)
-		first->pointer = (void *)type;
-	return first->pointer;
+	return (struct type_identity){ entry_of(type)->layout, hash_text(0, type->name) };
 }
 
 uint64_t layout_of(const struct data_type *type)
@@ -324,5 +319,4 @@ void catalog_free(struct catalog *catalog)
 {
 	arena_free(&catalog->arena);
 	table_free(&catalog->by_die);
-	table_free(&catalog->by_identity);
 }

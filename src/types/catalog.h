@@ -15,7 +15,7 @@ struct catalog {
 	void (*find_definition)(struct catalog *catalog, Dwarf_Die *die);
 
 	struct arena arena;
-	struct table by_die, by_identity;
+	struct table by_die;
 };
 
 /* These never give NULL: what is missing or malformed is void. */
@@ -24,10 +24,14 @@ const struct data_type *catalog_type(struct catalog *catalog, Dwarf_Die *die);
 const struct data_type *catalog_type_of(struct catalog *catalog, Dwarf_Die *die);
 const struct data_type *catalog_target(struct catalog *catalog, const struct data_type *pointer);
 const struct data_type *catalog_result(struct catalog *catalog, const struct data_type *function);
-/* Each unit describes its types anew. This gives one pointer for all copies. */
-const struct data_type *catalog_representative(struct catalog *catalog, const struct data_type *type);
+
 void catalog_free(struct catalog *catalog);
 
+/* Each unit describes its types anew. This is the same for all copies. */
+struct type_identity {
+	uint64_t layout, name;
+};
+struct type_identity identity_of(const struct data_type *type);
 /* Equal for types that same_layout() takes for one. */
 uint64_t layout_of(const struct data_type *type);
 /* Whether two types differ at most in the typedef that names them. */

@@ -19,7 +19,7 @@ static bool decode_ranges(struct function *function)
 			    !function_allocated(function, vec_reserve(&function->code, function->code.count + 1)))
 				return false;
 			decode_instruction(program->instructions, (struct span){ bytes.data + at, size - at },
-					   program->catalog.big_endian, range->start + at,
+					   function->lane->catalog.big_endian, range->start + at,
 					   &function->code.items[function->code.count++]);
 		}
 	}
@@ -62,7 +62,7 @@ static void find_callee(struct function *function, uint32_t index)
 {
 	const struct instruction *call = &function->code.items[index];
 	Dwarf_Die *callee = &function->sites.items[index].callee;
-	if (call->target_register == REG_IMAGE && program_function(function->program, call->target, callee))
+	if (call->target_register == REG_IMAGE && program_function(function->lane, call->target, callee))
 		return;
 	uint64_t origin = table_get(&function->unit->calls_by_return, call->address + call->size, 0).number;
 	/* On powerpc the return address may be that of the instruction after the TOC's reload. */
@@ -70,7 +70,7 @@ static void find_callee(struct function *function, uint32_t index)
 		origin =
 			table_get(&function->unit->calls_by_return, call->address + 2 * (uint64_t)call->size, 0).number;
 	if (origin)
-		*callee = function->unit->calls.items[origin - 1].callee;
+		*callee = lane_die(function->lane, function->unit->calls.items[origin - 1].callee);
 }
 
 static bool jumps(const struct instruction *instruction)

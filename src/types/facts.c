@@ -3,7 +3,7 @@
 
 #include "types/function.h"
 
-enum { MAX_FACTS_PER_POINTER = 256, MAX_INSTRUCTIONS_PER_BINDING = 1024 };
+enum { MAX_INSTRUCTIONS_PER_BINDING = 1024 };
 
 static bool record_fact(struct function *function, struct sum atoms, struct fact fact)
 {
@@ -26,6 +26,7 @@ static bool record_fact(struct function *function, struct sum atoms, struct fact
 	if (count == MAX_FACTS_PER_POINTER || !function_allocated(function, vec_append(&function->facts, fact)))
 		return false;
 	first->number = function->facts.count;
+	note_news(function, &atoms);
 	return true;
 }
 
@@ -85,7 +86,7 @@ static void apply_binding(struct function *function, const struct binding *bindi
 	const struct data_type *pointer = type->size == POINTER_SIZE ? pointer_at(type, 0) : NULL;
 	if (pointer)
 		add_fact(function, location.in_memory ? slot_value(function, state, location.value) : location.value,
-			 catalog_target(&function->program->catalog, pointer), binding);
+			 catalog_target(&function->lane->catalog, pointer), binding);
 }
 
 /* The register that a parameter arrives in, by its own location. REG_UNKNOWN if that does not say. */
@@ -104,7 +105,7 @@ static uint8_t stated_register(Dwarf_Die *parameter, Dwarf_Die *callee)
 
 static void type_arguments(struct function *function, Dwarf_Die *callee, const struct state *state)
 {
-	struct catalog *catalog = &function->program->catalog;
+	struct catalog *catalog = &function->lane->catalog;
 	const struct abi *abi = function->abi;
 	/* An optimised copy may have lost parameters, and a struct may be returned through a hidden one. */
 	bool in_order = !dwarf_hasattr(callee, DW_AT_abstract_origin) &&
@@ -137,7 +138,7 @@ static bool is_ambiguous(const struct function *function, const struct binding *
 
 static void observe_facts(struct function *function, uint32_t index, const struct state *state)
 {
-	struct catalog *catalog = &function->program->catalog;
+	struct catalog *catalog = &function->lane->catalog;
 	struct site *site = &function->sites.items[index];
 	for (uint32_t at = site->first_check; at; at = function->checks.items[at - 1].next)
 		apply_binding(function, function->checks.items[at - 1].binding, state);

@@ -1,18 +1,39 @@
-/* Keeps the answers, by binary and address. libdw is not thread-safe, so each binary has a lock. */
+/* Keeps the answers, by binary and address. Each function is analysed in the lane of its unit. */
 #include "symbols/binary.h"
 #include "symbols/dwarf/debug_file.h"
+#include "symbols/dwarf/dwarf.h"
 #include "types/function.h"
 
 const char skid_note[] =
 	"the event is not precise, so each sample's data type is that of the access just before it, which held it up";
 
-struct binary {
+enum { LANES = 16 };
+
+struct answering_lane {
 	pthread_mutex_t lock;
-	bool opened;
-	enum access_outcome obstacle; /* ACCESS_TYPED if there is none */
-	struct program program;
+	struct lane lane;
 	struct table functions; /* by their entries in DWARF */
 	struct interner mnemonics;
+};
+
+struct binary {
+	struct once opening;
+	enum access_outcome obstacle; /* ACCESS_TYPED if there is none */
+	bool out_of_memory;
+	struct program program;
+	pthread_mutex_t lock;
+	struct table types; /* the first of each identity */
+	struct answering_lane lanes[LANES];
+};
+
+struct query {
+	struct type_finder *finder;
+	struct binary *binary;
+	struct answering_lane *lane;
+	struct object *object;
+	uint64_t address;
+	bool has_skid;
+	const struct data_access *access;
 };
 
 struct analysed_function {
@@ -44,26 +65,39 @@ static const struct data_access *without_type(enum access_outcome outcome)
 	return &accesses[outcome];
 }
 
-static struct data_access access_at(struct binary *binary, const struct function *function, size_t index)
+/* NULL when memory runs out. */
+static const struct data_type *representative(struct binary *binary, const struct data_type *type)
 {
-	struct catalog *catalog = &binary->program.catalog;
+	struct type_identity identity = identity_of(type);
+	pthread_mutex_lock(&binary->lock);
+	union table_value *first = table_put(&binary->types, identity.layout, identity.name);
+	if (first && !first->pointer)
+		first->pointer = (void *)type;
+	type = first ? first->pointer : NULL;
+	pthread_mutex_unlock(&binary->lock);
+	return type;
+}
+
+static struct data_access access_at(const struct query *query, const struct function *function, size_t index)
+{
+	struct catalog *catalog = &function->lane->catalog;
 	const struct site *site = &function->sites.items[index];
 	struct data_access access = { site->outcome, .member = "" };
-	access.mnemonic = intern_string(&binary->mnemonics, function->code.items[index].mnemonic);
+	access.mnemonic = intern_string(&query->lane->mnemonics, function->code.items[index].mnemonic);
 	if (site->type) {
-		access.type = catalog_representative(catalog, site->type);
+		access.type = representative(query->binary, site->type);
 		access.offset = site->fit.offset;
 		access.member = path_text(&catalog->arena, &site->fit);
 	}
-	allocated(catalog, access.mnemonic && access.member);
+	allocated(catalog, access.mnemonic && access.member && (access.type || !site->type));
 	return access;
 }
 
-static void analyse(struct binary *binary, uint64_t address, struct analysed_function *result)
+static void analyse(const struct query *query, struct analysed_function *result)
 {
-	struct arena *arena = &binary->program.catalog.arena;
+	struct arena *arena = &query->lane->lane.catalog.arena;
 	AUTO(function_free) struct function function;
-	result->obstacle = function_analyse(&function, &binary->program, address, 0);
+	result->obstacle = function_analyse(&function, &query->lane->lane, query->address, 0);
 	if (result->obstacle != ACCESS_TYPED)
 		return;
 	result->addresses = arena_array(arena, uint64_t, function.code.count);
@@ -73,7 +107,7 @@ static void analyse(struct binary *binary, uint64_t address, struct analysed_fun
 		return;
 	for (; result->count < function.code.count; result->count++) {
 		result->addresses[result->count] = function.code.items[result->count].address;
-		result->accesses[result->count] = access_at(binary, &function, result->count);
+		result->accesses[result->count] = access_at(query, &function, result->count);
 	}
 	for (uint32_t i = 0; i < result->count && !function_failed(&function); i++)
 		result->holders[i] = find_holder(&function, result->accesses, i);
@@ -84,15 +118,16 @@ static int compare_addresses(const void *a, const void *b)
 	return COMPARE(*(const uint64_t *)a, *(const uint64_t *)b);
 }
 
-static const struct data_access *find_access(struct binary *binary, uint64_t address, bool has_skid)
+static const struct data_access *find_access(const struct query *query)
 {
-	struct catalog *catalog = &binary->program.catalog;
+	struct catalog *catalog = &query->lane->lane.catalog;
+	uint64_t address = query->address;
 	Dwarf_Die die;
-	if (!program_function(&binary->program, address, &die))
+	if (!program_function(&query->lane->lane, address, &die))
 		return without_type(ACCESS_NO_DWARF);
-	union table_value *known = table_put(&binary->functions, (uintptr_t)die.addr, 0);
+	union table_value *known = table_put(&query->lane->functions, (uintptr_t)die.addr, 0);
 	if (known && !known->pointer && (known->pointer = arena_new(&catalog->arena, struct analysed_function)))
-		analyse(binary, address, known->pointer);
+		analyse(query, known->pointer);
 	if (!known || !known->pointer)
 		return NULL;
 	const struct analysed_function *function = known->pointer;
@@ -102,8 +137,8 @@ static const struct data_access *find_access(struct binary *binary, uint64_t add
 		bsearch(&address, function->addresses, function->count, sizeof address, compare_addresses);
 	if (!found)
 		return without_type(ACCESS_NO_CODE);
-	size_t index =
-		has_skid ? function->holders[found - function->addresses] : (size_t)(found - function->addresses);
+	size_t index = query->has_skid ? function->holders[found - function->addresses]
+				       : (size_t)(found - function->addresses);
 	if (index < function->count)
 		return &function->accesses[index];
 	return without_type(index == HELD_BY_EITHER ? ACCESS_PATHS_DISAGREE : ACCESS_NO_MEMORY);
@@ -141,7 +176,7 @@ static enum access_outcome open_binary(struct binary *binary, struct object *obj
 		notes_add(notes, NOTE_WARNING, "data types are not found in kernel modules");
 		return ACCESS_NO_DECODER;
 	}
-	Dwarf *dwarf = object_open_dwarf(object);
+	Dwarf *dwarf = object_open_dwarf(object, SECTIONS_OF_TYPES);
 	if (!dwarf) {
 		notes_add(
 			notes, NOTE_WARNING,
@@ -149,14 +184,14 @@ static enum access_outcome open_binary(struct binary *binary, struct object *obj
 			object->path);
 		return ACCESS_NO_DWARF;
 	}
-	allocated(&binary->program.catalog, program_open(&binary->program, object, dwarf, instructions));
-	vec_each(root, &binary->program.units) {
-		if (!is_skeleton(root))
-			continue;
+	/* There it is closed even if libdw runs out of memory. */
+	binary->lanes->lane.dwarf = dwarf;
+	binary->out_of_memory = !program_open(&binary->program, object, dwarf, instructions);
+	object_close_dwarf(TAKE(binary->lanes->lane.dwarf));
+	if (binary->program.has_skeletons) {
 		object_distrust_memos(object);
 		notes_add(notes, NOTE_WARNING,
 			  "%s: data types are not read from split DWARF; build it without -gsplit-dwarf", object->path);
-		break;
 	}
 	return ACCESS_TYPED;
 }
@@ -167,33 +202,51 @@ static struct binary *binary_of(struct type_finder *finder, const struct object 
 	pthread_mutex_lock(&finder->lock);
 	if (vec_extend_to(&finder->by_object, (size_t)object->id + 1)) {
 		binary = finder->by_object.items[object->id];
-		if (!binary && (binary = finder->by_object.items[object->id] = malloc(sizeof *binary)))
-			*binary = (struct binary){ .lock = PTHREAD_MUTEX_INITIALIZER };
+		if (!binary)
+			binary = finder->by_object.items[object->id] = calloc(1, sizeof *binary);
 	}
 	pthread_mutex_unlock(&finder->lock);
 	return binary;
 }
 
-struct query {
-	struct type_finder *finder;
-	struct binary *binary;
-	struct object *object;
-	uint64_t address;
-	bool has_skid;
-	const struct data_access *access;
-};
+static bool prepare(void *context)
+{
+	struct query *query = context;
+	query->binary->obstacle = open_binary(query->binary, query->object, query->finder);
+	return !query->binary->out_of_memory;
+}
 
 static bool answer(void *context)
 {
 	struct query *query = context;
+	struct lane *lane = &query->lane->lane;
+	return (lane->dwarf || lane_open(lane, &query->binary->program)) && (query->access = find_access(query));
+}
+
+/* NULL when memory runs out. */
+static const struct data_access *ask(struct query *query)
+{
 	struct binary *binary = query->binary;
-	if (!binary->opened)
-		binary->obstacle = open_binary(binary, query->object, query->finder);
-	binary->opened = true;
-	if (!binary->program.catalog.out_of_memory)
-		query->access = binary->obstacle ? without_type(binary->obstacle)
-						 : find_access(binary, query->address, query->has_skid);
-	return query->access;
+	/* The threads that would only wait for the binary help to decompress it. */
+	if (!once_done(&binary->opening) && !query->finder->size_limit)
+		load_debug_sections(query->object, SECTIONS_OF_TYPES);
+	if (once_begin(&binary->opening)) {
+		binary->out_of_memory = !guard_dwarf(prepare, query);
+		once_end(&binary->opening);
+	}
+	if (binary->out_of_memory || binary->obstacle)
+		return binary->out_of_memory ? NULL : without_type(binary->obstacle);
+	uint32_t unit = range_map_find(&binary->program.unit_ranges, query->address);
+	if (unit == NO_RANGE)
+		return without_type(ACCESS_NO_DWARF);
+	query->lane = &binary->lanes[unit % LANES];
+	pthread_mutex_lock(&query->lane->lock);
+	bool *failed = &query->lane->lane.catalog.out_of_memory;
+	if (!*failed && !guard_dwarf(answer, query))
+		*failed = true;
+	const struct data_access *access = *failed ? NULL : query->access;
+	pthread_mutex_unlock(&query->lane->lock);
+	return access;
 }
 
 static void tell_of_skid(struct type_finder *finder)
@@ -208,15 +261,8 @@ const struct data_access *type_finder_sampled_access(struct type_finder *finder,
 	if (!object || !object_to_elf_address(object, address, &address))
 		return without_type(ACCESS_NO_CODE);
 	struct binary *binary = binary_of(finder, object);
-	if (!binary)
-		return NULL;
-	struct query query = { finder, binary, object, address, has_skid };
-	pthread_mutex_lock(&binary->lock);
-	bool *failed = &binary->program.catalog.out_of_memory;
-	if (!*failed && !guard_dwarf(answer, &query))
-		*failed = true;
-	const struct data_access *access = *failed ? NULL : query.access;
-	pthread_mutex_unlock(&binary->lock);
+	const struct data_access *access =
+		binary ? ask(&(struct query){ finder, binary, NULL, object, address, has_skid }) : NULL;
 	if (has_skid && access && access->type)
 		tell_of_skid(finder);
 	return access;
@@ -272,20 +318,25 @@ struct type_finder *type_finder_new(struct notes *notes)
 	return finder;
 }
 
+static void binary_free(struct binary *binary)
+{
+	for (struct answering_lane *lane = binary->lanes; lane < binary->lanes + LANES; lane++) {
+		lane_close(&lane->lane);
+		table_free(&lane->functions);
+		interner_free(&lane->mnemonics);
+	}
+	program_close(&binary->program);
+	table_free(&binary->types);
+	free(binary);
+}
+
 void type_finder_free(struct type_finder *finder)
 {
 	if (!finder)
 		return;
-	vec_each(place, &finder->by_object) {
-		struct binary *binary = *place;
-		if (binary && binary->program.dwarf)
-			program_close(&binary->program);
-		if (binary) {
-			table_free(&binary->functions);
-			interner_free(&binary->mnemonics);
-		}
-		free(binary);
-	}
+	vec_each(binary, &finder->by_object)
+		if (*binary)
+			binary_free(*binary);
 	vec_free(&finder->by_object);
 	free(finder);
 }

@@ -49,7 +49,7 @@ static bool lies_in_typed_variable(struct function *function, const struct sum *
 		const struct data_type *type = object->binding->type;
 		if (object->binding->lasting && object->atom == address->terms[0].atom &&
 		    address->constant - object->offset < type->size)
-			return type->kind != TYPE_POINTER || catalog_target(&function->program->catalog, type)->size;
+			return type->kind != TYPE_POINTER || catalog_target(&function->lane->catalog, type)->size;
 	}
 	return false;
 }
@@ -232,8 +232,7 @@ static void call(struct function *function, struct state *state, uint32_t index)
 		set_register(function, state, abi->arguments[0], NO_VALUE, index, abi->arguments[0]);
 	state->at[abi->results[0]] =
 		thread_local ? thread_local : value_of_atom(&function->values, ATOM_RESULT, index, 0);
-	if (!thread_local &&
-	    (!callee.addr || catalog_type_of(&function->program->catalog, &callee)->size > POINTER_SIZE))
+	if (!thread_local && (!callee.addr || catalog_type_of(&function->lane->catalog, &callee)->size > POINTER_SIZE))
 		state->at[abi->results[1]] = value_of_atom(&function->values, ATOM_RESULT, index, POINTER_SIZE);
 }
 

@@ -19,12 +19,16 @@ static bool settle_flow(struct function *function)
 	return false;
 }
 
-enum access_outcome function_analyse(struct function *function, struct program *program, uint64_t address,
+enum access_outcome function_analyse(struct function *function, struct lane *lane, uint64_t address,
 				     uint64_t watched_return)
 {
-	*function = (struct function){ program, &program->instructions->abi, program_unit(program, address),
-				       .watched = NO_INDEX, .callers_sought = watched_return != 0 };
-	if (!program_function(program, address, &function->die))
+	*function = (struct function){ lane,
+				       lane->program,
+				       &lane->program->instructions->abi,
+				       program_unit(lane, address),
+				       .watched = NO_INDEX,
+				       .callers_sought = watched_return != 0 };
+	if (!program_function(lane, address, &function->die))
 		return ACCESS_NO_DWARF;
 	read_scopes(function);
 	bool settled = !function_failed(function) && read_code(function) && settle_flow(function);
@@ -45,7 +49,7 @@ static bool calls(struct function *caller, const struct function *callee)
 	if (caller->watched == NO_INDEX)
 		return false;
 	const struct instruction *call = &caller->code.items[caller->watched];
-	return call->target_register == REG_IMAGE && program_function(caller->program, call->target, &target) &&
+	return call->target_register == REG_IMAGE && program_function(caller->lane, call->target, &target) &&
 	       target.addr == callee->die.addr;
 }
 
@@ -59,7 +63,7 @@ void function_find_callers(struct function *function)
 	function->callers_sought = true;
 	referenced_die(&function->die, DW_AT_abstract_origin, &origin);
 	vec_each(call, &function->unit->calls) {
-		if (call->callee.addr != function->die.addr && call->callee.addr != origin.addr)
+		if (call->callee != function->die.addr && call->callee != origin.addr)
 			continue;
 		if (count == MAX_CALLERS)
 			return;
@@ -69,7 +73,7 @@ void function_find_callers(struct function *function)
 		return;
 	for (size_t i = 0; i < count; i++) {
 		struct function *caller = &function->callers.items[function->callers.count];
-		if (function_analyse(caller, function->program, returns[i] - 1, returns[i]) == ACCESS_TYPED &&
+		if (function_analyse(caller, function->lane, returns[i] - 1, returns[i]) == ACCESS_TYPED &&
 		    calls(caller, function))
 			function->callers.count++;
 		else

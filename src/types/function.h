@@ -52,6 +52,8 @@ enum evidence {
 	EVIDENCE_VARIABLE, /* a variable of this type holds it */
 };
 
+enum { MAX_FACTS_PER_POINTER = 256 };
+
 /* Some atoms plus `constant` point at a `type`. */
 struct fact {
 	const struct data_type *type;
@@ -77,6 +79,7 @@ struct site {
 	const struct data_type *type;
 	struct fit fit;
 	bool disputed;
+	uint32_t inferred, news;	    /* when it was last read, and when its targets last changed */
 	uint32_t first_check;		    /* plus one */
 	struct step masking;		    /* what its STEP_AND comes to, if one side is a constant */
 	Dwarf_Die callee;		    /* zeroed if unknown */
@@ -85,6 +88,7 @@ struct site {
 };
 
 struct function {
+	struct lane *lane;
 	struct program *program;
 	const struct abi *abi;
 	const struct die_index *unit;
@@ -118,6 +122,7 @@ struct function {
 	VEC(struct fact) facts;
 	struct table first_facts; /* by the value of the atoms alone */
 	struct table expansions;  /* by atom */
+	uint32_t clock;		  /* ticks whenever something is learnt */
 	struct arena arena;
 
 	/* A function that is analysed only to learn what it passes to another keeps the state at that call. */
@@ -129,7 +134,7 @@ struct function {
 
 /* function.c */
 /* Runs all stages on the function at an address. Gives ACCESS_TYPED, or what stands in the way. */
-enum access_outcome function_analyse(struct function *function, struct program *program, uint64_t address,
+enum access_outcome function_analyse(struct function *function, struct lane *lane, uint64_t address,
 				     uint64_t watched_return);
 /* Fills in `callers`, unless they are many or unknown. */
 void function_find_callers(struct function *function);
@@ -137,7 +142,6 @@ void function_free(struct function *function);
 
 /* scope.c */
 void read_scopes(struct function *function);
-bool scope_holds(const struct function *function, uint32_t scope, uint64_t address);
 
 /* code.c; false if the function is beyond the limits. */
 bool read_code(struct function *function);
@@ -198,12 +202,19 @@ uint32_t find_holder(const struct function *function, const struct data_access *
 /* infer.c */
 void infer_accesses(struct function *function);
 
+static inline void note_news(struct function *function, const struct sum *about)
+{
+	function->clock++;
+	for (size_t i = 0; i < about->count; i++)
+		atom_of(&function->values, &about->terms[i])->news = function->clock;
+}
+
 static inline bool function_allocated(struct function *function, bool worked)
 {
-	return allocated(&function->program->catalog, worked);
+	return allocated(&function->lane->catalog, worked);
 }
 
 static inline bool function_failed(const struct function *function)
 {
-	return function->program->catalog.out_of_memory || function->values.out_of_memory;
+	return function->lane->catalog.out_of_memory || function->values.out_of_memory;
 }

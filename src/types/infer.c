@@ -27,7 +27,7 @@ static struct candidate read_operand(struct query *query, uint32_t index, uint64
 	};
 	struct sum address = sum_copy(sum_of(&function->values, site->address));
 	address.constant += offset;
-	query->pc = instruction->address;
+
 	return read_access(query, &address, &probe);
 }
 
@@ -38,17 +38,19 @@ static const struct data_type *target_of_member(struct catalog *catalog, const s
 	return points ? catalog_target(catalog, candidate->fit.leaf) : NULL;
 }
 
-static bool set_target(struct site *site, size_t which, const struct data_type *target)
+static bool set_target(struct function *function, struct site *site, size_t which, const struct data_type *target)
 {
-	bool changed = site->targets[which] != target;
+	if (site->targets[which] == target)
+		return false;
 	site->targets[which] = target;
-	return changed;
+	site->news = ++function->clock;
+	return true;
 }
 
 /* True if anything new was learnt. */
 static bool infer_result(struct function *function, uint32_t index)
 {
-	struct catalog *catalog = &function->program->catalog;
+	struct catalog *catalog = &function->lane->catalog;
 	struct site *site = &function->sites.items[index];
 	const struct data_type *result = site->callee.addr ? catalog_type_of(catalog, &site->callee) : NULL;
 	if (!result && site->target) {
@@ -64,7 +66,7 @@ static bool infer_result(struct function *function, uint32_t index)
 	bool changed = false;
 	for (size_t i = 0; result && result->size <= sizeof(uint64_t[2]) && i < 2; i++) {
 		const struct data_type *pointer = pointer_at(result, i * POINTER_SIZE);
-		changed |= set_target(site, i, pointer ? catalog_target(catalog, pointer) : NULL);
+		changed |= set_target(function, site, i, pointer ? catalog_target(catalog, pointer) : NULL);
 	}
 	return changed;
 }
@@ -83,10 +85,11 @@ static enum access_outcome outcome_without_type(const struct query *query, const
 /* True if anything new was learnt. */
 static bool infer_access(struct function *function, uint32_t index)
 {
-	struct catalog *catalog = &function->program->catalog;
+	struct catalog *catalog = &function->lane->catalog;
 	const struct instruction *instruction = &function->code.items[index];
 	struct site *site = &function->sites.items[index];
-	struct query query = { function };
+	struct query query = query_at(function, index), second_query = query;
+	site->inferred = function->clock + 1;
 	struct candidate candidate =
 		site->disputed ? (struct candidate){ PLACED_NOWHERE } : read_operand(&query, index, 0);
 	/* An answer that undermined itself round a loop is not tried again. */
@@ -98,17 +101,17 @@ static bool infer_access(struct function *function, uint32_t index)
 
 	const struct data_type *target = target_of_member(catalog, &candidate);
 	if (site->outcome == ACCESS_CONSTANT && is_static_address(function, address))
-		target = program_import(function->program, function->unit, address->constant);
+		target = program_import(function->lane, function->unit, address->constant);
 	if (instruction->control == CONTROL_CALL) {
 		site->called = target;
 		return false;
 	}
-	bool changed = set_target(site, 0, target);
+	bool changed = set_target(function, site, 0, target);
 	if (target && site->stored)
 		changed |= add_fact(function, site->stored, target, NULL);
 	if (instruction->memory.width == 2 * POINTER_SIZE && element_width(instruction) == POINTER_SIZE) {
-		struct candidate second = read_operand(&(struct query){ function }, index, POINTER_SIZE);
-		changed |= set_target(site, 1, site->disputed ? NULL : target_of_member(catalog, &second));
+		struct candidate second = read_operand(&second_query, index, POINTER_SIZE);
+		changed |= set_target(function, site, 1, site->disputed ? NULL : target_of_member(catalog, &second));
 	}
 	return changed;
 }
@@ -125,6 +128,22 @@ static void mark_loaded_pointers(struct function *function)
 	}
 }
 
+/* Whether reading the site again may give another answer. */
+static bool is_outdated(const struct function *function, const struct site *site)
+{
+	const struct sum *address = sum_of(&function->values, site->address);
+	uint32_t news = address->count ? 0 : function->clock;
+	for (const struct term *term = address->terms; term < address->terms + address->count; term++) {
+		const struct atom *atom = atom_of(&function->values, term);
+		news = MAX(news, atom->news);
+		if (atom->kind == ATOM_LOAD || atom->kind == ATOM_RESULT)
+			news = MAX(news, function->sites.items[atom->site].news);
+		if (atom->kind == ATOM_JOIN || atom->kind == ATOM_CHOICE)
+			news = function->clock;
+	}
+	return news >= site->inferred;
+}
+
 static bool infer_round(struct function *function)
 {
 	bool changed = false;
@@ -139,7 +158,7 @@ static bool infer_round(struct function *function)
 				site->outcome = ACCESS_STACK;
 			else if (!site->address)
 				site->outcome = ACCESS_NO_TYPE;
-			else
+			else if (is_outdated(function, site))
 				changed |= infer_access(function, index);
 			if (instruction->control == CONTROL_CALL)
 				changed |= infer_result(function, index);

@@ -3,9 +3,11 @@
 #include <dwarf.h>
 
 #include "symbols/binary.h"
+#include "symbols/dwarf/dwarf.h"
 
 struct walk {
-	struct program *program;
+	struct lane *lane;
+	void *root;
 	struct die_index *index;
 	bool skims; /* leaves out functions and what is in them */
 };
@@ -94,35 +96,21 @@ static bool add_variable(struct program *program, struct die_index *index, Dwarf
 	if (!static_address(program, die, &address, &thread_local))
 		return true;
 	struct range range = { address, UINT64_MAX, (uint32_t)index->dies.count };
-	return vec_append(&index->dies, *die) &&
+	return vec_append(&index->dies, die->addr) &&
 	       range_map_add(thread_local ? &index->thread_variables : &index->variables, range);
-}
-
-static bool add_class(struct program *program, Dwarf_Die *die)
-{
-	const char *name = dwarf_diename(die);
-	if (!name)
-		return true;
-	uint32_t id = intern(&program->class_names, name, strlen(name));
-	if (id == INTERN_FAILED)
-		return false;
-	if (id >= program->classes.count)
-		return vec_append(&program->classes, *die);
-	Dwarf_Die *known = &program->classes.items[id];
-	if (known->addr && dwarf_bytesize(known) != dwarf_bytesize(die))
-		*known = (Dwarf_Die){ 0 };
-	return true;
 }
 
 static bool add_call(struct die_index *index, Dwarf_Die *die, bool standard)
 {
 	Dwarf_Attribute attribute;
 	struct call_site call;
+	Dwarf_Die callee;
 	if (dwarf_formaddr(dwarf_attr(die, standard ? DW_AT_call_return_pc : DW_AT_low_pc, &attribute),
 			   &call.return_address) != 0 ||
-	    !referenced_die(die, standard ? DW_AT_call_origin : DW_AT_abstract_origin, &call.callee) ||
-	    dwarf_tag(&call.callee) != DW_TAG_subprogram)
+	    !referenced_die(die, standard ? DW_AT_call_origin : DW_AT_abstract_origin, &callee) ||
+	    dwarf_tag(&callee) != DW_TAG_subprogram)
 		return true;
+	call.callee = callee.addr;
 	union table_value *place = table_put(&index->calls_by_return, call.return_address, 0);
 	if (!place || !vec_append(&index->calls, call))
 		return false;
@@ -134,17 +122,17 @@ static bool add_die(const struct walk *walk, Dwarf_Die *die, int tag)
 {
 	struct die_index *index = walk->index;
 	if (tag == DW_TAG_variable && !walk->skims && dwarf_hasattr(die, DW_AT_declaration) &&
-	    !vec_append(&index->externals, *die))
+	    !vec_append(&index->externals, die->addr))
 		return false;
 	if (tag == DW_TAG_variable)
-		return add_variable(walk->program, index, die);
+		return add_variable(walk->lane->program, index, die);
 	if (tag == DW_TAG_call_site || tag == DW_TAG_GNU_call_site)
 		return add_call(index, die, tag == DW_TAG_call_site);
 	if (tag == DW_TAG_subprogram && (dwarf_hasattr(die, DW_AT_low_pc) || dwarf_hasattr(die, DW_AT_ranges)))
-		return vec_append(&index->dies, *die) &&
+		return vec_append(&index->dies, die->addr) &&
 		       add_die_ranges(&index->functions, die, (uint32_t)index->dies.count - 1, 0);
 	if ((tag == DW_TAG_structure_type || tag == DW_TAG_class_type) && !dwarf_hasattr(die, DW_AT_declaration))
-		return walk->skims ? add_class(walk->program, die) : vec_append(&index->structs, *die);
+		return vec_append(&index->structs, die->addr);
 	return true;
 }
 
@@ -161,40 +149,106 @@ static bool add_children(const struct walk *walk, Dwarf_Die *parent, uint32_t de
 	return true;
 }
 
-static void build_index(struct program *program, struct die_index *index, const Dwarf_Die *units, size_t count)
+Dwarf_Die lane_die(struct lane *lane, void *address)
 {
-	struct walk walk = { program, index, .skims = index == &program->everywhere };
-	bool worked = true;
-	if (index->built)
-		return;
-	index->built = true;
-	for (size_t i = 0; worked && i < count; i++) {
-		Dwarf_Die root = units[i];
-		worked = add_children(&walk, &root, 0);
-	}
-	if (allocated(&program->catalog, worked && range_map_finish(&index->functions) &&
-						 range_map_finish(&index->variables) &&
-						 range_map_finish(&index->thread_variables)))
-		return;
-	index->functions.count = index->variables.count = index->thread_variables.count = 0;
+	Dwarf_Die die;
+	return address && dwarf_die_addr_die(lane->dwarf, address, &die) ? die : (Dwarf_Die){ 0 };
 }
 
-static const struct die_index *skim_all_units(struct program *program)
+static bool finish_maps(struct die_index *index)
 {
-	build_index(program, &program->everywhere, program->units.items, program->units.count);
+	return range_map_finish(&index->functions) && range_map_finish(&index->variables) &&
+	       range_map_finish(&index->thread_variables);
+}
+
+static bool walk_unit(void *context)
+{
+	const struct walk *walk = context;
+	Dwarf_Die root = lane_die(walk->lane, walk->root);
+	return add_children(walk, &root, 0) && (walk->skims || finish_maps(walk->index));
+}
+
+/* After once_begin() or once_try(). The work has a guard of its own, as no jump may pass once_end(). */
+static void fill_index(struct walk walk, bool (*work)(void *context))
+{
+	struct die_index *index = walk.index;
+	if (!allocated(&walk.lane->catalog, guard_dwarf(work, &walk))) {
+		vec_free(&index->functions);
+		vec_free(&index->variables);
+		vec_free(&index->thread_variables);
+	}
+	once_end(&index->once);
+}
+
+static bool add_class(struct lane *lane, void *address)
+{
+	struct program *program = lane->program;
+	Dwarf_Die die = lane_die(lane, address);
+	const char *name = dwarf_diename(&die);
+	if (!name)
+		return true;
+	uint32_t id = intern(&program->class_names, name, strlen(name));
+	if (id == INTERN_FAILED)
+		return false;
+	if (id >= program->classes.count)
+		return vec_append(&program->classes, address);
+	Dwarf_Die known = lane_die(lane, program->classes.items[id]);
+	if (known.addr && dwarf_bytesize(&known) != dwarf_bytesize(&die))
+		program->classes.items[id] = NULL;
+	return true;
+}
+
+static bool add_ranges(struct range_map *all, const struct range_map *some, size_t first_die)
+{
+	vec_each(range, some)
+		if (!range_map_add(all, (struct range){ range->start, range->end, range->value + (uint32_t)first_die }))
+			return false;
+	return true;
+}
+
+static bool join_skimmed_units(void *context)
+{
+	const struct walk *walk = context;
+	struct die_index *all = walk->index;
+	vec_each(unit, &walk->lane->program->units) {
+		const struct die_index *some = &unit->skimmed;
+		if (!add_ranges(&all->variables, &some->variables, all->dies.count) ||
+		    !add_ranges(&all->thread_variables, &some->thread_variables, all->dies.count))
+			return false;
+		vec_each(die, &some->dies)
+			if (!vec_append(&all->dies, *die))
+				return false;
+		vec_each(die, &some->structs)
+			if (!add_class(walk->lane, *die))
+				return false;
+	}
+	return finish_maps(all);
+}
+
+/* All threads that need this share the work. */
+static const struct die_index *skim_all_units(struct lane *lane)
+{
+	struct program *program = lane->program;
+	for (uint32_t waits = 0; waits < 2 && !once_done(&program->everywhere.once); waits++)
+		vec_each(unit, &program->units)
+			if ((waits ? once_begin : once_try)(&unit->skimmed.once))
+				fill_index((struct walk){ lane, unit->root, &unit->skimmed, true }, walk_unit);
+	if (once_begin(&program->everywhere.once))
+		fill_index((struct walk){ lane, .index = &program->everywhere }, join_skimmed_units);
 	return &program->everywhere;
 }
 
 static void find_definition(struct catalog *catalog, Dwarf_Die *die)
 {
-	struct program *program = (struct program *)catalog;
+	struct lane *lane = (struct lane *)catalog;
+	const struct program *program = lane->program;
 	const char *name = dwarf_diename(die);
 	if (!name)
 		return;
-	skim_all_units(program);
-	uint32_t id = intern(&program->class_names, name, strlen(name));
-	if (allocated(catalog, id != INTERN_FAILED) && id < program->classes.count && program->classes.items[id].addr)
-		*die = program->classes.items[id];
+	skim_all_units(lane);
+	uint32_t id = interner_find(&program->class_names, name, strlen(name));
+	if (id < program->classes.count && program->classes.items[id])
+		*die = lane_die(lane, program->classes.items[id]);
 }
 
 static bool list_thread_symbols(struct program *program, struct image *debug)
@@ -211,67 +265,92 @@ static bool list_thread_symbols(struct program *program, struct image *debug)
 bool program_open(struct program *program, struct object *object, Dwarf *dwarf,
 		  const struct instruction_decoder *instructions)
 {
-	struct image *image = object_runtime_image(object);
-	*program = (struct program){
-		.catalog = { .big_endian = image->big_endian, .find_definition = find_definition },
-		.instructions = instructions,
-		.dwarf = dwarf,
-	};
-	return linkage_read(&program->linkage, image) && list_thread_symbols(program, object_debug_image(object)) &&
-	       list_units(object, dwarf, &program->units, &program->unit_ranges) &&
-	       vec_extend_to(&program->indexes, program->units.count);
+	AUTO_VEC struct dies roots = { 0 };
+	*program = (struct program){ object, .instructions = instructions };
+	if (!linkage_read(&program->linkage, object_runtime_image(object)) ||
+	    !list_thread_symbols(program, object_debug_image(object)) ||
+	    !list_units(object, dwarf, &roots, &program->unit_ranges) || !vec_extend_to(&program->units, roots.count))
+		return false;
+	for (size_t i = 0; i < roots.count; i++) {
+		program->units.items[i].root = roots.items[i].addr;
+		program->has_skeletons |= is_skeleton(&roots.items[i]);
+	}
+	return true;
 }
 
-const struct die_index *program_unit(struct program *program, uint64_t address)
+bool lane_open(struct lane *lane, struct program *program)
 {
-	uint32_t number = range_map_find(&program->unit_ranges, address);
+	lane->catalog.big_endian = program->linkage.image->big_endian;
+	lane->catalog.find_definition = find_definition;
+	lane->program = program;
+	lane->dwarf = object_open_dwarf(program->object, SECTIONS_OF_TYPES);
+	return lane->dwarf && meet_units(lane->dwarf) && meet_units(dwarf_getalt(lane->dwarf));
+}
+
+const struct die_index *program_unit(struct lane *lane, uint64_t address)
+{
+	uint32_t number = range_map_find(&lane->program->unit_ranges, address);
 	if (number == NO_RANGE)
 		return NULL;
-	build_index(program, &program->indexes.items[number], &program->units.items[number], 1);
-	return &program->indexes.items[number];
+	struct type_unit *unit = &lane->program->units.items[number];
+	if (once_begin(&unit->whole.once))
+		fill_index((struct walk){ lane, unit->root, &unit->whole }, walk_unit);
+	return &unit->whole;
 }
 
-bool program_function(struct program *program, uint64_t address, Dwarf_Die *function)
+bool program_function(struct lane *lane, uint64_t address, Dwarf_Die *function)
 {
-	const struct die_index *unit = program_unit(program, address);
+	const struct die_index *unit = program_unit(lane, address);
 	uint32_t number = unit ? range_map_find(&unit->functions, address) : NO_RANGE;
 	if (number != NO_RANGE)
-		*function = unit->dies.items[number];
+		*function = lane_die(lane, unit->dies.items[number]);
 	return number != NO_RANGE;
 }
 
-static struct static_variable variable_in(struct program *program, const struct die_index *index, uint64_t address,
+static struct static_variable variable_in(struct lane *lane, const struct die_index *index, uint64_t address,
 					  bool thread_local)
 {
 	struct static_variable found = { 0 };
 	uint32_t number = range_map_find(thread_local ? &index->thread_variables : &index->variables, address);
 	if (number == NO_RANGE)
 		return found;
-	Dwarf_Die die = index->dies.items[number];
-	const struct data_type *type = catalog_type_of(&program->catalog, &die);
-	if (static_address(program, &die, &found.address, &thread_local) && address - found.address < type->size)
+	Dwarf_Die die = lane_die(lane, index->dies.items[number]);
+	const struct data_type *type = catalog_type_of(&lane->catalog, &die);
+	if (static_address(lane->program, &die, &found.address, &thread_local) && address - found.address < type->size)
 		found.type = type;
 	return found;
 }
 
-struct static_variable program_variable(struct program *program, const struct die_index *unit, uint64_t address,
+struct static_variable program_variable(struct lane *lane, const struct die_index *unit, uint64_t address,
 					bool thread_local)
 {
-	struct static_variable found = variable_in(program, unit, address, thread_local);
-	if (found.type || (!thread_local && !linkage_is_loaded(&program->linkage, address)))
+	struct static_variable found = variable_in(lane, unit, address, thread_local);
+	if (found.type || (!thread_local && !linkage_is_loaded(&lane->program->linkage, address)))
 		return found;
-	return variable_in(program, skim_all_units(program), address, thread_local);
+	return variable_in(lane, skim_all_units(lane), address, thread_local);
 }
 
-const struct data_type *program_import(struct program *program, const struct die_index *unit, uint64_t entry)
+const struct data_type *program_import(struct lane *lane, const struct die_index *unit, uint64_t entry)
 {
-	const char *wanted = linkage_import(&program->linkage, entry);
+	const char *wanted = linkage_import(&lane->program->linkage, entry);
 	for (size_t i = 0; wanted && i < unit->externals.count; i++) {
-		const char *name = symbol_name_of(&unit->externals.items[i]);
+		Dwarf_Die die = lane_die(lane, unit->externals.items[i]);
+		const char *name = symbol_name_of(&die);
 		if (name && same_text(name, wanted))
-			return catalog_type_of(&program->catalog, &unit->externals.items[i]);
+			return catalog_type_of(&lane->catalog, &die);
 	}
 	return NULL;
+}
+
+void lane_close(struct lane *lane)
+{
+	table_free(&lane->enclosers.ends);
+	table_free(&lane->enclosers.listed_units);
+	vec_free(&lane->enclosers.list);
+	interner_free(&lane->guess_keys);
+	vec_free(&lane->guesses);
+	catalog_free(&lane->catalog);
+	object_close_dwarf(lane->dwarf);
 }
 
 static void free_index(struct die_index *index)
@@ -281,8 +360,6 @@ static void free_index(struct die_index *index)
 	vec_free(&index->variables);
 	vec_free(&index->thread_variables);
 	vec_free(&index->structs);
-	table_free(&index->enclosers.ends);
-	vec_free(&index->enclosers.list);
 	vec_free(&index->externals);
 	vec_free(&index->calls);
 	table_free(&index->calls_by_return);
@@ -290,18 +367,15 @@ static void free_index(struct die_index *index)
 
 void program_close(struct program *program)
 {
-	vec_each(index, &program->indexes)
-		free_index(index);
+	vec_each(unit, &program->units) {
+		free_index(&unit->whole);
+		free_index(&unit->skimmed);
+	}
 	free_index(&program->everywhere);
-	vec_free(&program->indexes);
 	vec_free(&program->units);
 	vec_free(&program->unit_ranges);
 	vec_free(&program->classes);
 	vec_free(&program->thread_symbols);
 	interner_free(&program->class_names);
-	interner_free(&program->guess_keys);
-	vec_free(&program->guesses);
 	linkage_free(&program->linkage);
-	catalog_free(&program->catalog);
-	object_close_dwarf(program->dwarf);
 }

@@ -49,7 +49,7 @@ static void read_variable(struct function *function, Dwarf_Die *die, Dwarf_Die *
 	struct binding binding = { .scope = scope };
 	if (!dwarf_attr(die, DW_AT_location, &binding.attribute))
 		return;
-	binding.type = catalog_type_of(&function->program->catalog, die);
+	binding.type = catalog_type_of(&function->lane->catalog, die);
 	if (dwarf_getlocation(&binding.attribute, &binding.operations, &binding.count) == 0) {
 		add_lasting_binding(function, binding, owner, !scope && dwarf_tag(die) == DW_TAG_formal_parameter);
 		return;
@@ -111,10 +111,4 @@ void read_scopes(struct function *function)
 	function->frame_base = frame_base_of(&function->die);
 	read_scope(function, &function->die, 0, 0);
 	function_allocated(function, range_map_finish(&function->innermost));
-}
-
-bool scope_holds(const struct function *function, uint32_t scope, uint64_t address)
-{
-	uint32_t innermost = range_map_find(&function->innermost, address);
-	return innermost >= scope && innermost < function->scopes.items[scope].end;
 }

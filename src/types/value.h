@@ -28,6 +28,7 @@ struct atom {
 	uint32_t site;
 	uint64_t detail;
 	value_id choices[2];
+	uint32_t news; /* when something was last learnt of it */
 };
 
 /* Arithmetic wraps around, as the machine's does. Terms are in the order of their atoms. */

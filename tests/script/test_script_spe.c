@@ -88,6 +88,17 @@ TEST(latencies)
 		    textf("%16d%16d%16d\n", 90, 12, 3));
 }
 
+TEST(sort_keys_are_fields_in_the_order_given)
+{
+	const char *path = recording_of((struct spe_fields){ .op = OP_LOAD_TAG, .events = RETIRED | L1_ACCESS });
+	const char *whole = perfsift_output("script", "-i", path, "--itrace=M", "-F", "data_src");
+	assert_contains(whole, "|OP LOAD MTE|LVL L1 hit|");
+	assert_text(perfsift_output("script", "-i", path, "--itrace=M", "-F", "mem_level,mem_op,mem_blocked"),
+		    " mem_level=\"L1 hit\" mem_op=\"LOAD MTE\" mem_blocked=\"\"\n");
+	assert_text(perfsift_output("script", "-i", path, "--itrace=M", "-F", "mem_level,mem_op", "-F", "-mem_level"),
+		    " mem_op=\"LOAD MTE\"\n");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -97,6 +108,7 @@ int main(void)
 		cmocka_unit_test(extended_operations_are_shown_unless_refused),
 		cmocka_unit_test(recorded_values_get_the_extended_form_only_on_request),
 		cmocka_unit_test(latencies),
+		cmocka_unit_test(sort_keys_are_fields_in_the_order_given),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }

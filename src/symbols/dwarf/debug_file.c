@@ -20,9 +20,7 @@ static const char *const section_names[DEBUG_SECTION_COUNT] = {
 	[DEBUG_RANGES] = ".debug_ranges",
 	[DEBUG_RNGLISTS] = ".debug_rnglists",
 	[DEBUG_LINE] = ".debug_line",
-	[DEBUG_ARANGES] = ".debug_aranges",
 	[DEBUG_TYPES] = ".debug_types",
-	[DEBUG_FRAME] = ".debug_frame",
 	[DEBUG_LOC] = ".debug_loc",
 	[DEBUG_LOCLISTS] = ".debug_loclists",
 };
@@ -69,20 +67,31 @@ static void relocate(struct image *image, const struct image_section *target, ui
 	}
 }
 
-bool debug_file_fill(const struct debug_file *file, enum debug_section first, enum debug_section end)
+static bool fill_section(const struct debug_file *file, size_t index)
+{
+	const struct image_section *source = file->sources[index];
+	uint8_t *bytes = (uint8_t *)file->sections[index].data;
+	size_t size = file->sections[index].size;
+	if (!source || !source->size)
+		return true;
+	if (!size || !image_copy_section(file->image, source, bytes, size)) {
+		memset(bytes, 0, size);
+		return false;
+	}
+	if (file->image->type == ET_REL)
+		relocate(file->image, source, bytes, size);
+	return true;
+}
+
+bool debug_file_fill(struct debug_file *file, uint64_t sections)
 {
 	bool readable = true;
-	for (size_t i = first; file->bytes && i < end; i++) {
-		const struct image_section *source = file->sources[i];
-		uint8_t *bytes = (uint8_t *)file->sections[i].data;
-		size_t size = file->sections[i].size;
-		if (!source || !source->size)
-			continue;
-		if (!size || !image_copy_section(file->image, source, bytes, size)) {
-			memset(bytes, 0, size);
-			readable = false;
-		} else if (file->image->type == ET_REL) {
-			relocate(file->image, source, bytes, size);
+	for (uint32_t waits = 0; file->bytes && waits < 2; waits++) {
+		for (size_t i = 0; i < DEBUG_SECTION_COUNT; i++) {
+			if (!(sections & BIT(i)) || !(waits ? once_begin : once_try)(&file->fillings[i]))
+				continue;
+			readable &= fill_section(file, i);
+			once_end(&file->fillings[i]);
 		}
 	}
 	return readable;
@@ -171,16 +180,16 @@ static __attribute__((noreturn)) void leave_libdw(void)
 
 bool guard_dwarf(bool (*work)(void *context), void *context)
 {
-	jmp_buf here;
+	jmp_buf here, *outer = way_out;
 	way_out = &here;
 	dwarf_errno();
 	errno = 0;
 	if (setjmp(here)) {
-		way_out = NULL;
+		way_out = outer;
 		return false;
 	}
 	bool worked = work(context);
-	way_out = NULL;
+	way_out = outer;
 	/* Other allocations just make a call fail, as if there were nothing to find. */
 	return worked && !(errno == ENOMEM && dwarf_errno());
 }

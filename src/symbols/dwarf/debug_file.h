@@ -6,9 +6,9 @@
 
 #include <elfutils/libdw.h>
 
+#include "base/once.h"
 #include "symbols/elf/image.h"
 
-/* In the order in which they are needed: for inlined calls, for lines, and for types. */
 enum debug_section {
 	DEBUG_INFO,
 	DEBUG_ABBREV,
@@ -19,13 +19,16 @@ enum debug_section {
 	DEBUG_RANGES,
 	DEBUG_RNGLISTS,
 	DEBUG_LINE,
-	DEBUG_ARANGES,
 	DEBUG_TYPES,
-	DEBUG_FRAME,
 	DEBUG_LOC,
 	DEBUG_LOCLISTS,
 	DEBUG_SECTION_COUNT,
 };
+
+/* A bit for each section that some work needs. */
+#define SECTIONS_OF_INLINES (BIT(DEBUG_LINE) - 1)
+#define SECTIONS_OF_LINES BIT(DEBUG_LINE)
+#define SECTIONS_OF_TYPES ((BIT(DEBUG_SECTION_COUNT) - 1) & ~SECTIONS_OF_LINES)
 
 struct debug_file {
 	struct image *image;
@@ -33,12 +36,13 @@ struct debug_file {
 	size_t size;
 	const struct image_section *sources[DEBUG_SECTION_COUNT];
 	struct span sections[DEBUG_SECTION_COUNT];
+	struct once fillings[DEBUG_SECTION_COUNT];
 };
 
 /* Makes room for the sections whose names end in `suffix`. They read as zeros until filled. `image` may be NULL. */
 void debug_file_prepare(struct debug_file *file, struct image *image, const char *suffix);
-/* From `first` to before `end`. False if one is unreadable. */
-bool debug_file_fill(const struct debug_file *file, enum debug_section first, enum debug_section end);
+/* Threads that call this at once share the work. False if a section that this one has read is unreadable. */
+bool debug_file_fill(struct debug_file *file, uint64_t sections);
 
 /* Makes the handles that are opened from now on see only these parts of the sections. */
 void debug_file_show(const struct debug_file *file, const struct span parts[DEBUG_SECTION_COUNT]);

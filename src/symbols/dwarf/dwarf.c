@@ -5,7 +5,6 @@
 
 struct dwarf_sections {
 	struct debug_file main, shared; /* dwz moves what several binaries have in common to a shared file */
-	struct once lines_once, rest_once;
 };
 
 /* The path of the file that dwz made, or NULL. DWARF 5's form of the link has no build id. */
@@ -57,16 +56,6 @@ void note_bad_dwarf(const struct object *object)
 		  object->path);
 }
 
-static void fill_stage(const struct object *object, enum debug_section first, enum debug_section end)
-{
-	const struct dwarf_sections *sections = object->contents->dwarf;
-	bool readable = debug_file_fill(&sections->main, first, end);
-	if (!sections->main.bytes || (sections->shared.image && !sections->shared.bytes))
-		note_no_memory(object);
-	else if (!debug_file_fill(&sections->shared, first, end) || !readable)
-		note_bad_dwarf(object);
-}
-
 static void read_sections(struct object *object)
 {
 	struct image *debug = object_debug_image(object);
@@ -84,7 +73,8 @@ static void read_sections(struct object *object)
 	}
 	debug_file_prepare(&sections->main, debug, "");
 	debug_file_prepare(&sections->shared, open_shared_file(object, debug), "");
-	fill_stage(object, DEBUG_INFO, DEBUG_LINE);
+	if (!sections->main.bytes || (sections->shared.image && !sections->shared.bytes))
+		note_no_memory(object);
 }
 
 static struct dwarf_sections *sections_of(struct object *object)
@@ -102,35 +92,24 @@ const struct debug_file *main_debug_file(struct object *object)
 	return &sections_of(object)->main;
 }
 
-Dwarf *open_dwarf_for_inlines(struct object *object)
+void load_debug_sections(struct object *object, uint64_t wanted)
+{
+	struct dwarf_sections *sections = sections_of(object);
+	bool readable = !sections || debug_file_fill(&sections->main, wanted);
+	if (sections && (!debug_file_fill(&sections->shared, wanted) || !readable))
+		note_bad_dwarf(object);
+}
+
+Dwarf *object_open_dwarf(struct object *object, uint64_t wanted)
 {
 	const struct dwarf_sections *sections = sections_of(object);
+	load_debug_sections(object, wanted);
 	Dwarf *dwarf = sections ? debug_file_open(&sections->main) : NULL;
 	if (dwarf)
 		dwarf_setalt(dwarf, debug_file_open(&sections->shared));
 	else if (sections)
 		note_bad_dwarf(object);
 	return dwarf;
-}
-
-void load_line_tables(struct object *object)
-{
-	struct dwarf_sections *sections = sections_of(object);
-	if (sections && once_begin(&sections->lines_once)) {
-		fill_stage(object, DEBUG_LINE, DEBUG_LINE + 1);
-		once_end(&sections->lines_once);
-	}
-}
-
-Dwarf *object_open_dwarf(struct object *object)
-{
-	struct dwarf_sections *sections = sections_of(object);
-	load_line_tables(object);
-	if (sections && once_begin(&sections->rest_once)) {
-		fill_stage(object, DEBUG_LINE + 1, DEBUG_SECTION_COUNT);
-		once_end(&sections->rest_once);
-	}
-	return open_dwarf_for_inlines(object);
 }
 
 void object_close_dwarf(Dwarf *dwarf)

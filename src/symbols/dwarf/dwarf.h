@@ -1,14 +1,18 @@
-/* What lines and inlined calls need of an object's debug information, which is less than object_open_dwarf() reads. */
+/* libdw handles on an object's debug information. Any thread may call all of this. */
 #pragma once
 
 #include "symbols/dwarf/debug_file.h"
 #include "symbols/object.h"
 
-/* Sections from DEBUG_LINE on read as zeros. NULL if there is no debug information. End it with object_close_dwarf().
+/*
+ * A new handle, or NULL if there is no debug information. A handle is not thread-safe, but each thread may have its
+ * own: they share the decompressed sections, so an entry has one address in all. The dwz file is attached. Sections
+ * that are not `wanted` may read as zeros. End it with object_close_dwarf(), before the store is freed.
  */
-Dwarf *open_dwarf_for_inlines(struct object *object);
-/* Fills DEBUG_LINE in, also for handles that are already open. */
-void load_line_tables(struct object *object);
+Dwarf *object_open_dwarf(struct object *object, uint64_t wanted);
+void object_close_dwarf(Dwarf *dwarf);
+/* Fills further sections in, also for handles that are already open. */
+void load_debug_sections(struct object *object, uint64_t wanted);
 /* Of an object that has given a handle. */
 const struct debug_file *main_debug_file(struct object *object);
 

@@ -43,6 +43,14 @@ bool list_units(const struct object *object, Dwarf *dwarf, struct dies *roots, s
 	return range_map_finish(ranges);
 }
 
+bool meet_units(Dwarf *dwarf)
+{
+	for (Dwarf_CU *cu = NULL; dwarf_get_units(dwarf, cu, &cu, NULL, NULL, NULL, NULL) == 0;)
+		if (!has_room_for_unit())
+			return false;
+	return true;
+}
+
 bool is_skeleton(Dwarf_Die *root)
 {
 	uint8_t type;

@@ -19,6 +19,8 @@ struct dies {
 
 /* The roots of the compilation units, and which of them covers an address. False when memory runs out. */
 MUST_CHECK bool list_units(const struct object *object, Dwarf *dwarf, struct dies *roots, struct range_map *ranges);
+/* A handle finds an entry by its address only in units that it has met. False when memory runs out. */
+MUST_CHECK bool meet_units(Dwarf *dwarf);
 /* Whether the rest of a unit is in a .dwo file. */
 bool is_skeleton(Dwarf_Die *root);
 

@@ -48,7 +48,7 @@ struct source_index {
 static bool add_units(void *context)
 {
 	struct source_index *index = context;
-	if (!(index->lanes->dwarf = open_dwarf_for_inlines(index->object)))
+	if (!(index->lanes->dwarf = object_open_dwarf(index->object, SECTIONS_OF_INLINES)))
 		return true;
 	AUTO_VEC struct dies roots = { 0 };
 	if (!list_units(index->object, index->lanes->dwarf, &roots, &index->unit_ranges))
@@ -64,6 +64,8 @@ static bool add_units(void *context)
 static struct source_index *index_of(struct object *object)
 {
 	struct object_contents *contents = object->contents;
+	if (!once_done(&contents->source_once))
+		load_debug_sections(object, SECTIONS_OF_INLINES);
 	if (!once_begin(&contents->source_once))
 		return contents->source;
 	struct source_index *index = malloc(sizeof *index);
@@ -170,7 +172,7 @@ static bool work_in_lane(void *context)
 	struct lane *lane = query->lane;
 	struct unit *unit = query->unit;
 	if (!lane->dwarf)
-		lane->dwarf = open_dwarf_for_inlines(query->index->object);
+		lane->dwarf = object_open_dwarf(query->index->object, SECTIONS_OF_INLINES);
 	return !lane->dwarf || (!unit->die.addr && !dwarf_offdie(lane->dwarf, unit->offset, &unit->die)) ||
 	       query->work(query);
 }
@@ -275,7 +277,7 @@ static bool find_line(struct query *query)
 {
 	struct unit *unit = query->unit;
 	struct source_line found = { 0 };
-	load_line_tables(query->index->object);
+	load_debug_sections(query->index->object, SECTIONS_OF_LINES);
 	uint32_t at = query->depth ? innermost_scope(query) : NO_RANGE;
 	for (uint32_t depth = 1; at != NO_RANGE && depth < query->depth; depth++)
 		at = unit->scopes.items[at].caller;

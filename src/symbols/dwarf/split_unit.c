@@ -32,7 +32,7 @@ static uint64_t raw_number(const struct split_unit *unit, struct span entries, D
 static void load_split_file(struct debug_file *file, struct image *image)
 {
 	debug_file_prepare(file, image, ".dwo");
-	debug_file_fill(file, DEBUG_INFO, DEBUG_LINE);
+	debug_file_fill(file, SECTIONS_OF_INLINES);
 }
 
 static void free_split_file(struct debug_file *file)

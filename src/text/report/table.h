@@ -1,6 +1,7 @@
 /* The columns of one histogram as text: their widths, their headers and the line of each row. */
 #pragma once
 
+#include "fields/key_parts.h"
 #include "text/report/style.h"
 
 struct text_column {

@@ -1,4 +1,5 @@
 /* The line of one row. `out` must not drain, since cells are padded and cut after they are written. */
+#include "fields/key_parts.h"
 #include "text/report/percent.h"
 #include "text/report/table.h"
 

@@ -59,6 +59,27 @@ static void print_cgroup(struct printer *printer, const struct visit *visit, str
 	out_name(out, visit->cgroup ? visit->cgroup : "unknown", 0);
 }
 
+static void print_keys(struct printer *printer, const struct visit *visit, struct out *out)
+{
+	const struct key_fields *fields = &printer->script->options->fields.keys[event_kind(visit->event)];
+	for (uint32_t i = 0; i < fields->count; i++) {
+		const char *text = key_text(&printer->key_texts, fields->keys[i], visit);
+		if (!text) {
+			printer_out_of_memory(printer);
+			return;
+		}
+		out_char(out, ' ');
+		out_text(out, fields->keys[i]->field);
+		out_text(out, "=\"");
+		for (const char *quote; (quote = strchr(text, '"')); text = quote + 1) {
+			out_bytes(out, text, (size_t)(quote - text));
+			out_text(out, "\\x22");
+		}
+		out_text(out, text);
+		out_char(out, '"');
+	}
+}
+
 static void print_trace(struct printer *printer, const struct visit *visit, struct out *out)
 {
 	if (printer->layout->tracepoint)
@@ -167,6 +188,7 @@ const struct field_descriptor field_descriptors[FIELD_COUNT] = {
 	[FIELD_ADDR] = { "addr", print_addr_field, SAMPLE_ADDR, "ADDR" },
 	[FIELD_DATA_SRC] = { "data_src", print_data_src, SAMPLE_DATA_SRC, "DATA_SRC" },
 	[FIELD_CGROUP] = { "cgroup", print_cgroup, SAMPLE_CGROUP, "CGROUP" },
+	[FIELD_KEYS] = { NULL, print_keys },
 	[FIELD_IP] = { "ip", print_ip_field, SAMPLE_IP, "IP" },
 	[FIELD_SYM] = { "sym" },
 	[FIELD_SYMOFF] = { "symoff" },

@@ -1,5 +1,6 @@
 #include "text/script/fields.h"
 
+#include "fields/catalog.h"
 #include "file/features.h"
 
 #define LINE_START (FIELD(COMM) | FIELD(TID) | FIELD(CPU) | FIELD(TIME) | FIELD(EVENT))
@@ -41,6 +42,7 @@ static field_set requested_fields(const struct field_request *request, uint32_t 
 
 struct field_list {
 	field_set listed, added, removed;
+	struct key_fields added_keys, removed_keys;
 	bool adjusts; /* it has signs */
 };
 
@@ -58,6 +60,12 @@ static enum sift_status add_word(struct field_list *list, const char *word, stru
 			*set |= BIT(field);
 			return SIFT_OK;
 		}
+	}
+	const struct sort_key *key = key_of_field(word);
+	if (key) {
+		key_fields_add(set == &list->removed ? &list->removed_keys : &list->added_keys, key);
+		*set |= set == &list->removed ? 0 : FIELD(KEYS);
+		return SIFT_OK;
 	}
 	for (size_t i = 0; i < COUNT_OF(missing_fields); i++) {
 		if (!same_text(missing_fields[i], word))
@@ -85,6 +93,12 @@ static void apply_list(struct field_request *request, uint32_t kind, const struc
 {
 	field_set kept = list->adjusts ? requested_fields(request, kind) & ~list->removed : 0;
 	field_set asked = (list->listed | list->added) & ~foreign_fields(kind);
+	if (!list->adjusts)
+		request->keys[kind].count = 0;
+	for (uint32_t i = 0; i < list->added_keys.count; i++)
+		key_fields_add(&request->keys[kind], list->added_keys.keys[i]);
+	for (uint32_t i = 0; i < list->removed_keys.count; i++)
+		key_fields_remove(&request->keys[kind], list->removed_keys.keys[i]);
 	request->changed[kind] = true;
 	request->fields[kind] = kept | asked;
 	request->declined[kind] = (list->adjusts ? request->declined[kind] | list->removed : ~kept) & ~asked;

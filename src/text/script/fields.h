@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/out.h"
+#include "fields/key_texts.h"
 #include "fields/quantities.h"
 #include "file/recording.h"
 
@@ -25,6 +26,7 @@ enum field {
 	FIELD_DATA_SRC,
 	LATENCIES(FIELD_OF_QUANTITY)
 	FIELD_CGROUP,
+	FIELD_KEYS, /* those that sort keys give */
 	FIELD_IP,
 	FIELD_SYM,
 	FIELD_SYMOFF,
@@ -70,6 +72,7 @@ struct field_request {
 	field_set fields[KIND_COUNT];	/* where changed */
 	field_set declined[KIND_COUNT]; /* removed, or left out of a plain list */
 	field_set demanded[KIND_COUNT]; /* it is an error if these were not recorded */
+	struct key_fields keys[KIND_COUNT];
 };
 
 /* Applies one -F flag: "[KIND:]FIELD,..." or "[KIND:]+FIELD,-FIELD,...". */

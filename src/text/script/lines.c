@@ -30,8 +30,9 @@ static inline void print_fields(struct printer *printer, const struct visit *vis
 
 static bool lines_are_alike(const struct printer *printer, const struct layout *a, const struct layout *b)
 {
-	return a && a->fields == b->fields && a->stacks == b->stacks && a->names_addr == b->names_addr &&
-	       a->extended_memory == b->extended_memory && printer->script->options->time_style == TIME_ABSOLUTE;
+	return a && a->fields == b->fields && !(a->fields & FIELD(KEYS)) && a->stacks == b->stacks &&
+	       a->names_addr == b->names_addr && a->extended_memory == b->extended_memory &&
+	       printer->script->options->time_style == TIME_ABSOLUTE;
 }
 
 static void repeat_text(struct out *text, size_t start, size_t end)
@@ -212,6 +213,7 @@ static enum sift_status run_printers(struct out *out, const struct script *scrip
 	TRY_ALLOC(printers, err);
 	for (uint32_t i = 0; i <= jobs; i++) {
 		printers[i].script = script;
+		printers[i].key_texts.settings = &script->keys;
 		printers[i].switched_off = options->switch_on != NULL;
 	}
 	bool records = options->shown_records || options->show_rounds || !script->joins_deferred;
@@ -270,6 +272,7 @@ enum sift_status print_script(struct out *out, const struct script_options *opti
 		.joins_deferred = !session_options->keep_deferred_apart,
 		.previews = session_jobs(session) > 1 && (possible_fields(options, recording) & FIELD(DATA_SRC)),
 		.wall_clock_offset = wall_clock_offset(recording),
+		.keys = { recording, .types = options->types },
 	};
 	TRY_ALLOC(script.tracepoints, err);
 	TRY(filter_new(&(struct filter_options){ .cpus = session_options->filters.cpus }, recording, &script.cpus,

@@ -112,6 +112,7 @@ void printer_free(struct printer *printer)
 	for (size_t style = 0; style < NAMING_STYLES; style++)
 		vec_free(&printer->stack_lines[style]);
 	table_free(&printer->locations);
+	key_texts_free(&printer->key_texts);
 	vec_free(&printer->layouts);
 	arena_free(&printer->arena);
 	out_free(&printer->scratch);

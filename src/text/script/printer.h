@@ -21,6 +21,7 @@ struct script {
 	bool joins_deferred;
 	bool previews; /* a visit's carry is the width of the data_src field */
 	uint64_t wall_clock_offset;
+	struct key_settings keys;
 };
 
 /* How the lines of one event look. */
@@ -72,6 +73,7 @@ struct printer {
 
 	VEC(struct frame_text) stack_lines[NAMING_STYLES]; /* by frame id */
 	struct table locations;				   /* by symbol or object, and style */
+	struct key_texts key_texts;
 	struct line_parts last_line;
 	struct task_text tasks[256];		   /* by a hash of the task */
 	struct data_source_text data_sources[128]; /* by a hash of the value */

@@ -25,6 +25,7 @@ struct script_options {
 	enum time_style time_style;
 	enum extended_memory extended_memory;
 	enum lanes lanes;
+	struct type_finder *types;
 	const char *stop_at;		    /* function names, with commas between, that end a stack; or NULL */
 	const char *switch_on, *switch_off; /* events that start and stop the output, or NULL */
 	bool show_switches;		    /* print the samples of those two as well */
