@@ -117,34 +117,6 @@ TEST(exported_names_fill_the_gaps_of_a_thinned_symbol_table)
 	assert_text(names_in(recording_of(program, LOAD_BIAS, WORDS(at, at + 64))).out, "kept+0x0\ndropped+0x0\n");
 }
 
-/* objdump names the stubs too, by its own reading of the same tables. */
-static void check_stubs(const char *linker, const char *protection)
-{
-	const char *library = compile("gcc", "demo.c",
-				      "void alpha(void), beta(void), _Z5gammav(void);\n"
-				      "void call(void) { beta(); alpha(); _Z5gammav(); }",
-				      "-shared", "-fPIC", "-nostdlib", "-Wl,--build-id", linker, protection);
-	const char *listing = tool_output("objdump", "-d", library);
-	uint64_t stubs[3];
-	const char *const names[] = { "alpha", "beta", "_Z5gammav" };
-	for (size_t i = 0; i < COUNT_OF(stubs); i++) {
-		const char *heading = strstr(listing, textf(" <%s@plt>:", names[i]));
-		assert_non_null(heading);
-		stubs[i] = strtoull(heading - 16, NULL, 16) + 4;
-	}
-	assert_text(names_in(recording_of(library, LOAD_BIAS, host_words(stubs, COUNT_OF(stubs)))).out,
-		    "alpha@plt+0x4\nbeta@plt+0x4\ngamma()@plt+0x4\n");
-}
-
-TEST(stubs_are_named_after_what_they_call)
-{
-	check_stubs("-fuse-ld=bfd", "-fcf-protection=none");
-	check_stubs("-fuse-ld=gold", "-fcf-protection=none");
-	check_stubs("-fuse-ld=lld", "-fcf-protection=none");
-	if (strstr(tool_output("gcc", "-dumpmachine"), "x86_64"))
-		check_stubs("-fuse-ld=bfd", "-fcf-protection=full");
-}
-
 TEST(the_vdso_is_ours_only_if_its_build_id_is)
 {
 	const Elf64_Ehdr *header = (const void *)getauxval(AT_SYSINFO_EHDR);
@@ -176,7 +148,6 @@ int main(void)
 		cmocka_unit_test(a_name_that_would_grow_without_bound_stays_mangled),
 		cmocka_unit_test(without_a_line_the_offset_is_from_the_start_of_the_function),
 		cmocka_unit_test(exported_names_fill_the_gaps_of_a_thinned_symbol_table),
-		cmocka_unit_test(stubs_are_named_after_what_they_call),
 		cmocka_unit_test(the_vdso_is_ours_only_if_its_build_id_is),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -1,161 +1,179 @@
-/* Names for the stubs through which a binary calls other binaries, which no symbol table lists. */
+/*
+ * Names for the stubs through which a binary calls other binaries, which most symbol tables leave out. Linkers lay
+ * them out in many ways, so a stub is named after the relocation of the word that it jumps through.
+ */
+#include <elf.h>
 #include <inttypes.h>
 
+#include "arch/stubs.h"
 #include "symbols/store.h"
+
+enum { POWERPC_TOC_BIAS = 0x8000 };
+
+struct found_stub {
+	struct stub stub;
+	const struct image_section *section;
+	bool is_bound;
+	struct image_relocation relocation;
+};
 
 struct plt {
 	struct object *object;
 	struct image *image;
-	struct symbol_table *table;
-	struct image_symbols imports;
+	VEC(struct found_stub) stubs;
+	struct table slots; /* to a stub's place plus one */
 };
 
-struct relocations {
-	struct image_relocation *items;
-	size_t count, capacity;
-};
-
-struct plt_shape {
-	uint64_t header_size, slot_size;
-};
-
-static bool is_x86(const struct image *image)
+static void plt_free(struct plt *plt)
 {
-	return image->machine == EM_X86_64 || image->machine == EM_386;
+	vec_free(&plt->stubs);
+	table_free(&plt->slots);
 }
 
-static struct plt_shape shape_of(const struct image *image, const struct image_section *section)
+/* Linkers disagree on where %ebx points, but the lowest word that a stub reaches is the first import's. */
+static uint64_t i386_table_base(struct image *image)
 {
-	uint64_t size = section->entry_size;
-	switch (image->machine) {
-	case EM_ARM:
-		return (struct plt_shape){ 20, 12 };
-	case EM_AARCH64:
-	case EM_RISCV:
-	case EM_LOONGARCH:
-		return (struct plt_shape){ 32, 16 };
-	case EM_SPARC:
-		return (struct plt_shape){ 48, 12 };
-	case EM_SPARCV9:
-		return (struct plt_shape){ 128, 32 };
-	default:
-		if (is_x86(image) && size != 8 && size != 16)
-			size = section->alignment == 8 ? 8 : 16;
-		return (struct plt_shape){ size, size };
-	}
+	const struct image_section *stubs = image_find_section(image, ".plt.sec") ?: image_find_section(image, ".plt");
+	const struct image_section *table = image_find_section(image, ".rel.plt");
+	const struct image_section *got = image_find_section(image, ".got.plt") ?: image_find_section(image, ".got");
+	const struct stub_code code = { EM_386, false, image_section_bytes(image, stubs), 0, got ? got->address : 0 };
+	struct cursor in = image_cursor(image, image_section_bytes(image, table));
+	uint64_t reached = UINT64_MAX, relocated = UINT64_MAX;
+	struct stub stub;
+	for (size_t offset = 0; next_stub(&code, &offset, &stub);)
+		reached = MIN(reached, stub.slot);
+	for (struct image_relocation relocation; table && image_next_relocation(image, table, &in, &relocation);)
+		relocated = MIN(relocated, relocation.place);
+	return code.table_base + (MAX(reached, relocated) == UINT64_MAX ? 0 : relocated - reached);
 }
 
-static int compare_places(const void *a, const void *b)
+static uint64_t table_base(struct image *image)
 {
-	return COMPARE(((const struct image_relocation *)a)->place, ((const struct image_relocation *)b)->place);
+	const struct image_section *got = image->machine == EM_PPC64 ? image_find_section(image, ".got") : NULL;
+	return got ? got->address + POWERPC_TOC_BIAS : image->machine == EM_386 ? i386_table_base(image) : 0;
 }
 
-static bool read_relocations(struct image *image, const struct image_section *section, struct relocations *relocations)
-{
-	struct cursor in = image_cursor(image, image_section_bytes(image, section));
-	for (struct image_relocation relocation; section && image_next_relocation(image, section, &in, &relocation);)
-		if (!vec_append(relocations, relocation))
-			return false;
-	return true;
-}
-
-/* The name of the indirect function whose resolver is at this address, or "". */
-static const char *resolver_name(const struct plt *plt, uint64_t address)
-{
-	const struct object_images *images = object_images(plt->object);
-	uint64_t start;
-	if (!image_address_to_offset(images->layout, address, &start))
-		return "";
-	return symbol_table_alias_at(plt->table, start);
-}
-
-static bool add_slot(struct plt *plt, uint64_t start, uint64_t size, const struct image_relocation *relocation)
-{
-	const char *name = relocation ? image_symbol_at(&plt->imports, relocation->symbol).name : "";
-	if (!*name && relocation && plt->image->machine == EM_X86_64 && relocation->type == R_X86_64_IRELATIVE)
-		name = resolver_name(plt, relocation->addend);
-	struct arena *arena = &plt->object->contents->arena;
-	name = *name ? arena_string(arena, name) : arena_printf(arena, "offset_0x%" PRIx64, start);
-	return name && symbol_table_add(plt->table, (struct symbol_entry){ start, start + size, name, .rank = RANK_STUB,
-									   .plt = true });
-}
-
-static bool add_header(struct plt *plt, const struct image_section *section, uint64_t size)
-{
-	return symbol_table_add(plt->table, (struct symbol_entry){ section->offset, section->offset + size, ".plt",
-								   .rank = RANK_STUB });
-}
-
-/* The address of the GOT word that an x86-64 slot jumps through, or 0. */
-static uint64_t jump_target(struct image *image, uint64_t address, uint64_t size)
-{
-	struct span code = image_bytes_at(image, address);
-	const uint8_t *jump = code.size >= size && size ? memmem(code.data, (size_t)size, "\xff\x25", 2) : NULL;
-	if (!jump)
-		return 0;
-	struct cursor in = image_cursor(image, code);
-	cursor_skip(&in, (uint64_t)(jump - code.data) + 2);
-	int64_t displacement = cursor_s32(&in);
-	return address + cursor_position(&in) + (uint64_t)displacement;
-}
-
-/* The slots for functions whose addresses are taken as well, which have no relocations of their own. */
-static bool add_got_slots(struct plt *plt)
+static bool find_stubs(struct plt *plt, const struct image_section *section)
 {
 	struct image *image = plt->image;
-	const struct image_section *section = image_find_section(image, ".plt.got");
-	if (!section || !section->entry_size || !image_section_size(image, section))
+	if (!section || !(section->flags & SHF_EXECINSTR))
 		return true;
-	AUTO_VEC struct relocations relocations = { 0 };
-	const struct image_section *table = image->machine == EM_X86_64 ? image_find_section(image, ".rela.dyn") : NULL;
 	AUTO_BLOB struct blob copy = { 0 };
-	struct cursor in = image_cursor(image, image_borrow_section(image, table, &copy));
-	for (struct image_relocation relocation; table && image_next_relocation(image, table, &in, &relocation);)
-		if (relocation.symbol && !vec_append(&relocations, relocation))
+	const struct stub_code code = { image->machine, image->big_endian, image_borrow_section(image, section, &copy),
+					section->address, table_base(image) };
+	struct found_stub found = { .section = section };
+	for (size_t offset = 0; next_stub(&code, &offset, &found.stub);) {
+		union table_value *slot = table_put(&plt->slots, found.stub.slot, 0);
+		if (!slot || !vec_append(&plt->stubs, found))
 			return false;
-	vec_sort(&relocations, compare_places);
-	for (uint64_t at = 0; section->entry_size <= section->size - at; at += section->entry_size) {
-		struct image_relocation key = { .place = jump_target(image, section->address + at,
-								     section->entry_size) };
-		const struct image_relocation *relocation =
-			relocations.count
-				? bsearch(&key, relocations.items, relocations.count, sizeof key, compare_places)
-				: NULL;
-		if (!add_slot(plt, section->offset + at, section->entry_size, relocation))
-			return false;
+		slot->number = slot->number ?: plt->stubs.count;
 	}
 	return true;
 }
 
-static bool add_slots(struct plt *plt, const struct image_section *section, const struct relocations *relocations)
+static void bind_by(struct plt *plt, const struct image_section *table)
 {
-	struct plt_shape shape = shape_of(plt->image, section);
-	const struct image_section *second = is_x86(plt->image) ? image_find_section(plt->image, ".plt.sec") : NULL;
-	if (second)
-		shape = (struct plt_shape){ section->size, shape_of(plt->image, second).slot_size };
-	else if (relocations->count * shape.slot_size == section->size)
-		shape.header_size = 0;
-	if (shape.header_size && !add_header(plt, section, shape.header_size))
-		return false;
-	uint64_t start = second ? second->offset : section->offset + shape.header_size;
-	for (size_t i = 0; shape.slot_size && i < relocations->count; i++)
-		if (!add_slot(plt, start + i * shape.slot_size, shape.slot_size, &relocations->items[i]))
+	AUTO_BLOB struct blob copy = { 0 };
+	struct cursor in = image_cursor(plt->image, image_borrow_section(plt->image, table, &copy));
+	for (struct image_relocation relocation; table && image_next_relocation(plt->image, table, &in, &relocation);) {
+		uint64_t place = table_get(&plt->slots, relocation.place, 0).number;
+		if (place) {
+			plt->stubs.items[place - 1].is_bound = true;
+			plt->stubs.items[place - 1].relocation = relocation;
+		}
+	}
+	/* Several stubs may share a word. */
+	vec_each(found, &plt->stubs) {
+		const struct found_stub *first =
+			&plt->stubs.items[table_get(&plt->slots, found->stub.slot, 0).number - 1];
+		found->is_bound = first->is_bound;
+		found->relocation = first->relocation;
+	}
+}
+
+/* The code that asks the dynamic linker for an import may look like a stub. */
+static bool is_header(const struct plt *plt, const struct found_stub *found)
+{
+	return !found->is_bound && found == plt->stubs.items && same_text(found->section->name, ".plt");
+}
+
+/* The general relocations take megabytes in a large program, so they are read only if some stub needs them. */
+static void bind_stubs(struct plt *plt)
+{
+	struct image *image = plt->image;
+	bind_by(plt, image_find_section(image, ".rela.plt") ?: image_find_section(image, ".rel.plt"));
+	vec_each(found, &plt->stubs) {
+		if (!found->is_bound && !is_header(plt, found)) {
+			bind_by(plt, image_find_section(image, ".rela.dyn") ?: image_find_section(image, ".rel.dyn"));
+			return;
+		}
+	}
+}
+
+static bool add_symbol(const struct plt *plt, const struct image_section *section, struct symbol_entry entry)
+{
+	entry.start += section->offset - section->address;
+	entry.end += section->offset - section->address;
+	entry.rank = RANK_STUB;
+	return entry.name && (entry.start >= entry.end || symbol_table_add(&plt->object->contents->symbols, entry));
+}
+
+static const char *name_of(const struct plt *plt, const struct image_symbols *imports, const struct found_stub *found)
+{
+	struct object_contents *contents = plt->object->contents;
+	const char *name = image_symbol_at(imports, found->relocation.symbol).name;
+	uint64_t resolver;
+	/* An indirect function of the binary itself has its resolver's address for a name. */
+	if (!*name && found->relocation.addend &&
+	    image_address_to_offset(plt->image, found->relocation.addend, &resolver))
+		name = symbol_table_alias_at(&contents->symbols, resolver);
+	return *name ? arena_string(&contents->arena, name)
+		     : arena_printf(&contents->arena, "offset_0x%" PRIx64,
+				    found->stub.start - found->section->address + found->section->offset);
+}
+
+/* In a section of stubs each reaches to the next. Other code may follow the last, so it is as long as the one before.
+ */
+static uint64_t end_of(const struct plt *plt, const struct found_stub *found)
+{
+	uint64_t end = found->section->address + found->section->size;
+	if (same_text(found->section->name, ".text"))
+		return found->stub.end;
+	if (found < &vec_last(&plt->stubs) && found[1].section == found->section)
+		return found[1].stub.start;
+	bool has_model = found > plt->stubs.items && found[-1].section == found->section && found[-1].is_bound;
+	return has_model ? MIN(end, 2 * found->stub.start - found[-1].stub.start) : end;
+}
+
+static bool name_stubs(const struct plt *plt, const struct image_section *first_section)
+{
+	AUTO(image_symbols_free) struct image_symbols imports = image_read_symbols(plt->image, SHT_DYNSYM, false);
+	uint64_t header_end = first_section ? first_section->address + first_section->size : 0;
+	vec_each(found, &plt->stubs) {
+		if (is_header(plt, found) || (!found->is_bound && same_text(found->section->name, ".text")))
+			continue;
+		if (found->section == first_section)
+			header_end = MIN(header_end, found->stub.start);
+		struct symbol_entry entry = { found->stub.start, end_of(plt, found), name_of(plt, &imports, found),
+					      .plt = true };
+		if (!add_symbol(plt, found->section, entry))
 			return false;
-	return true;
+	}
+	return !first_section || !(first_section->flags & SHF_EXECINSTR) ||
+	       add_symbol(plt, first_section, (struct symbol_entry){ first_section->address, header_end, ".plt" });
 }
 
 bool add_plt_symbols(struct object *object, struct image *runtime)
 {
-	const struct image_section *section = image_find_section(runtime, ".plt");
-	if (!section || !(section->flags & SHF_EXECINSTR))
-		return true;
-	AUTO(image_symbols_free) struct image_symbols imports = image_read_symbols(runtime, SHT_DYNSYM, false);
-	struct plt plt = { object, runtime, &object->contents->symbols, imports };
-	const struct image_section *table = image_find_section(runtime, ".rela.plt");
-	AUTO_VEC struct relocations relocations = { 0 };
-	if (!read_relocations(runtime, table ? table : image_find_section(runtime, ".rel.plt"), &relocations))
+	static const char *const sections[] = { ".plt", ".plt.sec", ".plt.got", ".iplt" };
+	AUTO(plt_free) struct plt plt = { object, runtime };
+	for (size_t i = 0; i < COUNT_OF(sections); i++)
+		if (!find_stubs(&plt, image_find_section(runtime, sections[i])))
+			return false;
+	/* powerpc has its stubs among the functions, with names of their own until the binary is stripped. */
+	if (runtime->machine == EM_PPC64 && !object_images(object)->symbols &&
+	    !find_stubs(&plt, image_find_section(runtime, ".text")))
 		return false;
-	if (is_x86(runtime))
-		vec_sort(&relocations, compare_places);
-	return add_slots(&plt, section, &relocations) && (!is_x86(runtime) || add_got_slots(&plt));
+	bind_stubs(&plt);
+	return name_stubs(&plt, image_find_section(runtime, ".plt"));
 }
