@@ -14,11 +14,15 @@ enum { OLDEST_RELEASE = 14, FIRST_WITH_DOTTED_NAME = 19, NEWEST_RELEASE = 30, NA
 #define TARGET(name)                                                                                                   \
 	"LLVMInitialize" name "TargetInfo\0LLVMInitialize" name "TargetMC\0LLVMInitialize" name "Disassembler\0"
 
+static void name_library(uint32_t release, char file[NAME_SIZE])
+{
+	snprintf(file, NAME_SIZE, release >= FIRST_WITH_DOTTED_NAME ? "libLLVM.so.%u.1" : "libLLVM-%u.so", release);
+}
+
 static enum sift_status find_library(struct llvm *llvm, char file[NAME_SIZE], struct sift_error *err)
 {
 	for (uint32_t release = NEWEST_RELEASE; release >= OLDEST_RELEASE; release--) {
-		snprintf(file, NAME_SIZE, release >= FIRST_WITH_DOTTED_NAME ? "libLLVM.so.%u.1" : "libLLVM-%u.so",
-			 release);
+		name_library(release, file);
 		llvm->release = release;
 		enum sift_status status = library_load(file, "", FUNCTIONS, llvm, err);
 		if (status != SIFT_UNSUPPORTED)
@@ -58,4 +62,17 @@ enum sift_status llvm_load(struct llvm *llvm, struct sift_error *err)
 	TRY(find_library(llvm, file, err));
 	pthread_once(&registered, register_targets);
 	return SIFT_OK;
+}
+
+llvm_demangle *llvm_load_demangler(void)
+{
+	enum { FIRST_WITH_CONCEPTS = 18 };
+	static const char function[] = "_ZN4llvm15itaniumDemangleESt17basic_string_viewIcSt11char_traitsIcEEb\0";
+	llvm_demangle *demangle = NULL;
+	for (uint32_t release = NEWEST_RELEASE; !demangle && release >= FIRST_WITH_CONCEPTS; release--) {
+		char file[NAME_SIZE];
+		name_library(release, file);
+		(void)!library_load(file, "", function, &demangle, &(struct sift_error){ 0 });
+	}
+	return demangle;
 }

@@ -24,3 +24,13 @@ struct llvm {
 
 /* Loads the newest release that is installed. Any thread may call this. */
 MUST_CHECK enum sift_status llvm_load(struct llvm *llvm, struct sift_error *err);
+
+/* LLVM's demangler has no C API. This is the GNU C++ library's std::string_view, which its symbol vouches for. */
+struct llvm_text {
+	size_t size;
+	const char *data;
+};
+/* From malloc(), or NULL. Nothing bounds the size of the result. */
+typedef char *llvm_demangle(struct llvm_text name, bool with_parameters);
+/* NULL unless a release that knows C++20 is installed. */
+llvm_demangle *llvm_load_demangler(void);

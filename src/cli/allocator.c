@@ -2,6 +2,7 @@
 
 #include <dlfcn.h>
 #include <malloc.h>
+#include <setjmp.h>
 #include <stdatomic.h>
 #include <stdio.h>
 #include <sys/mman.h>
@@ -14,6 +15,11 @@ enum { HUGE_HEAP_SIZE = 128 << 20, THREADS_PER_HEAP = 4, USUAL_MMAP_MAX = 65536,
 
 static atomic_bool has_failed;
 static const char *failed_library = "a library";
+
+static _Thread_local struct growth_bound {
+	size_t size;
+	jmp_buf exceeded;
+} * bound;
 
 #if !SANITIZED /* the sanitizers replace the allocator themselves */
 void *__libc_malloc(size_t size);
@@ -55,6 +61,8 @@ FOR_ALL_LIBRARIES void *calloc(size_t nmemb, size_t size)
 
 FOR_ALL_LIBRARIES void *realloc(void *ptr, size_t size)
 {
+	if (UNLIKELY(bound != NULL) && size > bound->size)
+		longjmp(bound->exceeded, 1);
 	return checked(__libc_realloc(ptr, size), size, __builtin_return_address(0));
 }
 #endif
@@ -125,4 +133,13 @@ enum sift_status allocator_check(struct sift_error *err)
 bool allocator_forget_failure(void)
 {
 	return atomic_exchange(&has_failed, false);
+}
+
+void allocator_bound_growth(size_t size, void (*work)(void *context), void *context)
+{
+	struct growth_bound own = { size };
+	bound = &own;
+	if (!setjmp(own.exceeded))
+		work(context);
+	bound = NULL;
 }

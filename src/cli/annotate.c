@@ -2,6 +2,9 @@
 #include "cli/annotate_flags.h"
 #include "cli/commands.h"
 #include "cli/flag_values.h"
+#include "symbols/names/brief.h"
+#include "symbols/names/candidates.h"
+#include "symbols/names/nearest.h"
 #include "text/annotate/code.h"
 #include "text/annotate/types.h"
 #include "text/report/percent.h"
@@ -29,6 +32,7 @@ struct job {
 	const struct ranked_function *functions; /* of the pages */
 	struct page *pages;
 	size_t printed, refused;
+	struct nearest nearest_types;
 	struct table objects_without_source;
 };
 
@@ -130,24 +134,38 @@ static enum sift_status print_functions(struct job *job, struct sift_error *err)
 }
 
 /* "shape" also names "struct shape". */
-static bool is_wanted_type(const char *name, const char *wanted)
+static enum name_match match_type(const char *name, const char *typed)
 {
-	bool tagged = starts_with(name, "struct ") || starts_with(name, "union ") || starts_with(name, "class ") ||
-		      starts_with(name, "enum ");
-	return !wanted || same_text(name, wanted) || (tagged && same_text(strchr(name, ' ') + 1, wanted));
+	bool tagged = starts_with(name, "struct ") || starts_with(name, "union ") || starts_with(name, "enum ");
+	if (!typed)
+		return NAME_EQUAL;
+	enum name_match match = match_name(tagged ? strchr(name, ' ') + 1 : name, typed);
+	return tagged					      ? MAX(match, match_name(name, typed))
+	       : match == NAME_ENDS_SO && !strstr(name, "::") ? NAME_DIFFERS
+							      : match;
 }
 
 static enum sift_status print_types(struct job *job, struct sift_error *err)
 {
+	const char *typed = job->request->type_name;
 	AUTO(type_profile_free) struct type_profile profile = { 0 };
+	AUTO(candidates_free) struct candidates candidates = { 0 };
 	TRY_ALLOC(type_profile_build(&profile, &job->hits, job->accesses, job->columns), err);
+	enum name_match best = NAME_ENDS_SO;
+	vec_each(type, &profile.types)
+		best = MAX(best, match_type(type->fields.items->type->name, typed));
 	vec_each(type, &profile.types) {
 		const struct type_field *whole = type->fields.items;
-		if (!is_wanted_type(whole->type->name, job->request->type_name) || !reaches_limit(job, whole->counts))
+		if (typed)
+			nearest_consider(&job->nearest_types, whole->type->name);
+		if (match_type(whole->type->name, typed) < best || !reaches_limit(job, whole->counts))
 			continue;
+		if (typed)
+			candidates_add(&candidates, whole->type->name);
 		print_sampled_type(&job->run->out, type, job->columns, &job->hits, &job->request->style);
 		job->printed++;
 	}
+	candidates_note(&candidates, typed, &job->run->notes);
 	return SIFT_OK;
 }
 
@@ -194,10 +212,31 @@ static enum sift_status make_annotators(struct job *job, struct sift_error *err)
 	return SIFT_OK;
 }
 
+static enum sift_status choose_function(struct job *job, struct sift_error *err)
+{
+	struct nearest nearest = { job->request->function };
+	AUTO(candidates_free) struct candidates candidates = { 0 };
+	bool found = hits_keep_function(&job->hits, nearest.typed);
+	vec_each(hit, &job->hits.list)
+		candidates_add(&candidates, hit->frame->name);
+	if (found) {
+		candidates_note(&candidates, nearest.typed, &job->run->notes);
+		return SIFT_OK;
+	}
+	AUTO(out_free) struct out advice = { 0 };
+	vec_each(name, &candidates.names.entries)
+		nearest_consider(&nearest, (const char *)name->data);
+	print_nearest(&advice, &nearest);
+	return fail(err, SIFT_UNSUPPORTED, "%s has no samples in a function named '%s'%s", job->run->recording->path,
+		    nearest.typed, out_string(&advice));
+}
+
 static enum sift_status explain_silence(const struct job *job, struct sift_error *err)
 {
 	const struct annotate_request *request = job->request;
 	const char *path = job->run->recording->path;
+	AUTO(out_free) struct out advice = { 0 };
+	print_nearest(&advice, &job->nearest_types);
 	if (job->refused && !request->skip_missing)
 		return fail(err, SIFT_UNSUPPORTED, "%s: no function could be annotated", path);
 	if (request->quiet || job->refused)
@@ -207,8 +246,8 @@ static enum sift_status explain_silence(const struct job *job, struct sift_error
 	else if (request->least_percent > 0)
 		notes_add(&job->run->notes, NOTE_WARNING, "%s: nothing reaches --percent-limit", path);
 	else if (request->type_name)
-		notes_add(&job->run->notes, NOTE_WARNING, "%s: no sample touches a type named '%s'", path,
-			  request->type_name);
+		notes_add(&job->run->notes, NOTE_WARNING, "%s: no sample touches a type named '%s'%s", path,
+			  request->type_name, out_string(&advice));
 	else
 		notes_add(&job->run->notes, NOTE_WARNING, "%s: no sample touches a known type; --type-stat says why",
 			  path);
@@ -223,18 +262,14 @@ enum sift_status command_annotate(struct run *run, int argc, char **argv, struct
 	run->options.keep_exited = true;
 	TRY(run_start_session(run, err));
 
-	AUTO(job_free) struct job job = { run, &request };
+	AUTO(job_free) struct job job = { run, &request, .nearest_types = { request.type_name } };
 	bool stats = request.type_stats || request.instruction_stats;
 
 	if (!request.types)
 		TRY(make_annotators(&job, err));
 	TRY(hits_collect(&job.hits, run->session, err));
-	if (request.function) {
-		hits_keep_function(&job.hits, request.function);
-		if (!job.hits.list.count)
-			return fail(err, SIFT_UNSUPPORTED, "%s has no samples in a function named '%s'",
-				    run->recording->path, request.function);
-	}
+	if (request.function)
+		TRY(choose_function(&job, err));
 	if (request.types || stats)
 		TRY_ALLOC(job.accesses = find_accesses(&job.hits, run->types, session_jobs(run->session)), err);
 	if (stats)

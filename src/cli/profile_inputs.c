@@ -57,7 +57,8 @@ void style_for_run(struct report_style *style, enum choice colour, const struct 
 	style->times = run->options.filters.time;
 	style->only_command = only_name(run->options.filters.comms);
 	style->only_object = only_name(run->options.filters.dsos);
-	style->only_symbol = only_name(run->options.filters.symbols);
+	style->only_symbol =
+		session_symbols_matched_as_typed(run->session) ? only_name(run->options.filters.symbols) : NULL;
 }
 
 enum sift_status check_separator(const struct report_style *style, struct sift_error *err)

@@ -153,12 +153,12 @@ static enum sift_status show_profile(struct report_request *request, struct run 
 		return fail(err, SIFT_INVALID, "--children does not go with %s", obstacle);
 	choose_chains(request, run);
 	drop_widths_of_hierarchy(request, run);
-	style_for_run(&request->style, request->colour, run);
 	options->keys.verbose &= !request->style.quiet;
 	options->grouping = choose_grouping(request->group, run->recording);
 
 	struct profile *profile;
 	enum sift_status status = profile_inputs(run, options, &profile, err);
+	style_for_run(&request->style, request->colour, run);
 	if (status == SIFT_OK)
 		status = present(request, run, profile, err);
 	profile_free(profile);

@@ -58,6 +58,8 @@ void run_init(struct run *run)
 	*run = (struct run){ .out = out_to_fd(STDOUT_FILENO), .notes = NOTES_EMPTY };
 	struct symbol_options *symbols = &run->options.symbols;
 	struct filter_options *filters = &run->options.filters;
+	run->demangler.notes = &run->notes;
+	symbols->demangler = (struct demangler){ read_newer_name, &run->demangler };
 	SET_TABLE(run->input_flags,
 		  { FLAG_CALL, 'i', "input", run, "FILE", "the recording (default perf.data; - for stdin)", add_input },
 		  { FLAG_GROUP, .target = run->reading_flags });

@@ -3,6 +3,7 @@
 
 #include "cli/debuginfod.h"
 #include "cli/flags.h"
+#include "cli/newer_demangler.h"
 #include "cli/progress.h"
 #include "engine/session.h"
 
@@ -17,6 +18,7 @@ struct run {
 	struct notes notes;
 	struct progress progress;
 	struct debuginfod *debuginfod; /* NULL unless the network may be used */
+	struct newer_demangler demangler;
 	bool without_cache;
 	struct timings timings;
 	char index_dir[PATH_MAX], index_version[64];

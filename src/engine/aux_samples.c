@@ -39,8 +39,11 @@ static bool resolve_group(struct worker *worker, const struct item *item, const 
 	}
 	if (!resolve_together(&worker->resolver, addresses, group->count, frames))
 		return false;
+	uint32_t resolved = 0;
+	while (resolved < group->count && frames[resolved])
+		resolved++;
 	if (worker->consumer->prefetch)
-		worker->consumer->prefetch(worker->state, frames, group->count);
+		worker->consumer->prefetch(worker->state, frames, resolved);
 	return true;
 }
 
@@ -81,6 +84,10 @@ static enum sift_status show_group(struct worker *worker, const struct item *ite
 		visit->task = entry->task;
 		visit->user_space = entry->space;
 		visit->frame = frames[entry - group->entries];
+		if (UNLIKELY(!visit->frame)) {
+			fill_sample(group->aux, entry, 0, &visit->sample, scratch);
+			TRY_ALLOC(visit->frame = visit_frame(visit, MODE_USER, visit->sample.ip), err);
+		}
 		if (UNLIKELY(entry->record.needs_instruction) && visit->frame->symbol)
 			TRY_ALLOC(find_instruction(worker, visit->frame, &instruction), err);
 		fill_sample(group->aux, entry, instruction, &visit->sample, scratch);

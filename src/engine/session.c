@@ -8,6 +8,7 @@
 #include "engine/sequencer.h"
 #include "file/features.h"
 #include "file/read/reader.h"
+#include "resolve/filter_notes.h"
 
 struct session {
 	struct recording *recording;
@@ -103,6 +104,13 @@ static bool report_progress(void *context)
 	       options->progress(options->progress_context, reader_bytes_done(reader), reader->total_size);
 }
 
+static uint64_t spot_check_mask(const struct recording *recording)
+{
+	enum { BYTES_CHECKED = 128 << 10, MASK_FOR_PIPES = 15 };
+	uint64_t ratio = recording->reader->total_size / BYTES_CHECKED;
+	return !recording->reader->total_size ? MASK_FOR_PIPES : ratio ? UINT64_MAX >> __builtin_clzll(ratio) >> 1 : 0;
+}
+
 static void set_up_worker(struct session *session, const struct consumer *consumer, uint32_t index)
 {
 	struct worker *worker = &session->workers[index];
@@ -114,6 +122,7 @@ static void set_up_worker(struct session *session, const struct consumer *consum
 	worker->resolver.unwinding.rulebook = &session->rulebook;
 	worker->resolver.recording = session->recording;
 	worker->resolver.max_stack = session->options.max_stack;
+	worker->resolver.spot_check_mask = spot_check_mask(session->recording);
 }
 
 static enum sift_status note_missing_symbols(struct session *session, struct sift_error *err)
@@ -207,6 +216,7 @@ static enum sift_status run_workers(struct session *session, const struct consum
 		for (size_t event = 0; event < worker->event_samples.count; event++)
 			session->tally.events.items[event].samples += worker->event_samples.items[event];
 	note_losses(session);
+	note_filter_matches(&session->options.filters, &session->frames, &session->machine, session->recording->notes);
 	TRY(note_missing_symbols(session, err));
 	TRY(note_early_ends(session, err));
 	return notes_check(session->recording->notes, err);
@@ -248,6 +258,11 @@ struct object_store *session_objects(const struct session *session)
 const struct tally *session_tally(const struct session *session)
 {
 	return &session->tally;
+}
+
+bool session_symbols_matched_as_typed(const struct session *session)
+{
+	return symbols_matched_as_typed(&session->options.filters, &session->frames);
 }
 
 const struct frame *session_frame(const struct session *session, uint32_t id)

@@ -55,6 +55,8 @@ MUST_CHECK enum sift_status session_run(struct session *session, const struct co
 const struct spe_models *session_spe_models(const struct session *session);
 struct object_store *session_objects(const struct session *session);
 const struct tally *session_tally(const struct session *session);
+/* After the run: whether --symbols has let no function pass by a shorter form of its name. */
+bool session_symbols_matched_as_typed(const struct session *session);
 /* A frame by its id, after the run. */
 const struct frame *session_frame(const struct session *session, uint32_t id);
 uint32_t session_frame_count(const struct session *session);

@@ -17,9 +17,9 @@ static uint8_t filtered_without_frame(struct worker *worker, const struct visit 
 		return FILTERED_THREAD;
 	if (!filter_lists_objects(worker->filter))
 		return 0;
-	/* Generated code may turn out to belong to a jitdump. */
-	const struct object *object = visit_object(visit);
-	return object && object->kind == OBJECT_JIT ? 0 : filter_object(worker->filter, object);
+	/* Generated code may turn out to belong to another object. */
+	struct map map = visit_map(visit);
+	return map.jit ? 0 : filter_object(worker->filter, map.object);
 }
 
 enum sift_status worker_deliver_sample(struct worker *worker, struct visit *visit, struct sift_error *err)

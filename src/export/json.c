@@ -3,6 +3,8 @@
 #include <errno.h>
 #include <yajl/yajl_gen.h>
 
+#include "symbols/names/brief.h"
+
 static void pass_on(void *out, const char *text, size_t size)
 {
 	out_bytes(out, text, size);
@@ -58,6 +60,21 @@ void json_text(struct json *json, const char *key, const char *text)
 	yajl_gen generator = generator_after_key(json, key);
 	check(json,
 	      text ? yajl_gen_string(generator, (const unsigned char *)text, strlen(text)) : yajl_gen_null(generator));
+}
+
+void json_name(struct json *json, const char *key, const char *name)
+{
+	AUTO(out_free) struct out brief = { 0 };
+	print_brief_name(&brief, name, "…");
+	bool differs = !same_text(out_string(&brief), name) && brief.size;
+	if (!differs) {
+		json_text(json, key, name);
+		return;
+	}
+	json_open_array(json, key);
+	json_text(json, NULL, name);
+	json_text(json, NULL, brief.data);
+	json_close_array(json);
 }
 
 /* yajl would use sprintf, so it gets an empty number, for which it writes the separator, and the digits follow. */

@@ -20,6 +20,8 @@ void json_close_array(struct json *json);
 
 /* The text must be valid UTF-8, as out_unicode_name() makes it. NULL gives null. */
 void json_text(struct json *json, const char *key, const char *text);
+/* The same for a name from a binary. One that has a brief form is an array of both. */
+void json_name(struct json *json, const char *key, const char *name);
 void json_unsigned(struct json *json, const char *key, uint64_t value);
 void json_signed(struct json *json, const char *key, int64_t value);
 /* Writes a time in milliseconds, with all six decimals. */

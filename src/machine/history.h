@@ -29,6 +29,8 @@ struct task {
 struct process {
 	struct space *space; /* the newest */
 	uint32_t users;
+	struct object *jit; /* NULL if no map may hold generated code */
+	struct map program; /* the first code that it mapped from a file */
 	_Atomic(struct space_version *) versions;
 };
 

@@ -1,5 +1,8 @@
 #include "machine/machine.h"
 
+#include "machine/copied_text.h"
+#include "symbols/jit/jit.h"
+
 static struct live_thread *find_thread(const struct machine *machine, int32_t tid)
 {
 	return table_get(&machine->threads, (uint32_t)tid, 0).pointer;
@@ -113,12 +116,35 @@ static enum sift_status apply_comm(struct machine *machine, const struct record 
 		return SIFT_CORRUPT;
 	struct live_thread *thread = machine_thread(machine, comm.pid, comm.tid);
 	TRY_ALLOC(thread && rename_thread(machine, thread, comm.name), err);
+	if (record->misc & MISC_COMM_EXEC)
+		thread->process->program = (struct map){ 0 };
 	*subject = thread->task;
 	return SIFT_OK;
 }
 
-static enum sift_status apply_fork(struct machine *machine, const struct record *record, const struct task **subject,
-				   struct sift_error *err)
+/* Each process writes a perf map of its own, so the child's generated code becomes its own object. */
+static bool inherit_maps(struct machine *machine, struct process *child, const struct process *parent, int32_t pid,
+			 uint64_t time)
+{
+	struct space *space = space_hold(parent->space);
+	child->program = parent->program;
+	child->jit = parent->jit ? jit_of_child(parent->jit, pid, time) : NULL;
+	for (const struct map *map = child->jit ? space_next(parent->space, 0) : NULL; map;
+	     map = space_next(parent->space, map->start)) {
+		if (!map->jit)
+			continue;
+		struct map own = *map;
+		own.object = map->object == map->jit ? child->jit : map->object;
+		own.jit = child->jit;
+		struct space *before = space;
+		space = space_with(&machine->spaces, before, &own);
+		space_release(before);
+	}
+	return replace_space(machine, child, space) && (child->jit || !parent->jit);
+}
+
+static enum sift_status apply_fork(struct machine *machine, const struct record *record, uint64_t time,
+				   const struct task **subject, struct sift_error *err)
 {
 	struct task_record fork;
 	if (!parse_task(record, &fork))
@@ -133,7 +159,7 @@ static enum sift_status apply_fork(struct machine *machine, const struct record 
 	struct live_thread *child = machine_thread(machine, fork.pid, fork.tid);
 	TRY_ALLOC(child && (!parent->task->named || rename_thread(machine, child, parent->task->comm)), err);
 	if (fork.pid != fork.parent_pid && !(record->misc & MISC_FORK_EXEC) && !child->process->space)
-		TRY_ALLOC(replace_space(machine, child->process, space_hold(parent->process->space)), err);
+		TRY_ALLOC(inherit_maps(machine, child->process, parent->process, fork.pid, time), err);
 	*subject = child->task;
 	return SIFT_OK;
 }
@@ -194,6 +220,18 @@ static enum sift_status add_listed_module(struct machine *machine, struct map ma
 	return add_map(machine, NULL, &map, err);
 }
 
+static enum sift_status add_user_map(struct machine *machine, struct live_thread *thread, const struct map *map,
+				     struct sift_error *err)
+{
+	struct process *process = thread->process;
+	struct map text = find_copied_text(process, map);
+	process->jit = map->jit ?: process->jit;
+	if (!process->program.object && !map->jit && is_text(map))
+		process->program = *map;
+	TRY(add_map(machine, thread, map, err));
+	return add_map(machine, thread, &text, err);
+}
+
 static enum sift_status apply_mmap(struct machine *machine, const struct record *record, uint64_t time,
 				   const struct task **subject, struct sift_error *err)
 {
@@ -209,10 +247,10 @@ static enum sift_status apply_mmap(struct machine *machine, const struct record 
 	struct map map;
 	TRY(object_store_map(machine->objects, &mmap, mode, &map, err));
 	if (map.object && map.object->kind == OBJECT_JITDUMP)
-		TRY_ALLOC(object_store_link_jitdump(machine->objects, map.object, mmap.pid, time), err);
+		TRY_ALLOC(jit_link_dump(machine->objects, map.object, mmap.pid, time), err);
 	if (map.object && map.object->kind == OBJECT_MODULE && (time == 0 || time == UINT64_MAX))
 		return add_listed_module(machine, map, err);
-	return add_map(machine, mode == MODE_KERNEL ? NULL : thread, &map, err);
+	return mode == MODE_KERNEL ? add_map(machine, NULL, &map, err) : add_user_map(machine, thread, &map, err);
 }
 
 static enum sift_status apply_ksymbol(struct machine *machine, const struct record *record, struct sift_error *err)
@@ -254,7 +292,7 @@ enum sift_status machine_apply(struct machine *machine, const struct record *rec
 	case RECORD_COMM:
 		return apply_comm(machine, record, subject, err);
 	case RECORD_FORK:
-		return apply_fork(machine, record, subject, err);
+		return apply_fork(machine, record, time, subject, err);
 	case RECORD_EXIT:
 		return apply_exit(machine, record, subject, err);
 	case RECORD_NAMESPACES:

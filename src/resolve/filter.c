@@ -3,17 +3,24 @@
 #include <stdio.h>
 
 #include "resolve/time_ranges.h"
+#include "symbols/names/brief.h"
 
 struct names {
 	const char **items; /* sorted */
 	size_t count, capacity;
 };
 
+struct typed_symbol {
+	const char *last_part, *name;
+};
+
 /* An empty list admits everything. */
 struct filter {
-	struct names comms, dsos, symbols;
-	struct ranges pids, tids, cpus, times, addresses;
 	uint32_t operations;
+	struct names comms, dsos, symbols;
+	VEC(struct typed_symbol) typed_symbols; /* by their last parts */
+	struct ranges pids, tids, cpus, times, addresses;
+
 	struct arena arena;
 };
 
@@ -81,13 +88,46 @@ static bool find_addresses(struct filter *filter)
 	return true;
 }
 
+static bool index_symbols(struct filter *filter)
+{
+	AUTO(out_free) struct out bare = { 0 };
+	vec_each(name, &filter->symbols) {
+		bare.size = 0;
+		print_bare_name(&bare, *name);
+		struct typed_symbol typed = { arena_string(&filter->arena, last_part(out_string(&bare))), *name };
+		if (bare.failure || !typed.last_part || !vec_append(&filter->typed_symbols, typed))
+			return false;
+	}
+	vec_sort(&filter->typed_symbols, compare_names);
+	return true;
+}
+
+/* A plain word must be the whole name, as in perf, since many classes have a `read` or a `main` of their own. */
+static bool lists_symbol(const struct filter *filter, const char *name)
+{
+	if (!name || has_name(&filter->symbols, name))
+		return name;
+	AUTO(out_free) struct out bare = { 0 };
+	print_bare_name(&bare, name);
+	const char *part = last_part(out_string(&bare));
+	const struct typed_symbol *first = filter->typed_symbols.items, *end = first + filter->typed_symbols.count;
+	const struct typed_symbol *typed =
+		bsearch(&part, first, filter->typed_symbols.count, sizeof *first, compare_names);
+	while (typed && typed > first && same_text(typed[-1].last_part, part))
+		typed--;
+	for (; typed && typed < end && same_text(typed->last_part, part); typed++)
+		if (match_name(name, typed->name) >= (strstr(typed->name, "::") ? NAME_ENDS_SO : NAME_SHORTENED))
+			return true;
+	return false;
+}
+
 static enum sift_status parse_options(struct filter *filter, const struct filter_options *options,
 				      const struct recording *recording, struct sift_error *err)
 {
 	TRY(parse_names(filter, options->comms, &filter->comms, err));
 	TRY(parse_names(filter, options->dsos, &filter->dsos, err));
 	TRY(parse_names(filter, options->symbols, &filter->symbols, err));
-	TRY_ALLOC(find_addresses(filter), err);
+	TRY_ALLOC(find_addresses(filter) && index_symbols(filter), err);
 	filter->operations = options->operations;
 	TRY(parse_ranges("--pid", options->pids, &filter->pids, err));
 	TRY(parse_ranges("--tid", options->tids, &filter->tids, err));
@@ -125,6 +165,7 @@ void filter_free(struct filter *filter)
 	vec_free(&filter->comms);
 	vec_free(&filter->dsos);
 	vec_free(&filter->symbols);
+	vec_free(&filter->typed_symbols);
 	vec_free(&filter->pids);
 	vec_free(&filter->tids);
 	vec_free(&filter->cpus);
@@ -155,10 +196,15 @@ bool filter_drops_samples(const struct filter *filter)
 	return filter->times.count || filter->cpus.count || filter->operations;
 }
 
+bool filter_admits_comm(const struct filter *filter, const char *comm)
+{
+	return !filter->comms.count || has_name(&filter->comms, comm);
+}
+
 uint8_t filter_task(const struct filter *filter, const struct task *task)
 {
-	bool admitted = (!filter->comms.count || has_name(&filter->comms, task->comm)) &&
-			admits(&filter->pids, (uint32_t)task->pid) && admits(&filter->tids, (uint32_t)task->tid);
+	bool admitted = filter_admits_comm(filter, task->comm) && admits(&filter->pids, (uint32_t)task->pid) &&
+			admits(&filter->tids, (uint32_t)task->tid);
 	return admitted ? 0 : FILTERED_THREAD;
 }
 
@@ -176,7 +222,7 @@ uint8_t filter_object(const struct filter *filter, const struct object *object)
 uint8_t filter_frame(const struct filter *filter, const struct frame *frame)
 {
 	uint8_t filtered = filter_object(filter, frame->object);
-	if (filter->symbols.count && !has_name(&filter->symbols, frame->name))
+	if (filter->symbols.count && !lists_symbol(filter, frame->name))
 		filtered |= FILTERED_SYMBOL;
 	return filtered;
 }

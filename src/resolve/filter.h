@@ -23,6 +23,7 @@ bool filter_admits_cpu(const struct filter *filter, int32_t cpu);
 bool filter_admits_sample(const struct filter *filter, const struct sample *sample);
 /* Whether that can say no. */
 bool filter_drops_samples(const struct filter *filter);
+bool filter_admits_comm(const struct filter *filter, const char *comm);
 /* FILTERED_THREAD or 0 */
 uint8_t filter_task(const struct filter *filter, const struct task *task);
 bool filter_lists_objects(const struct filter *filter);

@@ -1,5 +1,7 @@
 #include "resolve/resolver.h"
 
+#include "symbols/jit/jit.h"
+
 /* Without its symbol. */
 static inline struct place locate_in(struct resolver *resolver, const struct space *space, enum cpu_mode mode,
 				     uint64_t address)
@@ -141,11 +143,13 @@ struct cached_frame resolve_uncached(const struct visit *visit, enum cpu_mode mo
 {
 	struct place place = locate(visit, mode, ip);
 	bool is_return = view & VIEW_OF_RETURNS;
-	if (place.map.object && place.map.object->kind == OBJECT_JIT && !visit->resolver->frames->without_symbols) {
-		uint64_t code = place.address - is_return;
-		if (object_follow_jitdump(&place.map.object, &code, visit->sample.time))
-			view = 0;
-		place.address = code + is_return;
+	if (place.map.jit && !visit->resolver->frames->without_symbols) {
+		struct jit_place code = jit_find_code(place.map.jit, ip - is_return, visit->sample.time);
+		view = code.depends_on_time ? 0 : view;
+		if (code.object) {
+			place.map.object = code.object;
+			place.address = code.address + is_return;
+		}
 	}
 	return (struct cached_frame){ view, ip, frame_at(visit->resolver->frames, &place, is_return) };
 }
@@ -164,9 +168,11 @@ bool resolve_together(struct resolver *resolver, const struct code_address *addr
 	}
 	for (size_t i = 0; index && i < count; i++)
 		__builtin_prefetch(atomic_load_explicit(&index->slots[slots[i] & index->mask], memory_order_relaxed));
-	for (size_t i = 0; i < count; i++)
-		if (!(frames[i] = frame_at(resolver->frames, &places[i], addresses[i].is_return)))
+	for (size_t i = 0; i < count; i++) {
+		frames[i] = places[i].map.jit ? NULL : frame_at(resolver->frames, &places[i], addresses[i].is_return);
+		if (!frames[i] && !places[i].map.jit)
 			return false;
+	}
 	return true;
 }
 
@@ -186,8 +192,7 @@ void resolve_ahead(struct resolver *resolver, const struct code_address *address
 		return;
 	for (size_t i = 0; i < missing_count; i++) {
 		uint64_t view = view_of_address(&missing[i]);
-		/* Generated code may be another function at each time. */
-		if (!frames[i]->object || frames[i]->object->kind != OBJECT_JIT)
+		if (frames[i])
 			*cache_place(resolver, view, missing[i].ip) =
 				(struct cached_frame){ view, missing[i].ip, frames[i] };
 	}
@@ -203,9 +208,9 @@ const struct frame *visit_return_frame(const struct visit *visit, enum cpu_mode 
 	return resolve_in_view(visit, mode, ip, view_of(visit_space(visit, mode), mode) | VIEW_OF_RETURNS);
 }
 
-const struct object *visit_object(const struct visit *visit)
+struct map visit_map(const struct visit *visit)
 {
-	return locate(visit, visit->sample.mode, visit->sample.ip).map.object;
+	return locate(visit, visit->sample.mode, visit->sample.ip).map;
 }
 
 static enum cpu_mode other_mode(enum cpu_mode mode)

@@ -42,6 +42,7 @@ struct resolver {
 	struct frames *frames;
 	const struct recording *recording;
 	uint32_t max_stack;
+	uint64_t spot_check_mask; /* one less than a power of two: the chains for each one that is checked */
 
 	struct map_index maps;
 	struct unwinding unwinding;
@@ -69,7 +70,8 @@ struct code_address {
 
 enum { MAX_RESOLVED_TOGETHER = 64 };
 
-/* Resolves several addresses in passes, so that their cache misses overlap. False when memory runs out. */
+/* Resolves several addresses in passes, so that their cache misses overlap. Generated code may be another function at
+ * each time, and is left NULL. False when memory runs out. */
 MUST_CHECK bool resolve_together(struct resolver *resolver, const struct code_address *addresses, size_t count,
 				 const struct frame **frames);
 

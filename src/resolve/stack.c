@@ -112,15 +112,26 @@ static bool append_open_calls(const struct visit *visit)
 }
 
 /* The kernel does not mark a chain that it has cut. False when memory runs out. */
-static bool count_if_cut(struct resolver *resolver, const struct attr *attr)
+static bool count_if_cut(const struct visit *visit, const struct attr *attr)
 {
+	struct resolver *resolver = visit->resolver;
 	struct early_ends *ends = &resolver->unwinding.early_ends;
 	size_t count = resolver->stack.count;
 	ends->limit_was_raised |= !attr->sample_max_stack && count > USUAL_CHAIN_LIMIT;
 	if (LIKELY(count != (size_t)(attr->sample_max_stack ?: USUAL_CHAIN_LIMIT)) || count > resolver->max_stack)
 		return true;
+	/* Without frame pointers the kernel may go round in a circle of mere data. */
+	if (visit->user_space && !vec_last(&resolver->stack).frame->object)
+		return true;
 	return early_ends_count(ends, attr->sample_max_stack ? UNWIND_CUT_BY_KERNEL : UNWIND_CUT_AT_USUAL_LIMIT,
 				vec_last(&resolver->stack).frame->object);
+}
+
+/* Some hundreds of chains tell as much as all. Which they are does not depend on the worker. */
+static inline bool is_spot_checked(const struct visit *visit)
+{
+	const struct sample *sample = &visit->sample;
+	return !(hash_u64(hash_u64(sample->time + sample->ip)) & visit->resolver->spot_check_mask);
 }
 
 static bool build_stack(const struct visit *visit)
@@ -131,11 +142,14 @@ static bool build_stack(const struct visit *visit)
 	struct chain_reading reading;
 	/* A repair may drop one frame. */
 	size_t limit = (size_t)resolver->max_stack + 1;
-	if (!read_chain(visit, limit, !has_open_calls, &reading) || !count_if_cut(resolver, attr))
+	if (!read_chain(visit, limit, !has_open_calls, &reading) || !count_if_cut(visit, attr))
 		return false;
 	bool has_user_frames = reading.user_leaf < resolver->stack.count;
 	has_open_calls &= reading.user_leaf != NO_USER_FRAME;
 	if (has_open_calls ? !append_open_calls(visit) : has_user_frames && !repair_chain(visit, reading.user_leaf))
+		return false;
+	if (UNLIKELY(is_spot_checked(visit)) && has_user_frames && !has_open_calls &&
+	    !check_frame_pointers(visit, reading.user_leaf))
 		return false;
 	resolver->stack.count = MIN(resolver->stack.count, resolver->max_stack);
 	bool needs_copy =

@@ -1,5 +1,6 @@
 #include "resolve/unwinding.h"
 #include "resolve/resolver.h"
+#include "symbols/binary.h"
 #include "unwind/walk.h"
 
 enum { FRAMES_WITHOUT_STACK = 8 };
@@ -30,6 +31,39 @@ static inline const struct unwind_rule *rule_of(const struct visit *visit, const
 	return rule;
 }
 
+/* Threads and coroutines start in these, whatever their tables say. */
+static bool is_stack_root(const struct frame *frame)
+{
+	static const char *const roots[] = { "_start",
+					     "libc_start_main",
+					     "libc_start_call_main",
+					     "libc_start_main_impl",
+					     "start_thread",
+					     "clone",
+					     "clone3",
+					     "start_context",
+					     "startcontext",
+					     "make_fcontext",
+					     "runtime.goexit",
+					     "runtime.goexit.abi0" };
+	const char *name = frame->name ?: "";
+	name += starts_with(name, "__GI_") ? strlen("__GI_") : 0;
+	name += starts_with(name, "__") ? strspn(name, "_") : 0;
+	for (size_t i = 0; i < COUNT_OF(roots); i++)
+		if (starts_with(name, roots[i]) && (!name[strlen(roots[i])] || name[strlen(roots[i])] == '@'))
+			return true;
+	return false;
+}
+
+/* makecontext() and its kin plant the start of a function as a return address, so the byte before it has no tables. */
+static const struct frame *planted_return(const struct visit *visit, const struct walk *walk)
+{
+	const struct frame *frame = !walk->interrupted ? resolve_frame(visit, MODE_USER, walk->pc) : NULL;
+	const struct unwind_rule *next =
+		frame && frame->object && frame->object->kind == OBJECT_FILE ? rule_of(visit, frame) : NULL;
+	return next && next->kind == RULE_CALL ? frame : NULL;
+}
+
 static bool end_walk(const struct visit *visit, enum unwind_status status, const struct object *object)
 {
 	return status == UNWIND_COMPLETE || early_ends_count(&visit->resolver->unwinding.early_ends, status, object);
@@ -57,6 +91,10 @@ static bool walk_frames(const struct visit *visit, struct walk *walk)
 		const struct unwind_rule *rule = rule_of(visit, frame);
 		if (!rule)
 			return false;
+		const struct frame *planted =
+			UNLIKELY(rule->kind == RULE_NO_TABLES) ? planted_return(visit, walk) : NULL;
+		if (planted)
+			return append_frame(visit, planted, walk->pc);
 		/* No call precedes a signal return: the kernel only made it look like a return address. */
 		if (UNLIKELY(rule->kind == RULE_SIGNAL))
 			frame = resolve_frame(visit, MODE_USER, ip = walk->pc);
@@ -67,7 +105,8 @@ static bool walk_frames(const struct visit *visit, struct walk *walk)
 		if (status == UNWIND_OK && depth > visit->sample.stack.size / sizeof(uint32_t) + FRAMES_WITHOUT_STACK)
 			status = UNWIND_BROKEN_TABLES;
 		if (status != UNWIND_OK)
-			return end_walk(visit, status, last_object);
+			return status == UNWIND_COMPLETE || is_stack_root(frame) ||
+			       end_walk(visit, status, last_object);
 	}
 	return true;
 }
@@ -139,4 +178,42 @@ bool repair_chain(const struct visit *visit, size_t leaf)
 		return insert_leaf_caller(visit, abi, leaf);
 	/* perf on powerpc leaves the chain of a kernel sample alone. */
 	return abi->chain_flaw != CHAIN_HAS_STALE_LINK || leaf > 0 || drop_stale_link(visit, abi, leaf);
+}
+
+/* A stripped C library does not name the functions that start a program or a thread. */
+static bool may_be_stack_root(const struct frame *frame)
+{
+	const char *binary = frame->object->short_name;
+	return is_stack_root(frame) ||
+	       (!frame->name && (starts_with(binary, "libc.so") || starts_with(binary, "libc-") ||
+				 starts_with(binary, "libpthread") || starts_with(binary, "ld-musl")));
+}
+
+bool check_frame_pointers(const struct visit *visit, size_t leaf)
+{
+	const struct stack_abi *abi = task_abi(visit);
+	struct unwinding *unwinding = &visit->resolver->unwinding;
+	if (!abi || abi->chain == CHAIN_BACK_LINK)
+		return true;
+	unwinding->early_ends.chains_checked++;
+	for (size_t i = leaf; i < visit->resolver->stack.count; i++) {
+		const struct frame *frame = visit->resolver->stack.items[i].frame;
+		if (!holds_code(frame->object) || (i > leaf && may_be_stack_root(frame)))
+			return true;
+		/* Go keeps frame pointers, and its tables do not tell. */
+		if (object_is_go(frame->object))
+			continue;
+		const struct unwind_rule *rule = rule_of(visit, frame);
+		if (!rule)
+			return false;
+		if (rule->kind == RULE_CALL && rule->return_address.kind == RECOVER_NOTHING)
+			return true;
+		if (rule->kind != RULE_CALL || rule->elf_machine != abi->elf_machine || rule_links_frame(rule, abi))
+			continue;
+		/* Any function is without a frame at its start and its end, and a small one throughout. */
+		if (rule_breaks_chain(rule, abi) ||
+		    (abi->link == NO_SLOT && rulebook_lacks_frame_pointers(unwinding->rulebook, frame->object)))
+			return early_ends_count(&unwinding->early_ends, UNWIND_NO_FRAME_POINTER, frame->object);
+	}
+	return true;
 }

@@ -12,3 +12,6 @@
 MUST_CHECK bool unwind_stack_copy(const struct visit *visit);
 /* `leaf` is the index of the first user frame of a recorded chain. */
 MUST_CHECK bool repair_chain(const struct visit *visit, size_t leaf);
+
+/* Counts the chain as broken if it leads through code that keeps no frame pointer. */
+MUST_CHECK bool check_frame_pointers(const struct visit *visit, size_t leaf);

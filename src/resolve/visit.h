@@ -109,7 +109,7 @@ const struct frame *visit_frame_any_mode(const struct visit *visit, uint64_t ip)
  * Precise samples, faults and tracepoints name the instruction itself.
  */
 bool visit_has_skid(const struct visit *visit);
-/* The object that holds the sample's ip, or NULL. It makes no frame. */
-const struct object *visit_object(const struct visit *visit);
+/* The map that holds the sample's ip; its object may be NULL. It makes no frame. */
+struct map visit_map(const struct visit *visit);
 /* Looks a data address up in the sample's mode, else in the other. */
 struct place visit_place(const struct visit *visit, uint64_t address);

@@ -21,6 +21,8 @@ static inline struct build_id known_build_id(struct object *object)
 	return image ? image->build_id : id;
 }
 
+bool object_is_go(struct object *object);
+
 /* Between the object's addresses (file offsets, for a mapped file) and ELF addresses. False without an image. */
 bool object_to_elf_address(struct object *object, uint64_t address, uint64_t *elf_address);
 bool object_from_elf_address(struct object *object, uint64_t elf_address, uint64_t *address);

@@ -67,6 +67,23 @@ struct blob read_file_or_pipe(const char *path)
 	return fd < 0 || fcntl(fd, F_SETFL, 0) != 0 ? (struct blob){ 0 } : read_to_end(fd, 0);
 }
 
+const char *flaw_of_text(struct blob text)
+{
+	struct span start = { text.data, MIN(text.size, 8) };
+	if (!text.data)
+		return NULL;
+	if (strspn((const char *)text.data, " \t\r\n") == text.size)
+		return "is empty";
+	if (span_starts_with(start, "\x1f\x8b") || span_starts_with(start, "\x28\xb5\x2f\xfd") ||
+	    span_starts_with(start, "\3757zXZ"))
+		return "is compressed; unpack it";
+	if (span_starts_with(start, "\177ELF"))
+		return "is an ELF file, not a list of symbols";
+	return memchr(start.data, 0, start.size)
+		       ? "is in UTF-16 or another wide encoding, or is no text; save it as UTF-8"
+		       : NULL;
+}
+
 struct line_reader lines_of(struct blob text)
 {
 	static const char byte_order_mark[] = "\xef\xbb\xbf";

@@ -50,6 +50,14 @@ struct blob unpack(struct span packed);
 /* The same into a buffer, which the data must fill exactly. */
 bool unpack_into(struct span packed, uint8_t *buffer, size_t size);
 
+/* Why the bytes are no text of lines, as words to follow the file's name; or NULL. Ask before lines_of(). */
+const char *flaw_of_text(struct blob text);
+
+static inline bool ends_in_a_line(struct blob text)
+{
+	return text.size && text.data[text.size - 1] != '\n' && text.data[text.size - 1] != '\r';
+}
+
 /* Walks the lines of a text, whatever their endings, and ends each with a NUL in place. */
 struct line_reader {
 	char *at, *end;

@@ -134,7 +134,11 @@ enum refusal check_unidentified_file(const struct object *object, const struct i
 		return NOT_REFUSED;
 	}
 	bool in_place = is_on_recorded_device(object, &file);
-	bool is_mapped = in_place && !is_other_inode(fd, &file, &object->contents->identity);
+	struct file_identity identity = object->contents->identity;
+	/* `perf inject --jit` makes its maps up, with a generation of 1. */
+	if (identity.generation == 1 && starts_with(object->short_name, "jitted-"))
+		identity.generation = 0;
+	bool is_mapped = in_place && !is_other_inode(fd, &file, &identity);
 	if (is_mapped || is_recording_host(store))
 		return newer || (in_place && !is_mapped) ? REFUSED_CHANGED : NOT_REFUSED;
 	/* Hosts share files through images and network mounts, and each container has a name of its own. */

@@ -373,6 +373,7 @@ void locate_images(struct object *object, struct object_images *images)
 		try_bundle(&search);
 	if (object->kind == OBJECT_FILE)
 		try_mini_debug_info(&search, images->runtime);
+	images->is_go = has_section(images->runtime, ".go.buildinfo") || has_section(images->runtime, ".gopclntab");
 	images->layout = choose_layout(object, images);
 	if (!images->layout)
 		images->symbols = images->debug = NULL;

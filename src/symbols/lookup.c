@@ -114,5 +114,6 @@ void object_contents_free(struct object_contents *contents)
 	free(contents->text.data);
 	free(contents->unreadable);
 	free(contents->namesakes);
+	free(contents->go);
 	arena_free(&contents->arena);
 }

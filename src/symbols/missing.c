@@ -4,6 +4,9 @@
 enum { MOST_NAMED = 5 };
 /* A binary that has some symbols is worth a word only if it left this share of all samples unnamed. */
 #define STRIPPED_SHARE 0.01
+#define JIT_FLAGS                                                                                                      \
+	"(node --perf-basic-prof, python -X perf, java -XX:+DumpPerfMapAtExit, DOTNET_PerfMapEnabled=1, erl +JPperf "  \
+	"true)"
 
 struct loss {
 	struct object *object;
@@ -20,6 +23,8 @@ static const char *kernel_remedy(const struct object *object)
 {
 	if (object->contents->store->kernel.hidden)
 		return "kallsyms hides its addresses from this user; run as root, or give a copy with --kallsyms";
+	if (object->kind == OBJECT_MODULE && object->contents->store->kernel.ends_in_a_line)
+		return "kallsyms ends within a line, as if it was cut short; give a whole one with --kallsyms";
 	if (object->kind == OBJECT_MODULE)
 		return "give the recorded boot's kallsyms with --kallsyms, or the module with --symfs";
 	return "give the recorded kernel's symbols with --kallsyms or --vmlinux";
@@ -33,16 +38,20 @@ static const char *remedy(struct object *object)
 		return kernel_remedy(object);
 	if (object->contents->jitdump)
 		return "its jitdump does not list these addresses";
+	if (object->contents->flaw)
+		return arena_printf(&object->contents->arena, "the file %s", object->contents->flaw) ?: "";
 	if (object->kind == OBJECT_JIT && !object->contents->text.data && !is_recording_host(object->contents->store))
 		return "it was recorded on another host; run `perfsift archive` there, or give that host's map with "
 		       "--symfs";
 	if (object->kind == OBJECT_JIT)
-		return object->contents->text.data
-			       ? "the file does not list these addresses"
-			       : "not found; have the JIT write it (node --perf-basic-prof, python -X perf)";
+		return object->contents->text.data ? "the file does not list these addresses"
+						   : "not found; have the JIT write it " JIT_FLAGS;
 	const struct object_images *images = object_images(object);
 	if (images->runtime)
 		return "it is stripped; install its debug symbols or give --debuginfod";
+	if (object->may_be_generated && !images->refusal)
+		return "it is no ELF file, and no perf map or jitdump lists these addresses; have the JIT write "
+		       "one " JIT_FLAGS;
 	if (object->kind == OBJECT_VDSO)
 		return "give the recording host's build-id cache with --buildid-dir";
 	if (images->refusal == REFUSED_BUILD_ID)

@@ -11,6 +11,7 @@
 #include "base/error.h"
 #include "file/recording.h"
 #include "symbols/build_id_cache.h"
+#include "symbols/names/demangle.h"
 #include "symbols/symbol.h"
 
 struct symbol_options {
@@ -20,6 +21,7 @@ struct symbol_options {
 	const char *buildid_dir; /* NULL for ~/.debug */
 	/* Where indexes are kept between runs, or NULL; and what tells this build's from those of any other. */
 	const char *index_dir, *index_version;
+	struct demangler demangler;
 	bool keep_mangled;
 	bool demangle_kernel;
 	bool without_inlines;
@@ -50,6 +52,7 @@ struct object {
 	const char *path;	  /* what `script` prints */
 	const char *short_name;	  /* what `report` prints */
 	struct build_id build_id; /* as recorded */
+	bool may_be_generated;	  /* a file that a JIT may have written code into */
 	bool unlisted_module;	  /* not in the header's list of binaries, so `script` prints the short name */
 	struct object_contents *contents;
 };
@@ -66,6 +69,8 @@ struct map {
 	uint64_t bias; /* an address in the range, minus this, is an address of the object */
 	struct object *object;
 	uint32_t protection, flags; /* MAP_PROT_* and MAP_FLAG_* */
+	struct object
+		*jit; /* the process's OBJECT_JIT if a JIT may have put code here, whatever `object` is; else NULL */
 };
 
 struct object_store;
@@ -99,18 +104,12 @@ MUST_CHECK enum sift_status object_store_map_ksymbol(struct object_store *store,
  */
 bool object_store_kernel_map(struct object_store *store, uint64_t address, const struct map *recorded, struct map *map);
 
+/* NULL past the last. Not while objects are being added. */
+struct object *object_with_id(const struct object_store *store, uint32_t id);
 /* Those of its recording. */
 struct notes *object_notes(const struct object *object);
 /* The id in the object's map record, else in the header's list. Its size is 0 if the recording has neither. */
 struct build_id recorded_build_id(const struct object *object);
-
-/* To be called when a process has mapped an OBJECT_JITDUMP, which is how it announces one. False without memory. */
-bool object_store_link_jitdump(struct object_store *store, struct object *dump, int32_t pid, uint64_t time);
-/*
- * If the process of this JIT object has a jitdump, gives true: what an address means then depends on the time. Where
- * the dump knows the code, `object` and `address` become the dump and the place of that code in it.
- */
-bool object_follow_jitdump(struct object **object, uint64_t *address, uint64_t time);
 
 /* The symbol that holds an address of the object, or NULL. The same symbol always has the same pointer. */
 const struct symbol *object_find_symbol(struct object *object, uint64_t address);

@@ -6,6 +6,7 @@
 
 #include "base/parallel.h"
 #include "file/features.h"
+#include "symbols/live_process.h"
 
 static enum sift_status check_file(const char *flag, const char *path, struct sift_error *err)
 {
@@ -65,6 +66,11 @@ void object_store_free(struct object_store *store)
 	interner_free(&store->paths);
 	arena_free(&store->arena);
 	free(store);
+}
+
+struct object *object_with_id(const struct object_store *store, uint32_t id)
+{
+	return id < store->objects.count ? store->objects.items[id] : NULL;
 }
 
 static bool is_module_path(const char *path)
@@ -160,6 +166,18 @@ static bool watch_for_replacement(struct object_store *store, struct object *obj
 	return true;
 }
 
+/* A JIT that never has code writable and executable at once maps a file twice. .NET lists its compiled libraries too.
+ */
+static bool may_hold_generated_code(const struct mmap_record *mmap, const struct object *object)
+{
+	const char *path = mmap->path;
+	/* Some kernels of 2014 have the start of the path where the protection and the flags now are. */
+	bool is_shared = mmap->flags & MAP_FLAG_SHARED && mmap->protection < 2 * MAP_PROT_EXEC;
+	return mmap->protection & MAP_PROT_EXEC && object->kind == OBJECT_FILE && !object->build_id.size &&
+	       (is_shared || starts_with(path, "/memfd:") || starts_with(path, "/dev/shm/") ||
+		path[undeleted_length(path)] || ends_with(path, ".dll"));
+}
+
 static struct object *add_object(struct object_store *store, enum object_kind kind, uint32_t path_id,
 				 const struct mmap_record *mmap)
 {
@@ -181,6 +199,7 @@ static struct object *add_object(struct object_store *store, enum object_kind ki
 		contents->identity =
 			(struct file_identity){ mmap->inode, mmap->inode_generation, mmap->major, mmap->minor };
 	object->build_id = recorded_build_id(object);
+	object->may_be_generated = may_hold_generated_code(mmap, object);
 	if (!name_object(store, object, mmap) || !watch_for_replacement(store, object, path_id) ||
 	    !vec_append(&store->objects, object))
 		return NULL;
@@ -279,7 +298,9 @@ enum sift_status object_store_map(struct object_store *store, const struct mmap_
 	if (mode == MODE_GUEST_KERNEL)
 		return SIFT_OK;
 	if (mode != MODE_KERNEL) {
-		map->object = user_object(store, mmap, &map->bias);
+		TRY_ALLOC(map->object = user_object(store, mmap, &map->bias), err);
+		if (map->object->kind == OBJECT_JIT || may_hold_generated_code(mmap, map->object))
+			TRY_ALLOC(map->jit = jit_object(store, mmap->pid), err);
 	} else if (starts_with(mmap->path, "[kernel.kallsyms")) {
 		map->object = kernel_object(store, mmap);
 		if (!map->start && !map->end)
@@ -326,5 +347,9 @@ bool object_store_kernel_map(struct object_store *store, uint64_t address, const
 			     .end = table->symbols[table->count - 1].end,
 			     .object = kernel,
 			     .protection = MAP_PROT_READ | MAP_PROT_EXEC };
+	if (UNLIKELY(address >= map->end) && recorded && store->kernel.cut_path)
+		notes_add(store->recording->notes, NOTE_WARNING,
+			  "%s is cut short, or lacks _etext: the kernel's code past its last line has no names",
+			  store->kernel.cut_path);
 	return address >= map->start && address < map->end;
 }

@@ -28,6 +28,7 @@ struct object_images {
 	VEC(struct image *) owned;
 	struct build_id build_id; /* the recorded one, else that of the file at the path */
 	enum refusal refusal;
+	bool is_go;
 	bool mini;	/* `symbols` is MiniDebugInfo */
 	uint64_t shift; /* for the kernel and modules: an ELF address plus this is an address of the object */
 };
@@ -76,6 +77,12 @@ struct object_contents {
 
 	_Atomic(struct object *) jitdump; /* of JIT code: the dump that its process writes */
 	struct jit_index *jit;		  /* of that dump */
+	struct object *jit_parent;	  /* of JIT code: that of the process which forked this one, at this time */
+	uint64_t forked_at;
+	const char *flaw; /* of a text of symbols: what is wrong with it, or NULL */
+
+	struct once go_once;
+	struct go_table *go;
 };
 
 /* The lines of kallsyms that belong to one module. */
@@ -99,6 +106,8 @@ struct kernel {
 	struct symbol_table core; /* unfinished, until the kernel's object takes it */
 	VEC(struct module_lines) modules;
 	enum { FROM_USER, FROM_HOST, FROM_CACHE } source;
+	const char *cut_path; /* of the kallsyms in use, if it ends before the kernel's code does */
+	bool ends_in_a_line;
 	bool hidden; /* a kallsyms was found, but all its addresses were zero */
 };
 
@@ -182,6 +191,8 @@ bool load_indexed_host_symbols(struct object *object);
 struct blob read_jit_file(const struct object *object);
 
 /* jitdump.c */
+/* Turns an address in memory into the place of that code in the dump. False if the dump does not know the code. */
+bool jitdump_find_code(struct object *dump, uint64_t *address, uint64_t time);
 void jit_index_free(struct jit_index *index);
 /* The address at which the code at this offset of the dump was first loaded. */
 uint64_t jitdump_load_address(const struct object *dump, uint64_t offset);
@@ -189,6 +200,11 @@ uint64_t jitdump_load_address(const struct object *dump, uint64_t offset);
 /* downloads.c */
 /* What debuginfod has given before or, if the options allow, gives now. `kind` is "debuginfo" or "executable". */
 struct image *open_download(const struct object *object, const struct build_id *id, const char *kind);
+
+/* go_table.c */
+/* NULL unless it is a Go program. */
+const struct go_table *object_go_table(struct object *object);
+bool add_go_symbols(struct object *object);
 
 /* source.c */
 void source_index_free(struct source_index *index);
@@ -215,10 +231,12 @@ static inline bool is_kernel_code(const struct object *object)
 	return object->kind == OBJECT_KERNEL || object->kind == OBJECT_MODULE;
 }
 
-static inline bool object_demangles(const struct object *object)
+/* NULL if its names stay raw. */
+static inline const struct demangler *object_demangler(const struct object *object)
 {
 	const struct symbol_options *options = &object->contents->store->options;
-	return is_kernel_code(object) ? options->demangle_kernel : !options->keep_mangled;
+	bool demangles = is_kernel_code(object) ? options->demangle_kernel : !options->keep_mangled;
+	return demangles ? &options->demangler : NULL;
 }
 
 static inline void note_no_memory(const struct object *object)

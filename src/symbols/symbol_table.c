@@ -3,7 +3,7 @@
 #include <stdio.h>
 
 #include "base/pages.h"
-#include "symbols/demangle.h"
+#include "symbols/names/demangle.h"
 
 enum { LAST_SYMBOL_REACH = 4096, RADIX_BITS = 11 };
 
@@ -53,7 +53,7 @@ static bool sort_entries(struct symbol_table *table)
 static char *readable_name(struct symbol_table *table, const struct symbol_entry *entry)
 {
 	AUTO_FREE char *demangled = NULL;
-	if (table->demangles && !demangle(table_text(table, entry->name), &demangled))
+	if (table->demangler && !demangle(table->demangler, table_text(table, entry->name), &demangled))
 		table->out_of_memory = true;
 	if (!entry->plt)
 		return TAKE(demangled);

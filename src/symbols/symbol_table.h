@@ -8,6 +8,7 @@
 #include <stdatomic.h>
 
 #include "symbols/index/index_file.h"
+#include "symbols/names/demangle.h"
 #include "symbols/range_map.h"
 #include "symbols/symbol.h"
 
@@ -46,8 +47,8 @@ struct symbol_table {
 	struct range_map covered;   /* the symbols that may win where a later one has started */
 	uint32_t *first_entries;    /* of each symbol, and one more */
 	_Atomic(char *) *names;
-	bool demangles;
-	atomic_bool out_of_memory; /* some name stayed raw for that reason */
+	const struct demangler *demangler; /* NULL if names stay raw */
+	atomic_bool out_of_memory;	   /* some name stayed raw for that reason */
 
 	/* If it comes from an earlier run, its arrays lie in this file, and its texts count from `text_base`. */
 	struct index_file file;
@@ -73,6 +74,12 @@ const char *symbol_table_name(struct symbol_table *table, const struct symbol *s
 
 /* The alias that gives the symbol its name. */
 const struct symbol_entry *symbol_table_entry(struct symbol_table *table, const struct symbol *symbol);
+
+static inline bool symbol_has_aliases(const struct symbol_table *table, const struct symbol *symbol)
+{
+	const uint32_t *first = &table->first_entries[symbol - table->symbols];
+	return first[1] - first[0] > 1;
+}
 
 /* That of an inlined call is in no table. */
 static inline bool symbol_table_holds(const struct symbol_table *table, const struct symbol *symbol)

@@ -188,7 +188,7 @@ static enum sift_status print_record(void *state, const struct visit *visit, str
 static enum sift_status print_resolution(void *state, const struct visit *visit, struct out *out,
 					 struct sift_error *err)
 {
-	const struct object *object = visit_object(visit);
+	const struct object *object = visit_map(visit).object;
 	(void)state, (void)err;
 	out_text(out, " ... thread: ");
 	out_name(out, visit->task->comm, 0);

@@ -3,6 +3,8 @@
 #include <langinfo.h>
 #include <wchar.h>
 
+#include "symbols/names/brief.h"
+
 enum { ESCAPED_BYTE_WIDTH = 4 };
 
 /* A character, a byte that is none, or a colour code. */
@@ -54,6 +56,26 @@ size_t text_fitting(const char *text, int64_t width)
 			break;
 	}
 	return size;
+}
+
+void fit_name(struct out *text, size_t start, int64_t width)
+{
+	static const char mark[] = " (inlined)";
+	if (text_columns(out_string(text)) <= width || text->failure || start >= text->size)
+		return;
+	bool inlined = ends_with(text->data, mark);
+	const char *ellipsis = drawable("…", "~");
+	AUTO(out_free) struct out brief = { 0 };
+	text->size -= inlined ? MIN(strlen(mark), text->size - start) : 0;
+	print_brief_name(&brief, out_string(text) + start, ellipsis);
+	out_text(&brief, inlined ? mark : "");
+	text->size = start;
+	width -= text_columns(out_string(text));
+	const char *tail = out_string(&brief);
+	for (const char *scope; text_columns(tail) + (tail != brief.data) > width && (scope = strstr(tail + 1, "::"));)
+		tail = scope;
+	out_text(text, tail == out_string(&brief) ? "" : ellipsis);
+	out_text(text, tail);
 }
 
 struct pen pen_on_line(int y, enum ink ink, int64_t shift)

@@ -22,6 +22,9 @@ void pen_write_in(struct pen *pen, enum ink ink, const char *text);
 /* Takes exactly `width` columns. */
 void pen_write_cell(struct pen *pen, const char *text, int64_t width);
 
+/* Shortens the name that starts at this byte of the text until all fits in `width` columns, if it can. */
+void fit_name(struct out *text, size_t start, int64_t width);
+
 /* `fancy` is UTF-8; `plain` is for terminals that are not. */
 const char *drawable(const char *fancy, const char *plain);
 int64_t text_columns(const char *text);

@@ -164,6 +164,14 @@ static void draw_headings(struct table_view *view, int y, enum header_line line)
 	}
 }
 
+/* Whoever scrolls sideways wants the whole of a name. */
+static int64_t room_at(struct table_view *view, const struct pen *pen)
+{
+	view->sideways.widest =
+		MAX(view->sideways.widest, pen->x + view->sideways.shift + text_columns(out_string(&view->text)));
+	return view->sideways.shift ? INT64_MAX : COLS - pen->x;
+}
+
 static void draw_row(struct table_view *view, struct pen *pen, struct node *node)
 {
 	uint32_t order[MAX_COLUMNS], count = 0;
@@ -173,8 +181,15 @@ static void draw_row(struct table_view *view, struct pen *pen, struct node *node
 			if (row_has_cell(view, node, i) &&
 			    late == (is_hierarchy(view) && view->table.columns[i].column->key))
 				order[count++] = i;
-	for (uint32_t i = 0; i < count; i++)
-		draw_cell(view, pen, order[i], cell_text(view, order[i], row_of_node(view, node)), i + 1 == count);
+	for (uint32_t i = 0; i < count; i++) {
+		const struct sort_key *key = view->table.columns[order[i]].column->key;
+		cell_text(view, order[i], row_of_node(view, node));
+		if (key)
+			fit_name(&view->text,
+				 key->flags & KEY_SYMBOL || key->describe == describe_symbol ? MODE_MARK_WIDTH : 0,
+				 i + 1 == count ? room_at(view, pen) : view->widths[order[i]]);
+		draw_cell(view, pen, order[i], out_string(&view->text), i + 1 == count);
+	}
 }
 
 static const char *call_text(struct table_view *view, struct node *node)
@@ -207,10 +222,15 @@ static void draw_node(struct table_view *view, int y, struct node *node)
 	else
 		pen.x += indent;
 	pen_write_in(&pen, INK_FAINT, !node->foldable ? "  " : node->open ? "- " : "+ ");
-	if (node->kind == NODE_ROW)
+	if (node->kind == NODE_ROW) {
 		draw_row(view, &pen, node);
-	else
-		pen_write(&pen, node->kind == NODE_CALL ? call_text(view, node) : node->text);
+	} else if (node->kind == NODE_CALL) {
+		call_text(view, node);
+		fit_name(&view->text, view->text.size - site_of_node(view, node)->size, room_at(view, &pen));
+		pen_write(&pen, out_string(&view->text));
+	} else {
+		pen_write(&pen, node->text);
+	}
 	note_width(view, &pen);
 }
 

@@ -91,7 +91,7 @@ static bool falls_through(const struct function *function, uint32_t index)
 	if (index + 1 == function->code.count || instruction[1].address != instruction->address + instruction->size)
 		return false;
 	if (instruction->control == CONTROL_CALL)
-		return !callee.addr || !dwarf_hasattr_integrate(&callee, DW_AT_noreturn);
+		return !callee.addr || !inherited_attribute(&callee, DW_AT_noreturn, &(Dwarf_Attribute){ 0 });
 	return instruction->control != CONTROL_JUMP && instruction->control != CONTROL_RETURN &&
 	       instruction->control != CONTROL_STOP;
 }

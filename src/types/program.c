@@ -34,13 +34,6 @@ static bool operand_of(Dwarf_Attribute *attribute, Dwarf_Op *operation, uint64_t
 	}
 }
 
-static const char *symbol_name_of(Dwarf_Die *die)
-{
-	Dwarf_Attribute attribute;
-	const char *linkage_name = dwarf_formstring(dwarf_attr_integrate(die, DW_AT_linkage_name, &attribute));
-	return linkage_name ? linkage_name : dwarf_diename(die);
-}
-
 /* A symbol is "name", or "name.3" in a function, or "_ZL4name" if it is static in C++. */
 static bool is_symbol_of(const char *symbol, const char *name)
 {

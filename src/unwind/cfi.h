@@ -40,6 +40,9 @@ void cfi_table_free(struct cfi_table *table);
 /* The address of .eh_frame according to its header, or 0. */
 uint64_t cfi_header_frame_address(struct unwind_section header);
 
+size_t cfi_table_count(const struct cfi_table *table);
+/* Where the function of an entry starts, in the order of addresses. */
+uint64_t cfi_table_start(const struct cfi_table *table, size_t index);
 enum table_result cfi_table_find(const struct cfi_table *table, uint64_t address, struct cfi_entry *entry);
 /* Takes an address in the entry's encoding. `in` must lie within the table's section. */
 uint64_t cfi_read_address(const struct cfi_table *table, const struct cfi_entry *entry, struct cursor *in);

@@ -229,9 +229,19 @@ static struct cfi_start start_at(const struct cfi_table *table, size_t index)
 				   entry_address - table->section.address };
 }
 
+size_t cfi_table_count(const struct cfi_table *table)
+{
+	return table->sorted.size ? table->sorted.size / SORTED_PAIR_SIZE : table->starts.count;
+}
+
+uint64_t cfi_table_start(const struct cfi_table *table, size_t index)
+{
+	return start_at(table, index).address;
+}
+
 enum table_result cfi_table_find(const struct cfi_table *table, uint64_t address, struct cfi_entry *entry)
 {
-	size_t low = 0, high = table->sorted.size ? table->sorted.size / SORTED_PAIR_SIZE : table->starts.count;
+	size_t low = 0, high = cfi_table_count(table);
 	while (low < high) {
 		size_t middle = low + (high - low) / 2;
 		if (start_at(table, middle).address <= address)

@@ -4,7 +4,14 @@
 
 static const char *const explanations[UNWIND_STATUS_COUNT] = {
 	[UNWIND_PAST_COPY] = "the stack copy is too small; record with a larger one, up to --call-graph dwarf,65528",
+	[UNWIND_PAST_ANY_COPY] =
+		"the stack is deeper than the 64 KiB that a sample can hold; --call-graph fp needs no copy",
 	[UNWIND_NOT_COPIED] = "the kernel did not copy the stack that the caller is on; --call-graph fp needs no copy",
+	[UNWIND_OTHER_STACK] = "the caller is on another stack, which no copy holds; --call-graph fp needs none",
+	[UNWIND_SIGNAL_STACK] = "a signal handler runs on a stack of its own, and the code that it interrupted on "
+				"another stack, which no copy holds; --call-graph fp needs none",
+	[UNWIND_NO_FRAME_POINTER] = "its code keeps no frame pointer, so callers are missing; record with --call-graph "
+				    "dwarf, or build with -fno-omit-frame-pointer",
 	[UNWIND_REGISTER_LOST] = "the sample lacks a register that leads to the caller, as in an epilogue; "
 				 "--call-graph fp does not need it",
 	[UNWIND_NO_TABLES] = "the code has no call frame information and no frame pointer; "
@@ -42,6 +49,7 @@ bool early_ends_count(struct early_ends *ends, enum unwind_status cause, const s
 
 bool early_ends_merge(struct early_ends *total, const struct early_ends *part)
 {
+	total->chains_checked += part->chains_checked;
 	total->limit_was_raised |= part->limit_was_raised;
 	for (size_t i = 0; i < part->counts.capacity; i++) {
 		const struct table_slot *slot = &part->counts.slots[i];
@@ -68,6 +76,20 @@ static void add_summary(struct summary *sum, const struct summary *part)
 	sum->count += part->count;
 }
 
+static void note_summary(const struct early_ends *ends, const struct summary *summary, struct notes *notes)
+{
+	/* Every program spends a moment in the dynamic linker. */
+	enum { LEAST_PERCENT = 2, LEAST_COUNT = 3 };
+	double share = percent_of(summary->count, ends->chains_checked);
+	if (summary->cause != UNWIND_NO_FRAME_POINTER)
+		notes_add(notes, NOTE_WARNING, "%" PRIu64 " %s early in %s: %s", summary->count,
+			  summary->count == 1 ? "stack ends" : "stacks end", summary->path,
+			  explanations[summary->cause]);
+	else if (share >= LEAST_PERCENT && summary->count >= LEAST_COUNT)
+		notes_add(notes, NOTE_WARNING, "about %.0f%% of stacks break in %s: %s", share, summary->path,
+			  explanations[summary->cause]);
+}
+
 bool early_ends_note(const struct early_ends *ends, struct notes *notes)
 {
 	AUTO_VEC VEC(struct summary) list = { 0 };
@@ -87,9 +109,7 @@ bool early_ends_note(const struct early_ends *ends, struct notes *notes)
 
 	vec_sort(&list, compare_counts);
 	vec_each(summary, &list)
-		notes_add(notes, NOTE_WARNING, "%" PRIu64 " %s early in %s: %s", summary->count,
-			  summary->count == 1 ? "stack ends" : "stacks end", summary->path,
-			  explanations[summary->cause]);
+		note_summary(ends, summary, notes);
 	return true;
 }
 

@@ -6,7 +6,8 @@
 
 struct early_ends {
 	struct table counts;
-	bool limit_was_raised; /* some chain is longer than the usual limit */
+	uint64_t chains_checked; /* UNWIND_NO_FRAME_POINTER counts among these alone */
+	bool limit_was_raised;	 /* some chain is longer than the usual limit */
 };
 
 /* `object` holds the last frame reached; it may be NULL. These give false when memory runs out. */

@@ -9,7 +9,10 @@ enum unwind_status {
 	UNWIND_COMPLETE, /* the frame is the outermost */
 	/* The rest say why a stack ends early. */
 	UNWIND_PAST_COPY,     /* what is needed lies beyond the size that was asked for */
-	UNWIND_NOT_COPIED,    /* the kernel copied less than was asked for, or the caller is on another stack */
+	UNWIND_PAST_ANY_COPY, /* or beyond the most that can be asked for */
+	UNWIND_NOT_COPIED,    /* the kernel copied less than was asked for */
+	UNWIND_OTHER_STACK,
+	UNWIND_SIGNAL_STACK,
 	UNWIND_REGISTER_LOST, /* not sampled, or saved below the stack pointer */
 	UNWIND_NO_TABLES,
 	UNWIND_NO_BINARY,
@@ -18,6 +21,7 @@ enum unwind_status {
 	UNWIND_UNKNOWN_ABI,
 	UNWIND_CUT_BY_KERNEL,	   /* a recorded chain is as long as its event allows */
 	UNWIND_CUT_AT_USUAL_LIMIT, /* or as the kernel allows by default */
+	UNWIND_NO_FRAME_POINTER,   /* a recorded chain leads through code that keeps none */
 	UNWIND_STATUS_COUNT,
 };
 
@@ -41,8 +45,15 @@ static inline enum unwind_status state_register(const struct frame_state *state,
 static inline enum unwind_status state_read_failure(const struct frame_state *state, uint64_t address)
 {
 	enum { RED_ZONE_SIZE = 512 }; /* no architecture's is larger */
-	if (address < state->stack_address)
-		return state->stack_address - address <= RED_ZONE_SIZE ? UNWIND_REGISTER_LOST : UNWIND_NOT_COPIED;
+	/* A record has 64 KiB for all its fields. Stacks are seldom larger than the last. */
+	enum { LARGEST_COPY = 65528, ROOM_FOR_FIELDS = 2048, LARGEST_STACK = 8 << 20 };
+	uint64_t distance = address - state->stack_address;
+	if (-distance <= RED_ZONE_SIZE)
+		return UNWIND_REGISTER_LOST;
+	if (distance >= LARGEST_STACK)
+		return UNWIND_OTHER_STACK;
+	if (distance >= LARGEST_COPY || cursor_left(&state->stack) > LARGEST_COPY - ROOM_FOR_FIELDS)
+		return UNWIND_PAST_ANY_COPY;
 	return state->copy_is_full ? UNWIND_PAST_COPY : UNWIND_NOT_COPIED;
 }
 

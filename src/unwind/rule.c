@@ -56,3 +56,29 @@ void rule_for_signal_return(struct unwind_rule *rule, const struct stack_abi *ab
 			recovery_by_offset(RECOVER_AT_CFA, 0, layout->registers_at + i * abi->word_size);
 	rule_pack(rule, abi);
 }
+
+static const struct recovery *saved_frame_pointer(const struct unwind_rule *rule, const struct stack_abi *abi)
+{
+	for (uint32_t i = 0; i < rule->count; i++)
+		if (rule->saved[i].slot == abi->fp)
+			return &rule->saved[i];
+	return NULL;
+}
+
+bool rule_links_frame(const struct unwind_rule *rule, const struct stack_abi *abi)
+{
+	/* A frame that is realigned has expressions, and gcc on arm64 goes on counting from the stack pointer. */
+	if (rule->cfa.kind != RECOVER_IS_REGISTER || rule->cfa.base != abi->sp)
+		return true;
+	return abi->chain == CHAIN_RECORD_ANYWHERE && saved_frame_pointer(rule, abi);
+}
+
+bool rule_breaks_chain(const struct unwind_rule *rule, const struct stack_abi *abi)
+{
+	if (rule_links_frame(rule, abi))
+		return false;
+	if (abi->link != NO_SLOT)
+		return !rule_returns_by_link(rule, abi);
+	/* Every prologue pushes the frame pointer just before it sets it. */
+	return rule->cfa.offset > (uint64_t)abi->word_size * (saved_frame_pointer(rule, abi) ? 2 : 1);
+}

@@ -31,6 +31,7 @@ struct recovery {
 enum rule_kind {
 	RULE_CALL,
 	RULE_SIGNAL, /* the caller is the code that a signal interrupted */
+	RULE_CLONE,  /* x86-64's clone(): a new thread, where the call has returned 0, has no caller */
 	/* The rest hold nothing but their kind. */
 	RULE_NO_TABLES,
 	RULE_NO_BINARY,
@@ -77,3 +78,8 @@ static inline bool rule_has_frame(const struct unwind_rule *rule, const struct s
 {
 	return rule->cfa.kind != RECOVER_IS_REGISTER || rule->cfa.base != abi->sp || rule->cfa.offset != abi->cfa_bias;
 }
+
+/* Whether the function has a frame, and has not linked it into the chain. */
+bool rule_breaks_chain(const struct unwind_rule *rule, const struct stack_abi *abi);
+/* Whether it has linked one in. */
+bool rule_links_frame(const struct unwind_rule *rule, const struct stack_abi *abi);

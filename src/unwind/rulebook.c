@@ -1,6 +1,7 @@
 #include "unwind/rulebook.h"
 
 #include "symbols/binary.h"
+#include "symbols/jit/jit.h"
 #include "unwind/arm_index.h"
 #include "unwind/cfi.h"
 
@@ -10,7 +11,9 @@ struct object_rules {
 	struct image *image;	     /* the file that ran, or NULL */
 	const struct stack_abi *abi; /* NULL if there is no file to go by */
 	bool opened, debug_frame_opened;
+	bool surveyed, lacks_frame_pointers;
 	struct cfi_table eh_frame, debug_frame;
+	struct unwind_rule draft;
 	struct interner distinct;
 };
 
@@ -84,6 +87,26 @@ static bool compile_signal_return(const struct object_rules *rules, uint64_t add
 	return false;
 }
 
+/* glibc leaves the instructions around this system call without tables, as two stacks come out of it. */
+static bool compile_clone(const struct object_rules *rules, uint64_t address, struct unwind_rule *rule)
+{
+	enum { BEHIND = 16, AHEAD = 8 };
+	/* mov $number,%eax; syscall */
+	static const uint8_t calls[][7] = { { 0xb8, 0x38, 0, 0, 0, 0x0f, 0x05 }, { 0xb8, 0xb3, 1, 0, 0, 0x0f, 0x05 } };
+	uint8_t around[BEHIND + AHEAD];
+	if (rules->abi->elf_machine != EM_X86_64 || !rules->image ||
+	    !image_peek(rules->image, address - BEHIND, around, sizeof around))
+		return false;
+	for (size_t i = 0; i < COUNT_OF(calls); i++) {
+		if (memmem(around, sizeof around, calls[i], sizeof calls[i])) {
+			rule_for_stub(rule, rules->abi, 0);
+			rule->kind = RULE_CLONE;
+			return true;
+		}
+	}
+	return false;
+}
+
 /* lld and mold, and every linker on some architectures, describe none of their stubs. */
 static bool compile_stub(const struct object_rules *rules, uint64_t address, struct unwind_rule *rule)
 {
@@ -116,7 +139,8 @@ static const struct unwind_rule *compile(struct object_rules *rules, uint64_t ad
 	if (rules->object->kind == OBJECT_VDSO && compile_signal_return(rules, address, rule))
 		return rule;
 	enum table_result first = cfi_compile(&rules->eh_frame, rules->abi, address, rule);
-	if (first == TABLE_FOUND || compile_stub(rules, address, rule) || compile_signal_return(rules, address, rule))
+	if (first == TABLE_FOUND || compile_stub(rules, address, rule) || compile_signal_return(rules, address, rule) ||
+	    compile_clone(rules, address, rule))
 		return rule;
 	if (!open_debug_frame(rules))
 		return NULL;
@@ -128,48 +152,103 @@ static const struct unwind_rule *compile(struct object_rules *rules, uint64_t ad
 	return first == TABLE_BROKEN || second == TABLE_BROKEN ? &broken : &no_tables;
 }
 
-static const struct unwind_rule *make_rule(struct object_rules *rules, uint64_t address)
+/* JITs disagree on where their one entry starts, but it is for the code that it comes with. */
+static const struct unwind_rule *compile_generated(struct object *dump, uint64_t address, struct unwind_rule *rule)
 {
+	struct jit_unwind_table given = jitdump_unwind_table(dump, address);
+	const struct stack_abi *abi = given.bytes.size ? stack_abi_of_binary(given.elf_machine) : NULL;
+	AUTO(cfi_table_free) struct cfi_table table = { 0 };
+	if (!abi)
+		return &no_tables;
+	if (!cfi_table_from_eh_frame(
+		    &table, (struct unwind_section){ given.bytes, given.address, given.big_endian, abi->word_size },
+		    (struct unwind_section){ 0 }))
+		return NULL;
+	if (table.starts.count == 1)
+		address += table.starts.items->address - given.code_start;
+	return cfi_compile(&table, abi, address, rule) == TABLE_FOUND ? rule : &no_tables;
+}
+
+static const struct unwind_rule *find_rule(struct object_rules *rules, uint64_t address, struct unwind_rule *rule)
+{
+	if (rules->object->kind == OBJECT_JITDUMP)
+		return compile_generated(rules->object, address, rule);
 	if (!rules->opened && !open_object(rules))
 		return NULL;
 	if (!rules->abi)
-		return rules->object->kind == OBJECT_VDSO ? &no_vdso : &no_binary;
+		return rules->object->kind == OBJECT_VDSO ? &no_vdso
+		       : rules->object->may_be_generated  ? &no_tables
+							  : &no_binary;
 	uint64_t elf_address;
-	if (!object_to_elf_address(rules->object, address, &elf_address))
-		return &no_tables;
+	return object_to_elf_address(rules->object, address, &elf_address) ? compile(rules, elf_address, rule)
+									   : &no_tables;
+}
 
-	struct unwind_rule compiled;
-	const struct unwind_rule *rule = compile(rules, elf_address, &compiled);
-	if (rule != &compiled)
+static const struct unwind_rule *make_rule(struct object_rules *rules, uint64_t address)
+{
+	const struct unwind_rule *rule = find_rule(rules, address, &rules->draft);
+	if (rule != &rules->draft)
 		return rule;
 	uint32_t id = intern(&rules->distinct, rule, rule_size(rule));
 	return id == INTERN_FAILED ? NULL : (const void *)rules->distinct.entries.items[id].data;
 }
 
-static struct object_rules *rules_of(struct rulebook *book, struct object *object)
+/* With its lock taken. NULL when memory runs out. */
+static struct object_rules *lock_rules(struct rulebook *book, struct object *object)
 {
-	if (!vec_extend_to(&book->by_object, (size_t)object->id + 1))
-		return NULL;
-	struct object_rules **rules = &book->by_object.items[object->id];
-	if (!*rules && (*rules = malloc(sizeof **rules)))
-		**rules = (struct object_rules){ .lock = PTHREAD_MUTEX_INITIALIZER, .object = object };
-	return *rules;
+	pthread_mutex_lock(&book->lock);
+	struct object_rules *rules = NULL;
+	if (vec_extend_to(&book->by_object, (size_t)object->id + 1) && !(rules = book->by_object.items[object->id]) &&
+	    (rules = book->by_object.items[object->id] = malloc(sizeof *rules)))
+		*rules = (struct object_rules){ .lock = PTHREAD_MUTEX_INITIALIZER, .object = object };
+	pthread_mutex_unlock(&book->lock);
+	if (rules)
+		pthread_mutex_lock(&rules->lock);
+	return rules;
 }
 
 const struct unwind_rule *rulebook_compile(struct rulebook *book, struct object *object, uint64_t address)
 {
-	if (object->kind == OBJECT_JIT || object->kind == OBJECT_JITDUMP)
+	if (object->kind == OBJECT_JIT)
 		return &no_tables;
-	pthread_mutex_lock(&book->lock);
-	struct object_rules *rules = rules_of(book, object);
-	pthread_mutex_unlock(&book->lock);
+	struct object_rules *rules = lock_rules(book, object);
 	if (!rules)
 		return NULL;
-
-	pthread_mutex_lock(&rules->lock);
 	const struct unwind_rule *rule = make_rule(rules, address);
 	pthread_mutex_unlock(&rules->lock);
 	return rule;
+}
+
+/* Looks at the middle of some functions. The linker's stubs have rules of their own kind, and no say. */
+static bool mostly_breaks_chains(const struct object_rules *rules)
+{
+	enum { MOST_SURVEYED = 64 };
+	size_t count = cfi_table_count(&rules->eh_frame), linking = 0, breaking = 0;
+	for (size_t i = 0; i < count; i += howmany(count, MOST_SURVEYED)) {
+		struct cfi_entry entry;
+		struct unwind_rule rule;
+		if (cfi_table_find(&rules->eh_frame, cfi_table_start(&rules->eh_frame, i), &entry) != TABLE_FOUND ||
+		    compile_stub(rules, entry.start, &rule) ||
+		    cfi_compile(&rules->eh_frame, rules->abi, entry.start + entry.size / 2, &rule) != TABLE_FOUND ||
+		    rule.return_address.kind == RECOVER_NOTHING)
+			continue;
+		linking += rule_links_frame(&rule, rules->abi);
+		breaking += rule_breaks_chain(&rule, rules->abi);
+	}
+	return breaking > linking;
+}
+
+bool rulebook_lacks_frame_pointers(struct rulebook *book, struct object *object)
+{
+	struct object_rules *rules = lock_rules(book, object);
+	if (!rules)
+		return false;
+	if (!rules->surveyed && rules->abi)
+		rules->lacks_frame_pointers = mostly_breaks_chains(rules);
+	rules->surveyed |= rules->abi != NULL;
+	bool lacks = rules->lacks_frame_pointers;
+	pthread_mutex_unlock(&rules->lock);
+	return lacks;
 }
 
 void rulebook_free(struct rulebook *book)

@@ -17,4 +17,6 @@ struct rulebook {
 
 /* `address` is one of the object's. The rule lives as long as the rulebook. NULL when memory runs out. */
 const struct unwind_rule *rulebook_compile(struct rulebook *book, struct object *object, uint64_t address);
+/* Whether the binary's functions mostly do without a frame pointer, by some of its call frame information. */
+bool rulebook_lacks_frame_pointers(struct rulebook *book, struct object *object);
 void rulebook_free(struct rulebook *book);

@@ -127,7 +127,7 @@ static enum unwind_status apply(struct walk *walk, const struct unwind_rule *rul
 {
 	struct frame_state *state = &walk->state;
 	const struct stack_abi *abi = state->abi;
-	if (rule->return_address.kind == RECOVER_NOTHING)
+	if (rule->return_address.kind == RECOVER_NOTHING || (rule->kind == RULE_CLONE && !state->values[0]))
 		return UNWIND_COMPLETE;
 	/* A function that called another and kept no return address has none, as at the start of a thread. */
 	if (!walk->interrupted && rule_returns_by_link(rule, abi))
@@ -219,10 +219,20 @@ static enum unwind_status step_without_rule(struct walk *walk, enum rule_kind re
 	}
 }
 
+/* A signal's frame takes a few kilobytes, so code that it interrupted on the same stack lies near the copy. */
+static bool is_off_signal_stack(const struct walk *walk)
+{
+	enum { LARGEST_SIGNAL_FRAME = 32 << 10 };
+	const struct frame_state *state = &walk->state;
+	return walk->left_handler &&
+	       state->values[state->abi->sp] - state->stack_address > cursor_left(&state->stack) + LARGEST_SIGNAL_FRAME;
+}
+
 enum unwind_status walk_step(struct walk *walk, const struct unwind_rule *rule)
 {
 	bool applies = rule->elf_machine == walk->state.abi->elf_machine;
 	enum unwind_status status = LIKELY(applies) ? apply(walk, rule) : step_without_rule(walk, rule->kind);
 	walk->came_by_chain = !applies;
-	return status;
+	walk->left_handler |= rule->kind == RULE_SIGNAL;
+	return UNLIKELY(status != UNWIND_OK) && is_off_signal_stack(walk) ? UNWIND_SIGNAL_STACK : status;
 }

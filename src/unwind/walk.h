@@ -19,6 +19,7 @@ struct walk {
 	struct code_test code;
 	uint64_t pc;
 	bool interrupted;   /* `pc` is about to run; else it is a return address */
+	bool left_handler;  /* some step has led out of a signal handler */
 	bool came_by_chain; /* the last step was a guess */
 	size_t steps_left;
 };

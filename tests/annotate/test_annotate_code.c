@@ -281,6 +281,32 @@ TEST(a_jitdump_holds_its_own_code_and_architecture)
 			"    0.00 :   50000:  aghi    %r2,1\n  100.00 :   50004:  j       50000 <spinner>\n");
 }
 
+TEST(a_short_name_and_the_line_that_inlined_a_library_s)
+{
+	write_text(temp_path("vendor/poke.h"),
+		   "static inline __attribute__((always_inline)) void poke(volatile int *p)\n{ *p = 1; }\n");
+	const char *path =
+		compile("g++", "user.cc",
+			"#include \"poke.h\"\nstruct State { void AddIn(int *); void AddIn(long, int *); };\n"
+			"void State::AddIn(int *p) { poke(p); }\nvoid State::AddIn(long, int *p) { poke(p); }\n",
+			"-O1", "-g", "-fcf-protection=none", "-nostdlib", "-static", "-Wl,--build-id,-e,0", "-I",
+			temp_path("vendor"));
+	struct builder *b = builder_new(LITTLE);
+	build_event(b, "cycles");
+	build_program(b, PID, path, 0);
+	add_samples(b, 0, elf_symbol_address(path, "_ZN5State5AddInEPi"), 2, 1);
+	add_samples(b, 0, elf_symbol_address(path, "_ZN5State5AddInElPi"), 1, 1);
+	path = builder_save(b, AS_FILE);
+	struct outcome run = run_perfsift("annotate", "--stdio", "-l", "-i", path, "AddIn");
+	assert_contains(run.out, "100.00 poke.h:2 (inlined at user.cc:3)\n");
+	assert_contains(run.out, "// poke.h:2 (inlined at user.cc:4)\n");
+	assert_contains(run.err, "'AddIn' stands for 2 names");
+	assert_lacks(annotate(path, "State::AddIn(long, int*)"), "<State::AddIn(int*)>");
+	run = run_perfsift("annotate", "--stdio", "-i", path, "State::Addin");
+	assert_int_equal(run.status, 1);
+	assert_contains(run.err, "did you mean 'State::AddIn'?");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -296,6 +322,7 @@ int main(void)
 		cmocka_unit_test(thumb_arm_and_literals_are_told_apart),
 		cmocka_unit_test(kernel_code_comes_from_vmlinux_or_kcore),
 		cmocka_unit_test(a_jitdump_holds_its_own_code_and_architecture),
+		cmocka_unit_test(a_short_name_and_the_line_that_inlined_a_library_s),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,6 +1,9 @@
 /* The files that name code: a jitdump, a JIT's map or kallsyms, and an ELF file. */
 #include "file/read/open.h"
 #include "fuzz/targets.h"
+#include "symbols/dwarf/source.h"
+#include "symbols/jit/jit.h"
+#include "symbols/names/brief.h"
 #include "symbols/store.h"
 #include "unwind/rulebook.h"
 
@@ -56,7 +59,9 @@ static void name_all(struct object *object)
 	size_t count = object_table(object)->count;
 	const struct symbol *symbols = object_table(object)->symbols;
 	for (size_t i = 0; i < count; i++) {
-		require(symbol_name(object, &symbols[i]));
+		const char *name = symbol_name(object, &symbols[i]);
+		require(name && match_name(name, name) == NAME_EQUAL);
+		match_name(name, "a::b");
 		const struct symbol *found = object_find_symbol(object, symbols[i].start);
 		require(!found || (found->start <= symbols[i].start && symbols[i].start <= found->end));
 	}
@@ -67,14 +72,15 @@ static void run_jitdump(struct span input, uint8_t setting)
 	AUTO(host_free) struct host host;
 	host_init(&host, input);
 	struct object *dump = object_at(&host, MODE_USER, 0, "/jit-1.dump");
-	require(object_store_link_jitdump(host.store, dump, 1, 0));
+	require(jit_link_dump(host.store, dump, 1, 0));
 	name_all(dump);
+	AUTO(rulebook_free) struct rulebook book = { 0 };
 	struct cursor in = cursor_over(input, setting & 1);
 	while (cursor_left(&in) >= 8) {
 		struct object *object = object_at(&host, MODE_USER, 0, "//anon");
-		uint64_t address = cursor_u64(&in);
-		require(object_follow_jitdump(&object, &address, setting));
-		require(object != dump || address < input.size);
+		struct jit_place place = jit_find_code(object, cursor_u64(&in), setting);
+		require(place.object != dump ||
+			(place.address < input.size && rulebook_compile(&book, dump, place.address)));
 	}
 }
 
@@ -85,11 +91,36 @@ static void jitdump_seeds(seed_taker *take)
 		const uint32_t header[] = { 0x4a695444, 1, 40, 62, 0, 1, 0, 0, 0, 0 };
 		for (size_t i = 0; i < COUNT_OF(header); i++)
 			pack_u32(&dump, header[i]);
+		const uint32_t unwinding[] = { 4,
+					       92,
+					       0,
+					       0,
+					       52,
+					       0,
+					       0,
+					       0,
+					       0,
+					       0,
+					       20,
+					       0,
+					       0x00527a01,
+					       0x01107801,
+					       0x08070c1b,
+					       0x0190,
+					       24,
+					       28,
+					       (uint32_t)-48,
+					       16,
+					       0x100e4100,
+					       0x0e450286,
+					       8 };
+		for (size_t i = 0; i < COUNT_OF(unwinding); i++)
+			pack_u32(&dump, unwinding[i]);
 		for (uint64_t index = 1; index <= 2; index++) {
 			pack_u32(&dump, 0);
 			pack_u32(&dump, 80);
 			pack_words(&dump, WORDS(index, 1, 0x5000, 0x5000, 16, index));
-			pack_string(&dump, "_Z1fv");
+			pack_string(&dump, index == 1 ? "_Z1fv" : "La;b()V");
 			pack_zeros(&dump, 16);
 		}
 		pack_u32(&dump, 1);
@@ -134,8 +165,14 @@ static void run_binary(struct span input, uint8_t setting)
 	AUTO(rulebook_free) struct rulebook book = { 0 };
 	size_t count = object_table(object)->count;
 	const struct symbol *symbols = object_table(object)->symbols;
-	for (size_t i = 0; i < MIN(count, 16); i++)
+	for (size_t i = 0; i < MIN(count, 16); i++) {
 		require(rulebook_compile(&book, object, symbols[i].start + setting));
+		const struct symbol *calls[MAX_INLINE_DEPTH];
+		if (object_go_table(object))
+			object_source_line(
+				object, symbols[i].start + setting,
+				object_inlined_calls(object, symbols[i].start + setting, &symbols[i], calls));
+	}
 }
 
 static void binary_seeds(seed_taker *take)
@@ -147,6 +184,9 @@ static void binary_seeds(seed_taker *take)
 					"-fPIC", "-shared", "-nostdlib", "-fuse-ld=lld", "-funwind-tables",
 					"-Wl,--build-id,-z,max-page-size=16")),
 		     4);
+	take(read_bytes(compile("gcc", "go.s", read_text(fixture_path("symbols/programs/go_table.s")), "-nostdlib",
+				"-static", "-s", "-Wl,--build-id,-e,0,-z,max-page-size=16")),
+	     4);
 }
 
 const struct fuzz_target fuzz_jitdump = { "jitdump", run_jitdump, jitdump_seeds };

@@ -345,7 +345,8 @@ TEST(filters_apply_and_an_empty_page_says_so)
 	chromium_open(filtered);
 	assert_contains(chromium_text("#selected"), "4 samples (70 events) · only --comms client");
 	chromium_open(empty);
-	assert_text(chromium_text("nav button"), "Recording 1\n");
+	assert_text(chromium_text("nav button"), "Recording 2\n");
+	assert_contains(chromium_text("#about"), "--comms 'nobody' matches no thread's name");
 	assert_contains(chromium_text("#about .empty"), "There are no samples to show.");
 }
 

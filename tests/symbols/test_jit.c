@@ -170,11 +170,107 @@ TEST(names_of_every_length_come_out_whole)
 		    out_string(&expected));
 }
 
-TEST(on_another_clock_the_last_code_wins_with_a_warning)
+TEST(clocks_are_matched_where_the_dump_is_mapped)
 {
-	struct outcome run = names_with_dump(record_with_dump(false), make_dump(LITTLE));
-	assert_text(run.out, "second+0x1\nsecond+0x1\nfirst+0x20\nfirst+0x20\nsecond+0x1\n[unknown]\n");
+	enum { LEAD = 7000000 };
+	struct builder *builder = start_jit(false);
+	builder->now = LEAD + 9000;
+	build_mmap(builder, .pid = JIT_PID, .start = 0x1000, .length = 0x1000, .path = "/app/jit-1.dump");
+	sample_code(builder, LEAD + 15000, 1);
+	sample_code(builder, LEAD + 35000, 1);
+	struct outcome run = names_with_dump(builder_save(builder, AS_FILE), make_dump(LITTLE));
+	assert_text(run.out, "first+0x1\nsecond+0x1\n");
+	assert_text(run.err, "");
+}
+
+TEST(without_a_common_time_reused_memory_has_no_name)
+{
+	struct builder *builder = start_jit(false);
+	builder->now = 0;
+	build_mmap(builder, .pid = JIT_PID, .start = 0x1000, .length = 0x1000, .path = "/app/jit-1.dump");
+	sample_code(builder, 15000, 1);
+	sample_code(builder, 25000, 0x210);
+	struct outcome run = names_with_dump(builder_save(builder, AS_FILE), make_dump(LITTLE));
+	assert_text(run.out, "[unknown]\nfirst+0x20\n");
 	assert_contains(run.err, "record with -k mono");
+}
+
+TEST(a_forked_process_has_its_own_code_and_its_parent_s)
+{
+	struct builder *builder = start_jit(false);
+	build_fork(builder, JIT_PID + 1, JIT_PID + 1, JIT_PID, JIT_PID);
+	build_fork(builder, JIT_PID + 2, JIT_PID + 2, JIT_PID + 1, JIT_PID + 1);
+	for (int32_t pid = JIT_PID; pid <= JIT_PID + 2; pid++) {
+		build_sample(builder, 0, .pid = pid, .ip = CODE);
+		build_sample(builder, 0, .pid = pid, .ip = CODE + 0x10);
+	}
+	write_map("10000 10 inherited\n10010 10 by_parent\n");
+	write_text(path_under(root, textf("tmp/perf-%d.map", JIT_PID + 1)), "10010 10 by_child\n");
+	assert_text(names_in(builder_save(builder, AS_FILE), "--symfs", root).out,
+		    "inherited+0x0\nby_parent+0x0\ninherited+0x0\nby_child+0x0\ninherited+0x0\nby_child+0x0\n");
+}
+
+TEST(code_in_a_file_that_is_mapped_twice_is_named)
+{
+	static const char *const paths[] = { "/memfd:doublemapper (deleted)", "/dev/shm/code", "/tmp/ffi123 (deleted)",
+					     "/tmp/shared" };
+	for (size_t i = 0; i < COUNT_OF(paths); i++) {
+		struct builder *builder = start_jit(true);
+		build_mmap(builder, .pid = JIT_PID, .start = CODE, .length = CODE, .file_offset = 0x7000,
+			   .path = paths[i], .flags = i == 3 ? MAP_FLAG_SHARED : 0);
+		build_mmap(builder, .pid = JIT_PID, .start = 0x1000, .length = 0x1000, .path = "/app/jit-1.dump");
+		sample_code(builder, 15000, 1);
+		sample_code(builder, 16000, 0x101);
+		sample_code(builder, 17000, 0x301);
+		write_map("10100 10 mapped\n");
+		struct outcome run = names_with_dump(builder_save(builder, AS_FILE), make_dump(LITTLE));
+		assert_text(run.out, "first+0x1\nmapped+0x1\n[unknown]\n");
+		assert_contains(run.err, "no perf map or jitdump lists these addresses");
+	}
+}
+
+static void cover(struct builder *builder, uint64_t ip)
+{
+	build_mmap(builder, .pid = PID, .start = ip & ~UINT64_C(0xfff), .length = 0x1000, .path = "//anon");
+	sample_at(builder, WORDS(ip));
+}
+
+TEST(copied_text_keeps_its_names_but_an_unloaded_library_does_not)
+{
+	const char *program = assemble(FUNCTION("copied"), "-static"),
+		   *library = assemble(FUNCTION("unloaded"), "-shared");
+	struct builder *builder = start_recording();
+	build_program(builder, PID, program, 0);
+	build_program(builder, PID, library, LOAD_BIAS);
+	cover(builder, elf_symbol_address(program, "copied"));
+	cover(builder, LOAD_BIAS + elf_symbol_address(library, "unloaded"));
+	build_exec(builder, PID, "next");
+	cover(builder, elf_symbol_address(program, "copied"));
+	assert_text(names_in(builder_save(builder, AS_FILE)).out, "copied+0x0\n[unknown]\n[unknown]\n");
+}
+
+TEST(a_map_that_is_no_whole_text_is_told_as_that)
+{
+	struct builder *builder = start_jit(false);
+	sample_code(builder, 0, 0x100);
+	const char *path = builder_save(builder, AS_FILE);
+	static const struct {
+		const char *bytes;
+		size_t size;
+		const char *cause;
+	} cases[] = { { "", 0, "is empty" },
+		      { "\xff\xfe"
+			"1\0"
+			"0\0",
+			6, "UTF-16" },
+		      { "\x1f\x8b\x08\0", 4, "compressed" },
+		      { "10000 10 f\n101", 14, "is cut short" },
+		      { "10000 10 f", 10, "cut short" } };
+	for (size_t i = 0; i < COUNT_OF(cases); i++) {
+		write_bytes(path_under(root, textf("tmp/perf-%d.map", JIT_PID)),
+			    (struct span){ (const uint8_t *)cases[i].bytes, cases[i].size });
+		assert_contains(names_in(path, "--symfs", root).err, cases[i].cause);
+	}
 }
 
 TEST(a_cut_or_missing_jitdump_is_explained)
@@ -218,7 +314,12 @@ int main(void)
 		cmocka_unit_test(a_jitdump_names_code_by_the_time_of_the_sample),
 		cmocka_unit_test(a_filter_takes_a_jitdump_for_the_binary_of_its_code),
 		cmocka_unit_test(names_of_every_length_come_out_whole),
-		cmocka_unit_test(on_another_clock_the_last_code_wins_with_a_warning),
+		cmocka_unit_test(clocks_are_matched_where_the_dump_is_mapped),
+		cmocka_unit_test(without_a_common_time_reused_memory_has_no_name),
+		cmocka_unit_test(a_forked_process_has_its_own_code_and_its_parent_s),
+		cmocka_unit_test(code_in_a_file_that_is_mapped_twice_is_named),
+		cmocka_unit_test(copied_text_keeps_its_names_but_an_unloaded_library_does_not),
+		cmocka_unit_test(a_map_that_is_no_whole_text_is_told_as_that),
 		cmocka_unit_test(a_cut_or_missing_jitdump_is_explained),
 		cmocka_unit_test(this_host_s_map_names_no_other_host_s_code),
 	};

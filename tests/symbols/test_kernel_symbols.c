@@ -178,6 +178,21 @@ TEST(modules_whose_ranges_overlap_keep_their_own_text_in_any_order)
 	}
 }
 
+TEST(a_kallsyms_that_is_no_whole_text_is_told_as_that)
+{
+	struct builder *builder = start_recording();
+	build_kernel(builder, TEXT, 0x100000);
+	sample_at(builder, WORDS(TEXT + 0x50000));
+	const char *path = builder_save(builder, AS_FILE);
+	assert_contains(names_in(path, "--kallsyms", kallsyms_file(textf("%.100s", kallsyms))).err, "is cut short");
+	assert_contains(names_in(path, "--kallsyms", kallsyms_file("")).err, "it is empty");
+	assert_contains(names_in(path, "--kallsyms", kallsyms_file("0000000000000000 T _text\n")).err,
+			"has zeros for addresses");
+	assert_contains(
+		names_in(path, "--kallsyms", write_bytes(temp_path("wide"), BYTES(0xff, 0xfe, 'f', 0, 'f', 0))).err,
+		"UTF-16");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -191,6 +206,7 @@ int main(void)
 		cmocka_unit_test(kernel_names_are_demangled_only_on_request),
 		cmocka_unit_test(modules_of_another_boot_are_moved_into_place_too),
 		cmocka_unit_test(modules_whose_ranges_overlap_keep_their_own_text_in_any_order),
+		cmocka_unit_test(a_kallsyms_that_is_no_whole_text_is_told_as_that),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -273,6 +273,75 @@ TEST(a_recorded_caller_is_named_after_its_call_and_not_what_follows)
 	assert_lacks(perfsift_output("report", "-i", path), "follows");
 }
 
+TEST(the_standard_form_of_a_shared_file_is_read_and_checked)
+{
+	const char *program = build("gcc", "-gdwarf-5", other_source()), *twin = textf("%s.twin", program);
+	const char *shared = textf("%s.shared", program), *path = record(program);
+	write_bytes(twin, read_bytes(program));
+	tool_output("dwz", "--dwarf-5", "-m", shared, "-M", shared, program, twin);
+	check(lines_in(path), STACKS);
+	tool_output("objcopy", "--update-section",
+		    textf(".debug_sup=%s", write_bytes(temp_path("sup"), BYTES(5, 0, 1, 0, 1, 9))), shared);
+	assert_contains(lines_in(path).err, "which was not found");
+}
+
+#define FOLDABLE(name, step)                                                                                           \
+	"static inline __attribute__((always_inline)) void " step "(volatile long *p) { *p = 1; *p = 2; *p = 3; }\n"   \
+	"void " name "(volatile long *p) { " step "(p); }\n"
+
+static const char *stack_in(const char *program, const char *function)
+{
+	struct builder *builder = builder_new(LITTLE);
+	build_event(builder, "cycles", .sample_type = USUAL_FIELDS | SAMPLE_CALLCHAIN);
+	build_program(builder, PID, program, 0);
+	uint64_t ip = elf_symbol_address(program, function) + 1;
+	build_sample(builder, 0, .pid = PID, .ip = ip, .chain = WORDS(CONTEXT_USER, ip));
+	return without_addresses(run_perfsift("script", "-F", "ip,sym", "-i", builder_save(builder, AS_FILE))).out;
+}
+
+TEST(folded_functions_do_not_swap_their_inlined_calls)
+{
+	static const char *const linkers[] = { "-fuse-ld=lld", "-fuse-ld=gold", "-fuse-ld=mold" };
+	static const char *const parts[] = { FOLDABLE("pear", "peel"), FOLDABLE("coffee", "grind") };
+	need_tool("mold");
+	for (size_t i = 0; i < 4 * COUNT_OF(linkers); i++) {
+		const char *first = parts[i % 2], *second = parts[1 - i % 2];
+		bool apart = i & 2;
+		const char *program = compile("gcc", "demo.c", textf("%s%s", first, apart ? "" : second),
+					      write_text(temp_path("second.c"), apart ? second : ""), "-O1", "-g",
+					      "-static", "-nostdlib", "-fno-ipa-icf", "-ffunction-sections",
+					      linkers[i / 4], "-Wl,--icf=all,--build-id,-e,pear");
+		assert_int_equal(elf_symbol_address(program, "pear"), elf_symbol_address(program, "coffee"));
+		const char *stack = stack_in(program, "pear");
+		if (!same_text(stack, "coffee\n"))
+			assert_text(stack, "grind (inlined)\ncoffee\n");
+	}
+}
+
+TEST(a_mere_alias_has_the_inlined_calls_of_its_function)
+{
+	const char *program =
+		compile("gcc", "demo.c",
+			FOLDABLE("pear", "peel") "void longer_name(volatile long *) __attribute__((alias(\"pear\")));",
+			"-O1", "-g", "-static", "-nostdlib", "-fuse-ld=lld", "-Wl,--build-id,-e,pear");
+	assert_text(stack_in(program, "pear"), "peel (inlined)\nlonger_name\n");
+}
+
+TEST(a_stripped_go_program_has_names_lines_and_inlined_calls)
+{
+	const char *program = compile("gcc", "go.s", read_text(fixture_path("symbols/programs/go_table.s")),
+				      "-nostdlib", "-static", "-Wl,--build-id,-e,0");
+	uint64_t text = elf_symbol_address(program, "text");
+	tool_output("strip", program);
+	struct builder *builder = builder_new(LITTLE);
+	build_event(builder, "cycles", .sample_type = USUAL_FIELDS | SAMPLE_CALLCHAIN);
+	build_program(builder, PID, program, 0);
+	for (uint64_t ip = text + 15; ip <= text + 16; ip++)
+		build_sample(builder, 0, .pid = PID, .ip = ip, .chain = WORDS(CONTEXT_USER, ip));
+	check(lines_in(builder_save(builder, AS_FILE)),
+	      "main.outer\nmain.go:10\nmain.inner\nmain.go:3 (inlined)\nmain.outer\nmain.go:10\n");
+}
+
 int main(void)
 {
 	unsetenv("DEBUGINFOD_URLS");
@@ -290,6 +359,10 @@ int main(void)
 		cmocka_unit_test(nesting_has_limits),
 		cmocka_unit_test(damaged_debug_information_costs_no_names),
 		cmocka_unit_test(a_recorded_caller_is_named_after_its_call_and_not_what_follows),
+		cmocka_unit_test(the_standard_form_of_a_shared_file_is_read_and_checked),
+		cmocka_unit_test(folded_functions_do_not_swap_their_inlined_calls),
+		cmocka_unit_test(a_mere_alias_has_the_inlined_calls_of_its_function),
+		cmocka_unit_test(a_stripped_go_program_has_names_lines_and_inlined_calls),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }

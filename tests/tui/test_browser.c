@@ -283,14 +283,14 @@ TEST(names_stay_text_and_keep_their_columns)
 		build_sample(b, 0, .pid = SERVER, .period = 3 - i, .ip = CODE + i * STEP);
 	input.path = builder_save(b, AS_FILE);
 	browse(input, "-F period,sym,comm");
-	const char *screen = await_screen("… server\n");
+	const char *screen = await_screen("[.] huge<…>::tail server\n");
 	assert_contains(screen, textf("[.] 計算する%*sserver\n", 52 - 12, ""));
 	assert_contains(screen, textf("[.] e\xcc\x81t\\xff\\x1b[31m%*sserver\n", 52 - 18, ""));
 	press("/", "算", "Enter");
 	await_screen(" 1/1\n");
 
 	browse(input, "-F period,sym");
-	assert_lacks(await_screen("…\n"), "tail");
+	await_screen("[.] huge<…>::tail\n");
 	for (int i = 0; i < 5; i++)
 		press("Right", "Right", "Right", "Right", "Right", "Right", "Right", "Right");
 	await_screen(">::tail\n");

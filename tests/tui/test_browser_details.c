@@ -2,6 +2,7 @@
 #include <inttypes.h>
 
 #include "support/builder.h"
+#include "support/functions.h"
 #include "support/terminal.h"
 
 #define WORDCOUNT_DATA fixture_path("../examples/wordcount.data")
@@ -98,12 +99,31 @@ TEST(data_types_browse_and_show_their_members)
 	await_shell(0);
 }
 
+TEST(a_long_name_keeps_its_last_part)
+{
+	struct builder *b = builder_new(LITTLE);
+	build_event(b, "cycles");
+	const char *root = build_functions(
+		b, 7,
+		STRINGS("std::_Hashtable<StringPiece, std::pair<StringPiece const, Node*>, std::allocator<int> "
+			">::find(StringPiece const&)",
+			"a_namespace_with_a_long_name::and_another_one_inside_it::AndAClassOfSomeLength::method(int)"));
+	build_sample(b, 0, .pid = 7, .ip = IN_FUNCTION(0));
+	build_sample(b, 0, .pid = 7, .ip = IN_FUNCTION(1));
+	terminal_start(60, 10, textf("\"$P\" report -s sym -i '%s' --symfs '%s'", builder_save(b, AS_FILE), root));
+	await_screen("[.] std::_Hashtable<…>::find");
+	await_screen("[.] …::AndAClassOfSomeLength::method");
+	press("q");
+	await_shell(0);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(memory_reports_browse),
 		cmocka_unit_test(annotation_opens_at_the_hottest_instruction),
 		cmocka_unit_test(data_types_browse_and_show_their_members),
+		cmocka_unit_test(a_long_name_keeps_its_last_part),
 	};
 	return cmocka_run_group_tests(tests, NULL, terminal_teardown);
 }

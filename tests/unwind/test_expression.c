@@ -110,7 +110,7 @@ TEST(failures_give_their_cause)
 	assert_status(UNWIND_REGISTER_LOST, DW_OP_breg9, 0);
 	assert_status(UNWIND_REGISTER_LOST, DW_OP_bregx, 99, 0);
 	assert_status(UNWIND_PAST_COPY, DW_OP_breg8, 1, DW_OP_deref);
-	assert_status(UNWIND_NOT_COPIED, DW_OP_lit8, DW_OP_deref);
+	assert_status(UNWIND_OTHER_STACK, DW_OP_lit8, DW_OP_deref);
 	assert_status(UNWIND_BROKEN_TABLES, DW_OP_nop);
 	assert_status(UNWIND_BROKEN_TABLES, DW_OP_lit1, DW_OP_plus);
 	assert_status(UNWIND_BROKEN_TABLES, DW_OP_lit1, DW_OP_lit0, DW_OP_div);

@@ -144,6 +144,32 @@ static bool take_hits(struct listing *listing, uint64_t end, struct annotation_l
 	return true;
 }
 
+static bool is_library_source(const char *path)
+{
+	static const char *const marks[] = { "/usr/include/", "/include/c++/", "/lib/gcc/", "/lib/clang/",
+					     "/rustc/",	      "/.cargo/",      "/go/src/",  "/pkg/mod/" };
+	for (size_t i = 0; i < COUNT_OF(marks); i++)
+		if (strstr(path, marks[i]))
+			return true;
+	return false;
+}
+
+/* The innermost call from outside the installed libraries; else, for another file's code, from the function's file. */
+static struct source_line find_user_source(const struct function_hits *function, uint64_t address,
+					   struct source_line own)
+{
+	const struct symbol *calls[MAX_INLINE_DEPTH];
+	uint32_t count = own.path ? object_inlined_calls(function->object, address, function->symbol, calls) : 0;
+	const char *home = count ? object_source_line(function->object, address, count).path : NULL;
+	for (uint32_t depth = 1; home && !same_text(own.path, home) && depth <= count; depth++) {
+		struct source_line call = object_source_line(function->object, address, depth);
+		if (call.path &&
+		    (same_text(call.path, home) || (is_library_source(own.path) && !is_library_source(call.path))))
+			return call;
+	}
+	return (struct source_line){ 0 };
+}
+
 static bool add_instruction(struct listing *listing, size_t offset, const struct instruction_text *instruction)
 {
 	const struct annotation_options *options = &listing->annotator->options;
@@ -157,8 +183,11 @@ static bool add_instruction(struct listing *listing, size_t offset, const struct
 	if (options->types && !(line.access = type_finder_access(options->types, object, address)))
 		return false;
 	line.text = text_with_target(listing, instruction, &line);
-	return line.text && take_hits(listing, address + instruction->size, &line) &&
-	       (!options->source || add_source_text(listing, address, line.source)) &&
+	if (!line.text || !take_hits(listing, address + instruction->size, &line))
+		return false;
+	if (options->lines && line.counts)
+		line.user_source = find_user_source(&annotation->function, address, line.source);
+	return (!options->source || add_source_text(listing, address, line.source)) &&
 	       vec_append(&annotation->lines, line);
 }
 
@@ -190,10 +219,8 @@ enum sift_status annotate_function(struct annotator *annotator, struct function_
 			       err));
 	annotation->section = listing.code.section;
 	annotation->start = listing.code.address;
-	if (annotator->options.source || annotator->options.lines) {
-		const struct image *debug = object_debug_image(function.object);
-		annotation->has_dwarf = debug && image_find_section(debug, ".debug_info");
-	}
+	if (annotator->options.source || annotator->options.lines)
+		annotation->has_dwarf = object_has_lines(function.object);
 	enum sift_status status = add_instructions(&listing, err);
 	table_free(&listing.furthest_lines);
 	return status;

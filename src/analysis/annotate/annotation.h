@@ -20,8 +20,10 @@ enum branch_kind { BRANCH_NONE, BRANCH_JUMP, BRANCH_CALL };
 struct annotation_line {
 	const char *text;
 	struct source_line source;
-	struct span bytes;		  /* empty for source text */
-	uint64_t address;		  /* as objdump would show it */
+	struct source_line
+		user_source; /* where the user's own code has inlined a library's; set if there are samples */
+	struct span bytes;   /* empty for source text */
+	uint64_t address;    /* as objdump would show it */
 	const struct event_total *counts; /* one for each column; NULL if no sample fell here */
 	const struct data_access *access; /* or NULL */
 

@@ -1,5 +1,9 @@
 #include "analysis/annotate/hits.h"
 
+#include <ctype.h>
+
+#include "symbols/names/brief.h"
+
 bool hit_counter_add(struct hit_counter *counter, const struct visit *visit)
 {
 	if (!vec_extend_to(&counter->events, (size_t)visit->event->index + 1))
@@ -169,11 +173,28 @@ struct event_total hits_total(const struct hits *hits, const struct event *event
 	return event->index < hits->totals.count ? hits->totals.items[event->index] : (struct event_total){ 0 };
 }
 
-void hits_keep_function(struct hits *hits, const char *name)
+static enum name_match match_function(const struct frame *frame, const char *typed)
 {
+	/* The compiler's copies of a C function, such as "parse.isra.0". */
+	bool is_copy = starts_with(frame->name, typed) && frame->name[strlen(typed)] == '.' &&
+		       (isdigit((uint8_t)*last_part(frame->name)) || ends_with(frame->name, ".cold"));
+	return is_copy ? NAME_SHORTENED : match_name(frame->name, typed);
+}
+
+bool hits_keep_function(struct hits *hits, const char *typed)
+{
+	enum name_match best = NAME_ENDS_SO, match = NAME_DIFFERS;
+	const char *matched = NULL;
 	size_t kept = 0;
-	vec_each(hit, &hits->list)
-		if (same_text(hit->frame->name, name))
+	vec_each(hit, &hits->list) {
+		if (hit->frame->name != matched)
+			match = match_function(hit->frame, typed);
+		matched = hit->frame->name;
+		kept = match > best ? 0 : kept;
+		best = MAX(best, match);
+		if (match == best)
 			hits->list.items[kept++] = *hit;
-	hits->list.count = kept;
+	}
+	hits->list.count = kept ?: hits->list.count;
+	return kept;
 }

@@ -58,8 +58,9 @@ MUST_CHECK bool hits_merge(struct hits *hits, const struct hit_counter *counter)
 /* Runs the session and counts alone. */
 MUST_CHECK enum sift_status hits_collect(struct hits *hits, struct session *session, struct sift_error *err);
 void hits_free(struct hits *hits);
-/* Drops all but the functions of this name. The totals stay. */
-void hits_keep_function(struct hits *hits, const char *name);
+/* Drops all but the functions that this name fits best; the totals stay. False, and none is dropped, if it fits none.
+ */
+bool hits_keep_function(struct hits *hits, const char *typed);
 
 /* Its count is 0 if the function has no samples. */
 struct function_hits hits_of_function(const struct hits *hits, struct object *object, const struct symbol *symbol);

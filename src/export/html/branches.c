@@ -116,7 +116,7 @@ static void write_site(struct json *json, const struct branch_site *site, struct
 	out_text(place, *site->function ? "+0x" : "0x");
 	out_hex(place, site->offset, 0);
 	json_open_object(json, NULL);
-	json_text(json, "place", out_string(place));
+	json_name(json, "place", out_string(place));
 	json_text(json, "source", site->source ?: "");
 	json_text(json, "binary", site->binary);
 	json_unsigned(json, "count", site->sums.count);

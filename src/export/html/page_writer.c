@@ -39,7 +39,7 @@ static void write_tree(struct json *json, const struct call_nodes *tree)
 	JSON_COLUMN(json, "binaries", tree->binaries.entries.count,
 		    json_text(json, NULL, (const char *)tree->binaries.entries.items[i].data));
 	json_open_object(json, "functions");
-	JSON_COLUMN(json, "name", functions, json_text(json, NULL, page_function_at(tree, i)->name));
+	JSON_COLUMN(json, "name", functions, json_name(json, NULL, page_function_at(tree, i)->name));
 	JSON_COLUMN(json, "binary", functions, json_unsigned(json, NULL, page_function_at(tree, i)->binary));
 	JSON_COLUMN(json, "kind", functions, json_unsigned(json, NULL, page_function_at(tree, i)->kind));
 	json_close_object(json);

@@ -136,7 +136,7 @@ static bool write_map(struct json *json, const struct heat_map *map)
 	if (!choose_lines(map, &lines))
 		return false;
 	json_open_object(json, NULL);
-	json_text(json, "name", map->name);
+	json_name(json, "name", map->name);
 	json_unsigned(json, "size", map->size);
 	json_unsigned(json, "samples", map->samples);
 	json_unsigned(json, "lineSize", map->line_size);
@@ -150,7 +150,7 @@ static bool write_map(struct json *json, const struct heat_map *map)
 			continue;
 		json_open_object(json, NULL);
 		json_text(json, "name", member->name);
-		json_text(json, "type", member->type);
+		json_name(json, "type", member->type);
 		json_unsigned(json, "offset", member->offset);
 		json_unsigned(json, "size", member->size);
 		json_unsigned(json, "samples", member->samples);

@@ -149,6 +149,22 @@ static void mark_ancestors(struct binaries *binaries)
 	}
 }
 
+/* A forked worker compiles into inherited memory, of which no record tells. */
+static void expect_maps_of_children(struct binaries *binaries)
+{
+	enum { MOST_GENERATIONS = 8 };
+	const struct table *processes = &binaries->processes;
+	for (const struct table_slot *slot = processes->slots; slot && slot < processes->slots + processes->capacity;
+	     slot++) {
+		uint32_t ancestor = slot->value.number & SAMPLED ? (uint32_t)slot->key : 0;
+		for (uint32_t left = MOST_GENERATIONS;
+		     ancestor && left &&
+		     !jit_files_expect_of_child(&binaries->jit, (int32_t)slot->key, (int32_t)ancestor);
+		     left--)
+			ancestor = (uint32_t)table_get(processes, ancestor, 0).number;
+	}
+}
+
 static bool is_needed(const struct binaries *binaries, int32_t pid)
 {
 	bool unknown = binaries->plan->options->all_build_ids;
@@ -191,6 +207,7 @@ void binaries_keep(struct binaries *binaries, const struct running_kernel *kerne
 	struct keeper keeper =
 		keeper_start(&binaries->cache, binaries->plan->options->cache_limit, binaries->plan->notes);
 	mark_ancestors(binaries);
+	expect_maps_of_children(binaries);
 	jit_files_look(&binaries->jit, true);
 	for (size_t i = 0; i < binaries->users.capacity; i++) {
 		const struct table_slot *user = &binaries->users.slots[i];

@@ -32,8 +32,9 @@ bool jit_files_expect(struct jit_files *files, const char *root, const struct mm
 		file.name = file.path ? base_name(file.path) : NULL;
 	} else {
 		union table_value *known = table_put(&files->with_map, (uint32_t)map->pid, 0);
-		if (!known || known->number++)
+		if (!known || known->number)
 			return known;
+		known->number = files->list.count + 1;
 		file.path = arena_printf(&files->arena, "/tmp/perf-%d.map", map->pid);
 		file.name = arena_printf(&files->arena, "perf-%d.map", own_process_id(root, map->pid));
 	}
@@ -42,6 +43,25 @@ bool jit_files_expect(struct jit_files *files, const char *root, const struct mm
 	file.folder = open_folder(files, root, map->pid, file.path);
 	look_for(&file);
 	return vec_append(&files->list, file);
+}
+
+bool jit_files_expect_of_child(struct jit_files *files, int32_t pid, int32_t ancestor)
+{
+	uint64_t place = table_get(&files->with_map, (uint32_t)ancestor, 0).number;
+	if (!place || place > files->list.count)
+		return false;
+	struct jit_file model = files->list.items[place - 1];
+	/* In a namespace of its own, the child's id there is not known any more. */
+	if (pid == ancestor || !same_text(model.name, base_name(model.path)))
+		return true;
+	struct jit_file file = { pid, arena_printf(&files->arena, "/tmp/perf-%d.map", pid), .folder = model.folder,
+				 .fd = -1 };
+	file.name = file.path ? base_name(file.path) : "";
+	look_for(&file);
+	file.folder = -1;
+	if (file.fd >= 0 && !vec_append(&files->list, file))
+		close(file.fd);
+	return true;
 }
 
 void jit_files_look(struct jit_files *files, bool again)

@@ -1,23 +1,43 @@
 /* An object's debug sections, read in stages as they are needed, and libdw handles on them. */
 #include "symbols/dwarf/dwarf.h"
 
+#include "base/numbers.h"
 #include "symbols/store.h"
 
 struct dwarf_sections {
 	struct debug_file main, shared; /* dwz moves what several binaries have in common to a shared file */
 };
 
-/* The path of the file that dwz made, or NULL. DWARF 5's form of the link has no build id. */
+/* DWARF 5's link has a checksum in place of a build id, and the shared file repeats it. */
+static const char *supplement_link(struct image *image, struct build_id *checksum)
+{
+	struct cursor in = image_cursor(image, image_section_bytes(image, image_find_section(image, ".debug_sup")));
+	cursor_skip(&in, 3);
+	const char *path = cursor_cstring(&in);
+	*checksum = build_id_from(cursor_bytes(&in, cursor_uleb128(&in)));
+	return path;
+}
+
+/* The path of the file that dwz made, or NULL. */
 static const char *shared_file_link(struct image *debug, struct build_id *id)
 {
-	const struct image_section *link = image_find_section(debug, ".gnu_debugaltlink");
 	struct cursor in =
-		image_cursor(debug, image_section_bytes(debug, link ? link : image_find_section(debug, ".debug_sup")));
-	if (!link)
-		cursor_skip(&in, 3);
+		image_cursor(debug, image_section_bytes(debug, image_find_section(debug, ".gnu_debugaltlink")));
 	const char *path = cursor_cstring(&in);
-	*id = build_id_from(cursor_bytes(&in, link ? cursor_left(&in) : 0));
+	*id = build_id_from(cursor_bytes(&in, cursor_left(&in)));
+	path = *path ? path : supplement_link(debug, &(struct build_id){ 0 });
 	return *path ? path : NULL;
+}
+
+static struct image *if_supplement_of(struct image *debug, struct image *shared)
+{
+	struct build_id wanted, found = { 0 };
+	supplement_link(debug, &wanted);
+	if (shared && wanted.size)
+		supplement_link(shared, &found);
+	if (!build_id_equal(&wanted, &found))
+		image_close(TAKE(shared));
+	return shared;
 }
 
 struct image *open_shared_file(const struct object *object, struct image *debug)
@@ -36,10 +56,11 @@ struct image *open_shared_file(const struct object *object, struct image *debug)
 		shared = open_image_with_id(object, &id, "%.*s/%s", directory_length(real), real, path);
 	/* The debug file may be a copy of the binary in the cache. */
 	const char *binary = object->contents->file_path;
-	if (!shared && path[0] != '/' && id.size)
+	if (!(shared = if_supplement_of(debug, shared)) && path[0] != '/')
 		shared = open_image_with_id(object, &id, "%s%.*s/%s", store->root, directory_length(binary), binary,
 					    path);
-	if (!shared && !(shared = open_debug_file_by_id(object, &id)) && !note_unreadable_file(object))
+	if (!(shared = if_supplement_of(debug, shared)) && !(shared = open_debug_file_by_id(object, &id)) &&
+	    !note_unreadable_file(object))
 		notes_add(store->recording->notes, NOTE_WARNING,
 			  "%s: part of its debug information is in %s, which was not found", object->path, path);
 	return shared;

@@ -77,14 +77,39 @@ bool may_hold_code(Dwarf_Die *die, int tag)
 	}
 }
 
+/* libdw follows only GNU's form of a reference into the shared file. */
+static bool follow(Dwarf_Attribute *reference, Dwarf_Die *target)
+{
+	if (reference && (reference->form == DW_FORM_ref_sup4 || reference->form == DW_FORM_ref_sup8))
+		reference->form = DW_FORM_GNU_ref_alt;
+	return dwarf_formref_die(reference, target);
+}
+
+Dwarf_Attribute *inherited_attribute(Dwarf_Die *die, uint32_t name, Dwarf_Attribute *attribute)
+{
+	enum { MOST_ORIGINS = 16 };
+	Dwarf_Die origin;
+	for (uint32_t left = MOST_ORIGINS; left && !dwarf_attr(die, name, attribute); left--, die = &origin)
+		if (left == 1 || !follow(dwarf_attr(die, DW_AT_abstract_origin, attribute)
+						 ?: dwarf_attr(die, DW_AT_specification, attribute),
+					 &origin))
+			return NULL;
+	return attribute;
+}
+
 bool referenced_die(Dwarf_Die *die, uint32_t name, Dwarf_Die *target)
 {
 	Dwarf_Attribute attribute;
-	return dwarf_formref_die(dwarf_attr_integrate(die, name, &attribute), target);
+	return follow(inherited_attribute(die, name, &attribute), target);
 }
 
 const char *text_attribute(Dwarf_Die *die, uint32_t name)
 {
 	Dwarf_Attribute attribute;
-	return dwarf_formstring(dwarf_attr_integrate(die, name, &attribute));
+	return dwarf_formstring(inherited_attribute(die, name, &attribute));
+}
+
+const char *symbol_name_of(Dwarf_Die *die)
+{
+	return text_attribute(die, DW_AT_linkage_name) ?: text_attribute(die, DW_AT_MIPS_linkage_name) ?: text_attribute(die, DW_AT_name);
 }

@@ -28,10 +28,14 @@ bool is_skeleton(Dwarf_Die *root);
 MUST_CHECK bool add_die_ranges(struct range_map *map, Dwarf_Die *die, uint32_t value, uint32_t priority);
 /* Whether functions may be defined among an entry's children. */
 bool may_hold_code(Dwarf_Die *die, int tag);
-/* The entry that an attribute refers to. The attribute may be that of the abstract origin or the declaration. */
+/* An entry's own attribute, or that of its abstract origin or its declaration, as in the next three. NULL if it has
+ * none. */
+Dwarf_Attribute *inherited_attribute(Dwarf_Die *die, uint32_t name, Dwarf_Attribute *attribute);
+/* The entry that an attribute refers to. */
 bool referenced_die(Dwarf_Die *die, uint32_t name, Dwarf_Die *target);
-/* NULL if it has none. The attribute may likewise be another entry's. */
 const char *text_attribute(Dwarf_Die *die, uint32_t name);
+/* As the linker knows it. */
+const char *symbol_name_of(Dwarf_Die *die);
 
 /* Linkers move the ranges of discarded functions to 0 or 1. */
 static inline bool add_code_range(struct range_map *map, struct range model, uint64_t start, uint64_t end)

@@ -4,9 +4,11 @@
 
 #include "base/parallel.h"
 #include "base/table.h"
-#include "symbols/demangle.h"
+#include "symbols/dwarf/definitions.h"
 #include "symbols/dwarf/dwarf_units.h"
 #include "symbols/dwarf/split_unit.h"
+#include "symbols/go_table.h"
+#include "symbols/names/demangle.h"
 #include "symbols/store.h"
 
 /* An inlined call. */
@@ -23,6 +25,11 @@ struct unit {
 	struct split_unit *split;
 	VEC(struct scope) scopes;
 	struct range_map innermost;
+	bool lists_definitions;
+	struct definitions definitions;
+	struct dies functions;
+	struct range_map function_ranges;
+	struct table entries; /* where those start; only while the unit is being indexed */
 };
 
 /* libdw fills caches as it reads, so a lock covers every use of a handle. The units are dealt out to several. */
@@ -43,6 +50,8 @@ struct source_index {
 	struct range_map unit_ranges;
 	bool has_skeletons;	  /* each lane would read their package anew */
 	struct lane lanes[LANES]; /* the first has listed the units */
+	struct once definitions_once;
+	struct definitions definitions; /* in all units; only if the linker may have folded functions */
 };
 
 static bool add_units(void *context)
@@ -98,6 +107,22 @@ static bool add_scope(struct unit *unit, Dwarf_Die *die, uint32_t caller, uint32
 			   : add_die_ranges(&unit->innermost, die, model.value, model.priority);
 }
 
+/* Functions that were folded into one may all claim its code. The first has it. */
+static bool add_function(struct unit *unit, Dwarf_Die *die, bool *is_repeat)
+{
+	size_t known = unit->function_ranges.count;
+	struct range model = { .value = (uint32_t)unit->functions.count };
+	if (!(unit->split ? split_unit_add_ranges(unit->split, die, model, &unit->function_ranges)
+			  : add_die_ranges(&unit->function_ranges, die, model.value, 0)))
+		return false;
+	if (unit->function_ranges.count == known)
+		return true;
+	union table_value *claims = table_put(&unit->entries, unit->function_ranges.items[known].start, 0);
+	if ((*is_repeat = claims && claims->number++))
+		unit->function_ranges.count = known;
+	return claims && vec_append(&unit->functions, *die);
+}
+
 /* Where the walk of a unit stands. */
 struct nesting {
 	uint32_t caller; /* the innermost scope, or NO_RANGE */
@@ -116,6 +141,11 @@ static bool index_children(const struct object *object, struct unit *unit, Dwarf
 	for (; result == 0; result = dwarf_siblingof(&die, &die)) {
 		int tag = dwarf_tag(&die);
 		if (!may_hold_code(&die, tag))
+			continue;
+		bool is_repeat = false;
+		if (tag == DW_TAG_subprogram && !add_function(unit, &die, &is_repeat))
+			return false;
+		if (is_repeat)
 			continue;
 		struct nesting inner = tag == DW_TAG_subprogram ? (struct nesting){ NO_RANGE } : outer;
 		inner.entries = outer.entries + 1;
@@ -149,10 +179,12 @@ static void index_unit(struct source_index *index, struct lane *lane, struct uni
 			index->object->path);
 	if (!index_children(index->object, unit, unit->split ? &unit->split->root : &unit->die,
 			    (struct nesting){ NO_RANGE }) ||
-	    !range_map_finish(&unit->innermost)) {
+	    !range_map_finish(&unit->innermost) || !range_map_finish(&unit->function_ranges)) {
 		vec_free(&unit->innermost);
+		vec_free(&unit->function_ranges);
 		note_no_memory(index->object);
 	}
+	table_free(&unit->entries);
 }
 
 /* One question about an address. */
@@ -162,19 +194,79 @@ struct query {
 	struct unit *unit;
 	uint64_t address; /* an ELF address */
 	uint32_t depth;
+	const char *alias;		   /* the raw name of the symbol there, if it has others */
 	bool (*work)(struct query *query); /* false when memory runs out */
+	go_question *ask_go;		   /* in place of that, for a Go program without DWARF; or NULL */
 	struct answer *answer;
 };
+
+static uint32_t innermost_scope(const struct query *query)
+{
+	if (!query->unit->indexed)
+		index_unit(query->index, query->lane, query->unit);
+	return range_map_find(&query->unit->innermost, query->address);
+}
+
+static bool list_all_definitions(void *context)
+{
+	const struct query *query = context;
+	vec_each(unit, &query->index->units) {
+		Dwarf_Die root;
+		if (dwarf_offdie(query->lane->dwarf, unit->offset, &root) &&
+		    !definitions_add(&query->index->definitions, &root))
+			return false;
+	}
+	return true;
+}
+
+/*
+ * Identical functions may have been folded into one, whose symbol is named after one and whose entry describes another.
+ * Unlike a mere alias, the former then has a definition of its own. False when memory runs out.
+ */
+static bool check_for_folding(struct query *query, bool *is_another)
+{
+	struct source_index *index = query->index;
+	struct unit *unit = query->unit;
+	innermost_scope(query);
+	uint32_t function = range_map_find(&unit->function_ranges, query->address);
+	const char *described = function == NO_RANGE ? NULL : symbol_name_of(&unit->functions.items[function]);
+	if (!described || is_same_function(described, query->alias))
+		return true;
+	if (!unit->lists_definitions &&
+	    !definitions_add(&unit->definitions, unit->split ? &unit->split->root : &unit->die))
+		return false;
+	unit->lists_definitions = true;
+	*is_another = definitions_hold(&unit->definitions, query->alias);
+	if (*is_another || !linker_folds_code(object_runtime_image(index->object) ?: object_debug_image(index->object)))
+		return true;
+	bool listed = true;
+	if (once_begin(&index->definitions_once)) {
+		listed = guard_dwarf(list_all_definitions, query);
+		once_end(&index->definitions_once);
+	}
+	*is_another = definitions_hold(&index->definitions, query->alias);
+	return listed;
+}
 
 static bool work_in_lane(void *context)
 {
 	struct query *query = context;
 	struct lane *lane = query->lane;
 	struct unit *unit = query->unit;
+	bool is_another = false;
 	if (!lane->dwarf)
 		lane->dwarf = object_open_dwarf(query->index->object, SECTIONS_OF_INLINES);
-	return !lane->dwarf || (!unit->die.addr && !dwarf_offdie(lane->dwarf, unit->offset, &unit->die)) ||
-	       query->work(query);
+	if (!lane->dwarf || (!unit->die.addr && !dwarf_offdie(lane->dwarf, unit->offset, &unit->die)))
+		return true;
+	return (!query->alias || check_for_folding(query, &is_another)) && (is_another || query->work(query));
+}
+
+static const char *chosen_alias(struct object *object, uint64_t address)
+{
+	struct symbol_table *table = object_table(object);
+	const struct symbol *symbol = symbol_table_find(table, address);
+	return symbol && symbol_has_aliases(table, symbol) ? table_text(table, symbol_table_entry(table, symbol)->name)
+							   : NULL;
 }
 
 /* The answer is empty unless some unit holds the address. `memo` may be NULL. */
@@ -182,8 +274,15 @@ static void ask(struct object *object, uint64_t address, struct memo *memo, stru
 {
 	query.answer->number = query.answer->count = 0;
 	if (!object_to_elf_address(object, address, &query.address) ||
-	    (memo && memo_find(memo, query.address, query.depth, query.answer)) || !(query.index = index_of(object)))
+	    (memo && memo_find(memo, query.address, query.depth, query.answer)))
 		return;
+	if (!(query.index = index_of(object))) {
+		const struct go_table *go = query.ask_go ? object_go_table(object) : NULL;
+		if (go)
+			query.ask_go(go, query.address, query.depth, query.answer);
+		return;
+	}
+	query.alias = chosen_alias(object, address);
 	uint32_t number = range_map_find(&query.index->unit_ranges, query.address);
 	if (number != NO_RANGE) {
 		struct lane *lane = query.lane = &query.index->lanes[query.index->has_skeletons ? 0 : number % LANES];
@@ -197,28 +296,20 @@ static void ask(struct object *object, uint64_t address, struct memo *memo, stru
 		memo_add(memo, query.address, query.depth, query.answer);
 }
 
-static uint32_t innermost_scope(const struct query *query)
-{
-	if (!query->unit->indexed)
-		index_unit(query->index, query->lane, query->unit);
-	return range_map_find(&query->unit->innermost, query->address);
-}
-
 /* NULL when memory runs out. */
 static const char *scope_name(const struct query *query, struct scope *scope)
 {
-	static const uint32_t attributes[] = { DW_AT_linkage_name, DW_AT_MIPS_linkage_name, DW_AT_name };
 	if (scope->name)
 		return scope->name;
-	const char *name = NULL;
-	for (size_t i = 0; !name && i < COUNT_OF(attributes); i++)
-		name = text_attribute(&scope->die, attributes[i]);
-	name = name ? name : "??";
+	const struct demangler *demangler = object_demangler(query->index->object);
+	const char *name = symbol_name_of(&scope->die) ?: "??";
 	union table_value *readable = table_put(&query->lane->readable_names, (uintptr_t)name, 0);
 	if (readable && !readable->pointer) {
 		AUTO_FREE char *demangled = NULL;
-		if (object_demangles(query->index->object) && !demangle(name, &demangled))
+		if (demangler && !demangle(demangler, name, &demangled))
 			return NULL;
+		if (demangler && stayed_mangled(demangled ?: name))
+			object_distrust_memos(query->index->object);
 		readable->pointer = demangled ? arena_string(&query->lane->arena, demangled) : (void *)name;
 	}
 	return scope->name = readable ? readable->pointer : NULL;
@@ -242,7 +333,8 @@ uint32_t object_inlined_calls(struct object *object, uint64_t address, const str
 	struct answer names;
 	if (object->contents->store->options.without_inlines)
 		return 0;
-	ask(object, address, object_memo(object, MEMO_INLINES), (struct query){ .work = find_calls, .answer = &names });
+	ask(object, address, object_memo(object, MEMO_INLINES),
+	    (struct query){ .work = find_calls, .ask_go = go_inlined_calls, .answer = &names });
 	for (uint32_t depth = 0; depth < names.count; depth++) {
 		if (!(calls[depth] = inlined_symbol(object, function, names.texts[depth]))) {
 			note_no_memory(object);
@@ -294,12 +386,18 @@ struct source_line object_source_line(struct object *object, uint64_t address, u
 {
 	struct answer line;
 	ask(object, address, object_memo(object, MEMO_LINES),
-	    (struct query){ .depth = depth, .work = find_line, .answer = &line });
+	    (struct query){ .depth = depth, .work = find_line, .ask_go = go_source_line, .answer = &line });
 	if (!line.count)
 		return (struct source_line){ .line = (uint32_t)line.number };
 	const char *path = line.texts[0];
 	return (struct source_line){ path, object->contents->store->options.full_source_paths ? path : base_name(path),
 				     (uint32_t)line.number };
+}
+
+bool object_has_lines(struct object *object)
+{
+	const struct image *debug = object_debug_image(object);
+	return (debug && image_find_section(debug, ".debug_info")) || object_go_table(object);
 }
 
 static bool find_directory(struct query *query)
@@ -321,6 +419,10 @@ void source_index_free(struct source_index *index)
 		return;
 	vec_each(unit, &index->units) {
 		vec_free(&unit->scopes);
+		definitions_free(&unit->definitions);
+		vec_free(&unit->functions);
+		vec_free(&unit->function_ranges);
+		table_free(&unit->entries);
 		vec_free(&unit->innermost);
 		split_unit_close(unit->split);
 	}
@@ -330,6 +432,7 @@ void source_index_free(struct source_index *index)
 		arena_free(&lane->arena);
 		object_close_dwarf(lane->dwarf);
 	}
+	definitions_free(&index->definitions);
 	vec_free(&index->units);
 	vec_free(&index->unit_ranges);
 	free(index);

@@ -1,6 +1,7 @@
 /*
- * Inlined calls and source lines, from DWARF. An object's compilation units are listed on first use, and each is
- * indexed when an address first falls into it. Any thread may call this; callers keep the answers, by frame.
+ * Inlined calls and source lines, from DWARF, or else from Go's own table. An object's compilation units are listed on
+ * first use, and each is indexed when an address first falls into it. Any thread may call this; callers keep the
+ * answers, by frame.
  */
 #pragma once
 
@@ -23,5 +24,6 @@ uint32_t object_inlined_calls(struct object *object, uint64_t address, const str
 
 /* At depth 0 the line of the instruction; at depth n the line that calls the nth inlined call from the inside. */
 struct source_line object_source_line(struct object *object, uint64_t address, uint32_t depth);
+bool object_has_lines(struct object *object);
 /* Where the compiler ran, which a relative path at this address starts from; or NULL. */
 const char *object_source_directory(struct object *object, uint64_t address);

@@ -116,12 +116,14 @@ bool read_elf_symbols(struct object *object)
 	struct symbol_table *table = &object->contents->symbols;
 	if (load_indexed_elf_symbols(object))
 		return true;
-	table->demangles = object_demangles(object);
+	table->demangler = object_demangler(object);
 	if (images->symbols && !add_table(object, images->symbols, SHT_SYMTAB))
 		return false;
 	/* A separate debug file stands alone, but MiniDebugInfo leaves out what the binary exports. */
 	struct image *dynamic = images->symbols && !images->mini ? images->symbols : images->runtime;
 	if (dynamic && !lists_exports(dynamic) && !add_table(object, dynamic, SHT_DYNSYM))
+		return false;
+	if (!images->symbols && !add_go_symbols(object))
 		return false;
 	if (table->entries.count && images->runtime && object->kind == OBJECT_FILE &&
 	    !add_plt_symbols(object, images->runtime))

@@ -10,7 +10,7 @@ enum { LEAST_SYMBOLS_WORTH_SAVING = 2048 };
 static void describe_start(struct out *text, const struct object *object, const char *kind)
 {
 	const struct symbol_options *options = &object->contents->store->options;
-	out_printf(text, "%s %s %d %d\n", kind, options->index_version, object->kind, object_demangles(object));
+	out_printf(text, "%s %s %d %d\n", kind, options->index_version, object->kind, object_demangler(object) != NULL);
 }
 
 /* A build id is not enough: stripping and objcopy keep it. */
@@ -47,10 +47,11 @@ static bool load_table(struct object *object, const struct out *description)
 {
 	struct object_contents *contents = object->contents;
 	struct index_key key = index_key_of(description);
-	if (symbol_table_adopt(&contents->symbols, index_file_open(contents->store->options.index_dir, key)))
-		return true;
-	contents->symbols_key = key;
-	return false;
+	bool loaded = symbol_table_adopt(&contents->symbols, index_file_open(contents->store->options.index_dir, key));
+	contents->symbols.demangler = object_demangler(object);
+	if (!loaded)
+		contents->symbols_key = key;
+	return loaded;
 }
 
 bool load_indexed_elf_symbols(struct object *object)

@@ -6,7 +6,6 @@
 struct heading {
 	uint64_t entries, sources, covered, symbols;
 	struct address_index index;
-	bool demangles;
 };
 
 static void put_array(struct out *out, const void *items, size_t size)
@@ -34,8 +33,8 @@ static uintptr_t put_text(struct texts *texts, const char *text)
 void print_symbol_table(struct out *out, const struct symbol_table *table)
 {
 	struct texts texts = { 0 };
-	struct heading heading = { table->entries.count, table->sources.count, table->covered.count,
-				   table->count,	 table->index,	       table->demangles };
+	struct heading heading = { table->entries.count, table->sources.count, table->covered.count, table->count,
+				   table->index };
 	put_text(&texts, "");
 	put_array(out, &heading, sizeof heading);
 	vec_each(entry, &table->entries) {
@@ -52,7 +51,8 @@ void print_symbol_table(struct out *out, const struct symbol_table *table)
 	put_array(out, table->first_entries, (table->count + 1) * sizeof *table->first_entries);
 	for (size_t i = 0; i < round_up(table->count, 2); i++) {
 		const char *name = i < table->count ? table->names[i] : NULL;
-		uint32_t offset = name && texts.size < UINT32_MAX ? (uint32_t)put_text(&texts, name) : 0;
+		uint32_t offset =
+			name && !stayed_mangled(name) && texts.size < UINT32_MAX ? (uint32_t)put_text(&texts, name) : 0;
 		out_bytes(out, &offset, sizeof offset);
 	}
 	vec_each(text, &texts.list)
@@ -75,9 +75,7 @@ bool symbol_table_adopt(struct symbol_table *table, struct index_file file)
 	if (!at)
 		return false;
 	const struct heading *heading = take_array(&at, sizeof *heading);
-	*table = (struct symbol_table){
-		.count = heading->symbols, .index = heading->index, .demangles = heading->demangles, .file = file
-	};
+	*table = (struct symbol_table){ .count = heading->symbols, .index = heading->index, .file = file };
 	table->entries.count = heading->entries;
 	table->entries.items = take_array(&at, heading->entries * sizeof *table->entries.items);
 	table->sources.count = heading->sources;

@@ -4,10 +4,11 @@
  */
 
 #include "base/table.h"
+#include "symbols/jit/jit.h"
 #include "symbols/store.h"
 
 enum { JITDUMP_MAGIC = 0x4a695444, HEADER_SIZE = 40, PREFIX_SIZE = 16, FLAG_COUNTER_TIME = 1 };
-enum { CODE_LOAD, CODE_MOVE };
+enum { CODE_LOAD, CODE_MOVE, CODE_UNWINDING = 4 };
 /* Placements are filed under each block of memory that they touch. */
 enum { BLOCK_BITS = 9, MAX_FILINGS = 1 << 26 };
 
@@ -23,26 +24,20 @@ struct filing {
 struct jit_index {
 	VEC(struct placement) placements;
 	VEC(struct filing) filings; /* by block, then time */
-	bool timed;		    /* the dump's times are those of the recording */
+	struct table unwind_tables; /* by the code's offset in the file: the offset of its record's body */
+	uint16_t elf_machine;
+	bool big_endian;
+	enum { CLOCK_SAME, CLOCK_MATCHED, CLOCK_UNKNOWN } clock; /* against the recording's */
+	uint64_t lead;						 /* of the recording's clock */
 };
 
 struct dump_reader {
 	struct object *object;
 	struct jit_index *index;
 	struct table loads; /* from a code index to its placement plus one */
+	uint64_t first_time;
+	size_t unwind_table; /* for the next load, or 0 */
 };
-
-bool object_store_link_jitdump(struct object_store *store, struct object *dump, int32_t pid, uint64_t time)
-{
-	struct object *code = jit_object(store, pid);
-	if (code && !dump->contents->announced) {
-		dump->contents->announced = true;
-		dump->contents->announced_at = time == UINT64_MAX ? 0 : time;
-	}
-	if (code)
-		code->contents->jitdump = dump;
-	return code;
-}
 
 static bool place_code(struct jit_index *index, struct placement placement)
 {
@@ -72,6 +67,12 @@ static bool read_load(struct dump_reader *reader, struct cursor *in, uint64_t ti
 	if (!load || !place_code(reader->index, placement))
 		return false;
 	load->number = reader->index->placements.count;
+	if (reader->unwind_table) {
+		union table_value *table = table_put(&reader->index->unwind_tables, placement.file_offset, 0);
+		if (!table)
+			return false;
+		table->number = reader->unwind_table;
+	}
 	return symbol_table_add(&reader->object->contents->symbols,
 				(struct symbol_entry){ placement.file_offset, end, name });
 }
@@ -99,6 +100,9 @@ static bool read_records(struct dump_reader *reader, struct cursor *in)
 			return false;
 		if (kind == CODE_MOVE && !read_move(reader, &body, time))
 			return false;
+		if (kind == CODE_LOAD || kind == CODE_UNWINDING)
+			reader->unwind_table = kind == CODE_UNWINDING ? offset + PREFIX_SIZE : 0;
+		reader->first_time = reader->first_time ?: time;
 		if (cursor_overran(&body))
 			notes_count(object_notes(reader->object), NOTE_WARNING,
 				    "%s: the record at offset %#zx is cut short; its code has no name",
@@ -139,21 +143,45 @@ static bool reuses_addresses(const struct jit_index *index)
 	return covered != placed;
 }
 
+/*
+ * A JIT maps its dump as it starts to write, which ties the two clocks together to within that moment. The header has
+ * the nearest time, but some JITs put the time of day there.
+ */
+static void match_clocks(const struct dump_reader *reader, uint64_t header_time, uint64_t flags)
+{
+	const struct object_contents *contents = reader->object->contents;
+	const struct recording *recording = contents->store->recording;
+	struct jit_index *index = reader->index;
+	if (!(flags & FLAG_COUNTER_TIME) && is_monotonic(recording))
+		return;
+	bool header_serves = reader->first_time - header_time < MIN(header_time, 3600 * NS_PER_SECOND);
+	index->clock = contents->announced_at && !(flags & FLAG_COUNTER_TIME) ? CLOCK_MATCHED : CLOCK_UNKNOWN;
+	index->lead = contents->announced_at - (header_serves ? header_time : reader->first_time);
+	if (index->clock == CLOCK_UNKNOWN && reuses_addresses(index))
+		notes_add(
+			recording->notes, NOTE_WARNING,
+			"%s is on another clock than the recording, so memory that held several pieces of code has no "
+			"names; record with -k mono",
+			reader->object->path);
+}
+
 bool read_jitdump(struct object *object)
 {
 	struct object_contents *contents = object->contents;
 	const struct recording *recording = contents->store->recording;
 	contents->text = read_jit_file(object);
-	struct cursor in = cursor_over(blob_span(contents->text), contents->text.size && contents->text.data[0] == 'J');
+	bool big_endian = span_starts_with(blob_span(contents->text), "J");
+	struct cursor in = cursor_over(blob_span(contents->text), big_endian);
 	uint32_t magic = cursor_u32(&in), version = cursor_u32(&in), header_size = cursor_u32(&in);
-	cursor_seek(&in, HEADER_SIZE - 8);
-	uint64_t flags = cursor_u64(&in);
+	uint32_t machine = cursor_u32(&in);
+	cursor_seek(&in, HEADER_SIZE - 16);
+	uint64_t time = cursor_u64(&in), flags = cursor_u64(&in);
 	cursor_seek(&in, MAX(header_size, HEADER_SIZE));
 	if (!contents->text.data && note_unreadable_file(object))
 		return true;
 	if (cursor_overran(&in) || magic != JITDUMP_MAGIC || !version) {
 		notes_add(recording->notes, NOTE_WARNING, "%s is %s, so its JIT code has no names", object->path,
-			  contents->text.data ? "not a jitdump"
+			  contents->text.data ? (contents->text.size ? "not a jitdump" : "empty")
 			  : is_recording_host(contents->store)
 				  ? "missing"
 				  : "on another host (see `perfsift archive` and --symfs)");
@@ -166,49 +194,75 @@ bool read_jitdump(struct object *object)
 	if (!read)
 		return false;
 	vec_sort(&reader.index->filings, compare_filings);
-	reader.index->timed = !(flags & FLAG_COUNTER_TIME) && is_monotonic(recording);
-	if (!reader.index->timed && reuses_addresses(reader.index))
-		notes_add(recording->notes, NOTE_WARNING,
-			  "%s is on another clock than the recording, so memory that was reused is named after its "
-			  "last code; record with -k mono",
-			  object->path);
-	contents->symbols.demangles = !contents->store->options.keep_mangled;
+	reader.index->elf_machine = (uint16_t)machine;
+	reader.index->big_endian = big_endian;
+	match_clocks(&reader, time, flags);
+	contents->symbols.demangler = object_demangler(object);
 	return symbol_table_finish(&contents->symbols, LATEST_WINS);
 }
 
-static const struct placement *find_placement(const struct jit_index *index, uint64_t address, uint64_t time)
+static size_t count_filings_before(const struct jit_index *index, struct filing key)
 {
-	struct filing key = { address >> BLOCK_BITS, index->timed ? time : UINT64_MAX, SIZE_MAX };
-	size_t after = 0;
-	for (size_t high = index->filings.count; after < high;) {
-		size_t middle = after + (high - after) / 2;
+	size_t low = 0;
+	for (size_t high = index->filings.count; low < high;) {
+		size_t middle = low + (high - low) / 2;
 		if (compare_filings(&index->filings.items[middle], &key) < 0)
-			after = middle + 1;
+			low = middle + 1;
 		else
 			high = middle;
 	}
-	while (after-- && index->filings.items[after].block == key.block) {
-		const struct placement *placement = &index->placements.items[index->filings.items[after].placement];
+	return low;
+}
+
+/* The first that holds the address, from a filing on. `step` is 1 or -1. */
+static const struct placement *seek(const struct jit_index *index, uint64_t address, size_t at, size_t step)
+{
+	for (; at < index->filings.count && index->filings.items[at].block == address >> BLOCK_BITS; at += step) {
+		const struct placement *placement = &index->placements.items[index->filings.items[at].placement];
 		if (address - placement->address < placement->size)
 			return placement;
 	}
 	return NULL;
 }
 
-bool object_follow_jitdump(struct object **object, uint64_t *address, uint64_t time)
+static const struct placement *find_placement(const struct jit_index *index, uint64_t address, uint64_t time)
 {
-	struct object *dump = (*object)->contents->jitdump;
-	if (!dump)
-		return false;
-	/* Whether a worker sees the link yet must not matter for earlier samples. */
-	if (time < dump->contents->announced_at || !object_table(dump)->count)
-		return true;
-	const struct placement *placement = find_placement(dump->contents->jit, *address, time);
-	if (placement) {
-		*object = dump;
+	uint64_t block = address >> BLOCK_BITS;
+	bool timed = index->clock != CLOCK_UNKNOWN && time != UINT64_MAX;
+	size_t after = count_filings_before(
+		index, (struct filing){ block, timed ? time - index->lead : UINT64_MAX, SIZE_MAX });
+	const struct placement *last = seek(index, address, after - 1, SIZE_MAX);
+	/* Matched clocks drift, so code may seem to run just before it is there. */
+	if (timed)
+		return last || index->clock == CLOCK_SAME ? last : seek(index, address, after, 1);
+	const struct placement *first = seek(index, address, count_filings_before(index, (struct filing){ block }), 1);
+	return first == last ? last : NULL;
+}
+
+bool jitdump_find_code(struct object *dump, uint64_t *address, uint64_t time)
+{
+	const struct placement *placement =
+		object_table(dump)->count ? find_placement(dump->contents->jit, *address, time) : NULL;
+	if (placement)
 		*address += placement->file_offset - placement->address;
-	}
-	return true;
+	return placement;
+}
+
+/* The table is made to follow the code, at the next multiple of 8. Its .eh_frame_hdr comes last. */
+struct jit_unwind_table jitdump_unwind_table(struct object *dump, uint64_t address)
+{
+	const struct symbol *code = object_find_symbol(dump, address);
+	const struct jit_index *index = dump->contents->jit;
+	uint64_t record = code ? table_get(&index->unwind_tables, code->start, 0).number : 0;
+	if (!record)
+		return (struct jit_unwind_table){ 0 };
+	struct cursor in = cursor_over(blob_span(dump->contents->text), index->big_endian);
+	cursor_seek(&in, record);
+	uint64_t size = cursor_u64(&in), header_size = cursor_u64(&in);
+	cursor_skip(&in, 8);
+	return (struct jit_unwind_table){ cursor_bytes(&in, size - header_size),
+					  code->start + round_up(code->end - code->start, 8), code->start,
+					  index->elf_machine, index->big_endian };
 }
 
 uint64_t jitdump_load_address(const struct object *dump, uint64_t offset)
@@ -225,5 +279,6 @@ void jit_index_free(struct jit_index *index)
 		return;
 	vec_free(&index->placements);
 	vec_free(&index->filings);
+	table_free(&index->unwind_tables);
 	free(index);
 }

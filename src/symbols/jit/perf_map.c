@@ -54,18 +54,26 @@ bool read_perf_map(struct object *object)
 {
 	struct object_contents *contents = object->contents;
 	contents->text = read_jit_file(object);
+	if ((contents->flaw = flaw_of_text(contents->text)))
+		return true;
+	if (ends_in_a_line(contents->text))
+		contents->flaw = "does not list these addresses, and ends within a line, as if it was cut short";
 	struct line_reader lines = lines_of(contents->text);
 	size_t malformed = 0;
-	for (char *line; (line = next_line(&lines));) {
+	bool last_is_malformed = false;
+	for (char *line; (line = next_line(&lines)); malformed += last_is_malformed) {
 		uint64_t start, size;
-		if (!take_hex_field(&line, &start) || !take_hex_field(&line, &size))
-			malformed++;
-		else if (!symbol_table_add(&contents->symbols,
-					   (struct symbol_entry){ start, start + MAX(size, 1), line }))
+		last_is_malformed = !take_hex_field(&line, &start) || !take_hex_field(&line, &size);
+		if (!last_is_malformed &&
+		    !symbol_table_add(&contents->symbols, (struct symbol_entry){ start, start + MAX(size, 1), line }))
 			return false;
 	}
+	if (last_is_malformed && contents->flaw) {
+		notes_add(object_notes(object), NOTE_WARNING, "%s is cut short within its last line", object->path);
+		malformed--;
+	}
 	if (malformed)
-		notes_add(contents->store->recording->notes, NOTE_WARNING,
+		notes_add(object_notes(object), NOTE_WARNING,
 			  "%s: skipped %zu line%s not of the form \"START SIZE name\"", object->path, malformed,
 			  malformed == 1 ? "" : "s");
 	return symbol_table_finish(&contents->symbols, LATEST_WINS);

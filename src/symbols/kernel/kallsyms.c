@@ -101,11 +101,12 @@ static void relocate(struct symbol_table *core, uint64_t anchor, uint64_t record
 }
 
 /* Takes over the text. False if it does not describe this kernel, or when memory runs out. */
-static bool adopt_kallsyms(struct object *object, struct blob text, bool may_relocate)
+static bool adopt_kallsyms(struct object *object, struct blob text, const char *path, bool may_relocate)
 {
 	struct kernel *kernel = &object->contents->store->kernel;
 	uint64_t recorded_anchor = object->contents->first_map.file_offset, anchor = 0, highest = 0;
-	bool anchored = false, complete = true;
+	bool anchored = false, complete = true, has_end = false;
+	kernel->ends_in_a_line = ends_in_a_line(text);
 	kernel->kallsyms = text;
 	struct line_reader lines = lines_of(text);
 	for (char *next; complete && (next = next_line(&lines));) {
@@ -116,6 +117,7 @@ static bool adopt_kallsyms(struct object *object, struct blob text, bool may_rel
 			anchor = line.address;
 			anchored = true;
 		}
+		has_end = has_end || (line.name[0] == '_' && same_text(line.name, "_etext"));
 		highest = MAX(highest, line.address);
 		complete = !is_wanted(&line) || add_line(kernel, &line);
 	}
@@ -127,6 +129,7 @@ static bool adopt_kallsyms(struct object *object, struct blob text, bool may_rel
 		kernel_free(kernel);
 		return false;
 	}
+	kernel->cut_path = has_end ? NULL : path;
 	relocate(&kernel->core, anchor, needs_anchor ? recorded_anchor : anchor);
 	return true;
 }
@@ -139,9 +142,32 @@ static bool adopt_cached_kallsyms(struct object *object, const struct build_id *
 	static const char *const suffixes[] = { "/kallsyms", "" };
 	for (size_t i = 0; cache && id->size && i < COUNT_OF(suffixes); i++)
 		if (adopt_kallsyms(object, read_candidate(object, "%s/[kernel.kallsyms]/%s%s", cache, hex, suffixes[i]),
-				   true))
+				   "the cache's kallsyms", true))
 			return true;
-	return adopt_kallsyms(object, read_bundled_text(object, "kallsyms"), true);
+	return adopt_kallsyms(object, read_bundled_text(object, "kallsyms"), "the archive's kallsyms", true);
+}
+
+static void adopt_given_kallsyms(struct object *object, const char *path)
+{
+	struct kernel *kernel = &object->contents->store->kernel;
+	struct notes *notes = object_notes(object);
+	struct blob text = read_file_or_pipe(path);
+	/* A device is not read. /dev/null is how one asks for no symbols. */
+	if (!text.data) {
+		if (!is_absence(errno))
+			notes_unreadable(notes, path);
+		return;
+	}
+	const char *flaw = flaw_of_text(text);
+	if (adopt_kallsyms(object, text, path, true))
+		return;
+	if (flaw || kernel->hidden)
+		notes_add(notes, NOTE_WARNING, "%s was not used: it %s", path,
+			  flaw ?: "has zeros for addresses; copy /proc/kallsyms as root");
+	else
+		notes_add(notes, NOTE_WARNING, "%s was not used: it has no address for %s%s", path,
+			  *kernel->anchor ? kernel->anchor : "any symbol",
+			  kernel->ends_in_a_line ? ", and is cut short within a line" : "");
 }
 
 static void load_kallsyms(struct object *object)
@@ -149,19 +175,14 @@ static void load_kallsyms(struct object *object)
 	struct object_store *store = object->contents->store;
 	const char *given = store->options.kallsyms ? store->options.kallsyms : store->recording->kallsyms_path;
 	if (given) {
-		struct blob text = read_file_or_pipe(given);
-		if (!text.data && !is_absence(errno))
-			notes_unreadable(object_notes(object), given);
-		else if (!adopt_kallsyms(object, text, true) && text.size)
-			notes_add(store->recording->notes, NOTE_WARNING, "%s was not used: it has no address for %s",
-				  given, *store->kernel.anchor ? store->kernel.anchor : "any symbol");
+		adopt_given_kallsyms(object, given);
 		return;
 	}
 	/* Without a build id, only an unmoved kernel shows that the names are still those of the recording. */
 	struct build_id id = recorded_build_id(object);
 	store->kernel.source = FROM_HOST;
 	if (!*store->root && is_host_kernel(store) &&
-	    adopt_kallsyms(object, read_candidate(object, "/proc/kallsyms"), id.size))
+	    adopt_kallsyms(object, read_candidate(object, "/proc/kallsyms"), NULL, id.size))
 		return;
 	store->kernel.source = FROM_CACHE;
 	adopt_cached_kallsyms(object, &id);
@@ -197,7 +218,7 @@ bool read_kernel_symbols(struct object *object)
 	struct symbol_table *table = &object->contents->symbols;
 	*table = kernel->core;
 	kernel->core = (struct symbol_table){ 0 };
-	table->demangles = object_demangles(object);
+	table->demangler = object_demangler(object);
 	return symbol_table_finish(table, INNERMOST_WINS);
 }
 
@@ -206,7 +227,7 @@ static bool add_module_symbols(struct object *object, const struct module_lines 
 {
 	struct object_contents *contents = object->contents;
 	uint64_t start = module->text_start - (module->text_start - contents->first_map.start) % PAGE;
-	contents->symbols.demangles = object_demangles(object);
+	contents->symbols.demangler = object_demangler(object);
 	vec_each(line, &module->entries) {
 		struct symbol_entry entry = { line->start - start, line->start - start, line->name };
 		if (line->start >= start && !symbol_table_add(&contents->symbols, entry))

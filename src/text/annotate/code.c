@@ -65,6 +65,11 @@ static void print_place(const struct printer *printer, const struct annotation_l
 		out_hex(out, line->address, 0);
 		out_char(out, ']');
 	}
+	if (line->user_source.path) {
+		out_text(out, " (inlined at ");
+		out_name(out, line->user_source.shown_path, 0);
+		out_printf(out, ":%" PRIu32 ")", line->user_source.line);
+	}
 }
 
 static int compare_places(const void *left, const void *right)
@@ -73,7 +78,7 @@ static int compare_places(const void *left, const void *right)
 	const struct annotation_line *b = ((const struct line_sum *)right)->line;
 	if (!a->source.path || !b->source.path)
 		return COMPARE(!a->source.path, !b->source.path) ?: COMPARE(a->address, b->address);
-	return strcmp(a->source.path, b->source.path) ?: COMPARE(a->source.line, b->source.line);
+	return strcmp(a->source.path, b->source.path) ?: COMPARE(a->source.line, b->source.line) ?: strcmp(a->user_source.path ?: "", b->user_source.path ?: "") ?: COMPARE(a->user_source.line, b->user_source.line);
 }
 
 static int compare_sums(const void *left, const void *right, void *column_count)

@@ -98,7 +98,7 @@ function threadOptions(event) {
  */
 function searchFunctions(query) {
   const pattern = /^\/.+\/$/u.test(query) ? new RegExp(query.slice(1, -1)) : null, text = query.toLowerCase();
-  return profile.functions.name.map((name, fn) =>
+  return profile.functions.name.map(wholeName).map((name, fn) =>
     fn > 0 && (pattern ? pattern.test(name) : name.toLowerCase().includes(text)));
 }
 

@@ -56,11 +56,11 @@ function makeSwatch(colour) {
 
 /**
  * A name that may be too long for its place.
- * @param {string} name
+ * @param {Name} name
  */
 function makeName(name) {
   const element = make('span', 'code', shortName(name));
-  element.title = name;
+  element.title = wholeName(name);
   return element;
 }
 

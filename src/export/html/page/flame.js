@@ -167,6 +167,6 @@ class FlameView {
   describeMarked() {
     const facts = this.factsOf(this.marked).map(([label, value]) =>
       make('span', '', make('span', 'muted', `${label} `), value));
-    byId('frame').replaceChildren(makeName(nameOf(this.marked.fn)), ...facts);
+    byId('frame').replaceChildren(makeName(profile.functions.name[this.marked.fn]), ...facts);
   }
 }

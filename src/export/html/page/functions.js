@@ -70,7 +70,7 @@ function sumCalls({ tree, total }, fn) {
  */
 function functionColumn(title) {
   /** @param {FunctionRow} row */
-  const cell = ({ fn }) => make('span', '', makeSwatch(KIND_NAMES[kindOf(fn)]), makeName(nameOf(fn)),
+  const cell = ({ fn }) => make('span', '', makeSwatch(KIND_NAMES[kindOf(fn)]), makeName(profile.functions.name[fn]),
     kindOf(fn) === INLINED ? make('span', 'tag', '(inlined)') : '');
   return { title, value: row => nameOf(row.fn), cell, words: true };
 }
@@ -144,7 +144,8 @@ class FunctionsView {
     }
     const { callers, callees } = sumCalls(this.selection, fn), hadFocus = panel.contains(document.activeElement);
     const name = nameOf(fn), fullName = make('details', '', make('summary', '', 'Full name'), make('p', 'code', name));
-    panel.replaceChildren(make('h2', 'code', shortName(name)), shortName(name) === name ? '' : fullName,
+    const heading = shortName(profile.functions.name[fn]);
+    panel.replaceChildren(make('h2', 'code', heading), heading === name ? '' : fullName,
       make('p', 'muted', describeCode(fn)),
       make('p', '', `Self ${formatShare(this.share(row.self))} · Total ${formatShare(this.share(row.total))}`),
       this.makeCalls('Callers', callers), this.makeCalls('Callees', callees));

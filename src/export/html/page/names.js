@@ -2,33 +2,20 @@
 'use strict';
 
 const LONGEST_PLAIN_NAME = 60;
-const NAME_TOKENS = /\(anonymous namespace\)|operator(?:\(\)|[<>=-]*) ?|->|\w+|[^]/gu;
 
-/**
- * Without the return type, template arguments and parameters. Any other kind of name stays as it is.
- * @param {string} name
- */
-function withoutTypes(name) {
-  if (!/::|^[\w *&]+[(<].*\)$/u.test(name) || name.startsWith('<')) return name;
-  let short = '', depth = 0, lastWord = 0, start = 0;
-  for (const token of name.match(NAME_TOKENS) || []) {
-    if (token === '<' || token === '(') {
-      /* Only the name of a template function has a return type before it. */
-      if (!depth && token === '(' && short.endsWith('<…>')) start = lastWord;
-      if (!depth++ && token === '<') short += '<…>';
-    } else if (token === '>' || token === ')') {
-      if (!depth--) return name;
-    } else if (!depth) {
-      short += token;
-      if (token === ' ') lastWord = short.length;
-    }
-  }
-  return depth ? name : short.slice(start).replace(/ const\b/gu, '');
+/** @param {Name} name */
+function wholeName(name) {
+  return typeof name === 'string' ? name : name[0];
 }
 
-/** @param {string} name */
+/** @param {Name} name */
+function briefName(name) {
+  return typeof name === 'string' ? name : name[1];
+}
+
+/** @param {Name} name */
 function shortName(name) {
-  return name.length > LONGEST_PLAIN_NAME ? withoutTypes(name) : name;
+  return wholeName(name).length > LONGEST_PLAIN_NAME ? briefName(name) : wholeName(name);
 }
 
 /** @type {string[][]} */
@@ -40,9 +27,9 @@ const labelsByFunction = [];
  */
 function labelsOf(fn) {
   if (!labelsByFunction[fn]) {
-    const parts = withoutTypes(nameOf(fn)).split('::');
+    const name = profile.functions.name[fn], parts = briefName(name).split('::');
     const tails = [parts, parts.slice(-2), parts.slice(-1)].map(tail => tail.join('::'));
-    labelsByFunction[fn] = [...new Set([shortName(nameOf(fn)), ...tails])];
+    labelsByFunction[fn] = [...new Set([shortName(name), ...tails])];
   }
   return labelsByFunction[fn];
 }

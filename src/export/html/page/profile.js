@@ -1,6 +1,8 @@
 /* What perfsift writes into the page. Long lists are stored by column. */
 'use strict';
 
+/** @typedef {string | [string, string]} Name alone, or with its form without types */
+
 /**
  * The samples of one event, summed by stack, thread and slice of time.
  * @typedef {object} Counts
@@ -21,7 +23,7 @@
  * @property {number[]} spread entry n counts the latencies from 2^n up to 2^(n+1)
  *
  * @typedef {object} BranchRow
- * @property {string} place
+ * @property {Name} place
  * @property {string} source
  * @property {string} binary
  * @property {number} count
@@ -36,11 +38,11 @@
  * @property {boolean} takenOnly the hardware recorded no branch that fell through
  * @property {boolean} predictions it recorded whether they were predicted
  *
- * @typedef {{name: string, type: string, offset: number, size: number, samples: number}} Member
+ * @typedef {{name: string, type: Name, offset: number, size: number, samples: number}} Member
  * @typedef {{hottest: Struct[], count: number}} Structs
  *
  * @typedef {object} Struct
- * @property {string} name
+ * @property {Name} name
  * @property {number} size
  * @property {number} samples
  * @property {number} lineSize
@@ -68,7 +70,7 @@
  * @property {string[]} notes
  * @property {string[]} pruning what was left out to keep the page small
  * @property {string[]} binaries
- * @property {{name: string[], binary: number[], kind: number[]}} functions
+ * @property {{name: Name[], binary: number[], kind: number[]}} functions
  * @property {{up: number[], fn: number[]}} nodes a call tree; node 0 is its root, and a parent is `up` nodes earlier
  * @property {Thread[]} threads
  * @property {number} slices 0 if the samples have no times
@@ -88,7 +90,7 @@ const INLINED = 3, COMMAND = 4;
 
 /** @param {number} fn */
 function nameOf(fn) {
-  return profile.functions.name[fn];
+  return wholeName(profile.functions.name[fn]);
 }
 
 /** @param {number} fn */

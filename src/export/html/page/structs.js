@@ -47,7 +47,7 @@ function makeMember(struct, member, start) {
   element.style.left = formatShare((from - start) / lineSize);
   element.style.width = `calc(${formatShare((to - from) / lineSize)} - 1px)`;
   element.addEventListener('mousemove', event => showTooltip(event, make('div', 'code', member.name), makeFacts([
-    ['Type', member.type], ['Offset', String(member.offset)], ['Size', formatCounted(member.size, 'byte')],
+    ['Type', wholeName(member.type)], ['Offset', String(member.offset)], ['Size', formatCounted(member.size, 'byte')],
     ['Samples', `${formatCount(member.samples)} (${share})`]])));
   element.addEventListener('mouseleave', hideTooltip);
   return element;

@@ -28,11 +28,11 @@ function shareColumn(title, share, hint) {
 /**
  * @template Row
  * @param {string} title
- * @param {(row: Row) => string} name
+ * @param {(row: Row) => Name} name
  * @returns {Column<Row>}
  */
 function nameColumn(title, name) {
-  return { title, value: name, cell: row => makeName(name(row)), words: true };
+  return { title, value: row => wholeName(name(row)), cell: row => makeName(name(row)), words: true };
 }
 
 /** @template Row */
