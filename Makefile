@@ -18,7 +18,7 @@ GUEST_MODULES ?= /lib/modules/$$(uname -r)
 
 configure = cmake -S . -B $(BUILD) -G Ninja --log-level=WARNING $(CMAKE_FLAGS) -DBUILD_TESTING=$(1)
 
-.PHONY: all demo test test-consumers test-guest lint bench-tools bench bench-record bench-scale install package clean
+.PHONY: all demo test test-consumers test-guest test-runtimes lint bench-tools bench bench-record bench-scale install package clean
 
 all:
 	@tools/install-packages build
@@ -49,6 +49,10 @@ test-guest: all
 	@$(call configure,ON)
 	@cmake --build $(BUILD) --target guest_work
 	$(GUEST) 'tests/guest/system-wide $(BUILD) $(GUEST_MODULES)'
+
+test-runtimes: all
+	@tools/install-packages runtimes
+	tests/runtimes/check $(BUILD)/perfsift
 
 lint:
 	@tools/install-packages build test lint
