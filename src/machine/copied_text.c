@@ -12,11 +12,12 @@ static struct map part_under(const struct map *text, const struct map *copy)
 }
 
 /* A recorder that comes later sees the copy as a hole in the binary's code. */
-static struct map hole_before(const struct space *space, const struct map *text)
+static struct map hole_before(const struct process *process, const struct map *text)
 {
-	const struct map *hole = space_find(space, text->start - 1);
-	const struct map *front = hole && hole->jit ? space_find(space, hole->start - 1) : NULL;
-	if (!front || front->object != text->object || front->bias != text->bias || !is_text(front))
+	const struct map *hole = space_find(process->space, text->start - 1);
+	const struct map *front =
+		hole && hole->jit ? space_find(process->space, hole->start - 1) ?: &process->program : NULL;
+	if (!front || !continues_text(front, text))
 		return (struct map){ 0 };
 	struct map whole = *front;
 	whole.end = text->start;
@@ -26,7 +27,7 @@ static struct map hole_before(const struct space *space, const struct map *text)
 struct map find_copied_text(const struct process *process, const struct map *added)
 {
 	if (!added->jit)
-		return is_text(added) ? hole_before(process->space, added) : (struct map){ 0 };
+		return is_text(added) ? hole_before(process, added) : (struct map){ 0 };
 	/* The program itself is never unloaded. */
 	struct map part = part_under(&process->program, added);
 	const struct map *library = space_find(process->space, added->start);

@@ -228,6 +228,8 @@ static enum sift_status add_user_map(struct machine *machine, struct live_thread
 	process->jit = map->jit ?: process->jit;
 	if (!process->program.object && !map->jit && is_text(map))
 		process->program = *map;
+	if (continues_text(&process->program, map))
+		process->program.end = MAX(process->program.end, map->end);
 	TRY(add_map(machine, thread, map, err));
 	return add_map(machine, thread, &text, err);
 }

@@ -116,7 +116,7 @@ static bool lists_symbol(const struct filter *filter, const char *name)
 	while (typed && typed > first && same_text(typed[-1].last_part, part))
 		typed--;
 	for (; typed && typed < end && same_text(typed->last_part, part); typed++)
-		if (match_name(name, typed->name) >= (strstr(typed->name, "::") ? NAME_ENDS_SO : NAME_SHORTENED))
+		if (match_name(name, typed->name) >= (strpbrk(typed->name, ":.") ? NAME_ENDS_SO : NAME_SHORTENED))
 			return true;
 	return false;
 }

@@ -64,8 +64,11 @@ static const struct frame *planted_return(const struct visit *visit, const struc
 	return next && next->kind == RULE_CALL ? frame : NULL;
 }
 
-static bool end_walk(const struct visit *visit, enum unwind_status status, const struct object *object)
+static bool end_walk(const struct visit *visit, enum unwind_status status, struct object *object)
 {
+	/* Go leaves a goroutine's stack to call the vdso, and its tables do not tell. */
+	if ((status == UNWIND_NO_MAP || status == UNWIND_NO_TABLES) && object && object_is_go(object))
+		status = UNWIND_OTHER_STACK;
 	return status == UNWIND_COMPLETE || early_ends_count(&visit->resolver->unwinding.early_ends, status, object);
 }
 
@@ -77,7 +80,7 @@ static bool append_frame(const struct visit *visit, const struct frame *frame, u
 /* Like perf, this shows no frame that has no binary to unwind it by. */
 static bool walk_frames(const struct visit *visit, struct walk *walk)
 {
-	const struct object *last_object = NULL;
+	struct object *last_object = NULL;
 	for (uint32_t depth = 0; depth < visit->resolver->max_stack; depth++) {
 		uint64_t ip = walk_address(walk);
 		const struct frame *frame = resolve_frame(visit, MODE_USER, ip);
@@ -189,6 +192,12 @@ static bool may_be_stack_root(const struct frame *frame)
 				 starts_with(binary, "libpthread") || starts_with(binary, "ld-musl")));
 }
 
+static bool has_caller(const struct visit *visit, size_t entry)
+{
+	return entry + 1 < visit->resolver->stack.count &&
+	       holds_code(visit->resolver->stack.items[entry + 1].frame->object);
+}
+
 bool check_frame_pointers(const struct visit *visit, size_t leaf)
 {
 	const struct stack_abi *abi = task_abi(visit);
@@ -206,6 +215,9 @@ bool check_frame_pointers(const struct visit *visit, size_t leaf)
 		const struct unwind_rule *rule = rule_of(visit, frame);
 		if (!rule)
 			return false;
+		/* Without tables the one sign is a leaf that has no caller. */
+		if (rule->kind != RULE_CALL && i == leaf && !has_caller(visit, leaf))
+			return early_ends_count(&unwinding->early_ends, UNWIND_NO_FRAME_POINTER, frame->object);
 		if (rule->kind == RULE_CALL && rule->return_address.kind == RECOVER_NOTHING)
 			return true;
 		if (rule->kind != RULE_CALL || rule->elf_machine != abi->elf_machine || rule_links_frame(rule, abi))

@@ -34,16 +34,20 @@ static struct image *open_by_id(const struct object *object, const struct build_
 	return image;
 }
 
+struct image *open_bundled_debug_file(const struct object *object, const struct build_id *key,
+				      const struct build_id *id)
+{
+	const char *path = bundle_find(object->contents->store->recording->bundle, key, "debug");
+	return path ? open_image_with_id(object, id, "%s", path) : NULL;
+}
+
 struct image *open_debug_file_by_id(const struct object *object, const struct build_id *id)
 {
 	const struct object_store *store = object->contents->store;
 	struct image *image = open_by_id(object, id, store->cache, "", "/debug");
 	if (!image)
 		image = open_by_id(object, id, store->root, DEBUG_ROOT, ".debug");
-	const char *bundled = image ? NULL : bundle_find(store->recording->bundle, id, "debug");
-	if (bundled)
-		image = open_image_with_id(object, id, "%s", bundled);
-	return image ? image : open_download(object, id, "debuginfo");
+	return image ?: open_bundled_debug_file(object, id, id) ?: open_download(object, id, "debuginfo");
 }
 
 static bool has_section(const struct image *image, const char *name)

@@ -157,6 +157,8 @@ bool note_unreadable_file(const struct object *object);
 /* locate.c */
 void locate_images(struct object *object, struct object_images *images);
 
+struct image *open_bundled_debug_file(const struct object *object, const struct build_id *key,
+				      const struct build_id *id);
 /* Looks in the build-id cache and under /usr/lib/debug/.build-id, then asks debuginfod. */
 struct image *open_debug_file_by_id(const struct object *object, const struct build_id *id);
 
@@ -224,6 +226,8 @@ void print_kallsyms(struct out *out, struct object *object);
 /* dwarf.c */
 /* The file that dwz made of what this debug file has in common with others, or NULL. */
 struct image *open_shared_file(const struct object *object, struct image *debug);
+/* What a bundle keeps that file under. */
+struct build_id shared_file_key(struct image *shared);
 void dwarf_sections_free(struct dwarf_sections *sections);
 
 static inline bool is_kernel_code(const struct object *object)

@@ -19,8 +19,8 @@ static enum sift_status list_shared_file(const struct listing *listing, const st
 {
 	struct image *shared = open_shared_file(object, debug);
 	enum sift_status status = SIFT_OK;
-	if (shared && shared->build_id.size)
-		status = list_image(listing, shared, (struct cached_file){ shared->build_id, "dwz", "debug" });
+	if (shared && shared_file_key(shared).size)
+		status = list_image(listing, shared, (struct cached_file){ shared_file_key(shared), "dwz", "debug" });
 	image_close(shared);
 	return status;
 }

@@ -11,7 +11,7 @@ static const char *const explanations[UNWIND_STATUS_COUNT] = {
 	[UNWIND_SIGNAL_STACK] = "a signal handler runs on a stack of its own, and the code that it interrupted on "
 				"another stack, which no copy holds; --call-graph fp needs none",
 	[UNWIND_NO_FRAME_POINTER] = "its code keeps no frame pointer, so callers are missing; record with --call-graph "
-				    "dwarf, or build with -fno-omit-frame-pointer",
+				    "dwarf, or build with -fno-omit-frame-pointer (a JVM: -XX:+PreserveFramePointer)",
 	[UNWIND_REGISTER_LOST] = "the sample lacks a register that leads to the caller, as in an epilogue; "
 				 "--call-graph fp does not need it",
 	[UNWIND_NO_TABLES] = "the code has no call frame information and no frame pointer; "

@@ -136,6 +136,23 @@ TEST(a_filter_that_matches_nothing_gives_the_nearest_names)
 	assert_contains(names_in(path, "--symfs", root, "--dsos", "qqqq").err, "--dsos 'qqqq' matches no binary\n");
 }
 
+TEST(short_names_of_operators_and_of_other_languages)
+{
+	static const char *const cases[][2] = {
+		{ "ns::Box<int>::operator()(int)", "Box::operator()" },
+		{ "ns::Box<int>::operator<(ns::Box<int> const&) const", "Box::operator<" },
+		{ "ns::Box<int>::operator<=>(int)", "Box::operator<=>" },
+		{ "ns::(anonymous namespace)::hidden(int)", "ns::hidden" },
+		{ "decltype (({parm#1}>{parm#1})) ns::greater<int>(int)", "ns::greater" },
+		{ "<r::Point<r::main::{closure#0}>>::own::<3>", "Point::own" },
+		{ "<r::Point<[u8; 3]> as r::Walk>::go", "Point::go" },
+		{ "main.(*T[go.shape.int]).Sum", "main.(*T).Sum" },
+	};
+	for (size_t i = 0; i < COUNT_OF(cases); i++)
+		assert_true(match_name(cases[i][0], cases[i][1]) != NAME_DIFFERS);
+	assert_int_equal(match_name("ns::Box<int>::operator<<(int)", "Box::operator<"), NAME_DIFFERS);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -147,6 +164,7 @@ int main(void)
 		cmocka_unit_test(any_text_has_a_brief_form_and_matches_itself),
 		cmocka_unit_test(a_filter_takes_a_name_without_its_types),
 		cmocka_unit_test(a_filter_that_matches_nothing_gives_the_nearest_names),
+		cmocka_unit_test(short_names_of_operators_and_of_other_languages),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }

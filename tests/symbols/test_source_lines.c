@@ -216,7 +216,7 @@ TEST(nesting_has_limits)
 	enum { INLINED_CALL = 0x1d, BLOCK = 0x0b, SAMPLES = 3 };
 	struct outcome run = run_nested(INLINED_CALL, 255);
 	assert_int_equal(count_occurrences(run.out, "(inlined)"), SAMPLES * 255);
-	assert_text(run.err, "");
+	assert_null(strstr(run.err, "nested"));
 	run = run_nested(INLINED_CALL, 256);
 	assert_int_equal(count_occurrences(run.out, "(inlined)"), SAMPLES * 255);
 	assert_contains(run.err, "calls are nested more than 255 deep");

@@ -40,6 +40,14 @@ static struct image *if_supplement_of(struct image *debug, struct image *shared)
 	return shared;
 }
 
+struct build_id shared_file_key(struct image *shared)
+{
+	struct build_id key = shared->build_id;
+	if (!key.size)
+		supplement_link(shared, &key);
+	return key;
+}
+
 struct image *open_shared_file(const struct object *object, struct image *debug)
 {
 	struct object_store *store = object->contents->store;
@@ -59,8 +67,10 @@ struct image *open_shared_file(const struct object *object, struct image *debug)
 	if (!(shared = if_supplement_of(debug, shared)) && path[0] != '/')
 		shared = open_image_with_id(object, &id, "%s%.*s/%s", store->root, directory_length(binary), binary,
 					    path);
-	if (!(shared = if_supplement_of(debug, shared)) && !(shared = open_debug_file_by_id(object, &id)) &&
-	    !note_unreadable_file(object))
+	struct build_id checksum;
+	if (!(shared = if_supplement_of(debug, shared)) && *supplement_link(debug, &checksum))
+		shared = open_bundled_debug_file(object, &checksum, &id);
+	if (!shared && !(shared = open_debug_file_by_id(object, &id)) && !note_unreadable_file(object))
 		notes_add(store->recording->notes, NOTE_WARNING,
 			  "%s: part of its debug information is in %s, which was not found", object->path, path);
 	return shared;

@@ -105,7 +105,8 @@ static bool read_records(struct dump_reader *reader, struct cursor *in)
 		reader->first_time = reader->first_time ?: time;
 		if (cursor_overran(&body))
 			notes_count(object_notes(reader->object), NOTE_WARNING,
-				    "%s: the record at offset %#zx is cut short; its code has no name",
+				    "%s: the record at offset %#zx is cut short; later code has no name, or that of "
+				    "the code which it replaced",
 				    reader->object->path, offset);
 	}
 	return true;

@@ -68,9 +68,12 @@ bool read_perf_map(struct object *object)
 		    !symbol_table_add(&contents->symbols, (struct symbol_entry){ start, start + MAX(size, 1), line }))
 			return false;
 	}
-	if (last_is_malformed && contents->flaw) {
-		notes_add(object_notes(object), NOTE_WARNING, "%s is cut short within its last line", object->path);
-		malformed--;
+	if (contents->flaw) {
+		notes_add(object_notes(object), NOTE_WARNING,
+			  last_is_malformed ? "%s is cut short within its last line"
+					    : "%s ends within a line, so its last name may be cut short",
+			  object->path);
+		malformed -= last_is_malformed;
 	}
 	if (malformed)
 		notes_add(object_notes(object), NOTE_WARNING,

@@ -130,6 +130,9 @@ static bool adopt_kallsyms(struct object *object, struct blob text, const char *
 		return false;
 	}
 	kernel->cut_path = has_end ? NULL : path;
+	if (kernel->cut_path && kernel->ends_in_a_line)
+		notes_add(object_notes(object), NOTE_WARNING,
+			  "%s ends within a line, so its last name may be cut short", path);
 	relocate(&kernel->core, anchor, needs_anchor ? recorded_anchor : anchor);
 	return true;
 }

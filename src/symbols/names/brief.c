@@ -40,11 +40,20 @@ static size_t token_size(const char *at)
 /* False if the brackets do not match. */
 static bool print_without_types(struct out *out, const char *name, const char *ellipsis)
 {
-	size_t start = out->size, last_word = start, depth = 0;
+	size_t start = out->size, last_word = start, depth = 0, parentheses = 0;
 	bool after_arguments = false;
 	for (size_t size; *name && (depth || !starts_with(name, " requires ")); name += size) {
 		size = token_size(name);
-		if (*name == ' ' && starts_with(name, " const") && !is_word_byte(name[strlen(" const")])) {
+		parentheses += size == 1 && *name == '(';
+		parentheses -= parentheses && *name == ')';
+		/* In an expression, such as decltype's, these compare. */
+		if (parentheses && (*name == '<' || *name == '>'))
+			continue;
+		if (!ellipsis && starts_with(name, ANONYMOUS "::")) {
+			size += strlen("::");
+		} else if (!ellipsis && starts_with(name, "::<")) {
+			size = strlen("::");
+		} else if (*name == ' ' && starts_with(name, " const") && !is_word_byte(name[strlen(" const")])) {
 			size = strlen(" const");
 		} else if (size == 1 && (*name == '<' || *name == '(' || (*name == '[' && !ellipsis))) {
 			/* Only the name of a template function has a return type before it. */
@@ -77,9 +86,37 @@ void print_brief_name(struct out *out, const char *name, const char *ellipsis)
 	out_text(out, name);
 }
 
+/* Rust's "<a::B<T> as c::Trait>::f" is "a::B::f". */
+static bool print_bare_method(struct out *out, const char *name)
+{
+	const char *end = name + 1, *trait = NULL;
+	for (size_t depth = 1; *end && (*end != '>' || --depth); end += token_size(end)) {
+		depth += *end == '<';
+		trait = !trait && depth == 1 && starts_with(end, " as ") ? end : trait;
+	}
+	AUTO(out_free) struct out plain = { 0 };
+	out_bytes(&plain, name + 1, (size_t)((trait ?: end) - name - 1));
+	out_text(&plain, end + !!*end);
+	return starts_with(end, ">::") && print_without_types(out, out_string(&plain), NULL);
+}
+
+/* Go's "main.(*T[int]).Sum" is "main.(*T).Sum". */
+static bool print_bare_generic(struct out *out, const char *name)
+{
+	if (!strstr(name, "[go.shape.") && !strstr(name, "[...]"))
+		return false;
+	for (size_t depth = 0; *name; depth -= depth && *name == ']', name++)
+		if (!(depth += *name == '['))
+			out_char(out, *name);
+	return true;
+}
+
 void print_bare_name(struct out *out, const char *name)
 {
 	size_t start = out->size;
+	if (*name == '<' ? print_bare_method(out, name) : print_bare_generic(out, name))
+		return;
+	out->size = start;
 	print_brief_name(out, name, NULL);
 	while (out->size > start &&
 	       (out->data[out->size - 1] == ' ' || (out->data[out->size - 1] == '&' && strchr(name, ')'))))
@@ -99,12 +136,12 @@ enum name_match match_name(const char *name, const char *typed)
 {
 	if (same_text(name, typed))
 		return NAME_EQUAL;
-	/* Arguments that were typed must be the name's. */
-	if (strpbrk(typed, "<(") && !strstr(typed, "<…>") && !strstr(name, typed))
-		return NAME_DIFFERS;
 	AUTO(out_free) struct out whole = { 0 }, wanted = { 0 };
-	print_bare_name(&whole, name);
 	print_bare_name(&wanted, typed);
+	/* Arguments that were typed must be the name's. */
+	if (wanted.size != strlen(typed) && !strstr(typed, "<…>") && !strstr(name, typed))
+		return NAME_DIFFERS;
+	print_bare_name(&whole, name);
 	if (!wanted.size || !ends_with(out_string(&whole), out_string(&wanted)) || whole.failure || wanted.failure)
 		return NAME_DIFFERS;
 	if (whole.size == wanted.size)
