@@ -37,3 +37,7 @@ target_link_libraries(fuzzer PRIVATE fuzz_targets -fsanitize=fuzzer)
 
 # For guest/system-wide.
 add_executable(guest_work EXCLUDE_FROM_ALL guest/work.c)
+
+# Only so that the linter knows how they are compiled.
+add_library(linted_tools OBJECT EXCLUDE_FROM_ALL
+  ../examples/layout/counters.c ../examples/layout/particles.c ../tools/truth/heap.c)

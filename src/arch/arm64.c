@@ -177,8 +177,11 @@ static void decode_system(uint32_t word, struct instruction *instruction)
 	uint8_t target = register_or_zero(word, 0);
 	if (word == 0xd503201f)
 		instruction->control = CONTROL_PADDING;
-	else if ((word & 0xffffffe0) == 0xd53bd040) /* mrs from tpidr_el0 */
+	else if ((word & 0xffffffe0) == 0xd53bd040 ||
+		 (word & 0xffffffe0) == 0xd5384100) /* mrs from tpidr_el0, sp_el0 */
 		emit_add(instruction, target, REG_THREAD, 0);
+	else if ((word & 0xffffffe0) == 0xd538d080 || (word & 0xffffffe0) == 0xd53cd040) /* from tpidr_el1, tpidr_el2 */
+		emit_add(instruction, target, REG_CPU, 0);
 	else if ((word & 0xffe00000) == 0xd5200000) /* mrs, sysl */
 		clobber(instruction, target);
 	else if ((word & 0xffe00000) == 0xd4000000) /* svc */

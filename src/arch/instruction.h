@@ -17,7 +17,8 @@ enum {
 	/* Writes to these are dropped. */
 	REG_ZERO = REG_WRITABLE_COUNT,
 	REG_IMAGE,   /* where the binary's address 0 is loaded; the base of all that is PC-relative */
-	REG_THREAD,  /* the thread pointer */
+	REG_THREAD,  /* the thread pointer; in an arm64 kernel, the current task */
+	REG_CPU,     /* what a kernel adds to the address of a per-CPU variable */
 	REG_UNKNOWN, /* something that is not followed */
 };
 
@@ -47,6 +48,7 @@ enum {
 	MEMORY_STACK = 1 << 4,	      /* implied by a push, pop, call or return */
 	MEMORY_THREAD = 1 << 5,	      /* the thread pointer is added */
 	MEMORY_NARROW_INDEX = 1 << 6, /* only the index's low 32 bits count */
+	MEMORY_CPU = 1 << 7,	      /* REG_CPU is added */
 };
 
 /* base + index * scale + displacement, from the registers as they are before the first step. */
@@ -68,7 +70,7 @@ enum control {
 	CONTROL_STOP, /* a trap, or bytes that are no instruction */
 };
 
-enum { MAX_STEPS = 4, MNEMONIC_SIZE = 20 };
+enum { MAX_STEPS = 4, MNEMONIC_SIZE = 20, MAX_ARGUMENTS = 8 };
 
 struct instruction {
 	uint64_t address;
@@ -87,7 +89,7 @@ struct instruction {
 struct abi {
 	uint8_t stack_pointer;
 	uint8_t results[2];
-	uint8_t arguments[8], argument_count;
+	uint8_t arguments[MAX_ARGUMENTS], argument_count;
 	bool floats_take_slots;	     /* a floating-point argument uses up a general register too */
 	uint8_t return_address_size; /* what a call pushes */
 	uint8_t toc, entry, thread;  /* hold the TOC pointer, the function's address, the thread pointer; or REG_ZERO */

@@ -47,9 +47,8 @@ static struct memory_operand address_of(const struct decoded *in, const ZydisDec
 	}
 	if (operand->mem.segment == ZYDIS_REGISTER_FS)
 		memory.flags = MEMORY_THREAD;
-	/* The kernel's per-CPU variables lie at their own addresses from %gs. */
-	if (operand->mem.segment == ZYDIS_REGISTER_GS && memory.base == REG_ZERO)
-		memory.base = REG_IMAGE;
+	if (operand->mem.segment == ZYDIS_REGISTER_GS)
+		memory.flags = MEMORY_CPU;
 	return memory;
 }
 

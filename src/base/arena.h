@@ -1,6 +1,8 @@
 /* Memory that is handed out in pieces and freed all at once. A zeroed arena is empty. Not thread-safe. */
 #pragma once
 
+#include <stdarg.h>
+
 #include "base/util.h"
 
 struct arena {
@@ -16,6 +18,7 @@ void *arena_zeroed(struct arena *arena, size_t count, size_t size);
 void *arena_copy(struct arena *arena, const void *data, size_t size);
 char *arena_string(struct arena *arena, const char *text);
 char *arena_printf(struct arena *arena, const char *format, ...) PRINTF_LIKE(2);
+char *arena_vprintf(struct arena *arena, const char *format, va_list arguments);
 
 #define arena_new(arena, type) ((type *)arena_zeroed(arena, 1, sizeof(type)))
 #define arena_array(arena, type, count) ((type *)arena_zeroed(arena, count, sizeof(type)))

@@ -2,12 +2,14 @@
 #include "cli/annotate_flags.h"
 #include "cli/commands.h"
 #include "cli/flag_values.h"
-#include "symbols/names/brief.h"
+#include "file/features.h"
 #include "symbols/names/candidates.h"
 #include "symbols/names/nearest.h"
 #include "text/annotate/code.h"
 #include "text/annotate/types.h"
 #include "text/report/percent.h"
+#include "tui/annotation_view.h"
+#include "tui/screen.h"
 
 /* Functions are written in order, so only so many are made ahead. */
 enum { FUNCTIONS_AT_ONCE = 128 };
@@ -67,7 +69,8 @@ static bool make_page(void *context, size_t index, uint32_t worker)
 	page->status = annotate_function(job->annotators.items[worker], job->functions[index].hits, job->columns,
 					 &annotation, &page->err);
 	if (page->status == SIFT_OK)
-		print_annotation(&page->text, &annotation, &job->hits, &job->request->style);
+		(job->request->compact ? print_compact_annotation : print_annotation)(&page->text, &annotation,
+										      &job->hits, &job->request->style);
 	page->has_dwarf = annotation.has_dwarf;
 	page->missing_source = annotation.missing_source;
 	return true;
@@ -133,39 +136,18 @@ static enum sift_status print_functions(struct job *job, struct sift_error *err)
 	return SIFT_OK;
 }
 
-/* "shape" also names "struct shape". */
-static enum name_match match_type(const char *name, const char *typed)
-{
-	bool tagged = starts_with(name, "struct ") || starts_with(name, "union ") || starts_with(name, "enum ");
-	if (!typed)
-		return NAME_EQUAL;
-	enum name_match match = match_name(tagged ? strchr(name, ' ') + 1 : name, typed);
-	return tagged					      ? MAX(match, match_name(name, typed))
-	       : match == NAME_ENDS_SO && !strstr(name, "::") ? NAME_DIFFERS
-							      : match;
-}
-
 static enum sift_status print_types(struct job *job, struct sift_error *err)
 {
-	const char *typed = job->request->type_name;
 	AUTO(type_profile_free) struct type_profile profile = { 0 };
-	AUTO(candidates_free) struct candidates candidates = { 0 };
 	TRY_ALLOC(type_profile_build(&profile, &job->hits, job->accesses, job->columns), err);
-	enum name_match best = NAME_ENDS_SO;
-	vec_each(type, &profile.types)
-		best = MAX(best, match_type(type->fields.items->type->name, typed));
+	if (job->request->type_name)
+		type_profile_keep(&profile, &job->nearest_types, &job->run->notes);
 	vec_each(type, &profile.types) {
-		const struct type_field *whole = type->fields.items;
-		if (typed)
-			nearest_consider(&job->nearest_types, whole->type->name);
-		if (match_type(whole->type->name, typed) < best || !reaches_limit(job, whole->counts))
+		if (!reaches_limit(job, type->fields.items->counts))
 			continue;
-		if (typed)
-			candidates_add(&candidates, whole->type->name);
 		print_sampled_type(&job->run->out, type, job->columns, &job->hits, &job->request->style);
 		job->printed++;
 	}
-	candidates_note(&candidates, typed, &job->run->notes);
 	return SIFT_OK;
 }
 
@@ -177,6 +159,29 @@ static enum sift_status print_stats(struct job *job, struct sift_error *err)
 		print_outcome_counts(&job->run->out, &stats);
 	if (job->request->instruction_stats)
 		print_mnemonic_counts(&job->run->out, &stats);
+	return SIFT_OK;
+}
+
+static enum sift_status browse_group(struct job *job, struct sift_error *err)
+{
+	const struct annotate_request *request = job->request;
+	struct annotation_view view = { .options = request->options,
+					request->style,
+					&job->hits,
+					job->run->types,
+					recorded_cache_line_size(job->run->recording) };
+	uint64_t samples = 0;
+	for (uint32_t column = 0; column < job->columns.count; column++)
+		samples += hits_total(&job->hits, job->columns.events[column]).samples;
+	if (!samples || !job->hits.list.count || job->run->exit_status)
+		return SIFT_OK;
+	TRY(screen_open(request->style.colour, err));
+	bool worked = request->types ? browse_types(&view, job->columns, request->type_name)
+				     : browse_functions(&view, job->columns);
+	job->run->exit_status = exit_status_of_signal(screen_close());
+	annotation_view_free(&view);
+	job->printed++;
+	TRY_ALLOC(worked, err);
 	return SIFT_OK;
 }
 
@@ -195,7 +200,9 @@ static enum sift_status print_each_group(struct job *job, struct sift_error *err
 		    (grouping == GROUP_ALL || events->list.items[i + 1]->leader == event->leader))
 			continue;
 		job->columns = (struct event_columns){ shown.items, (uint32_t)shown.count };
-		TRY(request->types ? print_types(job, err) : print_functions(job, err));
+		TRY(request->tui     ? browse_group(job, err)
+		    : request->types ? print_types(job, err)
+				     : print_functions(job, err));
 		shown.count = 0;
 	}
 	return SIFT_OK;
@@ -204,7 +211,7 @@ static enum sift_status print_each_group(struct job *job, struct sift_error *err
 static enum sift_status make_annotators(struct job *job, struct sift_error *err)
 {
 	job->request->options.types = job->request->code_with_types ? job->run->types : NULL;
-	job->request->options.search.symfs = job->run->options.symbols.symfs;
+
 	TRY_ALLOC(job->pages = calloc(FUNCTIONS_AT_ONCE, sizeof *job->pages), err);
 	TRY_ALLOC(vec_extend_to(&job->annotators, session_jobs(job->run->session)), err);
 	vec_each(annotator, &job->annotators)
@@ -258,14 +265,17 @@ enum sift_status command_annotate(struct run *run, int argc, char **argv, struct
 {
 	struct annotate_request request;
 	TRY(parse_annotate_flags(&request, run, argc, argv, err));
+	if (request.tui)
+		TRY(screen_check(err));
 	TRY(run_open(run, err));
 	run->options.keep_exited = true;
 	TRY(run_start_session(run, err));
 
 	AUTO(job_free) struct job job = { run, &request, .nearest_types = { request.type_name } };
+	request.options.search.symfs = run->options.symbols.symfs;
 	bool stats = request.type_stats || request.instruction_stats;
 
-	if (!request.types)
+	if (!request.types && !request.tui)
 		TRY(make_annotators(&job, err));
 	TRY(hits_collect(&job.hits, run->session, err));
 	if (request.function)

@@ -35,7 +35,8 @@ static enum sift_status parse_data_type(void *target, const char *name, struct s
 enum sift_status parse_annotate_flags(struct annotate_request *request, struct run *run, int argc, char **argv,
 				      struct sift_error *err)
 {
-	*request = (struct annotate_request){ .options.source = true };
+	*request = (struct annotate_request){ 0 };
+	enum choice source = CHOICE_UNSET;
 	struct annotation_options *options = &request->options;
 	struct annotate_style *style = &request->style;
 	enum choice colour = CHOICE_UNSET;
@@ -44,8 +45,8 @@ enum sift_status parse_annotate_flags(struct annotate_request *request, struct r
 	struct given_flags given = { 0 };
 	struct flag code_flags[] = {
 		{ FLAG_TEXT, 's', "symbol", &request->function, "NAME", "only this function, like SYMBOL" },
-		{ FLAG_SWITCH, 0, "source", &options->source, NULL,
-		  "source among the instructions (default; --no-source)" },
+		{ FLAG_CHOICE, 0, "source", &source, NULL,
+		  "source among the instructions (default, but not with --stdio2)" },
 		{ FLAG_SWITCH, 'l', "print-line", &options->lines, NULL, "first list the hottest source lines" },
 		{ FLAG_SWITCH, 'P', "full-paths", &style->full_paths, NULL, "do not shorten paths" },
 		{ FLAG_TEXT, 0, "prefix", &options->search.prefix, "DIR",
@@ -74,6 +75,8 @@ enum sift_status parse_annotate_flags(struct annotate_request *request, struct r
 		{ FLAG_CHOICE, 0, "group", &request->group, NULL, "show events side by side (default: as recorded)" },
 		{ FLAG_SWITCH, 0, "skip-empty", &request->skip_empty, NULL, "leave out events without samples" },
 		{ FLAG_SWITCH, 0, "stdio", NULL, NULL, "print text (the default)" },
+		{ FLAG_SWITCH, 0, "stdio2", &request->compact, NULL, "print text as the browser shows it" },
+		{ FLAG_SWITCH, 0, "tui", &request->tui, NULL, "browse the functions, or the types" },
 		{ FLAG_CALL_LOOSE, 0, "stdio-color", &colour, "WHEN", "always, never or auto (default)", parse_colour },
 		{ FLAG_SWITCH, 'q', "quiet", &request->quiet, NULL, "say nothing of missing code and source" },
 		{ FLAG_SWITCH, 'm', "modules", NULL, NULL, "read the symbols of kernel modules (always so)" },
@@ -109,6 +112,9 @@ enum sift_status parse_annotate_flags(struct annotate_request *request, struct r
 	if (options->search.strip && !options->search.prefix)
 		return fail(err, SIFT_INVALID, "--prefix-strip needs --prefix");
 	request->function = operands.count ? operands.words[0] : request->function;
+	if (request->compact && (request->tui || options->lines || style->raw_bytes))
+		return fail(err, SIFT_INVALID, "--stdio2 cannot go with --tui, -l or --asm-raw");
+	options->source = source == CHOICE_UNSET ? !request->compact : source == CHOICE_YES;
 	style->form = samples ? COUNT_SAMPLES : periods ? COUNT_PERIOD : COUNT_PERCENT;
 	style->colour = colour == CHOICE_UNSET ? run_wants_colour() : colour == CHOICE_YES;
 	style->line_summary = options->lines;

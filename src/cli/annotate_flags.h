@@ -11,6 +11,7 @@ struct annotate_request {
 	const char *function; /* NULL for all */
 	double least_percent;
 	enum choice group;
+	bool compact, tui;
 	bool skip_empty, skip_missing, quiet;
 
 	bool types;	       /* instead of code */

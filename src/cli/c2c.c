@@ -1,6 +1,7 @@
 #include "text/c2c.h"
 
 #include "cli/commands.h"
+#include "cli/flag_values.h"
 #include "file/features.h"
 
 struct word {
@@ -59,6 +60,13 @@ static enum sift_status raise_node_detail(void *target, const char *unused, stru
 	return SIFT_OK;
 }
 
+/* As in perf, callees come first unless the flag stands alone. */
+static enum sift_status parse_graph(void *graph, const char *text, struct sift_error *err)
+{
+	((struct call_graph *)graph)->callers_first = !text;
+	return parse_call_graph(graph, text, err);
+}
+
 static enum sift_status print_report(struct run *run, struct cache_line_options options, const struct c2c_style *style,
 				     bool only_totals, struct sift_error *err)
 {
@@ -69,6 +77,7 @@ static enum sift_status print_report(struct run *run, struct cache_line_options 
 		options.ranking = recording->arch == ARCH_ARM64 ? PEER_KINDS : HITM_KINDS;
 	options.line_size = recorded_cache_line_size(recording) * (style->double_lines ? 2 : 1);
 
+	options.stacks = !only_totals && style->graph.style.form != CHAIN_NONE;
 	run->options.keep_exited = true;
 	run->options.itrace.omitted = SPE_ALL_EVENTS & ~(1U << SPE_EVENT_MEMORY);
 	TRY(run_start_session(run, err));
@@ -89,7 +98,9 @@ static enum sift_status print_report(struct run *run, struct cache_line_options 
 enum sift_status command_c2c(struct run *run, int argc, char **argv, struct sift_error *err)
 {
 	struct cache_line_options options = { 0 };
-	struct c2c_style style = { .grouping = "iaddr", .source_lines = true };
+	struct c2c_style style = { .grouping = "iaddr",
+				   .source_lines = true,
+				   .graph.style.least_percent = USUAL_CHAIN_PERCENT };
 
 	struct given_flags given = { 0 };
 	bool only_totals = false;
@@ -103,6 +114,8 @@ enum sift_status command_c2c(struct run *run, int argc, char **argv, struct sift
 		  "tell an offset's accesses apart by pid, tid, iaddr (default) or dso" },
 		{ FLAG_CALL, 'N', "node-info", &style.node_detail, NULL, "each node's share; twice: its CPUs",
 		  raise_node_detail },
+		{ FLAG_CALL_LOOSE, 'g', "call-graph", &style.graph, "HOW",
+		  "the call graph under each row, as in `report`", parse_graph },
 		{ FLAG_SWITCH, 0, "double-cl", &style.double_lines, NULL, "take adjacent cache lines as one" },
 		{ FLAG_SWITCH, 0, "show-all", &options.show_all, NULL, "also lines below 0.1%" },
 		{ FLAG_SWITCH, 0, "full-symbols", &style.full_symbols, NULL, "do not cut names" },

@@ -6,5 +6,5 @@
 typedef enum sift_status command_function(struct run *run, int argc, char **argv, struct sift_error *err);
 
 command_function command_report, command_mem, command_script, command_evlist, command_buildid_list;
-command_function command_annotate, command_c2c, command_diff, command_export;
+command_function command_annotate, command_layout, command_c2c, command_diff, command_export;
 command_function command_record, command_archive, command_buildid_cache;

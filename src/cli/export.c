@@ -19,7 +19,7 @@ struct request {
 	const char *format_name, *output, *event;
 	const char *baseline; /* it becomes the last of the inputs */
 	enum choice inlines;
-	bool with_arguments, all_types, event_found;
+	bool with_arguments, all_types, types, lines, event_found;
 	struct whole_file file;
 };
 
@@ -105,12 +105,12 @@ static enum sift_status export_page(struct request *request, struct sift_error *
 static enum sift_status export_parquet(struct request *request, struct sift_error *err)
 {
 	struct run *run = request->run;
-	struct sample_table_options options = { request->event, request->inlines == CHOICE_YES };
+	struct sample_table_options options = { request->event, request->inlines == CHOICE_YES, request->lines };
 	AUTO(sample_table_free) struct sample_table table;
 	sample_table_start(&table, &request->file.out);
 	for (size_t i = 0; i < run->inputs.count; i++) {
 		TRY(start_input(request, i, err));
-		options.types = run->types;
+		options.types = request->types ? run->types : NULL;
 		TRY(sample_table_add(&table, &options, run->recording, run->session, err));
 	}
 	TRY(check_samples(request, table.parquet.row_count, err));
@@ -189,6 +189,8 @@ static enum sift_status parse_export_flags(struct request *request, int argc, ch
 		  "for html: find struct members in very large binaries too" },
 		{ FLAG_SWITCH, 0, "with-arguments", &request->with_arguments, NULL,
 		  "for html: show the recorded command line, which may hold secrets" },
+		{ FLAG_SWITCH, 0, "types", &request->types, NULL, "for parquet: fill the columns type and member" },
+		{ FLAG_SWITCH, 0, "lines", &request->lines, NULL, "for parquet: fill the columns srcfile and line" },
 		{ FLAG_TEXT, 'e', "event", &request->event, "NAME", "only this event" },
 		{ FLAG_GROUP, .target = run->filter_flags },
 		{ FLAG_NUMBER, 0, "max-stack", &run->options.max_stack, "N",
@@ -215,6 +217,8 @@ enum sift_status command_export(struct run *run, int argc, char **argv, struct s
 			    request.baseline	? "--baseline"
 			    : request.all_types ? "--all-types"
 						: "--with-arguments");
+	if ((request.types || request.lines) && request.format->run != export_parquet)
+		return fail(err, SIFT_INVALID, "%s is for --format parquet", request.types ? "--types" : "--lines");
 	TRY_ALLOC(!request.baseline || vec_append(&run->inputs, request.baseline), err);
 
 	run->merges_inputs = true;

@@ -1,5 +1,7 @@
 #include "cli/flag_values.h"
 
+#include "text/report/style.h"
+
 int find_word(const char *given, const char *const *words, size_t count)
 {
 	for (size_t i = 0; *given && i < count; i++)
@@ -46,4 +48,43 @@ enum event_grouping choose_grouping(enum choice group, const struct recording *r
 		if ((*event)->group_size > 1)
 			return GROUP_AS_RECORDED;
 	return group == CHOICE_YES ? GROUP_ALL : GROUP_AS_RECORDED;
+}
+
+static bool take_chain_word(struct call_graph *graph, const char *word)
+{
+	int found;
+	if ((found = FIND_WORD(word, "graph", "fractal", "flat", "folded", "none")) >= 0) {
+		graph->style.form = (enum chain_form)found;
+	} else if ((found = FIND_WORD(word, "caller", "callee")) >= 0) {
+		graph->callers_first = !found;
+		graph->order_given = true;
+	} else if ((found = FIND_WORD(word, "function", "address", "srcline")) >= 0) {
+		graph->sites = (enum call_sites)found;
+	} else if ((found = FIND_WORD(word, "percent", "period", "count")) >= 0) {
+		graph->style.value = (enum chain_value)found;
+	}
+	return found >= 0;
+}
+
+enum sift_status parse_call_graph(void *target, const char *text, struct sift_error *err)
+{
+	struct call_graph *graph = target;
+	bool has_threshold = false;
+	graph->style.form = graph->style.form == CHAIN_NONE ? CHAIN_GRAPH : graph->style.form;
+	AUTO_FREE char *copy = strdup(text ? text : "");
+	TRY_ALLOC(copy, err);
+	char *rest = copy;
+	for (const char *word; (word = strsep(&rest, ","));) {
+		double number;
+		if (!*word || take_chain_word(graph, word))
+			continue;
+		if (!parse_percent(word, &number) || number > UINT32_MAX)
+			return fail(err, SIFT_INVALID, "--call-graph does not support '%s'", word);
+		if (has_threshold)
+			graph->style.print_limit = (uint32_t)number;
+		else
+			graph->style.least_percent = number;
+		has_threshold = true;
+	}
+	return SIFT_OK;
 }

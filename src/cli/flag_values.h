@@ -17,6 +17,8 @@ flag_parser parse_percent_limit;
 flag_parser parse_percentage;
 /* Into an `enum choice`. */
 flag_parser parse_colour;
+/* Into a `struct call_graph`. */
+flag_parser parse_call_graph;
 
 /* --group makes one group of all events, unless the recording has its own. */
 enum event_grouping choose_grouping(enum choice group, const struct recording *recording);

@@ -17,6 +17,7 @@ static const struct command commands[] = {
 	{ "report", command_report, "where the time went, by function, binary, thread or call path" },
 	{ "script", command_script, "every sample, as text" },
 	{ "annotate", command_annotate, "the samples of each instruction, source line or struct member" },
+	{ "layout", command_layout, "a struct by cache lines, with a better order or a split" },
 	{ "mem report", command_mem, "memory accesses, by level, latency and address" },
 	{ "c2c report", command_c2c, "the cache lines that CPUs contend for" },
 	{ "diff", command_diff, "what changed between recordings" },

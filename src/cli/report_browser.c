@@ -3,8 +3,6 @@
 #include "tui/browser.h"
 #include "tui/screen.h"
 
-enum { EXIT_BY_SIGNAL = 128 };
-
 /* A flag that means something only in text, or NULL. */
 static const char *text_flag(const struct report_request *request)
 {
@@ -52,7 +50,6 @@ enum sift_status open_browser(const struct report_request *request, struct run *
 	TRY(screen_open(request->style.colour, err));
 	enum sift_status status =
 		browse(profile, &request->style, request->first_filter, run->options.symbols.symfs, err);
-	int signal_number = screen_close();
-	run->exit_status = signal_number ? EXIT_BY_SIGNAL + signal_number : 0;
+	run->exit_status = exit_status_of_signal(screen_close());
 	return status;
 }

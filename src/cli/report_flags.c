@@ -7,53 +7,25 @@
 #include "fields/catalog.h"
 #include "file/data_src.h"
 
-#define USUAL_CHAIN_PERCENT 0.5
-
 enum { WIDEST_COLUMN = 4096 };
 
-static bool take_chain_word(struct report_request *request, const char *word)
-{
-	int found;
-	if ((found = FIND_WORD(word, "graph", "fractal", "flat", "folded", "none")) >= 0)
-		request->style.chains.form = (enum chain_form)found;
-	else if ((found = FIND_WORD(word, "caller", "callee")) >= 0)
-		request->callers_first = found ? CHOICE_NO : CHOICE_YES;
-	else if ((found = FIND_WORD(word, "function", "address", "srcline")) >= 0)
-		request->profile.call_sites = (enum call_sites)found;
-	else if ((found = FIND_WORD(word, "percent", "period", "count")) >= 0)
-		request->style.chains.value = (enum chain_value)found;
-	return found >= 0;
-}
-
-static enum sift_status parse_call_graph(void *target, const char *text, struct sift_error *err)
+static enum sift_status parse_report_call_graph(void *target, const char *text, struct sift_error *err)
 {
 	struct report_request *request = target;
-	struct chain_style *chains = &request->style.chains;
-	bool has_threshold = false;
+	struct call_graph graph = { request->style.chains, request->profile.call_sites };
+	TRY(parse_call_graph(&graph, text, err));
 	request->chains_given = true;
-	chains->form = chains->form == CHAIN_NONE ? CHAIN_GRAPH : chains->form;
-	AUTO_FREE char *copy = strdup(text ? text : "");
-	TRY_ALLOC(copy, err);
-	char *rest = copy;
-	for (const char *word; (word = strsep(&rest, ","));) {
-		double number;
-		if (!*word || take_chain_word(request, word))
-			continue;
-		if (!parse_percent(word, &number) || number > UINT32_MAX)
-			return fail(err, SIFT_INVALID, "--call-graph does not support '%s'", word);
-		if (has_threshold)
-			chains->print_limit = (uint32_t)number;
-		else
-			chains->least_percent = number;
-		has_threshold = true;
-	}
+	request->style.chains = graph.style;
+	request->profile.call_sites = graph.sites;
+	if (graph.order_given)
+		request->callers_first = graph.callers_first ? CHOICE_YES : CHOICE_NO;
 	return SIFT_OK;
 }
 
 static enum sift_status parse_no_call_graph(void *request, const char *unused, struct sift_error *err)
 {
 	(void)unused;
-	return parse_call_graph(request, "none", err);
+	return parse_report_call_graph(request, "none", err);
 }
 
 static enum sift_status parse_row_limit(void *target, const char *text, struct sift_error *err)
@@ -217,7 +189,7 @@ enum sift_status parse_report_flags(struct report_request *request, struct run *
 	struct flag chain_flags[] = {
 		{ FLAG_CHOICE, 0, "children", &request->children, NULL,
 		  "also count a sample for its callers (default)" },
-		{ FLAG_CALL_LOOSE, 'g', "call-graph", request, "HOW", call_graph_help, parse_call_graph },
+		{ FLAG_CALL_LOOSE, 'g', "call-graph", request, "HOW", call_graph_help, parse_report_call_graph },
 		{ FLAG_CALL, 0, "no-call-graph", request, NULL, NULL, parse_no_call_graph },
 		{ FLAG_CHOICE, 'G', "inverted", &request->callers_first, NULL, "the same as -g caller" },
 		{ FLAG_NUMBER, 0, "max-stack", &request->max_stack, "N",

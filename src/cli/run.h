@@ -60,3 +60,9 @@ MUST_CHECK enum sift_status run_start_further(struct run *run, const char *path,
 void run_close_input(struct run *run);
 /* Whether standard output is a terminal and NO_COLOR is not set. */
 bool run_wants_colour(void);
+
+/* As shells give it; 0 for none. */
+static inline int exit_status_of_signal(int number)
+{
+	return number ? 128 + number : 0;
+}

@@ -16,7 +16,7 @@
 /* clang-format off */
 enum column_id {
 	HOST, RECORDING, EVENT, TIME, TOD, PERIOD, COMM, PID, TID, CPU, CGROUP,
-	MODE, IP, SYM, SYMOFF, DSO, DSOFF, BUILD_ID,
+	MODE, IP, SYM, SYMOFF, DSO, DSOFF, BUILD_ID, LINE,
 	STACK, STACK_DSO, STACK_IP,
 	ADDR, ADDR_SYM, ADDR_DSO,
 	PLACEMENTS(ID_OF_QUANTITY) LATENCIES(ID_OF_QUANTITY)
@@ -47,6 +47,7 @@ static const struct parquet_column columns[COLUMN_COUNT] = {
 	[DSO] = { "dso", PARQUET_TEXT },
 	[DSOFF] = { "dsoff", PARQUET_UINT64 },
 	[BUILD_ID] = { "build_id", PARQUET_TEXT },
+	[LINE] = { "line", PARQUET_INT32 },
 	[STACK] = { "stack", PARQUET_TEXT, PARQUET_LIST },
 	[STACK_DSO] = { "stack_dso", PARQUET_TEXT, PARQUET_LIST },
 	[STACK_IP] = { "stack_ip", PARQUET_UINT64, PARQUET_LIST },
@@ -79,7 +80,7 @@ static const struct parquet_column columns[COLUMN_COUNT] = {
 	PLACEMENTS(COLUMN_OF_QUANTITY) LATENCIES(COLUMN_OF_QUANTITY)
 };
 
-_Static_assert((int)COLUMN_COUNT + 8 <= (int)PARQUET_MAX_COLUMNS, "a row has one bit for each column");
+_Static_assert((int)COLUMN_COUNT + 7 <= (int)PARQUET_MAX_COLUMNS, "a row has one bit for each column");
 
 /* One worker's own. The texts that it makes last until the rows are written. */
 struct row_maker {
@@ -230,11 +231,17 @@ static void set_keyed(struct row_maker *maker, const struct visit *visit)
 {
 	for (uint32_t i = 0; i < maker->table->keyed.count; i++) {
 		const struct sort_key *key = maker->table->keyed.keys[i];
-		if (key->sample_type & ~visit->event->attr.sample_type)
+		uint32_t column = maker->table->keyed_columns[i];
+		bool is_wanted = key->flags & KEY_ACCESS ? maker->options->types != NULL
+							 : key->subject != SUBJECT_CODE || maker->options->lines;
+		if (!is_wanted || key->sample_type & ~visit->event->attr.sample_type)
 			continue;
 		const char *text = key_text(&maker->key_texts, key, visit);
 		maker->failed |= !text;
-		parquet_set_text(&maker->row, maker->table->keyed_columns[i], text && *text ? text : NULL);
+		if (text && *text && column == LINE)
+			parquet_set(&maker->row, column, strtoull(text, NULL, 10));
+		else
+			parquet_set_text(&maker->row, column, text && *text ? text : NULL);
 	}
 }
 
@@ -331,7 +338,7 @@ static uint32_t column_of_key(struct sample_table *table, const struct sort_key 
 	while (column < table->parquet.column_count && !same_text(table->columns[column].name, key->field))
 		column++;
 	table->parquet.column_count = MAX(table->parquet.column_count, column + 1);
-	table->columns[column] = (struct parquet_column){ key->field, PARQUET_TEXT };
+	table->columns[column].name = key->field;
 	return column;
 }
 

@@ -8,6 +8,8 @@
 struct sample_table_options {
 	const char *event; /* only the events of this name; NULL for all */
 	bool inlines;	   /* stacks have their inlined calls */
+	/* These take a while for a large binary, so their columns are null unless asked for. */
+	bool lines;
 	struct type_finder *types;
 };
 

@@ -51,6 +51,13 @@ static void describe_source_file(struct out *text, const struct key_input *input
 	out_name(text, source.path ? source.shown_path : "", 0);
 }
 
+static void describe_line_number(struct out *text, const struct key_input *input)
+{
+	struct source_line source = frame_source_line(input->frame);
+	if (source.path && source.line)
+		out_unsigned(text, source.line, 0);
+}
+
 uint64_t number_of_unknown_symbol(const struct key_input *input)
 {
 	return input->frame->symbol || input->settings->unknown_as_one ? 0 : input->address;
@@ -294,7 +301,8 @@ const struct sort_key general_keys[] = {
 	{ "cpu", "CPU", .describe = describe_cpu, .variant = cpu_variant },
 	{ "socket", "Socket", .flags = KEY_FLUSH_RIGHT, .describe = describe_socket, .variant = cpu_variant },
 	{ "srcline", "Source:Line", SUBJECT_CODE, KEY_FITS | KEY_CUT | KEY_RAGGED, .describe = describe_source_line },
-	{ "srcfile", "Source File", SUBJECT_CODE, KEY_FITS | KEY_CUT | KEY_RAGGED, .describe = describe_source_file },
+	{ "srcfile", "Source File", SUBJECT_CODE, KEY_FITS | KEY_CUT | KEY_RAGGED, .describe = describe_source_file,
+	  .field = "srcfile" },
 	{ "transaction", "Transaction                ", .describe = describe_transaction,
 	  .variant = transaction_variant },
 	{ "trace", "Trace output", .flags = KEY_FITS | KEY_CUT | KEY_RAGGED, .describe = describe_payload },
@@ -305,5 +313,6 @@ const struct sort_key general_keys[] = {
 	{ "addr", "Address", SUBJECT_CODE, .width = ADDRESS_WIDTH, .number = number_of_ip, .print = print_hex },
 	{ "symoff", "Symbol Offset", SUBJECT_CODE, KEY_RAGGED, BY_SYMBOL_OFFSET },
 	{ "ipc_null", "IPC   [IPC Coverage]", .describe = describe_no_ipc, .variant = single_variant },
+	{ "srclinenr", "Line", SUBJECT_CODE, KEY_FLUSH_RIGHT, .describe = describe_line_number, .field = "line" },
 	{ 0 },
 };

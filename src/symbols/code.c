@@ -1,36 +1,16 @@
 #include "symbols/code.h"
 
-#include <stdio.h>
-
 #include "base/io.h"
 #include "symbols/range_map.h"
 #include "symbols/store.h"
 
 enum { JITDUMP_MACHINE_OFFSET = 12 };
 
-static struct image *kcore_of(struct code_reader *reader, const struct recording *recording)
-{
-	static const char neighbour[] = "kallsyms";
-	const char *kallsyms = recording->kallsyms_path;
-	if (!reader->tried_kcore && kallsyms && ends_with(kallsyms, neighbour)) {
-		char path[PATH_SIZE];
-		snprintf(path, sizeof path, "%.*skcore", (int)(strlen(kallsyms) - strlen(neighbour)), kallsyms);
-		reader->kcore = image_open(path, recording->notes);
-		if (!reader->kcore && !is_absence(errno))
-			notes_unreadable(recording->notes, path);
-	}
-	reader->tried_kcore = true;
-	return reader->kcore;
-}
-
-/* The kernel patches itself at boot, so its memory is a better witness than vmlinux. */
-static bool read_from_kcore(struct code_reader *reader, const struct object *object, const struct symbol *symbol,
+/* `kcore` may be NULL. */
+static bool read_from_kcore(struct image *kcore, const struct object *object, const struct symbol *symbol,
 			    struct arena *arena, struct function_code *code)
 {
-	if (object->kind != OBJECT_KERNEL && object->kind != OBJECT_MODULE && object->kind != OBJECT_KSYMBOL)
-		return false;
-	struct image *kcore = kcore_of(reader, object->contents->store->recording);
-	uint64_t address = symbol->start + (object->kind == OBJECT_KERNEL ? 0 : object->contents->first_map.start);
+	uint64_t address = symbol->start + start_in_kernel_memory(object);
 	for (uint32_t i = 0; kcore && i < kcore->segment_count; i++) {
 		const struct image_segment *segment = &kcore->segments[i];
 		uint64_t within = address - segment->address;
@@ -140,8 +120,11 @@ static const char *remedy_for(const struct object *object)
 enum sift_status read_function_code(struct code_reader *reader, struct object *object, const struct symbol *symbol,
 				    struct arena *arena, struct function_code *code, struct sift_error *err)
 {
-	if (!read_from_kcore(reader, object, symbol, arena, code) && !read_from_jitdump(object, symbol, code) &&
-	    !read_from_elf_file(object, symbol, code))
+	/* The kernel patches itself at boot, so its recorded memory is a better witness than vmlinux. */
+	bool in_kernel = is_kernel_code(object) || object->kind == OBJECT_KSYMBOL;
+	if (!(in_kernel && read_from_kcore(recorded_kernel_memory(object), object, symbol, arena, code)) &&
+	    !read_from_jitdump(object, symbol, code) && !read_from_elf_file(object, symbol, code) &&
+	    !(in_kernel && read_from_kcore(live_kernel_memory(object), object, symbol, arena, code)))
 		return fail(err, SIFT_UNSUPPORTED, "%s: cannot annotate without its code; %s", object->path,
 			    remedy_for(object));
 	if (!code->set)
@@ -166,5 +149,4 @@ void code_reader_free(struct code_reader *reader)
 		free(marks);
 	}
 	table_free(&reader->marks);
-	image_close(reader->kcore);
 }

@@ -1,4 +1,4 @@
-/* The machine code of functions: from an ELF file, from the kernel's memory in a --kcore directory, or from a jitdump.
+/* The machine code of functions: from an ELF file, from the kernel's memory or a --kcore directory, or from a jitdump.
  */
 #pragma once
 
@@ -20,8 +20,7 @@ struct function_code {
 
 /* Zeroed, it is ready. One thread may use it at a time, for the objects of one store. */
 struct code_reader {
-	bool tried_kcore;
-	struct image *kcore;
+
 	struct table marks; /* by object */
 };
 

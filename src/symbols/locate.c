@@ -324,23 +324,51 @@ static bool recover_code_offset(const struct object_contents *contents, struct i
 	return false;
 }
 
-static struct image *choose_layout(const struct object *object, struct object_images *found)
+/* 0 if it is unknown. A stripped kernel has it at the start of its code. */
+static uint64_t address_of_anchor(struct image *image, const char *anchor)
+{
+	struct image_symbol symbol;
+	if (image_find_symbol(image, anchor, &symbol))
+		return symbol.address;
+	const struct image_section *head = image_find_section(image, ".head.text");
+	if (!head || (image->machine == EM_AARCH64 && same_text(anchor, "_stext")))
+		head = image_find_section(image, ".text");
+	return head && (same_text(anchor, "_text") || same_text(anchor, "_stext")) ? head->address : 0;
+}
+
+/* On arm64 the stubs come first, and only the loader knows how many it made. */
+static bool place_module(struct object *object, struct object_images *found, struct image *layout)
+{
+	const struct image_section *text = NULL, *stubs = image_find_section(layout, ".plt");
+	for (uint32_t i = 0; i < layout->section_count; i++)
+		text = same_text(layout->sections[i].name, ".text") ? &layout->sections[i] : text;
+	found->shift = text ? -text->address : 0;
+	if (!text || !stubs || stubs > text)
+		return true;
+	struct image_symbols symbols = image_symbols(layout, SHT_SYMTAB);
+	uint64_t first = UINT64_MAX, offset;
+	for (size_t i = 0; i < symbols.count; i++) {
+		struct image_symbol symbol = image_symbol_at(&symbols, i);
+		if (symbol.type == STT_FUNC && image_section_at(layout, symbol.section) == text)
+			first = MIN(first, symbol.address);
+	}
+	if (!find_first_module_function(object, &offset))
+		return false;
+	found->shift = offset - first;
+	return true;
+}
+
+static struct image *choose_layout(struct object *object, struct object_images *found)
 {
 	struct image *layout = found->runtime ? found->runtime : found->symbols ? found->symbols : found->debug;
 	if (!layout)
 		return NULL;
-	if (object->kind == OBJECT_MODULE) {
-		for (uint32_t i = 0; i < layout->section_count; i++)
-			if (same_text(layout->sections[i].name, ".text"))
-				found->shift = -layout->sections[i].address;
-		return layout;
-	}
+	if (object->kind == OBJECT_MODULE)
+		return place_module(object, found, layout) ? layout : NULL;
 	if (object->kind == OBJECT_KERNEL) {
-		struct image_symbol anchor;
 		uint64_t recorded = object->contents->first_map.file_offset;
-		if (recorded && found->symbols &&
-		    image_find_symbol(found->symbols, object->contents->store->kernel.anchor, &anchor))
-			found->shift = recorded - anchor.address;
+		uint64_t anchor = address_of_anchor(found->symbols ?: layout, object->contents->store->kernel.anchor);
+		found->shift = recorded && anchor ? recorded - anchor : 0;
 		return layout;
 	}
 	return found->runtime || recover_code_offset(object->contents, layout) ? layout : NULL;

@@ -57,6 +57,11 @@ struct object {
 	struct object_contents *contents;
 };
 
+static inline bool is_kernel_code(const struct object *object)
+{
+	return object->kind == OBJECT_KERNEL || object->kind == OBJECT_MODULE;
+}
+
 /* The kernel's addresses are not offsets into any file. */
 static inline bool object_has_offsets(const struct object *object)
 {

@@ -68,8 +68,14 @@ bool range_map_finish(struct range_map *map)
 	return make_disjoint(map) && (!map->count || make_index(map));
 }
 
-uint32_t range_map_find(const struct range_map *map, uint64_t address)
+const struct range *range_map_range(const struct range_map *map, uint64_t address)
 {
 	uint32_t started = address_index_count(&map->index, address);
-	return started && address < map->items[started - 1].end ? map->items[started - 1].value : NO_RANGE;
+	return started && address < map->items[started - 1].end ? &map->items[started - 1] : NULL;
+}
+
+uint32_t range_map_find(const struct range_map *map, uint64_t address)
+{
+	const struct range *range = range_map_range(map, address);
+	return range ? range->value : NO_RANGE;
 }

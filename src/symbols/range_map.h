@@ -24,3 +24,6 @@ bool range_map_add(struct range_map *map, struct range range);
 bool range_map_finish(struct range_map *map);
 /* The value at an address, or NO_RANGE. */
 uint32_t range_map_find(const struct range_map *map, uint64_t address);
+
+/* The flattened range there, or NULL. */
+const struct range *range_map_range(const struct range_map *map, uint64_t address);

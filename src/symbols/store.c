@@ -59,6 +59,7 @@ void object_store_free(struct object_store *store)
 	vec_each(object, &store->objects)
 		object_contents_free((*object)->contents);
 	kernel_free(&store->kernel);
+	kernel_files_free(&store->kernel);
 
 	vec_free(&store->objects);
 	vec_free(&store->latest_by_path);

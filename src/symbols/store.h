@@ -8,6 +8,7 @@
 #include "file/read/bundle.h"
 #include "symbols/binary.h"
 #include "symbols/files.h"
+#include "symbols/kernel/running_kernel.h"
 #include "symbols/symbol_table.h"
 
 enum { PATH_SIZE = 4096 };
@@ -109,6 +110,10 @@ struct kernel {
 	const char *cut_path; /* of the kallsyms in use, if it ends before the kernel's code does */
 	bool ends_in_a_line;
 	bool hidden; /* a kallsyms was found, but all its addresses were zero */
+
+	struct once recorded_memory_once, live_memory_once;
+	struct image *recorded_memory, *live_memory;
+	struct running_kernel running; /* where its parts lie in the live memory */
 };
 
 struct object_store {
@@ -220,8 +225,18 @@ const char *inlined_symbol_name(const struct symbol *symbol);
 
 /* kallsyms.c */
 void kernel_free(struct kernel *kernel);
+/* Where in its map kallsyms has it. */
+bool find_first_module_function(struct object *object, uint64_t *offset);
 /* The symbols of the kernel or a module as kallsyms had them when it was recorded. */
 void print_kallsyms(struct out *out, struct object *object);
+
+/* kernel_files.c */
+/* Each is NULL unless it shows the object as it was recorded. */
+struct image *recorded_kernel_memory(const struct object *object);
+struct image *live_kernel_memory(const struct object *object);
+/* Where the object's address 0 is in those. */
+uint64_t start_in_kernel_memory(const struct object *object);
+void kernel_files_free(struct kernel *kernel);
 
 /* dwarf.c */
 /* The file that dwz made of what this debug file has in common with others, or NULL. */
@@ -229,11 +244,6 @@ struct image *open_shared_file(const struct object *object, struct image *debug)
 /* What a bundle keeps that file under. */
 struct build_id shared_file_key(struct image *shared);
 void dwarf_sections_free(struct dwarf_sections *sections);
-
-static inline bool is_kernel_code(const struct object *object)
-{
-	return object->kind == OBJECT_KERNEL || object->kind == OBJECT_MODULE;
-}
 
 /* NULL if its names stay raw. */
 static inline const struct demangler *object_demangler(const struct object *object)

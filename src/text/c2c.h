@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analysis/memory/cache_lines.h"
+#include "text/report/style.h"
 
 /* How much the last column says of each node's CPUs; -N steps through these. */
 enum node_detail { NODES_ONLY, NODES_WITH_SHARES, NODES_WITH_CPUS };
@@ -12,6 +13,7 @@ struct c2c_style {
 	bool double_lines;
 	bool full_symbols;
 	bool source_lines;
+	struct call_graph graph;
 };
 
 void print_c2c_totals(struct out *out, const struct cache_lines *lines, const struct c2c_style *style,

@@ -3,8 +3,9 @@
 #include "resolve/source_text.h"
 #include "text/access.h"
 #include "text/c2c.h"
+#include "text/report/chains.h"
 
-enum { MAX_COLUMNS = 32, NAME_LIMIT = 30, ADDRESS_WIDTH = 18, GAP = 2, SUMMARY_COLUMNS = 7 };
+enum { MOST_COLUMNS = 32, NAME_LIMIT = 30, ADDRESS_WIDTH = 18, GAP = 2, SUMMARY_COLUMNS = 7 };
 
 enum cell {
 	INDEX,
@@ -26,7 +27,7 @@ enum cell {
 	CELL_COUNT,
 };
 
-struct column {
+struct c2c_column {
 	enum cell cell;
 	uint32_t what; /* kinds of access, or an enum load_group */
 	int32_t width; /* 0 if it follows the contents */
@@ -37,14 +38,14 @@ struct column {
 struct table_layout {
 	const struct cache_lines *lines;
 	const struct c2c_style *style;
-	struct column columns[MAX_COLUMNS];
+	struct c2c_column columns[MOST_COLUMNS];
 	size_t count;
 	int32_t widths[CELL_COUNT];
 	struct out scratch;
 };
 
 /* A line, or one of its sites. */
-struct row {
+struct c2c_row {
 	size_t index;
 	const struct cache_line *line;
 	const struct line_site *site;
@@ -143,7 +144,7 @@ static void print_symbol(struct out *out, const struct frame *frame)
 		out_printf(out, "%#.16" PRIx64, frame->address);
 }
 
-static void print_site_cell(struct out *out, const struct table_layout *layout, const struct column *column,
+static void print_site_cell(struct out *out, const struct table_layout *layout, const struct c2c_column *column,
 			    const struct line_site *site)
 {
 	uint32_t cpus = 0;
@@ -186,7 +187,7 @@ static void print_site_cell(struct out *out, const struct table_layout *layout, 
 }
 
 /* Valid until the next call. */
-static const char *cell_text(struct table_layout *layout, const struct column *column, struct row row)
+static const char *cell_text(struct table_layout *layout, const struct c2c_column *column, struct c2c_row row)
 {
 	struct out *out = &layout->scratch;
 	const struct access_counts *counts = row.site ? &row.site->counts : &row.line->counts;
@@ -212,14 +213,14 @@ static const char *cell_text(struct table_layout *layout, const struct column *c
 	return out_string(out);
 }
 
-static int32_t column_width(const struct table_layout *layout, const struct column *column)
+static int32_t column_width(const struct table_layout *layout, const struct c2c_column *column)
 {
 	return column->width ?: layout->widths[column->cell];
 }
 
-static void print_row(struct out *out, struct table_layout *layout, struct row row)
+static void print_row(struct out *out, struct table_layout *layout, struct c2c_row row)
 {
-	for (const struct column *column = layout->columns; column < layout->columns + layout->count; column++) {
+	for (const struct c2c_column *column = layout->columns; column < layout->columns + layout->count; column++) {
 		const char *text = cell_text(layout, column, row);
 		int32_t width = column_width(layout, column);
 		out_repeat(out, ' ', GAP);
@@ -244,9 +245,9 @@ static void print_group_title(struct out *out, const char *title, int32_t width)
 
 static void print_heading(struct out *out, const struct table_layout *layout)
 {
-	const struct column *first = layout->columns, *end = first + layout->count;
+	const struct c2c_column *first = layout->columns, *end = first + layout->count;
 	out_text(out, "# ");
-	for (const struct column *column = first; column < end;) {
+	for (const struct c2c_column *column = first; column < end;) {
 		const char *title = column->title;
 		out_repeat(out, ' ', column > first ? GAP : 0);
 		int32_t width = column_width(layout, column);
@@ -254,25 +255,26 @@ static void print_heading(struct out *out, const struct table_layout *layout)
 			width += GAP + column_width(layout, column);
 		print_group_title(out, title, width);
 	}
-	for (const struct column *column = first; column < end; column++) {
+	for (const struct c2c_column *column = first; column < end; column++) {
 		out_text(out, column > first ? "  " : "\n# ");
 		out_padded(out, column->name, column_width(layout, column));
 	}
-	for (const struct column *column = first; column < end; column++) {
+	for (const struct c2c_column *column = first; column < end; column++) {
 		out_text(out, column > first ? "  " : "\n# ");
 		out_repeat(out, '.', column_width(layout, column));
 	}
 	out_text(out, "\n#\n");
 }
 
-static void add_columns(struct table_layout *layout, const struct column *columns, size_t count)
+static void add_columns(struct table_layout *layout, const struct c2c_column *columns, size_t count)
 {
 	memcpy(layout->columns + layout->count, columns, count * sizeof *columns);
 	layout->count += count;
 }
 
 #define ADD_COLUMNS(layout, ...)                                                                                       \
-	add_columns(layout, (const struct column[]){ __VA_ARGS__ }, COUNT_OF(((const struct column[]){ __VA_ARGS__ })))
+	add_columns(layout, (const struct c2c_column[]){ __VA_ARGS__ },                                                \
+		    COUNT_OF(((const struct c2c_column[]){ __VA_ARGS__ })))
 
 static void add_address_columns(struct table_layout *layout, const char *name, const char *title)
 {
@@ -373,10 +375,11 @@ static void fit_names(struct table_layout *layout, const struct cache_line *line
 	if (layout->lines->has_members)
 		layout->widths[CPU_NODES] = (int32_t)strlen(layout->columns[layout->count - 2].name);
 	for (const struct line_site *site = line->sites; site; site = site->next) {
-		for (const struct column *column = layout->columns; column < layout->columns + layout->count; column++)
+		for (const struct c2c_column *column = layout->columns; column < layout->columns + layout->count;
+		     column++)
 			if (!column->width && column->cell != DATA_NODES)
 				widen(layout, column->cell,
-				      strlen(cell_text(layout, column, (struct row){ 0, line, site })));
+				      strlen(cell_text(layout, column, (struct c2c_row){ 0, line, site })));
 		if (!site->frame->name) {
 			widen(layout, SYMBOL, strlen("[.] ") + ADDRESS_WIDTH);
 			widen(layout, OBJECT, ADDRESS_WIDTH - strlen("0x"));
@@ -385,19 +388,19 @@ static void fit_names(struct table_layout *layout, const struct cache_line *line
 }
 
 /* The line's own counts, under the columns that give its sites' shares of them. */
-static void print_line_summary(struct out *out, struct table_layout *layout, struct row row)
+static void print_line_summary(struct out *out, struct table_layout *layout, struct c2c_row row)
 {
 	static const char rule[] = "  ----------------------------------------------------------------------\n";
 	out_text(out, rule);
 	for (size_t i = 0; i < SUMMARY_COLUMNS; i++) {
-		struct column column = layout->columns[i];
+		struct c2c_column column = layout->columns[i];
 		column.cell = column.cell == SHARE ? COUNT : column.cell;
 		out_printf(out, "  %*s", column.width, cell_text(layout, &column, row));
 	}
 	out_printf(out, "\n%s", rule);
 }
 
-static void print_sites(struct out *out, struct table_layout *layout, struct row row)
+static void print_sites(struct out *out, struct table_layout *layout, struct c2c_row row)
 {
 	uint32_t contended = layout->lines->options.ranking == PEER_KINDS ? PEER_KINDS : HITM_KINDS;
 	fit_names(layout, row.line);
@@ -406,9 +409,13 @@ static void print_sites(struct out *out, struct table_layout *layout, struct row
 	else
 		print_heading(out, layout);
 	print_line_summary(out, layout, row);
-	for (row.site = row.line->sites; row.site; row.site = row.site->next)
-		if (access_counts_sum(&row.site->counts, contended | KIND(STORE)))
-			print_row(out, layout, row);
+	for (row.site = row.line->sites; row.site; row.site = row.site->next) {
+		if (!access_counts_sum(&row.site->counts, contended | KIND(STORE)))
+			continue;
+		print_row(out, layout, row);
+		if (row.site->stacks)
+			print_stacks(out, &layout->style->graph, row.site->stacks, row.line->period);
+	}
 }
 
 void print_c2c_tables(struct out *out, const struct cache_lines *lines, const struct c2c_style *style)
@@ -416,7 +423,7 @@ void print_c2c_tables(struct out *out, const struct cache_lines *lines, const st
 	struct table_layout layout = { lines, style, .widths[DATA_NODES] = (int32_t)strlen("Node") };
 	vec_each(line, &lines->shown)
 		widen(&layout, DATA_NODES,
-		      strlen(cell_text(&layout, &(struct column){ DATA_NODES }, (struct row){ 0, *line })));
+		      strlen(cell_text(&layout, &(struct c2c_column){ DATA_NODES }, (struct c2c_row){ 0, *line })));
 
 	out_char(out, '\n');
 	print_c2c_title(out, "           Shared Data Cache Line Table");
@@ -424,14 +431,14 @@ void print_c2c_tables(struct out *out, const struct cache_lines *lines, const st
 	lay_out_lines(&layout);
 	print_heading(out, &layout);
 	for (size_t i = 0; i < lines->shown.count; i++)
-		print_row(out, &layout, (struct row){ i, lines->shown.items[i] });
+		print_row(out, &layout, (struct c2c_row){ i, lines->shown.items[i] });
 
 	out_char(out, '\n');
 	print_c2c_title(out, "      Shared Cache Line Distribution Pareto");
 	out_text(out, "#\n");
 	lay_out_sites(&layout);
 	for (size_t i = 0; i < lines->shown.count; i++)
-		print_sites(out, &layout, (struct row){ i, lines->shown.items[i] });
+		print_sites(out, &layout, (struct c2c_row){ i, lines->shown.items[i] });
 
 	out->failure = out->failure ?: layout.scratch.failure;
 	out_free(&layout.scratch);

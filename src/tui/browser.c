@@ -3,8 +3,10 @@
 #include <inttypes.h>
 
 #include "analysis/profile/histogram.h"
+#include "analysis/profile/row_counter.h"
 #include "analysis/profile/selection.h"
 #include "fields/key_parts.h"
+#include "file/features.h"
 #include "text/header.h"
 #include "text/report/report.h"
 #include "tui/annotation_view.h"
@@ -39,6 +41,7 @@ static const char help[] = " Up Down      move; also PgUp PgDn Space Home End\n"
 			   " Esc          zoom out, drop the filter, go back to the events\n"
 			   "\n"
 			   " a            annotate this function at its hottest instruction, or this type\n"
+			   " l            this type by cache lines, with advice on its layout\n"
 			   " i            the recording's machine, command and events\n"
 			   " w            warnings\n"
 			   " h ?          this help\n"
@@ -55,6 +58,7 @@ struct browser {
 	char filter[ANSWER_SIZE];
 	bool relative;
 
+	struct hits hits; /* once something is annotated */
 	struct annotation_view annotations;
 	struct histogram selected;
 	struct table_view view;
@@ -296,26 +300,55 @@ static const struct label *type_at_cursor(const struct browser *browser)
 	return column && row ? row_value(browser->profile, row, column).label : NULL;
 }
 
-static void annotate(struct browser *browser, bool type_only)
-{
-	const struct histogram *histogram = browser->view.table.histogram;
-	draw(browser);
-	if (!type_only && function_at_cursor(browser))
-		show_function_annotation(&browser->annotations, histogram, function_at_cursor(browser));
-	else if (type_at_cursor(browser))
-		show_type_annotation(&browser->annotations, histogram, type_at_cursor(browser));
-	else
-		out_text(&browser->message, "This line names no known function or type to annotate");
-}
-
 /* The menu's own entries, which no key gives. */
 enum { SHOW_ROW = SPECIAL(KEY_MAX + 1), SHOW_TYPE };
+
+static enum sift_status prepare_annotation(struct browser *browser, struct arena *arena, struct event_columns *columns,
+					   struct sift_error *err)
+{
+	const struct histogram *histogram = browser->view.table.histogram;
+	if (!browser->profile->options.count_hits)
+		return fail(err, SIFT_UNSUPPORTED, "annotation needs a single recording; give one -i");
+	const struct event **events = arena_array(arena, const struct event *, histogram->members.count);
+	TRY_ALLOC(events && (browser->hits.totals.count || hits_of_profile(&browser->hits, browser->profile)), err);
+	*columns = (struct event_columns){ events };
+	vec_each(member, &histogram->members)
+		events[columns->count++] = member->event;
+	return SIFT_OK;
+}
+
+/* An inlined call has no code but that of the function around it. */
+static const struct symbol *symbol_with_code(const struct browser *browser, const struct label *function)
+{
+	const struct symbol *host = object_find_symbol(function->object, function->symbol->start);
+	return host && !hits_of_function(&browser->hits, function->object, function->symbol).count ? host
+												   : function->symbol;
+}
+
+static void annotate(struct browser *browser, int key)
+{
+	AUTO(arena_free) struct arena arena = { 0 };
+	const struct label *function = key == 'a' ? function_at_cursor(browser) : NULL, *type = type_at_cursor(browser);
+	struct event_columns columns;
+	struct sift_error err;
+	draw(browser);
+	if (!function && !type)
+		out_text(&browser->message, key == 'a' ? "This line names no known function or type to annotate"
+						       : "For layouts, sort by type (-s type)");
+	else if (prepare_annotation(browser, &arena, &columns, &err) != SIFT_OK)
+		show_annotation_failure(&err);
+	else if (function)
+		show_function_annotation(&browser->annotations, columns, function->object,
+					 symbol_with_code(browser, function));
+	else
+		show_type(&browser->annotations, columns, type->text, key == 'l' ? TYPE_LAYOUT : TYPE_MEMBERS);
+}
 
 /* Gives the key that the chosen entry stands for. */
 static int choose_action(struct browser *browser)
 {
 	AUTO(out_free) struct out items = { 0 };
-	int keys[ZOOM_KINDS + 5], count = 0;
+	int keys[ZOOM_KINDS + 6], count = 0;
 	if (function_at_cursor(browser)) {
 		keys[count++] = 'a';
 		out_printf(&items, "Annotate %s (a)\n", function_at_cursor(browser)->text);
@@ -323,6 +356,8 @@ static int choose_action(struct browser *browser)
 	if (type_at_cursor(browser)) {
 		keys[count++] = SHOW_TYPE;
 		out_printf(&items, "Annotate type %s\n", type_at_cursor(browser)->text);
+		keys[count++] = 'l';
+		out_text(&items, "Show its layout (l)\n");
 	}
 	for (enum zoom_kind kind = 0; kind < ZOOM_KINDS; kind++) {
 		const struct label_match *zoom = find_zoom(browser, kind);
@@ -367,8 +402,9 @@ static void take_key(struct browser *browser, int key)
 		go_back(browser);
 		break;
 	case 'a':
+	case 'l':
 	case SHOW_TYPE:
-		annotate(browser, key == SHOW_TYPE);
+		annotate(browser, key);
 		break;
 	case '/':
 		ask_for_filter(browser);
@@ -417,7 +453,11 @@ enum sift_status browse(const struct profile *profile, const struct report_style
 {
 	struct browser browser = { profile, profile->options.keys.recording, *style,
 				   .relative = profile->options.relative };
-	browser.annotations = (struct annotation_view){ profile, { .symfs = symfs }, { .colour = style->colour } };
+	browser.annotations = (struct annotation_view){ { .source = true, .search.symfs = symfs },
+							{ .colour = style->colour },
+							&browser.hits,
+							profile->options.keys.types,
+							recorded_cache_line_size(browser.recording) };
 	snprintf(browser.filter, sizeof browser.filter, "%s", filter ?: "");
 	if (profile->histograms.count > 1)
 		browser.done = choose_event(&browser) < 0;
@@ -435,6 +475,7 @@ enum sift_status browse(const struct profile *profile, const struct report_style
 	}
 	enum sift_status status = is_starved(&browser) ? no_memory(err) : SIFT_OK;
 	annotation_view_free(&browser.annotations);
+	hits_free(&browser.hits);
 	table_view_free(&browser.view);
 	histogram_free(&browser.selected);
 	out_free(&browser.message);

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "base/vec.h"
+#include "text/access.h"
 #include "tui/dialog.h"
 #include "tui/list.h"
 #include "tui/pen.h"
@@ -18,6 +19,7 @@ static const char help[] = " Up Down      move; also PgUp PgDn Space Home End\n"
 			   " Enter        follow a jump or a call\n"
 			   " / n          search, and search again\n"
 			   " s            show or hide the source\n"
+			   " T            show or hide the data types\n"
 			   " t            percentages, samples or periods\n"
 			   " q Esc        go back\n";
 
@@ -25,7 +27,7 @@ struct code_view {
 	const struct annotation *annotation;
 	struct annotate_style *style;
 	VEC(const struct annotation_line *) lines; /* those that are shown */
-	bool without_source;
+	bool without_source, without_types;
 	int32_t address_width;
 
 	struct list list;
@@ -151,6 +153,11 @@ static void draw_line(struct code_view *view, int y, size_t index, size_t target
 	out_text(fresh_text(view), line->bytes.size ? jump_mark(view, line) : "");
 	out_name(&view->text, line->text, 0);
 	pen_write_in(&pen, ink, out_string(&view->text));
+	if (line->access && line->access->type && !view->without_types) {
+		out_text(fresh_text(view), "   # ");
+		print_access(&view->text, line->access);
+		pen_write_in(&pen, INK_FAINT, out_string(&view->text));
+	}
 	view->sideways.widest = MAX(view->sideways.widest, pen.x + view->sideways.shift);
 }
 
@@ -248,6 +255,8 @@ static void take_key(struct code_view *view, int key)
 		view->without_source = !view->without_source;
 		choose_lines(view, cursor_line(view));
 		explain_missing_source(view);
+	} else if (key == 'T') {
+		view->without_types = !view->without_types;
 	} else if (key == 't') {
 		view->style->form = view->style->form == COUNT_PERIOD ? COUNT_PERCENT : view->style->form + 1;
 	} else if (key == 'h' || key == '?' || key == SPECIAL(KEY_F(1))) {

@@ -1,111 +1,82 @@
 #include "types/catalog.h"
 
-#include <dwarf.h>
+#include "types/libraries.h"
 
-#include "symbols/dwarf/dwarf_units.h"
-
-enum { MAX_NESTING = 96, MAX_DIMENSIONS = 8 };
-#define MAX_TYPE_SIZE BIT(48)
+enum { BUILT_TYPE, BUILT_SIGNATURE, LARGEST_ALIGNMENT = 16 };
 
 struct entry {
 	struct data_type type;
-	Dwarf_Die die;	 /* of a pointer or function */
-	uint64_t layout; /* a hash of all but a typedef's name */
+	struct catalog *catalog;
+	union type_ref ref;
+	uint64_t layout;		  /* a hash of all but a typedef's name */
+	const struct data_type *target;	  /* of a pointer, once it is built */
+	const struct data_type *own_name; /* if this is a typedef of a struct that has one */
 };
 
-static const struct entry void_entry = { .type = { .name = "void" } };
+static const struct entry void_entry = { .type = { .name = "void", .alignment = 1 } };
 
-static const struct entry *entry_of(const struct data_type *type)
+static struct entry *entry_of(const struct data_type *type)
 {
-	return (const struct entry *)type;
+	return (struct entry *)type;
 }
 
-static uint64_t hash_text(uint64_t hash, const char *text)
+static struct description describe(struct catalog *catalog, union type_ref ref)
 {
-	while (*text)
-		hash = hash_u64(hash + (uint8_t)*text++);
-	return hash;
-}
-
-static bool number_attribute(Dwarf_Die *die, uint32_t name, Dwarf_Word *value)
-{
-	Dwarf_Attribute attribute;
-	return dwarf_formudata(dwarf_attr(die, name, &attribute), value) == 0;
-}
-
-static uint64_t number_or(Dwarf_Die *die, uint32_t name, uint64_t fallback)
-{
-	Dwarf_Word value;
-	return number_attribute(die, name, &value) ? value : fallback;
-}
-
-static bool is_qualifier(int tag)
-{
-	return tag == DW_TAG_const_type || tag == DW_TAG_volatile_type || tag == DW_TAG_restrict_type ||
-	       tag == DW_TAG_atomic_type;
-}
-
-static bool is_cxx(Dwarf_Die *die)
-{
-	Dwarf_Die unit;
-	int language = dwarf_diecu(die, &unit, NULL, NULL) ? dwarf_srclang(&unit) : -1;
-	return language == DW_LANG_C_plus_plus || language == DW_LANG_C_plus_plus_03 ||
-	       language == DW_LANG_C_plus_plus_11 || language == DW_LANG_C_plus_plus_14;
+	return ref.id ? catalog->reader->describe(catalog, ref) : (struct description){ FORM_VOID, "void" };
 }
 
 /* In C++ most typedefs are aliases inside templates, such as value_type, which would lump unrelated types together. */
-static bool keeps_typedef_name(Dwarf_Die *die, const char *name)
+static bool keeps_typedef_name(struct catalog *catalog, union type_ref ref, const struct description *alias)
 {
-	Dwarf_Die real;
-	if (!is_cxx(die) || dwarf_peel_type(die, &real) != 0)
-		return true;
-	int tag = dwarf_tag(&real);
-	if (tag == DW_TAG_base_type)
-		return ends_with(name, "_t");
-	return tag != DW_TAG_pointer_type && !dwarf_diename(&real);
+	if (!alias->name || catalog->reader->language(catalog, ref) != LANGUAGE_CXX)
+		return alias->name;
+	struct description real = *alias;
+	for (uint32_t left = MAX_NESTING; left && (real.form == FORM_TYPEDEF || real.form == FORM_QUALIFIER); left--)
+		real = describe(catalog, real.target);
+	return real.form == FORM_BASE ? ends_with(alias->name, "_t") : real.form != FORM_POINTER && !real.name;
 }
 
 static const char *joined(struct catalog *catalog, const char *first, const char *second)
 {
-	const char *text = arena_printf(&catalog->arena, "%s%s", first, second);
-	return allocated(catalog, text) ? text : "";
+	char *text = arena_alloc(&catalog->arena, strlen(first) + strlen(second) + 1);
+	if (!allocated(catalog, text))
+		return "";
+	stpcpy(stpcpy(text, first), second);
+	return text;
 }
 
-static const char *name_of(struct catalog *catalog, Dwarf_Die *die, uint32_t depth);
+static const char *name_of(struct catalog *catalog, union type_ref ref, const struct description *it, uint32_t depth);
 
-static const char *target_name(struct catalog *catalog, Dwarf_Die *die, uint32_t depth)
+static const char *target_name(struct catalog *catalog, const struct description *it, uint32_t depth)
 {
-	Dwarf_Die target;
-	return depth < MAX_NESTING && referenced_die(die, DW_AT_type, &target) ? name_of(catalog, &target, depth + 1)
-									       : "void";
+	struct description target = describe(catalog, depth < MAX_NESTING ? it->target : (union type_ref){ 0 });
+	return name_of(catalog, it->target, &target, depth + 1);
 }
 
-static const char *name_of(struct catalog *catalog, Dwarf_Die *die, uint32_t depth)
+static const char *name_of(struct catalog *catalog, union type_ref ref, const struct description *it, uint32_t depth)
 {
-	Dwarf_Die full;
-	const char *own = dwarf_diename(referenced_die(die, DW_AT_signature, &full) ? &full : die);
-	const char *name = own ? own : "(anonymous)";
-	int tag = dwarf_tag(die);
-	switch (tag) {
-	case DW_TAG_structure_type:
+	const char *name = it->name ?: "(anonymous)";
+	switch (it->form) {
+	case FORM_STRUCT:
 		return joined(catalog, "struct ", name);
-	case DW_TAG_union_type:
+	case FORM_UNION:
 		return joined(catalog, "union ", name);
-	case DW_TAG_enumeration_type:
+	case FORM_ENUM:
 		return joined(catalog, "enum ", name);
-	case DW_TAG_pointer_type:
-		return own ? own : joined(catalog, target_name(catalog, die, depth), "*");
-	case DW_TAG_reference_type:
-	case DW_TAG_rvalue_reference_type:
-		return joined(catalog, target_name(catalog, die, depth), "&");
-	case DW_TAG_array_type:
-		return joined(catalog, target_name(catalog, die, depth), "[]");
-	case DW_TAG_subroutine_type:
+	case FORM_POINTER:
+		return it->name ?: joined(catalog, target_name(catalog, it, depth), "*");
+	case FORM_REFERENCE:
+		return joined(catalog, target_name(catalog, it, depth), "&");
+	case FORM_ARRAY:
+		return joined(catalog, target_name(catalog, it, depth), "[]");
+	case FORM_FUNCTION:
 		return "(function)";
-	case DW_TAG_typedef:
-		return keeps_typedef_name(die, name) ? name : target_name(catalog, die, depth);
+	case FORM_TYPEDEF:
+		return keeps_typedef_name(catalog, ref, it) ? name : target_name(catalog, it, depth);
+	case FORM_QUALIFIER:
+		return target_name(catalog, it, depth);
 	default:
-		return is_qualifier(tag) ? target_name(catalog, die, depth) : name;
+		return name;
 	}
 }
 
@@ -115,194 +86,272 @@ static const struct data_type *keep(struct catalog *catalog, const struct entry 
 	return allocated(catalog, copy) ? &copy->type : &void_entry.type;
 }
 
-static const struct data_type *build(struct catalog *catalog, Dwarf_Die *die, uint32_t depth);
+static const struct data_type *build(struct catalog *catalog, union type_ref ref, uint32_t depth);
 
-static const struct data_type *build_target(struct catalog *catalog, Dwarf_Die *die, uint32_t depth)
+static struct data_member member_of(struct catalog *catalog, const struct part *part, uint32_t depth)
 {
-	Dwarf_Die target;
-	return referenced_die(die, DW_AT_type, &target) ? build(catalog, &target, depth + 1) : &void_entry.type;
-}
-
-/* False for a static member, and for a virtual base, whose place is known only at run time. */
-static bool member_offset(Dwarf_Die *die, uint64_t *offset)
-{
-	Dwarf_Attribute attribute;
-	Dwarf_Op *operations;
-	size_t count;
-	*offset = 0;
-	if (!dwarf_attr(die, DW_AT_data_member_location, &attribute))
-		return !dwarf_hasattr(die, DW_AT_declaration);
-	if (dwarf_getlocation(&attribute, &operations, &count) != 0 || count != 1 ||
-	    operations->atom != DW_OP_plus_uconst)
-		return false;
-	*offset = operations->number;
-	return *offset < MAX_TYPE_SIZE;
-}
-
-static void place_bit_field(const struct catalog *catalog, Dwarf_Die *die, struct data_member *member)
-{
-	uint64_t first = member->offset * 8 + number_or(die, DW_AT_data_bit_offset, 0);
-	Dwarf_Word from_top;
-	/* The older form counts from the most significant bit of a storage unit. */
-	if (number_attribute(die, DW_AT_bit_offset, &from_top)) {
-		uint64_t unit_bits = 8 * number_or(die, DW_AT_byte_size, member->type->size);
-		first += catalog->big_endian ? from_top : unit_bits - from_top - member->bit_count;
+	struct data_member member = { part->name ?: "", build(catalog, part->type, depth + 1),
+				      part->first_bit / 8 % MAX_TYPE_SIZE, .bit_count = part->bit_count,
+				      .is_base = part->role == PART_BASE };
+	member.size = member.type->size;
+	member.alignment = part->alignment ?: member.type->alignment;
+	if (member.bit_count) {
+		member.bit_offset = part->first_bit % 8;
+		member.size = ((uint64_t)member.bit_offset + member.bit_count + 7) / 8;
 	}
-	member->offset = first / 8 % MAX_TYPE_SIZE;
-	member->bit_offset = first % 8;
-	member->size = ((uint64_t)member->bit_offset + member->bit_count + 7) / 8;
+	return member;
 }
 
-static void read_members(struct catalog *catalog, Dwarf_Die *die, struct entry *entry, uint32_t depth)
+/* Rust hides an enum's tag in the unused values of a variant's member where it can. */
+static bool is_niche(const struct data_member *members, size_t count, const struct data_member *tag)
 {
-	AUTO_VEC VEC(struct data_member) members = { 0 };
-	for_each_child(child, die) {
-		int tag = dwarf_tag(&child);
-		struct data_member member = { 0 };
-		if ((tag != DW_TAG_member && tag != DW_TAG_inheritance) || !member_offset(&child, &member.offset))
-			continue;
-		const char *name = dwarf_diename(&child);
-		member.name = name ? name : "";
-		member.type = build_target(catalog, &child, depth);
-		member.size = member.type->size;
-		member.bit_count = (uint32_t)number_or(&child, DW_AT_bit_size, 0);
-		if (member.bit_count)
-			place_bit_field(catalog, &child, &member);
-		entry->layout = hash_text(entry->layout + member.offset * 8 + member.size, member.name);
-		allocated(catalog, vec_append(&members, member));
+	for (const struct data_member *variant = members; variant < members + count; variant++)
+		for (uint32_t i = 0; i < variant->type->member_count; i++)
+			if (tag->offset - variant->type->members[i].offset < variant->type->members[i].size)
+				return true;
+	return false;
+}
+
+/* Nothing says that a struct is packed, but where its members lie. */
+static void find_alignment(struct data_type *type, uint32_t stated)
+{
+	type->alignment = 1;
+	for (const struct data_member *member = type->members; member && member < type->members + type->member_count;
+	     member++) {
+		type->alignment = MAX(type->alignment, member->alignment);
+		type->is_packed |= !member->bit_count && member->offset % member->alignment;
 	}
-	if (!members.count)
+	type->is_packed |= type->size % type->alignment != 0;
+	type->alignment = stated ?: type->is_packed ? 1 : type->alignment;
+}
+
+static void read_members(struct catalog *catalog, struct entry *entry, uint32_t depth)
+{
+	AUTO_VEC struct parts parts = { 0 };
+	if (!allocated(catalog, catalog->reader->list_parts(catalog, entry->ref, &parts)) || !parts.count)
 		return;
-	entry->type.members = arena_copy(&catalog->arena, members.items, members.count * sizeof *members.items);
-	if (allocated(catalog, entry->type.members))
-		entry->type.member_count = (uint32_t)members.count;
+	struct data_member *members = arena_array(&catalog->arena, struct data_member, parts.count);
+	if (!allocated(catalog, members))
+		return;
+	entry->type.members = members;
+	vec_each(part, &parts) {
+		struct data_member member = member_of(catalog, part, depth);
+		if (part->role == PART_VARIANT)
+			entry->type.kind = TYPE_UNION;
+		if (part->role == PART_TAG && is_niche(members, entry->type.member_count, &member))
+			continue;
+		entry->layout = hash_text(entry->layout + member.offset * 8 + member.size, member.name);
+		members[entry->type.member_count++] = member;
+	}
 }
 
-static const struct data_type *build_array(struct catalog *catalog, Dwarf_Die *die, uint32_t depth)
+/* A copy of a type whose pointers have another target. */
+static const struct data_type *retargeted(struct catalog *catalog, const struct data_type *type,
+					  const struct data_type *target)
 {
-	uint64_t lengths[MAX_DIMENSIONS];
-	size_t count = 0;
-	for_each_child(child, die)
-		if (dwarf_tag(&child) == DW_TAG_subrange_type && count < MAX_DIMENSIONS)
-			lengths[count++] =
-				number_or(&child, DW_AT_count, number_or(&child, DW_AT_upper_bound, UINT64_MAX) + 1);
-	const struct data_type *type = build_target(catalog, die, depth);
-	while (count--) {
-		struct entry array = { .type = { joined(catalog, type->name, "[]"), .kind = TYPE_ARRAY,
-						 .element = type } };
-		if (type->size && lengths[count] < MAX_TYPE_SIZE / type->size)
-			array.type.size = lengths[count] * type->size;
-		array.layout = hash_u64(entry_of(type)->layout + array.type.size);
+	struct entry copy = *entry_of(type);
+	/* A comparator or an allocator may have pointers of its own. */
+	if (type->kind != TYPE_POINTER && !(type->is_library && type->member_count))
+		return type;
+	copy.target = target;
+	struct data_member *members = arena_array(&catalog->arena, struct data_member, type->member_count + 1);
+	if (!allocated(catalog, members))
+		return type;
+	for (uint32_t i = 0; i < type->member_count; i++) {
+		members[i] = type->members[i];
+		members[i].type = retargeted(catalog, members[i].type, target);
+	}
+	copy.type.members = members;
+	return keep(catalog, &copy);
+}
+
+static const struct data_type *build_struct(struct catalog *catalog, struct entry *entry, const struct description *it,
+					    uint32_t depth)
+{
+	const struct type_reader *reader = catalog->reader;
+	enum language language = reader->language(catalog, entry->ref);
+	const struct erasure *erasure = erasure_of(language, it->name);
+	union type_ref real = erasure ? reader->nested_type(entry->ref, erasure->nested) : (union type_ref){ 0 };
+	if (erasure && real.id && erasure->is_value)
+		return build(catalog, real, depth + 1);
+	entry->type.kind = it->form == FORM_UNION ? TYPE_UNION : TYPE_STRUCT;
+	read_members(catalog, entry, depth);
+	find_alignment(&entry->type, it->alignment);
+	entry->type.is_library = language == LANGUAGE_RUST
+					 ? is_rust_library(it->name, reader->outermost_scope(catalog, entry->ref))
+					 : has_reserved_members(&entry->type);
+	if (!erasure || !real.id)
+		return keep(catalog, entry);
+	struct description named = describe(catalog, real);
+	/* The element may hold this very container, so it is built only when the pointer is followed. */
+	struct entry later = { .ref = erasure->nested && named.form == FORM_POINTER ? named.target : real };
+	return retargeted(catalog, keep(catalog, entry), keep(catalog, &later));
+}
+
+static const struct data_type *build_array(struct catalog *catalog, union type_ref ref, const struct description *it,
+					   uint32_t depth)
+{
+	AUTO_VEC struct parts dimensions = { 0 };
+	const struct data_type *type = build(catalog, it->target, depth + 1);
+	allocated(catalog, catalog->reader->list_parts(catalog, ref, &dimensions));
+	for (size_t i = MIN(dimensions.count, (size_t)MAX_NESTING); i--;) {
+		struct entry array = { { joined(catalog, type->name, "[]"), .kind = TYPE_ARRAY, .element = type,
+					 .alignment = type->alignment },
+				       catalog };
+		if (type->size && dimensions.items[i].length < MAX_TYPE_SIZE / type->size)
+			array.type.size = dimensions.items[i].length * type->size;
+		array.layout = hash_u64(layout_of(type) + array.type.size);
 		type = keep(catalog, &array);
 	}
 	return type;
 }
 
-static const struct data_type *build_typedef(struct catalog *catalog, Dwarf_Die *die, uint32_t depth)
+static const struct data_type *build_typedef(struct catalog *catalog, union type_ref ref, const struct description *it,
+					     uint32_t depth)
 {
-	const struct data_type *real = build_target(catalog, die, depth);
+	const struct data_type *real = build(catalog, it->target, depth + 1);
+	if (!keeps_typedef_name(catalog, ref, it))
+		return real;
 	struct entry alias = *entry_of(real);
-	alias.type.name = dwarf_diename(die);
-	return alias.type.name && keeps_typedef_name(die, alias.type.name) ? keep(catalog, &alias) : real;
+	alias.type.name = it->name;
+	alias.type.alignment = it->alignment ?: real->alignment;
+	if (has_members(real) && !ends_with(real->name, "(anonymous)"))
+		alias.own_name = by_own_name(real);
+	return keep(catalog, &alias);
 }
 
-static const struct data_type *build_new(struct catalog *catalog, Dwarf_Die *die, uint32_t depth)
+static const struct data_type *build_new(struct catalog *catalog, union type_ref ref, uint32_t depth)
 {
-	int tag = dwarf_tag(die);
-	Dwarf_Die full = *die;
-	if (is_qualifier(tag))
-		return build_target(catalog, die, depth);
-	if (tag == DW_TAG_typedef)
-		return build_typedef(catalog, die, depth);
-	if (tag == DW_TAG_array_type)
-		return build_array(catalog, die, depth);
-	if (!referenced_die(die, DW_AT_signature, &full) && dwarf_hasattr(die, DW_AT_declaration) && is_cxx(die))
-		catalog->find_definition(catalog, &full);
-	if (full.addr != die->addr)
-		return build(catalog, &full, depth + 1);
+	union type_ref definition = catalog->reader->definition(catalog, ref);
+	if (definition.id != ref.id)
+		return build(catalog, definition, depth + 1);
+	struct description it = describe(catalog, ref);
+	if (it.form == FORM_VOID || it.form == FORM_QUALIFIER)
+		return build(catalog, it.target, depth + 1);
+	if (it.form == FORM_TYPEDEF || it.form == FORM_ARRAY)
+		return (it.form == FORM_ARRAY ? build_array : build_typedef)(catalog, ref, &it, depth);
 
-	struct entry entry = { { name_of(catalog, die, 0), number_or(die, DW_AT_byte_size, 0) % MAX_TYPE_SIZE }, *die };
+	struct entry entry = { { name_of(catalog, ref, &it, 0), it.size % MAX_TYPE_SIZE }, catalog, ref };
 	entry.layout = hash_text(entry.type.size, entry.type.name);
-	uint64_t encoding = number_or(die, DW_AT_encoding, 0);
-	switch (tag) {
-	case DW_TAG_base_type:
-	case DW_TAG_enumeration_type:
-	case DW_TAG_ptr_to_member_type:
-		entry.type.kind =
-			encoding == DW_ATE_float || encoding == DW_ATE_complex_float ? TYPE_FLOAT : TYPE_INTEGER;
-		entry.type.is_signed = encoding == DW_ATE_signed || encoding == DW_ATE_signed_char;
-		break;
-	case DW_TAG_pointer_type:
-	case DW_TAG_reference_type:
-	case DW_TAG_rvalue_reference_type:
+	if (it.form == FORM_STRUCT || it.form == FORM_CLASS || it.form == FORM_UNION)
+		return build_struct(catalog, &entry, &it, depth);
+	if (it.form == FORM_POINTER || it.form == FORM_REFERENCE) {
 		entry.type.kind = TYPE_POINTER;
 		entry.type.size = POINTER_SIZE;
-		break;
-	case DW_TAG_structure_type:
-	case DW_TAG_class_type:
-	case DW_TAG_union_type:
-		entry.type.kind = tag == DW_TAG_union_type ? TYPE_UNION : TYPE_STRUCT;
-		read_members(catalog, die, &entry, depth);
-		break;
-	case DW_TAG_subroutine_type:
-		entry.type.kind = TYPE_FUNCTION;
-		break;
-	default:
-		return &void_entry.type;
+	} else {
+		entry.type.kind = it.form == FORM_FUNCTION ? TYPE_FUNCTION : it.is_float ? TYPE_FLOAT : TYPE_INTEGER;
+		entry.type.is_signed = it.is_signed;
 	}
+	entry.type.alignment = (uint32_t)MIN(entry.type.size & -entry.type.size ?: 1, LARGEST_ALIGNMENT);
 	return keep(catalog, &entry);
 }
 
-static bool remember(struct catalog *catalog, Dwarf_Die *die, const struct data_type *type)
+static bool remember(struct catalog *catalog, union type_ref ref, uint64_t what, const void *built)
 {
-	union table_value *place = table_put(&catalog->by_die, (uintptr_t)die->addr, 0);
+	union table_value *place = table_put(&catalog->built, (uintptr_t)ref.id, what);
 	if (place)
-		place->pointer = (void *)type;
+		place->pointer = (void *)built;
 	return allocated(catalog, place);
 }
 
-static const struct data_type *build(struct catalog *catalog, Dwarf_Die *die, uint32_t depth)
+static const struct data_type *build(struct catalog *catalog, union type_ref ref, uint32_t depth)
 {
-	const struct data_type *type = table_get(&catalog->by_die, (uintptr_t)die->addr, 0).pointer;
+	const struct data_type *type = table_get(&catalog->built, (uintptr_t)ref.id, BUILT_TYPE).pointer;
 	if (type)
 		return type;
 	/* A type that claims to contain itself finds void there. */
-	if (depth > MAX_NESTING || !remember(catalog, die, &void_entry.type))
+	if (!ref.id || depth > MAX_NESTING || !remember(catalog, ref, BUILT_TYPE, &void_entry.type))
 		return &void_entry.type;
-	type = build_new(catalog, die, depth);
-	remember(catalog, die, type);
+	type = build_new(catalog, ref, depth);
+	remember(catalog, ref, BUILT_TYPE, type);
 	return type;
 }
 
-const struct data_type *catalog_type(struct catalog *catalog, Dwarf_Die *die)
+const struct data_type *catalog_type(struct catalog *catalog, union type_ref ref)
 {
-	return build(catalog, die, 0);
-}
-
-const struct data_type *catalog_type_of(struct catalog *catalog, Dwarf_Die *die)
-{
-	return build_target(catalog, die, 0);
-}
-
-static const struct data_type *target_if(struct catalog *catalog, const struct data_type *type, enum type_kind kind)
-{
-	Dwarf_Die die = entry_of(type)->die;
-	return type->kind == kind ? catalog_type_of(catalog, &die) : &void_entry.type;
+	return build(catalog, ref, 0);
 }
 
 const struct data_type *catalog_target(struct catalog *catalog, const struct data_type *pointer)
 {
-	return target_if(catalog, pointer, TYPE_POINTER);
+	struct entry *entry = entry_of(pointer);
+	if (pointer->kind != TYPE_POINTER)
+		return &void_entry.type;
+	if (!entry->target || !entry->target->name)
+		entry->target =
+			build(catalog, entry->target ? ref_of(entry->target) : describe(catalog, entry->ref).target, 0);
+	return entry->target;
 }
 
-const struct data_type *catalog_result(struct catalog *catalog, const struct data_type *function)
+static size_t position_of(const struct abi *abi, uint8_t reg)
 {
-	return target_if(catalog, function, TYPE_FUNCTION);
+	size_t position = 0;
+	while (position < abi->argument_count && abi->arguments[position] != reg)
+		position++;
+	return position;
 }
 
-struct type_identity identity_of(const struct data_type *type)
+static void place_parameters(struct catalog *catalog, union type_ref ref, bool in_order, struct signature *signature)
 {
-	return (struct type_identity){ entry_of(type)->layout, hash_text(0, type->name) };
+	const struct abi *abi = catalog->abi;
+	AUTO_VEC struct parts parts = { 0 };
+	size_t next = 0;
+	allocated(catalog, catalog->reader->list_parts(catalog, ref, &parts));
+	vec_each(part, &parts) {
+		const struct data_type *type = build(catalog, part->type, 0);
+		/* C passes a small struct of integers, such as the kernel's pte_t, like one of them. */
+		bool is_word =
+			type->size <= POINTER_SIZE &&
+			(!is_aggregate(type) || (type->member_count == 1 && type->members->type->kind == TYPE_INTEGER &&
+						 catalog->reader->language(catalog, ref) == LANGUAGE_C));
+		in_order &= is_word;
+		size_t position = in_order ? next : position_of(abi, part->reg);
+		if (type->kind == TYPE_POINTER && position < abi->argument_count)
+			signature->parameters[position] = (struct parameter){ part->name, type };
+		next += type->kind != TYPE_FLOAT || abi->floats_take_slots;
+	}
+}
+
+const struct signature *catalog_signature(struct catalog *catalog, union type_ref ref)
+{
+	struct signature *signature = table_get(&catalog->built, (uintptr_t)ref.id, BUILT_SIGNATURE).pointer;
+	if (signature || !ref.id)
+		return signature;
+	struct description it = describe(catalog, ref);
+	if (it.form != FORM_FUNCTION)
+		return NULL;
+	signature = arena_new(&catalog->arena, struct signature);
+	if (!allocated(catalog, signature))
+		return NULL;
+	*signature = (struct signature){ it.name, build(catalog, it.target, 0), it.never_returns };
+	/* A struct may be returned through a hidden parameter. */
+	place_parameters(catalog, ref, !it.is_rewritten && !is_aggregate(signature->result), signature);
+	remember(catalog, ref, BUILT_SIGNATURE, signature);
+	return signature;
+}
+
+union type_ref ref_of(const struct data_type *type)
+{
+	return entry_of(type)->ref;
+}
+
+struct catalog *catalog_of(const struct data_type *type)
+{
+	return entry_of(type)->catalog;
+}
+
+const struct data_type *by_own_name(const struct data_type *type)
+{
+	return entry_of(type)->own_name ?: type;
+}
+
+const struct data_type *renamed(struct catalog *catalog, const struct data_type *type, const char *name)
+{
+	struct entry *copy = arena_copy(&catalog->arena, entry_of(type), sizeof *copy);
+	if (!copy)
+		return NULL;
+	copy->type.name = name;
+	return &copy->type;
 }
 
 uint64_t layout_of(const struct data_type *type)
@@ -310,13 +359,8 @@ uint64_t layout_of(const struct data_type *type)
 	return entry_of(type)->layout;
 }
 
-bool same_layout(const struct data_type *a, const struct data_type *b)
-{
-	return entry_of(a)->layout == entry_of(b)->layout;
-}
-
 void catalog_free(struct catalog *catalog)
 {
 	arena_free(&catalog->arena);
-	table_free(&catalog->by_die);
+	table_free(&catalog->built);
 }

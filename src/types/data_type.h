@@ -1,14 +1,11 @@
 /*
- * Which member of which type does an instruction read or write? The answer comes from the machine code and DWARF
- * alone. A function is analysed once, when the first of its addresses is asked for:
+ * Which member of which type does an instruction read or write? The answer comes from the machine code and from DWARF
+ * or BTF alone. A function is analysed once, when the first of its addresses is asked for:
  *
- *	scope.c		reads where DWARF puts its variables
- *	code.c		decodes it into basic blocks
- *	flow.c		a forward data flow gives each register and spill slot a symbolic value
- *	facts.c		learns from variables and calls what those values point at
- *	address.c	finds the pointer in each address, through loads, sums and joins
- *	candidate.c	weighs the types that the address may lie in, and member.c picks the member
- *	skid.c		finds the instruction that an interrupt had to wait for
+ *	dwarf/, btf.c	tell its range, its variables and their types, which catalog.c builds
+ *	link/		gives its code, and what the linker put where
+ *	flow/		decodes it, and a forward data flow gives each register and spill slot a symbolic value
+ *	infer/		learns what those values point at, finds the pointer in each address, and picks the member
  *
  * Where the evidence conflicts, or an access does not fit the member, the answer is unknown.
  */
@@ -35,6 +32,8 @@ struct data_member {
 	uint64_t size;	    /* the bytes that it touches; 0 for a flexible array */
 	uint8_t bit_offset; /* in that byte, counted in the target's byte order */
 	uint32_t bit_count; /* 0 unless it is a bit-field */
+	uint32_t alignment;
+	bool is_base;
 };
 
 struct data_type {
@@ -45,14 +44,44 @@ struct data_type {
 	const struct data_member *members; /* in order of declaration */
 	uint32_t member_count;
 	const struct data_type *element; /* of an array */
+	uint32_t alignment;
+	bool is_packed;
+	bool is_library; /* its members are the insides of the language's own library */
 };
+
+static inline bool has_members(const struct data_type *type)
+{
+	return type->kind == TYPE_STRUCT || type->kind == TYPE_UNION;
+}
+
+static inline bool is_aggregate(const struct data_type *type)
+{
+	return has_members(type) || type->kind == TYPE_ARRAY;
+}
+
+/* An array of at most one element at the end of a struct stands for any number of them. */
+static inline bool is_open_ended(const struct data_type *type)
+{
+	while (type->kind == TYPE_STRUCT && type->member_count)
+		type = type->members[type->member_count - 1].type;
+	return type->kind == TYPE_ARRAY && type->size <= type->element->size;
+}
+
+/* "shape" of "struct shape". */
+static inline const char *without_keyword(const char *name)
+{
+	bool has_one = starts_with(name, "struct ") || starts_with(name, "union ") || starts_with(name, "enum ");
+	return has_one ? strchr(name, ' ') + 1 : name;
+}
 
 enum access_outcome {
 	ACCESS_TYPED,
-	ACCESS_STACK,	       /* a push, pop, call or return, or a register that is saved, spilled or restored */
-	ACCESS_CANARY,	       /* the stack protector's word */
-	ACCESS_NO_MEMORY,      /* the instruction is no load or store */
-	ACCESS_CONSTANT,       /* a literal, a jump table, or an entry of the GOT or TOC */
+	ACCESS_STACK,	  /* a push, pop, call or return, or a register that is saved, spilled or restored */
+	ACCESS_CANARY,	  /* the stack protector's word */
+	ACCESS_NO_MEMORY, /* the instruction is no load or store */
+	ACCESS_GOT,	  /* an entry of the GOT or TOC */
+	ACCESS_LITERAL,	  /* a constant that no variable holds */
+	ACCESS_JUMP_TABLE,
 	ACCESS_NO_TYPE,	       /* nothing is known about the address */
 	ACCESS_NO_MEMBER,      /* the address has a type, but the access fits none of its members */
 	ACCESS_NO_DWARF,       /* for this function */
@@ -69,6 +98,14 @@ struct data_access {
 	uint64_t offset;	      /* in the type; an unknown array index counts as 0 */
 	const char *member;	      /* "box.max.x", "dirty:1"; "" for a scalar */
 	const char *mnemonic;	      /* "" unless the instruction was decoded and touches memory */
+	const char *origin;	      /* of a scalar: "count", "page.data[]"; "" if it is unknown */
+	const char *alias;	      /* the typedef that the type was reached through, or NULL */
+	uint32_t width;
+	bool reads, writes;
+	bool walks;	/* a loop leads it from one instance to the next in an array */
+	uint64_t block; /* the address at which its basic block starts */
+	/* Leads round all the accesses of its function to the same instance of the type. NULL unless typed. */
+	const struct data_access *sibling;
 };
 
 struct type_finder;
@@ -95,11 +132,15 @@ const struct data_access *type_finder_sampled_access(struct type_finder *finder,
 struct named_access {
 	const char *type;   /* as data_access_type_name() gives it */
 	const char *member; /* NULL unless it is typed */
+	const char *origin;
 	uint64_t offset;
 };
 
 /* The same again, but an earlier run's answer serves too. False when memory runs out. */
 MUST_CHECK bool type_finder_name_access(struct type_finder *finder, struct object *object, uint64_t address,
 					bool has_skid, struct named_access *named);
-/* The type's name, "(stack operation)", "(stack canary)" or "(unknown)". */
+/* How C declares each member of a struct that an access gave. NULL if it is not from C, or when memory runs out. */
+const char *const *declarations_of(const struct data_type *type);
+
+/* The type's name, or one in brackets, such as "(stack operation)" or "(unknown)". */
 const char *data_access_type_name(const struct data_access *access);

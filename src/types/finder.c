@@ -2,18 +2,17 @@
 #include "symbols/binary.h"
 #include "symbols/dwarf/debug_file.h"
 #include "symbols/dwarf/dwarf.h"
-#include "types/function.h"
+#include "types/flow/function.h"
 
 const char skid_note[] =
 	"the event is not precise, so each sample's data type is that of the access just before it, which held it up";
 
-enum { LANES = 16 };
-
 struct answering_lane {
-	pthread_mutex_t lock;
 	struct lane lane;
-	struct table functions; /* by their entries in DWARF */
-	struct interner mnemonics;
+	pthread_mutex_t lock;
+	struct table functions; /* by their routines' ids */
+	struct table names;	/* what each type is shown as */
+	struct interner texts;
 };
 
 struct binary {
@@ -57,7 +56,7 @@ struct type_finder {
 
 static const struct data_access *without_type(enum access_outcome outcome)
 {
-#define WITHOUT_TYPE(outcome) [outcome] = { outcome, .member = "", .mnemonic = "" }
+#define WITHOUT_TYPE(outcome) [outcome] = { outcome, .member = "", .mnemonic = "", .origin = "" }
 	static const struct data_access accesses[] = {
 		WITHOUT_TYPE(ACCESS_NO_DWARF),	WITHOUT_TYPE(ACCESS_NO_CODE),	WITHOUT_TYPE(ACCESS_NO_DECODER),
 		WITHOUT_TYPE(ACCESS_TOO_LARGE), WITHOUT_TYPE(ACCESS_NO_MEMORY), WITHOUT_TYPE(ACCESS_PATHS_DISAGREE)
@@ -66,11 +65,18 @@ static const struct data_access *without_type(enum access_outcome outcome)
 }
 
 /* NULL when memory runs out. */
-static const struct data_type *representative(struct binary *binary, const struct data_type *type)
+static const struct data_type *representative(struct binary *binary, struct lane *lane, const struct data_type *type)
 {
-	struct type_identity identity = identity_of(type);
+	const char *scopes = has_members(type) ? binary->program.format->telling_scopes(lane, ref_of(type)) : "";
+	const char *bare = without_keyword(type->name);
+	if (*scopes) {
+		const char *name = arena_printf(&lane->catalog.arena, "%.*s%s%s", (int)(bare - type->name), type->name,
+						scopes, bare);
+		if (!name || !(type = renamed(&lane->catalog, type, name)))
+			return NULL;
+	}
 	pthread_mutex_lock(&binary->lock);
-	union table_value *first = table_put(&binary->types, identity.layout, identity.name);
+	union table_value *first = table_put(&binary->types, layout_of(type), hash_text(0, type->name));
 	if (first && !first->pointer)
 		first->pointer = (void *)type;
 	type = first ? first->pointer : NULL;
@@ -78,19 +84,79 @@ static const struct data_type *representative(struct binary *binary, const struc
 	return type;
 }
 
-static struct data_access access_at(const struct query *query, const struct function *function, size_t index)
+static const struct data_type *shown_type(const struct query *query, const struct data_type *type)
+{
+	union table_value *known = table_put(&query->lane->names, (uintptr_t)type, 0);
+	if (known && !known->pointer)
+		known->pointer = (void *)representative(query->binary, &query->lane->lane, type);
+	return known ? known->pointer : NULL;
+}
+
+static bool walks_array(struct function *function, const struct site *site)
+{
+	const struct sum *address = sum_of(&function->values, site->address);
+	for (const struct term *term = address->terms; term < address->terms + address->count; term++) {
+		const struct expansion *loop = expansion_of(function, term);
+		if (loop && loop->stride && loop->stride * magnitude(term->factor) == site->type->size)
+			return true;
+	}
+	return false;
+}
+
+static struct data_access access_at(const struct query *query, struct function *function, uint32_t index)
 {
 	struct catalog *catalog = &function->lane->catalog;
 	const struct site *site = &function->sites.items[index];
-	struct data_access access = { site->outcome, .member = "" };
-	access.mnemonic = intern_string(&query->lane->mnemonics, function->code.items[index].mnemonic);
+	const struct instruction *instruction = &function->code.items[index];
+	struct data_access access = {
+		site->outcome,
+		.member = "",
+		.mnemonic = intern_string(&query->lane->texts, instruction->mnemonic),
+		.origin = "",
+		.width = instruction->memory.width,
+		.reads = instruction->memory.flags & MEMORY_READ,
+		.writes = instruction->memory.flags & MEMORY_WRITE,
+		.block = function->code.items[function->blocks.items[block_of(function, index)].first].address,
+	};
 	if (site->type) {
-		access.type = representative(query->binary, site->type);
+		const char *origin = origin_of(function, site);
+		access.type = shown_type(query, by_own_name(site->type));
+		access.alias = by_own_name(site->type) == site->type ? NULL : site->type->name;
 		access.offset = site->fit.offset;
+		access.walks = walks_array(function, site);
 		access.member = path_text(&catalog->arena, &site->fit);
+		access.origin = origin ? intern_string(&query->lane->texts, origin) : "";
 	}
-	allocated(catalog, access.mnemonic && access.member && (access.type || !site->type));
+	allocated(catalog, access.mnemonic && access.member && access.origin && (access.type || !site->type));
 	return access;
+}
+
+/* An index into an array of the struct tells instances apart, and one into a member does not. */
+static value_id instance_at(struct function *function, const struct site *site)
+{
+	const struct sum *address = sum_of(&function->values, site->address);
+	struct sum start = { address->constant - site->fit.offset };
+	for (const struct term *term = address->terms; term < address->terms + address->count; term++)
+		if (term->factor == 1 || magnitude(term->factor) >= site->type->size)
+			start.terms[start.count++] = *term;
+	return value_of_sum(&function->values, &start);
+}
+
+static void link_siblings(struct function *function, struct data_access *accesses)
+{
+	AUTO(table_free) struct table firsts = { 0 };
+	for (size_t i = 0; i < function->code.count; i++) {
+		struct data_access *access = &accesses[i];
+		if (!access->type)
+			continue;
+		union table_value *known =
+			table_put(&firsts, (uintptr_t)access->type, instance_at(function, &function->sites.items[i]));
+		if (!function_allocated(function, known))
+			return;
+		struct data_access *first = known->pointer = known->pointer ?: access;
+		access->sibling = first->sibling ?: first;
+		first->sibling = access;
+	}
 }
 
 static void analyse(const struct query *query, struct analysed_function *result)
@@ -107,8 +173,9 @@ static void analyse(const struct query *query, struct analysed_function *result)
 		return;
 	for (; result->count < function.code.count; result->count++) {
 		result->addresses[result->count] = function.code.items[result->count].address;
-		result->accesses[result->count] = access_at(query, &function, result->count);
+		result->accesses[result->count] = access_at(query, &function, (uint32_t)result->count);
 	}
+	link_siblings(&function, result->accesses);
 	for (uint32_t i = 0; i < result->count && !function_failed(&function); i++)
 		result->holders[i] = find_holder(&function, result->accesses, i);
 }
@@ -122,10 +189,10 @@ static const struct data_access *find_access(const struct query *query)
 {
 	struct catalog *catalog = &query->lane->lane.catalog;
 	uint64_t address = query->address;
-	Dwarf_Die die;
-	if (!program_function(&query->lane->lane, address, &die))
+	struct routine routine;
+	if (!query->binary->program.format->find_routine(&query->lane->lane, address, &routine))
 		return without_type(ACCESS_NO_DWARF);
-	union table_value *known = table_put(&query->lane->functions, (uintptr_t)die.addr, 0);
+	union table_value *known = table_put(&query->lane->functions, routine.id, 0);
 	if (known && !known->pointer && (known->pointer = arena_new(&catalog->arena, struct analysed_function)))
 		analyse(query, known->pointer);
 	if (!known || !known->pointer)
@@ -156,46 +223,6 @@ static bool is_past_limit(const struct type_finder *finder, struct object *objec
 	return size > finder->size_limit;
 }
 
-static enum access_outcome open_binary(struct binary *binary, struct object *object, const struct type_finder *finder)
-{
-	struct notes *notes = finder->notes;
-	if (is_past_limit(finder, object))
-		return ACCESS_TOO_LARGE;
-	struct image *image = object_runtime_image(object);
-	if (!image)
-		return ACCESS_NO_CODE;
-	const struct instruction_decoder *instructions =
-		image->wide ? decoder_of(arch_from_elf_machine(image->machine)) : NULL;
-	if (!instructions) {
-		notes_add(notes, NOTE_WARNING, "%s: data types are found only in 64-bit powerpc, x86 and arm code",
-			  object->path);
-		return ACCESS_NO_DECODER;
-	}
-	/* A module's code is not linked, so what it says of calls and static variables is not true yet. */
-	if (image->type == ET_REL) {
-		notes_add(notes, NOTE_WARNING, "data types are not found in kernel modules");
-		return ACCESS_NO_DECODER;
-	}
-	Dwarf *dwarf = object_open_dwarf(object, SECTIONS_OF_TYPES);
-	if (!dwarf) {
-		notes_add(
-			notes, NOTE_WARNING,
-			"%s has no DWARF, so its data types are unknown; build it with -g or install its debug package",
-			object->path);
-		return ACCESS_NO_DWARF;
-	}
-	/* There it is closed even if libdw runs out of memory. */
-	binary->lanes->lane.dwarf = dwarf;
-	binary->out_of_memory = !program_open(&binary->program, object, dwarf, instructions);
-	object_close_dwarf(TAKE(binary->lanes->lane.dwarf));
-	if (binary->program.has_skeletons) {
-		object_distrust_memos(object);
-		notes_add(notes, NOTE_WARNING,
-			  "%s: data types are not read from split DWARF; build it without -gsplit-dwarf", object->path);
-	}
-	return ACCESS_TYPED;
-}
-
 static struct binary *binary_of(struct type_finder *finder, const struct object *object)
 {
 	struct binary *binary = NULL;
@@ -212,15 +239,19 @@ static struct binary *binary_of(struct type_finder *finder, const struct object 
 static bool prepare(void *context)
 {
 	struct query *query = context;
-	query->binary->obstacle = open_binary(query->binary, query->object, query->finder);
-	return !query->binary->out_of_memory;
+	struct binary *binary = query->binary;
+	binary->obstacle =
+		is_past_limit(query->finder, query->object)
+			? ACCESS_TOO_LARGE
+			: program_open(&binary->program, query->object, query->finder->notes, &binary->out_of_memory);
+	return !binary->out_of_memory;
 }
 
 static bool answer(void *context)
 {
 	struct query *query = context;
 	struct lane *lane = &query->lane->lane;
-	return (lane->dwarf || lane_open(lane, &query->binary->program)) && (query->access = find_access(query));
+	return (lane->program || lane_open(lane, &query->binary->program)) && (query->access = find_access(query));
 }
 
 /* NULL when memory runs out. */
@@ -236,10 +267,12 @@ static const struct data_access *ask(struct query *query)
 	}
 	if (binary->out_of_memory || binary->obstacle)
 		return binary->out_of_memory ? NULL : without_type(binary->obstacle);
-	uint32_t unit = range_map_find(&binary->program.unit_ranges, query->address);
-	if (unit == NO_RANGE)
+	if (!linkage_address(&binary->program.linkage, query->address, &query->address))
+		return without_type(ACCESS_NO_CODE);
+	uint32_t lane = binary->program.format->lane_of(&binary->program, query->address);
+	if (lane == NO_RANGE)
 		return without_type(ACCESS_NO_DWARF);
-	query->lane = &binary->lanes[unit % LANES];
+	query->lane = &binary->lanes[lane];
 	pthread_mutex_lock(&query->lane->lock);
 	bool *failed = &query->lane->lane.catalog.out_of_memory;
 	if (!*failed && !guard_dwarf(answer, query))
@@ -258,7 +291,7 @@ static void tell_of_skid(struct type_finder *finder)
 const struct data_access *type_finder_sampled_access(struct type_finder *finder, struct object *object,
 						     uint64_t address, bool has_skid)
 {
-	if (!object || !object_to_elf_address(object, address, &address))
+	if (!object || !(is_kernel_code(object) || object_runtime_image(object)))
 		return without_type(ACCESS_NO_CODE);
 	struct binary *binary = binary_of(finder, object);
 	const struct data_access *access =
@@ -276,7 +309,8 @@ bool type_finder_name_access(struct type_finder *finder, struct object *object, 
 		object && object_to_elf_address(object, address, &elf_address) ? object_memo(object, MEMO_TYPES) : NULL;
 	struct answer kept;
 	if (memo && memo_find(memo, elf_address, has_skid, &kept)) {
-		*named = (struct named_access){ kept.texts[0], kept.count > 1 ? kept.texts[1] : NULL, kept.number };
+		*named = (struct named_access){ kept.texts[0], kept.count > 1 ? kept.texts[1] : NULL,
+						kept.count > 2 ? kept.texts[2] : "", kept.number };
 		if (has_skid && named->member)
 			tell_of_skid(finder);
 		return true;
@@ -285,14 +319,15 @@ bool type_finder_name_access(struct type_finder *finder, struct object *object, 
 	if (!access)
 		return false;
 	*named = (struct named_access){ data_access_type_name(access), access->type ? access->member : NULL,
-					access->offset };
+					access->origin, access->offset };
 	/* An obstacle is told again in each run. */
 	const struct binary *binary = memo ? binary_of(finder, object) : NULL;
 	if (binary && !binary->obstacle) {
 		kept.number = named->offset;
-		kept.count = named->member ? 2 : 1;
+		kept.count = *named->origin ? 3 : named->member ? 2 : 1;
 		kept.texts[0] = named->type;
 		kept.texts[1] = named->member;
+		kept.texts[2] = named->origin;
 		memo_add(memo, elf_address, has_skid, &kept);
 	}
 	return true;
@@ -323,7 +358,8 @@ static void binary_free(struct binary *binary)
 	for (struct answering_lane *lane = binary->lanes; lane < binary->lanes + LANES; lane++) {
 		lane_close(&lane->lane);
 		table_free(&lane->functions);
-		interner_free(&lane->mnemonics);
+		table_free(&lane->names);
+		interner_free(&lane->texts);
 	}
 	program_close(&binary->program);
 	table_free(&binary->types);
@@ -341,10 +377,36 @@ void type_finder_free(struct type_finder *finder)
 	free(finder);
 }
 
+struct declaring {
+	const struct data_type *type;
+	const char *const *declarations;
+};
+
+static bool declare(void *context)
+{
+	struct declaring *job = context;
+	struct catalog *catalog = catalog_of(job->type);
+	if (catalog->reader->language(catalog, ref_of(job->type)) == LANGUAGE_C)
+		job->declarations = declare_members(job->type);
+	return true;
+}
+
+const char *const *declarations_of(const struct data_type *type)
+{
+	struct answering_lane *lane = (struct answering_lane *)catalog_of(type);
+	struct declaring job = { type };
+	pthread_mutex_lock(&lane->lock);
+	lane->lane.catalog.out_of_memory |= !guard_dwarf(declare, &job);
+	pthread_mutex_unlock(&lane->lock);
+	return job.declarations;
+}
+
 const char *data_access_type_name(const struct data_access *access)
 {
-	return access->type			  ? access->type->name
-	       : access->outcome == ACCESS_STACK  ? "(stack operation)"
-	       : access->outcome == ACCESS_CANARY ? "(stack canary)"
-						  : "(unknown)";
+	static const char *const names[ACCESS_OUTCOME_COUNT] = {
+		[ACCESS_STACK] = "(stack operation)", [ACCESS_CANARY] = "(stack canary)",
+		[ACCESS_GOT] = "(GOT entry)",	      [ACCESS_LITERAL] = "(literal)",
+		[ACCESS_JUMP_TABLE] = "(jump table)",
+	};
+	return access->type ? access->type->name : names[access->outcome] ?: "(unknown)";
 }

@@ -307,6 +307,14 @@ TEST(a_short_name_and_the_line_that_inlined_a_library_s)
 	assert_contains(run.err, "did you mean 'State::AddIn'?");
 }
 
+/* The form is that of perf 7.3.8, which also pads each line. */
+TEST(stdio2_has_arrows_and_the_offsets_of_targets)
+{
+	const char *text = perfsift_output("annotate", "--stdio2", "-i", record(program()), "hot");
+	assert_contains(text, ", [percent: local period]\nhot() ");
+	assert_contains(text, "\n  62.50  2: → call   cold\n  25.00       dec    %al\n  12.50     ↑ jmp    2\n");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -323,6 +331,7 @@ int main(void)
 		cmocka_unit_test(kernel_code_comes_from_vmlinux_or_kcore),
 		cmocka_unit_test(a_jitdump_holds_its_own_code_and_architecture),
 		cmocka_unit_test(a_short_name_and_the_line_that_inlined_a_library_s),
+		cmocka_unit_test(stdio2_has_arrows_and_the_offsets_of_targets),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }

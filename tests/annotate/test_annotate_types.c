@@ -113,7 +113,7 @@ TEST(code_is_commented_with_members)
 {
 	const char *text = annotate(record(program()), "--code-with-type");
 	assert_contains(text, "mov    0x10(%rdi),%rax\t\t# data-type: struct shape +0x10 (at.y)\n");
-	assert_contains(text, "mov    (%rdi),%rax\t\t# data-type: long int +0\n");
+	assert_contains(text, "mov    (%rdi),%rax\t\t# data-type: long int p[]\n");
 	assert_contains(text, "mov    0x18(%r11),%r10\n");
 }
 

@@ -191,6 +191,24 @@ TEST(without_data_maps_only_kernel_addresses_are_one_line_for_all_processes)
 		    "25.00% 1\n");
 }
 
+/* The stored text is what perf 7.3.8 prints for this recording. */
+TEST(call_graphs_are_perfs)
+{
+	struct builder *b = builder_new(LITTLE);
+	b->cpu_count = 8;
+	build_event(b, "cpu/mem-loads/", .type = EVENT_RAW,
+		    .sample_type = USUAL_FIELDS | MEMORY_FIELDS | SAMPLE_CALLCHAIN);
+	build_two_nodes(b);
+	build_process(b, 100);
+	for (uint64_t i = 0; i < 40; i++)
+		build_sample(b, 0, .pid = 100, .cpu = (int32_t)i % 2, .ip = TEXT + 0x100 + i % 2 * 4,
+			     .addr = HEAP + i % 2 * 8, .weight = 50, .data_src = LOCAL_HITM,
+			     .chain = WORDS(CONTEXT_USER, TEXT + 0x100 + i % 2 * 4, TEXT + 0x200 + (i % 8 == 1) * 0x10,
+					    TEXT + 0x300));
+	const char *path = builder_save_as(b, AS_FILE, temp_path("chains.data"));
+	assert_stored_text(c2c(path, "--stdio", "-g"), "c2c/chains.txt");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -202,6 +220,7 @@ int main(void)
 		cmocka_unit_test(lines_below_a_thousandth_are_shown_on_request),
 		cmocka_unit_test(wrong_usage_is_named),
 		cmocka_unit_test(without_data_maps_only_kernel_addresses_are_one_line_for_all_processes),
+		cmocka_unit_test(call_graphs_are_perfs),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }

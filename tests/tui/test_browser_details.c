@@ -117,6 +117,19 @@ TEST(a_long_name_keeps_its_last_part)
 	await_shell(0);
 }
 
+TEST(annotate_browses_functions_and_layouts)
+{
+	const char *input = textf("-i '%s' --symfs '%s'", WORDCOUNT_DATA, WORDCOUNT_ROOT);
+	terminal_start(100, 20, textf("\"$P\" annotate --tui %s find_word", input));
+	await_screen("# struct word +0x8 (length)");
+	press("q");
+	await_shell(0);
+	terminal_start(100, 20, textf("\"$P\" report --no-children -s type %s", input));
+	await_screen("struct word");
+	press("/", "struct word", "Enter", "l");
+	await_screen("Cost Reads Writes Offset Size Member\ncache line 0\n");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -124,6 +137,7 @@ int main(void)
 		cmocka_unit_test(annotation_opens_at_the_hottest_instruction),
 		cmocka_unit_test(data_types_browse_and_show_their_members),
 		cmocka_unit_test(a_long_name_keeps_its_last_part),
+		cmocka_unit_test(annotate_browses_functions_and_layouts),
 	};
 	return cmocka_run_group_tests(tests, NULL, terminal_teardown);
 }

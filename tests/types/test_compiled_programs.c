@@ -84,15 +84,18 @@ static const char *build_binary(const struct build *build, const char *source, c
 	return binary;
 }
 
-/* From "struct order +0x8 (bid.units)" to the form of the statements. clang spells two types differently. */
-static const char *as_stated(char *label)
+/* In the form of the statements, which give a scalar no member. clang spells two types differently. */
+static const char *as_stated(const char *type, char *label)
 {
-	char *offset = strstr(label, " +0"), *member = strrchr(label, '(');
-	if (!offset)
+	char *member = strstr(label, " +0") ? strrchr(label, '(') : NULL;
+	/* A struct without a member is half an answer, and not a wrong one. */
+	if (type[0] == '(' ||
+	    (starts_with(type, "struct ") && !strchr(type, '*') && same_text(member ?: "", "(no field)")))
 		return NULL;
-	*offset = member[strlen(member) - 1] = '\0';
-	const char *type = same_text(label, "long") || same_text(label, "short") ? textf("%s int", label) : label;
-	return same_text(member, "(no field") ? textf("%s:", type) : textf("%s: %s", type, member + 1);
+	if (member)
+		member[strlen(member) - 1] = '\0';
+	type = same_text(type, "long") || same_text(type, "short") ? textf("%s int", type) : type;
+	return !member || same_text(member, "(no field") ? textf("%s:", type) : textf("%s: %s", type, member + 1);
 }
 
 struct sampled {
@@ -153,12 +156,12 @@ static void judge_answers(const struct build *build, const char *recording, cons
 			  struct line *lines)
 {
 	char *text, *rest = copy_of(without_comments(perfsift_output("report", "-i", recording, "-t", "|", "-F",
-								     "period,typeoff,addr", "-s", "addr")));
+								     "period,type,typeoff,addr", "-s", "addr")));
 	while ((text = strsep(&rest, "\n")) && text[0]) {
 		const struct sampled *sample = &samples->items[strtoul(strsep(&text, "|"), NULL, 10) - 1];
 
-		char *label = copy_of(squeeze(strsep(&text, "|")));
-		const char *answer = as_stated(label);
+		const char *type = squeeze(strsep(&text, "|"));
+		const char *answer = as_stated(type, copy_of(squeeze(strsep(&text, "|"))));
 		struct line *line = line_meant(sample->line, lines, answer);
 		bool right = answer && same_text(answer, line->stated);
 		/* The line's other accesses to the frame are of its variables. */
@@ -235,6 +238,12 @@ int main(void)
 		BUILD("market.c", x86, "gcc", "-O3 -march=x86-64-v3" FIXED),
 		BUILD("market.c", x86, "clang", "-O0" PIE),
 		BUILD("market.c", x86, "clang", "-O2" FIXED),
+
+		BUILD("market.c", x86, "gcc", "-O2 -gsplit-dwarf -gdwarf-4" FIXED),
+		BUILD("market.c", x86, "clang", "-O2 -gsplit-dwarf" PIE),
+		BUILD("market.c", x86, "gcc", "-O2 -fdebug-types-section" PIE),
+		BUILD("zoo.cc", x86, "g++", "-O2 -fdebug-types-section -gdwarf-4" PIE),
+		BUILD("zoo.cc", x86, "clang++", "-O2 -fdebug-types-section" PIE),
 		BUILD("zoo.cc", x86, "g++", "-O0" PIE),
 		BUILD("zoo.cc", x86, "g++", "-O2" PIE),
 		BUILD("zoo.cc", x86, "clang++", "-O3" PIE),

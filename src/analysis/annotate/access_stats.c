@@ -26,7 +26,8 @@ bool access_stats_count(struct access_stats *stats, const struct hits *hits, con
 		if (before && before->object == frame->object && before->address == frame->address)
 			continue;
 		const struct data_access *access = accesses[i];
-		stats->outcomes[access->outcome]++;
+		bool is_constant = access->outcome == ACCESS_GOT || access->outcome == ACCESS_JUMP_TABLE;
+		stats->outcomes[is_constant ? ACCESS_LITERAL : access->outcome]++;
 		count_verdict(&stats->all, access->outcome);
 		if (!*access->mnemonic)
 			continue;

@@ -4,12 +4,12 @@
 
 #include "symbols/names/brief.h"
 
-bool hit_counter_add(struct hit_counter *counter, const struct visit *visit)
+bool hit_counter_add_as(struct hit_counter *counter, const struct visit *visit, const struct event *as, uint64_t period)
 {
-	if (!vec_extend_to(&counter->events, (size_t)visit->event->index + 1))
+	if (!vec_extend_to(&counter->events, (size_t)as->index + 1))
 		return false;
-	struct event_hits *event = &counter->events.items[visit->event->index];
-	struct event_total sample = { 1, visit->sample.period };
+	struct event_hits *event = &counter->events.items[as->index];
+	struct event_total sample = { 1, period };
 	event_total_add(&event->total, sample);
 	if (visit->filtered || !visit->frame->symbol)
 		return true;
@@ -19,7 +19,7 @@ bool hit_counter_add(struct hit_counter *counter, const struct visit *visit)
 		return false;
 	uint32_t *place = &event->places.items[index];
 	if (!*place) {
-		if (!vec_append(&counter->list, (struct hit_count){ visit->frame, visit->event, has_skid }))
+		if (!vec_append(&counter->list, (struct hit_count){ visit->frame, as, has_skid }))
 			return false;
 		*place = (uint32_t)counter->list.count;
 	}

@@ -50,7 +50,13 @@ struct ranked_function {
 typedef VEC(struct ranked_function) ranked_functions;
 
 /* For a consumer that does other work in the same pass. These give false when memory runs out. */
-MUST_CHECK bool hit_counter_add(struct hit_counter *counter, const struct visit *visit);
+MUST_CHECK bool hit_counter_add_as(struct hit_counter *counter, const struct visit *visit, const struct event *as,
+				   uint64_t period);
+
+MUST_CHECK static inline bool hit_counter_add(struct hit_counter *counter, const struct visit *visit)
+{
+	return hit_counter_add_as(counter, visit, visit->event, visit->sample.period);
+}
 void hit_counter_free(struct hit_counter *counter);
 /* Adds a counter's samples. The hits point into the session. */
 MUST_CHECK bool hits_merge(struct hits *hits, const struct hit_counter *counter);

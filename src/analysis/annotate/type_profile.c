@@ -2,6 +2,8 @@
 
 #include "base/parallel.h"
 #include "base/table.h"
+#include "symbols/names/brief.h"
+#include "symbols/names/candidates.h"
 
 /* Damaged DWARF may nest a type in itself. */
 enum { MAX_DEPTH = 64, MAX_FIELDS = 1 << 16 };
@@ -37,15 +39,22 @@ const struct data_access **find_accesses(const struct hits *hits, struct type_fi
 	return TAKE(accesses);
 }
 
+/* The element of an array that ends its struct and has any length; else the field's own type. */
+static const struct data_type *opened_type(const struct type_field *field)
+{
+	return field->type->kind == TYPE_ARRAY && is_open_ended(field->type) ? field->type->element : field->type;
+}
+
 static bool add_field(struct type_profile *profile, struct sampled_type *sampled, struct type_field field)
 {
+	const struct data_type *type = opened_type(&field);
 	size_t place = sampled->fields.count;
 	field.counts = arena_array(&profile->arena, struct event_total, profile->columns.count);
 	if (!field.counts || !vec_append(&sampled->fields, field))
 		return false;
-	for (uint32_t i = 0;
-	     i < field.type->member_count && field.depth < MAX_DEPTH && sampled->fields.count < MAX_FIELDS; i++) {
-		const struct data_member *member = &field.type->members[i];
+	for (uint32_t i = 0; i < type->member_count && field.depth < MAX_DEPTH && sampled->fields.count < MAX_FIELDS;
+	     i++) {
+		const struct data_member *member = &type->members[i];
 		if (!add_field(profile, sampled,
 			       (struct type_field){ member->type, member->name, field.offset + member->offset,
 						    member->size, member->bit_count, field.depth + 1 }))
@@ -57,7 +66,7 @@ static bool add_field(struct type_profile *profile, struct sampled_type *sampled
 
 static bool covers(const struct type_field *field, uint64_t offset)
 {
-	bool flexible = !field->size && field->type->kind == TYPE_ARRAY;
+	bool flexible = is_open_ended(field->type);
 	return offset >= field->offset && (flexible || offset - field->offset < field->size);
 }
 
@@ -75,20 +84,39 @@ static bool starts_path(const struct type_field *field, uint64_t offset, const c
 	return false;
 }
 
+struct counted_access {
+	const struct data_access *access;
+	uint32_t column;
+	struct event_total total;
+};
+
 /* Of members that share bytes only the one that the access names counts; all do if it names none. */
-static void count_access(const struct type_field *field, uint64_t offset, const char *path, uint32_t column,
-			 struct event_total total)
+static void count_access(struct type_field *field, uint64_t offset, const char *path,
+			 const struct counted_access *counted)
 {
-	event_total_add(&field->counts[column], total);
+	event_total_add(&field->counts[counted->column], counted->total);
+	field->reads += counted->access->reads ? counted->total.samples : 0;
+	field->writes += counted->access->writes ? counted->total.samples : 0;
+	if (opened_type(field) != field->type && opened_type(field)->size)
+		offset = field->offset + (offset - field->offset) % opened_type(field)->size;
 	each_member(member, field)
 		if (starts_path(member, offset, path)) {
 			const char *rest = path + strlen(member->name);
-			count_access(member, offset, rest + (*rest == '.'), column, total);
+			count_access(member, offset, rest + (*rest == '.'), counted);
 			return;
 		}
 	each_member(member, field)
-		if (covers(member, offset))
-			count_access(member, offset, "", column, total);
+		if (covers(member, offset) && (member->size > offset - member->offset ||
+					       member + member->part_count == field + field->part_count))
+			count_access(member, offset, "", counted);
+}
+
+static bool add_alias(struct sampled_type *sampled, const char *alias)
+{
+	vec_each(known, &sampled->aliases)
+		if (same_text(*known, alias))
+			return true;
+	return vec_append(&sampled->aliases, alias);
 }
 
 static struct sampled_type *find_type(struct type_profile *profile, struct table *places, const struct object *object,
@@ -124,9 +152,10 @@ bool type_profile_build(struct type_profile *profile, const struct hits *hits,
 		if (!access->type || column == columns.count)
 			continue;
 		struct sampled_type *sampled = find_type(profile, &places, hit->frame->object, access->type);
-		if (!sampled)
+		if (!sampled || (access->alias && !add_alias(sampled, access->alias)))
 			return false;
-		count_access(sampled->fields.items, access->offset, access->member, column, hit->total);
+		count_access(sampled->fields.items, access->offset, access->member,
+			     &(struct counted_access){ access, column, hit->total });
 	}
 	if (profile->types.count > 1)
 		qsort_r(profile->types.items, profile->types.count, sizeof *profile->types.items, compare_types,
@@ -134,10 +163,50 @@ bool type_profile_build(struct type_profile *profile, const struct hits *hits,
 	return true;
 }
 
+/* "shape" also names "struct shape", and so do a typedef of it and "geometry::shape". */
+static enum name_match match_type(const struct sampled_type *type, const char *typed)
+{
+	const char *name = type->fields.items->type->name, *bare = without_keyword(name);
+	enum name_match match = MAX(match_name(bare, without_keyword(typed)), match_name(name, typed));
+	if (match == NAME_ENDS_SO && !strstr(name, "::"))
+		match = NAME_DIFFERS;
+	vec_each(alias, &type->aliases)
+		match = same_text(*alias, typed) ? NAME_EQUAL : match;
+	if (!match && strstr(typed, "::") && !strstr(bare, "::"))
+		match = MIN(match_name(bare, last_part(typed)), NAME_ENDS_SO);
+	return match;
+}
+
+static void sampled_type_free(struct sampled_type *type)
+{
+	vec_free(&type->fields);
+	vec_free(&type->aliases);
+}
+
+void type_profile_keep(struct type_profile *profile, struct nearest *nearest, struct notes *notes)
+{
+	AUTO(candidates_free) struct candidates candidates = { 0 };
+	enum name_match best = NAME_ENDS_SO;
+	size_t kept = 0;
+	vec_each(type, &profile->types)
+		best = MAX(best, match_type(type, nearest->typed));
+	vec_each(type, &profile->types) {
+		nearest_consider(nearest, without_keyword(type->fields.items->type->name));
+		if (match_type(type, nearest->typed) < best) {
+			sampled_type_free(type);
+			continue;
+		}
+		candidates_add(&candidates, type->fields.items->type->name);
+		profile->types.items[kept++] = *type;
+	}
+	profile->types.count = kept;
+	candidates_note(&candidates, nearest->typed, notes);
+}
+
 void type_profile_free(struct type_profile *profile)
 {
 	vec_each(type, &profile->types)
-		vec_free(&type->fields);
+		sampled_type_free(type);
 	vec_free(&profile->types);
 	arena_free(&profile->arena);
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analysis/annotate/hits.h"
+#include "symbols/names/nearest.h"
 #include "types/data_type.h"
 
 struct type_field {
@@ -12,16 +13,19 @@ struct type_field {
 	uint32_t depth;		    /* 0 for the whole */
 	uint32_t part_count;	    /* the fields after this one that lie inside it, at any depth */
 	struct event_total *counts; /* one for each column, its parts included */
+	uint64_t reads, writes;	    /* samples in all columns; an update is both */
 };
 
 /* The fields directly inside one. */
 #define each_member(member, field)                                                                                     \
-	for (const struct type_field *member = (field) + 1; (member) <= (field) + (field)->part_count;                 \
+	for (__auto_type member = (field) + 1; (member) <= (field) + (field)->part_count;                              \
 	     (member) += (member)->part_count + 1)
 
 struct sampled_type {
 	const struct object *object;
-	VEC(struct type_field) fields; /* the whole, then each member followed by its own; arrays are not opened */
+	VEC(struct type_field)
+	fields; /* the whole, then each member followed by its own; only a flexible array is opened */
+	VEC(const char *) aliases; /* the typedefs that it was reached through */
 };
 
 /* Zeroed, it is empty. */
@@ -40,4 +44,6 @@ const struct data_access **find_accesses(const struct hits *hits, struct type_fi
 /* It points into the finder. False when memory runs out. */
 MUST_CHECK bool type_profile_build(struct type_profile *profile, const struct hits *hits,
 				   const struct data_access *const *accesses, struct event_columns columns);
+/* Drops all but the types that a typed name fits best. If it fits none, `nearest` has others. */
+void type_profile_keep(struct type_profile *profile, struct nearest *nearest, struct notes *notes);
 void type_profile_free(struct type_profile *profile);

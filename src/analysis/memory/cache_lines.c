@@ -6,11 +6,13 @@ enum { SHOWN_SHARE = 1000 };
 
 /* What a worker makes of a sample. They are counted in order, as `address_changes` and the first of each line need. */
 struct access {
-	uint64_t line, object, ip, addr, phys_addr, weight;
+	uint64_t line, object, ip, addr, phys_addr, weight, period;
 	const struct frame *frame;
 	const struct task *task;
 	uint32_t kinds, owner;
 	int32_t cpu, node;
+	uint32_t depth;
+	struct stack_entry stack[];
 };
 
 /* Without data maps, equal user addresses of two processes are most likely those of their own heaps. */
@@ -97,11 +99,29 @@ static void note_latency(struct line_site *site, uint32_t kinds, uint64_t cycles
 		}
 }
 
+static bool count_stack(struct cache_lines *lines, struct line_site *site, const struct access *access)
+{
+	uint32_t id = intern(&lines->stacks, access->stack, access->depth * sizeof *access->stack);
+	union table_value *known = id == INTERN_FAILED ? NULL : table_put(&lines->site_stacks, (uintptr_t)site, id);
+	if (known && !known->pointer) {
+		const struct weighted_stack first = {
+			{ (const struct stack_entry *)lines->stacks.entries.items[id].data, access->depth },
+			.next = site->stacks
+		};
+		site->stacks = known->pointer = arena_copy(&lines->arena, &first, sizeof first);
+	}
+	if (known && known->pointer)
+		event_total_add(&((struct weighted_stack *)known->pointer)->weight,
+				(struct event_total){ 1, access->period });
+	return known && known->pointer;
+}
+
 static enum sift_status count_access(struct cache_lines *lines, const struct access *access, struct sift_error *err)
 {
 	struct cache_line *line = find_line(lines, access);
 	struct line_site *site = line ? find_site(lines, line, access) : NULL;
-	TRY_ALLOC(site, err);
+	TRY_ALLOC(site && (!access->depth || count_stack(lines, site, access)), err);
+	line->period += access->period;
 
 	access_counts_add(&lines->total, access->kinds);
 	access_counts_add(&line->counts, access->kinds);
@@ -126,9 +146,11 @@ static enum sift_status describe_sample(void *state, const struct visit *visit, 
 {
 	const struct cache_lines *lines = state;
 	const struct sample *sample = &visit->sample;
-	(void)err;
+	struct stack stack = { 0 };
 	if (visit->filtered)
 		return SIFT_OK;
+	if (lines->options.stacks && (sample->chain.count || sample->stack.size))
+		TRY(visit_stack(visit, &stack, err));
 	struct place place = visit_place(visit, sample->addr);
 	struct access access = {
 		.line = place.address & ~(uint64_t)(lines->options.line_size - 1),
@@ -137,6 +159,8 @@ static enum sift_status describe_sample(void *state, const struct visit *visit, 
 		.addr = sample->addr,
 		.phys_addr = sample->phys_addr,
 		.weight = sample->weight,
+		.period = sample->period,
+		.depth = stack.count,
 		.frame = visit->frame,
 		.task = visit->task,
 		.kinds = access_kinds(sample->data_src, sample->addr, place.map.object && visit->frame->object),
@@ -145,14 +169,19 @@ static enum sift_status describe_sample(void *state, const struct visit *visit, 
 		.node = sample->phys_addr ? numa_node_of_address(&lines->numa, sample->phys_addr) : NO_NODE,
 	};
 	out_bytes(accesses, &access, sizeof access);
+	if (stack.count)
+		out_bytes(accesses, stack.entries, stack.count * sizeof *stack.entries);
 	return SIFT_OK;
 }
 
 static enum sift_status count_accesses(void *lines, const struct out *accesses, struct sift_error *err)
 {
 	TRY_ALLOC(!accesses->failure, err);
-	for (size_t at = 0; at < accesses->size; at += sizeof(struct access))
-		TRY(count_access(lines, (const struct access *)(accesses->data + at), err));
+	for (size_t at = 0; at < accesses->size;) {
+		const struct access *access = (const struct access *)(accesses->data + at);
+		TRY(count_access(lines, access, err));
+		at += sizeof *access + access->depth * sizeof *access->stack;
+	}
 	return SIFT_OK;
 }
 
@@ -252,6 +281,8 @@ void cache_lines_free(struct cache_lines *lines)
 	vec_free(&lines->shown);
 	interner_free(&lines->line_keys);
 	interner_free(&lines->site_keys);
+	interner_free(&lines->stacks);
+	table_free(&lines->site_stacks);
 	vec_free(&lines->lines);
 	vec_free(&lines->sites);
 	arena_free(&lines->arena);

@@ -6,6 +6,7 @@
 
 #include "analysis/memory/access_kind.h"
 #include "analysis/memory/numa.h"
+#include "analysis/stacks/small_tree.h"
 #include "engine/session.h"
 #include "types/data_type.h"
 
@@ -19,6 +20,7 @@ struct cache_line_options {
 	uint32_t site_keys; /* enum site_key */
 	uint32_t ranking;   /* the kinds of access by which lines and sites are ordered */
 	bool show_all;	    /* else only lines with at least 0.1% of those */
+	bool stacks;
 };
 
 /* Where the data lay in physical memory. */
@@ -33,6 +35,7 @@ struct cache_line {
 	struct access_counts counts;
 	struct residence residence;
 	struct line_site *sites; /* once ranked: by offset, the most contended first */
+	uint64_t period;
 	uint32_t id;
 };
 
@@ -56,6 +59,7 @@ struct line_site {
 		uint64_t count, cycles;
 	} loads[LOAD_GROUPS];
 	struct site_cpu *cpus;
+	struct weighted_stack *stacks;
 };
 
 struct cache_lines {
@@ -67,7 +71,8 @@ struct cache_lines {
 	bool has_members;		/* some site has an access */
 	VEC(struct cache_line *) shown; /* the most contended first */
 
-	struct interner line_keys, site_keys;
+	struct interner line_keys, site_keys, stacks;
+	struct table site_stacks; /* by site and stack */
 	VEC(struct cache_line *) lines;
 	VEC(struct line_site *) sites;
 	struct arena arena;

@@ -23,10 +23,8 @@ void step_reader_init(struct step_reader *reader, struct profile *profile, struc
 			reader->by_symbol &= depends_on_symbol_alone(column->key);
 }
 
-/* The hidden part starts with an address, by which call trees order sites of equal weight. */
-static void describe_site(struct out *text, const struct stack_entry *entry, const struct profile_options *options)
+void print_call_site(struct out *text, const struct stack_entry *entry, enum call_sites sites)
 {
-	enum call_sites sites = options->call_sites;
 	const struct frame *frame = entry->frame;
 	bool by_address = sites == SITES_BY_ADDRESS;
 	if (frame->symbol)
@@ -41,6 +39,14 @@ static void describe_site(struct out *text, const struct stack_entry *entry, con
 			out_text(text, "??:0");
 	}
 	print_inlined_mark(text, frame);
+}
+
+/* The hidden part starts with an address, by which call trees order sites of equal weight. */
+static void describe_site(struct out *text, const struct stack_entry *entry, const struct profile_options *options)
+{
+	const struct frame *frame = entry->frame;
+	bool by_address = options->call_sites == SITES_BY_ADDRESS;
+	print_call_site(text, entry, options->call_sites);
 	out_char(text, '\0');
 	if (frame->symbol && options->keys.by_name) {
 		print_lasting_identity(text, frame->object, frame->symbol);

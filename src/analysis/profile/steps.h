@@ -31,6 +31,9 @@ struct step_reader {
 
 enum { NO_STEP };
 
+/* As call trees show it. */
+void print_call_site(struct out *text, const struct stack_entry *entry, enum call_sites sites);
+
 void step_reader_init(struct step_reader *reader, struct profile *profile, struct key_reader *keys);
 /* Writes the ids in the order in which call trees read them. False when memory runs out. */
 MUST_CHECK bool step_reader_read(struct step_reader *reader, struct stack stack, uint32_t *ids, uint32_t *count);

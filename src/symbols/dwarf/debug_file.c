@@ -115,7 +115,7 @@ static void put_section(const struct image *image, Elf64_Shdr *header, size_t na
 	PUT_FIELD(image, header->sh_size, size);
 }
 
-void debug_file_show(const struct debug_file *file, const struct span parts[DEBUG_SECTION_COUNT])
+static void write_headers(const struct debug_file *file)
 {
 	const struct image *image = file->image;
 	struct headers *headers = (struct headers *)file->bytes;
@@ -133,9 +133,8 @@ void debug_file_show(const struct debug_file *file, const struct span parts[DEBU
 	put_section(image, &headers->sections[1], 0, SHT_STRTAB, offsetof(struct headers, names), NAMES_SIZE);
 	char *name = headers->names + 1;
 	for (size_t i = 0; i < DEBUG_SECTION_COUNT; i++) {
-		put_section(image, &headers->sections[i + 2], (size_t)(name - headers->names),
-			    parts[i].size ? SHT_PROGBITS : SHT_NOBITS, (size_t)(parts[i].data - file->bytes),
-			    parts[i].size);
+		put_section(image, &headers->sections[i + 2], (size_t)(name - headers->names), SHT_PROGBITS,
+			    (size_t)(file->sections[i].data - file->bytes), MAX(file->sections[i].size, 1));
 		name = stpcpy(name, section_names[i]) + 1;
 	}
 }
@@ -162,7 +161,7 @@ void debug_file_prepare(struct debug_file *file, struct image *image, const char
 	}
 	for (size_t i = 0; i < DEBUG_SECTION_COUNT; i++)
 		file->sections[i].data = file->bytes + offsets[i];
-	debug_file_show(file, file->sections);
+	write_headers(file);
 }
 
 static void start_libelf(void)
@@ -194,12 +193,29 @@ bool guard_dwarf(bool (*work)(void *context), void *context)
 	return worked && !(errno == ENOMEM && dwarf_errno());
 }
 
-Dwarf *debug_file_open(const struct debug_file *file)
+/* libdw takes the one or the other, by its version. */
+static bool show_part(Elf_Scn *section, struct span part)
+{
+	Elf_Data *views[] = { elf_getdata(section, NULL), elf_rawdata(section, NULL) };
+	for (size_t i = 0; i < COUNT_OF(views) && views[0] && views[1]; i++) {
+		views[i]->d_buf = (void *)part.data;
+		views[i]->d_size = part.size;
+	}
+	return views[0] && views[1];
+}
+
+Dwarf *debug_file_open(const struct debug_file *file, const struct span parts[DEBUG_SECTION_COUNT])
 {
 	static pthread_once_t started = PTHREAD_ONCE_INIT;
 	pthread_once(&started, start_libelf);
 	Elf *elf = file->bytes ? elf_memory((char *)file->bytes, file->size) : NULL;
-	Dwarf *dwarf = elf ? dwarf_begin_elf(elf, DWARF_C_READ, NULL) : NULL;
+	bool shown = elf;
+	for (size_t i = 0; shown && i < DEBUG_SECTION_COUNT; i++)
+		shown = show_part(elf_getscn(elf, i + 2), parts[i]);
+	/* libdw refuses a file that has only strings, as dwz may make. */
+	if (shown && !parts[DEBUG_INFO].size && !parts[DEBUG_LINE].size && parts[DEBUG_STR].size)
+		shown = show_part(elf_getscn(elf, DEBUG_LINE + 2), (struct span){ parts[DEBUG_LINE].data, 1 });
+	Dwarf *dwarf = shown ? dwarf_begin_elf(elf, DWARF_C_READ, NULL) : NULL;
 	if (dwarf)
 		dwarf_new_oom_handler(dwarf, leave_libdw);
 	else

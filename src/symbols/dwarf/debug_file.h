@@ -44,10 +44,11 @@ void debug_file_prepare(struct debug_file *file, struct image *image, const char
 /* Threads that call this at once share the work. False if a section that this one has read is unreadable. */
 bool debug_file_fill(struct debug_file *file, uint64_t sections);
 
-/* Makes the handles that are opened from now on see only these parts of the sections. */
-void debug_file_show(const struct debug_file *file, const struct span parts[DEBUG_SECTION_COUNT]);
-/* NULL on failure, which debug_file_close() ignores. Use the handle under guard_dwarf(). */
-Dwarf *debug_file_open(const struct debug_file *file);
+/*
+ * A handle that sees these bytes as the sections. NULL on failure, which debug_file_close() ignores. Use it under
+ * guard_dwarf().
+ */
+Dwarf *debug_file_open(const struct debug_file *file, const struct span parts[DEBUG_SECTION_COUNT]);
 void debug_file_close(Dwarf *dwarf);
 
 /*

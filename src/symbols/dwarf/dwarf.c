@@ -135,9 +135,9 @@ Dwarf *object_open_dwarf(struct object *object, uint64_t wanted)
 {
 	const struct dwarf_sections *sections = sections_of(object);
 	load_debug_sections(object, wanted);
-	Dwarf *dwarf = sections ? debug_file_open(&sections->main) : NULL;
+	Dwarf *dwarf = sections ? debug_file_open(&sections->main, sections->main.sections) : NULL;
 	if (dwarf)
-		dwarf_setalt(dwarf, debug_file_open(&sections->shared));
+		dwarf_setalt(dwarf, debug_file_open(&sections->shared, sections->shared.sections));
 	else if (sections)
 		note_bad_dwarf(object);
 	return dwarf;

@@ -32,7 +32,7 @@ static uint64_t raw_number(const struct split_unit *unit, struct span entries, D
 static void load_split_file(struct debug_file *file, struct image *image)
 {
 	debug_file_prepare(file, image, ".dwo");
-	debug_file_fill(file, SECTIONS_OF_INLINES);
+	debug_file_fill(file, SECTIONS_OF_TYPES);
 }
 
 static void free_split_file(struct debug_file *file)
@@ -47,8 +47,10 @@ static bool adopt(struct split_unit *unit, const struct debug_file *file, const 
 {
 	if (!file->bytes)
 		return false;
-	debug_file_show(file, parts);
-	unit->dwarf = debug_file_open(file);
+	struct span joined[DEBUG_SECTION_COUNT];
+	memcpy(joined, parts, sizeof joined);
+	joined[DEBUG_ADDR] = unit->addresses;
+	unit->dwarf = debug_file_open(file, joined);
 	unit->entries = parts[DEBUG_INFO];
 	if (unit->version >= 5)
 		unit->range_lists = parts[DEBUG_RNGLISTS];
@@ -72,6 +74,8 @@ static enum debug_section section_of_column(uint32_t column, uint16_t unit_versi
 		return DEBUG_ABBREV;
 	case DW_SECT_STR_OFFSETS:
 		return DEBUG_STR_OFFSETS;
+	case DW_SECT_LOCLISTS:
+		return unit_version >= 5 ? DEBUG_LOCLISTS : DEBUG_LOC;
 	default:
 		return column == DW_SECT_RNGLISTS && unit_version >= 5 ? DEBUG_RNGLISTS : DEBUG_SECTION_COUNT;
 	}

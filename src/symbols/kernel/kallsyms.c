@@ -225,11 +225,24 @@ bool read_kernel_symbols(struct object *object)
 	return symbol_table_finish(table, INNERMOST_WINS);
 }
 
+/* How far into its map a module's first function may lie. arm64 puts stubs before it. */
+static uint64_t most_before_text(const struct object *object)
+{
+	const struct object_contents *contents = object->contents;
+	return contents->store->recording->arch == ARCH_ARM64 ? MAX(contents->first_map.length, PAGE) : PAGE;
+}
+
 /* After a reboot or a reload a module lies on other pages, but its text has the same place within them. */
+static uint64_t offset_of_text(const struct object *object, uint64_t text_start)
+{
+	uint64_t offset = text_start - object->contents->first_map.start;
+	return offset < most_before_text(object) ? offset : offset % PAGE;
+}
+
 static bool add_module_symbols(struct object *object, const struct module_lines *module)
 {
 	struct object_contents *contents = object->contents;
-	uint64_t start = module->text_start - (module->text_start - contents->first_map.start) % PAGE;
+	uint64_t start = module->text_start - offset_of_text(object, module->text_start);
 	contents->symbols.demangler = object_demangler(object);
 	vec_each(line, &module->entries) {
 		struct symbol_entry entry = { line->start - start, line->start - start, line->name };
@@ -262,7 +275,35 @@ static bool describes(const struct kernel *kernel, const struct module_lines *mo
 		running = running_module_build_id("", object->short_name);
 	if (running.size)
 		return build_id_equal(&recorded, &running);
-	return kernel->source == FROM_USER || module->text_start - object->contents->first_map.start < PAGE;
+	return kernel->source == FROM_USER ||
+	       module->text_start - object->contents->first_map.start < most_before_text(object);
+}
+
+/* Takes over the text. UINT64_MAX if it has no function. */
+static uint64_t text_start_in(struct blob text)
+{
+	uint64_t start = UINT64_MAX;
+	struct line_reader lines = lines_of(text);
+	struct kallsyms_line line;
+	for (char *next; (next = next_line(&lines));)
+		if (parse_line(next, &line) && is_wanted(&line) && line.type == 't')
+			start = MIN(start, line.address);
+	free(text.data);
+	return start;
+}
+
+bool find_first_module_function(struct object *object, uint64_t *offset)
+{
+	struct object_store *store = object->contents->store;
+	uint64_t start = store->options.kallsyms ? UINT64_MAX : text_start_in(read_cached_text(object, "kallsyms"));
+	const struct module_lines *module =
+		start == UINT64_MAX ? find_module(kernel_with_kallsyms(store), object->short_name) : NULL;
+	if (module && describes(&store->kernel, module, object))
+		start = module->text_start;
+	if (start == UINT64_MAX)
+		start = text_start_in(read_bundled_text(object, "kallsyms"));
+	*offset = offset_of_text(object, start);
+	return start != UINT64_MAX;
 }
 
 bool read_module_symbols(struct object *object)

@@ -217,10 +217,7 @@ static void print_instruction(const struct printer *printer, const struct annota
 		print_raw_bytes(out, line->bytes);
 	out_name(out, line->text, 0);
 	out_text(out, style->colour ? PLAIN_COLOUR : "");
-	if (line->access && line->access->type) {
-		out_text(out, "\t\t# data-type: ");
-		print_access(out, line->access);
-	}
+	print_access_comment(out, line->access);
 	const char *colour = style->line_summary ? heat_colour(printer, line->counts) : NULL;
 	if (colour) {
 		begin_colour(out, style->colour ? colour : NULL);

@@ -78,7 +78,7 @@ static void print_verdicts(struct out *out, const char *title, struct verdicts v
 void print_outcome_counts(struct out *out, const struct access_stats *stats)
 {
 	static const char *const reasons[ACCESS_OUTCOME_COUNT] = {
-		[ACCESS_NO_MEMORY] = "no_mem_ops",   [ACCESS_CONSTANT] = "constant",
+		[ACCESS_NO_MEMORY] = "no_mem_ops",   [ACCESS_LITERAL] = "constant",
 		[ACCESS_NO_TYPE] = "no_typeinfo",    [ACCESS_NO_MEMBER] = "bad_offset",
 		[ACCESS_NO_DWARF] = "no_cuinfo",     [ACCESS_NO_CODE] = "no_insn",
 		[ACCESS_NO_DECODER] = "no_insn_ops", [ACCESS_PATHS_DISAGREE] = "paths_disagree",

@@ -12,7 +12,8 @@ struct printer {
 	const struct profile *profile;
 	const struct report_style *style;
 	uint64_t total;
-	struct out prefix; /* the margin and the bars of the levels above */
+	const struct interner *names; /* of the sites, if there is no profile */
+	struct out prefix;	      /* the margin and the bars of the levels above */
 };
 
 struct ending {
@@ -27,8 +28,10 @@ struct endings {
 
 static void print_site(const struct printer *printer, uint32_t site)
 {
-	const struct label *label = label_at(&printer->profile->labels, site);
-	out_bytes(printer->out, label->text, MIN(label->size, (uint32_t)LONGEST_SITE));
+	const struct label *label = printer->profile ? label_at(&printer->profile->labels, site) : NULL;
+	struct span name = label ? (struct span){ (const uint8_t *)label->text, label->size }
+				 : printer->names->entries.items[site];
+	out_bytes(printer->out, name.data, MIN(name.size, (size_t)LONGEST_SITE));
 }
 
 void print_chain_value(struct out *out, const struct report_style *style, struct event_total weight, uint64_t total)
@@ -98,9 +101,9 @@ static void print_branches(struct printer *printer, const struct call_node *node
 /* What all of a row's stacks share needs no value. */
 static void print_trunk(struct printer *printer, const struct call_node *trunk)
 {
-	const struct layout_options *layout = &printer->profile->options.layout;
+	const struct layout_options *layout = printer->profile ? &printer->profile->options.layout : NULL;
 	/* The line above has just named the first function. */
-	uint32_t first = !layout->fields && layout->sort && starts_with(layout->sort, "sym");
+	uint32_t first = layout && !layout->fields && layout->sort && starts_with(layout->sort, "sym");
 	for (uint32_t at = first; at < first + branches_to_print(printer, trunk->length - first); at++) {
 		if (at == first) {
 			start_line(printer, true);
@@ -190,19 +193,34 @@ struct call_limit chain_limit(const struct chain_style *style, uint64_t total)
 	return (struct call_limit){ .period = share < 1 ? (uint64_t)((double)total * share) : total + (share > 1) };
 }
 
+/* `root` is NULL if memory ran out. */
+static void print_tree(struct printer printer, const struct call_node *root, uint64_t row_period,
+		       struct call_limit limit)
+{
+	enum chain_form form = printer.style->chains.form;
+	if (root && (form == CHAIN_GRAPH || form == CHAIN_FRACTAL))
+		print_graph(&printer, root, row_period);
+	else if (!root || !print_paths(&printer, root, limit.period))
+		printer.out->failure = ENOMEM;
+	out_free(&printer.prefix);
+}
+
 void print_chains(struct out *out, const struct profile *profile, const struct report_style *style,
 		  const struct member *member, const struct row *row, struct arena *scratch)
 {
-	struct printer printer = { out, profile, style, member->total.period };
-	enum chain_form form = style->chains.form;
-	struct call_limit limit = chain_limit(&style->chains, printer.total);
-
+	struct call_limit limit = chain_limit(&style->chains, member->total.period);
 	arena_reset(scratch);
-	const struct call_node *root =
-		call_tree_build(profile, row_of_event(row, member->event->index), limit, scratch);
-	if (root && (form == CHAIN_GRAPH || form == CHAIN_FRACTAL))
-		print_graph(&printer, root, row_full_period(profile, row, member));
-	else if (!root || !print_paths(&printer, root, limit.period))
-		out->failure = ENOMEM;
-	out_free(&printer.prefix);
+	print_tree((struct printer){ out, profile, style, member->total.period },
+		   call_tree_build(profile, row_of_event(row, member->event->index), limit, scratch),
+		   row_full_period(profile, row, member), limit);
+}
+
+void print_stacks(struct out *out, const struct call_graph *how, const struct weighted_stack *stacks, uint64_t total)
+{
+	AUTO(small_tree_free)
+	struct small_tree tree = { how->sites, how->callers_first, chain_limit(&how->style, total) };
+	const struct report_style style = { how->style };
+	const struct call_node *root = small_tree_build(&tree, stacks) ? tree.root : NULL;
+	print_tree((struct printer){ out, NULL, &style, total, &tree.names }, root, root ? root->all.period : 0,
+		   tree.limit);
 }

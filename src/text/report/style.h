@@ -13,6 +13,15 @@ struct chain_style {
 	uint32_t print_limit; /* 0 for none */
 };
 
+/* All that -g says. */
+struct call_graph {
+	struct chain_style style;
+	enum call_sites sites;
+	bool callers_first, order_given;
+};
+
+#define USUAL_CHAIN_PERCENT 0.5
+
 struct report_style {
 	struct chain_style chains;
 	double least_percent;	      /* of a row */
