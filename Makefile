@@ -49,6 +49,7 @@ test-guest: all
 	@$(call configure,ON)
 	@cmake --build $(BUILD) --target guest_work
 	$(GUEST) 'tests/guest/system-wide $(BUILD) $(GUEST_MODULES)'
+	$(GUEST) 'tests/guest/counting $(BUILD)'
 
 test-runtimes: all
 	@tools/install-packages runtimes

@@ -37,7 +37,7 @@
 #define TAKE(pointer)                                                                                                  \
 	({                                                                                                             \
 		__auto_type taken_ = (pointer);                                                                        \
-		(pointer) = NULL;                                                                                      \
+		(pointer) = (__typeof__(taken_))0;                                                                     \
 		taken_;                                                                                                \
 	})
 

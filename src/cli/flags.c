@@ -184,7 +184,7 @@ enum sift_status parse_flags(const struct syntax *syntax, int argc, char **argv,
 	}
 	if (syntax->subcommand &&
 	    (optind == argc || strlen(argv[optind]) < 3 || !starts_with(syntax->subcommand, argv[optind++])))
-		return fail(err, SIFT_INVALID, "%s has one subcommand: %s", argv[0], syntax->subcommand);
+		return fail(err, SIFT_INVALID, "%s needs a subcommand, such as %s", argv[0], syntax->subcommand);
 	if (syntax->operands)
 		*syntax->operands = (struct operands){ argv + optind, argc - optind };
 	else if (optind < argc)

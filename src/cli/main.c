@@ -14,24 +14,31 @@ struct command {
 
 static const struct command commands[] = {
 	{ "record", command_record, "make a recording, with vector registers if you wish" },
+	{ "stat", command_stat, "count events, or compare two commands" },
+	{ "top", command_top, "where the time goes now" },
+	{ "list", command_list, "the events that this machine has" },
 	{ "report", command_report, "where the time went, by function, binary, thread or call path" },
 	{ "script", command_script, "every sample, as text" },
 	{ "annotate", command_annotate, "the samples of each instruction, source line or struct member" },
 	{ "layout", command_layout, "a struct by cache lines, with a better order or a split" },
+	{ "mem record", command_record_accesses, "record memory accesses, with Arm SPE, PEBS or IBS" },
 	{ "mem report", command_mem, "memory accesses, by level, latency and address" },
+	{ "c2c record", command_record_accesses, "the same, with what finds contended cache lines" },
 	{ "c2c report", command_c2c, "the cache lines that CPUs contend for" },
 	{ "diff", command_diff, "what changed between recordings" },
 	{ "export", command_export, "the samples in another tool's format" },
+	{ "inject", command_inject, "a plain copy of a recording, or one with its stacks unwound" },
 	{ "evlist", command_evlist, "the events in a recording" },
 	{ "buildid-list", command_buildid_list, "the binaries in a recording, with their build ids" },
 	{ "buildid-cache", command_buildid_cache, "add, list and remove the binaries that recordings are read with" },
+	{ "kallsyms", command_kallsyms, "where the running kernel has a symbol" },
 	{ "archive", command_archive, "a recording and its binaries as one file, for another machine" },
 };
 
 static void print_usage(struct out *out)
 {
 	out_text(out, "Usage: perfsift [--buildid-dir DIR] COMMAND [FLAGS]\n\n"
-		      "Reads Linux perf.data recordings, with perf's flags and perf's text.\n\nCommands:\n");
+		      "Makes and reads Linux perf.data recordings, with perf's flags and perf's text.\n\nCommands:\n");
 	for (size_t i = 0; i < COUNT_OF(commands); i++)
 		out_printf(out, "  %-15s%s\n", commands[i].name, commands[i].summary);
 	out_text(out, "\nExamples:\n"
@@ -45,15 +52,38 @@ static void print_usage(struct out *out)
 static enum sift_status refuse_command(const char *name, struct sift_error *err)
 {
 	static const char *const perf_commands[] = {
-		"bench",  "check",    "config", "daemon", "data",      "ftrace", "inject",
-		"iostat", "kallsyms", "kmem",	"kvm",	  "kwork",     "list",	 "lock",
-		"probe",  "sched",    "stat",	"test",	  "timechart", "top",	 "trace",
+		"bench", "check", "config", "daemon", "data",  "ftrace", "iostat",    "kmem",
+		"kvm",	 "kwork", "lock",   "probe",  "sched", "test",	 "timechart", "trace",
 	};
 	for (size_t i = 0; i < COUNT_OF(perf_commands); i++)
 		if (same_text(name, perf_commands[i]))
 			return fail(err, SIFT_INVALID,
 				    "this is perfsift, which lacks perf's command '%s'; run Linux perf for it", name);
 	return fail(err, SIFT_INVALID, "there is no command '%s'", name);
+}
+
+/* Whether the subcommand, cut to three letters or more, stands among the words. */
+static bool has_subcommand(const struct operands *words, const char *name)
+{
+	for (char **word = words->words + 1; *word && !same_text(*word, "--"); word++)
+		if (strlen(*word) >= 3 && starts_with(name, *word))
+			return true;
+	return false;
+}
+
+/* Of those with one first word, the last is for whatever the others do not take. NULL if there is none. */
+static const struct command *find_command(const struct operands *words)
+{
+	const struct command *found = NULL;
+	size_t length = strlen(words->words[0]);
+	for (const struct command *command = commands; command < commands + COUNT_OF(commands); command++) {
+		if (strcspn(command->name, " ") != length || !starts_with(command->name, words->words[0]))
+			continue;
+		found = command;
+		if (command->name[length] && has_subcommand(words, command->name + length + 1))
+			break;
+	}
+	return found;
 }
 
 static enum sift_status dispatch(struct run *run, int argc, char **argv, struct sift_error *err)
@@ -86,11 +116,8 @@ static enum sift_status dispatch(struct run *run, int argc, char **argv, struct 
 		words.words[0] = words.words[1];
 		words.words[1] = "--help";
 	}
-	for (size_t i = 0; i < COUNT_OF(commands); i++)
-		if (strcspn(commands[i].name, " ") == strlen(words.words[0]) &&
-		    starts_with(commands[i].name, words.words[0]))
-			return commands[i].function(run, words.count, words.words, err);
-	return refuse_command(words.words[0], err);
+	const struct command *command = find_command(&words);
+	return command ? command->function(run, words.count, words.words, err) : refuse_command(words.words[0], err);
 }
 
 static void print_message(struct out *out, const char *text)

@@ -42,7 +42,7 @@ enum sift_status profile_inputs(struct run *run, const struct profile_options *o
 	TRY(add_input(*profile, (struct open_input){ run->recording, run->session, run->types }, err));
 	vec_each(input, &run->further)
 		TRY(add_input(*profile, *input, err));
-	return profile_finish(*profile, err);
+	return options->watch ? SIFT_OK : profile_finish(*profile, err);
 }
 
 static const char *only_name(const char *list)

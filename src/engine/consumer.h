@@ -39,6 +39,7 @@ struct consumer {
 	 */
 	enum sift_status (*pause)(void *context, struct sift_error *err);
 	void *pause_context;
+	bool pauses_every_round; /* even if more is waiting */
 
 	struct out *output;
 	/* In place of an output, for a consumer that must see samples in order of time: gets what the workers wrote, in

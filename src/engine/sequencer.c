@@ -149,7 +149,8 @@ static enum sift_status finish_round(struct sequencer *sequencer, struct sift_er
 		TRY(flush(sequencer, order, sequencer->round_limit, err));
 		sequencer->round_limit = latest;
 	}
-	if (!consumer->pause || scan_has_more(&sequencer->scan) || !reader_would_wait(sequencer->recording->reader))
+	if (!consumer->pause || (!consumer->pauses_every_round &&
+				 (scan_has_more(&sequencer->scan) || !reader_would_wait(sequencer->recording->reader))))
 		return SIFT_OK;
 	TRY(batches_drain(sequencer->batches, err));
 	return consumer->pause(consumer->pause_context, err);

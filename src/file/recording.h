@@ -12,7 +12,7 @@
 #include "file/sideband.h"
 
 /* Which recorder wrote the file. They agree on the container but not on all that is in it. */
-enum recorder { RECORDER_PERF, RECORDER_SIMPLEPERF, RECORDER_HIPERF };
+enum producer { RECORDER_PERF, RECORDER_SIMPLEPERF, RECORDER_HIPERF };
 
 struct feature_section {
 	bool present;
@@ -24,7 +24,7 @@ struct recording {
 	const char *path; /* as the user gave it; "-" for standard input */
 	bool big_endian;
 	bool piped; /* in pipe format, whether or not it comes through a pipe */
-	enum recorder recorder;
+	enum producer recorder;
 	struct stat status;		 /* of its main file */
 	uint64_t data_offset, data_size; /* 0 in pipe format */
 	const char *kallsyms_path;	 /* the copy in a --kcore directory, or NULL */

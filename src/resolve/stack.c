@@ -142,9 +142,16 @@ static bool build_stack(const struct visit *visit)
 	struct chain_reading reading;
 	/* A repair may drop one frame. */
 	size_t limit = (size_t)resolver->max_stack + 1;
-	if (!read_chain(visit, limit, !has_open_calls, &reading) || !count_if_cut(visit, attr))
+	if (!read_chain(visit, limit, !has_open_calls, &reading))
 		return false;
 	bool has_user_frames = reading.user_leaf < resolver->stack.count;
+	/* User frames that the kernel was told to leave out come from an unwinder, which has left nothing to repair. */
+	if (UNLIKELY(has_user_frames && attr_has(attr, ATTR_EXCLUDE_CALLCHAIN_USER))) {
+		resolver->stack.count = MIN(resolver->stack.count, resolver->max_stack);
+		return true;
+	}
+	if (!count_if_cut(visit, attr))
+		return false;
 	has_open_calls &= reading.user_leaf != NO_USER_FRAME;
 	if (has_open_calls ? !append_open_calls(visit) : has_user_frames && !repair_chain(visit, reading.user_leaf))
 		return false;

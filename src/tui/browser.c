@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "analysis/profile/build.h"
 #include "analysis/profile/histogram.h"
 #include "analysis/profile/row_counter.h"
 #include "analysis/profile/selection.h"
@@ -42,6 +43,7 @@ static const char help[] = " Up Down      move; also PgUp PgDn Space Home End\n"
 			   "\n"
 			   " a            annotate this function at its hottest instruction, or this type\n"
 			   " l            this type by cache lines, with advice on its layout\n"
+			   " f z          in `top`: freeze the rows; show only the last interval\n"
 			   " i            the recording's machine, command and events\n"
 			   " w            warnings\n"
 			   " h ?          this help\n"
@@ -62,7 +64,8 @@ struct browser {
 	struct annotation_view annotations;
 	struct histogram selected;
 	struct table_view view;
-	struct out message; /* stands in for the last line until the next key */
+	struct out message;   /* stands in for the last line until the next key */
+	bool frozen, zeroing; /* of a live profile */
 	bool done, out_of_memory;
 };
 
@@ -128,6 +131,16 @@ static void draw_title(struct browser *browser)
 	draw_bar(0, INK_BAR, out_string(&title), "");
 }
 
+/* Rows that moved under an open call chain could not be read. */
+static bool is_held(const struct browser *browser)
+{
+	const struct node *root = &browser->view.outline.root;
+	for (uint32_t i = 0; i < root->child_count; i++)
+		if (root->children[i].open && root->children[i].foldable && !browser->profile->options.layout.hierarchy)
+			return true;
+	return browser->frozen;
+}
+
 static void draw_status(struct browser *browser)
 {
 	if (browser->message.size) {
@@ -139,6 +152,8 @@ static void draw_status(struct browser *browser)
 	out_text(&hints, browser->zoom_count ? "Esc zoom out  " : *browser->filter ? "Esc drop filter  " : "");
 	out_text(&hints, browser->profile->histograms.count > 1 ? "Tab next event  " : "");
 	out_text(&hints, "+ open  / filter  a annotate");
+	if (browser->profile->options.watch && is_held(browser))
+		out_text(&place, browser->frozen ? "frozen (f)  " : "held until closed (C)  ");
 	size_t warnings = browser->recording->notes->list.count;
 	if (warnings)
 		out_printf(&place, "%zu warning%s (w)  ", warnings, warnings > 1 ? "s" : "");
@@ -418,6 +433,15 @@ static void take_key(struct browser *browser, int key)
 			   browser->relative ? "the rows that zoom and filter keep" : "all samples");
 		select_rows(browser);
 		break;
+	case 'f':
+		browser->frozen = !browser->frozen;
+		break;
+	case 'z':
+		browser->zeroing = !browser->zeroing;
+		if (browser->profile->options.watch)
+			out_text(&browser->message,
+				 browser->zeroing ? "Each interval stands alone" : "Earlier intervals fade");
+		break;
 	case 'i':
 	case 'w':
 	case SHOW_ROW:
@@ -448,36 +472,89 @@ static bool is_starved(const struct browser *browser)
 	return browser->out_of_memory || browser->view.outline.out_of_memory || browser->view.text.failure;
 }
 
+struct browser *browser_new(const struct profile *profile, const struct report_style *style, const char *filter,
+			    const char *symfs)
+{
+	struct browser *browser = malloc(sizeof *browser);
+	if (!browser)
+		return NULL;
+	*browser = (struct browser){ profile, profile->options.keys.recording, *style,
+				     .relative = profile->options.relative };
+	browser->annotations = (struct annotation_view){ { .source = true, .search.symfs = symfs },
+							 { .colour = style->colour },
+							 &browser->hits,
+							 profile->options.keys.types,
+							 recorded_cache_line_size(browser->recording) };
+	snprintf(browser->filter, sizeof browser->filter, "%s", filter ?: "");
+	if (profile->histograms.count > 1 && !profile->options.watch)
+		browser->done = choose_event(browser) < 0;
+	select_rows(browser);
+	announce_warnings(browser);
+	if (!browser->done)
+		draw(browser);
+	return browser;
+}
+
+static enum sift_status serve_keys(struct browser *browser, int (*next_key)(void), struct sift_error *err)
+{
+	for (int key; !browser->done && !is_starved(browser) && (key = next_key()) != NO_KEY; draw(browser)) {
+		if (key != REDRAW)
+			browser->message.size = 0;
+		if (key == '\n' || key == 'm')
+			key = choose_action(browser);
+		if (!table_view_key(&browser->view, key))
+			take_key(browser, key);
+	}
+	return is_starved(browser) ? no_memory(err) : SIFT_OK;
+}
+
+enum sift_status browser_serve(struct browser *browser, struct sift_error *err)
+{
+	TRY(serve_keys(browser, screen_waiting_key, err));
+	return browser->done ? SIFT_CANCELLED : SIFT_OK;
+}
+
+/* The cursor follows its row, unless it rests on the first. */
+enum sift_status browser_refresh(struct browser *browser, struct profile *profile, double kept, struct sift_error *err)
+{
+	struct table_view *view = &browser->view;
+	if (is_held(browser))
+		return profile_refresh(profile, false, kept, err);
+	uint32_t keys[MAX_KEY_WORDS];
+	size_t size = view->cursor != outline_first(&view->outline) ? profile->layout.key_words * sizeof *keys : 0;
+	if (size)
+		memcpy(keys, table_view_row(view)->keys, size);
+	view->cursor = NULL;
+	hits_free(&browser->hits);
+	browser->hits = (struct hits){ 0 };
+	TRY(profile_refresh(profile, true, browser->zeroing ? 0 : kept, err));
+	select_rows(browser);
+	struct node *root = &view->outline.root;
+	for (uint32_t i = 0; size && i < root->child_count; i++)
+		if (memcmp(view->table.histogram->rows.items[root->children[i].row]->keys, keys, size) == 0)
+			view->cursor = &root->children[i];
+	draw(browser);
+	return SIFT_OK;
+}
+
+void browser_free(struct browser *browser)
+{
+	if (!browser)
+		return;
+	annotation_view_free(&browser->annotations);
+	hits_free(&browser->hits);
+	table_view_free(&browser->view);
+	histogram_free(&browser->selected);
+	out_free(&browser->message);
+	free(browser);
+}
+
 enum sift_status browse(const struct profile *profile, const struct report_style *style, const char *filter,
 			const char *symfs, struct sift_error *err)
 {
-	struct browser browser = { profile, profile->options.keys.recording, *style,
-				   .relative = profile->options.relative };
-	browser.annotations = (struct annotation_view){ { .source = true, .search.symfs = symfs },
-							{ .colour = style->colour },
-							&browser.hits,
-							profile->options.keys.types,
-							recorded_cache_line_size(browser.recording) };
-	snprintf(browser.filter, sizeof browser.filter, "%s", filter ?: "");
-	if (profile->histograms.count > 1)
-		browser.done = choose_event(&browser) < 0;
-	select_rows(&browser);
-	announce_warnings(&browser);
-	while (!browser.done && !is_starved(&browser)) {
-		draw(&browser);
-		int key = screen_key();
-		if (key != REDRAW)
-			browser.message.size = 0;
-		if (key == '\n' || key == 'm')
-			key = choose_action(&browser);
-		if (!table_view_key(&browser.view, key))
-			take_key(&browser, key);
-	}
-	enum sift_status status = is_starved(&browser) ? no_memory(err) : SIFT_OK;
-	annotation_view_free(&browser.annotations);
-	hits_free(&browser.hits);
-	table_view_free(&browser.view);
-	histogram_free(&browser.selected);
-	out_free(&browser.message);
+	struct browser *browser = browser_new(profile, style, filter, symfs);
+	TRY_ALLOC(browser, err);
+	enum sift_status status = serve_keys(browser, screen_key, err);
+	browser_free(browser);
 	return status;
 }

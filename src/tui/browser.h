@@ -9,3 +9,13 @@
  */
 MUST_CHECK enum sift_status browse(const struct profile *profile, const struct report_style *style, const char *filter,
 				   const char *symfs, struct sift_error *err);
+
+/* The same for a live profile, a step at a time. NULL when memory runs out. */
+struct browser *browser_new(const struct profile *profile, const struct report_style *style, const char *filter,
+			    const char *symfs);
+/* Takes the keys that wait. SIFT_CANCELLED once the user has quit. */
+MUST_CHECK enum sift_status browser_serve(struct browser *browser, struct sift_error *err);
+/* Lets the counts fade, and shows them anew unless the user is looking closely. */
+MUST_CHECK enum sift_status browser_refresh(struct browser *browser, struct profile *profile, double kept,
+					    struct sift_error *err);
+void browser_free(struct browser *browser);

@@ -228,7 +228,7 @@ static int plain_key(int kind, wint_t code)
 }
 
 /* Signals are let in only during the wait itself, so none can slip in between the check and the wait. */
-static int await_key(const sigset_t *usual_mask)
+static int await_key(const sigset_t *usual_mask, bool waits)
 {
 	while (!terminal.end_signal && !terminal.lost) {
 		if (terminal.stop_wanted || terminal.resized)
@@ -238,12 +238,15 @@ static int await_key(const sigset_t *usual_mask)
 		if (kind != ERR)
 			return plain_key(kind, code);
 		struct pollfd keys = { .fd = terminal.fd, .events = POLLIN };
-		terminal.lost = ppoll(&keys, 1, NULL, usual_mask) > 0 && (keys.revents & ~POLLIN);
+		int ready = ppoll(&keys, 1, waits ? NULL : &(struct timespec){ 0 }, usual_mask);
+		if (!ready)
+			return NO_KEY;
+		terminal.lost = ready > 0 && (keys.revents & ~POLLIN);
 	}
 	return SHUT_DOWN;
 }
 
-int screen_key(void)
+static int next_key(bool waits)
 {
 	sigset_t held, usual;
 	sigemptyset(&held);
@@ -252,11 +255,21 @@ int screen_key(void)
 	if (!terminal.end_signal)
 		refresh();
 	pthread_sigmask(SIG_BLOCK, &held, &usual);
-	int key = await_key(&usual);
+	int key = await_key(&usual, waits);
 	pthread_sigmask(SIG_SETMASK, &usual, NULL);
 	if (terminal.stop_wanted)
 		suspend();
 	if (terminal.resized)
 		fit_to_window();
 	return key;
+}
+
+int screen_key(void)
+{
+	return next_key(true);
+}
+
+int screen_waiting_key(void)
+{
+	return next_key(false);
 }

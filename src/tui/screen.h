@@ -11,6 +11,7 @@
 /* A key is a character, or one of curses' KEY_ codes moved past all characters. */
 #define SPECIAL(code) (0x110000 + (code))
 enum {
+	NO_KEY = -1,
 	ESCAPE = '\033',
 	REDRAW = SPECIAL(KEY_RESIZE),
 	SHUT_DOWN =
@@ -27,4 +28,6 @@ int screen_close(void);
 
 /* Shows what has been drawn and waits. Enter is '\n' and Backspace '\b'. */
 int screen_key(void);
+/* The same without the wait: NO_KEY if there is none. */
+int screen_waiting_key(void);
 attr_t screen_ink(enum ink ink);

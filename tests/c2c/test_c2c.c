@@ -168,7 +168,7 @@ TEST(lines_below_a_thousandth_are_shown_on_request)
 
 TEST(wrong_usage_is_named)
 {
-	const char *const cases[][3] = { { "record", "--stdio", "subcommand" },
+	const char *const cases[][3] = { { "replay", "--stdio", "subcommand" },
 					 { "report", "-dfar", "'far'" },
 					 { "report", "-cpid,cpu", "'cpu'" } };
 	for (size_t i = 0; i < COUNT_OF(cases); i++) {

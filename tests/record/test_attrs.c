@@ -483,6 +483,80 @@ TEST(modules_do_not_overlap_and_late_ones_and_bpf_programs_are_listed)
 	assert_contains(text, "addr ffffffffc0100000 len 256 type 1 flags 0x0 name bpf_prog_2_early");
 }
 
+TEST(a_slip_in_a_name_gets_the_nearest)
+{
+	make_x86();
+	assert_refused("the nearest names are instructions", "instrucions");
+	assert_refused("the nearest names are cpu/mem-loads/", "mem-lods:u");
+	assert_refused("`perfsift list` shows", "zzzzzzzzzzzz");
+}
+
+TEST(a_family_of_pmus_is_named_without_its_numbers)
+{
+	make_x86();
+	for (uint32_t i = 0; i < 2; i++)
+		host_pmu(textf("uncore_imc_%u", i), 20 + i, "format/event", "config:0-7", "events/reads", "event=4",
+			 "cpumask", "0");
+	assert_int_equal(recorded("imc/reads/").type, 20);
+	assert_int_equal(attr_of(1).type, 21);
+	assert_int_equal(attr_of(1).config, 4);
+}
+
+/* The code is that of Intel's manual for Skylake: event 0xd1, unit mask 0x20. */
+TEST(vendor_names_come_from_libpfm)
+{
+	const char *text = output_of((struct command){ STRINGS(PERFSIFT_PROGRAM, "list", "--details", "pfm"),
+						       STRINGS("LIBPFM_FORCE_PMU=skl") });
+	const char *event = strstr(text, "  mem_load_retired.l3_miss\n");
+	if (!event)
+		skip();
+	assert_contains(textf("%.4s", strstr(event, "/\n") - 4), "20d1");
+}
+
+TEST(a_late_start_leaves_the_maps_to_an_event_that_starts_at_once)
+{
+	make_x86();
+	struct perf_event_attr sampler = recorded("cycles", .delay = "-1"), tracker = attr_of(1);
+	assert_true(sampler.disabled && !sampler.enable_on_exec && !sampler.mmap);
+	assert_true(tracker.config == PERF_COUNT_SW_DUMMY && tracker.enable_on_exec && tracker.mmap);
+	assert_false(host->opened[0].enabled);
+	assert_refused("rising spans", "cycles", .delay = "30-40,10-20");
+}
+
+TEST(filters_and_cgroups_reach_the_kernel)
+{
+	make_x86();
+	host_file("/sys/kernel/tracing/events/header_page", "x");
+	host_file("/sys/kernel/tracing/events/irq/entry/id", "77");
+	host_file("/proc/mounts", "cgroup2 /sys/fs/cgroup cgroup2 rw 0 0");
+	host_file("/sys/fs/cgroup/web/cgroup.procs", "");
+	struct event_qualifier given[] = { { QUALIFY_FILTER, 1, "irq == 1" },
+					   { QUALIFY_FILTER, 1, "ret" },
+					   { QUALIFY_CGROUPS, 1, "web" } };
+	assert_int_equal(recorded("irq:entry", .qualifiers = { given, 3 }).config, 77);
+	assert_string_equal(host->opened[0].filter, "(irq == 1) && (ret)");
+	assert_int_equal(host->opened[0].flags, PERF_FLAG_PID_CGROUP);
+	assert_int_equal(host->opened[1].flags, 0);
+	assert_refused("--filter goes after the -e of a tracepoint", "cycles", .qualifiers = { given, 1 });
+}
+
+TEST(memory_accesses_are_sampled_by_what_the_machine_has)
+{
+	make_x86();
+	assert_string_equal(access_events_there(true, true), "cpu/mem-loads,ldlat=30/P");
+	host_pmu("cpu", PERF_TYPE_RAW, "events/mem-loads-aux", "event=3", "events/mem-stores", "event=0xcd");
+	assert_string_equal(access_events_there(true, true),
+			    "{cpu/mem-loads-aux/,cpu/mem-loads,ldlat=30/}:P,cpu/mem-stores/P");
+	assert_int_equal(recorded(access_events_there(true, false)).config, 3);
+	assert_int_equal(attr_of(1).config1, 30);
+	make_arm();
+	assert_string_equal(access_events_there(false, true), "arm_spe_0/load_filter=0,store_filter=1,min_latency=0/");
+	make_host("x86_64");
+	assert_contains(access_events_there(true, true), "cannot sample memory accesses");
+	host_pmu("ibs_op", 11, "format/cnt_ctl", "config:19");
+	assert_string_equal(access_events_there(true, true), "ibs_op//");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -503,6 +577,12 @@ int main(void)
 		cmocka_unit_test(a_trace_is_enabled_again_after_its_buffer_overflowed),
 		cmocka_unit_test(a_cpu_that_comes_online_is_sampled),
 		cmocka_unit_test(modules_do_not_overlap_and_late_ones_and_bpf_programs_are_listed),
+		cmocka_unit_test(a_slip_in_a_name_gets_the_nearest),
+		cmocka_unit_test(a_family_of_pmus_is_named_without_its_numbers),
+		cmocka_unit_test(vendor_names_come_from_libpfm),
+		cmocka_unit_test(a_late_start_leaves_the_maps_to_an_event_that_starts_at_once),
+		cmocka_unit_test(filters_and_cgroups_reach_the_kernel),
+		cmocka_unit_test(memory_accesses_are_sampled_by_what_the_machine_has),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }

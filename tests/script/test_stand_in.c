@@ -107,9 +107,9 @@ TEST(forms_for_flame_graphs_and_the_firefox_profiler)
 
 TEST(a_missing_command_is_named)
 {
-	struct outcome outcome = run_command((struct command){ STRINGS(perf_link(), "stat", "true") });
+	struct outcome outcome = run_command((struct command){ STRINGS(perf_link(), "probe", "-l") });
 	assert_int_equal(outcome.status, 2);
-	assert_contains(outcome.err, "this is perfsift, which lacks perf's command 'stat'");
+	assert_contains(outcome.err, "this is perfsift, which lacks perf's command 'probe'");
 }
 
 int main(void)

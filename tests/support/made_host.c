@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <sys/mman.h>
 
+#include "live/events/access_events.h"
 #include "live/record/recorder.h"
 
 /* The counter's values lie past all that is mapped. Each buffer holds 16 bytes before its end. */
@@ -56,9 +57,9 @@ static void fill_buffers(int fd)
 	put_at(fd, &page, sizeof page, 0);
 }
 
-static int open_event(uint8_t attr[ATTR_KNOWN_SIZE], int32_t pid, int32_t cpu, int group_fd)
+static int open_event(uint8_t attr[ATTR_KNOWN_SIZE], int32_t pid, int32_t cpu, int group_fd, uint32_t flags)
 {
-	struct opening opening = { .pid = pid, .cpu = cpu, .group_fd = group_fd, .output_fd = -1 };
+	struct opening opening = { .pid = pid, .cpu = cpu, .group_fd = group_fd, .flags = flags, .output_fd = -1 };
 	memcpy(opening.bytes, attr, ATTR_FIRST_SIZE);
 	memcpy(opening.bytes, attr, opening.attr.size);
 	int refusal = made.refusal ? made.refusal(&opening) : 0;
@@ -84,11 +85,13 @@ static int open_event(uint8_t attr[ATTR_KNOWN_SIZE], int32_t pid, int32_t cpu, i
 	return fd;
 }
 
-static int control(int fd, unsigned long request, int argument)
+static int control(int fd, unsigned long request, uintptr_t argument)
 {
 	for (struct opening *opening = made.opened; opening < made.opened + made.count; opening++) {
 		if (opening->fd == fd && request == PERF_EVENT_IOC_SET_OUTPUT)
-			opening->output_fd = argument;
+			opening->output_fd = (int)argument;
+		if (opening->fd == fd && request == PERF_EVENT_IOC_SET_FILTER)
+			opening->filter = textf("%s", (const char *)argument);
 		opening->enabled |= opening->fd == fd && request == PERF_EVENT_IOC_ENABLE;
 	}
 	return 0;
@@ -99,7 +102,7 @@ static struct host as_host(void)
 	return (struct host){ made.root, made.machine, arch_from_name(made.machine), open_event, control };
 }
 
-enum sift_status record_with(const char *event, struct record_options options)
+enum sift_status record_with(const char *event, struct live_options options)
 {
 	static char *const command[] = { "true", NULL };
 	options.events.items = &event;
@@ -132,4 +135,15 @@ const char *registers_there(bool at_interrupt)
 	AUTO(out_free) struct out names = { 0 };
 	print_register_set(&names, &host, available_registers(&host, at_interrupt));
 	return textf("%s", out_string(&names));
+}
+
+const char *access_events_there(bool loads, bool stores)
+{
+	AUTO(host_free) struct host host = as_host();
+	const char *events;
+	struct sift_error err;
+	return textf("%s",
+		     choose_access_events(&host, (struct access_request){ loads, stores }, &events, &err) == SIFT_OK
+			     ? events
+			     : err.message);
 }

@@ -18,6 +18,8 @@ struct opening {
 	int32_t pid, cpu;
 	int group_fd, fd;
 	int output_fd; /* as PERF_EVENT_IOC_SET_OUTPUT set it, else -1 */
+	uint32_t flags;
+	const char *filter;
 	bool enabled;
 };
 
@@ -39,8 +41,10 @@ void host_file(const char *path, const char *text);
 #define host_pmu(name, type, ...) host_pmu_from(name, type, STRINGS(__VA_ARGS__))
 void host_pmu_from(const char *name, uint32_t type, const char *const *files);
 
-/* Records `true` by default. `event` is for -e, or NULL; the other arguments are members of struct record_options. */
-#define record_there(event, ...) record_with(event, (struct record_options){ __VA_ARGS__ })
-enum sift_status record_with(const char *event, struct record_options options);
+/* Records `true` by default. `event` is for -e, or NULL; the other arguments are members of struct live_options. */
+#define record_there(event, ...) record_with(event, (struct live_options){ __VA_ARGS__ })
+enum sift_status record_with(const char *event, struct live_options options);
+/* As -e takes them, or the message of the refusal. */
+const char *access_events_there(bool loads, bool stores);
 /* What -I? or --user-regs=? would list. */
 const char *registers_there(bool at_interrupt);

@@ -1,6 +1,7 @@
 #include "analysis/profile/build.h"
 
 #include "analysis/profile/callers.h"
+#include "analysis/profile/fading.h"
 #include "analysis/profile/histogram.h"
 #include "analysis/profile/row_counter.h"
 
@@ -143,6 +144,12 @@ static void free_counters(struct profile *profile)
 	vec_free(&profile->counters);
 }
 
+static enum sift_status call_watcher(void *context, struct sift_error *err)
+{
+	struct profile *profile = context;
+	return profile->options.watch(profile->options.watch_context, profile, err);
+}
+
 enum sift_status profile_add(struct profile *profile, struct session *session, const struct key_settings *keys,
 			     struct sift_error *err)
 {
@@ -159,6 +166,12 @@ enum sift_status profile_add(struct profile *profile, struct session *session, c
 
 	struct consumer consumer = { profile->counters.items, sizeof(struct row_counter), .sample = row_counter_count,
 				     .any_order = true, .prefetch = row_counter_prefetch };
+	if (profile->options.watch) {
+		consumer.pause = call_watcher;
+		consumer.pause_context = profile;
+		consumer.pauses_every_round = true;
+		return session_run(session, &consumer, err);
+	}
 	TRY(session_run(session, &consumer, err));
 	profile->lost_samples += session_tally(session)->lost_samples;
 	TRY_ALLOC(merge_counters(profile), err);
@@ -173,18 +186,45 @@ enum sift_status profile_finish(struct profile *profile, struct sift_error *err)
 	return SIFT_OK;
 }
 
+static void forget_results(struct profile *profile)
+{
+	vec_each(histogram, &profile->histograms)
+		histogram_free(histogram);
+	profile->histograms.count = profile->events.count = 0;
+	arena_free(&profile->arena);
+	row_table_free(&profile->table);
+	profile->table = (struct row_table){ &profile->layout, profile->layout.key_words, profile->table.kept_apart };
+	if (profile->stacks)
+		profile->stacks->paths.count = profile->stacks->passages.count = profile->stacks->rows.count = 0;
+}
+
+enum sift_status profile_refresh(struct profile *profile, bool shown, double kept, struct sift_error *err)
+{
+	AUTO_VEC VEC(struct faded) faded = { 0 };
+	bool done = vec_extend_to(&faded, profile->counters.count);
+	for (size_t i = 0; done && i < faded.count; i++)
+		done = fade_counter(&profile->counters.items[i], kept, &profile->random, &faded.items[i]);
+	if (done && shown) {
+		forget_results(profile);
+		done = merge_counters(profile) && profile_finish(profile, err) == SIFT_OK;
+		profile->appearances = 0;
+	}
+	for (size_t i = 0; i < faded.count; i++) {
+		done = done && refill_counter(&profile->counters.items[i], &faded.items[i]);
+		faded_free(&faded.items[i]);
+	}
+	return done ? SIFT_OK : no_memory(err);
+}
+
 void profile_free(struct profile *profile)
 {
 	if (!profile)
 		return;
-	vec_each(histogram, &profile->histograms)
-		histogram_free(histogram);
+	forget_results(profile);
 	vec_free(&profile->histograms);
 	free_counters(profile);
 	vec_free(&profile->events);
-	arena_free(&profile->arena);
 	stacks_free(profile->stacks);
-	row_table_free(&profile->table);
 	labels_free(&profile->labels);
 	free(profile);
 }

@@ -14,4 +14,9 @@ MUST_CHECK enum sift_status profile_start(const struct profile_options *options,
 MUST_CHECK enum sift_status profile_add(struct profile *profile, struct session *session,
 					const struct key_settings *keys, struct sift_error *err);
 MUST_CHECK enum sift_status profile_finish(struct profile *profile, struct sift_error *err);
+/*
+ * For `watch`. If `shown`, the histograms are made anew from what has been counted, and the earlier ones and their rows
+ * are gone. Then each sample is forgotten but for the chance `kept`.
+ */
+MUST_CHECK enum sift_status profile_refresh(struct profile *profile, bool shown, double kept, struct sift_error *err);
 void profile_free(struct profile *profile);

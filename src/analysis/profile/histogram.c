@@ -32,7 +32,7 @@ static bool seat_events(struct profile *profile, struct seat *seats)
 		return false;
 	vec_each(event, &profile->events) {
 		uint32_t *number = &numbers[leader_of(profile, event)->index];
-		if (!event->counts.all.samples)
+		if (!event->counts.all.samples && (!profile->options.watch || event_is_dummy(event->event)))
 			continue;
 		if (!*number && !vec_append(&profile->histograms, (struct histogram){ 0 }))
 			return false;

@@ -4,7 +4,7 @@
  *
  * Workers count samples into private tables of rows and of distinct stacks. The tables are merged, the rows that
  * Children adds are derived from the distinct stacks, and the rows are sorted. A call tree is built only when someone
- * asks for it (call_tree.h). Once built, a profile never changes and any thread may read it.
+ * asks for it (call_tree.h). Once built, a profile changes only if it is live, and any thread may read it.
  */
 #pragma once
 
@@ -22,6 +22,8 @@ enum event_grouping {
 /* What call trees tell apart. */
 enum call_sites { SITES_BY_FUNCTION, SITES_BY_ADDRESS, SITES_BY_LINE };
 
+struct profile;
+
 struct profile_options {
 	struct layout_options layout;
 	struct key_settings keys;
@@ -33,6 +35,10 @@ struct profile_options {
 	uint32_t outermost;	  /* keep only so many of the outermost frames; 0 for all */
 	const char *parent;	  /* a regular expression for the parent key; NULL for perf's */
 	const char *stop_callees; /* a regular expression: what these functions call counts as their own */
+
+	/* Of a live profile: called between rounds, when it may call profile_refresh(). Else NULL. */
+	enum sift_status (*watch)(void *context, struct profile *profile, struct sift_error *err);
+	void *watch_context;
 
 	bool count_hits; /* also count by instruction, for hits_of_profile() */
 
@@ -88,6 +94,7 @@ struct profile {
 	VEC(struct row_counter) counters; /* of the last input */
 	VEC(struct profile_event) events; /* by index */
 	uint32_t inputs, jobs;
+	uint64_t random;      /* for fading */
 	uint64_t appearances; /* where those of the next input start */
 	struct arena arena;
 };

@@ -37,8 +37,9 @@ static void free_pattern(struct frame_pattern *pattern)
 	vec_free(&pattern->verdicts);
 }
 
-static bool make_waiting_rows(struct row_counter *counter)
+bool row_counter_restart(struct row_counter *counter)
 {
+	counter->repeatable = false;
 	const struct layout *layout = &counter->profile->layout;
 	for (size_t i = 0; i < ROW_GROUP; i++) {
 		struct row *row =
@@ -63,7 +64,7 @@ enum sift_status row_counter_init(struct row_counter *counter, struct profile *p
 		counter->input.inputs[subject].settings = &options->keys;
 	bool of_code = !(layout->subjects & ~(BIT(SUBJECT_TASK) | BIT(SUBJECT_CODE))) && !has_own_measures(layout);
 	counter->enough_likeness = of_code ? SAME_OPERATION : SAME_FIELDS;
-	TRY_ALLOC(make_waiting_rows(counter), err);
+	TRY_ALLOC(row_counter_restart(counter), err);
 	if (layout->subjects & BIT(SUBJECT_PARENT))
 		TRY(compile(&counter->parent, options->parent ? options->parent : USUAL_PARENT, err));
 	return options->stop_callees ? compile(&counter->stop_callees, options->stop_callees, err) : SIFT_OK;

@@ -55,6 +55,8 @@ static inline uint32_t stack_head_words(const struct layout *layout)
 
 MUST_CHECK enum sift_status row_counter_init(struct row_counter *counter, struct profile *profile,
 					     struct sift_error *err);
+/* After it has got another table. False when memory runs out. */
+MUST_CHECK bool row_counter_restart(struct row_counter *counter);
 visit_callback row_counter_count;
 /* Adds what is waiting to the table. False when memory runs out. */
 MUST_CHECK bool row_counter_flush(struct row_counter *counter);

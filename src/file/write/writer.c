@@ -4,6 +4,7 @@
 #include <zstd.h>
 
 #include "base/io.h"
+#include "base/spool.h"
 #include "file/write/encode.h"
 
 enum {
@@ -14,6 +15,7 @@ enum {
 	COMPRESSION_ZSTD = 1,
 	/* A reader can unpack frames side by side. Each starts without history, which costs a little room. */
 	FRAME_SIZE = 1 << 20,
+	MOST_BACKLOG = 256 << 20,
 };
 
 struct writer {
@@ -22,7 +24,8 @@ struct writer {
 	uint32_t attr_size;
 
 	struct packer pending;
-	uint64_t written;
+	struct spool *spool;
+	_Atomic uint64_t written;
 	uint64_t attrs_offset, data_offset;
 
 	uint64_t feature_bits[FEATURE_BITS / 64];
@@ -61,14 +64,13 @@ struct writer *writer_new(int fd, const struct writer_options *options)
 		const struct attr *attr = &options->events[i].attr;
 		writer->attr_size = MAX(writer->attr_size, attr->size ?: attr_smallest_size(attr));
 	}
-	if (options->compression_level) {
-		writer->compressor = ZSTD_createCCtx();
-		if (!writer->compressor) {
-			free(writer);
-			return NULL;
-		}
-		ZSTD_CCtx_setParameter(writer->compressor, ZSTD_c_compressionLevel, options->compression_level);
+	if ((options->compression_level && !(writer->compressor = ZSTD_createCCtx())) ||
+	    (options->asynchronous && !(writer->spool = spool_new(fd)))) {
+		writer_free(writer);
+		return NULL;
 	}
+	if (writer->compressor)
+		ZSTD_CCtx_setParameter(writer->compressor, ZSTD_c_compressionLevel, options->compression_level);
 	return writer;
 }
 
@@ -76,6 +78,8 @@ void writer_free(struct writer *writer)
 {
 	if (!writer)
 		return;
+	if (writer->spool)
+		spool_end(writer->spool);
 	for (size_t i = 0; i < FEATURE_BITS; i++)
 		packer_free(&writer->features[i]);
 	packer_free(&writer->pending);
@@ -104,6 +108,11 @@ struct packer *writer_records(struct writer *writer)
 uint64_t writer_size(const struct writer *writer)
 {
 	return writer->written;
+}
+
+size_t writer_backlog(const struct writer *writer)
+{
+	return writer->spool ? spool_backlog(writer->spool) : 0;
 }
 
 /* All attrs of a recording have one size. */
@@ -326,19 +335,26 @@ static bool rewrite_header(struct writer *writer, uint64_t data_end, bool featur
 /* Cuts a file back to its last whole flush. The room that this frees is usually enough for the features. */
 static void salvage(struct writer *writer)
 {
+	if (writer->spool) {
+		writer->written = spool_end(TAKE(writer->spool));
+		writer->aux_index_written = 0;
+	}
 	writer->aux_index.out.size = writer->aux_index_written;
 	if (!writer->options.piped && writer->written && ftruncate(writer->fd, (off_t)writer->written) == 0) {
 		lseek(writer->fd, (off_t)writer->written, SEEK_SET);
-		rewrite_header(writer, writer->written, false);
+		if (!writer->options.bare)
+			rewrite_header(writer, writer->written, false);
 	}
 }
 
-enum sift_status writer_flush(struct writer *writer, struct sift_error *err)
+static enum sift_status flush(struct writer *writer, size_t most_backlog, struct sift_error *err)
 {
 	struct out *pending = &writer->pending.out;
 	size_t size = pending->size;
 	int failure = pending->failure;
-	if (!failure && !write_fully(writer->fd, pending->data, size))
+	if (!failure && writer->spool)
+		failure = spool_put(writer->spool, pending, most_backlog);
+	else if (!failure && !write_fully(writer->fd, pending->data, size))
 		failure = errno;
 	pending->size = 0;
 	pending->failure = 0;
@@ -352,12 +368,17 @@ enum sift_status writer_flush(struct writer *writer, struct sift_error *err)
 	return SIFT_OK;
 }
 
+enum sift_status writer_flush(struct writer *writer, struct sift_error *err)
+{
+	return flush(writer, MOST_BACKLOG, err);
+}
+
 enum sift_status writer_finish(struct writer *writer, struct sift_error *err)
 {
 	/* A data size of 0 would say that the recorder was killed. */
 	if (writer->written + writer->pending.out.size == writer->data_offset)
 		pack_record_end(&writer->pending, pack_record_begin(&writer->pending, RECORD_FINISHED_ROUND, 0));
-	TRY(writer_flush(writer, err));
+	TRY(flush(writer, 0, err));
 	if (writer->options.piped)
 		return SIFT_OK;
 	describe_compression(writer);
@@ -372,6 +393,6 @@ enum sift_status writer_finish(struct writer *writer, struct sift_error *err)
 	}
 	for (size_t feature = 0; feature < FEATURE_BITS; feature++)
 		out_append(&writer->pending.out, &writer->features[feature].out);
-	TRY(writer_flush(writer, err));
+	TRY(flush(writer, 0, err));
 	return rewrite_header(writer, data_end, true) ? SIFT_OK : fail(err, SIFT_IO, "cannot write the recording: %m");
 }

@@ -21,6 +21,8 @@ struct writer_options {
 	uint32_t event_count;
 	bool big_endian;
 	bool piped;
+	bool bare;		   /* a part of a directory: only records, and neither start nor finish */
+	bool asynchronous;	   /* a flush hands the bytes to another thread */
 	int32_t compression_level; /* zstd's; 0 for none */
 	bool aligned_compression;  /* COMPRESSED2 records, which older readers lack */
 };
@@ -44,8 +46,10 @@ void writer_index_aux(struct writer *writer);
 /* Call this between records only: if it fails, a file is left valid and ends at the flush before. */
 MUST_CHECK enum sift_status writer_flush(struct writer *writer, struct sift_error *err);
 MUST_CHECK enum sift_status writer_finish(struct writer *writer, struct sift_error *err);
-/* The bytes written so far. */
+/* The bytes written so far. Any thread may ask. */
 uint64_t writer_size(const struct writer *writer);
+/* Of those, the ones that an asynchronous writer has yet to pass on. */
+size_t writer_backlog(const struct writer *writer);
 
 /* The smallest size that some kernel gave its attr and that holds all of this one's fields. */
 uint32_t attr_smallest_size(const struct attr *attr);

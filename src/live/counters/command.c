@@ -1,7 +1,6 @@
 #include "live/counters/command.h"
 
 #include <errno.h>
-#include <signal.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 
@@ -19,7 +18,8 @@ static _Noreturn void wait_and_run(int channel, char *const *argv, bool quiet_st
 	_exit(NOT_RUN);
 }
 
-enum sift_status command_prepare(struct launched *command, char *const *argv, bool quiet_stdout, struct sift_error *err)
+enum sift_status command_prepare(struct launched *command, char *const *argv, bool quiet_stdout,
+				 const struct inheritance *inheritance, struct sift_error *err)
 {
 	int ends[2];
 	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0)
@@ -28,6 +28,9 @@ enum sift_status command_prepare(struct launched *command, char *const *argv, bo
 	pid_t pid = fork();
 	if (pid == 0) {
 		close(ends[0]);
+		sigaction(SIGCHLD, &inheritance->on_child, NULL);
+		sigprocmask(SIG_SETMASK, &inheritance->mask, NULL);
+		setrlimit(RLIMIT_NOFILE, &inheritance->open_files);
 		wait_and_run(theirs, argv, quiet_stdout);
 	}
 	*command = (struct launched){ .name = argv[0], .pid = MAX(pid, 0), .channel = ends[0] };

@@ -38,12 +38,13 @@ enum sift_status find_new_cpus(struct plan *plan, struct ranges *arrived, struct
 	return SIFT_OK;
 }
 
-void cover_new_cpus(struct counters *counters, const struct ranges *arrived)
+void cover_new_cpus(struct counters *counters, const struct ranges *arrived, bool paused)
 {
 	struct sift_error err;
 	vec_each(cpu, arrived)
 		if (counters_add_cpu(counters, (int32_t)cpu->first, 0, &err) != SIFT_OK)
 			notes_add(counters->plan->notes, NOTE_WARNING,
 				  "CPU %" PRIu64 " came online, but was not sampled: %s", cpu->first, err.message);
-	counters_enable(counters, true);
+	counters_track(counters, true);
+	counters_enable(counters, !paused);
 }

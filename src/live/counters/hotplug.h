@@ -11,4 +11,4 @@ void cover_offline_cpus(struct counters *counters, int32_t command_pid);
  */
 MUST_CHECK enum sift_status find_new_cpus(struct plan *plan, struct ranges *arrived, struct sift_error *err);
 /* Opens and enables their events. What fails goes to the plan's notes. */
-void cover_new_cpus(struct counters *counters, const struct ranges *arrived);
+void cover_new_cpus(struct counters *counters, const struct ranges *arrived, bool paused);

@@ -3,28 +3,38 @@
 #include <errno.h>
 #include <sys/mman.h>
 
+#include "base/vec.h"
+
 static enum sift_status refuse_mapping(size_t size, struct sift_error *err)
 {
 	return fail(err, SIFT_IO, "cannot map a buffer of %zu KiB (%m)%s", size / 1024,
 		    errno == EPERM ? ": ask for less with -m, or raise kernel.perf_event_mlock_kb or `ulimit -l`" : "");
 }
 
-enum sift_status ring_map(struct ring *ring, int fd, size_t size, size_t aux_size, struct sift_error *err)
+static void *map_buffer(int fd, size_t offset, size_t size, bool overwritten)
 {
-	size_t total = (size_t)getpagesize() + size;
-	void *memory = mmap(NULL, total, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+	return mmap(NULL, size, PROT_READ | (overwritten ? 0 : PROT_WRITE), MAP_SHARED, fd, (off_t)offset);
+}
+
+enum sift_status ring_map(struct ring *ring, int fd, size_t size, bool overwritten, struct sift_error *err)
+{
+	void *memory = map_buffer(fd, 0, (size_t)getpagesize() + size, overwritten);
 	if (memory == MAP_FAILED)
 		return refuse_mapping(size, err);
-	*ring = (struct ring){ .page = memory, .size = size };
-	if (!aux_size)
-		return SIFT_OK;
-	ring->page->aux_offset = total;
-	ring->page->aux_size = aux_size;
-	memory = mmap(NULL, aux_size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, (off_t)total);
+	*ring = (struct ring){ memory, size, fd };
+	return SIFT_OK;
+}
+
+enum sift_status ring_map_aux(struct ring *ring, size_t size, bool overwritten, struct sift_error *err)
+{
+	ring->page->aux_offset = (size_t)getpagesize() + ring->size;
+	ring->page->aux_size = size;
+	void *memory = map_buffer(ring->fd, (size_t)ring->page->aux_offset, size, overwritten);
 	if (memory == MAP_FAILED)
-		return refuse_mapping(aux_size, err);
+		return refuse_mapping(size, err);
 	ring->aux = memory;
-	ring->aux_size = aux_size;
+	ring->aux_size = size;
+	ring->aux_overwritten = overwritten;
 	return SIFT_OK;
 }
 
@@ -60,6 +70,28 @@ void ring_take(struct ring *ring, struct out *into)
 		     into);
 }
 
+/* The head counts down, and the newest record starts there. The oldest may be partly overwritten. */
+void ring_take_backward(struct ring *ring, struct out *into)
+{
+	const uint8_t *buffer = (uint8_t *)ring->page + getpagesize();
+	uint64_t head = __atomic_load_n(&ring->page->data_head, __ATOMIC_ACQUIRE);
+	uint64_t fresh = MIN(ring->taken - head, ring->size);
+	AUTO_VEC VEC(uint64_t) ends = { 0 };
+	struct perf_event_header header;
+	for (uint64_t at = 0; at < fresh; at += header.size) {
+		memcpy(&header, buffer + ((head + at) & (ring->size - 1)), sizeof header);
+		if (!header.size || at + header.size > fresh)
+			break;
+		if (!vec_append(&ends, at + header.size))
+			into->failure = ENOMEM;
+	}
+	for (size_t i = ends.count; i--;) {
+		uint64_t start = i ? ends.items[i - 1] : 0;
+		copy_around(buffer, ring->size, head + start, (size_t)(ends.items[i] - start), into);
+	}
+	ring->taken = head;
+}
+
 void ring_peek(struct ring *ring, uint32_t type, struct out *into)
 {
 	if (!ring->page)
@@ -78,7 +110,14 @@ void ring_peek(struct ring *ring, uint32_t type, struct out *into)
 
 uint64_t ring_take_aux(struct ring *ring, struct out *into)
 {
-	return ring->aux ? take(ring->aux, ring->aux_size, &ring->page->aux_head, &ring->page->aux_tail, into) : 0;
+	if (!ring->aux_overwritten)
+		return ring->aux ? take(ring->aux, ring->aux_size, &ring->page->aux_head, &ring->page->aux_tail, into)
+				 : 0;
+	uint64_t head = __atomic_load_n(&ring->page->aux_head, __ATOMIC_ACQUIRE);
+	uint64_t count = MIN(head - ring->taken, ring->aux_size);
+	copy_around(ring->aux, ring->aux_size, head - count, (size_t)count, into);
+	ring->taken = head;
+	return head - count;
 }
 
 bool next_taken_record(struct cursor *in, struct record *record)

@@ -29,7 +29,7 @@ struct tracer {
 	struct packer *records;
 	VEC(struct event) events; /* as the kernel has them, by index in the plan */
 	VEC(struct tracee) tracees;
-	bool finished;
+	bool paused, finished;
 	uint64_t without_vectors;
 
 	struct xsave_layout layout;
@@ -127,15 +127,15 @@ static enum sift_status open_event(struct tracer *tracer, struct tracee *tracee,
 {
 	const struct host *host = tracer->plan->host;
 	TRY_ALLOC(vec_reserve(&tracee->counters, tracee->counters.count + 1), err);
-	int fd = host_open_event(host, attr, tracee->tid, -1, group_fd);
+	int fd = host_open_event(host, attr, (struct event_target){ tracee->tid, -1 }, group_fd);
 	if (fd < 0)
 		return errno == ESRCH ? SIFT_CANCELLED : fail(err, SIFT_IO, "the kernel refused its event: %m");
 	tracee->counters.items[tracee->counters.count++] =
 		(struct counter){ .fd = fd, .event = index, .id = counter_id(fd, attr.read_format) };
 	bool first = tracee->counters.count == 1;
 	if (first)
-		TRY(ring_map(&tracee->ring, fd, ring_size(tracer), 0, err));
-	if ((!first && host->control(fd, PERF_EVENT_IOC_SET_OUTPUT, tracee->counters.items[0].fd) != 0) ||
+		TRY(ring_map(&tracee->ring, fd, ring_size(tracer), false, err));
+	if ((!first && host->control(fd, PERF_EVENT_IOC_SET_OUTPUT, (uintptr_t)tracee->counters.items[0].fd) != 0) ||
 	    fcntl(fd, F_SETOWN_EX, &(struct f_owner_ex){ F_OWNER_TID, tracee->tid }) != 0 ||
 	    fcntl(fd, F_SETSIG, tracee->signal) != 0 || fcntl(fd, F_SETFL, O_ASYNC) != 0)
 		return fail(err, SIFT_IO, "its event cannot signal it: %m");
@@ -145,6 +145,13 @@ static enum sift_status open_event(struct tracer *tracer, struct tracee *tracee,
 static bool is_software(const struct attr *attr, uint64_t config)
 {
 	return attr->type == EVENT_SOFTWARE && attr->config == config;
+}
+
+static void switch_events(const struct tracer *tracer, const struct tracee *tracee)
+{
+	vec_each(counter, &tracee->counters)
+		tracer->plan->host->control(counter->fd,
+					    tracer->paused ? PERF_EVENT_IOC_DISABLE : PERF_EVENT_IOC_ENABLE, 0);
 }
 
 static enum sift_status open_events(struct tracer *tracer, struct tracee *tracee, struct sift_error *err)
@@ -160,8 +167,7 @@ static enum sift_status open_events(struct tracer *tracer, struct tracee *tracee
 		if (is_software(&planned[i].attr, SOFTWARE_FAULTS))
 			TRY(open_event(tracer, tracee, i, major, -1, err));
 	}
-	vec_each(counter, &tracee->counters)
-		tracer->plan->host->control(counter->fd, PERF_EVENT_IOC_ENABLE, 0);
+	switch_events(tracer, tracee);
 	return SIFT_OK;
 }
 
@@ -406,7 +412,7 @@ static void detune(struct attr *attr, uint32_t *clocks)
 		return;
 	uint64_t period = attr_has(attr, ATTR_FREQ) ? NS_PER_SECOND / attr->sample_period : attr->sample_period;
 	attr->sample_period = period + period / TICKS_PER_BEAT * (*clocks - 1);
-	attr_set(attr, ATTR_FREQ, false);
+	attr_set_flag(attr, ATTR_FREQ, false);
 }
 
 enum sift_status tracer_start(struct plan *plan, struct launched *command, struct packer *records, struct tracer **made,
@@ -417,6 +423,7 @@ enum sift_status tracer_start(struct plan *plan, struct launched *command, struc
 	tracer->plan = plan;
 	tracer->command = command;
 	tracer->records = records;
+	tracer->paused = plan->options->delay;
 	tracer->layout = xsave_layout_of_cpu();
 	uint32_t clocks = 0;
 	vec_each(event, &plan->events) {
@@ -429,13 +436,17 @@ enum sift_status tracer_start(struct plan *plan, struct launched *command, struc
 	return plan_follows_command(plan) ? seize(tracer, command->pid, false, err) : seize_running(tracer, err);
 }
 
+void tracer_pause(struct tracer *tracer, bool paused)
+{
+	tracer->paused = paused;
+	vec_each(tracee, &tracer->tracees)
+		switch_events(tracer, tracee);
+}
+
 void tracer_finish(struct tracer *tracer)
 {
 	tracer->finished = true;
-	vec_each(tracee, &tracer->tracees) {
-		vec_each(counter, &tracee->counters)
-			tracer->plan->host->control(counter->fd, PERF_EVENT_IOC_DISABLE, 0);
-	}
+	tracer_pause(tracer, true);
 	tracer_serve(tracer);
 	vec_each(tracee, &tracer->tracees)
 		close_events(tracer, tracee);

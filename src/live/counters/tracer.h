@@ -25,6 +25,7 @@ bool tracer_serve(struct tracer *tracer);
 void tracer_sweep(struct tracer *tracer);
 /* Before each FINISHED_ROUND: gives up on samples that have waited since the last. */
 void tracer_end_round(struct tracer *tracer);
+void tracer_pause(struct tracer *tracer, bool paused);
 /* Ends the sampling and passes on the last records. */
 void tracer_finish(struct tracer *tracer);
 

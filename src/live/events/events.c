@@ -1,5 +1,8 @@
 #include "live/events/events.h"
 
+#include "live/events/catalog.h"
+#include "live/events/vendor.h"
+
 enum { BREAK_READ = 1, BREAK_WRITE = 2, BREAK_EXECUTE = 4 };
 
 #define PRIVILEGE_FLAGS (BIT(ATTR_EXCLUDE_USER) | BIT(ATTR_EXCLUDE_KERNEL) | BIT(ATTR_EXCLUDE_HV))
@@ -28,7 +31,7 @@ static void include_only(struct attr *attr, uint64_t family, enum attr_flag excl
 {
 	if (!(attr->flags & family))
 		attr->flags |= family;
-	attr_set(attr, exclusion, false);
+	attr_set_flag(attr, exclusion, false);
 }
 
 static enum sift_status apply_modifiers(const char *letters, struct planned_event *event, struct sift_error *err)
@@ -42,11 +45,11 @@ static enum sift_status apply_modifiers(const char *letters, struct planned_even
 			if (!event->privilege_chosen)
 				attr->flags |= PRIVILEGE_FLAGS;
 			event->privilege_chosen = true;
-			attr_set(attr,
-				 *letters == 'u'   ? ATTR_EXCLUDE_USER
-				 : *letters == 'k' ? ATTR_EXCLUDE_KERNEL
-						   : ATTR_EXCLUDE_HV,
-				 false);
+			attr_set_flag(attr,
+				      *letters == 'u'	? ATTR_EXCLUDE_USER
+				      : *letters == 'k' ? ATTR_EXCLUDE_KERNEL
+							: ATTR_EXCLUDE_HV,
+				      false);
 			break;
 		case 'G':
 		case 'H':
@@ -64,17 +67,20 @@ static enum sift_status apply_modifiers(const char *letters, struct planned_even
 		case 'S':
 			event->reads = true;
 			break;
+		case 'W': /* `stat` takes any group apart that the PMU cannot hold */
+			break;
 		case 'I':
 		case 'D':
 		case 'e':
-			attr_set(attr,
-				 *letters == 'I'   ? ATTR_EXCLUDE_IDLE
-				 : *letters == 'D' ? ATTR_PINNED
-						   : ATTR_EXCLUSIVE,
-				 true);
+			attr_set_flag(attr,
+				      *letters == 'I'	? ATTR_EXCLUDE_IDLE
+				      : *letters == 'D' ? ATTR_PINNED
+							: ATTR_EXCLUSIVE,
+				      true);
 			break;
 		default:
-			return fail(err, SIFT_INVALID, "the modifier '%c' is not supported; ukhGHIpPSDe are", *letters);
+			return fail(err, SIFT_INVALID, "the modifier '%c' is not supported; ukhGHIpPSDeW are",
+				    *letters);
 		}
 	}
 	return SIFT_OK;
@@ -109,6 +115,15 @@ static enum sift_status add_breakpoint(struct parser *parser, const char *whole,
 	return add_event(parser, event, &(struct event_text){ .modifiers = letters + (*letters == ':') });
 }
 
+static enum sift_status refuse_name(const struct parser *parser, const char *name, const char *problem)
+{
+	AUTO(out_free) struct out nearest = { 0 };
+	print_nearest_events(&nearest, parser->host, name ?: "");
+	return fail(parser->err, SIFT_INVALID, "%s; %s%s", problem,
+		    nearest.size ? "the nearest names are " : "`perfsift list` shows those that there are",
+		    out_string(&nearest));
+}
+
 static enum sift_status add_tracepoints(struct parser *parser, const struct event_text *text)
 {
 	struct host *host = parser->host;
@@ -116,7 +131,8 @@ static enum sift_status add_tracepoints(struct parser *parser, const struct even
 	if (!tracefs)
 		return fail(parser->err, SIFT_IO,
 			    "it is no generic event, and tracepoints need tracefs mounted and readable at "
-			    "/sys/kernel/tracing");
+			    "/sys/kernel/tracing; as root, `mount -o remount,mode=755 /sys/kernel/tracing` lets users "
+			    "name them");
 	size_t before = parser->events->count;
 	struct name_list systems = host_glob(host, "%s/events/%s", tracefs, text->head);
 	for (const char **system = systems.names; system && system < systems.names + systems.count; system++) {
@@ -133,8 +149,8 @@ static enum sift_status add_tracepoints(struct parser *parser, const struct even
 		}
 	}
 	if (parser->events->count == before)
-		return fail(parser->err, SIFT_INVALID, "there is no such event, nor such a tracepoint in %s/events",
-			    tracefs);
+		return refuse_name(parser, arena_printf(&host->arena, "%s:%s", text->head, text->tail),
+				   "there is no such event or tracepoint");
 	return SIFT_OK;
 }
 
@@ -169,7 +185,9 @@ static enum sift_status add_for_each_pmu(struct parser *parser, const struct eve
 		}
 		struct planned_event event = { .name = pmus.count == 1 ? text->whole
 								       : arena_printf(&host->arena, "%s/%s/%s", *pmu,
-										      text->head, text->modifiers) };
+										      text->head, text->modifiers),
+					       .family = pmus.count > 1 && !is_kind_of_core(parser, *pmu) ? text->whole
+													  : NULL };
 		struct event_text qualified = *text;
 		qualified.terms = arena_printf(&host->arena, "%s,%s", text->head, text->terms ?: "");
 		TRY_ALLOC(qualified.terms, parser->err);
@@ -177,6 +195,34 @@ static enum sift_status add_for_each_pmu(struct parser *parser, const struct eve
 			TRY(add_event(parser, event, &qualified));
 	}
 	return SIFT_OK;
+}
+
+/* "imc/cas_count_read/" stands for that event of uncore_imc_0, uncore_imc_1 and so on. */
+static enum sift_status add_for_like_pmus(struct parser *parser, const struct event_text *text)
+{
+	static const char *const forms[][2] = {
+		{ "", "" }, { "", "_[0-9a-f]*" }, { "uncore_", "" }, { "uncore_", "_[0-9]*" }
+	};
+	struct host *host = parser->host;
+	struct name_list pmus = { 0 };
+	for (size_t i = 0; !pmus.count && i < COUNT_OF(forms); i++)
+		pmus = host_glob(host, PMU_DIRECTORY "/%s%s%s", forms[i][0], text->head, forms[i][1]);
+	for (size_t i = 0; i < pmus.count; i++) {
+		struct planned_event event = { .name = arena_printf(&host->arena, "%s/%s/%s", pmus.names[i],
+								    text->terms, text->modifiers),
+					       .family = text->whole };
+		if (choose_pmu(host, pmus.names[i], &event))
+			TRY(add_event(parser, event, text));
+	}
+	return SIFT_OK;
+}
+
+static enum tool_event find_tool_event(const char *name)
+{
+	enum tool_event tool = TOOL_EVENTS - 1;
+	while (tool && !same_text(name, tool_event_name(tool)))
+		tool--;
+	return tool;
 }
 
 static enum sift_status add_named(struct parser *parser, struct event_text text)
@@ -189,8 +235,15 @@ static enum sift_status add_named(struct parser *parser, struct event_text text)
 		return is_generic_hardware(&event.attr) && parser->cores.count
 			       ? add_for_each_pmu(parser, &plain, parser->cores)
 			       : add_event(parser, event, &plain);
-	if (text.terms && !text.tail && choose_pmu(parser->host, text.head, &event))
-		return add_event(parser, event, &text);
+	if ((event.tool = find_tool_event(text.head)))
+		return add_event(parser, event, &plain);
+	if (text.terms && !text.tail) {
+		if (!strpbrk(text.head, "*?[") && choose_pmu(parser->host, text.head, &event))
+			return add_event(parser, event, &text);
+		TRY(add_for_like_pmus(parser, &text));
+		if (parser->events->count > before)
+			return SIFT_OK;
+	}
 	if (text.head[0] == 'r' && parse_whole_number(text.head + 1, 16, &event.attr.config)) {
 		event.attr.type = EVENT_RAW;
 		return parser->cores.count ? add_for_each_pmu(parser, &plain, parser->cores)
@@ -201,9 +254,13 @@ static enum sift_status add_named(struct parser *parser, struct event_text text)
 		pmus_with(parser->host, arena_printf(&parser->host->arena, "events/%s", text.head) ?: "")));
 	if (parser->events->count > before)
 		return SIFT_OK;
-	if (text.tail)
+	bool only_modifiers = !text.tail || !text.tail[strspn(text.tail, "ukhGHIpPSDeW")];
+	if (only_modifiers && find_vendor_event(text.head, &event.attr))
+		return add_event(parser, event, &plain);
+	if (text.tail && !(only_modifiers && strlen(text.tail) <= MOST_PRECISE + 1))
 		return add_tracepoints(parser, &text);
-	return fail(parser->err, SIFT_INVALID, "there is no such %s in " PMU_DIRECTORY, text.terms ? "PMU" : "event");
+	return refuse_name(parser, text.head,
+			   text.terms ? "there is no such PMU in " PMU_DIRECTORY : "there is no such event");
 }
 
 static size_t event_length(const char *text)

@@ -8,6 +8,9 @@
 
 enum { MOST_PRECISE = 3 };
 
+/* Events that `stat` measures itself. */
+enum tool_event { NO_TOOL, TOOL_DURATION, TOOL_USER_TIME, TOOL_SYSTEM_TIME, TOOL_EVENTS };
+
 struct planned_event {
 	struct attr attr; /* as the file will give it */
 	const char *name;
@@ -15,6 +18,14 @@ struct planned_event {
 	const char *cpus;	       /* the only CPUs that have it, as a list; or NULL */
 	const char *tracepoint_system; /* of a tracepoint, with the next */
 	const char *tracepoint;
+	const char *filter; /* for the kernel, or NULL */
+	const char *cgroup; /* the only one that it counts in, or NULL */
+	int cgroup_fd;
+
+	const char *unit; /* of a count times `scale`, or NULL */
+	double scale;	  /* 0 for none */
+	enum tool_event tool;
+	const char *family; /* of an event that several PMUs have: the name that it was asked for by */
 
 	uint32_t leader;     /* an index; its own unless it is a member of a group */
 	uint32_t group_size; /* of a leader */
@@ -23,6 +34,7 @@ struct planned_event {
 	bool privilege_chosen; /* by u, k or h */
 	bool most_precise;     /* P: precise_ip is lowered until the kernel agrees */
 	bool guests_left_out;  /* on trial, after a refusal */
+	bool unsupported;      /* `stat` goes on without it */
 	bool reads;	       /* S */
 	bool traces;	       /* it writes to an AUX buffer */
 	bool traced;	       /* the tracer opens it, thread by thread */
@@ -39,6 +51,9 @@ MUST_CHECK enum sift_status parse_events(struct host *host, const char *text, st
 
 /* Sets the type and config of one of the kernel's generic events, such as "cycles". False if there is none. */
 bool find_generic_event(const char *name, struct attr *attr);
+/* The other name of a generic event, or NULL. */
+const char *generic_event_alias(const char *name);
+const char *tool_event_name(enum tool_event tool);
 /* Makes this an event of the PMU. False if there is no such PMU. */
 bool choose_pmu(struct host *host, const char *name, struct planned_event *event);
 /* Applies terms such as "event=0x3c,inv,period=100", and cuts up their text. */
@@ -47,7 +62,7 @@ MUST_CHECK enum sift_status apply_terms(struct host *host, char *terms, struct p
 /* Whether all of `text` is a number in this base; 0 allows decimal and 0x. */
 bool parse_whole_number(const char *text, int base, uint64_t *number);
 
-static inline void attr_set(struct attr *attr, enum attr_flag flag, bool value)
+static inline void attr_set_flag(struct attr *attr, enum attr_flag flag, bool value)
 {
 	attr->flags = (attr->flags & ~BIT(flag)) | (uint64_t)value << flag;
 }
@@ -61,6 +76,11 @@ static inline void forgo_precision(struct planned_event *event)
 {
 	event->most_precise = false;
 	attr_set_precise_ip(&event->attr, 0);
+}
+
+static inline bool is_trace_pmu(const char *name)
+{
+	return starts_with(name, "arm_spe");
 }
 
 static inline bool is_generic_hardware(const struct attr *attr)

@@ -19,12 +19,12 @@
 	vsnprintf(path + MIN(root_length, sizeof path / 2), sizeof path / 2, format, arguments);                       \
 	va_end(arguments)
 
-static int open_event(uint8_t attr[ATTR_KNOWN_SIZE], int32_t pid, int32_t cpu, int group_fd)
+static int open_event(uint8_t attr[ATTR_KNOWN_SIZE], int32_t pid, int32_t cpu, int group_fd, uint32_t flags)
 {
-	return (int)syscall(SYS_perf_event_open, attr, pid, cpu, group_fd, PERF_FLAG_FD_CLOEXEC);
+	return (int)syscall(SYS_perf_event_open, attr, pid, cpu, group_fd, flags | PERF_FLAG_FD_CLOEXEC);
 }
 
-static int control(int fd, unsigned long request, int argument)
+static int control(int fd, unsigned long request, uintptr_t argument)
 {
 	return ioctl(fd, request, argument);
 }
@@ -51,17 +51,17 @@ void host_free(struct host *host)
 	arena_free(&host->arena);
 }
 
-int host_open_event(const struct host *host, struct attr attr, int32_t pid, int32_t cpu, int group_fd)
+int host_open_event(const struct host *host, struct attr attr, struct event_target target, int group_fd)
 {
 	_Alignas(8) uint8_t bytes[ATTR_KNOWN_SIZE];
 	attr.size = attr_smallest_size(&attr);
 	attr_encode(&attr, HOST_BIG_ENDIAN, bytes);
-	return host->open_event(bytes, pid, cpu, group_fd);
+	return host->open_event(bytes, target.task, target.cpu, group_fd, target.is_cgroup ? PERF_FLAG_PID_CGROUP : 0);
 }
 
 bool host_accepts(const struct host *host, struct attr attr)
 {
-	AUTO_CLOSE int fd = host_open_event(host, attr, 0, -1, -1);
+	AUTO_CLOSE int fd = host_open_event(host, attr, (struct event_target){ 0, -1 }, -1);
 	return fd >= 0;
 }
 
@@ -133,4 +133,28 @@ const char *host_tracefs(struct host *host)
 			return places[i];
 	}
 	return NULL;
+}
+
+const char *host_cgroup_root(struct host *host)
+{
+	const char *unified = NULL;
+	char *lines = host_text(host, "/proc/mounts");
+	for (char *line; *lines && (line = strsep(&lines, "\n"));) {
+		strsep(&line, " ");
+		const char *place = strsep(&line, " "), *type = strsep(&line, " ");
+		/* A first-version hierarchy that has the controller takes it away from the unified one. */
+		if (line && same_text(type, "cgroup") && strstr(line, "perf_event"))
+			return place;
+		if (line && same_text(type, "cgroup2"))
+			unified = unified ?: place;
+		if (!lines)
+			break;
+	}
+	return unified;
+}
+
+bool host_task_runs(const struct host *host, int32_t tid)
+{
+	AUTO(host_free) struct host brief = host_for_a_moment(host);
+	return !strchr("ZX", *host_field(&brief, host_text(&brief, "/proc/%d/status", tid), "State"));
 }

@@ -16,8 +16,8 @@ struct host {
 	const char *machine;
 	enum arch arch;
 	/* perf_event_open() and ioctl() */
-	int (*open_event)(uint8_t attr[ATTR_KNOWN_SIZE], int32_t pid, int32_t cpu, int group_fd);
-	int (*control)(int fd, unsigned long request, int argument);
+	int (*open_event)(uint8_t attr[ATTR_KNOWN_SIZE], int32_t pid, int32_t cpu, int group_fd, uint32_t flags);
+	int (*control)(int fd, unsigned long request, uintptr_t argument);
 	struct arena arena; /* holds all that the functions below give */
 };
 
@@ -31,8 +31,13 @@ struct host this_host(void);
 struct host host_for_a_moment(const struct host *host);
 void host_free(struct host *host);
 
+struct event_target {
+	int32_t task, cpu; /* -1 for any */
+	bool is_cgroup;	   /* `task` is a descriptor of a cgroup's directory */
+};
+
 /* A descriptor, or -1 and errno. The attr is sent at its smallest size. */
-int host_open_event(const struct host *host, struct attr attr, int32_t pid, int32_t cpu, int group_fd);
+int host_open_event(const struct host *host, struct attr attr, struct event_target target, int group_fd);
 /* Whether the kernel accepts this event on the calling thread. */
 bool host_accepts(const struct host *host, struct attr attr);
 
@@ -49,3 +54,8 @@ struct name_list host_glob(struct host *host, const char *format, ...) PRINTF_LI
 const char *host_field(struct host *host, const char *text, const char *key);
 /* Where tracefs is mounted, or NULL if it is not or may not be read. */
 const char *host_tracefs(struct host *host);
+
+/* Where the cgroups that events can be tied to are mounted, or NULL. */
+const char *host_cgroup_root(struct host *host);
+/* False once the thread has ended, even if nobody has waited for it. */
+bool host_task_runs(const struct host *host, int32_t tid);

@@ -3,55 +3,44 @@
 
 #include "base/notes.h"
 #include "live/events/events.h"
+#include "live/events/options.h"
 #include "live/events/register_set.h"
 
-enum { MOST_CPUS = 65536 };
+enum { MOST_CPUS = 65536, NO_TRACKER = UINT32_MAX };
 
-/* Texts are as perf's flags take them, or NULL. */
-struct record_options {
-	VEC(const char *) events;
-	char *const *command; /* ends with NULL; may be empty */
-	const char *pids, *tids, *cpus;
-	bool all_cpus, no_inherit;
-
-	const char *frequency, *period;
-	const char *call_graph;
-	const char *branch_filter;
-	const char *intr_registers, *user_registers; /* "" for the general ones */
-	const char *clock;
-	bool all_user, all_kernel;
-	bool data, physical_data, weight, sample_cpu, switch_events;
-
-	const char *output; /* "-" for standard output */
-	const char *mmap_pages;
-	uint32_t compression_level;
-	bool no_build_ids, all_build_ids, no_cache;
-	const char *cache_directory; /* NULL for ~/.debug */
-	uint64_t cache_limit;	     /* in bytes */
-	char *const *command_line;   /* the recorder's own arguments, for the header; ends with NULL */
-};
+typedef VEC(int32_t) task_ids;
 
 struct plan {
-	const struct record_options *options;
+	const struct live_options *options;
 	struct host *host;
 	struct notes *notes;
 
 	struct planned_events events;
-	uint32_t tracker; /* the event that also reports threads and maps */
+	uint32_t tracker; /* the event that also reports threads and maps; NO_TRACKER if the plan only counts */
 	bool system_wide;
 	VEC(int32_t) cpus;    /* all that are online at the start, and then any others that have had events */
 	const char *online;   /* as sysfs last listed them */
 	struct ranges chosen; /* by -C; empty for all */
-	VEC(int32_t) threads; /* those that already run */
-	VEC(int32_t) processes;
+	task_ids threads;     /* those that already run */
+	task_ids processes;
 	size_t ring_size, aux_size;
 
 	struct register_set traced_registers; /* what the tracer has to add; none if there is no tracer */
 };
 
-/* Start from a plan with its first three members set. */
+/* Start from a plan with its first three members set. This makes one for sampling, from the steps below. */
 MUST_CHECK enum sift_status plan_make(struct plan *plan, struct sift_error *err);
+
 void plan_free(struct plan *plan);
+
+/* Appends the events of -e, with their filters and cgroups; or else `usual`, unless that is NULL. */
+MUST_CHECK enum sift_status plan_events(struct plan *plan, const char *usual, struct sift_error *err);
+/* Sets the tasks and the CPUs. */
+MUST_CHECK enum sift_status plan_targets(struct plan *plan, struct sift_error *err);
+/* Applies --all-user or --all-kernel. */
+MUST_CHECK enum sift_status plan_privilege(struct plan *plan, struct sift_error *err);
+/* Sets whether the events follow children, and when they start. */
+void plan_start(struct plan *plan);
 
 /* Chooses between the kernel and the tracer for registers beyond the general ones, and sets the attrs. */
 MUST_CHECK enum sift_status plan_registers(struct plan *plan, struct sift_error *err);
@@ -68,6 +57,17 @@ bool plan_list_threads(struct plan *plan, int32_t pid);
  */
 MUST_CHECK enum sift_status plan_relax(struct plan *plan, struct planned_event *event, int refusal,
 				       struct sift_error *err);
+
+static inline bool plan_counts(const struct plan *plan)
+{
+	return plan->tracker == NO_TRACKER;
+}
+
+/* Whether each task has its own events and buffer, which follow it to any CPU. */
+static inline bool plan_is_per_task(const struct plan *plan)
+{
+	return !plan->system_wide && (plan_counts(plan) || plan->options->per_thread);
+}
 
 static inline bool plan_traces(const struct plan *plan)
 {

@@ -25,7 +25,8 @@ static bool leave_out_kernel(struct plan *plan, struct planned_event *event)
 	const char *separator = strpbrk(event->name, ":/") && !starts_with(event->name, "mem:") ? "" : ":";
 	event->name = arena_printf(&plan->host->arena, "%s%su", event->name, separator) ?: event->name;
 	notes_add(plan->notes, NOTE_WARNING,
-		  "only user code was sampled; the kernel's takes CAP_PERFMON or kernel.perf_event_paranoid 1 or less");
+		  "only user code was %s; the kernel's takes CAP_PERFMON or kernel.perf_event_paranoid 1 or less",
+		  plan_counts(plan) ? "counted" : "sampled");
 	return true;
 }
 
@@ -35,7 +36,7 @@ static bool leave_out_kernel_frames(struct attr *attr)
 	if (!(attr->sample_type & SAMPLE_CALLCHAIN) || !attr_has(attr, ATTR_EXCLUDE_KERNEL) ||
 	    attr_has(attr, ATTR_EXCLUDE_CALLCHAIN_KERNEL))
 		return false;
-	attr_set(attr, ATTR_EXCLUDE_CALLCHAIN_KERNEL, true);
+	attr_set_flag(attr, ATTR_EXCLUDE_CALLCHAIN_KERNEL, true);
 	return true;
 }
 
@@ -52,12 +53,12 @@ static bool leave_out_guests(struct planned_event *event)
 {
 	struct attr *attr = &event->attr;
 	if (event->guests_left_out) {
-		attr_set(attr, ATTR_EXCLUDE_GUEST, false);
+		attr_set_flag(attr, ATTR_EXCLUDE_GUEST, false);
 		return event->guests_left_out = false;
 	}
 	if (attr_has(attr, ATTR_EXCLUDE_GUEST) || attr_has(attr, ATTR_EXCLUDE_HOST))
 		return false;
-	attr_set(attr, ATTR_EXCLUDE_GUEST, true);
+	attr_set_flag(attr, ATTR_EXCLUDE_GUEST, true);
 	return event->guests_left_out = true;
 }
 
@@ -90,15 +91,15 @@ static bool leave_out_newest(struct plan *plan, struct attr *refused)
 		if (event->most_precise)
 			attr_set_precise_ip(attr, MOST_PRECISE);
 		if (inherited_reads) {
-			attr_set(attr, ATTR_INHERIT, false);
+			attr_set_flag(attr, ATTR_INHERIT, false);
 		} else if (lost) {
 			attr->read_format &= ~(uint64_t)READ_LOST;
 		} else if (build_id || weights) {
-			attr_set(attr, ATTR_BUILD_ID, false);
+			attr_set_flag(attr, ATTR_BUILD_ID, false);
 			attr->sample_type ^=
 				attr->sample_type & SAMPLE_WEIGHT_STRUCT ? SAMPLE_WEIGHT_STRUCT | SAMPLE_WEIGHT : 0;
 		} else {
-			attr_set(attr, ATTR_KSYMBOL, false);
+			attr_set_flag(attr, ATTR_KSYMBOL, false);
 		}
 	}
 	if (inherited_reads)
@@ -110,14 +111,18 @@ static bool leave_out_newest(struct plan *plan, struct attr *refused)
 static const char *explain_denial(struct plan *plan, const struct planned_event *event)
 {
 	const struct attr *attr = &event->attr;
+	static const char *const allowances[] = { "read tracepoints' data", "measure all tasks",
+						  "measure the kernel's work for their own tasks",
+						  "measure the user code of their own tasks" };
 	int64_t level = host_number(plan->host, 2, "/proc/sys/kernel/perf_event_paranoid");
 	bool kernel = !attr_has(attr, ATTR_EXCLUDE_KERNEL) || attr->sample_type & SAMPLE_PHYS_ADDR;
-	int32_t needed = attr->type == EVENT_TRACEPOINT ? -1 : plan->system_wide ? 0 : kernel ? 1 : 2;
+	int32_t needed = attr->sample_type & SAMPLE_RAW ? -1 : plan->system_wide ? 0 : kernel ? 1 : 2;
 	if (level > needed)
 		return arena_printf(&plan->host->arena,
 				    "kernel.perf_event_paranoid is %" PRId64
-				    ", and this takes %d or less, or CAP_PERFMON",
-				    level, needed);
+				    ", and this takes %d or less, or CAP_PERFMON; `sysctl "
+				    "kernel.perf_event_paranoid=%d` lets every user %s",
+				    level, needed, needed, allowances[needed + 1]);
 	return plan->threads.count
 		       ? "another user's task takes CAP_PERFMON or CAP_SYS_PTRACE"
 		       : "a seccomp filter or a security module forbids perf_event_open, as containers often do";
@@ -168,6 +173,22 @@ static const char *explain(struct plan *plan, const struct planned_event *event,
 	}
 }
 
+/* Counting goes on without an event. Its group is taken apart first, as the PMU may only lack room for all at once. */
+static void do_without(struct plan *plan, struct planned_event *refused, int refusal)
+{
+	uint32_t leader = refused->leader;
+	refused->unsupported = is_lack(refusal) || refused == &plan->events.items[leader];
+	if (refused->unsupported && refused != &plan->events.items[leader])
+		return;
+	if (!refused->unsupported)
+		notes_add(plan->notes, NOTE_WARNING,
+			  "the PMU cannot count the group of %s at once, so its events take turns",
+			  plan->events.items[leader].name);
+	for (uint32_t i = leader; i < plan->events.count && plan->events.items[i].leader == leader; i++)
+		plan->events.items[i].leader = i;
+	plan_start(plan);
+}
+
 enum sift_status plan_relax(struct plan *plan, struct planned_event *event, int refusal, struct sift_error *err)
 {
 	if (is_denial(refusal) && (leave_out_kernel(plan, event) || leave_out_kernel_frames(&event->attr)))
@@ -176,6 +197,10 @@ enum sift_status plan_relax(struct plan *plan, struct planned_event *event, int 
 		return SIFT_OK;
 	if ((is_lack(refusal) || refusal == EINVAL) && lower_precision(event))
 		return SIFT_OK;
+	if (plan_counts(plan) && (is_lack(refusal) || refusal == EINVAL)) {
+		do_without(plan, event, refusal);
+		return SIFT_OK;
+	}
 	bool only_too_precise = refusal == EOPNOTSUPP && attr_precise_ip(&event->attr);
 	if (is_lack(refusal) && !only_too_precise && use_timer(plan, event))
 		return SIFT_OK;

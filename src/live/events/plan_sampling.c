@@ -46,7 +46,7 @@ static enum sift_status parse_clock(const char *text, struct attr *attr, struct 
 				? (int32_t)MIN(number, INT32_MAX)
 				: MAX(find_name(clock_names, COUNT_OF(clock_names), name),
 				      find_name(short_clock_names, COUNT_OF(short_clock_names), name));
-	attr_set(attr, ATTR_USE_CLOCKID, true);
+	attr_set_flag(attr, ATTR_USE_CLOCKID, true);
 	if (!NAME_AT(clock_names, (uint64_t)attr->clockid, NULL))
 		return fail(err, SIFT_INVALID, "there is no clock '%s'; there are mono, raw, real, boot and tai", text);
 	return SIFT_OK;
@@ -93,7 +93,7 @@ static enum sift_status parse_call_graph(struct host *host, const char *text, st
 		attr->sample_type |= SAMPLE_STACK_USER;
 		attr->sample_regs_user = general_registers(host);
 		attr->sample_stack_user = (uint32_t)round_up(number ?: DEFAULT_STACK_SIZE, 8);
-		attr_set(attr, ATTR_EXCLUDE_CALLCHAIN_USER, true);
+		attr_set_flag(attr, ATTR_EXCLUDE_CALLCHAIN_USER, true);
 	} else if (same_text(method, "lbr") && !size && !attr->branch_sample_type) {
 		attr->sample_type |= SAMPLE_BRANCH_STACK;
 		attr->branch_sample_type = BRANCH_USER | BRANCH_SAMPLE_CALL_STACK | BRANCH_NO_FLAGS | BRANCH_NO_CYCLES;
@@ -104,12 +104,12 @@ static enum sift_status parse_call_graph(struct host *host, const char *text, st
 	return SIFT_OK;
 }
 
-static enum sift_status parse_rate(const struct record_options *options, struct attr *attr, struct sift_error *err)
+static enum sift_status parse_rate(const struct live_options *options, struct attr *attr, struct sift_error *err)
 {
 	const char *text = options->period ?: options->frequency;
 	if (options->period && options->frequency)
 		return fail(err, SIFT_INVALID, "give a frequency with -F or a period with -c, not both");
-	attr_set(attr, ATTR_FREQ, options->frequency);
+	attr_set_flag(attr, ATTR_FREQ, options->frequency);
 	if (options->frequency && same_text(text, "max"))
 		attr->sample_period = UINT64_MAX;
 	else if (text && (!parse_whole_number(text, 0, &attr->sample_period) || !attr->sample_period))
@@ -121,17 +121,22 @@ static enum sift_status parse_rate(const struct record_options *options, struct 
 /* What the flags ask of every event. */
 static enum sift_status parse_template(struct plan *plan, struct attr *attr, struct sift_error *err)
 {
-	const struct record_options *options = plan->options;
+	const struct live_options *options = plan->options;
 	attr->sample_type = (options->data ? SAMPLE_ADDR | SAMPLE_DATA_SRC : 0) |
 			    (options->physical_data ? SAMPLE_PHYS_ADDR : 0) |
 			    (options->weight ? SAMPLE_WEIGHT_STRUCT : 0) |
 			    (options->sample_cpu || plan->system_wide ? SAMPLE_CPU : 0);
-	if (options->all_user && options->all_kernel)
-		return fail(err, SIFT_INVALID, "--all-user and --all-kernel exclude each other");
+	attr->sample_type |= (options->all_cgroups ? SAMPLE_CGROUP : 0) |
+			     (options->data_page_size ? SAMPLE_DATA_PAGE_SIZE : 0) |
+			     (options->code_page_size ? SAMPLE_CODE_PAGE_SIZE : 0);
+	attr_set_flag(attr, ATTR_EXCLUDE_CALLCHAIN_KERNEL, options->user_chains);
+	attr_set_flag(attr, ATTR_EXCLUDE_CALLCHAIN_USER, options->kernel_chains);
 	if (options->branch_filter)
 		TRY(parse_branch_filter(plan->host, options->branch_filter, attr, err));
 	if (options->call_graph)
 		TRY(parse_call_graph(plan->host, options->call_graph, attr, err));
+	if (options->unwind && !(attr->sample_type & SAMPLE_STACK_USER))
+		return fail(err, SIFT_INVALID, "--unwind goes with --call-graph dwarf");
 	if (options->clock)
 		TRY(parse_clock(options->clock, attr, err));
 	return parse_rate(options, attr, err);
@@ -147,7 +152,7 @@ static void set_rate(struct plan *plan, const struct attr *template, struct plan
 	} else if (!attr->sample_period) {
 		bool every_time = attr->type == EVENT_TRACEPOINT || attr->type == EVENT_BREAKPOINT;
 		attr->sample_period = template->sample_period ?: every_time ? 1 : DEFAULT_FREQUENCY;
-		attr_set(attr, ATTR_FREQ, template->sample_period ? attr_has(template, ATTR_FREQ) : !every_time);
+		attr_set_flag(attr, ATTR_FREQ, template->sample_period ? attr_has(template, ATTR_FREQ) : !every_time);
 	}
 	if (!attr_has(attr, ATTR_FREQ))
 		return;
@@ -200,7 +205,7 @@ static void set_reads(const struct planned_event *leader, struct planned_event *
 	attr->read_format |= leader->group_size > 1 ? READ_GROUP : 0;
 	if (event != leader && leader->reads) {
 		attr->sample_period = 0;
-		attr_set(attr, ATTR_FREQ, false);
+		attr_set_flag(attr, ATTR_FREQ, false);
 		attr->sample_type |= leader->attr.sample_type;
 	}
 }
@@ -218,11 +223,6 @@ enum sift_status plan_sampling(struct plan *plan, struct sift_error *err)
 		else
 			set_fields(&template, &event->attr);
 		set_reads(&plan->events.items[event->leader], event);
-		if (plan->options->all_user || plan->options->all_kernel) {
-			event->privilege_chosen = true;
-			attr_set(&event->attr, ATTR_EXCLUDE_KERNEL, plan->options->all_user);
-			attr_set(&event->attr, ATTR_EXCLUDE_USER, plan->options->all_kernel);
-		}
 	}
 	return SIFT_OK;
 }

@@ -4,6 +4,7 @@
 
 #include "file/event_name.h"
 #include "live/events/events.h"
+#include "live/events/vendor.h"
 
 static const struct {
 	const char *alias, *name;
@@ -113,6 +114,20 @@ bool find_generic_event(const char *name, struct attr *attr)
 	return true;
 }
 
+const char *generic_event_alias(const char *name)
+{
+	for (size_t i = 0; i < COUNT_OF(generic_aliases); i++)
+		if (same_text(name, generic_aliases[i].name))
+			return generic_aliases[i].alias;
+	return NULL;
+}
+
+const char *tool_event_name(enum tool_event tool)
+{
+	static const char *const names[] = { "", "duration_time", "user_time", "system_time" };
+	return names[tool];
+}
+
 bool choose_pmu(struct host *host, const char *name, struct planned_event *event)
 {
 	/* "arm_spe" stands for "arm_spe_0" if that is the only one. */
@@ -123,7 +138,7 @@ bool choose_pmu(struct host *host, const char *name, struct planned_event *event
 		       choose_pmu(host, numbered.names[0], event);
 	event->pmu = name;
 	event->attr.type = (uint32_t)type;
-	event->traces = starts_with(name, "arm_spe");
+	event->traces = is_trace_pmu(name);
 	const char *cpus = host_text(host, PMU_DIRECTORY "/%s/cpus", name);
 	cpus = *cpus ? cpus : host_text(host, PMU_DIRECTORY "/%s/cpumask", name);
 	event->cpus = *cpus ? cpus : NULL;
@@ -174,7 +189,14 @@ static bool apply_generic_name(const char *term, struct planned_event *event)
 		event->attr.config = generic.config;
 		return true;
 	}
-	if (!find_generic_event(term, &generic) || !is_generic_hardware(&generic))
+	if (!find_generic_event(term, &generic)) {
+		if (!find_vendor_event(term, &generic))
+			return false;
+		event->attr.config = generic.config;
+		event->attr.config1 = generic.config1;
+		return true;
+	}
+	if (!is_generic_hardware(&generic))
 		return false;
 	event->attr.config = generic.config | (event->cpus ? (uint64_t)event->attr.type << 32 : 0);
 	event->attr.type = generic.type;
@@ -195,7 +217,7 @@ static enum sift_status apply_number(struct host *host, const char *term, const 
 	}
 	if (is_rate) {
 		event->attr.sample_period = value;
-		attr_set(&event->attr, ATTR_FREQ, same_text(term, "freq"));
+		attr_set_flag(&event->attr, ATTR_FREQ, same_text(term, "freq"));
 		return SIFT_OK;
 	}
 	if (*format)
@@ -203,6 +225,13 @@ static enum sift_status apply_number(struct host *host, const char *term, const 
 	if (event->pmu && !text && apply_generic_name(term, event))
 		return SIFT_OK;
 	return refuse_term(host, term, event->pmu, err);
+}
+
+static void take_unit(struct host *host, const char *alias, struct planned_event *event)
+{
+	const char *unit = host_text(host, PMU_DIRECTORY "/%s/events/%s.unit", event->pmu, alias);
+	event->unit = *unit ? unit : NULL;
+	event->scale = strtod(host_text(host, PMU_DIRECTORY "/%s/events/%s.scale", event->pmu, alias), NULL);
 }
 
 static enum sift_status apply_list(struct host *host, char *terms, bool in_alias, struct planned_event *event,
@@ -216,6 +245,8 @@ static enum sift_status apply_list(struct host *host, char *terms, bool in_alias
 		char *alias = event->pmu && !value && !in_alias
 				      ? host_text(host, PMU_DIRECTORY "/%s/events/%s", event->pmu, term)
 				      : "";
+		if (*alias)
+			take_unit(host, term, event);
 		if (*alias)
 			TRY(apply_list(host, alias, true, event, err));
 		else if (value && same_text(term, "name"))

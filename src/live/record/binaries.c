@@ -73,19 +73,6 @@ static bool add_user(struct binaries *binaries, uint32_t index, const struct mma
 	       jit_files_expect(&binaries->jit, binaries->plan->host->root, map);
 }
 
-struct build_id binaries_take_map(struct binaries *binaries, const struct record *record)
-{
-	struct mmap_record map;
-	if (!parse_mmap(record, &map) || !(map.protection & MAP_PROT_EXEC) || binaries->plan->options->no_build_ids)
-		return (struct build_id){ 0 };
-	uint32_t index = find_file(binaries, &map, record_mode(record));
-	if (index == INTERN_FAILED || (record_mode(record) == MODE_USER && !add_user(binaries, index, &map))) {
-		binaries->failed = true;
-		return (struct build_id){ 0 };
-	}
-	return map.inode ? binaries->files.items[index].id : (struct build_id){ 0 };
-}
-
 /* `mark` is its parent, SAMPLED or nothing. */
 static void mark_process(struct binaries *binaries, int32_t pid, uint64_t mark)
 {
@@ -95,10 +82,27 @@ static void mark_process(struct binaries *binaries, int32_t pid, uint64_t mark)
 	binaries->failed |= !process;
 }
 
+struct build_id binaries_take_map(struct binaries *binaries, const struct record *record)
+{
+	struct mmap_record map;
+	if (!parse_mmap(record, &map) || !(map.protection & MAP_PROT_EXEC))
+		return (struct build_id){ 0 };
+	if (map.pid > 0)
+		mark_process(binaries, map.pid, 0);
+	if (binaries->plan->options->no_build_ids)
+		return (struct build_id){ 0 };
+	uint32_t index = find_file(binaries, &map, record_mode(record));
+	if (index == INTERN_FAILED || (record_mode(record) == MODE_USER && !add_user(binaries, index, &map))) {
+		binaries->failed = true;
+		return (struct build_id){ 0 };
+	}
+	return map.inode ? binaries->files.items[index].id : (struct build_id){ 0 };
+}
+
 void binaries_take_fork(struct binaries *binaries, const struct record *record)
 {
 	struct task_record fork;
-	if (!binaries->cache.directory || !parse_task(record, &fork) || fork.pid == fork.parent_pid)
+	if (!parse_task(record, &fork) || fork.pid == fork.parent_pid)
 		return;
 	mark_process(binaries, fork.parent_pid, 0);
 	mark_process(binaries, fork.pid, (uint32_t)fork.parent_pid);
@@ -229,6 +233,15 @@ void binaries_keep(struct binaries *binaries, const struct running_kernel *kerne
 	}
 	keep_kernel(&keeper, kernel);
 	keeper_finish(&keeper);
+}
+
+bool binaries_list_processes(const struct binaries *binaries, task_ids *processes)
+{
+	for (size_t i = 0; i < binaries->processes.capacity; i++)
+		if (binaries->processes.slots[i].used &&
+		    !vec_append(processes, (int32_t)binaries->processes.slots[i].key))
+			return false;
+	return true;
 }
 
 void binaries_free(struct binaries *binaries)

@@ -47,3 +47,6 @@ MUST_CHECK enum sift_status binaries_describe(const struct binaries *binaries, s
 void binaries_keep(struct binaries *binaries, const struct running_kernel *kernel, uint64_t first_time,
 		   uint64_t last_time);
 void binaries_free(struct binaries *binaries);
+
+/* Appends the processes that have been seen to start, map or be sampled. False without memory. */
+bool binaries_list_processes(const struct binaries *binaries, task_ids *processes);

@@ -2,37 +2,94 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <fnmatch.h>
+#include <ftw.h>
 #include <stdio.h>
 #include <sys/stat.h>
+#include <time.h>
 
-enum { PRIVATE = 0600 };
+#include "base/io.h"
 
-static int open_path(struct destination *destination, struct arena *arena)
+enum { PRIVATE = 0600, PRIVATE_FOLDER = 0700 };
+
+static bool holds_only_recording(const char *path)
 {
-	const char *path = destination->path;
+	AUTO(close_directory) DIR *directory = opendir(path);
+	for (const struct dirent *entry; directory && (entry = readdir(directory));)
+		if (fnmatch("@(.|..|data|data.+([0-9])|kcore_dir)", entry->d_name, FNM_EXTMATCH) != 0)
+			return false;
+	return directory;
+}
+
+static bool is_replaceable(const char *path)
+{
 	struct stat status;
-	destination->created = stat(path, &status) != 0;
-	destination->piped = !destination->created && !S_ISREG(status.st_mode);
-	if (destination->created || destination->piped || !status.st_size) {
-		int fd = open(path, O_WRONLY | O_CREAT | O_CLOEXEC, PRIVATE);
-		if (fd >= 0 && !destination->piped)
-			(void)fchmod(fd, PRIVATE);
-		return fd;
-	}
-	destination->draft = arena_printf(arena, "%s.XXXXXX", path);
-	destination->old = arena_printf(arena, "%s.old", path);
-	int fd = destination->draft && destination->old ? mkostemp(destination->draft, O_CLOEXEC) : -1;
-	if (fd >= 0 && lstat(destination->old, &status) == 0 && !S_ISDIR(status.st_mode))
+	return lstat(path, &status) == 0 && (!S_ISDIR(status.st_mode) || holds_only_recording(path));
+}
+
+static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *place)
+{
+	(void)status, (void)kind, (void)place;
+	return remove(path);
+}
+
+void remove_recording(const char *path)
+{
+	if (is_replaceable(path))
+		nftw(path, remove_entry, 4, FTW_DEPTH | FTW_PHYS | FTW_MOUNT);
+}
+
+int destination_add_file(const struct destination *destination, const char *name)
+{
+	return openat(destination->folder, name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, PRIVATE);
+}
+
+static int open_folder(struct destination *destination, const char *path)
+{
+	destination->folder = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	return destination->folder >= 0 ? destination_add_file(destination, "data") : -1;
+}
+
+static int open_draft(struct destination *destination, bool is_directory, struct arena *arena)
+{
+	destination->draft = arena_printf(arena, "%s.XXXXXX", destination->path);
+	destination->old = arena_printf(arena, "%s.old", destination->path);
+	if (!destination->draft || !destination->old)
+		return -1;
+	int fd = !is_directory		       ? mkostemp(destination->draft, O_CLOEXEC)
+		 : mkdtemp(destination->draft) ? open_folder(destination, destination->draft)
+					       : -1;
+	if (fd >= 0 && is_replaceable(destination->old))
 		destination->aside = arena_printf(arena, "%s.old", destination->draft);
 	return fd;
 }
 
-enum sift_status destination_open(struct destination *destination, const char *path, struct arena *arena,
-				  struct sift_error *err)
+static int open_path(struct destination *destination, bool is_directory, struct arena *arena)
+{
+	const char *path = destination->path;
+	struct stat status;
+	destination->created = stat(path, &status) != 0;
+	if (destination->created && is_directory)
+		return mkdir(path, PRIVATE_FOLDER) == 0 ? open_folder(destination, path) : -1;
+	if (!destination->created &&
+	    (S_ISDIR(status.st_mode) ? holds_only_recording(path)
+				     : S_ISREG(status.st_mode) && (status.st_size || is_directory)))
+		return open_draft(destination, is_directory, arena);
+	destination->piped = !destination->created && !S_ISREG(status.st_mode);
+	int fd = open(path, O_WRONLY | O_CREAT | O_CLOEXEC, PRIVATE);
+	if (fd >= 0 && !destination->piped)
+		(void)fchmod(fd, PRIVATE);
+	return fd;
+}
+
+enum sift_status destination_open(struct destination *destination, const char *path, bool is_directory,
+				  struct arena *arena, struct sift_error *err)
 {
 	destination->path = path;
+	destination->folder = -1;
 	destination->piped = same_text(path, "-");
-	destination->fd = destination->piped ? fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0) : open_path(destination, arena);
+	destination->fd = destination->piped ? fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0)
+					     : open_path(destination, is_directory, arena);
 	destination->opened = destination->fd >= 0;
 	if (!destination->opened)
 		return fail(err, SIFT_IO, "cannot write %s: %m", path);
@@ -65,7 +122,7 @@ enum sift_status destination_take_place(struct destination *destination, struct 
 void destination_commit(struct destination *destination)
 {
 	if (destination->aside)
-		unlink(destination->aside);
+		remove_recording(destination->aside);
 }
 
 void destination_roll_back(struct destination *destination, bool discarded)
@@ -77,13 +134,36 @@ void destination_roll_back(struct destination *destination, bool discarded)
 		move_back(places, !destination->aside, COUNT_OF(places) - 1);
 	destination->path = destination->draft ?: destination->path;
 	if (discarded && (destination->draft || destination->created))
-		unlink(destination->path);
+		remove_recording(destination->path);
 	else if (discarded)
 		(void)!ftruncate(destination->fd, 0);
+}
+
+/* perf's form, to a hundredth of a second. A name that is taken gives way to the next. */
+enum sift_status destination_add_timestamp(struct destination *destination, struct arena *arena, struct sift_error *err)
+{
+	struct timespec now;
+	clock_gettime(CLOCK_REALTIME, &now);
+	for (uint64_t hundredths = nanoseconds(now) / 10000000;; hundredths++) {
+		char date[32];
+		strftime(date, sizeof date, "%Y%m%d%H%M%S",
+			 localtime_r(&(time_t){ (time_t)(hundredths / 100) }, &(struct tm){ 0 }));
+		const char *name =
+			arena_printf(arena, "%s.%s%02u", destination->path, date, (uint32_t)(hundredths % 100));
+		TRY_ALLOC(name, err);
+		if (access(name, F_OK) == 0)
+			continue;
+		if (rename(destination->path, name) != 0)
+			return fail(err, SIFT_IO, "cannot rename the recording to %s: %m", name);
+		destination->path = name;
+		return SIFT_OK;
+	}
 }
 
 void destination_close(struct destination *destination)
 {
 	if (destination->opened)
 		close(destination->fd);
+	if (destination->path)
+		close_pointee(&destination->folder);
 }

@@ -1,8 +1,10 @@
 #include "live/record/prelude.h"
 
 #include <sys/mman.h>
+#include <sys/stat.h>
 
 #include "auxtrace/spe/info.h"
+#include "base/io.h"
 
 #define SPE_BLOCK_MAGIC UINT64_C(0x1010101010101010)
 
@@ -28,14 +30,15 @@ static enum sift_status pack_kernel_part(const struct plan *plan, const struct r
 	uint64_t end = MAX(part->end, part->start);
 	vec_each(other, &kernel->parts)
 		end = other->start > part->start ? MIN(end, other->start) : end;
+	AUTO(out_free) struct out path = { 0 };
+	out_printf(&path, "%s%s", part->name, part->first_symbol ?: "");
 	struct mmap_record map = { .pid = -1,
 				   .start = part->start,
 				   .length = end - part->start,
 				   .file_offset = part->first_symbol ? part->start : 0,
 				   .protection = MAP_PROT_READ | MAP_PROT_EXEC,
-				   .path = arena_printf(&plan->host->arena, "%s%s", part->name,
-							part->first_symbol ?: "") };
-	TRY_ALLOC(map.path, err);
+				   .path = out_string(&path) };
+	TRY_ALLOC(!path.failure, err);
 	if (!plan->options->no_build_ids)
 		map.build_id = part->build_id;
 	if (part->start || part->first_symbol)
@@ -49,7 +52,8 @@ enum sift_status pack_kernel_maps(const struct plan *plan, struct running_kernel
 	if (!samples_kernel(plan))
 		return SIFT_OK;
 	struct trailer stamp = at_the_start(plan, 0, 0);
-	TRY(running_kernel_read(kernel, plan->host->root, err));
+	if (!kernel->parts.count)
+		TRY(running_kernel_read(kernel, plan->host->root, err));
 	vec_each(part, &kernel->parts)
 		TRY(pack_kernel_part(plan, kernel, part, &stamp, records, err));
 	vec_each(code, &kernel->generated)
@@ -126,6 +130,43 @@ static void pack_maps(const struct plan *plan, struct packer *records, int32_t p
 	}
 }
 
+static void pack_namespaces(struct host *host, const struct trailer *stamp, struct packer *records)
+{
+	static const char *const kinds[] = { "net", "uts", "ipc", "pid", "user", "mnt", "cgroup" };
+	size_t start = pack_record_begin(records, RECORD_NAMESPACES, 0);
+	pack_s32(records, stamp->pid);
+	pack_s32(records, stamp->tid);
+	pack_u64(records, COUNT_OF(kinds));
+	for (size_t i = 0; i < COUNT_OF(kinds); i++) {
+		struct stat status = { 0 };
+		stat(arena_printf(&host->arena, "%s/proc/%d/ns/%s", host->root, stamp->tid, kinds[i]) ?: "", &status);
+		pack_u64(records, status.st_dev);
+		pack_u64(records, status.st_ino);
+	}
+	pack_trailer(records, stamp);
+	pack_record_end(records, start);
+}
+
+/* A cgroup's id is the inode of its directory. */
+static void pack_cgroups(struct host *host, const char *root, const char *path, const struct trailer *stamp,
+			 struct packer *records)
+{
+	struct stat status;
+	if (!path || stat(arena_printf(&host->arena, "%s%s%s", host->root, root, path) ?: "", &status) != 0)
+		return;
+	size_t start = pack_record_begin(records, RECORD_CGROUP, 0);
+	pack_u64(records, status.st_ino);
+	pack_string(records, *path ? path : "/");
+	pack_trailer(records, stamp);
+	pack_record_end(records, start);
+	AUTO(close_directory)
+	DIR *directory = opendir(arena_printf(&host->arena, "%s%s%s", host->root, root, path) ?: "");
+	for (const struct dirent *entry; directory && (entry = readdir(directory));)
+		if (entry->d_type == DT_DIR && !same_text(entry->d_name, ".") && !same_text(entry->d_name, ".."))
+			pack_cgroups(host, root, arena_printf(&host->arena, "%s/%s", path, entry->d_name), stamp,
+				     records);
+}
+
 static void pack_process(const struct plan *plan, struct packer *records, int32_t pid)
 {
 	AUTO(host_free) struct host host = host_for_a_moment(plan->host);
@@ -137,19 +178,26 @@ static void pack_process(const struct plan *plan, struct packer *records, int32_
 		struct trailer stamp = at_the_start(plan, pid, tid);
 		if (*comm.name)
 			pack_comm(records, &comm, 0, &stamp);
+		if (*comm.name && plan->options->namespaces)
+			pack_namespaces(&host, &stamp, records);
 		/* A first thread that has ended shows no maps, though the others run on. */
 		maps = *maps ? maps : host_text(&host, "/proc/%d/task/%d/maps", pid, tid);
 	}
 	pack_maps(plan, records, pid, maps);
 }
 
-void pack_running_tasks(const struct plan *plan, struct packer *records)
+void pack_running_tasks(const struct plan *plan, const task_ids *processes, struct packer *records)
 {
-	struct name_list all = plan->system_wide ? host_glob(plan->host, "/proc/[0-9]*") : (struct name_list){ 0 };
+	AUTO(host_free) struct host host = host_for_a_moment(plan->host);
+	struct name_list all = plan->system_wide ? host_glob(&host, "/proc/[0-9]*") : (struct name_list){ 0 };
+	const char *cgroups = plan->options->all_cgroups ? host_cgroup_root(&host) : NULL;
+	struct trailer stamp = at_the_start(plan, 0, 0);
+	if (cgroups)
+		pack_cgroups(&host, cgroups, "", &stamp, records);
 	for (size_t i = 0; i < all.count; i++)
 		pack_process(plan, records, (int32_t)strtol(all.names[i], NULL, 10));
-	vec_each(pid, &plan->processes)
-		pack_process(plan, records, *pid);
+	for (size_t i = 0; !plan->system_wide && i < processes->count; i++)
+		pack_process(plan, records, processes->items[i]);
 }
 
 /* The kernel changes `lock` whenever it updates the page. */
@@ -187,7 +235,9 @@ static void pack_spe_words(const struct plan *plan, const struct planned_event *
 		plain &= cpu_model(host, *cpu) == cpu_model(host, plan->cpus.items[0]);
 	if (plain) {
 		pack_words(records,
-			   host_words((const uint64_t[]){ event->attr.type, true /* a buffer for each CPU */ }, 2));
+			   host_words((const uint64_t[]){ event->attr.type,
+							  !plan_is_per_task(plan) /* a buffer for each CPU */ },
+				      2));
 		return;
 	}
 	const uint64_t header[SPE_HEADER_WORDS] = { 2, SPE_HEADER_WORDS, event->attr.type, plan->cpus.count };
@@ -213,7 +263,7 @@ void pack_trace_info(const struct counters *counters, struct packer *records)
 		const struct planned_event *event = &counters->plan->events.items[counter->event];
 		if (!event->traces)
 			continue;
-		pack_time_conversion(counters->rings.items[counter->cpu_index].page, records);
+		pack_time_conversion(counters->rings.items[counter->slot].page, records);
 		size_t start = pack_record_begin(records, RECORD_AUXTRACE_INFO, 0);
 		pack_u32(records, AUX_ARM_SPE);
 		pack_u32(records, 0);

@@ -10,13 +10,13 @@ struct module_watch {
 	bool looked, changed;
 };
 
-/* The kernel, its modules and its BPF programs, if the plan samples them. `kernel` is zeroed. */
+/* The kernel, its modules and its BPF programs, if the plan samples them. A zeroed `kernel` is read first. */
 MUST_CHECK enum sift_status pack_kernel_maps(const struct plan *plan, struct running_kernel *kernel,
 					     struct packer *records, struct sift_error *err);
 /* The modules that were loaded since the last look, as of that time. */
 MUST_CHECK enum sift_status pack_new_modules(const struct plan *plan, struct module_watch *watch, uint64_t time,
 					     struct packer *records, struct sift_error *err);
-/* The names and maps of the tasks that already run. */
-void pack_running_tasks(const struct plan *plan, struct packer *records);
+/* The names and maps of these processes, or of all if the plan takes all; and the cgroups, if it asks for them. */
+void pack_running_tasks(const struct plan *plan, const task_ids *processes, struct packer *records);
 /* What a reader needs to decode the trace, if an event writes one. */
 void pack_trace_info(const struct counters *counters, struct packer *records);

@@ -1,311 +1,138 @@
 #include "live/record/recorder.h"
 
-#include <errno.h>
 #include <inttypes.h>
-#include <poll.h>
-#include <signal.h>
-#include <sys/signalfd.h>
-#include <sys/wait.h>
-#include <time.h>
 
 #include "live/counters/hotplug.h"
+#include "live/counters/supervisor.h"
 #include "live/counters/tracer.h"
-#include "live/record/output.h"
+#include "live/record/drainers.h"
+#include "live/record/kcore.h"
 #include "live/record/prelude.h"
 
-/* In milliseconds. A round at least this often also limits what a recorder that is killed can lose. */
-enum { ROUND_TIME = 500, SWEEP_TIME = 10, GRACE_TIME = 1000 };
+enum { VIEWER_TIME = 50 }; /* in milliseconds: both its sweep and its round */
 
 struct recorder {
 	struct plan *plan;
-	struct launched command;
+	const struct live_options *options;
+	struct supervisor supervisor;
 	struct counters counters;
 	struct tracer *tracer;
+	struct drainers drainers;
 	struct output output;
 	struct module_watch modules;
 	struct packer records, traced; /* on their way to the output */
 
-	sigset_t old_mask;
-	VEC(struct pollfd) watched; /* the signals, then the tracker's counters whose tasks still run */
-	int64_t next_round, next_sweep;
-	int64_t deadline; /* 0 until a signal asks to stop */
-	bool nearly_overflowed, stopped;
+	/* Of the recordings that are finished. */
+	struct output_tally tally;
+	uint64_t bytes;
+	VEC(char *) dumps;
+
+	int32_t first_pid; /* of the command, even after it has ended */
+
+	int64_t next_round, next_sweep, next_switch;
+	bool paused, nearly_overflowed, stopped;
 };
 
-static int64_t milliseconds(void)
+static uint64_t recorded_size(const struct recorder *recorder)
 {
-	struct timespec now;
-	clock_gettime(CLOCK_MONOTONIC, &now);
-	return (int64_t)now.tv_sec * 1000 + now.tv_nsec / 1000000;
+	return writer_size(recorder->output.file) + drainers_size(&recorder->drainers);
 }
 
-/* SIGPIPE and SIGXFSZ are among them so that a write fails, which can be reported. */
-static enum sift_status catch_signals(struct recorder *recorder, struct sift_error *err)
+static enum sift_status drain_trace(struct recorder *recorder, uint32_t slot, struct sift_error *err)
 {
-	static const int caught[] = { SIGINT, SIGTERM, SIGCHLD, SIGPIPE, SIGXFSZ };
-	struct sigaction hangup;
-	sigset_t set;
-	sigemptyset(&set);
-	for (size_t i = 0; i < COUNT_OF(caught); i++)
-		sigaddset(&set, caught[i]);
-	if (sigaction(SIGHUP, NULL, &hangup) == 0 && hangup.sa_handler != SIG_IGN)
-		sigaddset(&set, SIGHUP);
-	TRY_ALLOC(vec_append(&recorder->watched, (struct pollfd){ .fd = -1, .events = POLLIN }), err);
-	sigprocmask(SIG_BLOCK, &set, &recorder->old_mask);
-	recorder->watched.items[0].fd = signalfd(-1, &set, SFD_CLOEXEC | SFD_NONBLOCK);
-	return recorder->watched.items[0].fd >= 0 ? SIFT_OK : fail(err, SIFT_IO, "cannot wait for signals: %m");
+	const struct plan *plan = recorder->plan;
+	bool per_task = plan_is_per_task(plan);
+	struct aux_piece piece = { .offset =
+					   ring_take_aux(&recorder->counters.rings.items[slot], &recorder->records.out),
+				   .index = (int32_t)slot,
+				   .tid = !per_task		? -1
+					  : plan->threads.count ? plan->threads.items[slot]
+								: recorder->first_pid,
+				   .cpu = per_task ? -1 : plan->cpus.items[slot] };
+	return output_put_trace(&recorder->output, piece, &recorder->records.out, err);
 }
 
-/* The command gets a moment to end in its own way. The terminal sends Ctrl-C to it too; other signals we pass on. */
-static void ask_to_stop(struct recorder *recorder, const struct signalfd_siginfo *signal)
-{
-	bool waits = recorder->command.pid && !recorder->deadline;
-	if (waits && signal->ssi_code != SI_KERNEL)
-		kill(recorder->command.pid, (int)signal->ssi_signo);
-	recorder->deadline = milliseconds() + (waits ? GRACE_TIME : 0);
-}
-
-static void take_signals(struct recorder *recorder)
-{
-	struct signalfd_siginfo signals[8];
-	ssize_t size = read(recorder->watched.items[0].fd, signals, sizeof signals);
-	for (size_t i = 0; size > 0 && i < (size_t)size / sizeof *signals; i++) {
-		uint32_t number = signals[i].ssi_signo;
-		if (number == SIGINT || number == SIGTERM || number == SIGHUP)
-			ask_to_stop(recorder, &signals[i]);
-	}
-}
-
-static enum sift_status drain_cpu(struct recorder *recorder, uint32_t index, struct sift_error *err)
+static enum sift_status drain_slot(struct recorder *recorder, uint32_t slot, struct sift_error *err)
 {
 	struct out *bytes = &recorder->records.out;
-	struct ring *ring = &recorder->counters.rings.items[index];
-	uint64_t truncated = recorder->output.truncated_traces;
-	counters_take(&recorder->counters, index, bytes);
+	struct ring *ring = &recorder->counters.rings.items[slot];
+	uint64_t truncated = recorder->output.tally.truncated_traces;
+	counters_take(&recorder->counters, slot, bytes);
 	recorder->nearly_overflowed |= bytes->size > ring->size / 4 * 3;
 	TRY(output_put(&recorder->output, bytes, err));
-	struct aux_piece piece = { .offset = ring_take_aux(ring, bytes),
-				   .index = (int32_t)index,
-				   .tid = -1,
-				   .cpu = recorder->plan->cpus.items[index] };
-	/* The kernel writes the record before it disables the event, so once may be too early. */
-	bool overflowed = recorder->output.truncated_traces > truncated;
-	if ((overflowed || ring->overflowed) && !recorder->stopped)
-		counters_resume_trace(&recorder->counters, index);
+	if (ring->aux_overwritten)
+		return SIFT_OK;
+	TRY(drain_trace(recorder, slot, err));
+	/* The kernel disables an event whose trace overflows. It writes the record first, so once may be too early. */
+	bool overflowed = recorder->output.tally.truncated_traces > truncated;
+	if ((overflowed || ring->overflowed) && !recorder->stopped && !recorder->paused)
+		counters_enable_trace(&recorder->counters, slot, true);
 	ring->overflowed = overflowed;
-	return output_put_trace(&recorder->output, piece, bytes, err);
+	return SIFT_OK;
 }
 
 static enum sift_status drain(struct recorder *recorder, struct sift_error *err)
 {
-	for (uint32_t i = 0; i < recorder->counters.rings.count; i++)
-		TRY(drain_cpu(recorder, i, err));
+	for (uint32_t slot = 0; !recorder->options->threads && slot < recorder->counters.rings.count; slot++)
+		TRY(drain_slot(recorder, slot, err));
 	return output_put(&recorder->output, &recorder->traced.out, err);
 }
 
-static enum sift_status end_round(struct recorder *recorder, struct sift_error *err)
+/* What is left in the buffers that are overwritten. */
+static enum sift_status take_snapshot(struct recorder *recorder, struct sift_error *err)
 {
-	if (recorder->tracer)
-		tracer_end_round(recorder->tracer);
-	TRY(pack_new_modules(recorder->plan, &recorder->modules, recorder->output.last_time, &recorder->records, err));
-	TRY(output_put(&recorder->output, &recorder->records.out, err));
-	jit_files_look(&recorder->output.binaries.jit, false);
-	TRY(drain(recorder, err));
-	recorder->next_round = milliseconds() + ROUND_TIME;
-	return output_end_round(&recorder->output, err);
-}
-
-/* Gives whether a buffer wants draining. */
-static bool wait_for_work(struct recorder *recorder, int64_t until)
-{
-	struct pollfd *watched = recorder->watched.items;
-	until = recorder->deadline ? MIN(until, recorder->deadline) : until;
-	if (poll(watched, recorder->watched.count, (int)MAX(until - milliseconds(), 0)) <= 0)
-		return false;
-	if (watched[0].revents)
-		take_signals(recorder);
-	bool filling = false;
-	for (size_t i = recorder->watched.count - 1; i > 0; i--) {
-		filling |= watched[i].revents & POLLIN;
-		if (watched[i].revents & ~POLLIN)
-			watched[i] = watched[--recorder->watched.count];
-	}
-	return filling;
-}
-
-static bool is_over(const struct recorder *recorder)
-{
-	if ((recorder->command.name && !recorder->command.pid) ||
-	    (recorder->deadline && milliseconds() >= recorder->deadline))
-		return true;
-	bool tasks_run = recorder->tracer ? tracer_thread_count(recorder->tracer) > 0 : recorder->watched.count > 1;
-	return recorder->plan->threads.count && !tasks_run;
-}
-
-/* Until the command is known to run, the earlier recordings stay where they are. */
-static enum sift_status check_command(struct recorder *recorder, bool ended, struct sift_error *err)
-{
-	struct destination *destination = &recorder->output.destination;
-	bool running = true;
-	if (!destination->in_place)
-		TRY(command_check(&recorder->command, &running, err));
-	return running || ended ? destination_take_place(destination, err) : SIFT_OK;
-}
-
-/* A process in a container may be gone by the end of the round, and its files with it. */
-static void peek_at_maps(struct recorder *recorder)
-{
-	struct out *maps = &recorder->records.out;
-	vec_each(ring, &recorder->counters.rings)
-		ring_peek(ring, RECORD_MMAP2, maps);
-	struct cursor in = taken_records(maps);
-	for (struct record record; next_taken_record(&in, &record);)
-		binaries_take_map(&recorder->output.binaries, &record);
-	maps->size = 0;
-}
-
-static enum sift_status watch_trackers(struct recorder *recorder, struct sift_error *err)
-{
-	recorder->watched.count = 1;
-	vec_each(counter, &recorder->counters.list) {
-		if (counter->event == recorder->plan->tracker)
-			TRY_ALLOC(
-				vec_append(&recorder->watched, (struct pollfd){ .fd = counter->fd, .events = POLLIN }),
-				err);
+	struct counters *counters = &recorder->counters;
+	for (uint32_t slot = 0; slot < counters->rings.count; slot++) {
+		counters_take_overwritten(counters, slot, &recorder->records.out);
+		TRY(output_put(&recorder->output, &recorder->records.out, err));
+		if (!counters->rings.items[slot].aux_overwritten)
+			continue;
+		/* The head of a trace is published only when its event stops. */
+		counters_enable_trace(counters, slot, false);
+		TRY(drain_trace(recorder, slot, err));
+		counters_enable_trace(counters, slot, !recorder->stopped && !recorder->paused);
 	}
 	return SIFT_OK;
 }
 
-static enum sift_status follow_cpus(struct recorder *recorder, struct sift_error *err)
-{
-	AUTO_VEC struct ranges arrived = { 0 };
-	TRY(find_new_cpus(recorder->plan, &arrived, err));
-	if (!arrived.count)
-		return SIFT_OK;
-	TRY(drain(recorder, err));
-	cover_new_cpus(&recorder->counters, &arrived);
-	return watch_trackers(recorder, err);
-}
-
-static enum sift_status sweep(struct recorder *recorder, struct sift_error *err)
-{
-	recorder->next_sweep = milliseconds() + SWEEP_TIME;
-	TRY(check_command(recorder, false, err));
-	peek_at_maps(recorder);
-	return recorder->plan->system_wide ? follow_cpus(recorder, err) : SIFT_OK;
-}
-
-static enum sift_status follow(struct recorder *recorder, struct sift_error *err)
-{
-	TRY(watch_trackers(recorder, err));
-	while (!is_over(recorder)) {
-		int status;
-		bool filling = wait_for_work(recorder, recorder->next_sweep);
-		if (milliseconds() >= recorder->next_sweep || !recorder->output.destination.in_place)
-			TRY(sweep(recorder, err));
-		if (filling || milliseconds() >= recorder->next_round)
-			TRY(end_round(recorder, err));
-		if (recorder->command.pid && waitpid(recorder->command.pid, &status, WNOHANG) > 0)
-			command_observe(&recorder->command, recorder->command.pid, status);
-	}
-	return SIFT_OK;
-}
-
-/* A thread stands still while we wake up, so this waits for signals alone and looks at the buffers by the clock. */
-static enum sift_status follow_traced(struct recorder *recorder, struct sift_error *err)
-{
-	for (bool busy = false; !is_over(recorder); busy = tracer_serve(recorder->tracer)) {
-		int64_t now = milliseconds();
-		if (now >= recorder->next_sweep) {
-			TRY(sweep(recorder, err));
-			tracer_sweep(recorder->tracer);
-			TRY(now >= recorder->next_round ? end_round(recorder, err) : drain(recorder, err));
-		}
-		wait_for_work(recorder, busy ? 0 : recorder->next_sweep);
-	}
-	return SIFT_OK;
-}
-
-static enum sift_status start(struct recorder *recorder, struct sift_error *err)
-{
-	struct plan *plan = recorder->plan;
-	const struct record_options *options = plan->options;
-	if (options->command[0])
-		TRY(command_prepare(&recorder->command, options->command, same_text(options->output, "-"), err));
-	/* If it were ignored, there would be neither a signal nor a status when the command ends. */
-	signal(SIGCHLD, SIG_DFL);
-	TRY(counters_open(&recorder->counters, recorder->command.pid, err));
-	TRY(output_open(&recorder->output, plan, err));
-	TRY(catch_signals(recorder, err));
-	TRY(output_start(&recorder->output, &recorder->counters, err));
-	pack_trace_info(&recorder->counters, writer_records(recorder->output.writer));
-	TRY(pack_kernel_maps(plan, &recorder->modules.first, &recorder->records, err));
-	if (!plan->system_wide)
-		cover_offline_cpus(&recorder->counters, recorder->command.pid);
-	/* In this order, a map that is made meanwhile is reported twice at worst. */
-	if (!plan_follows_command(plan))
-		counters_enable(&recorder->counters, true);
-	pack_running_tasks(plan, &recorder->records);
-	TRY(output_put(&recorder->output, &recorder->records.out, err));
-	TRY(output_end_round(&recorder->output, err));
-	if (plan_traces(plan))
-		TRY(tracer_start(plan, &recorder->command, &recorder->traced, &recorder->tracer, err));
-	command_release(&recorder->command);
-	recorder->next_round = milliseconds() + ROUND_TIME;
-	return SIFT_OK;
-}
-
-static void note_losses(const struct recorder *recorder, uint64_t lost_by_count)
-{
-	const struct output *output = &recorder->output;
-	struct notes *notes = recorder->plan->notes;
-	uint64_t lost = MAX(lost_by_count, output->lost);
-	uint64_t bare = recorder->tracer ? tracer_samples_without_vectors(recorder->tracer) : 0;
-	/* Newer kernels also count the ticks that a late timer missed, and no buffer helps with those. */
-	if (lost)
-		notes_add(notes, NOTE_WARNING, "%" PRIu64 " records were lost (%.1f%%) because %s sample less often",
-			  lost, 100.0 * (double)lost / (double)(lost + output->samples),
-			  output->lost || recorder->nearly_overflowed ? "a buffer was full; raise -m, or"
-								      : "the kernel could not take them in time;");
-	if (output->truncated_traces)
-		notes_add(notes, NOTE_WARNING,
-			  "the trace has %" PRIu64 " gaps because its buffer was full; raise -m ,SIZE or -c",
-			  output->truncated_traces);
-	if (output->throttles)
-		notes_add(notes, NOTE_WARNING,
-			  "the kernel paused the sampling %" PRIu64
-			  " times, at kernel.perf_event_max_sample_rate; sample less often",
-			  output->throttles);
-	if (bare)
-		notes_add(notes, NOTE_WARNING,
-			  "%" PRIu64 " of %" PRIu64
-			  " samples have no vector registers, as their thread did not stop for them",
-			  bare, output->samples);
-}
-
-static enum sift_status stop(struct recorder *recorder, struct sift_error *err)
-{
-	if (recorder->tracer)
-		tracer_finish(recorder->tracer);
-	counters_enable(&recorder->counters, false);
-	recorder->stopped = true;
-	TRY(end_round(recorder, err));
-	note_losses(recorder, counters_pack_losses(&recorder->counters, writer_records(recorder->output.writer)));
-	return SIFT_OK;
-}
-
-/* What was written before a failure is kept, though not in an earlier recording's place. */
-static void salvage(struct recorder *recorder, bool finished)
+static enum sift_status look_around(struct recorder *recorder, struct sift_error *err)
 {
 	struct output *output = &recorder->output;
-	struct sift_error second_failure;
-	if (output->destination.piped)
-		return;
-	if (!finished)
-		(void)!output_finish(output, &second_failure);
-	destination_roll_back(&output->destination, false);
-	notes_add(recorder->plan->notes, NOTE_WARNING, "%s holds the first %.1f MB of the recording, and can be read",
-		  output->destination.path, (double)writer_size(output->writer) / (1024 * 1024));
+	pthread_mutex_lock(&output->lock);
+	uint64_t time = output->last_time;
+	jit_files_look(&output->binaries.jit, false);
+	pthread_mutex_unlock(&output->lock);
+	TRY(pack_new_modules(recorder->plan, &recorder->modules, time, &recorder->records, err));
+	return output_put(output, &recorder->records.out, err);
+}
+
+static enum sift_status end_round(struct recorder *recorder, bool with_snapshot, struct sift_error *err)
+{
+	const struct live_options *options = recorder->options;
+	if (recorder->tracer)
+		tracer_end_round(recorder->tracer);
+	if (with_snapshot)
+		TRY(take_snapshot(recorder, err));
+	if (with_snapshot || milliseconds() >= recorder->next_round) {
+		TRY(look_around(recorder, err));
+		recorder->next_round = milliseconds() + ROUND_TIME;
+	}
+	TRY(drain(recorder, err));
+	/* A snapshot brings samples from long ago, which must meet the maps of their own time. */
+	if (with_snapshot || !(options->overwrite || options->aux_snapshots))
+		output_end_round(&recorder->output);
+	return writer_flush(recorder->output.writer, err);
+}
+
+/* The header, and what was there before the first sample, but for the tasks. */
+static enum sift_status start_file(struct recorder *recorder, struct sift_error *err)
+{
+	TRY(output_start(&recorder->output, &recorder->counters, err));
+	pack_trace_info(&recorder->counters, writer_records(recorder->output.writer));
+	recorder->modules.looked = false;
+	recorder->next_switch = milliseconds() + (int64_t)recorder->options->switch_time;
+	TRY(pack_kernel_maps(recorder->plan, &recorder->modules.first, &recorder->records, err));
+	return output_put(&recorder->output, &recorder->records.out, err);
 }
 
 /* The recording is whole and in its place, so nothing here may fail it. */
@@ -325,12 +152,274 @@ static void keep_binaries(struct recorder *recorder)
 	binaries_keep(&output->binaries, kernel, output->destination.piped ? 0 : output->first_time, output->last_time);
 }
 
+static enum sift_status dump(struct recorder *recorder, struct sift_error *err)
+{
+	const struct live_options *options = recorder->options;
+	struct output *output = &recorder->output;
+	TRY(destination_add_timestamp(&output->destination, &output->host.arena, err));
+	if (options->on_dump)
+		options->on_dump(output->destination.path);
+	if (!options->most_files)
+		return SIFT_OK;
+	AUTO_FREE char *path = strdup(output->destination.path);
+	TRY_ALLOC(path && vec_reserve(&recorder->dumps, recorder->dumps.count + 1), err);
+	if (recorder->dumps.count == options->most_files) {
+		remove_recording(recorder->dumps.items[0]);
+		free(recorder->dumps.items[0]);
+		memmove(recorder->dumps.items, recorder->dumps.items + 1, --recorder->dumps.count * sizeof(char *));
+	}
+	recorder->dumps.items[recorder->dumps.count++] = TAKE(path);
+	return SIFT_OK;
+}
+
+/* Once the recording is whole. */
+static enum sift_status hand_over(struct recorder *recorder, struct sift_error *err)
+{
+	struct output *output = &recorder->output;
+	struct output_tally *sum = &recorder->tally, part = output->tally;
+	*sum = (struct output_tally){ sum->samples + part.samples, sum->lost + part.lost,
+				      sum->truncated_traces + part.truncated_traces, sum->throttles + part.throttles };
+	recorder->bytes += recorded_size(recorder);
+	destination_commit(&output->destination);
+	keep_binaries(recorder);
+	if (recorder->options->kcore)
+		TRY(copy_kcore(&output->host, &output->destination, recorder->plan->notes, err));
+	return switches_output(recorder->options) || recorder->options->timestamp_filename ? dump(recorder, err)
+											   : SIFT_OK;
+}
+
+/* The tasks are described before anything slow is done, as those that end meanwhile have samples in the next file. */
+static enum sift_status switch_output(struct recorder *recorder, struct sift_error *err)
+{
+	struct output *output = &recorder->output;
+	AUTO_VEC task_ids processes = { 0 };
+	AUTO(packer_free) struct packer tasks = { .big_endian = HOST_BIG_ENDIAN };
+	TRY_ALLOC(binaries_list_processes(&output->binaries, &processes), err);
+	pack_running_tasks(recorder->plan, &processes, &tasks);
+	TRY(output_finish(output, err));
+	enum sift_status status = hand_over(recorder, err);
+	output_free(output);
+	TRY(status);
+	TRY(output_open(output, recorder->plan, err));
+	TRY(start_file(recorder, err));
+	TRY(destination_take_place(&output->destination, err));
+	return output_put(output, &tasks.out, err);
+}
+
+static bool is_over(const struct recorder *recorder)
+{
+	const struct supervisor *supervisor = &recorder->supervisor;
+	if (supervisor_is_done(supervisor) || recorder->drainers.failed)
+		return true;
+	if (!recorder->plan->threads.count)
+		return false;
+	return recorder->tracer		    ? !tracer_thread_count(recorder->tracer)
+	       : recorder->options->threads ? !supervisor_tasks_run(supervisor)
+					    : supervisor->watched.count == WATCHED_BUFFERS;
+}
+
+/* Until the command is known to run, the earlier recordings stay where they are. */
+static enum sift_status check_command(struct recorder *recorder, bool ended, struct sift_error *err)
+{
+	struct destination *destination = &recorder->output.destination;
+	bool running = true;
+	if (!destination->in_place)
+		TRY(command_check(&recorder->supervisor.command, &running, err));
+	return running || ended ? destination_take_place(destination, err) : SIFT_OK;
+}
+
+static enum sift_status watch_trackers(struct recorder *recorder, struct sift_error *err)
+{
+	struct supervisor *supervisor = &recorder->supervisor;
+	supervisor->watched.count = WATCHED_BUFFERS;
+	vec_each(counter, &recorder->counters.list)
+		if (counter->event == recorder->plan->tracker && !recorder->tracer && !recorder->options->threads)
+			TRY_ALLOC(vec_append(&supervisor->watched,
+					     (struct pollfd){ .fd = counter->fd, .events = POLLIN }),
+				  err);
+	return SIFT_OK;
+}
+
+static enum sift_status follow_cpus(struct recorder *recorder, struct sift_error *err)
+{
+	AUTO_VEC struct ranges arrived = { 0 };
+	TRY(find_new_cpus(recorder->plan, &arrived, err));
+	if (arrived.count && recorder->options->threads)
+		notes_add(recorder->plan->notes, NOTE_WARNING, "a CPU came online, which --threads does not sample");
+	if (!arrived.count || recorder->options->threads)
+		return SIFT_OK;
+	TRY(drain(recorder, err));
+	cover_new_cpus(&recorder->counters, &arrived, recorder->paused);
+	return watch_trackers(recorder, err);
+}
+
+/* A traced thread stands still while we wake up, so its buffers are looked at by the clock alone. */
+static enum sift_status sweep(struct recorder *recorder, struct sift_error *err)
+{
+	const struct live_options *options = recorder->options;
+	recorder->next_sweep = milliseconds() + (options->for_viewer ? VIEWER_TIME : SWEEP_TIME);
+	TRY(check_command(recorder, false, err));
+	if (recorder->plan->system_wide)
+		TRY(follow_cpus(recorder, err));
+	if (options->for_viewer)
+		return end_round(recorder, false, err);
+	for (size_t slot = 0; !options->threads && slot < recorder->counters.rings.count; slot++)
+		output_peek_at_maps(&recorder->output, &recorder->counters.rings.items[slot]);
+	if (!recorder->tracer)
+		return SIFT_OK;
+	tracer_sweep(recorder->tracer);
+	return drain(recorder, err);
+}
+
+/* What the user has asked for since the last look, by a signal, a word or a limit. */
+static enum sift_status obey(struct recorder *recorder, struct sift_error *err)
+{
+	const struct live_options *options = recorder->options;
+	struct supervisor *supervisor = &recorder->supervisor;
+	if (recorder->paused != supervisor->paused) {
+		counters_enable(&recorder->counters, !(recorder->paused = supervisor->paused));
+		if (recorder->tracer)
+			tracer_pause(recorder->tracer, recorder->paused);
+	}
+	if (options->max_size && recorder->bytes + recorded_size(recorder) >= options->max_size &&
+	    !supervisor->deadline) {
+		notes_add(recorder->plan->notes, NOTE_WARNING, "the recording was stopped at the size of --max-size");
+		supervisor_stop(supervisor, SIGTERM);
+		supervisor->deadline = milliseconds();
+	}
+	if (!recorder->output.destination.in_place)
+		return SIFT_OK;
+	bool triggered = TAKE(supervisor->triggered);
+	bool switches = (triggered && options->switch_on_signal) ||
+			(options->switch_size && recorded_size(recorder) >= options->switch_size &&
+			 recorder->output.tally.samples) ||
+			(options->switch_time && milliseconds() >= recorder->next_switch);
+	if (triggered || switches)
+		TRY(end_round(recorder, true, err));
+	return switches ? switch_output(recorder, err) : SIFT_OK;
+}
+
+static enum sift_status follow(struct recorder *recorder, struct sift_error *err)
+{
+	TRY(watch_trackers(recorder, err));
+	for (bool busy = false; !is_over(recorder);) {
+		bool filling = supervisor_wait(&recorder->supervisor, busy ? 0 : recorder->next_sweep);
+		if (recorder->tracer)
+			busy = tracer_serve(recorder->tracer);
+		else
+			supervisor_reap(&recorder->supervisor);
+		if (milliseconds() >= recorder->next_sweep || !recorder->output.destination.in_place)
+			TRY(sweep(recorder, err));
+		if (filling || milliseconds() >= recorder->next_round)
+			TRY(end_round(recorder, false, err));
+		TRY(obey(recorder, err));
+	}
+	return SIFT_OK;
+}
+
+static enum sift_status open_all(struct recorder *recorder, struct sift_error *err)
+{
+	struct plan *plan = recorder->plan;
+	struct supervisor *supervisor = &recorder->supervisor;
+	if (recorder->options->kcore)
+		TRY(check_kcore(plan->host, err));
+	TRY(supervisor_open(supervisor, plan, err));
+	TRY(supervisor_prepare(supervisor, recorder->options->command, same_text(recorder->options->output, "-"), err));
+	recorder->first_pid = supervisor->command.pid;
+	recorder->paused = supervisor->paused;
+	TRY(counters_open(&recorder->counters, recorder->first_pid, err));
+	TRY(output_open(&recorder->output, plan, err));
+	return supervisor_catch_signals(supervisor, err);
+}
+
+static enum sift_status start(struct recorder *recorder, struct sift_error *err)
+{
+	struct plan *plan = recorder->plan;
+	TRY(open_all(recorder, err));
+	TRY(start_file(recorder, err));
+	if (!plan->system_wide && !plan_is_per_task(plan))
+		cover_offline_cpus(&recorder->counters, recorder->first_pid);
+	/* In this order, a map that is made meanwhile is reported twice at worst, and no sample lacks its maps. */
+	if (!plan_follows_command(plan)) {
+		counters_track(&recorder->counters, true);
+		counters_enable(&recorder->counters, !recorder->paused);
+	}
+	pack_running_tasks(plan, &plan->processes, &recorder->records);
+	TRY(output_put(&recorder->output, &recorder->records.out, err));
+	output_end_round(&recorder->output);
+	TRY(writer_flush(recorder->output.writer, err));
+	if (recorder->options->threads)
+		TRY(drainers_start(&recorder->drainers, err));
+	if (plan_traces(plan))
+		TRY(tracer_start(plan, &recorder->supervisor.command, &recorder->traced, &recorder->tracer, err));
+	supervisor_begin(&recorder->supervisor);
+	recorder->next_round = milliseconds() + ROUND_TIME;
+	return SIFT_OK;
+}
+
+static void note_losses(const struct recorder *recorder, uint64_t lost_by_count)
+{
+	const struct output_tally *tally = &recorder->tally;
+	struct notes *notes = recorder->plan->notes;
+	uint64_t lost = MAX(lost_by_count, tally->lost);
+	uint64_t bare = recorder->tracer ? tracer_samples_without_vectors(recorder->tracer) : 0;
+	/* Newer kernels also count the ticks that a late timer missed, and no buffer helps with those. */
+	if (lost)
+		notes_add(notes, NOTE_WARNING, "%" PRIu64 " records were lost (%.1f%%) because %s sample less often",
+			  lost, 100.0 * (double)lost / (double)(lost + tally->samples),
+			  tally->lost || recorder->nearly_overflowed ? "a buffer was full; raise -m, or"
+								     : "the kernel could not take them in time;");
+	if (tally->truncated_traces)
+		notes_add(notes, NOTE_WARNING,
+			  "the trace has %" PRIu64 " gaps because its buffer was full; raise -m ,SIZE or -c",
+			  tally->truncated_traces);
+	if (tally->throttles)
+		notes_add(notes, NOTE_WARNING,
+			  "the kernel paused the sampling %" PRIu64
+			  " times, at kernel.perf_event_max_sample_rate; sample less often",
+			  tally->throttles);
+	if (bare)
+		notes_add(notes, NOTE_WARNING,
+			  "%" PRIu64 " of %" PRIu64
+			  " samples have no vector registers, as their thread did not stop for them",
+			  bare, tally->samples);
+}
+
+static enum sift_status stop(struct recorder *recorder, uint64_t *lost, struct sift_error *err)
+{
+	if (recorder->tracer)
+		tracer_finish(recorder->tracer);
+	counters_enable(&recorder->counters, false);
+	counters_track(&recorder->counters, false);
+	recorder->stopped = true;
+	TRY(drainers_stop(&recorder->drainers, err));
+	TRY(end_round(recorder, true, err));
+	*lost = counters_pack_losses(&recorder->counters, writer_records(recorder->output.writer));
+	return SIFT_OK;
+}
+
+/* What was written before a failure is kept, though not in an earlier recording's place. */
+static void salvage(struct recorder *recorder, bool finished, struct sift_error *err)
+{
+	struct output *output = &recorder->output;
+	struct sift_error second_failure;
+	(void)!drainers_stop(&recorder->drainers, &second_failure);
+	if (output->destination.piped)
+		return;
+	if (!finished && output_finish(output, &second_failure) != SIFT_OK && output->unwinder.status != SIFT_OK)
+		*err = output->unwinder.error;
+	destination_roll_back(&output->destination, false);
+	notes_add(recorder->plan->notes, NOTE_WARNING, "%s holds the first %.1f MB of the recording, and can be read",
+		  output->destination.path, (double)recorded_size(recorder) / (1024 * 1024));
+}
+
 static enum sift_status run(struct recorder *recorder, struct sift_error *err)
 {
 	struct destination *destination = &recorder->output.destination;
+	uint64_t lost = 0;
 	enum sift_status status = start(recorder, err);
 	if (status == SIFT_OK)
-		status = recorder->tracer ? follow_traced(recorder, err) : follow(recorder, err);
+		status = follow(recorder, err);
 	if (status == SIFT_OK)
 		status = check_command(recorder, true, err);
 	if (!destination->in_place) {
@@ -338,56 +427,48 @@ static enum sift_status run(struct recorder *recorder, struct sift_error *err)
 		return status;
 	}
 	if (status == SIFT_OK)
-		status = stop(recorder, err);
+		status = stop(recorder, &lost, err);
 	bool finished = status == SIFT_OK;
 	if (finished)
 		status = output_finish(&recorder->output, err);
 	if (status != SIFT_OK) {
-		salvage(recorder, finished);
+		salvage(recorder, finished, err);
 		return status;
 	}
-	destination_commit(destination);
-	keep_binaries(recorder);
+	TRY(hand_over(recorder, err));
+	note_losses(recorder, lost);
 	return SIFT_OK;
-}
-
-/* A command that only said for how long to record has not failed if we end it. */
-static int command_status(const struct recorder *recorder)
-{
-	if (!recorder->command.pid)
-		return recorder->command.status;
-	return plan_follows_command(recorder->plan) ? SIGNALLED + SIGTERM : 0;
 }
 
 static void recorder_free(struct recorder *recorder)
 {
 	tracer_free(recorder->tracer);
+	drainers_free(&recorder->drainers);
 	counters_close(&recorder->counters);
 	output_free(&recorder->output);
 	running_kernel_free(&recorder->modules.first);
 	running_kernel_free(&recorder->modules.last);
 	packer_free(&recorder->records);
 	packer_free(&recorder->traced);
-	if (recorder->watched.count) {
-		/* Those that are still pending would end the process as soon as they are unblocked. */
-		take_signals(recorder);
-		close_pointee(&recorder->watched.items[0].fd);
-		sigprocmask(SIG_SETMASK, &recorder->old_mask, NULL);
-	}
-	command_free(&recorder->command);
-	vec_free(&recorder->watched);
+	vec_each(path, &recorder->dumps)
+		free(*path);
+	vec_free(&recorder->dumps);
+	supervisor_free(&recorder->supervisor);
 }
 
 enum sift_status record(struct plan *plan, struct record_summary *summary, struct sift_error *err)
 {
 	AUTO(recorder_free)
-	struct recorder recorder = { .plan = plan,
+	struct recorder recorder = { plan,
+				     plan->options,
 				     .counters.plan = plan,
+				     .drainers = { &recorder.counters, &recorder.output },
 				     .records.big_endian = HOST_BIG_ENDIAN,
 				     .traced.big_endian = HOST_BIG_ENDIAN };
 	TRY(run(&recorder, err));
-	*summary = (struct record_summary){ .samples = recorder.output.samples,
-					    .bytes = writer_size(recorder.output.writer),
-					    .command_status = command_status(&recorder) };
+	bool at_limit =
+		plan->options->max_size && recorder.bytes >= plan->options->max_size && recorder.supervisor.command.pid;
+	*summary = (struct record_summary){ recorder.tally.samples, recorder.bytes,
+					    at_limit ? 0 : supervisor_command_status(&recorder.supervisor) };
 	return SIFT_OK;
 }

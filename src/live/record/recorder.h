@@ -1,7 +1,7 @@
 /*
  * Records by a plan: opens its events, starts the command, and copies the kernel's buffers to the output until the
- * command or the tasks end or a signal says stop. It runs on the calling thread, which must be the process's only one,
- * as it takes over SIGINT, SIGTERM, SIGHUP and SIGCHLD and waits for any child.
+ * command or the tasks end or a signal says stop. The calling thread must be the process's only one,
+ * as it takes over signals and waits for any child.
  */
 #pragma once
 
