@@ -37,5 +37,5 @@ set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS ON)
 set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS_POLICY ">=")
 # These are loaded on demand, so no tool finds them in the binaries.
 set(CPACK_DEBIAN_PACKAGE_DEPENDS "libarchive13")
-set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "libdebuginfod1, libllvm14")
+set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "libdebuginfod1, libllvm14, libpfm4")
 include(CPack)

@@ -557,6 +557,18 @@ TEST(memory_accesses_are_sampled_by_what_the_machine_has)
 	assert_string_equal(access_events_there(true, true), "ibs_op//");
 }
 
+TEST(a_snapshot_has_the_latest_of_a_trace)
+{
+	make_arm();
+	const uint8_t trace[64] = { 0 };
+	host->trace = (struct span){ trace, sizeof trace };
+	recorded("arm_spe_0//", .aux_snapshots = true, .mmap_pages = "1,1");
+	/* The made kernel has gone round the buffer, so all of it is trace. */
+	assert_contains(run_perfsift("report", "-D", "-i", host->path).out,
+			textf("PERF_RECORD_AUXTRACE size: %#x ", getpagesize()));
+	assert_refused("--overwrite", "cycles", .aux_snapshots = true);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -583,6 +595,7 @@ int main(void)
 		cmocka_unit_test(a_late_start_leaves_the_maps_to_an_event_that_starts_at_once),
 		cmocka_unit_test(filters_and_cgroups_reach_the_kernel),
 		cmocka_unit_test(memory_accesses_are_sampled_by_what_the_machine_has),
+		cmocka_unit_test(a_snapshot_has_the_latest_of_a_trace),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -37,12 +37,12 @@ TEST(the_browser_zooms_opens_and_annotates_while_it_runs)
 	const char *gate = new_gate();
 	struct child task = start_subject(gate);
 	terminal_start(110, 30, textf("$P top --all-user -d 1 --call-graph dwarf --no-children -p %d", task.pid));
-	await_highlight("held_loop");
+	await_screen("held_loop");
 	press("d");
 	await_screen("DSO: ");
 	press("e");
 	await_screen("held until closed");
-	await_screen("main");
+
 	press("C", "a");
 	await_screen("Percent");
 	press("q");

@@ -16,6 +16,12 @@ static bool is_lack(int refusal)
 	return refusal == ENOENT || refusal == ENODEV || refusal == ENXIO || refusal == EOPNOTSUPP;
 }
 
+/* The kernel's own events exist everywhere, so it must be the cgroup that does not. */
+static bool lacks_controller(const struct planned_event *event, int refusal)
+{
+	return refusal == ENOENT && event->cgroup && (event->attr.type == EVENT_SOFTWARE || event->tracepoint);
+}
+
 static bool leave_out_kernel(struct plan *plan, struct planned_event *event)
 {
 	if (event->privilege_chosen || plan->system_wide || event->attr.type == EVENT_TRACEPOINT)
@@ -143,6 +149,9 @@ static const char *explain_unsupported(const struct planned_event *event)
 
 static const char *explain(struct plan *plan, const struct planned_event *event, int refusal)
 {
+	if (lacks_controller(event, refusal))
+		return "its cgroup lacks the perf_event controller, which appears once any is enabled in the root's "
+		       "cgroup.subtree_control";
 	switch (refusal) {
 	case EACCES:
 	case EPERM:
@@ -197,7 +206,7 @@ enum sift_status plan_relax(struct plan *plan, struct planned_event *event, int 
 		return SIFT_OK;
 	if ((is_lack(refusal) || refusal == EINVAL) && lower_precision(event))
 		return SIFT_OK;
-	if (plan_counts(plan) && (is_lack(refusal) || refusal == EINVAL)) {
+	if (plan_counts(plan) && !lacks_controller(event, refusal) && (is_lack(refusal) || refusal == EINVAL)) {
 		do_without(plan, event, refusal);
 		return SIFT_OK;
 	}

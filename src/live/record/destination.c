@@ -18,7 +18,7 @@ static bool holds_only_recording(const char *path)
 	for (const struct dirent *entry; directory && (entry = readdir(directory));)
 		if (fnmatch("@(.|..|data|data.+([0-9])|kcore_dir)", entry->d_name, FNM_EXTMATCH) != 0)
 			return false;
-	return directory;
+	return directory && faccessat(dirfd(directory), "data", F_OK, 0) == 0;
 }
 
 static bool is_replaceable(const char *path)

@@ -299,7 +299,7 @@ static void print_metrics(const struct printer *printer, size_t place)
 			const char *title = metric_title(&text, metric);
 			int width = is_plain(style) ? MAX((int)strlen(title), 20) + first : 0;
 			double ratio = place == NO_PLACE ? 0 : metric_value(metric, printer->table, event, place);
-			out_text(out, first ? "" : style->json ? ", " : style->separator ?: " ");
+			out_text(out, first || style->separator ? "" : style->json ? ", " : " ");
 			if (place == NO_PLACE)
 				out_padded(out, title, width);
 			else if (style->json)
@@ -307,6 +307,7 @@ static void print_metrics(const struct printer *printer, size_t place)
 					   metric_decimals(metric), ratio);
 			else if (!style->separator || !isnan(ratio))
 				out_printf(out, "%*.*f", width, metric_decimals(metric), ratio);
+			out_text(out, style->separator ?: "");
 		}
 	}
 	out_text(out, style->json ? "}\n" : "\n");
