@@ -68,6 +68,7 @@ bench: bench-tools
 
 bench-record: bench-tools
 	tools/record-overhead --perf $(PERF) $(BUILD)/perfsift
+	tools/live-overhead --perf $(PERF) $(BUILD)/perfsift
 
 bench-scale: bench-tools
 	PERF=$(PERF) tools/make-recordings $(RECORDINGS) fp

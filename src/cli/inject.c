@@ -1,6 +1,6 @@
 #include "cli/commands.h"
 #include "cli/output_file.h"
-#include "export/rewrite.h"
+#include "engine/rewrite.h"
 
 static const char examples[] =
 	"  perfsift inject -i packed.data -o plain.data    one plain file of a compressed one, a pipe or a directory\n"

@@ -4,7 +4,7 @@
 
 #include "cli/commands.h"
 #include "live/events/catalog.h"
-#include "live/stat/count_text.h"
+#include "text/stat/counts.h"
 
 /* Metrics are listed as one more kind. */
 enum { KIND_METRIC = EVENT_KINDS, NAME_WIDTH = 50 };

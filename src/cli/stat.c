@@ -6,7 +6,7 @@
 #include "cli/commands.h"
 #include "cli/live_flags.h"
 #include "cli/stat_flags.h"
-#include "live/stat/comparison.h"
+#include "text/stat/comparison.h"
 
 enum { LINES_PER_HEADING = 25, LONGEST_BAR = 40 };
 

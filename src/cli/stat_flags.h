@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cli/run.h"
-#include "live/stat/count_text.h"
+#include "text/stat/counts.h"
 
 #define NO_LOG_FD UINT32_MAX
 

@@ -5,8 +5,8 @@
 #include <ctype.h>
 
 #include "export/formats.h"
-#include "export/json.h"
 #include "export/tracks.h"
+#include "text/json.h"
 
 enum { PROCESSED_VERSION = 47, GECKO_VERSION = 27, RESOURCE_LIBRARY = 1 };
 enum category { CATEGORY_OTHER, CATEGORY_USER, CATEGORY_KERNEL, CATEGORY_JIT };

@@ -40,6 +40,8 @@ TEST(the_three_forms_are_perfs)
 		run_stat("-j", "-r", "2", "-e", "faults", "true"),
 		"^\\{\"counter-value\" : \"[0-9.]+\", \"unit\" : \"\", \"event\" : \"faults\", \"variance\" : [0-9.]+, "
 		"\"event-runtime\" : [0-9]+, \"pcnt-running\" : 100.00}\n$");
+	assert_form(run_stat("-x@", "--metric-only", "-M", "cs_per_second", "true"),
+		    "^cs/sec  cs_per_second@\n[0-9.]+@\n$");
 	assert_form(run_stat("-I", "20", "--interval-count", "2", "-e", "cs", "sleep", "60"),
 		    "^#           time             counts unit events\n([ 0-9.]{16} [^\n]* cs +\n){2}$");
 }

@@ -4,7 +4,7 @@
 #include <sys/stat.h>
 #include <yajl/yajl_tree.h>
 
-#include "export/json.h"
+#include "text/json.h"
 
 static struct {
 	struct child child;

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "export/html/page_input.h"
-#include "export/json.h"
 #include "resolve/visit.h"
+#include "text/json.h"
 
 struct branch_sums {
 	uint64_t count, taken, mispredicted;

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "export/html/page_input.h"
-#include "export/json.h"
 #include "resolve/visit.h"
+#include "text/json.h"
 
 enum { LATENCY_POWERS = 64 };
 

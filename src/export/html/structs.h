@@ -3,7 +3,7 @@
 
 #include "analysis/annotate/hits.h"
 #include "export/html/page_input.h"
-#include "export/json.h"
+#include "text/json.h"
 
 /* One that has no members of its own. */
 struct heat_member {

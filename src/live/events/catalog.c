@@ -2,7 +2,7 @@
 
 #include <ctype.h>
 
-#include "live/events/events.h"
+#include "live/events/generic.h"
 #include "live/events/vendor.h"
 
 enum { MOST_SUGGESTIONS = 3, LONGEST_NAME = 128 };

@@ -2,30 +2,8 @@
 #pragma once
 
 #include "base/out.h"
-#include "base/vec.h"
 #include "live/events/host.h"
-
-enum event_kind {
-	KIND_TRACEPOINT,
-	KIND_HARDWARE,
-	KIND_CACHE,
-	KIND_SOFTWARE,
-	KIND_TOOL,
-	KIND_PMU,
-	KIND_VENDOR,
-	EVENT_KINDS
-};
-
-struct listed_event {
-	enum event_kind kind;
-	const char *name;
-	const char *alias, *pmu, *description; /* each may be NULL */
-};
-
-struct event_catalog {
-	struct listed_event *items;
-	size_t count, capacity;
-};
+#include "live/events/listed_event.h"
 
 /* `kinds` has a bit for each that is wanted. Texts live in the host's arena. False without memory. */
 bool catalog_events(struct host *host, uint64_t kinds, struct event_catalog *catalog);

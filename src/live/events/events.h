@@ -4,6 +4,7 @@
 #include "base/error.h"
 #include "base/vec.h"
 #include "file/format.h"
+#include "live/events/generic.h"
 #include "live/events/host.h"
 
 enum { MOST_PRECISE = 3 };
@@ -49,10 +50,6 @@ struct planned_events {
 MUST_CHECK enum sift_status parse_events(struct host *host, const char *text, struct planned_events *events,
 					 struct sift_error *err);
 
-/* Sets the type and config of one of the kernel's generic events, such as "cycles". False if there is none. */
-bool find_generic_event(const char *name, struct attr *attr);
-/* The other name of a generic event, or NULL. */
-const char *generic_event_alias(const char *name);
 const char *tool_event_name(enum tool_event tool);
 /* Makes this an event of the PMU. False if there is no such PMU. */
 bool choose_pmu(struct host *host, const char *name, struct planned_event *event);
@@ -76,14 +73,4 @@ static inline void forgo_precision(struct planned_event *event)
 {
 	event->most_precise = false;
 	attr_set_precise_ip(&event->attr, 0);
-}
-
-static inline bool is_trace_pmu(const char *name)
-{
-	return starts_with(name, "arm_spe");
-}
-
-static inline bool is_generic_hardware(const struct attr *attr)
-{
-	return attr->type == EVENT_HARDWARE || attr->type == EVENT_HW_CACHE;
 }

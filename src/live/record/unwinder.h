@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "export/rewrite.h"
+#include "engine/rewrite.h"
 #include "live/events/plan.h"
 
 struct unwinder {

@@ -1,7 +1,7 @@
 /* Two commands, counted by turns, so that whatever drifts meanwhile weighs on both alike. */
 #pragma once
 
-#include "live/stat/count_text.h"
+#include "live/stat/counting.h"
 
 struct compared {
 	struct series sides[2], difference; /* the last is of the second less the first, pair by pair */
@@ -18,8 +18,6 @@ struct command_comparison {
 /* After a run of each that is not counted. Fails if either command does. */
 MUST_CHECK enum sift_status compare_commands(struct command_comparison *comparison, struct counting *counting,
 					     struct sift_error *err);
-void print_command_comparison(struct out *out, const struct command_comparison *comparison,
-			      const struct counting *counting, const struct count_style *style);
 
 static inline void command_comparison_free(struct command_comparison *comparison)
 {

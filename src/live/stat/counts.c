@@ -76,7 +76,7 @@ static void add_counter(struct count_table *table, const struct counter *counter
 	/* An event of one kind of core is idle on the others. It has missed nothing there. */
 	bool takes_turns = !table->unscaled && value.running && (table->plan->system_wide || !event->cpus);
 	count->value += (double)value.count * (takes_turns ? (double)value.enabled / (double)value.running : 1) *
-			(event->scale ?: 1);
+			(event->scale > 0 ? event->scale : 1);
 	count->enabled += value.enabled;
 	count->running += value.running;
 	count->counters++;

@@ -1,10 +1,10 @@
-#include "live/stat/count_text.h"
+#include "text/stat/counts.h"
 
 #include <errno.h>
 #include <inttypes.h>
 #include <math.h>
 
-#include "export/json.h"
+#include "text/json.h"
 
 enum { COUNT_WIDTH = 18, NAME_WIDTH = 32, METRIC_WIDTH = 26, LEAST_UNIT_WIDTH = 4, CGROUP_WIDTH = 16 };
 
@@ -151,7 +151,7 @@ static double running_percent(const struct count *count)
 
 static double noise_percent(const struct series *runs)
 {
-	return runs->mean ? 100 * series_error(runs) / runs->mean : 0;
+	return runs->mean > 0 ? 100 * series_error(runs) / runs->mean : 0;
 }
 
 static const char *metric_title(struct out *title, const struct metric *metric)
@@ -187,7 +187,7 @@ static void print_plain_cell(const struct printer *printer, const struct cell *c
 			   metric_title(&title, cell->metric));
 	else
 		out_repeat(out, ' ', METRIC_WIDTH + (int64_t)strlen(" # 12345678 "));
-	if (noise_percent(&cell->count->runs))
+	if (noise_percent(&cell->count->runs) > 0)
 		out_printf(out, "  ( +-%6.2f%% )", noise_percent(&cell->count->runs));
 	if (cell->count->enabled > cell->count->running)
 		out_printf(out, "  (%.2f%%)", running_percent(cell->count));
@@ -257,7 +257,7 @@ static bool is_cell_shown(const struct printer *printer, size_t event, size_t pl
 	const struct count *count = count_at(table, event, place);
 	bool of_all_threads = table->wanted.kind == PLACES_THREADS && !table->plan->processes.count;
 	if (!is_event_shown(printer->counting, event) ||
-	    ((printer->style->hide_zeros || of_all_threads) && !count->value))
+	    ((printer->style->hide_zeros || of_all_threads) && count->value == 0))
 		return false;
 	return count->counters || table->wanted.kind == PLACES_NONE || table->plan->events.items[event].unsupported;
 }

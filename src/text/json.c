@@ -1,4 +1,4 @@
-#include "export/json.h"
+#include "text/json.h"
 
 #include <errno.h>
 #include <yajl/yajl_gen.h>

@@ -1,4 +1,4 @@
-#include "export/rewrite.h"
+#include "engine/rewrite.h"
 
 #include <inttypes.h>
 
