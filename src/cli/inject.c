@@ -65,5 +65,6 @@ enum sift_status command_inject(struct run *run, int argc, char **argv, struct s
 	}
 	struct whole_file file = { 0 };
 	enum sift_status status = open_output(run, path, "a recording", &file, err);
+	whole_file_share_like(&file, &run->recording->status);
 	return end_output(run, &file, status == SIFT_OK ? write_copy(run, &file, converts, err) : status, err);
 }

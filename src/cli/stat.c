@@ -164,7 +164,11 @@ static enum sift_status repeat(struct stat_run *stat, int *exit_status, struct s
 		/* One that was cut short would pull the means down. */
 		if (!counting->interrupted || !stat->elapsed.count)
 			TRY(keep_run(stat, err));
-		TRY(counting_run_aside(counting, "--post", request->after, err));
+		enum sift_status status = counting_run_aside(counting, "--post", request->after, err);
+		if (status != SIFT_OK) {
+			TRY(print_result(stat, err));
+			return status;
+		}
 		if (!request->repeats) {
 			TRY(print_result(stat, err));
 			forget_runs(stat);

@@ -59,6 +59,9 @@ TEST(unwinding_at_once_keeps_the_callers_and_no_stack_memory)
 					    "-i", converted),
 			    perfsift_output("script", "-F", "tid,time,ip,sym", "--symbols", "held_loop", "--no-inline",
 					    "-i", copies));
+	struct stat copy;
+	assert_int_equal(stat(converted, &copy), 0);
+	assert_int_equal(copy.st_mode & 077, 0);
 	assert_status(run_record(chains, "-g", "--unwind", subject()), 2);
 }
 

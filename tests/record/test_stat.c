@@ -40,9 +40,11 @@ TEST(the_three_forms_are_perfs)
 		run_stat("-j", "-r", "2", "-e", "faults", "true"),
 		"^\\{\"counter-value\" : \"[0-9.]+\", \"unit\" : \"\", \"event\" : \"faults\", \"variance\" : [0-9.]+, "
 		"\"event-runtime\" : [0-9]+, \"pcnt-running\" : 100.00}\n$");
+	assert_form(run_stat("-x,", "-I", "9000", "--summary", "-e", "user_time", "true"),
+		    "^[0-9.]+,<not counted>,[^\n]*\nsummary,[0-9]+,ns,user_time,");
 	assert_form(run_stat("-x@", "--metric-only", "-M", "cs_per_second", "true"),
 		    "^cs/sec  cs_per_second@\n[0-9.]+@\n$");
-	assert_form(run_stat("-I", "20", "--interval-count", "2", "-e", "cs", "sleep", "60"),
+	assert_form(run_stat("-I", "20", "--interval-count", "2", "-e", "cs", "sleep", "0.5"),
 		    "^#           time             counts unit events\n([ 0-9.]{16} [^\n]* cs +\n){2}$");
 }
 
@@ -65,7 +67,10 @@ TEST(the_status_is_the_commands)
 {
 	const char *log = fresh_path();
 	assert_status(run_stat("sh", "-c", "exit 7"), 7);
-	assert_status(run_stat("--timeout", "20", "sleep", "60"), 0);
+	assert_status(run_stat("--timeout", "20", "sleep", "60"), 143);
+	assert_status(run_stat("-I", "10", "--interval-count", "1", "sh", "-c", "sleep 0.1; exit 5"), 5);
+	assert_form(run_stat("sh", "-c", "kill -SEGV $$"), "sh: Segmentation fault");
+	assert_form(run_stat("-x,", "-e", "faults", "--post", "false", "true"), ",faults,.*--post ended with status 1");
 	assert_status(run_stat("/no/such/program"), 1);
 	assert_status(run_stat("--pre", "false", "true"), 1);
 	assert_status(run_stat("-A", "true"), 2);

@@ -48,7 +48,8 @@ void command_observe(struct launched *command, pid_t pid, int wait_status)
 	if (pid != command->pid || WIFSTOPPED(wait_status))
 		return;
 	command->pid = 0;
-	command->status = WIFSIGNALED(wait_status) ? SIGNALLED + WTERMSIG(wait_status) : WEXITSTATUS(wait_status);
+	command->signal = WIFSIGNALED(wait_status) ? WTERMSIG(wait_status) : 0;
+	command->status = command->signal ? SIGNALLED + command->signal : WEXITSTATUS(wait_status);
 }
 
 enum sift_status command_check(const struct launched *command, bool *running, struct sift_error *err)

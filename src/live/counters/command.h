@@ -21,6 +21,7 @@ struct launched {
 	pid_t pid;   /* 0 if there is no command, or once it has ended */
 	int channel; /* a byte sent lets it run; it answers with an errno if it cannot */
 	int status;  /* as a shell gives it, once it has ended */
+	int signal;  /* that ended it, or 0 */
 	struct rusage usage;
 };
 

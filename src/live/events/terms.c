@@ -2,6 +2,7 @@
 #include <ctype.h>
 #include <errno.h>
 
+#include "base/out.h"
 #include "live/events/events.h"
 #include "live/events/vendor.h"
 

@@ -261,8 +261,12 @@ static enum sift_status sweep(struct recorder *recorder, struct sift_error *err)
 	TRY(check_command(recorder, false, err));
 	if (recorder->plan->system_wide)
 		TRY(follow_cpus(recorder, err));
+	/* A limit that the buffers alone could pass needs a closer look. */
+	uint64_t limit = MIN(options->max_size ?: UINT64_MAX, options->switch_size ?: UINT64_MAX);
+	if (options->for_viewer || limit / 4 < recorder->plan->ring_size * recorder->counters.rings.count)
+		TRY(end_round(recorder, false, err));
 	if (options->for_viewer)
-		return end_round(recorder, false, err);
+		return SIFT_OK;
 	for (size_t slot = 0; !options->threads && slot < recorder->counters.rings.count; slot++)
 		output_peek_at_maps(&recorder->output, &recorder->counters.rings.items[slot]);
 	if (!recorder->tracer)

@@ -16,9 +16,7 @@ static enum sift_status run_side(struct command_comparison *comparison, struct c
 			    comparison->lines[side], counting->supervisor.command.status);
 	for (size_t i = 0; i < table->plan->events.count; i++)
 		comparison->rows.items[i].latest[side] =
-			is_uncounted(&table->plan->events.items[i], count_at(table, i, 0))
-				? NAN
-				: count_at(table, i, 0)->value;
+			is_uncounted(count_at(table, i, 0)) ? NAN : count_at(table, i, 0)->value;
 	vec_last(&comparison->rows).latest[side] = (double)table->times[TOOL_DURATION] / 1e6;
 	return counting_run_aside(counting, "--post", comparison->after, err);
 }

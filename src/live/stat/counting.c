@@ -138,6 +138,7 @@ static enum sift_status follow(struct counting *counting, struct stopwatch *watc
 		if (!options->interval || (!over && milliseconds() < next_tick))
 			continue;
 		uint64_t counted = stopwatch_time(watch);
+		counting->table.is_partial = true;
 		TRY(read_counts(counting, counted - shown, ticks, err));
 		TRY(counting->tick(counting->context, now_in_nanoseconds() - start, err));
 		shown = counted;
@@ -154,6 +155,27 @@ static void await_command(struct supervisor *supervisor)
 		supervisor_wait(supervisor, INT64_MAX);
 		supervisor_reap(supervisor);
 	}
+}
+
+/* After the last of --interval-count it may finish. One that only said for how long has not failed if we end it. */
+static void end_command(struct counting *counting)
+{
+	struct supervisor *supervisor = &counting->supervisor;
+	struct launched *command = &supervisor->command;
+	bool follows = plan_follows_command(counting->plan);
+	bool timed_out =
+		counting->options->timeout && milliseconds() >= supervisor->started + counting->options->timeout;
+	bool ends_it = command->pid && !counting->interrupted && (timed_out || !follows);
+	if (ends_it)
+		supervisor_stop(supervisor, SIGTERM);
+	if (command->pid)
+		await_command(supervisor);
+	if (ends_it)
+		supervisor->deadline = 0;
+	if (ends_it && !follows)
+		command->status = 0;
+	else if (command->signal && !counting->interrupted)
+		notes_add(counting->plan->notes, NOTE_WARNING, "%s: %s", command->name, strsignal(command->signal));
 }
 
 enum sift_status counting_run(struct counting *counting, char *const *command, struct sift_error *err)
@@ -176,14 +198,9 @@ enum sift_status counting_run(struct counting *counting, char *const *command, s
 	counting->runs++;
 	TRY(follow(counting, &watch, err));
 	enable(counting, &watch, false);
-	if (supervisor->command.pid && !counting->interrupted) {
-		supervisor_stop(supervisor, SIGTERM);
-		await_command(supervisor);
-		/* It was ended as the user asked, so it has not failed. */
-		supervisor->command.status = 0;
-		supervisor->deadline = 0;
-	}
+	end_command(counting);
 	TRY(command_check(&supervisor->command, &running, err));
+	counting->table.is_partial = false;
 	return read_counts(counting, watch.total, false, err);
 }
 

@@ -99,7 +99,7 @@ bool count_table_read(struct count_table *table, const struct counters *counters
 	for (size_t i = 0; i < table->plan->events.count; i++) {
 		enum tool_event tool = table->plan->events.items[i].tool;
 		struct count *count = count_at(table, i, 0);
-		if (tool)
+		if (tool == TOOL_DURATION || (tool && !table->is_partial && plan_follows_command(table->plan)))
 			*count = (struct count){ (double)table->times[tool], table->times[TOOL_DURATION],
 						 table->times[TOOL_DURATION], 1, count->runs };
 	}

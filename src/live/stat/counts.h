@@ -32,6 +32,7 @@ struct count_table {
 	const struct plan *plan;
 	struct places_wanted wanted;
 	bool unscaled;
+	bool is_partial; /* the command has yet to end, and only then tells its times */
 	VEC(struct count_place) places;
 	VEC(uint32_t) place_of_slot;
 	VEC(uint32_t) row_of_event;	   /* itself, or the first of its family */
@@ -56,9 +57,9 @@ static inline struct count *count_at(const struct count_table *table, size_t eve
 }
 
 /* Whether the event could have counted but never got its turn, or its task never ran. */
-static inline bool is_uncounted(const struct planned_event *event, const struct count *count)
+static inline bool is_uncounted(const struct count *count)
 {
-	return !event->tool && !count->running;
+	return !count->running;
 }
 
 static inline bool is_clock(const struct planned_event *event)

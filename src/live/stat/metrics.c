@@ -111,7 +111,7 @@ static double value_of(const struct count_table *table, const char *name, const 
 		const struct planned_event *event = &table->plan->events.items[i];
 		if (is_named(event, name) && (is_clock(event) || event->attr.config >> 32 == peer->attr.config >> 32) &&
 		    same_text(event->cgroup ?: "", peer->cgroup ?: ""))
-			return is_uncounted(event, count_at(table, i, place)) ? NAN : count_at(table, i, place)->value;
+			return is_uncounted(count_at(table, i, place)) ? NAN : count_at(table, i, place)->value;
 	}
 	return NAN;
 }

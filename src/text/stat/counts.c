@@ -124,6 +124,8 @@ static void start_line(const struct printer *printer, size_t place, uint32_t cou
 	const struct count_style *style = printer->style;
 	double seconds = (double)printer->time / 1e9;
 	out_text(printer->out, style->json ? "{" : "");
+	if (!printer->time && style->separator && printer->counting->options->interval)
+		out_printf(printer->out, "summary%s", style->separator);
 	if (printer->time && style->json)
 		out_printf(printer->out, "\"interval\" : %.9f, ", seconds);
 	else if (printer->time)
@@ -134,9 +136,7 @@ static void start_line(const struct printer *printer, size_t place, uint32_t cou
 
 static const char *missing_count(const struct cell *cell)
 {
-	return cell->event->unsupported			? "<not supported>"
-	       : is_uncounted(cell->event, cell->count) ? "<not counted>"
-							: NULL;
+	return cell->event->unsupported ? "<not supported>" : is_uncounted(cell->count) ? "<not counted>" : NULL;
 }
 
 static int decimals_of(const struct planned_event *event)
