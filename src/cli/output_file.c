@@ -9,6 +9,8 @@ enum sift_status open_output(const struct run *run, const char *path, const char
 	if (same_text(path, "-") && binary && isatty(STDOUT_FILENO))
 		return fail(err, SIFT_INVALID, "%s is not for a terminal; give -o FILE", binary);
 	bool exists = !same_text(path, "-") && stat(path, &output) == 0;
+	if (exists && run->recording && is_same_file(&run->recording->status, &output))
+		return fail(err, SIFT_INVALID, "%s is an input, so it cannot be the output", path);
 	vec_each(name, &run->inputs)
 		if (exists && stat(*name ?: "perf.data", &input) == 0 && is_same_file(&input, &output))
 			return fail(err, SIFT_INVALID, "%s is an input, so it cannot be the output", path);

@@ -15,7 +15,7 @@ static const struct {
 	[GROUP_CPU] = { "cpu", "cpu", 7 },
 	[GROUP_CORE] = { "core", "core", 18 },
 	[GROUP_CLUSTER] = { "cluster", "cluster", 20 },
-	[GROUP_CACHE] = { "cache", "cache", 21 },
+	[GROUP_CACHE] = { "cache", "cache", 22 },
 	[GROUP_DIE] = { "die", "die", 12 },
 	[GROUP_SOCKET] = { "socket", "socket", 6 },
 	[GROUP_NODE] = { "node", "node", 6 },
