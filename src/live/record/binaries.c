@@ -244,6 +244,12 @@ bool binaries_list_processes(const struct binaries *binaries, task_ids *processe
 	return true;
 }
 
+void binaries_forget_processes(struct binaries *binaries)
+{
+	table_free(&binaries->users);
+	table_free(&binaries->processes);
+}
+
 void binaries_free(struct binaries *binaries)
 {
 	vec_each(file, &binaries->files) {
@@ -253,8 +259,7 @@ void binaries_free(struct binaries *binaries)
 	vec_free(&binaries->files);
 	interner_free(&binaries->keys);
 	jit_files_free(&binaries->jit);
-	table_free(&binaries->users);
-	table_free(&binaries->processes);
+	binaries_forget_processes(binaries);
 	cache_free(&binaries->cache);
 	notes_free(&binaries->unheard);
 }

@@ -50,3 +50,6 @@ void binaries_free(struct binaries *binaries);
 
 /* Appends the processes that have been seen to start, map or be sampled. False without memory. */
 bool binaries_list_processes(const struct binaries *binaries, task_ids *processes);
+
+/* For a recording that keeps nothing and may never end. */
+void binaries_forget_processes(struct binaries *binaries);

@@ -101,6 +101,8 @@ static enum sift_status look_around(struct recorder *recorder, struct sift_error
 	pthread_mutex_lock(&output->lock);
 	uint64_t time = output->last_time;
 	jit_files_look(&output->binaries.jit, false);
+	if (recorder->options->for_viewer)
+		binaries_forget_processes(&output->binaries);
 	pthread_mutex_unlock(&output->lock);
 	TRY(pack_new_modules(recorder->plan, &recorder->modules, time, &recorder->records, err));
 	return output_put(output, &recorder->records.out, err);
