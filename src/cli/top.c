@@ -1,6 +1,7 @@
 /* `top` is a recorder in a child process, whose pipe is read into a live profile. */
 #include <errno.h>
 #include <fcntl.h>
+#include <inttypes.h>
 #include <sys/ioctl.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
@@ -16,7 +17,7 @@
 #include "tui/browser.h"
 #include "tui/screen.h"
 
-enum { FIRST_PICTURE = 500, USUAL_ROWS = 22, PIPE_SIZE = 1 << 20 };
+enum { FIRST_PICTURE = 500, USUAL_ROWS = 22, OTHER_LINES = 7, RULE_WIDTH = 79, PIPE_SIZE = 1 << 20 };
 
 #define KEPT_EACH_TIME (7.0 / 8)
 
@@ -35,6 +36,7 @@ struct top {
 	pid_t recorder;
 	char source[32];
 	int64_t next_picture;
+	uint64_t lost; /* by the last picture */
 	struct browser *browser;
 	bool on_screen;
 };
@@ -95,16 +97,53 @@ static enum sift_status parse_top_flags(struct top *top, int argc, char **argv, 
 	return SIFT_OK;
 }
 
+static void print_target(struct out *out, const struct live_options *live)
+{
+	const char *list = live->pids ?: live->tids ?: live->user ?: live->cpus;
+	out_text(out, live->pids ? "(target_pid: " : live->tids ? "(target_tid: " : live->user ? "(uid: " : "(all, ");
+	out_text(out, !live->cpus ? "" : strpbrk(live->cpus, ",-") ? "CPUs: " : "CPU: ");
+	if (list)
+		out_name(out, list, 0);
+	else
+		out_printf(out, "%ld CPUs", sysconf(_SC_NPROCESSORS_ONLN));
+	out_text(out, ")\n");
+}
+
+static void print_heading(struct top *top, struct profile *profile, struct out *out)
+{
+	const struct attr *attr = &top->run->recording->events.list.items[0]->attr;
+	struct intake intake = profile_take_intake(profile);
+	uint64_t lost = session_tally(top->run->session)->lost_records;
+	double percent = intake.samples ? 100 / (double)intake.samples : 0;
+	out_printf(out,
+		   "\n   PerfTop:%8" PRIu64 " irqs/sec  kernel:%4.1f%%  exact: %4.1f%% lost: %" PRIu64 "/%" PRIu64
+		   " drop: 0/0 [%" PRIu64 "%s ",
+		   intake.samples / top->seconds, (double)intake.in_kernel * percent, (double)intake.exact * percent,
+		   lost - top->lost, lost, attr->sample_period, attr_has(attr, ATTR_FREQ) ? "Hz" : "");
+	top->lost = lost;
+	vec_each(histogram, &profile->histograms) {
+		out_text(out, histogram > profile->histograms.items ? "/" : "");
+		print_group_name(out, profile, histogram);
+	}
+	out_text(out, "],  ");
+	print_target(out, &top->live);
+	out_repeat(out, '-', RULE_WIDTH);
+	out_text(out, "\n\n");
+}
+
 static enum sift_status print_picture(struct top *top, struct profile *profile, struct sift_error *err)
 {
 	struct out *out = &top->run->out;
 	struct winsize window = { 0 };
-	bool on_terminal = ioctl(STDOUT_FILENO, TIOCGWINSZ, &window) == 0 && window.ws_row > 8;
+	bool on_terminal = ioctl(STDOUT_FILENO, TIOCGWINSZ, &window) == 0 && window.ws_row > OTHER_LINES;
 	vec_each(histogram, &profile->histograms)
-		histogram->rows.count = MIN(histogram->rows.count, top->rows
-									   ?: on_terminal ? window.ws_row - 8U
-											  : USUAL_ROWS);
+		histogram->rows.count =
+			MIN(histogram->rows.count, top->rows
+							   ?: on_terminal ? (uint32_t)window.ws_row - OTHER_LINES
+									  : USUAL_ROWS);
 	out_text(out, on_terminal ? "\033[H\033[2J" : "");
+	print_heading(top, profile, out);
+	top->style.quiet = profile->histograms.count == 1;
 	TRY(print_report(out, profile, &top->style, err));
 	return out_flush(out, err);
 }

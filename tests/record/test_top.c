@@ -13,9 +13,10 @@ TEST(the_text_follows_the_task_and_ends_with_it)
 {
 	const char *gate = new_gate(), *text = fresh_path();
 	struct child task = start_subject(gate);
-	struct child top = start_command((struct command){
-		STRINGS(PERFSIFT_PROGRAM, "top", "--all-user", "-n", "-d", "1", "-p", textf("%d", task.pid)),
-		.output = text });
+	struct child top =
+		start_command((struct command){ STRINGS(PERFSIFT_PROGRAM, "top", "--all-user", "-e", "cpu-clock:u",
+							"-n", "-d", "1", "-p", textf("%d", task.pid)),
+						.output = text });
 	await_file(text, 1);
 	/* Stopped, it brings no more samples, so the next picture must have an eighth fewer. */
 	kill(task.pid, SIGSTOP);
@@ -24,6 +25,10 @@ TEST(the_text_follows_the_task_and_ends_with_it)
 	kill(task.pid, SIGCONT);
 	finish_command(task);
 	assert_status(finish_command(top), 0);
+	assert_contains(
+		tool_output("cat", text),
+		textf("kernel: 0.0%%  exact:  0.0%% lost: 0/0 drop: 0/0 [4000Hz cpu-clock:u],  (target_pid: %d)\n---",
+		      task.pid));
 	const char *pictures = tool_output("grep", "held_loop", text);
 	double counts[3];
 	for (size_t i = 0; i < COUNT_OF(counts); i++)

@@ -144,6 +144,15 @@ static void free_counters(struct profile *profile)
 	vec_free(&profile->counters);
 }
 
+static enum sift_status count_live(void *state, const struct visit *visit, struct out *text, struct sift_error *err)
+{
+	struct intake *intake = &((struct row_counter *)state)->intake;
+	intake->samples++;
+	intake->in_kernel += visit->sample.mode == MODE_KERNEL;
+	intake->exact += (visit->sample.misc & MISC_EXACT_IP) != 0;
+	return row_counter_count(state, visit, text, err);
+}
+
 static enum sift_status call_watcher(void *context, struct sift_error *err)
 {
 	struct profile *profile = context;
@@ -167,6 +176,7 @@ enum sift_status profile_add(struct profile *profile, struct session *session, c
 	struct consumer consumer = { profile->counters.items, sizeof(struct row_counter), .sample = row_counter_count,
 				     .any_order = true, .prefetch = row_counter_prefetch };
 	if (profile->options.watch) {
+		consumer.sample = count_live;
 		consumer.pause = call_watcher;
 		consumer.pause_context = profile;
 		consumer.pauses_every_round = true;
@@ -214,6 +224,18 @@ enum sift_status profile_refresh(struct profile *profile, bool shown, double kep
 		faded_free(&faded.items[i]);
 	}
 	return done ? SIFT_OK : no_memory(err);
+}
+
+struct intake profile_take_intake(struct profile *profile)
+{
+	struct intake sum = { 0 };
+	vec_each(counter, &profile->counters) {
+		struct intake part = counter->intake;
+		sum = (struct intake){ sum.samples + part.samples, sum.in_kernel + part.in_kernel,
+				       sum.exact + part.exact };
+		counter->intake = (struct intake){ 0 };
+	}
+	return sum;
 }
 
 void profile_free(struct profile *profile)

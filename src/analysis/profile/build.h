@@ -1,7 +1,7 @@
 /* Makes a profile of one recording or several. */
 #pragma once
 
-#include "analysis/profile/profile.h"
+#include "analysis/profile/row_counter.h"
 #include "engine/session.h"
 
 /*
@@ -19,4 +19,6 @@ MUST_CHECK enum sift_status profile_finish(struct profile *profile, struct sift_
  * are gone. Then each sample is forgotten but for the chance `kept`.
  */
 MUST_CHECK enum sift_status profile_refresh(struct profile *profile, bool shown, double kept, struct sift_error *err);
+/* Since the last call. */
+struct intake profile_take_intake(struct profile *profile);
 void profile_free(struct profile *profile);

@@ -21,6 +21,11 @@ struct row_input {
 	uint64_t period, appearance;
 };
 
+/* What a live profile has been given lately. */
+struct intake {
+	uint64_t samples, in_kernel, exact;
+};
+
 struct row_counter {
 	const struct profile *profile;
 	struct key_reader reader;
@@ -30,6 +35,7 @@ struct row_counter {
 	struct hit_counter hits;
 	VEC(struct event_counts) totals; /* by event index */
 	uint64_t last_appearance;
+	struct intake intake;
 
 	struct frame_pattern parent, stop_callees;
 	struct row_input input;
