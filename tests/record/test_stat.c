@@ -1,8 +1,9 @@
 /* `stat` and `list` on this machine's kernel. The forms are perf 7.3.8's, and the counts follow from what is run. */
 #include <math.h>
 #include <regex.h>
+#include <sys/mman.h>
 
-#include "live/stat/counts.h"
+#include "live/stat/metrics.h"
 #include "support/subject.h"
 
 #define run_stat(...) (subject(), run_perfsift("stat", "--all-user", __VA_ARGS__))
@@ -117,6 +118,32 @@ TEST(all_that_is_listed_of_software_can_be_counted)
 	assert_contains(perfsift_output("list", "-j", "task-c"), "\t\"EventName\": \"task-clock\",\n");
 }
 
+/* A made counter has 1000 cycles from a quarter of its 4000 ns. Gives the count, and the rate in GHz. */
+static double made_count(const char *cpus, double *rate)
+{
+	struct planned_event event = { .attr.read_format = READ_TIME_ENABLED | READ_TIME_RUNNING, .cpus = cpus };
+	const struct plan plan = { .events = { &event, 1 }, .online = "0-7" };
+	const uint64_t words[] = { 1000, 4000, 1000 };
+	AUTO_CLOSE int fd = memfd_create("counter", MFD_CLOEXEC);
+	assert_int_equal(pwrite(fd, words, sizeof words, 0), sizeof words);
+	AUTO(count_table_free) struct count_table table = { &plan };
+	assert_true(count_table_start(&table));
+	assert_true(count_table_read(&table, &(struct counters){ (struct plan *)&plan, { &(struct counter){ fd }, 1 } },
+				     false));
+	*rate = metric_value(&(struct metric){ .dividend = "cycles", .divisor = "clock", .factor = 1e-6 }, &table, 0,
+			     0);
+	return count_at(&table, 0, 0)->value;
+}
+
+TEST(turns_are_made_up_for_but_not_the_time_on_another_kind_of_core)
+{
+	double rate;
+	assert_float_equal(made_count(NULL, &rate), 4000, 0);
+	assert_float_equal(made_count("0-7", &rate), 4000, 0);
+	assert_float_equal(made_count("0-3", &rate), 1000, 0);
+	assert_float_equal(rate, 1, 1e-6);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -127,6 +154,7 @@ int main(void)
 		cmocka_unit_test(a_comparison_finds_a_planted_difference),
 		cmocka_unit_test(margins_are_students),
 		cmocka_unit_test(all_that_is_listed_of_software_can_be_counted),
+		cmocka_unit_test(turns_are_made_up_for_but_not_the_time_on_another_kind_of_core),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }

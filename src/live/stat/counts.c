@@ -73,8 +73,8 @@ static void add_counter(struct count_table *table, const struct counter *counter
 	const struct planned_event *event = &table->plan->events.items[counter->event];
 	struct count *count =
 		count_at(table, table->row_of_event.items[counter->event], table->place_of_slot.items[counter->slot]);
-	/* An event of one kind of core is idle on the others. It has missed nothing there. */
-	bool takes_turns = !table->unscaled && value.running && (table->plan->system_wide || !event->cpus);
+
+	bool takes_turns = !table->unscaled && value.running && !counts_on_some_cores(table->plan, event);
 	count->value += (double)value.count * (takes_turns ? (double)value.enabled / (double)value.running : 1) *
 			(event->scale > 0 ? event->scale : 1);
 	count->enabled += value.enabled;

@@ -62,6 +62,12 @@ static inline bool is_uncounted(const struct count *count)
 	return !count->running;
 }
 
+/* An event of one kind of core is idle while its task is on another. It has missed nothing there. */
+static inline bool counts_on_some_cores(const struct plan *plan, const struct planned_event *event)
+{
+	return !plan->system_wide && event->cpus && !same_text(event->cpus, plan->online);
+}
+
 static inline bool is_clock(const struct planned_event *event)
 {
 	return event->attr.type == EVENT_SOFTWARE && event->attr.config <= SOFTWARE_TASK_CLOCK;

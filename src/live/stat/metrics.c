@@ -121,6 +121,8 @@ double metric_value(const struct metric *metric, const struct count_table *table
 	const struct planned_event *own = &table->plan->events.items[event];
 	double dividend = value_of(table, metric->dividend, own, place),
 	       divisor = value_of(table, metric->divisor, own, place);
+	if (same_text(metric->divisor, CLOCK) && counts_on_some_cores(table->plan, own))
+		divisor = (double)count_at(table, event, place)->running / 1e6;
 	if (metric->other_dividend)
 		dividend = fmax(dividend, value_of(table, metric->other_dividend, own, place));
 	return divisor > 0 ? dividend / divisor * metric->factor : NAN;
