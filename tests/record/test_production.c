@@ -49,16 +49,16 @@ static void let_it_spin(void)
 TEST(unwinding_at_once_keeps_the_callers_and_no_stack_memory)
 {
 	const char *copies = fresh_path(), *chains = fresh_path(), *converted = fresh_path();
-	assert_status(run_record(copies, "--call-graph", "dwarf", subject(), "spin", "spin", "spin"), 0);
-	assert_status(run_record(chains, "--call-graph", "dwarf", "--unwind", subject(), "spin", "spin", "spin"), 0);
+	assert_status(run_record(copies, "-e", "faults", "-c", "1", "--call-graph", "dwarf", subject(), "spin"), 0);
+	assert_status(
+		run_record(chains, "--call-graph", "dwarf", "--unwind", "-e", "faults", "-c", "1", subject(), "spin"),
+		0);
 	assert_contains(perfsift_output("script", "-F", "ip,sym", "-i", chains), " main\n");
 	assert_null(strstr(perfsift_output("evlist", "-v", "-i", chains), "_USER"));
 	assert_true(size_of(chains) * 10 < size_of(copies));
 	assert_status(run_perfsift("inject", "--convert-callchain", "-i", copies, "-o", converted), 0);
-	assert_string_equal(perfsift_output("script", "-F", "tid,time,ip,sym", "--symbols", "held_loop", "--no-inline",
-					    "-i", converted),
-			    perfsift_output("script", "-F", "tid,time,ip,sym", "--symbols", "held_loop", "--no-inline",
-					    "-i", copies));
+	assert_string_equal(perfsift_output("script", "-F", "tid,time,ip,sym", "--no-inline", "-i", converted),
+			    perfsift_output("script", "-F", "tid,time,ip,sym", "--no-inline", "-i", copies));
 	struct stat copy;
 	assert_int_equal(stat(converted, &copy), 0);
 	assert_int_equal(copy.st_mode & 077, 0);
