@@ -188,6 +188,15 @@ TEST(a_binary_without_a_build_id_that_is_overwritten_in_place_lends_no_names)
 	assert_lacks(perfsift_output("report", "--buildid-dir", cache, "-i", path), "innocent");
 }
 
+TEST(a_jit_map_is_kept_even_if_its_process_ends_unseen)
+{
+	subject();
+	const char *cache = temp_directory(), *path = fresh_path();
+	const char *line = textf("kill -STOP $PPID; %s; kill -CONT $PPID", compile("gcc", "jit.c", jit_source, "-O1"));
+	unlink(run_record_to(cache, path, "sh", "-c", line).out);
+	assert_text(hottest(path, cache), "generated");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -200,6 +209,7 @@ int main(void)
 		cmocka_unit_test(a_jit_map_is_kept_and_outlasts_a_later_process_of_the_same_id),
 		cmocka_unit_test(a_command_that_cannot_start_replaces_no_file),
 		cmocka_unit_test(a_binary_without_a_build_id_that_is_overwritten_in_place_lends_no_names),
+		cmocka_unit_test(a_jit_map_is_kept_even_if_its_process_ends_unseen),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }

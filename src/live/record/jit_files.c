@@ -1,13 +1,20 @@
 #include "live/record/jit_files.h"
 
+#include <errno.h>
 #include <fcntl.h>
 
 #include "symbols/live_process.h"
 
+/* A process that ended before its map was seen has no root any more. Ours is where a reader would look. */
 static int open_folder(struct jit_files *files, const char *root, int32_t pid, const char *path)
 {
-	const char *own = arena_printf(&files->arena, "%s/proc/%d/root%.*s", root, pid, directory_length(path), path);
-	return own ? open(own, O_PATH | O_DIRECTORY | O_CLOEXEC) : -1;
+	const char *own = arena_printf(&files->arena, "%s/proc/%d/root", root, pid);
+	const char *folder = own ? arena_printf(&files->arena, "%s%.*s", own, directory_length(path), path) : NULL;
+	int fd = folder ? open(folder, O_PATH | O_DIRECTORY | O_CLOEXEC) : -1;
+	if (fd >= 0 || !folder || access(own, F_OK) == 0 || errno != ENOENT)
+		return fd;
+	folder = arena_printf(&files->arena, "%s%s", root, folder + strlen(own));
+	return folder ? open(folder, O_PATH | O_DIRECTORY | O_CLOEXEC) : -1;
 }
 
 /* A link that a container has laid would be followed in our root, with our rights. */
