@@ -4,13 +4,6 @@
 
 #include "base/io.h"
 
-static uint64_t read_clock(clockid_t clock)
-{
-	struct timespec time = { 0 };
-	clock_gettime(clock, &time);
-	return nanoseconds(time);
-}
-
 uint64_t thread_cpu_time(void)
 {
 	return read_clock(CLOCK_THREAD_CPUTIME_ID);

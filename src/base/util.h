@@ -108,6 +108,13 @@ static inline uint64_t nanoseconds(struct timespec time)
 	return (uint64_t)time.tv_sec * NS_PER_SECOND + (uint64_t)time.tv_nsec;
 }
 
+static inline uint64_t read_clock(clockid_t clock)
+{
+	struct timespec now;
+	clock_gettime(clock, &now);
+	return nanoseconds(now);
+}
+
 /* Spreads an integer over all 64 bits; use the high or the low ones. */
 static inline uint64_t hash_u64(uint64_t value)
 {

@@ -1,5 +1,5 @@
 /*
- * The plan's events, opened for each task and CPU. * Those of one slot write to one ring. A slot is a CPU, by its index
+ * The plan's events, opened for each task and CPU. Those of one slot write to one ring. A slot is a CPU, by its index
  * in the plan, or else a task.
  */
 #pragma once

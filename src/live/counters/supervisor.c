@@ -11,9 +11,7 @@ enum { GRACE_TIME = 1000 };
 
 int64_t milliseconds(void)
 {
-	struct timespec now;
-	clock_gettime(CLOCK_MONOTONIC, &now);
-	return (int64_t)(nanoseconds(now) / 1000000);
+	return (int64_t)(read_clock(CLOCK_MONOTONIC) / 1000000);
 }
 
 /* -1, a time, or spans such as 10-20,30-40 */

@@ -368,7 +368,7 @@ static bool needs_no_seizing(struct host *host, int32_t tid)
 {
 	int refusal = errno;
 	const char *status = host_text(host, "/proc/%d/status", tid);
-	bool needless = refusal == ESRCH || strchr("ZX", *host_field(host, status, "State")) ||
+	bool needless = refusal == ESRCH || !host_task_runs(host, tid) ||
 			strtol(host_field(host, status, "TracerPid"), NULL, 10) == gettid();
 	errno = refusal;
 	return needless;

@@ -142,9 +142,7 @@ void destination_roll_back(struct destination *destination, bool discarded)
 /* perf's form, to a hundredth of a second. A name that is taken gives way to the next. */
 enum sift_status destination_add_timestamp(struct destination *destination, struct arena *arena, struct sift_error *err)
 {
-	struct timespec now;
-	clock_gettime(CLOCK_REALTIME, &now);
-	for (uint64_t hundredths = nanoseconds(now) / 10000000;; hundredths++) {
+	for (uint64_t hundredths = read_clock(CLOCK_REALTIME) / 10000000;; hundredths++) {
 		char date[32];
 		strftime(date, sizeof date, "%Y%m%d%H%M%S",
 			 localtime_r(&(time_t){ (time_t)(hundredths / 100) }, &(struct tm){ 0 }));

@@ -6,9 +6,7 @@
 
 struct keeper keeper_start(struct build_id_cache *cache, uint64_t limit, struct notes *notes)
 {
-	struct timespec now;
-	clock_gettime(CLOCK_REALTIME, &now);
-	return (struct keeper){ cache, limit, notes, nanoseconds(now) };
+	return (struct keeper){ cache, limit, notes, read_clock(CLOCK_REALTIME) };
 }
 
 void keeper_use(struct keeper *keeper, const struct build_id *id)

@@ -4,13 +4,6 @@
 
 enum { LOOK_TIME = 20 }; /* in milliseconds, for the end of tasks that are not our children */
 
-static uint64_t now_in_nanoseconds(void)
-{
-	struct timespec now;
-	clock_gettime(CLOCK_MONOTONIC, &now);
-	return nanoseconds(now);
-}
-
 static enum sift_status choose_events(struct counting *counting, struct sift_error *err)
 {
 	struct plan *plan = counting->plan;
@@ -92,12 +85,12 @@ struct stopwatch {
 
 static uint64_t stopwatch_time(const struct stopwatch *watch)
 {
-	return watch->total + (watch->since ? now_in_nanoseconds() - watch->since : 0);
+	return watch->total + (watch->since ? read_clock(CLOCK_MONOTONIC) - watch->since : 0);
 }
 
 static void enable(struct counting *counting, struct stopwatch *watch, bool enabled)
 {
-	uint64_t before = enabled ? now_in_nanoseconds() : 0;
+	uint64_t before = enabled ? read_clock(CLOCK_MONOTONIC) : 0;
 	counters_enable(&counting->counters, enabled);
 	*watch = (struct stopwatch){ stopwatch_time(watch), before };
 }
@@ -123,7 +116,7 @@ static enum sift_status follow(struct counting *counting, struct stopwatch *watc
 {
 	const struct counting_options *options = counting->options;
 	struct supervisor *supervisor = &counting->supervisor;
-	uint64_t start = now_in_nanoseconds(), shown = 0;
+	uint64_t start = read_clock(CLOCK_MONOTONIC), shown = 0;
 	bool has_tasks = counting->plan->threads.count, paused = supervisor->paused;
 	int64_t end = options->timeout ? supervisor->started + options->timeout : INT64_MAX;
 	int64_t next_tick = options->interval ? supervisor->started + options->interval + 1 : INT64_MAX;
@@ -140,7 +133,7 @@ static enum sift_status follow(struct counting *counting, struct stopwatch *watc
 		uint64_t counted = stopwatch_time(watch);
 		counting->table.is_partial = true;
 		TRY(read_counts(counting, counted - shown, ticks, err));
-		TRY(counting->tick(counting->context, now_in_nanoseconds() - start, err));
+		TRY(counting->tick(counting->context, read_clock(CLOCK_MONOTONIC) - start, err));
 		shown = counted;
 		next_tick += ((milliseconds() - next_tick) / options->interval + 1) * options->interval;
 		over |= ++ticks == options->intervals;
@@ -191,7 +184,7 @@ enum sift_status counting_run(struct counting *counting, char *const *command, s
 			    "this machine can count none of these events; a virtual machine often has no PMU. "
 			    "`perfsift list` shows what it has");
 	if (!supervisor->paused && plan_follows_command(counting->plan))
-		watch.since = now_in_nanoseconds();
+		watch.since = read_clock(CLOCK_MONOTONIC);
 	else if (!supervisor->paused)
 		enable(counting, &watch, true);
 	supervisor_begin(supervisor);
