@@ -20,6 +20,7 @@ struct guard {
 struct tracepoint {
 	struct tracepoints *owner;
 	struct tep_event *format;
+	struct trace_fields fields;
 	const struct program *program; /* NULL if the library prints it */
 	VEC(struct guard) guards;
 	bool unguardable;
@@ -73,6 +74,11 @@ void tracepoints_free(struct tracepoints *tracepoints)
 	free(tracepoints->payload);
 	free(tracepoints->by_event);
 	free(tracepoints);
+}
+
+const struct recording *tracepoints_recording(const struct tracepoints *tracepoints)
+{
+	return tracepoints->recording;
 }
 
 static const char *find_function(const void *visit, uint64_t address, uint64_t *start)
@@ -200,12 +206,16 @@ static enum sift_status find_locked(struct tracepoints *tracepoints, const struc
 	if (!tracepoint) {
 		TRY_ALLOC(slot->pointer = tracepoint = arena_new(&tracepoints->arena, struct tracepoint), err);
 		tracepoint->owner = tracepoints;
-		tracepoint->format = parse_format(tracepoints, event->attr.config);
-		if (tracepoint->format)
+		struct tep_event *format = parse_format(tracepoints, event->attr.config);
+		TRY_ALLOC(!format || trace_fields_list(format, tracepoints->data.big_endian, &tracepoints->arena,
+						       &tracepoint->fields),
+			  err);
+		tracepoint->format = format;
+		if (format)
 			prepare(tracepoint);
 		else
 			notes_count(tracepoints->recording->notes, NOTE_WARNING,
-				    "%s has no usable format for the tracepoint %s, so its payload is not printed",
+				    "%s has no usable format for the tracepoint %s, so its payload is not read",
 				    tracepoints->recording->path, event->name);
 	}
 	*found = tracepoint->format ? tracepoint : NULL;
@@ -224,6 +234,11 @@ enum sift_status tracepoints_find(struct tracepoints *tracepoints, const struct 
 	if (is_listed && status == SIFT_OK)
 		tracepoints->by_event[event->index] = *found;
 	return status;
+}
+
+const struct trace_fields *tracepoint_fields(const struct tracepoint *tracepoint)
+{
+	return &tracepoint->fields;
 }
 
 static bool passes_guards(const struct tracepoint *tracepoint, const struct cursor *payload)

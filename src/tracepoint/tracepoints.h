@@ -7,6 +7,7 @@
 
 #include "base/out.h"
 #include "resolve/visit.h"
+#include "tracepoint/fields.h"
 
 struct tracepoints;
 struct tracepoint;
@@ -15,9 +16,12 @@ struct tracepoint;
 struct tracepoints *tracepoints_new(const struct recording *recording);
 void tracepoints_free(struct tracepoints *tracepoints);
 
-/* Gives NULL, with a note, if the recording lacks the event's format. Any thread may call this and the next. */
+const struct recording *tracepoints_recording(const struct tracepoints *tracepoints);
+
+/* Gives NULL, with a note, if the recording lacks the event's format. Any thread may call this and the next two. */
 MUST_CHECK enum sift_status tracepoints_find(struct tracepoints *tracepoints, const struct event *event,
 					     const struct tracepoint **found, struct sift_error *err);
+const struct trace_fields *tracepoint_fields(const struct tracepoint *tracepoint);
 /* `scratch` is a buffer of the caller's thread; its text is lost. */
 void print_tracepoint(struct out *out, const struct tracepoint *tracepoint, const struct visit *visit,
 		      struct out *scratch);

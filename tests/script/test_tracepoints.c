@@ -1,6 +1,6 @@
 #include <trace-seq.h>
 
-#include "support/builder.h"
+#include "support/traced.h"
 #include "tracepoint/program.h"
 
 enum { ID = 321, PAYLOAD_SIZE = 68, NAME_AT_BYTE = 8, PLACE_AT_BYTE = 24, TEXT_AT_BYTE = 56 };
@@ -102,33 +102,6 @@ TEST(programs_print_what_the_library_prints)
 	}
 }
 
-static void pack_string_with_nul(struct packer *packer, const char *text)
-{
-	pack_bytes(packer, (struct span){ (const uint8_t *)text, strlen(text) + 1 });
-}
-
-static void build_tracing_data(struct builder *b, enum byte_order order, const char *print)
-{
-	struct packer *data = build_feature(b, FEATURE_TRACING_DATA);
-	pack_string_with_nul(data, "\x17\x08\x44tracing0.5");
-	pack_u8(data, order == BIG);
-	pack_u8(data, 8);
-	pack_u32(data, 4096);
-	pack_string_with_nul(data, "header_page");
-	pack_u64(data, 0);
-	pack_string_with_nul(data, "header_event");
-	pack_u64(data, 0);
-	pack_u32(data, 0);
-	pack_u32(data, 1);
-	pack_string_with_nul(data, "test");
-	pack_u32(data, 1);
-	const char *text = format_text(print);
-	pack_u64(data, strlen(text));
-	pack_bytes(data, (struct span){ (const uint8_t *)text, strlen(text) });
-	pack_u32(data, 0);
-	pack_u32(data, 0);
-}
-
 /* One sample, whose `count` is given and whose `big` is an address in the kernel. */
 static struct builder *traced(enum byte_order order, const char *print, const char *name, uint32_t count, size_t size)
 {
@@ -136,7 +109,7 @@ static struct builder *traced(enum byte_order order, const char *print, const ch
 	build_event(b, NULL, .type = EVENT_TRACEPOINT, .config = ID,
 		    .sample_type = USUAL_FIELDS | SAMPLE_RAW | SAMPLE_CALLCHAIN);
 	if (print)
-		build_tracing_data(b, order, print);
+		build_trace_format(b, "test", format_text(print));
 	build_kernel(b, 0xffffffff81000000, 0x1000);
 	uint8_t payload[PAYLOAD_SIZE] = { 0 };
 	fill_payload(payload, name, order == BIG);

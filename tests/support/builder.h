@@ -44,6 +44,7 @@ struct builder {
 	VEC(struct writer_event) events; /* a test may change these, to make a group for one */
 	struct packer *features[FEATURE_BITS];
 	VEC(struct built_record) list;
+	VEC(struct built_format) formats; /* see traced.h */
 };
 
 struct builder *builder_new(enum byte_order order);
