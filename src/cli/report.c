@@ -185,6 +185,11 @@ static enum sift_status report(struct report_request *request, struct run *run, 
 	if (request->header_only)
 		return SIFT_OK;
 
+	if (request->between.events) {
+		run->options.max_stack = MAX(request->max_stack, 1);
+		return report_between(&request->between, run, err);
+	}
+
 	run->options.keep_exited = true;
 	choose_order(request, run);
 	TRY(run_start_session(run, err));

@@ -127,6 +127,7 @@ static const char call_graph_help[] = "call chains; any of, with commas between:
 static enum sift_status check_modes(const struct report_request *request, const struct given_flags *given,
 				    struct sift_error *err)
 {
+	TRY(between_check(&request->between, given, err));
 	if (request->header_only)
 		return take_only(given, "header-only", HEADER_FLAGS, err);
 	if (request->dump)
@@ -153,6 +154,7 @@ enum sift_status parse_report_flags(struct report_request *request, struct run *
 	out_text(&fields_help, "the columns, in order (+KEY adds to the usual ones): sort keys, and");
 	list_measures(&fields_help);
 	request->max_stack = ALL_FRAMES;
+	between_init(&request->between);
 	profile->keys.time_quantum = USUAL_TIME_QUANTUM;
 
 	/* perf gives some letters another meaning in `mem report`. */
@@ -251,6 +253,7 @@ enum sift_status parse_report_flags(struct report_request *request, struct run *
 		{ FLAG_GROUP, .target = selection_flags },
 		{ FLAG_GROUP, .target = text_flags },
 		{ FLAG_GROUP, .target = record_flags },
+		{ FLAG_GROUP, .target = mem ? &(struct flag){ 0 } : request->between.flags },
 		{ FLAG_GROUP, 0, "input", run->symbol_flags },
 		{ FLAG_GROUP, 0, "input", run->trace_flags },
 		{ 0 },

@@ -1,7 +1,7 @@
 /* The command line of `report` and `mem report`. */
 #pragma once
 
-#include "cli/run.h"
+#include "cli/between.h"
 #include "text/registers.h"
 #include "text/report/style.h"
 
@@ -20,6 +20,7 @@ struct report_request {
 
 	bool header, header_only, full_header, stats, dump, simd;
 	enum lanes lanes;
+	struct between_request between;
 };
 
 /* `request` comes zeroed, or with the presets of `mem report`. */
