@@ -8,4 +8,4 @@ typedef enum sift_status command_function(struct run *run, int argc, char **argv
 command_function command_report, command_mem, command_script, command_evlist, command_buildid_list;
 command_function command_annotate, command_layout, command_c2c, command_diff, command_export;
 command_function command_stat, command_top, command_list, command_kallsyms, command_record_accesses;
-command_function command_record, command_inject, command_archive, command_buildid_cache;
+command_function command_record, command_record_tracepoints, command_inject, command_archive, command_buildid_cache;

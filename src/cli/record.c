@@ -2,9 +2,11 @@
 
 #include "cli/allocator.h"
 #include "cli/commands.h"
+#include "cli/flag_values.h"
 #include "cli/live_flags.h"
 #include "cli/record_flags.h"
 #include "live/events/access_events.h"
+#include "live/events/trace_events.h"
 #include "live/record/recorder.h"
 
 static void say(struct out *line)
@@ -132,5 +134,31 @@ enum sift_status command_record_accesses(struct run *run, int argc, char **argv,
 		TRY(choose_access_events(&host, access, &events, err));
 		TRY_ALLOC(vec_append(&options->events, events), err);
 	}
+	return record_as_asked(&request, &host, run, err);
+}
+
+enum sift_status command_record_tracepoints(struct run *run, int argc, char **argv, struct sift_error *err)
+{
+	static const struct preset {
+		const char *usage, *call_graph;
+		tracepoint_chooser *choose;
+		bool all_cpus; /* even with a command */
+	} presets[] = {
+		{ "sched record [FLAGS] [--] [COMMAND...]", NULL, choose_scheduler_events, true },
+		{ "lock record [FLAGS] [--] [COMMAND...]", "fp,8", choose_lock_events },
+		{ "trace record [FLAGS] [--] [COMMAND...]", NULL, choose_syscall_events },
+	};
+	const struct preset *preset = &presets[FIND_WORD(argv[0], "sched", "lock", "trace")];
+	AUTO(request_free) struct record_request request = { .options.call_graph = preset->call_graph };
+	AUTO(host_free) struct host host = this_host();
+	struct live_options *options = &request.options;
+	struct flag own[] = { { FLAG_SWITCH, 'f', "force" }, { 0 } };
+	/* Theirs come first, so that a --filter is for them. */
+	TRY_ALLOC(vec_append(&options->events, NULL), err);
+	TRY(parse_record_flags(&request, preset->usage, own, run, drop_subcommand(argc, argv), argv, err));
+	TRY(preset->choose(&host, &options->events.items[0], err));
+	bool has_tasks = options->pids || options->tids || options->user || options->per_thread;
+	options->all_cpus |= !has_tasks && (preset->all_cpus || !options->command[0]);
+	options->in_bursts = true;
 	return record_as_asked(&request, &host, run, err);
 }

@@ -34,6 +34,7 @@ struct live_options {
 	bool switch_events, namespaces, all_cgroups;
 
 	const char *mmap_pages;
+	bool in_bursts; /* the events come at no fixed rate, so the buffers had better be large */
 	bool overwrite, aux_snapshots;
 	bool threads;
 	enum cpu_group thread_group; /* what shares a thread and a file */

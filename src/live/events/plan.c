@@ -47,7 +47,7 @@ static enum sift_status plan_buffers(struct plan *plan, struct sift_error *err)
 	/* An ordinary user may lock about DEFAULT_RING_SIZE for each CPU, and all buffers must share that. */
 	bool frugal = geteuid() != 0 && (aux || plan_traces(plan));
 	plan->ring_size = frugal ? DEFAULT_RING_SIZE / 2 : DEFAULT_RING_SIZE;
-	if (plan->options->unwind && !plan_traces(plan) && !plan->options->per_thread)
+	if ((plan->options->unwind || plan->options->in_bursts) && !plan_traces(plan) && !plan->options->per_thread)
 		plan->ring_size = roomy_ring_size(plan);
 	plan->aux_size = frugal ? UNPRIVILEGED_AUX_SIZE : DEFAULT_AUX_SIZE;
 	if (*comma && !aux)
