@@ -26,6 +26,10 @@ static const struct command commands[] = {
 	{ "c2c record", command_record_accesses, "the same, with what finds contended cache lines" },
 	{ "c2c report", command_c2c, "the cache lines that CPUs contend for" },
 	{ "sched record", command_record_tracepoints, "record the scheduler's switches and wake-ups" },
+	{ "sched latency", command_sched_latency, "how long each thread waited for a CPU" },
+	{ "sched timehist", command_sched_timehist, "each run of a thread, with the wait before it" },
+	{ "sched map", command_sched_map, "what each CPU ran, switch by switch" },
+	{ "sched script", command_sched_script, "the same as script" },
 	{ "lock record", command_record_tracepoints, "record waits for the kernel's locks" },
 	{ "trace record", command_record_tracepoints, "record system calls" },
 	{ "diff", command_diff, "what changed between recordings" },
@@ -55,8 +59,8 @@ static void print_usage(struct out *out)
 static enum sift_status refuse_command(const char *name, struct sift_error *err)
 {
 	static const char *const perf_commands[] = {
-		"bench", "check", "config", "daemon", "data",  "ftrace", "iostat",    "kmem",
-		"kvm",	 "kwork", "lock",   "probe",  "sched", "test",	 "timechart", "trace",
+		"bench", "check", "config", "daemon", "data", "ftrace",	   "iostat", "kmem",
+		"kvm",	 "kwork", "lock",   "probe",  "test", "timechart", "trace",
 	};
 	for (size_t i = 0; i < COUNT_OF(perf_commands); i++)
 		if (same_text(name, perf_commands[i]))
@@ -65,26 +69,32 @@ static enum sift_status refuse_command(const char *name, struct sift_error *err)
 	return fail(err, SIFT_INVALID, "there is no command '%s'", name);
 }
 
-/* Whether the subcommand, cut to three letters or more, stands among the words. */
-static bool has_subcommand(const struct operands *words, const char *name)
+/* Where the subcommand, cut to three letters or more, stands among the words; INT_MAX if nowhere. */
+static int subcommand_position(const struct operands *words, const char *name)
 {
-	for (char **word = words->words + 1; *word && !same_text(*word, "--"); word++)
-		if (strlen(*word) >= 3 && starts_with(name, *word))
-			return true;
-	return false;
+	for (int at = 1; words->words[at] && !same_text(words->words[at], "--"); at++)
+		if (strlen(words->words[at]) >= 3 && starts_with(name, words->words[at]))
+			return at;
+	return INT_MAX;
 }
 
-/* Of those with one first word, the last is for whatever the others do not take. NULL if there is none. */
+/*
+ * Of those with one first word, the one whose subcommand comes first, as a later word may be a flag's argument. The
+ * last is for whatever the others do not take. NULL if there is none.
+ */
 static const struct command *find_command(const struct operands *words)
 {
 	const struct command *found = NULL;
+	int first = INT_MAX;
 	size_t length = strlen(words->words[0]);
 	for (const struct command *command = commands; command < commands + COUNT_OF(commands); command++) {
 		if (strcspn(command->name, " ") != length || !starts_with(command->name, words->words[0]))
 			continue;
-		found = command;
-		if (command->name[length] && has_subcommand(words, command->name + length + 1))
-			break;
+		int position = command->name[length] ? subcommand_position(words, command->name + length + 1) : INT_MAX;
+		if (position <= first) {
+			found = command;
+			first = position;
+		}
 	}
 	return found;
 }

@@ -56,7 +56,8 @@ enum sift_status command_sched_latency(struct run *run, int argc, char **argv, s
 	bool histogram = false;
 	const struct flag flags[] = {
 		{ FLAG_GROUP, 0, "input", run->input_flags },
-		{ FLAG_TEXT, 's', "sort", &keys, "KEY,...", "avg, max, switch, runtime or pid (default: the first four)" },
+		{ FLAG_TEXT, 's', "sort", &keys, "KEY,...",
+		  "avg, max, switch, runtime or pid (default: the first four)" },
 		{ FLAG_SWITCH, 'p', "pids", &options.per_thread, NULL, "a row for each thread, not for each name" },
 		{ FLAG_TEXT, 'C', "CPU", &cpus, "LIST", "only what ran on these CPUs" },
 		{ FLAG_TEXT, 0, "time", &time, "START,STOP", "only delays that end in this span, in seconds" },
@@ -115,15 +116,16 @@ static enum sift_status parse_timehist_flags(struct run *run, struct timehist_co
 		{ FLAG_SWITCH, 'w', "wakeups", &style->wakeups, NULL, "add a row for each wake-up" },
 		{ FLAG_SWITCH, 'M', "migrations", &style->migrations, NULL, "add a row for each migration" },
 		{ FLAG_SWITCH, 'n', "next", &style->next, NULL, "add the thread that runs next" },
-		{ FLAG_SWITCH, 0, "state", &style->state, NULL, "add the state in which a thread left; sum waits by it" },
+		{ FLAG_SWITCH, 0, "state", &style->state, NULL,
+		  "add the state in which a thread left; sum waits by it" },
 		{ FLAG_SWITCH, 0, "show-prio", &style->priority, NULL, "add priorities" },
 		{ FLAG_SWITCH, 'P', "pre-migrations", &style->pre_migration, NULL,
 		  "add the part of a delay before a migration" },
 		{ FLAG_SWITCH, 'V', "cpu-visual", &style->cpu_marks, NULL, "mark each row in a column for its CPU" },
 		{ FLAG_SWITCH, 'I', "idle-hist", &command->options.only_idle, NULL,
 		  "only idle time, charged to what ran before it" },
-		{ FLAG_INVERSE, 0, "no-call-graph", &command->without_stacks, NULL, "leave out the call stacks" },
-		{ FLAG_SWITCH, 'g', "call-graph", NULL, NULL, "show recorded call stacks (the default)" },
+		{ FLAG_INVERSE, 'g', "call-graph", &command->without_stacks, NULL,
+		  "show recorded call stacks (the default)" },
 		{ FLAG_NUMBER, 0, "max-stack", &command->depth, "N", "about how many frames (default: 5)" },
 		{ FLAG_TEXT, 'C', "cpu", &cpus, "LIST", "only runs on these CPUs" },
 		{ FLAG_TEXT, 'p', "pid", &pids, "LIST", "only these processes" },
@@ -211,8 +213,8 @@ enum sift_status command_sched_script(struct run *run, int argc, char **argv, st
 	for (int at = 1; at < argc; at++) {
 		int found = strlen(argv[at]) >= 3 ? FIND_WORD(argv[at], "script", "replay", "stats") : -1;
 		if (found > 0)
-			return fail(err, SIFT_INVALID, "this is perfsift, which lacks `sched %s`; run Linux perf for it",
-				    argv[at]);
+			return fail(err, SIFT_INVALID,
+				    "this is perfsift, which lacks `sched %s`; run Linux perf for it", argv[at]);
 		if (found == 0) {
 			memmove(argv + 1, argv, (size_t)at * sizeof *argv);
 			return command_script(run, argc - 1, argv + 1, err);

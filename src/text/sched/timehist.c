@@ -34,6 +34,8 @@ enum sift_status describe_switch_stack(void *state, const struct visit *visit, s
 			continue;
 		out_text(text, separator);
 		out_name(text, entry->frame->name ?: "[unknown]", 0);
+		if (entry->frame->inlined)
+			out_text(text, " (inlined)");
 		separator = " <- ";
 	}
 	return SIFT_OK;
