@@ -32,6 +32,7 @@ static const struct command commands[] = {
 	{ "sched script", command_sched_script, "the same as script" },
 	{ "lock record", command_record_tracepoints, "record waits for the kernel's locks" },
 	{ "trace record", command_record_tracepoints, "record system calls" },
+	{ "trace", command_trace, "the system calls in such a recording, or their totals" },
 	{ "diff", command_diff, "what changed between recordings" },
 	{ "export", command_export, "the samples in another tool's format" },
 	{ "inject", command_inject, "a plain copy of a recording, or one with its stacks unwound" },
@@ -59,8 +60,8 @@ static void print_usage(struct out *out)
 static enum sift_status refuse_command(const char *name, struct sift_error *err)
 {
 	static const char *const perf_commands[] = {
-		"bench", "check", "config", "daemon", "data", "ftrace",	   "iostat", "kmem",
-		"kvm",	 "kwork", "lock",   "probe",  "test", "timechart", "trace",
+		"bench", "check", "config", "daemon", "data",  "ftrace", "iostat",
+		"kmem",	 "kvm",	  "kwork",  "lock",   "probe", "test",	 "timechart",
 	};
 	for (size_t i = 0; i < COUNT_OF(perf_commands); i++)
 		if (same_text(name, perf_commands[i]))
