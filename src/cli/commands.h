@@ -11,3 +11,4 @@ command_function command_stat, command_top, command_list, command_kallsyms, comm
 command_function command_record, command_record_tracepoints, command_inject, command_archive, command_buildid_cache;
 command_function command_trace;
 command_function command_sched_latency, command_sched_timehist, command_sched_map, command_sched_script;
+command_function command_lock_report, command_lock_contention, command_lock_info, command_lock_script;

@@ -31,6 +31,10 @@ static const struct command commands[] = {
 	{ "sched map", command_sched_map, "what each CPU ran, switch by switch" },
 	{ "sched script", command_sched_script, "the same as script" },
 	{ "lock record", command_record_tracepoints, "record waits for the kernel's locks" },
+	{ "lock script", command_lock_script, "the same as script" },
+	{ "lock info", command_lock_info, "the threads and the locks in a recording" },
+	{ "lock report", command_lock_report, "how often each kernel lock was taken and waited for" },
+	{ "lock contention", command_lock_contention, "the waits for kernel locks, by caller, thread or lock" },
 	{ "trace record", command_record_tracepoints, "record system calls" },
 	{ "trace", command_trace, "the system calls in such a recording, or their totals" },
 	{ "diff", command_diff, "what changed between recordings" },
@@ -48,7 +52,7 @@ static void print_usage(struct out *out)
 	out_text(out, "Usage: perfsift [--buildid-dir DIR] COMMAND [FLAGS]\n\n"
 		      "Makes and reads Linux perf.data recordings, with perf's flags and perf's text.\n\nCommands:\n");
 	for (size_t i = 0; i < COUNT_OF(commands); i++)
-		out_printf(out, "  %-15s%s\n", commands[i].name, commands[i].summary);
+		out_printf(out, "  %-17s%s\n", commands[i].name, commands[i].summary);
 	out_text(out, "\nExamples:\n"
 		      "  perfsift report --stdio                  the hottest functions in ./perf.data\n"
 		      "  perfsift script -i a.data --symfs root/  another machine's samples, with its binaries\n"
@@ -60,8 +64,8 @@ static void print_usage(struct out *out)
 static enum sift_status refuse_command(const char *name, struct sift_error *err)
 {
 	static const char *const perf_commands[] = {
-		"bench", "check", "config", "daemon", "data",  "ftrace", "iostat",
-		"kmem",	 "kvm",	  "kwork",  "lock",   "probe", "test",	 "timechart",
+		"bench", "check", "config", "daemon", "data", "ftrace",	   "iostat",
+		"kmem",	 "kvm",	  "kwork",  "probe",  "test", "timechart",
 	};
 	for (size_t i = 0; i < COUNT_OF(perf_commands); i++)
 		if (same_text(name, perf_commands[i]))

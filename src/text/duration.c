@@ -12,10 +12,12 @@ void print_duration(struct out *out, uint64_t nanoseconds, int32_t width)
 		      { NS_PER_SECOND, "s " },
 		      { 1000000, "ms" },
 		      { 1000, "us" } };
+	/* Single precision rounds the last digit as perf does. */
+	float value = (float)nanoseconds;
 	int digits = MAX(width - 3, 0);
 	for (size_t i = 0; i < COUNT_OF(units); i++) {
-		if (nanoseconds >= units[i].size) {
-			out_printf(out, "%*.2f %s", digits, (double)nanoseconds / (double)units[i].size, units[i].name);
+		if (value >= (float)units[i].size) {
+			out_printf(out, "%*.2f %s", digits, (double)(value / (float)units[i].size), units[i].name);
 			return;
 		}
 	}
