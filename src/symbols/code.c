@@ -85,7 +85,7 @@ static bool add_marks(struct range_map *marks, struct image *image, uint32_t tab
 		if (!set || !section || !(section->flags & SHF_EXECINSTR))
 			continue;
 		uint64_t start = set == SET_THUMB ? symbol.address & ~BIT(0) : symbol.address;
-		if (!range_map_add(marks, (struct range){ start, section->address + section->size, set }))
+		if (!range_map_add(marks, (struct code_range){ start, section->address + section->size, set }))
 			return false;
 	}
 	return true;

@@ -2,14 +2,14 @@
 
 #include "base/heap.h"
 
-bool range_map_add(struct range_map *map, struct range range)
+bool range_map_add(struct range_map *map, struct code_range range)
 {
 	return range.start >= range.end || (map->count < UINT32_MAX && vec_append(map, range));
 }
 
 static int compare_ranges(const void *left, const void *right)
 {
-	const struct range *a = left, *b = right;
+	const struct code_range *a = left, *b = right;
 	return a->start != b->start ? COMPARE(a->start, b->start) : COMPARE(a->value, b->value);
 }
 
@@ -23,8 +23,9 @@ static bool flatten(const struct range_map *map, struct range_map *flat)
 		uint64_t at = map->items[i].start;
 		uint64_t next_start = i + 1 < map->count ? map->items[i + 1].start : UINT64_MAX;
 		while (started.count && at < next_start) {
-			const struct range *winner = &map->items[started.items[0].value];
-			if (!range_map_add(flat, (struct range){ at, MIN(winner->end, next_start), winner->value }))
+			const struct code_range *winner = &map->items[started.items[0].value];
+			if (!range_map_add(flat,
+					   (struct code_range){ at, MIN(winner->end, next_start), winner->value }))
 				return false;
 			if (winner->end <= next_start)
 				heap_pop(&started);
@@ -54,7 +55,7 @@ static bool make_disjoint(struct range_map *map)
 
 static bool make_index(struct range_map *map)
 {
-	struct range *items = realloc(map->items, map->count * sizeof *items + address_index_size(map->count));
+	struct code_range *items = realloc(map->items, map->count * sizeof *items + address_index_size(map->count));
 	if (!items)
 		return false;
 	map->items = items;
@@ -68,7 +69,7 @@ bool range_map_finish(struct range_map *map)
 	return make_disjoint(map) && (!map->count || make_index(map));
 }
 
-const struct range *range_map_range(const struct range_map *map, uint64_t address)
+const struct code_range *range_map_range(const struct range_map *map, uint64_t address)
 {
 	uint32_t started = address_index_count(&map->index, address);
 	return started && address < map->items[started - 1].end ? &map->items[started - 1] : NULL;
@@ -76,6 +77,6 @@ const struct range *range_map_range(const struct range_map *map, uint64_t addres
 
 uint32_t range_map_find(const struct range_map *map, uint64_t address)
 {
-	const struct range *range = range_map_range(map, address);
+	const struct code_range *range = range_map_range(map, address);
 	return range ? range->value : NO_RANGE;
 }

@@ -163,7 +163,8 @@ static bool map_symbols(struct symbol_table *table, enum overlap_rule rule)
 		if (rule != LATEST_WINS && (i + 1 == table->count || symbols[i].end <= symbols[i + 1].start))
 			continue;
 		uint32_t priority = rule == LATEST_WINS ? table->entries.items[i].order : 0;
-		if (!range_map_add(&table->covered, (struct range){ symbols[i].start, symbols[i].end, i, priority }))
+		if (!range_map_add(&table->covered,
+				   (struct code_range){ symbols[i].start, symbols[i].end, i, priority }))
 			return false;
 	}
 	return range_map_finish(&table->covered);

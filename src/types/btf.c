@@ -148,7 +148,7 @@ static void read_scopes(struct function *function)
 {
 	uint64_t end = 0;
 	linkage_symbol(&function->program->linkage, function->routine.id, &function->entry, &end);
-	struct range whole = { function->entry, end };
+	struct code_range whole = { function->entry, end };
 	function_allocated(function, vec_append(&function->scopes, (struct scope){ .end = 1 }) &&
 					     range_map_add(&function->innermost, whole) &&
 					     range_map_add(&function->ranges, whole));
@@ -175,7 +175,7 @@ static struct static_variable find_variable(struct lane *lane, const struct die_
 {
 	(void)unit;
 	const struct btf_program *btf = lane->program->btf;
-	const struct range *range = storage == STORAGE_CPU ? range_map_range(&btf->per_cpu, address) : NULL;
+	const struct code_range *range = storage == STORAGE_CPU ? range_map_range(&btf->per_cpu, address) : NULL;
 	union type_ref variable = ref_with_id(btf, range ? range->value : 0);
 	if (!range || !variable.id)
 		return (struct static_variable){ 0 };
@@ -249,7 +249,7 @@ static bool add_per_cpu_variables(struct program *program, const struct btf_type
 	for (uint32_t i = 0; i < btf_vlen(section); i++) {
 		const struct btf_var_secinfo *place = &btf_var_secinfos(section)[i];
 		const struct btf_type *variable = ref_with_id(btf, place->type).id;
-		struct range range = { start + place->offset, start + place->offset + place->size, place->type };
+		struct code_range range = { start + place->offset, start + place->offset + place->size, place->type };
 		if (variable && same_text(text_at(btf, variable->name_off) ?: "", OWN_CPU_OFFSET))
 			program->linkage.own_cpu_offset = range.start;
 		if (!range_map_add(&btf->per_cpu, range))

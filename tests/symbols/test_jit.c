@@ -72,7 +72,7 @@ TEST(overlapping_ranges_are_flattened_as_painting_them_in_turn_would)
 		for (uint32_t i = 0; i < round % 30; i++) {
 			uint64_t start = next_random(&seed) % SPACE,
 				 end = start + next_random(&seed) % (1 + round % SPACE);
-			assert_true(range_map_add(&map, (struct range){ start, end, i, i }));
+			assert_true(range_map_add(&map, (struct code_range){ start, end, i, i }));
 			while (start < end)
 				painted[start++] = i;
 		}

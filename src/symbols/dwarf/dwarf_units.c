@@ -8,7 +8,7 @@ bool add_die_ranges(struct range_map *map, Dwarf_Die *die, uint32_t value, uint3
 {
 	Dwarf_Addr base, start, end;
 	for (ptrdiff_t next = 0; (next = dwarf_ranges(die, next, &base, &start, &end)) > 0;)
-		if (!add_code_range(map, (struct range){ .value = value, .priority = priority }, start, end))
+		if (!add_code_range(map, (struct code_range){ .value = value, .priority = priority }, start, end))
 			return false;
 	return true;
 }

@@ -38,7 +38,7 @@ const char *text_attribute(Dwarf_Die *die, uint32_t name);
 const char *symbol_name_of(Dwarf_Die *die);
 
 /* Linkers move the ranges of discarded functions to 0 or 1. */
-static inline bool add_code_range(struct range_map *map, struct range model, uint64_t start, uint64_t end)
+static inline bool add_code_range(struct range_map *map, struct code_range model, uint64_t start, uint64_t end)
 {
-	return start <= 1 || range_map_add(map, (struct range){ start, end, model.value, model.priority });
+	return start <= 1 || range_map_add(map, (struct code_range){ start, end, model.value, model.priority });
 }

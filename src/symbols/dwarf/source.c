@@ -100,7 +100,7 @@ static void note_too_deep(const struct object *object, const char *what, int lim
 
 static bool add_scope(struct unit *unit, Dwarf_Die *die, uint32_t caller, uint32_t depth)
 {
-	struct range model = { .value = (uint32_t)unit->scopes.count, .priority = depth };
+	struct code_range model = { .value = (uint32_t)unit->scopes.count, .priority = depth };
 	if (!vec_append(&unit->scopes, (struct scope){ *die, caller }))
 		return false;
 	return unit->split ? split_unit_add_ranges(unit->split, die, model, &unit->innermost)
@@ -111,7 +111,7 @@ static bool add_scope(struct unit *unit, Dwarf_Die *die, uint32_t caller, uint32
 static bool add_function(struct unit *unit, Dwarf_Die *die, bool *is_repeat)
 {
 	size_t known = unit->function_ranges.count;
-	struct range model = { .value = (uint32_t)unit->functions.count };
+	struct code_range model = { .value = (uint32_t)unit->functions.count };
 	if (!(unit->split ? split_unit_add_ranges(unit->split, die, model, &unit->function_ranges)
 			  : add_die_ranges(&unit->function_ranges, die, model.value, 0)))
 		return false;

@@ -193,7 +193,7 @@ static uint64_t address_at(const struct split_unit *unit, uint64_t index)
 	return cursor_word(&in, unit->address_size);
 }
 
-static bool add_old_list(const struct split_unit *unit, uint64_t offset, struct range model, struct range_map *map)
+static bool add_old_list(const struct split_unit *unit, uint64_t offset, struct code_range model, struct range_map *map)
 {
 	struct cursor in = image_cursor(unit->image, part_of(unit->range_lists, offset, UINT64_MAX));
 	for (uint64_t base = unit->base_address;;) {
@@ -208,7 +208,7 @@ static bool add_old_list(const struct split_unit *unit, uint64_t offset, struct 
 }
 
 /* A file that is never linked holds no addresses, so its lists have only the kinds of entry that go by index. */
-static bool add_list(const struct split_unit *unit, uint64_t index, struct range model, struct range_map *map)
+static bool add_list(const struct split_unit *unit, uint64_t index, struct code_range model, struct range_map *map)
 {
 	uint64_t header_size = unit->offset_size == 8 ? 20 : 12;
 	struct cursor in = image_cursor(unit->image, part_of(unit->range_lists, header_size, UINT64_MAX));
@@ -233,7 +233,8 @@ static bool add_list(const struct split_unit *unit, uint64_t index, struct range
 	return true;
 }
 
-bool split_unit_add_ranges(const struct split_unit *unit, Dwarf_Die *die, struct range model, struct range_map *map)
+bool split_unit_add_ranges(const struct split_unit *unit, Dwarf_Die *die, struct code_range model,
+			   struct range_map *map)
 {
 	if (dwarf_hasattr(die, DW_AT_ranges))
 		return (unit->version >= 5 ? add_list : add_old_list)(

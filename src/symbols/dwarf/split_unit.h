@@ -31,4 +31,5 @@ void split_unit_close(struct split_unit *unit);
 void split_package_free(struct split_package *package);
 
 /* Adds a copy of `model` for each range of one of the unit's entries. False when memory runs out. */
-bool split_unit_add_ranges(const struct split_unit *unit, Dwarf_Die *die, struct range model, struct range_map *map);
+bool split_unit_add_ranges(const struct split_unit *unit, Dwarf_Die *die, struct code_range model,
+			   struct range_map *map);

@@ -80,7 +80,7 @@ bool symbol_table_adopt(struct symbol_table *table, struct index_file file)
 	table->entries.items = take_array(&at, heading->entries * sizeof *table->entries.items);
 	table->sources.count = heading->sources;
 	table->sources.items = take_array(&at, heading->sources * sizeof *table->sources.items);
-	const struct range *covered = take_array(&at, heading->covered * sizeof *covered);
+	const struct code_range *covered = take_array(&at, heading->covered * sizeof *covered);
 	table->symbols = take_array(&at, table->count * sizeof *table->symbols);
 	table->index.items = (const uint8_t *)table->symbols;
 	table->index.blocks = take_array(&at, address_index_size(table->count));

@@ -134,7 +134,8 @@ static bool reuses_addresses(const struct jit_index *index)
 	uint64_t placed = 0, covered = 0;
 	vec_each(placement, &index->placements) {
 		placed += placement->size;
-		if (!range_map_add(&map, (struct range){ placement->address, placement->address + placement->size }))
+		if (!range_map_add(&map,
+				   (struct code_range){ placement->address, placement->address + placement->size }))
 			return true;
 	}
 	if (!range_map_finish(&map))

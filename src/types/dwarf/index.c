@@ -86,7 +86,7 @@ static bool add_variable(const struct dwarf_program *program, struct die_index *
 	bool thread_local;
 	if (!static_address(program, die, &address, &thread_local))
 		return true;
-	struct range range = { address, UINT64_MAX, (uint32_t)index->dies.count };
+	struct code_range range = { address, UINT64_MAX, (uint32_t)index->dies.count };
 	return vec_append(&index->dies, die->addr) &&
 	       range_map_add(thread_local ? &index->thread_variables : &index->variables, range);
 }
@@ -189,7 +189,8 @@ static void fill_index(struct walk walk, bool (*work)(void *context))
 static bool add_ranges(struct range_map *all, const struct range_map *some, size_t first_die)
 {
 	vec_each(range, some)
-		if (!range_map_add(all, (struct range){ range->start, range->end, range->value + (uint32_t)first_die }))
+		if (!range_map_add(all,
+				   (struct code_range){ range->start, range->end, range->value + (uint32_t)first_die }))
 			return false;
 	return true;
 }

@@ -76,7 +76,7 @@ const struct split_unit *split_unit_of(struct lane *lane, const void *address);
 MUST_CHECK bool add_entry_ranges(struct lane *lane, struct range_map *map, Dwarf_Die *die, uint32_t value,
 				 uint32_t priority);
 /* Empty if it has none. */
-struct range first_range(struct lane *lane, Dwarf_Die *die);
+struct code_range first_range(struct lane *lane, Dwarf_Die *die);
 
 /* index.c */
 /* The index of the unit with the code at an address, or NULL. */
@@ -111,7 +111,7 @@ enum language language_of_unit(Dwarf_Die *root, enum language otherwise);
 struct location_list {
 	struct lane *lane;
 	Dwarf_Attribute attribute;
-	struct range around; /* the function's first */
+	struct code_range around; /* the function's first */
 	ptrdiff_t next;
 	Dwarf_Addr base, start, end;
 	Dwarf_Op *operations;

@@ -59,13 +59,13 @@ bool add_entry_ranges(struct lane *lane, struct range_map *map, Dwarf_Die *die, 
 	if (!split)
 		return add_die_ranges(map, die, value, priority);
 	return (!dwarf_hasattr(die, DW_AT_low_pc) && !dwarf_hasattr(die, DW_AT_ranges)) ||
-	       split_unit_add_ranges(split, die, (struct range){ .value = value, .priority = priority }, map);
+	       split_unit_add_ranges(split, die, (struct code_range){ .value = value, .priority = priority }, map);
 }
 
-struct range first_range(struct lane *lane, Dwarf_Die *die)
+struct code_range first_range(struct lane *lane, Dwarf_Die *die)
 {
 	AUTO_VEC struct range_map all = { 0 };
-	struct range first = { 0 };
+	struct code_range first = { 0 };
 	if (!split_unit_of(lane, die->addr))
 		dwarf_ranges(die, 0, &(Dwarf_Addr){ 0 }, &first.start, &first.end);
 	else if (allocated(&lane->catalog, add_entry_ranges(lane, &all, die, 0, 0)) && all.count)

@@ -109,7 +109,7 @@ struct function {
 	const struct signature *signature; /* NULL if unknown */
 
 	struct range_map ranges;
-	struct range first_range;
+	struct code_range first_range;
 
 	VEC(struct scope) scopes;
 	struct range_map innermost;
