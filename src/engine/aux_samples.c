@@ -109,12 +109,8 @@ static enum sift_status show_group(struct worker *worker, const struct item *ite
 static enum sift_status add_group(struct batches *batches, const struct auxtrace *aux, const struct aux_entry *entries,
 				  uint32_t count, struct item **item, struct sift_error *err)
 {
-	static const uint8_t no_bytes[RECORD_HEADER_SIZE];
-	const struct record stand_in = { .data = no_bytes, .type = RECORD_SAMPLE, .size = sizeof no_bytes };
-	TRY(batches_add_item(batches, show_group, &stand_in, NULL, (size_t)count * ENTRY_WEIGHT, item, err));
-	(*item)->most_visits += (size_t)count * AUX_MOST_EVENTS;
-	batches->open->most_visits += (uint64_t)count * AUX_MOST_EVENTS;
-
+	TRY(batches_add_made_item(batches, show_group, (size_t)count * ENTRY_WEIGHT, (uint64_t)count * AUX_MOST_EVENTS,
+				  item, err));
 	struct aux_group *group = arena_alloc(&batches->open->arena, sizeof *group + count * sizeof *entries);
 	TRY_ALLOC(group, err);
 	*group = (struct aux_group){ aux, count };

@@ -140,6 +140,17 @@ enum sift_status batches_add_item(struct batches *batches, item_visitor *show, c
 	return SIFT_OK;
 }
 
+enum sift_status batches_add_made_item(struct batches *batches, item_visitor *show, size_t weight, uint64_t most_visits,
+				       struct item **added, struct sift_error *err)
+{
+	static const uint8_t no_bytes[RECORD_HEADER_SIZE];
+	const struct record stand_in = { .data = no_bytes, .type = RECORD_SAMPLE, .size = sizeof no_bytes };
+	TRY(batches_add_item(batches, show, &stand_in, NULL, weight, added, err));
+	(*added)->most_visits += most_visits;
+	batches->open->most_visits += most_visits;
+	return SIFT_OK;
+}
+
 bool batches_mark(struct batches *batches)
 {
 	struct batch *batch = batches->open;

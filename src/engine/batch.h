@@ -89,6 +89,9 @@ void batches_free(struct batches *batches);
 MUST_CHECK enum sift_status batches_add_item(struct batches *batches, item_visitor *show, const struct record *record,
 					     const struct live_thread *thread, size_t weight, struct item **added,
 					     struct sift_error *err);
+/* The same for samples that no record holds, of which there may be so many. */
+MUST_CHECK enum sift_status batches_add_made_item(struct batches *batches, item_visitor *show, size_t weight,
+						  uint64_t most_visits, struct item **added, struct sift_error *err);
 /* The batch holds the pieces' blocks too. Follow with batches_mark() after each serial record, then end it. */
 MUST_CHECK enum sift_status batches_begin_slice(struct batches *batches, const piece_list *pieces,
 						struct sift_error *err);

@@ -81,6 +81,11 @@ static enum sift_status deliver(struct sequencer *sequencer, const struct block 
 	timed.stamp = record_peek(timed.event, &timed.record);
 	if (auxtrace_yields_samples(sequencer->aux))
 		TRY(aux_merge_reach(&sequencer->aux_merge, &timed, err));
+	bool taken = false;
+	if (sequencer->wall_clock)
+		TRY(wall_clock_take(sequencer->wall_clock, &timed, &taken, err));
+	if (taken)
+		return SIFT_OK;
 	if (timed.record.type != RECORD_SAMPLE)
 		return deliver_sideband(sequencer, &timed, err);
 	if (sequencer->batches->consumer->raw_samples)
@@ -225,6 +230,8 @@ enum sift_status sequencer_run(struct sequencer *sequencer, struct sift_error *e
 	if (auxtrace_yields_samples(sequencer->aux))
 		TRY(aux_merge_finish(&sequencer->aux_merge, err));
 	TRY(abandon_deferred(&sequencer->deferred, err));
+	if (sequencer->wall_clock)
+		TRY(wall_clock_finish(sequencer->wall_clock, err));
 	return batches_drain(batches, err);
 }
 

@@ -8,12 +8,14 @@
 #include "engine/deferred.h"
 #include "engine/order.h"
 #include "engine/scan.h"
+#include "engine/wall_clock.h"
 
 struct sequencer {
 	struct recording *recording;
 	struct batches *batches;
 	struct tally *tally;
 	struct auxtrace *aux;
+	struct wall_clock *wall_clock; /* or NULL */
 	struct scan_rules rules;
 	size_t memory_limit; /* for records that wait for their turn */
 
@@ -27,7 +29,7 @@ struct sequencer {
 	struct aux_merge aux_merge;
 };
 
-/* `sequencer` has its first six members set. */
+/* `sequencer` has its first seven members set. */
 MUST_CHECK enum sift_status sequencer_run(struct sequencer *sequencer, struct sift_error *err);
 /* The pool must be closed. */
 void sequencer_free(struct sequencer *sequencer);

@@ -19,6 +19,7 @@ struct session {
 	struct rulebook rulebook;
 	struct tally tally;
 	struct auxtrace aux;
+	struct wall_clock wall_clock;
 	struct worker *workers; /* during the run */
 };
 
@@ -47,6 +48,8 @@ static enum sift_status set_up(struct session *session, struct sift_error *err)
 	TRY_ALLOC(machine_start(machine), err);
 	session->frames.objects = machine->objects;
 	session->frames.filter = session->filter;
+	if (options->wall_clock)
+		TRY(wall_clock_open(&session->wall_clock, session->recording, err));
 	return auxtrace_open(&session->aux, session->recording, &options->itrace, err);
 }
 
@@ -79,6 +82,7 @@ void session_free(struct session *session)
 		return;
 
 	auxtrace_free(&session->aux);
+	wall_clock_free(&session->wall_clock);
 	frames_free(&session->frames);
 	rulebook_free(&session->rulebook);
 	machine_free(&session->machine);
@@ -183,9 +187,13 @@ static enum sift_status sequence(struct session *session, const struct consumer 
 				       &batches,
 				       &session->tally,
 				       &session->aux,
-				       { session->recording, options->file_order, consumer->preview,
+				       options->wall_clock ? &session->wall_clock : NULL,
+				       { session->recording, options->file_order,
+					 consumer->preview || options->wall_clock,
 					 !options->keep_deferred_apart && !consumer->raw_samples },
 				       options->order_memory ?: ORDER_MEMORY_LIMIT };
+	if (options->wall_clock)
+		wall_clock_start(&session->wall_clock, &batches);
 	pool_open(&pool, options->jobs);
 	pool.owner_time = options->timings ? &options->timings->shared : NULL;
 	session->aux.pool = &pool;

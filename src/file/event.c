@@ -99,7 +99,7 @@ const struct event *events_owner(const struct events *events, const struct recor
 	if (events->list.count == 0)
 		return NULL;
 	const struct event *first = events->list.items[0];
-	if (events->list.count == 1 || events->list.items[1]->synthetic)
+	if (events->list.count == 1 || events->list.items[1]->synthetic || events->list.items[1]->wall_clock)
 		return first;
 	uint64_t id = record_event_id(&first->attr, record);
 	return id ? events_find(events, id) : first;

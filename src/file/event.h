@@ -24,6 +24,7 @@ struct event {
 	bool branch_counters; /* its branch stacks carry counter words, since some event of its group asked */
 	bool off_cpu;	      /* its samples are written by perf's off-CPU BPF program */
 	bool synthetic;	      /* made by the reader from trace data; the file does not list it */
+	uint8_t wall_clock;   /* made by the reader from context switches: see resolve/stretch.h; else 0 */
 };
 
 struct events {

@@ -185,6 +185,11 @@ bool filter_admits_cpu(const struct filter *filter, int32_t cpu)
 	return cpu < 0 || admits(&filter->cpus, (uint32_t)cpu);
 }
 
+const struct ranges *filter_times(const struct filter *filter)
+{
+	return &filter->times;
+}
+
 bool filter_admits_sample(const struct filter *filter, const struct sample *sample)
 {
 	return (sample->time == 0 || sample->time == NO_TIME || admits(&filter->times, sample->time)) &&

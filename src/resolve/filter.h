@@ -1,6 +1,7 @@
 /* The filters that commands share: --comms, --dsos, --symbols, --pid, --tid, --cpu and --time. */
 #pragma once
 
+#include "base/ranges.h"
 #include "resolve/visit.h"
 
 /* Each is the flag's text as perf takes it, or NULL. */
@@ -19,6 +20,8 @@ void filter_free(struct filter *filter);
 
 /* Any thread may ask these. */
 bool filter_admits_cpu(const struct filter *filter, int32_t cpu);
+/* Those of --time; none if it was not given. */
+const struct ranges *filter_times(const struct filter *filter);
 /* By its time, CPU and operation. */
 bool filter_admits_sample(const struct filter *filter, const struct sample *sample);
 /* Whether that can say no. */

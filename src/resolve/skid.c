@@ -21,7 +21,8 @@ bool visit_has_skid(const struct visit *visit)
 	const struct event *event = visit->event;
 	enum arch arch = visit->resolver->recording->arch;
 	const struct attr *attr = &event->attr;
-	if (visit->sample.misc & MISC_EXACT_IP || event->synthetic || event->off_cpu)
+	if (visit->sample.misc & MISC_EXACT_IP || event->synthetic || event->off_cpu ||
+	    (visit->stretch && visit->stretch->state != STATE_RUNNING))
 		return false;
 	/* Only hardware that has followed an access can say what it was. */
 	if (attr->type != EVENT_SOFTWARE && visit->sample.data_src & (ACCESS_LOAD | ACCESS_STORE))

@@ -134,9 +134,9 @@ static inline bool is_spot_checked(const struct visit *visit)
 	return !(hash_u64(hash_u64(sample->time + sample->ip)) & visit->resolver->spot_check_mask);
 }
 
-static bool build_stack(const struct visit *visit)
+static bool read_stack(const struct visit *visit)
 {
-	const struct attr *attr = &visit->event->attr;
+	const struct attr *attr = visit_stack_attr(visit);
 	struct resolver *resolver = visit->resolver;
 	bool has_open_calls = (attr->branch_sample_type & BRANCH_SAMPLE_CALL_STACK) && visit->sample.branches.count;
 	struct chain_reading reading;
@@ -162,6 +162,19 @@ static bool build_stack(const struct visit *visit)
 	bool needs_copy =
 		(attr->sample_type & SAMPLE_STACK_USER) && !has_user_frames && !has_open_calls && !reading.discarded;
 	return !needs_copy || unwind_stack_copy(visit);
+}
+
+static bool build_stack(const struct visit *visit)
+{
+	__auto_type stack = &visit->resolver->stack;
+	if (!read_stack(visit))
+		return false;
+	if (UNLIKELY(visit->stretch) && visit->stretch->hidden_frames < stack->count) {
+		stack->count -= visit->stretch->hidden_frames;
+		memmove(stack->items, stack->items + visit->stretch->hidden_frames,
+			stack->count * sizeof *stack->items);
+	}
+	return true;
 }
 
 enum sift_status visit_stack_without_inlines(const struct visit *visit, struct stack *stack, struct sift_error *err)

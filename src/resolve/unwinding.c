@@ -1,6 +1,8 @@
 #include "resolve/unwinding.h"
+#include "arch/instruction.h"
 #include "resolve/resolver.h"
 #include "symbols/binary.h"
+#include "unwind/prologue.h"
 #include "unwind/walk.h"
 
 enum { FRAMES_WITHOUT_STACK = 8 };
@@ -77,6 +79,52 @@ static bool append_frame(const struct visit *visit, const struct frame *frame, u
 	return frame && vec_append(&visit->resolver->stack, (struct stack_entry){ frame, ip });
 }
 
+static bool read_code(const struct frame *frame, uint64_t address, uint8_t *code, size_t size)
+{
+	struct image *image = frame->object ? object_runtime_image(frame->object) : NULL;
+	return image && object_to_elf_address(frame->object, address, &address) &&
+	       image_peek(image, address, code, size);
+}
+
+/* Generated code cannot be read, and so gets the benefit of the doubt. */
+static bool follows_call(const void *context, uint64_t address)
+{
+	enum { LONGEST_CALL = 8 };
+	const struct visit *visit = context;
+	const struct recording *recording = visit->resolver->recording;
+	const struct instruction_decoder *decoder = decoder_of(recording->arch);
+	const struct frame *frame =
+		is_user_code(visit->user_space, address) ? resolve_frame(visit, MODE_USER, address) : NULL;
+	uint8_t code[LONGEST_CALL];
+	if (!frame || !decoder || visit->sample.user_regs.abi & REGS_ABI_32 ||
+	    !read_code(frame, frame->address - sizeof code, code, sizeof code))
+		return frame;
+	for (size_t size = 2; size <= sizeof code; size++) {
+		struct instruction instruction;
+		decode_instruction(decoder, (struct span){ code + sizeof code - size, size }, recording->big_endian, 0,
+				   &instruction);
+		if (instruction.control == CONTROL_CALL && instruction.size == size)
+			return true;
+	}
+	return false;
+}
+
+static enum unwind_status step_by_search(const struct visit *visit, struct walk *walk, const struct frame *frame,
+					 const struct unwind_rule *rule)
+{
+	enum { PROLOGUE_SIZE = 128 };
+	const struct recording *recording = visit->resolver->recording;
+	const struct stack_abi *abi = walk->state.abi;
+	uint8_t code[PROLOGUE_SIZE];
+	size_t size =
+		frame->symbol && abi->word_size == 8 ? MIN(frame->address + 1 - frame->symbol->start, sizeof code) : 0;
+	bool readable = size && read_code(frame, frame->symbol->start, code, size);
+	uint64_t depth = readable ? prologue_depth(recording->arch, (struct span){ code, size }, recording->big_endian,
+						   abi->sp, abi->fp)
+				  : 0;
+	return walk_step_by_search(walk, rule, depth, (struct code_test){ follows_call, visit });
+}
+
 /* Like perf, this shows no frame that has no binary to unwind it by. */
 static bool walk_frames(const struct visit *visit, struct walk *walk)
 {
@@ -104,6 +152,8 @@ static bool walk_frames(const struct visit *visit, struct walk *walk)
 		if (rule->kind != RULE_NO_BINARY && !append_frame(visit, frame, ip))
 			return false;
 		enum unwind_status status = walk_step(walk, rule);
+		if (UNLIKELY(status != UNWIND_OK) && walk_lacks_frame_pointer(walk, status))
+			status = step_by_search(visit, walk, frame, rule);
 		/* Each caller takes a word of the stack, so tables that give more of them go round in a circle. */
 		if (status == UNWIND_OK && depth > visit->sample.stack.size / sizeof(uint32_t) + FRAMES_WITHOUT_STACK)
 			status = UNWIND_BROKEN_TABLES;
@@ -129,7 +179,7 @@ bool unwind_stack_copy(const struct visit *visit)
 	if (!abi)
 		return end_walk(visit, UNWIND_UNKNOWN_ABI, NULL);
 	struct walk walk;
-	if (!walk_start(&walk, abi, sample, visit->event->attr.sample_stack_user, user_code(visit)))
+	if (!walk_start(&walk, abi, sample, visit_stack_attr(visit)->sample_stack_user, user_code(visit)))
 		return end_walk(visit, UNWIND_REGISTER_LOST, NULL);
 	return walk_frames(visit, &walk);
 }

@@ -8,6 +8,7 @@
 
 #include "file/sample.h"
 #include "machine/history.h"
+#include "resolve/stretch.h"
 #include "symbols/object.h"
 
 /* One distinct code address of one object. Equal frames have equal pointers, on all workers. */
@@ -78,19 +79,26 @@ enum likeness {
 
 struct visit {
 	const struct record *record;
-	const struct event *event; /* NULL for the recorder's own records and for unknown ones */
-	struct sample sample;	   /* of another kernel record: its trailer */
-	const struct task *task;   /* of a record: the thread that it is about, or NULL */
-	const struct frame *frame; /* of a sample's ip */
-	const char *cgroup;	   /* the path of a sample's cgroup, or NULL */
-	uint64_t sequence;	   /* rises in delivery order; ties between rows break by it */
-	uint64_t carry;		   /* whatever the consumer's `preview` left */
+	const struct event *event;     /* NULL for the recorder's own records and for unknown ones */
+	struct sample sample;	       /* of another kernel record: its trailer */
+	const struct task *task;       /* of a record: the thread that it is about, or NULL */
+	const struct frame *frame;     /* of a sample's ip */
+	const char *cgroup;	       /* the path of a sample's cgroup, or NULL */
+	const struct stretch *stretch; /* of a wall-clock profile's sample, else NULL */
+	uint64_t sequence;	       /* rises in delivery order; ties between rows break by it */
+	uint64_t carry;		       /* whatever the consumer's `preview` left */
 	uint8_t filtered;
 	enum likeness likeness;
 
 	struct resolver *resolver;
 	const struct space *user_space, *kernel_space;
 };
+
+/* Says how the sample's stack was recorded. */
+static inline const struct attr *visit_stack_attr(const struct visit *visit)
+{
+	return UNLIKELY(visit->stretch) && visit->stretch->source ? &visit->stretch->source->attr : &visit->event->attr;
+}
 
 /* The sample's call stack, or an empty one. `max_stack` limits its recorded part and its unwound part separately. */
 MUST_CHECK enum sift_status visit_stack(const struct visit *visit, struct stack *stack, struct sift_error *err);

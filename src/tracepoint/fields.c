@@ -20,6 +20,9 @@ bool trace_fields_list(const struct tep_event *format, bool big_endian, struct a
 	if (!next)
 		return false;
 	*fields = (struct trace_fields){ format->system, format->name, next, count };
+	for (const struct tep_format_field *field = format->format.common_fields; field; field = field->next)
+		if (same_text(field->name, "common_flags"))
+			fields->flags_offset = (uint32_t)field->offset;
 	for (const struct tep_format_field *field = format->format.fields; field; field = field->next) {
 		bool has_items = field->flags & TEP_FIELD_IS_ARRAY && count_bits(field->elementsize) == 1 &&
 				 field->elementsize <= sizeof(uint64_t);
@@ -86,4 +89,11 @@ struct span trace_text(const struct trace_field *field, struct span payload)
 {
 	struct span bytes = trace_bytes(field, payload);
 	return (struct span){ bytes.data, bytes.size ? strnlen((const char *)bytes.data, bytes.size) : 0 };
+}
+
+bool trace_is_in_interrupt(const struct trace_fields *fields, struct span payload)
+{
+	enum { HARD_INTERRUPT = 0x08, SOFT_INTERRUPT = 0x10 };
+	struct cursor in = cursor_over(payload, false);
+	return fields->flags_offset && payload_number(&in, fields->flags_offset, 1) & (HARD_INTERRUPT | SOFT_INTERRUPT);
 }

@@ -24,6 +24,8 @@ bool walk_start(struct walk *walk, const struct stack_abi *abi, const struct sam
 		state->status[slot] = known ? UNWIND_OK : UNWIND_REGISTER_LOST;
 		state->values[slot] = cut_to_word(value, abi->word_size);
 	}
+	walk->without_fp =
+		abi->fp == NO_SLOT ? abi->link != NO_SLOT && state->status[abi->link] : state->status[abi->fp];
 	return registers_get(registers, abi->sampled_pc, &walk->pc) &&
 	       state_register(state, abi->sp, &state->stack_address) == UNWIND_OK;
 }
@@ -235,4 +237,39 @@ enum unwind_status walk_step(struct walk *walk, const struct unwind_rule *rule)
 	walk->came_by_chain = !applies;
 	walk->left_handler |= rule->kind == RULE_SIGNAL;
 	return UNLIKELY(status != UNWIND_OK) && is_off_signal_stack(walk) ? UNWIND_SIGNAL_STACK : status;
+}
+
+bool walk_lacks_frame_pointer(const struct walk *walk, enum unwind_status status)
+{
+	const struct frame_state *state = &walk->state;
+	return walk->without_fp && (status == UNWIND_REGISTER_LOST || status == UNWIND_NO_TABLES) &&
+	       (state->abi->fp == NO_SLOT ? walk->interrupted : state->status[state->abi->fp] != UNWIND_OK);
+}
+
+static bool find_frame_record(struct walk *walk, uint64_t depth, struct code_test follows_call)
+{
+	struct frame_state *state = &walk->state;
+	const struct stack_abi *abi = state->abi;
+	uint64_t size = abi->word_size, alignment = size == 8 ? 16 : size, pc;
+	for (uint64_t at = round_up(state->values[abi->sp] + depth, alignment);
+	     state_read(state, at + size, abi->word_size, &pc) == UNWIND_OK; at += alignment) {
+		if (!follows_call.is_code(follows_call.context,
+					  abi->signs_returns ? strip_signature(pc, walk->code) : pc))
+			continue;
+		state->values[abi->fp] = at;
+		state->status[abi->fp] = UNWIND_OK;
+		return true;
+	}
+	return false;
+}
+
+enum unwind_status walk_step_by_search(struct walk *walk, const struct unwind_rule *rule, uint64_t depth,
+				       struct code_test follows_call)
+{
+	const struct stack_abi *abi = walk->state.abi;
+	if (abi->chain != CHAIN_BACK_LINK && !find_frame_record(walk, depth, follows_call))
+		return UNWIND_REGISTER_LOST;
+	/* Without the link register, a leaf's caller is unknown. The record is that one's, and leads to the next. */
+	bool is_leaf = rule->elf_machine == abi->elf_machine && rule_returns_by_link(rule, abi);
+	return walk_step(walk, is_leaf ? &(struct unwind_rule){ RULE_NO_TABLES } : rule);
 }

@@ -21,6 +21,7 @@ struct walk {
 	bool interrupted;   /* `pc` is about to run; else it is a return address */
 	bool left_handler;  /* some step has led out of a signal handler */
 	bool came_by_chain; /* the last step was a guess */
+	bool without_fp;    /* it was not sampled */
 	size_t steps_left;
 };
 
@@ -36,6 +37,12 @@ static inline uint64_t walk_address(const struct walk *walk)
 
 /* Moves to the caller. After anything but UNWIND_OK the walk is over. */
 enum unwind_status walk_step(struct walk *walk, const struct unwind_rule *rule);
+
+/* Whether a step has failed only for want of a register that the recorder could not learn. */
+bool walk_lacks_frame_pointer(const struct walk *walk, enum unwind_status status);
+/* Tries that step again, with the first frame record that lies at least `depth` above the stack pointer. */
+enum unwind_status walk_step_by_search(struct walk *walk, const struct unwind_rule *rule, uint64_t depth,
+				       struct code_test follows_call);
 
 /* A return address without its authentication code. */
 uint64_t strip_signature(uint64_t address, struct code_test code);
