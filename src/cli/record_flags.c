@@ -10,12 +10,14 @@
 
 enum { MOST_COMPRESSION = 22 };
 
-static const char examples[] = "  perfsift record -g ./server                     sample a command, with call stacks\n"
-			       "  perfsift record -p 1234 sleep 10                a running process, for ten seconds\n"
-			       "  perfsift record -F 1000 --user-regs=ymm ./sim   with vector registers\n"
-			       "  perfsift record -e arm_spe_0/min_latency=50/ ./db\n"
-			       "  perfsift record --call-graph dwarf --unwind ./a  whole stacks in a small file\n"
-			       "  perfsift record -a --overwrite --switch-output  the last moments, at each SIGUSR2\n";
+static const char examples[] =
+	"  perfsift record -g ./server                     sample a command, with call stacks\n"
+	"  perfsift record -p 1234 sleep 10                a running process, for ten seconds\n"
+	"  perfsift record --off-cpu ./server              where its threads run, and where they wait\n"
+	"  perfsift record -F 1000 --user-regs=ymm ./sim   with vector registers\n"
+	"  perfsift record -e arm_spe_0/min_latency=50/ ./db\n"
+	"  perfsift record --call-graph dwarf --unwind ./a  whole stacks in a small file\n"
+	"  perfsift record -a --overwrite --switch-output  the last moments, at each SIGUSR2\n";
 
 static enum sift_status take_registers(void *target, const char *argument,
 				       struct sift_error *err __attribute__((unused)))
@@ -105,6 +107,15 @@ static void give_up_letters(struct flag *table, const struct flag *own)
 	}
 }
 
+/* The recorder stamps samples of its own, so the kernel must use a clock that it can read. */
+static void prepare_for_waits(struct live_options *options)
+{
+	options->unwind |= !options->call_graph || !starts_with(options->call_graph, "dwarf");
+	options->call_graph = options->call_graph ?: "dwarf";
+	options->clock = options->clock ?: "mono";
+	options->sample_cpu = options->switch_events = options->in_bursts = true;
+}
+
 static enum sift_status check(const struct live_options *options, struct sift_error *err)
 {
 	if ((options->no_cache || options->no_build_ids) &&
@@ -176,6 +187,8 @@ enum sift_status parse_record_flags(struct record_request *request, const char *
 		{ FLAG_CALL_MAYBE, 0, "user-regs", &options->user_registers, "REG,...",
 		  "registers of user code, also XMM, YMM, ZMM, OPMASK,\nR16 to R31 and SSP; --user-regs=? lists them",
 		  take_registers },
+		{ FLAG_SWITCH, 0, "off-cpu", &options->off_cpu, NULL,
+		  "also where threads wait, for a wall-clock profile" },
 		{ FLAG_SWITCH, 0, "switch-events", &options->switch_events, NULL, "a record for each context switch" },
 		{ FLAG_TEXT, 'k', "clockid", &options->clock, "CLOCK", "take times from mono, raw, real, boot or tai" },
 		{ FLAG_TEXT, 'o', "output", &options->output, "FILE",
@@ -205,6 +218,8 @@ enum sift_status parse_record_flags(struct record_request *request, const char *
 	options->command = command.words;
 	options->command_line = argv;
 	options->branch_filter = options->branch_filter ?: branches ? "any" : NULL;
+	if (options->off_cpu)
+		prepare_for_waits(options);
 	options->output = choose_output(options->output);
 	return check(options, err);
 }

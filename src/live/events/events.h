@@ -38,6 +38,7 @@ struct planned_event {
 	bool unsupported;      /* `stat` goes on without it */
 	bool reads;	       /* S */
 	bool traces;	       /* it writes to an AUX buffer */
+	bool of_waits;	       /* added for --off-cpu */
 	bool traced;	       /* the tracer opens it, thread by thread */
 };
 

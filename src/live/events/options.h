@@ -31,7 +31,7 @@ struct live_options {
 	const char *clock;
 	bool user_chains, kernel_chains, unwind;
 	bool data, data_maps, physical_data, data_page_size, code_page_size, weight, sample_cpu;
-	bool switch_events, namespaces, all_cgroups;
+	bool off_cpu, switch_events, namespaces, all_cgroups;
 
 	const char *mmap_pages;
 	bool in_bursts; /* the events come at no fixed rate, so the buffers had better be large */

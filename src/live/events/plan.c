@@ -114,7 +114,8 @@ static enum sift_status choose_tracker(struct plan *plan, struct sift_error *err
 		data |= event->traces || event->attr.sample_type & SAMPLE_STACK_USER;
 	}
 	bool has_gaps = options->delay || options->control || options->overwrite;
-	if (trace || has_gaps || first->cpus || first->traced || first->filter || plan->system_wide) {
+	if (trace || has_gaps || first->cpus || first->traced || first->filter || plan->system_wide ||
+	    options->off_cpu) {
 		plan->tracker = (uint32_t)plan->events.count;
 		struct attr attr = { .type = EVENT_SOFTWARE,
 				     .config = SOFTWARE_DUMMY,
@@ -154,8 +155,11 @@ static void set_common_flags(struct plan *plan)
 
 enum sift_status plan_make(struct plan *plan, struct sift_error *err)
 {
-	TRY(plan_events(plan, "cycles:P", err));
+	bool off_cpu = plan->options->off_cpu;
+	TRY(plan_events(plan, off_cpu ? "cpu-clock" : "cycles:P", err));
 	TRY(check_events(plan, err));
+	if (off_cpu)
+		TRY(plan_wait_events(plan, err));
 	TRY(plan_targets(plan, err));
 	TRY(plan_sampling(plan, err));
 	TRY(plan_privilege(plan, err));
@@ -165,6 +169,8 @@ enum sift_status plan_make(struct plan *plan, struct sift_error *err)
 			    "vector registers that are read by tracing do not go with --overwrite, --threads or "
 			    "--per-thread");
 	TRY(choose_tracker(plan, err));
+	if (off_cpu)
+		plan_wait_stacks(plan);
 	set_common_flags(plan);
 	plan_start(plan);
 	return plan_buffers(plan, err);

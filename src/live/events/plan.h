@@ -6,7 +6,7 @@
 #include "live/events/options.h"
 #include "live/events/register_set.h"
 
-enum { MOST_CPUS = 65536, NO_TRACKER = UINT32_MAX };
+enum { MOST_CPUS = 65536, NO_TRACKER = UINT32_MAX, DEFAULT_STACK_SIZE = 8192 };
 
 typedef VEC(int32_t) task_ids;
 
@@ -24,6 +24,7 @@ struct plan {
 	task_ids threads;     /* those that already run */
 	task_ids processes;
 	size_t ring_size, aux_size;
+	bool watches_waits; /* with --off-cpu: no event samples a thread as it blocks, so the recorder must look */
 
 	struct register_set traced_registers; /* what the tracer has to add; none if there is no tracer */
 };
@@ -48,6 +49,9 @@ MUST_CHECK enum sift_status plan_registers(struct plan *plan, struct sift_error 
 struct register_set available_registers(struct host *host, bool at_interrupt);
 /* Sets the fields of a sample, and how often one is taken. */
 MUST_CHECK enum sift_status plan_sampling(struct plan *plan, struct sift_error *err);
+/* For --off-cpu: the first appends the best events that the kernel allows, and the second gives them their stacks. */
+MUST_CHECK enum sift_status plan_wait_events(struct plan *plan, struct sift_error *err);
+void plan_wait_stacks(struct plan *plan);
 /* Adds the threads of a process that `threads` lacks. False without memory. */
 bool plan_list_threads(struct plan *plan, int32_t pid);
 

@@ -4,8 +4,6 @@
 
 #include "live/events/plan.h"
 
-enum { CYCLES = 0 };
-
 static bool is_denial(int refusal)
 {
 	return refusal == EACCES || refusal == EPERM;
@@ -71,7 +69,7 @@ static bool leave_out_guests(struct planned_event *event)
 static bool use_timer(struct plan *plan, struct planned_event *event)
 {
 	struct attr *attr = &event->attr;
-	if (attr->type != EVENT_HARDWARE || attr->config != CYCLES || attr->branch_sample_type)
+	if (attr->type != EVENT_HARDWARE || attr->config != HARDWARE_CYCLES || attr->branch_sample_type)
 		return false;
 	attr->type = EVENT_SOFTWARE;
 	attr->config = SOFTWARE_CPU_CLOCK;

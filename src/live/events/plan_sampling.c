@@ -5,7 +5,7 @@
 #include "file/sample.h"
 #include "live/events/plan.h"
 
-enum { DEFAULT_FREQUENCY = 4000, DEFAULT_TRACE_PERIOD = 4096, DEFAULT_STACK_SIZE = 8192, ARM64_LINK_REGISTER = 30 };
+enum { DEFAULT_FREQUENCY = 4000, DEFAULT_TRACE_PERIOD = 4096, ARM64_LINK_REGISTER = 30 };
 enum { MOST_STACK_SIZE = 65528 };
 enum { BRANCH_USER = 1, BRANCH_PRIVILEGES = 7, BRANCH_NO_FLAGS = 1 << 14, BRANCH_NO_CYCLES = 1 << 15 };
 
@@ -135,7 +135,7 @@ static enum sift_status parse_template(struct plan *plan, struct attr *attr, str
 		TRY(parse_branch_filter(plan->host, options->branch_filter, attr, err));
 	if (options->call_graph)
 		TRY(parse_call_graph(plan->host, options->call_graph, attr, err));
-	if (options->unwind && !(attr->sample_type & SAMPLE_STACK_USER))
+	if (options->unwind && !options->off_cpu && !(attr->sample_type & SAMPLE_STACK_USER))
 		return fail(err, SIFT_INVALID, "--unwind goes with --call-graph dwarf");
 	if (options->clock)
 		TRY(parse_clock(options->clock, attr, err));

@@ -1,9 +1,14 @@
 #include "live/events/trace_events.h"
 
-bool host_has_tracepoint(struct host *host, const char *system, const char *name)
+int64_t host_tracepoint_id(struct host *host, const char *system, const char *name)
 {
 	const char *tracefs = host_tracefs(host);
-	return tracefs && host_number(host, -1, "%s/events/%s/%s/id", tracefs, system, name) >= 0;
+	return tracefs ? host_number(host, -1, "%s/events/%s/%s/id", tracefs, system, name) : -1;
+}
+
+static bool host_has_tracepoint(struct host *host, const char *system, const char *name)
+{
+	return host_tracepoint_id(host, system, name) >= 0;
 }
 
 enum sift_status choose_scheduler_events(struct host *host, const char **events, struct sift_error *err)

@@ -4,7 +4,8 @@
 #include "base/error.h"
 #include "live/events/host.h"
 
-bool host_has_tracepoint(struct host *host, const char *system, const char *name);
+/* -1 if the kernel lacks it, or tracefs may not be read. */
+int64_t host_tracepoint_id(struct host *host, const char *system, const char *name);
 
 /* Each gives those that this kernel has, as -e takes them. The text lives in the host's arena. */
 typedef enum sift_status tracepoint_chooser(struct host *host, const char **events, struct sift_error *err);

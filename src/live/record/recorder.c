@@ -8,6 +8,7 @@
 #include "live/record/drainers.h"
 #include "live/record/kcore.h"
 #include "live/record/prelude.h"
+#include "live/record/wait_watcher.h"
 
 enum { VIEWER_TIME = 50 }; /* in milliseconds: both its sweep and its round */
 
@@ -18,6 +19,7 @@ struct recorder {
 	struct counters counters;
 	struct tracer *tracer;
 	struct drainers drainers;
+	struct wait_watcher waits;
 	struct output output;
 	struct module_watch modules;
 	struct packer records, traced; /* on their way to the output */
@@ -59,6 +61,7 @@ static enum sift_status drain_slot(struct recorder *recorder, uint32_t slot, str
 	uint64_t truncated = recorder->output.tally.truncated_traces;
 	counters_take(&recorder->counters, slot, bytes);
 	recorder->nearly_overflowed |= bytes->size > ring->size / 4 * 3;
+	TRY_ALLOC(!recorder->plan->watches_waits || wait_watcher_read(&recorder->waits, bytes), err);
 	TRY(output_put(&recorder->output, bytes, err));
 	if (ring->aux_overwritten)
 		return SIFT_OK;
@@ -76,6 +79,13 @@ static enum sift_status drain(struct recorder *recorder, struct sift_error *err)
 	for (uint32_t slot = 0; !recorder->options->threads && slot < recorder->counters.rings.count; slot++)
 		TRY(drain_slot(recorder, slot, err));
 	return output_put(&recorder->output, &recorder->traced.out, err);
+}
+
+static enum sift_status look_at_waits(struct recorder *recorder, struct sift_error *err)
+{
+	TRY(drain(recorder, err));
+	wait_watcher_look(&recorder->waits, &recorder->records);
+	return output_put(&recorder->output, &recorder->records.out, err);
 }
 
 /* What is left in the buffers that are overwritten. */
@@ -309,7 +319,10 @@ static enum sift_status follow(struct recorder *recorder, struct sift_error *err
 {
 	TRY(watch_trackers(recorder, err));
 	for (bool busy = false; !is_over(recorder);) {
-		bool filling = supervisor_wait(&recorder->supervisor, busy ? 0 : recorder->next_sweep);
+		int64_t next_look = recorder->plan->watches_waits ? recorder->waits.next_look : INT64_MAX;
+		bool filling = supervisor_wait(&recorder->supervisor, busy ? 0 : MIN(recorder->next_sweep, next_look));
+		if (milliseconds() >= next_look)
+			TRY(look_at_waits(recorder, err));
 		if (recorder->tracer)
 			busy = tracer_serve(recorder->tracer);
 		else
@@ -352,6 +365,10 @@ static enum sift_status start(struct recorder *recorder, struct sift_error *err)
 	}
 	pack_running_tasks(plan, &plan->processes, &recorder->records);
 	TRY(output_put(&recorder->output, &recorder->records.out, err));
+	if (recorder->options->off_cpu) {
+		TRY_ALLOC(wait_watcher_add_targets(&recorder->waits), err);
+		TRY(look_at_waits(recorder, err));
+	}
 	output_end_round(&recorder->output);
 	TRY(writer_flush(recorder->output.writer, err));
 	if (recorder->options->threads)
@@ -395,6 +412,10 @@ static enum sift_status stop(struct recorder *recorder, uint64_t *lost, struct s
 {
 	if (recorder->tracer)
 		tracer_finish(recorder->tracer);
+	if (recorder->options->off_cpu) {
+		wait_watcher_end(&recorder->waits, &recorder->records);
+		TRY(output_put(&recorder->output, &recorder->records.out, err));
+	}
 	counters_enable(&recorder->counters, false);
 	counters_track(&recorder->counters, false);
 	recorder->stopped = true;
@@ -450,6 +471,7 @@ static void recorder_free(struct recorder *recorder)
 {
 	tracer_free(recorder->tracer);
 	drainers_free(&recorder->drainers);
+	wait_watcher_free(&recorder->waits);
 	counters_close(&recorder->counters);
 	output_free(&recorder->output);
 	running_kernel_free(&recorder->modules.first);
@@ -468,6 +490,7 @@ enum sift_status record(struct plan *plan, struct record_summary *summary, struc
 	struct recorder recorder = { plan,
 				     plan->options,
 				     .counters.plan = plan,
+				     .waits.counters = &recorder.counters,
 				     .drainers = { &recorder.counters, &recorder.output },
 				     .records.big_endian = HOST_BIG_ENDIAN,
 				     .traced.big_endian = HOST_BIG_ENDIAN };
