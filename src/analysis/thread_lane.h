@@ -9,12 +9,6 @@ static inline uint64_t thread_lane(const struct task *task, int32_t cpu)
 	return (uint32_t)task->tid | (task->tid > 0 ? 0 : (uint64_t)(uint32_t)cpu << 32);
 }
 
-/* The LOST_SAMPLES records that a recorder adds at the end only sum up these. */
-static inline bool tells_of_loss(const struct visit *visit)
-{
-	return visit->record->type == RECORD_LOST;
-}
-
 /* Of visit->task. */
 static inline bool changes_owner_of_tid(const struct visit *visit)
 {

@@ -14,6 +14,9 @@
 	"SHARED PRIVATE 0x10=FIXED ANONYMOUS 0x100=GROWSDOWN 0x800=DENYWRITE EXECUTABLE " locked "=LOCKED " unreserved \
 	"=NORESERVE 0x8000=POPULATE NONBLOCK STACK HUGETLB SYNC FIXED_NOREPLACE"
 #define DESCRIPTOR_FLAGS "0x80000=CLOEXEC 0x800=NONBLOCK"
+#define ARM_OPEN_FLAGS OPEN_FLAGS("0x10000", "0x4000", "0x20000", "0x8000")
+#define POWERPC_OPEN_FLAGS OPEN_FLAGS("0x20000", "0x4000", "0x10000", "0x8000")
+#define USUAL_OPEN_FLAGS OPEN_FLAGS("0x4000", "0x10000", "0x8000", "0x20000")
 #define OPENS "open openat open_by_handle_at"
 #define MMAPS "mmap mmap2"
 #define FUTEXES "futex futex_time64"
@@ -25,9 +28,9 @@ enum { CREATES = 0x400040, FUTEX_COMMAND = 0x7f, ALL = INT32_MAX };
 static const struct argument_rule rules[] = {
 	{ "open", "mode", AS_UNUSED, .when = { 1, CREATES, 0 } },
 	{ "openat", "mode", AS_UNUSED, .when = { 2, CREATES, 0 } },
-	{ OPENS, "flags", AS_HEX, OPEN_FLAGS("0x10000", "0x4000", "0x20000", "0x8000"), .arches = ARMS },
-	{ OPENS, "flags", AS_HEX, OPEN_FLAGS("0x20000", "0x4000", "0x10000", "0x8000"), .arches = POWERPC },
-	{ OPENS, "flags", AS_HEX, OPEN_FLAGS("0x4000", "0x10000", "0x8000", "0x20000") },
+	{ OPENS, "flags", AS_HEX, ARM_OPEN_FLAGS, .arches = ARMS },
+	{ OPENS, "flags", AS_HEX, POWERPC_OPEN_FLAGS, .arches = POWERPC },
+	{ OPENS, "flags", AS_HEX, USUAL_OPEN_FLAGS },
 	{ "pipe2 eventfd2 dup3 accept4 epoll_create1 inotify_init1 signalfd4 timerfd_create", "flags", AS_HEX,
 	  DESCRIPTOR_FLAGS },
 	{ "access faccessat faccessat2", "mode", AS_HEX, "/7 1=X W WX R RX RW RWX" },
@@ -48,6 +51,10 @@ static const struct argument_rule rules[] = {
 	{ FCNTLS, "arg", AS_UNUSED, .when = { 1, ALL & ~2, 1 } }, /* GETFD and GETFL */
 	{ FCNTLS, "arg", AS_DECIMAL, .when = { 1, ALL, 0 } },
 	{ FCNTLS, "arg", AS_DECIMAL, .when = { 1, ALL, 1030 } },
+	{ FCNTLS, "=", AS_DECIMAL, "CLOEXEC", .when = { 1, ALL, 1 } },
+	{ FCNTLS, "=", AS_HEX, ARM_OPEN_FLAGS, .when = { 1, ALL, 3 }, .arches = ARMS },
+	{ FCNTLS, "=", AS_HEX, POWERPC_OPEN_FLAGS, .when = { 1, ALL, 3 }, .arches = POWERPC },
+	{ FCNTLS, "=", AS_HEX, USUAL_OPEN_FLAGS, .when = { 1, ALL, 3 } },
 	{ "ioctl", "cmd", AS_HEX,
 	  VALUES
 	  "0x5401=TCGETS TCSETS TCSETSW TCSETSF 0x540e=TIOCSCTTY TIOCGPGRP TIOCSPGRP 0x5413=TIOCGWINSZ TIOCSWINSZ "
@@ -126,7 +133,7 @@ const struct argument_rule *next_argument_rule(const struct syscall *call, uint3
 	for (const struct argument_rule *rule = previous ? previous + 1 : rules; rule < rules + COUNT_OF(rules); rule++)
 		if ((!rule->arches || rule->arches >> call->abi.arch & 1) &&
 		    (!rule->calls || is_among(call->name, rule->calls)) &&
-		    is_among(call->arguments[index].name, rule->arguments))
+		    is_among(index == RESULT_INDEX ? "=" : call->arguments[index].name, rule->arguments))
 			return rule;
 	return NULL;
 }

@@ -11,6 +11,9 @@ enum argument_style {
 	AS_UNUSED, /* the register holds whatever it held before */
 };
 
+/* Rules treat a call's result as a further argument, named "=". */
+enum { RESULT_INDEX = MOST_ARGUMENTS };
+
 struct argument_rule {
 	const char *calls;     /* with spaces between; NULL for any */
 	const char *arguments; /* their names */

@@ -99,9 +99,9 @@ static enum sift_status show_intervals(struct run *run, const struct interval_op
 	TRY(run_start_session(run, err));
 	TRY(intervals_collect(&intervals, options, run->recording, run->session, err));
 	print_intervals(&run->out, &intervals);
-	if (intervals.losses)
+	if (intervals.hindsight.era)
 		notes_add(&run->notes, NOTE_WARNING,
-			  "%s: what had started when records were lost has no known length, and is left out: %" PRIu64,
+			  "%s: records were lost; intervals that may span a loss are left out as unknown: %" PRIu64,
 			  run->recording->path, intervals.interrupted);
 	return SIFT_OK;
 }

@@ -52,6 +52,9 @@ static void add_common_flags(struct lock_request *request, struct run *run)
 		{ FLAG_SWITCH, 't', "threads", &request->threads, NULL, "a row for each thread" },
 		{ FLAG_GROUP, .target = request->common_flags },
 	};
+	/* Here -k is the sort key. */
+	for (struct flag *flag = run->place_flags; flag->kind != FLAG_END; flag++)
+		flag->letter = 0;
 	memcpy(request->common_flags, common_flags, sizeof common_flags);
 	memcpy(request->table_flags, table_flags, sizeof table_flags);
 }
@@ -153,11 +156,11 @@ static void note_doubts(struct run *run, const struct lock_stats *stats)
 	uint64_t mixed = 0;
 	vec_each(row, &stats->rows)
 		mixed += row->mixes_types && options->grouping == BY_CALLER;
-	if (stats->without_end || stats->without_begin)
+	if (stats->without_end || stats->without_begin || stats->interrupted)
 		notes_add(&run->notes, NOTE_WARNING,
 			  "%s: some waits have no known length, and are not in the times: %" PRIu64
-			  " without an end, %" PRIu64 " without a start%s",
-			  path, stats->without_end, stats->without_begin, stats->losses ? "; records were lost" : "");
+			  " without an end, %" PRIu64 " without a start, %" PRIu64 " that may span a loss of records",
+			  path, stats->without_end, stats->without_begin, stats->interrupted);
 	if (mixed)
 		notes_add(&run->notes, NOTE_WARNING,
 			  "rows with waits of several types show only the first type: %" PRIu64, mixed);

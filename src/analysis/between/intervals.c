@@ -11,7 +11,7 @@ enum { MOST_NESTED = 4096 };
 struct open_starts {
 	struct out marks;
 	VEC(size_t) offsets;
-	uint64_t losses; /* at its last mark */
+	uint64_t era; /* of them all */
 };
 
 struct describer {
@@ -20,15 +20,17 @@ struct describer {
 	struct out text, scratch;
 } __attribute__((aligned(CACHE_LINE)));
 
-static void write_mark(struct out *marks, struct mark mark, struct stack stack, const char *text)
+static void write_mark(struct out *marks, const struct visit *visit, struct mark mark, struct stack stack,
+		       const char *text)
 {
-	size_t length = strlen(text), size = sizeof mark + stack.count * sizeof *stack.entries + length;
+	size_t length = strlen(text), begin = step_begin(marks);
 	mark.depth = stack.count;
-	mark.size = (uint32_t)round_up(size + 1, sizeof(uint64_t));
+	mark.size =
+		(uint32_t)round_up(sizeof mark + stack.count * sizeof *stack.entries + length + 1, sizeof(uint64_t));
 	out_bytes(marks, &mark, sizeof mark);
 	out_bytes(marks, stack.entries, stack.count * sizeof *stack.entries);
 	out_bytes(marks, text, length);
-	out_repeat(marks, '\0', (int64_t)(mark.size - size));
+	step_end(marks, begin, visit);
 }
 
 static enum sift_status describe_sample(void *state, const struct visit *visit, struct out *marks,
@@ -43,8 +45,10 @@ static enum sift_status describe_sample(void *state, const struct visit *visit, 
 			     .starts = visit->event == options->start,
 			     .ends = visit->event == options->end,
 			     .in_user_code = sample->mode == MODE_USER };
-	if (!mark.starts && !mark.ends)
+	if (!mark.starts && !mark.ends) {
+		step_skip(marks, visit);
 		return SIFT_OK;
+	}
 	mark.chosen = !visit->filtered && (!options->filter || filter_admits_sample(options->filter, sample));
 	struct stack stack = { 0 };
 	struct stack_entry only = { visit->frame, sample->ip };
@@ -57,7 +61,7 @@ static enum sift_status describe_sample(void *state, const struct visit *visit, 
 		if (describer->tracepoint)
 			print_tracepoint(&describer->text, describer->tracepoint, visit, &describer->scratch);
 	}
-	write_mark(marks, mark, stack, out_string(&describer->text));
+	write_mark(marks, visit, mark, stack, out_string(&describer->text));
 	TRY_ALLOC(!describer->text.failure, err);
 	return SIFT_OK;
 }
@@ -66,10 +70,11 @@ static enum sift_status describe_record(void *state, const struct visit *visit, 
 					struct sift_error *err)
 {
 	(void)state, (void)err;
-	if (tells_of_loss(visit))
-		write_mark(marks, (struct mark){ 0 }, (struct stack){ 0 }, "");
-	else if (changes_owner_of_tid(visit))
-		write_mark(marks, (struct mark){ .task = visit->task, .ends_thread = true }, (struct stack){ 0 }, "");
+	if (changes_owner_of_tid(visit))
+		write_mark(marks, visit, (struct mark){ .task = visit->task, .ends_thread = true }, (struct stack){ 0 },
+			   "");
+	else
+		step_skip(marks, visit);
 	return SIFT_OK;
 }
 
@@ -88,9 +93,9 @@ static void give_up(struct open_starts *open, uint64_t *count)
 
 static void catch_up_with_losses(struct intervals *intervals, struct open_starts *open)
 {
-	if (open->losses != intervals->losses)
+	if (open->era != intervals->hindsight.era)
 		give_up(open, &intervals->interrupted);
-	open->losses = intervals->losses;
+	open->era = intervals->hindsight.era;
 }
 
 static void free_starts(struct open_starts *open)
@@ -149,8 +154,9 @@ static bool take_end(struct intervals *intervals, struct open_starts *open, cons
 		return true;
 	}
 	const struct mark *start = pop_start(open);
-	intervals->interrupted += start->chosen && start->time > end->time;
-	return !start->chosen || start->time > end->time || count_interval(intervals, start, end->time - start->time);
+	bool known = hindsight_vouches(&intervals->hindsight, open->era, start->time, end->time);
+	intervals->interrupted += start->chosen && !known;
+	return !start->chosen || !known || count_interval(intervals, start, end->time - start->time);
 }
 
 static bool take_start(struct intervals *intervals, struct open_starts *open, const struct mark *start)
@@ -166,12 +172,10 @@ static bool take_start(struct intervals *intervals, struct open_starts *open, co
 	return !open->marks.failure && vec_append(&open->offsets, offset);
 }
 
-static bool take_mark(struct intervals *intervals, const struct mark *mark)
+static bool take_mark(void *context, const void *bytes)
 {
-	if (!mark->task) {
-		intervals->losses++;
-		return true;
-	}
+	struct intervals *intervals = context;
+	const struct mark *mark = bytes;
 	union table_value *thread = table_put(&intervals->threads, thread_lane(mark->task, mark->cpu), 0);
 	if (!thread)
 		return false;
@@ -181,20 +185,10 @@ static bool take_mark(struct intervals *intervals, const struct mark *mark)
 	}
 	if (!thread->pointer && !(thread->pointer = calloc(1, sizeof(struct open_starts))))
 		return false;
+	if (mark->ends && !take_end(intervals, thread->pointer, mark))
+		return false;
 	catch_up_with_losses(intervals, thread->pointer);
-	return (!mark->ends || take_end(intervals, thread->pointer, mark)) &&
-	       (!mark->starts || take_start(intervals, thread->pointer, mark));
-}
-
-static enum sift_status take_marks(void *intervals, const struct out *marks, struct sift_error *err)
-{
-	TRY_ALLOC(!marks->failure, err);
-	for (size_t at = 0; at < marks->size;) {
-		const struct mark *mark = (const struct mark *)(marks->data + at);
-		TRY_ALLOC(take_mark(intervals, mark), err);
-		at += mark->size;
-	}
-	return SIFT_OK;
+	return !mark->starts || take_start(intervals, thread->pointer, mark);
 }
 
 /* Gives NULL for another kind of event. */
@@ -228,8 +222,8 @@ static enum sift_status pair_samples(struct intervals *intervals, struct tracepo
 	struct describer describers[MAX_JOBS];
 	for (uint32_t i = 0; i < session_jobs(session); i++)
 		describers[i] = (struct describer){ options, start };
-	struct consumer consumer = { describers,      sizeof *describers, describe_sample,
-				     describe_record, .take = take_marks, .take_context = intervals };
+	struct consumer consumer = { describers,      sizeof *describers,     describe_sample,
+				     describe_record, .take = hindsight_take, .take_context = &intervals->hindsight };
 	enum sift_status status = session_run(session, &consumer, err);
 	for (uint32_t i = 0; i < session_jobs(session); i++) {
 		out_free(&describers[i].text);
@@ -242,11 +236,14 @@ enum sift_status intervals_collect(struct intervals *intervals, const struct int
 				   const struct recording *recording, struct session *session, struct sift_error *err)
 {
 	intervals->options = *options;
+	intervals->hindsight = (struct hindsight){ take_mark, intervals };
 	TRY_ALLOC(intervals->durations = calloc(1, sizeof *intervals->durations), err);
 	struct tracepoints *tracepoints = tracepoints_new(recording);
 	TRY_ALLOC(tracepoints, err);
 	enum sift_status status = pair_samples(intervals, tracepoints, session, err);
 	tracepoints_free(tracepoints);
+	if (status == SIFT_OK)
+		status = hindsight_finish(&intervals->hindsight, recording, err);
 	for (size_t i = 0; i < intervals->threads.capacity; i++)
 		end_thread(intervals, &intervals->threads.slots[i].value);
 	keep_only_slowest(intervals);
@@ -259,5 +256,6 @@ void intervals_free(struct intervals *intervals)
 		free(slow->start);
 	vec_free(&intervals->slowest);
 	table_free(&intervals->threads);
+	hindsight_free(&intervals->hindsight);
 	free(intervals->durations);
 }

@@ -7,6 +7,7 @@
 #pragma once
 
 #include "analysis/between/distribution.h"
+#include "analysis/hindsight.h"
 #include "engine/session.h"
 
 enum nesting {
@@ -22,11 +23,11 @@ struct interval_options {
 	const struct filter *filter; /* by CPU and time, which the session must not filter by; or NULL */
 };
 
-/* A start or an end, as workers write it. */
+/* A start or an end, or the end of a thread, as workers write it. */
 struct mark {
 	uint64_t time;
-	const struct task *task; /* NULL if it tells of lost records */
-	uint32_t size, depth;	 /* of all its bytes, and of its stack */
+	const struct task *task;
+	uint32_t size, depth; /* of all its bytes, and of its stack */
 	int32_t cpu;
 	bool starts, ends, ends_thread, chosen, in_user_code;
 	struct stack_entry stack[]; /* and after it the text of the tracepoint, with a NUL */
@@ -50,10 +51,10 @@ struct intervals {
 	struct distribution *durations;
 	VEC(struct slow_interval) slowest; /* the longest first */
 	uint64_t without_end, without_start;
-	uint64_t interrupted; /* starts that were open when records were lost, or that are later than their end */
+	uint64_t interrupted; /* starts that a loss of records has cut off, or that are later than their end */
 
 	struct table threads; /* their open starts */
-	uint64_t losses;      /* so far */
+	struct hindsight hindsight;
 	uint64_t slow_enough; /* less cannot be among the slowest */
 };
 

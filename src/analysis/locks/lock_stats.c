@@ -17,7 +17,7 @@ enum tenure { UNSEEN, WANTING, HOLDING, SHARING, RELEASED };
 
 /* Where one thread is with one lock. */
 struct passage {
-	uint64_t losses; /* at its last step */
+	uint64_t era; /* of its first step */
 	/* A semaphore or an rt-mutex has the address of its own spinlock, so one wait may lie within another. */
 	struct wait waits[2];
 	uint32_t wait_count;
@@ -68,7 +68,7 @@ static void abandon_waits(struct lock_stats *stats, struct passage *passage, uin
 static void start_over(struct lock_stats *stats, struct passage *passage)
 {
 	abandon_waits(stats, passage, 0);
-	*passage = (struct passage){ .losses = stats->losses };
+	*passage = (struct passage){ .era = stats->hindsight.era };
 }
 
 static void open_wait(struct passage *passage, const struct lock_step *step, struct lock_row *row)
@@ -87,8 +87,8 @@ static struct lock_row *close_wait(struct lock_stats *stats, struct passage *pas
 		return NULL;
 	struct lock_row *row = &stats->rows.items[wait->row];
 	uint64_t length = time - wait->since;
-	if (time < wait->since || time == NO_TIME)
-		stats->without_end++;
+	if (!hindsight_vouches(&stats->hindsight, passage->era, wait->since, time))
+		stats->interrupted++;
 	else
 		lock_row_add_waits(row, 1, length, length, length);
 	return row;
@@ -201,7 +201,7 @@ static bool follow_lockdep(struct lock_stats *stats, struct passage *passage, co
 
 static bool list_thread(struct lock_stats *stats, const struct task *task)
 {
-	union table_value *listed = table_put(&stats->thread_numbers, (uint32_t)task->tid, 0);
+	union table_value *listed = table_put(&stats->listed_threads, (uint32_t)task->tid, 0);
 	if (!listed || (!listed->number && !vec_append(&stats->threads, task)))
 		return false;
 	listed->number = true;
@@ -217,17 +217,16 @@ static struct passage *passage_of(struct lock_stats *stats, const struct lock_st
 	if (!place->pointer && list_thread(stats, step->task))
 		place->pointer = arena_copy(&stats->arena, &(struct passage){ 0 }, sizeof(struct passage));
 	struct passage *passage = place->pointer;
-	if (passage && passage->losses != stats->losses)
+	/* The end of a wait is still its end, though at an unknown distance. */
+	if (passage && passage->era != stats->hindsight.era && !(step->kind == WAIT_ENDS && passage->wait_count))
 		start_over(stats, passage);
 	return passage;
 }
 
-static bool take_step(struct lock_stats *stats, const struct lock_step *step)
+static bool take_step(void *context, const void *bytes)
 {
-	if (step->kind == STEPS_LOST) {
-		stats->losses++;
-		return true;
-	}
+	struct lock_stats *stats = context;
+	const struct lock_step *step = bytes;
 	struct passage *passage = passage_of(stats, step);
 	if (!passage)
 		return false;
@@ -238,22 +237,12 @@ static bool take_step(struct lock_stats *stats, const struct lock_step *step)
 	return step->kind == WAIT_BEGINS ? begin_wait(stats, passage, step) : follow_lockdep(stats, passage, step);
 }
 
-static enum sift_status take_steps(void *stats, const struct out *steps, struct sift_error *err)
-{
-	TRY_ALLOC(!steps->failure, err);
-	for (size_t at = 0; at < steps->size;) {
-		const struct lock_step *step = (const struct lock_step *)(steps->data + at);
-		TRY_ALLOC(take_step(stats, step), err);
-		at += step->size;
-	}
-	return SIFT_OK;
-}
-
 enum sift_status lock_stats_collect(struct lock_stats *stats, const struct lock_options *options,
 				    const struct recording *recording, struct session *session, struct sift_error *err)
 {
 	stats->options = options;
-	TRY(read_lock_steps(options, recording, session, take_steps, stats, err));
+	stats->hindsight = (struct hindsight){ take_step, stats };
+	TRY(read_lock_steps(options, recording, session, &stats->hindsight, err));
 	for (size_t i = 0; i < stats->passages.capacity; i++)
 		if (stats->passages.slots[i].used)
 			abandon_waits(stats, stats->passages.slots[i].value.pointer, 0);
@@ -267,7 +256,8 @@ void lock_stats_free(struct lock_stats *stats)
 	interner_free(&stats->row_keys);
 	interner_free(&stats->names);
 	table_free(&stats->passages);
-	table_free(&stats->thread_numbers);
+	table_free(&stats->listed_threads);
 	out_free(&stats->key);
+	hindsight_free(&stats->hindsight);
 	arena_free(&stats->arena);
 }

@@ -32,12 +32,14 @@ struct lock_stats {
 	VEC(struct lock_row) rows;
 	VEC(const struct task *) threads; /* all that had a step */
 	uint64_t bad_steps[BAD_STEP_KINDS];
-	uint64_t without_begin, without_end, losses;
+	uint64_t without_begin, without_end;
+	uint64_t interrupted; /* by a loss of records */
 	bool skipped_callers;
 
 	struct interner row_keys, names;
 	struct table passages; /* by thread and lock */
-	struct table thread_numbers;
+	struct table listed_threads;
+	struct hindsight hindsight;
 	struct out key;
 	struct arena arena;
 };

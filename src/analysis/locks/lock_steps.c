@@ -1,7 +1,6 @@
 #include "analysis/locks/lock_steps.h"
 
 #include "analysis/locks/lock_type.h"
-#include "analysis/thread_lane.h"
 #include "symbols/kernel/kernel_files.h"
 #include "tracepoint/matcher.h"
 
@@ -132,23 +131,6 @@ static enum sift_status write_wait(struct step_maker *maker, const struct visit 
 	return SIFT_OK;
 }
 
-/* Fills in the room that was left for the step at `start`. */
-static void finish_step(struct out *steps, size_t start, struct lock_step *step)
-{
-	size_t size = steps->size - start;
-	step->size = (uint32_t)round_up(size + 1, sizeof(uint64_t));
-	out_repeat(steps, '\0', (int64_t)(step->size - size));
-	if (!steps->failure)
-		memcpy(steps->data + start, step, sizeof *step);
-}
-
-static size_t start_step(struct out *steps)
-{
-	size_t start = steps->size;
-	out_repeat(steps, '\0', sizeof(struct lock_step));
-	return start;
-}
-
 static enum sift_status describe_sample(void *state, const struct visit *visit, struct out *steps,
 					struct sift_error *err)
 {
@@ -156,20 +138,26 @@ static enum sift_status describe_sample(void *state, const struct visit *visit, 
 	const struct sample *sample = &visit->sample;
 	const struct trace_match *match;
 	TRY(trace_match(&maker->matcher, visit->event, &match, err));
-	if (match->wanted == NOT_WANTED || (match->wanted >= LOCK_WANTED) != maker->options->lockdep)
+	if (match->wanted == NOT_WANTED || (match->wanted >= LOCK_WANTED) != maker->options->lockdep) {
+		step_skip(steps, visit);
 		return SIFT_OK;
+	}
 	struct lock_step step = {
 		sample->time,	    trace_number(match->fields[ADDRESS_FIELD], sample->raw),
 		visit->task,	    .flags = (uint32_t)trace_number(match->fields[FLAGS_FIELD], sample->raw),
 		.cpu = sample->cpu, .kind = (enum lock_step_kind)match->wanted,
 		.chosen = true
 	};
-	size_t start = start_step(steps);
+	size_t begin = step_begin(steps);
+	out_bytes(steps, &step, sizeof step);
 	struct span name = trace_text(match->fields[NAME_FIELD], sample->raw);
 	out_bytes(steps, name.data, name.size);
 	if (step.kind == WAIT_BEGINS)
 		TRY(write_wait(maker, visit, &step, steps, err));
-	finish_step(steps, start, &step);
+	/* Its stack has told more about it. */
+	if (!steps->failure)
+		memcpy(steps->data + begin, &step, sizeof step);
+	step_end(steps, begin, visit);
 	return SIFT_OK;
 }
 
@@ -177,13 +165,12 @@ static enum sift_status describe_record(void *state, const struct visit *visit, 
 					struct sift_error *err)
 {
 	(void)state, (void)err;
-	if (tells_of_loss(visit))
-		finish_step(steps, start_step(steps), &(struct lock_step){ .kind = STEPS_LOST });
+	step_skip(steps, visit);
 	return SIFT_OK;
 }
 
 enum sift_status read_lock_steps(const struct lock_options *options, const struct recording *recording,
-				 struct session *session, text_sink *take, void *context, struct sift_error *err)
+				 struct session *session, struct hindsight *hindsight, struct sift_error *err)
 {
 	struct tracepoints *tracepoints = tracepoints_new(recording);
 	TRY_ALLOC(tracepoints, err);
@@ -197,11 +184,11 @@ enum sift_status read_lock_steps(const struct lock_options *options, const struc
 				     describe_sample,
 				     describe_record,
 				     .without_symbols = !needs_symbols,
-				     .take = take,
-				     .take_context = context };
+				     .take = hindsight_take,
+				     .take_context = hindsight };
 	enum sift_status status = session_run(session, &consumer, err);
 	for (uint32_t i = 0; i < session_jobs(session); i++)
 		trace_matcher_free(&makers[i].matcher);
 	tracepoints_free(tracepoints);
-	return status;
+	return status == SIFT_OK ? hindsight_finish(hindsight, recording, err) : status;
 }

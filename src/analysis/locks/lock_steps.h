@@ -1,6 +1,7 @@
 /* The workers' part of the lock commands: each sample of a lock tracepoint becomes a step, with its names found. */
 #pragma once
 
+#include "analysis/hindsight.h"
 #include "engine/session.h"
 
 enum lock_step_kind {
@@ -10,7 +11,6 @@ enum lock_step_kind {
 	LOCK_CONTENDED,
 	LOCK_ACQUIRED,
 	LOCK_RELEASED,
-	STEPS_LOST,
 };
 
 enum lock_grouping { BY_CALLER, BY_THREAD, BY_LOCK };
@@ -31,7 +31,7 @@ struct lock_step {
 	uint64_t time, address;
 	const struct task *task;
 	const struct frame *caller; /* or NULL */
-	uint32_t size, depth;	    /* of all its bytes, and of its stack */
+	uint32_t depth;		    /* of its stack */
 	uint32_t flags;
 	int32_t cpu;
 	enum lock_step_kind kind;
@@ -49,7 +49,7 @@ static inline const char *lock_step_name(const struct lock_step *step)
 bool has_contention_events(const struct recording *recording);
 bool has_lockdep_events(const struct recording *recording);
 
-/* Runs the session. `take` gets whole steps, in order of time. */
+/* Runs the session, and has every step followed. */
 MUST_CHECK enum sift_status read_lock_steps(const struct lock_options *options, const struct recording *recording,
-					    struct session *session, text_sink *take, void *context,
+					    struct session *session, struct hindsight *hindsight,
 					    struct sift_error *err);

@@ -27,16 +27,32 @@ static bool is_chosen(const char *names, const char *name)
 	return all_others;
 }
 
+static bool is_narrow(const struct calls *calls, int64_t pid)
+{
+	return table_get(&calls->narrow_processes, (uint64_t)pid, 0).number;
+}
+
+static bool set_narrow(struct calls *calls, int64_t pid, bool narrow)
+{
+	if (narrow == is_narrow(calls, pid))
+		return true;
+	union table_value *slot = table_put(&calls->narrow_processes, (uint64_t)pid, 0);
+	if (slot)
+		slot->number = narrow;
+	return slot != NULL;
+}
+
 static const struct known_call *find_call(struct calls *calls, const struct step *step)
 {
-	const struct known_call *known = table_get(&calls->by_number, (uint64_t)step->number, step->narrow).pointer;
+	bool narrow = step->narrow || is_narrow(calls, step->task->pid);
+	const struct known_call *known = table_get(&calls->by_number, (uint64_t)step->number, narrow).pointer;
 	if (LIKELY(known))
 		return known;
 	struct known_call *call = arena_new(&calls->arena, struct known_call);
-	union table_value *slot = call ? table_put(&calls->by_number, (uint64_t)step->number, step->narrow) : NULL;
+	union table_value *slot = call ? table_put(&calls->by_number, (uint64_t)step->number, narrow) : NULL;
 	if (!slot)
 		return NULL;
-	struct syscall_abi abi = { calls->recording->arch, step->narrow };
+	struct syscall_abi abi = { calls->recording->arch, narrow };
 	if (!syscall_names_known(abi))
 		notes_add(calls->recording->notes, NOTE_WARNING,
 			  "%s: perfsift has no names for the system calls of its architecture", calls->recording->path);
@@ -78,7 +94,7 @@ static bool enter(struct calls *calls, struct calling_thread *thread, const stru
 	thread->call = call;
 	thread->entry_time = step->time;
 	thread->entry_cpu = step->cpu;
-	thread->losses_at_entry = calls->losses;
+	thread->entry_era = calls->hindsight.era;
 	memcpy(thread->arguments, step->values, sizeof thread->arguments);
 	return !listener || listener->entered(listener->context, thread);
 }
@@ -93,12 +109,11 @@ static bool leave(struct calls *calls, struct calling_thread *thread, const stru
 		  const struct step *step, struct stack stack)
 {
 	struct call_exit exit = { call, .cpu = step->cpu, .stack = stack };
-	exit.result = step->narrow ? (int32_t)step->values[0] : (int64_t)step->values[0];
+	exit.result = call->syscall.abi.narrow ? (int32_t)step->values[0] : (int64_t)step->values[0];
 	exit.error = exit.result < 0 && exit.result >= -MOST_ERRNO ? (uint32_t)-exit.result : 0;
 	/* After a loss, this may be the exit of a later call of the same name. */
 	exit.timed = thread->call && thread->call->name_id == call->name_id &&
-		     thread->losses_at_entry == calls->losses && step->time >= thread->entry_time &&
-		     step->time != NO_TIME;
+		     hindsight_vouches(&calls->hindsight, thread->entry_era, thread->entry_time, step->time);
 	exit.duration = exit.timed ? step->time - thread->entry_time : 0;
 	calls->untimed += !exit.timed && !is_birth(thread, &exit);
 
@@ -125,7 +140,7 @@ static bool follow_call(struct calls *calls, struct calling_thread *thread, cons
 		return false;
 	if (!call->chosen) {
 		/* It ends whatever call the thread was in. */
-		thread->losses_at_entry = UINT64_MAX;
+		thread->entry_era = UINT64_MAX;
 		return true;
 	}
 	calls->events++;
@@ -147,39 +162,35 @@ static bool follow_fault(struct calls *calls, struct calling_thread *thread, str
 	return !calls->listener || calls->listener->faulted(calls->listener->context, thread, &fault);
 }
 
-static bool follow_step(struct calls *calls, const struct step *step, const struct page_fault *fault,
-			struct stack stack)
+static bool follow_step(void *context, const void *bytes)
 {
-	if (step->kind == STEP_LOSS) {
-		calls->losses++;
-		return true;
-	}
+	struct calls *calls = context;
+	const struct step *step = bytes;
+	const struct page_fault *fault = step->kind == STEP_FAULT ? (const struct page_fault *)(step + 1) : NULL;
+	struct stack stack = { fault ? (const void *)(fault + 1) : (const void *)(step + 1), step->depth };
 	struct calling_thread *thread = find_thread(calls, step->task);
 	if (!thread)
 		return false;
-	if (step->kind == STEP_NAME || step->kind == STEP_END) {
+	switch (step->kind) {
+	case STEP_FORK:
+		return set_narrow(calls, step->task->pid, is_narrow(calls, step->number));
+	case STEP_WIDTH:
+		return set_narrow(calls, step->task->pid, step->narrow);
+	case STEP_NAME:
+	case STEP_END:
 		thread->exited = step->kind == STEP_END;
 		return true;
+	default:
+		calls->start_time = calls->start_time ?: step->time;
+		return step->kind == STEP_OTHER_SAMPLE ||
+		       (fault ? follow_fault(calls, thread, *fault, stack) : follow_call(calls, thread, step, stack));
 	}
-	calls->start_time = calls->start_time ?: step->time;
-	if (step->kind == STEP_OTHER_SAMPLE)
-		return true;
-	return fault ? follow_fault(calls, thread, *fault, stack) : follow_call(calls, thread, step, stack);
 }
 
 static enum sift_status follow_steps(void *context, const struct out *steps, struct sift_error *err)
 {
 	struct calls *calls = context;
-	TRY_ALLOC(!steps->failure, err);
-	for (size_t at = 0; at < steps->size;) {
-		const struct step *step = (const struct step *)(steps->data + at);
-		const struct page_fault *fault =
-			step->kind == STEP_FAULT ? (const struct page_fault *)(step + 1) : NULL;
-		at += sizeof *step + (fault ? sizeof *fault : 0);
-		struct stack stack = { (const struct stack_entry *)(steps->data + at), step->depth };
-		at += stack.count * sizeof *stack.entries;
-		TRY_ALLOC(follow_step(calls, step, fault, stack), err);
-	}
+	TRY(hindsight_take(&calls->hindsight, steps, err));
 	return calls->listener ? out_flush(calls->listener->output, err) : SIFT_OK;
 }
 
@@ -230,11 +241,12 @@ static enum sift_status run_makers(struct calls *calls, struct session *session,
 				     .take = follow_steps,
 				     .take_context = calls };
 	TRY(session_run(session, &consumer, err));
+	TRY(hindsight_finish(&calls->hindsight, calls->recording, err));
 	if (calls->untimed)
 		notes_add(calls->recording->notes, NOTE_WARNING,
 			  "%s: the duration of %" PRIu64 " call%s is unknown, as %s; the times leave %s out",
 			  calls->recording->path, calls->untimed, calls->untimed == 1 ? "" : "s",
-			  calls->losses ? "events were lost" : "the recording starts in mid-call",
+			  calls->hindsight.era ? "events were lost" : "the recording starts in mid-call",
 			  calls->untimed == 1 ? "it" : "them");
 	return SIFT_OK;
 }
@@ -244,6 +256,7 @@ enum sift_status calls_follow(struct calls *calls, const struct recording *recor
 {
 	calls->recording = recording;
 	calls->listener = listener;
+	calls->hindsight = (struct hindsight){ follow_step, calls };
 	uint32_t jobs = session_jobs(session);
 	AUTO_FREE struct step_maker *makers = calloc(jobs, sizeof *makers);
 	struct tracepoints *tracepoints = makers ? tracepoints_new(recording) : NULL;
@@ -266,6 +279,8 @@ void calls_free(struct calls *calls)
 	table_free(&calls->by_thread);
 	table_free(&calls->by_tid);
 	table_free(&calls->by_number);
+	table_free(&calls->narrow_processes);
+	hindsight_free(&calls->hindsight);
 	interner_free(&calls->names);
 	arena_free(&calls->arena);
 }

@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "analysis/hindsight.h"
 #include "analysis/syscalls/totals.h"
 #include "engine/session.h"
 
@@ -25,7 +26,7 @@ struct calling_thread {
 
 	/* The call that it is in. */
 	const struct known_call *call; /* or NULL */
-	uint64_t entry_time, losses_at_entry;
+	uint64_t entry_time, entry_era;
 	uint64_t arguments[MOST_ARGUMENTS];
 	int32_t entry_cpu;
 };
@@ -77,9 +78,11 @@ struct calls {
 	VEC(struct calling_thread *) threads; /* in order of appearance; some have no events */
 	struct call_totals all;
 	uint64_t events, start_time;
-	uint64_t losses, untimed;
+	uint64_t untimed;
 
 	struct table by_thread, by_tid, by_number;
+	struct table narrow_processes; /* by pid */
+	struct hindsight hindsight;
 	struct interner names;
 	struct arena arena;
 };

@@ -22,22 +22,16 @@ uint32_t fault_kind(const struct event *event)
 							     : 0;
 }
 
-/*
- * No sample says that its task is a 32-bit one, but its maps do: a 64-bit kernel puts such a task's stack and vdso just
- * below 4 GiB, and those of other tasks far above.
- */
-static bool is_narrow(struct step_maker *maker, const struct space *space)
-{
-	if (space && space->serial != maker->space_serial) {
-		maker->space_serial = space->serial;
-		maker->space_is_narrow = !space_next(space, UINT32_MAX) && space_next(space, INT32_MAX);
-	}
-	return space && maker->space_is_narrow;
-}
-
 static struct step step_at(enum step_kind kind, const struct visit *visit)
 {
 	return (struct step){ kind, .cpu = visit->sample.cpu, .task = visit->task, .time = visit->sample.time };
+}
+
+static void put_bare_step(const struct visit *visit, const struct step *step, struct out *steps)
+{
+	size_t begin = step_begin(steps);
+	out_bytes(steps, step, sizeof *step);
+	step_end(steps, begin, visit);
 }
 
 static enum sift_status put_step(const struct step_maker *maker, const struct visit *visit, struct step *step,
@@ -48,9 +42,11 @@ static enum sift_status put_step(const struct step_maker *maker, const struct vi
 	    (visit->sample.chain.count || visit->sample.stack.size))
 		TRY(visit_stack(visit, &stack, err));
 	step->depth = stack.count;
+	size_t begin = step_begin(steps);
 	out_bytes(steps, step, sizeof *step);
 	out_bytes(steps, fault, fault ? sizeof *fault : 0);
 	out_bytes(steps, stack.entries, stack.count * sizeof *stack.entries);
+	step_end(steps, begin, visit);
 	return SIFT_OK;
 }
 
@@ -72,8 +68,10 @@ static enum sift_status put_fault(const struct step_maker *maker, const struct v
 enum sift_status step_of_sample(void *state, const struct visit *visit, struct out *steps, struct sift_error *err)
 {
 	struct step_maker *maker = state;
-	if (visit->filtered)
+	if (visit->filtered) {
+		step_skip(steps, visit);
 		return SIFT_OK;
+	}
 	if (fault_kind(visit->event) & maker->options->faults)
 		return put_fault(maker, visit, steps, err);
 	const struct trace_match *match;
@@ -81,7 +79,7 @@ enum sift_status step_of_sample(void *state, const struct visit *visit, struct o
 	if (match->wanted == NOT_WANTED || maker->options->without_calls) {
 		/* Times count from the first sample, of whatever event. */
 		struct step other = step_at(STEP_OTHER_SAMPLE, visit);
-		out_bytes(steps, &other, sizeof other);
+		put_bare_step(visit, &other, steps);
 		return SIFT_OK;
 	}
 
@@ -90,10 +88,11 @@ enum sift_status step_of_sample(void *state, const struct visit *visit, struct o
 	if (payload.size < (uint64_t)values->offset + values->size) {
 		recording_note_damage(tracepoints_recording(maker->matcher.tracepoints), visit->record,
 				      "is too short for a system call");
-		return put_step(maker, visit, &(struct step){ STEP_LOSS }, NULL, steps, err);
+		step_lose(steps, visit);
+		return SIFT_OK;
 	}
 	struct step step = step_at((enum step_kind)match->wanted, visit);
-	step.narrow = number->size == sizeof(uint32_t) || is_narrow(maker, visit->user_space);
+	step.narrow = number->size == sizeof(uint32_t);
 	step.number = (int32_t)trace_number(number, payload);
 	if (step.kind == STEP_EXIT)
 		step.values[0] = trace_number(values, payload);
@@ -103,16 +102,47 @@ enum sift_status step_of_sample(void *state, const struct visit *visit, struct o
 	return put_step(maker, visit, &step, NULL, steps, err);
 }
 
+/*
+ * No sample says that its task is a 32-bit one, but the kernel maps code of its own into each new program, and only for
+ * those does it choose a place below 4 GiB.
+ */
+static bool tells_width(const struct record *record, bool *narrow)
+{
+	struct mmap_record map;
+	if (!parse_mmap(record, &map))
+		return false;
+	*narrow = map.start <= UINT32_MAX;
+	return is_among(map.path, "[vdso] [sigpage]");
+}
+
+/* False if the record has no bearing on calls. */
+static bool describe_record(const struct visit *visit, struct step *step)
+{
+	struct task_record fork;
+	switch (visit->record->type) {
+	case RECORD_MMAP:
+	case RECORD_MMAP2:
+		step->kind = STEP_WIDTH;
+		return visit->task && tells_width(visit->record, &step->narrow);
+	case RECORD_FORK:
+		step->kind = STEP_FORK;
+		step->number = parse_task(visit->record, &fork) ? fork.parent_pid : -1;
+		return visit->task != NULL;
+	case RECORD_EXIT:
+		step->kind = STEP_END;
+		return visit->task != NULL;
+	default:
+		return visit->record->type == RECORD_COMM && visit->task;
+	}
+}
+
 enum sift_status step_of_record(void *state, const struct visit *visit, struct out *steps, struct sift_error *err)
 {
 	(void)state, (void)err;
-	uint32_t type = visit->record->type;
-	struct step step = step_at(type == RECORD_EXIT ? STEP_END : STEP_NAME, visit);
-	/* A throttled event drops samples too. LOST_SAMPLES is a sum that the recorder writes at the end. */
-	if (type == RECORD_LOST || type == RECORD_THROTTLE)
-		step.kind = STEP_LOSS;
-	else if (!visit->task || (type != RECORD_COMM && type != RECORD_FORK && type != RECORD_EXIT))
-		return SIFT_OK;
-	out_bytes(steps, &step, sizeof step);
+	struct step step = step_at(STEP_NAME, visit);
+	if (describe_record(visit, &step))
+		put_bare_step(visit, &step, steps);
+	else
+		step_skip(steps, visit);
 	return SIFT_OK;
 }

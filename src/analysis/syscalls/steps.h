@@ -4,12 +4,21 @@
 #include "analysis/syscalls/calls.h"
 #include "tracepoint/matcher.h"
 
-enum step_kind { STEP_ENTRY, STEP_EXIT, STEP_FAULT, STEP_OTHER_SAMPLE, STEP_NAME, STEP_END, STEP_LOSS };
+enum step_kind {
+	STEP_ENTRY,
+	STEP_EXIT,
+	STEP_FAULT,
+	STEP_OTHER_SAMPLE,
+	STEP_NAME,
+	STEP_FORK,  /* `number` is the parent's pid */
+	STEP_WIDTH, /* `narrow` holds for the process from now on */
+	STEP_END,
+};
 
 /* A fault's `struct page_fault` follows it, and then `depth` stack entries. */
 struct step {
 	enum step_kind kind;
-	bool narrow;
+	bool narrow; /* of a call: the kernel is a 32-bit one */
 	int32_t cpu;
 	uint32_t depth;
 	const struct task *task;
@@ -21,8 +30,6 @@ struct step {
 struct step_maker {
 	const struct call_options *options;
 	struct trace_matcher matcher;
-	uint64_t space_serial; /* of the last space that was looked at */
-	bool space_is_narrow;
 };
 
 struct step_maker step_maker_new(const struct call_options *options, struct tracepoints *tracepoints);

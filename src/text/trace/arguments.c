@@ -24,6 +24,14 @@ static bool compile_rule(struct call_forms *forms, uint32_t argument, const stru
 			  (struct compiled_rule){ argument, rule, first, forms->constants.count - first });
 }
 
+static bool compile_rules(struct call_forms *forms, const struct syscall *syscall, uint32_t argument)
+{
+	for (const struct argument_rule *rule = NULL; (rule = next_argument_rule(syscall, argument, rule));)
+		if (!compile_rule(forms, argument, rule))
+			return false;
+	return true;
+}
+
 const struct call_form *call_form_of(struct call_forms *forms, const struct known_call *call)
 {
 	if (!vec_extend_to(&forms->by_call, (size_t)call->id + 1))
@@ -34,9 +42,10 @@ const struct call_form *call_form_of(struct call_forms *forms, const struct know
 	const struct syscall *syscall = &call->syscall;
 	size_t first = forms->rules.count;
 	for (uint32_t i = 0; i < syscall->argument_count; i++)
-		for (const struct argument_rule *rule = NULL; (rule = next_argument_rule(syscall, i, rule));)
-			if (!compile_rule(forms, i, rule))
-				return NULL;
+		if (!compile_rules(forms, syscall, i))
+			return NULL;
+	if (!compile_rules(forms, syscall, RESULT_INDEX))
+		return NULL;
 	*form = (struct call_form){ true, is_among(syscall->name, "exit exit_group"), result_style_of(syscall->name),
 				    first, forms->rules.count - first };
 	return form;
@@ -116,6 +125,23 @@ static const struct compiled_rule *find_rule(const struct call_forms *forms, con
 	return &none;
 }
 
+static void print_by_rule(struct out *out, const struct call_forms *forms, const struct calls *calls,
+			  const struct compiled_rule *compiled, enum argument_kind kind, uint64_t value)
+{
+	uint32_t named = print_constants(out, forms, compiled, (uint32_t)value);
+	if (named && !(value = (uint32_t)value & ~named))
+		return;
+	if (named)
+		out_char(out, '|');
+	print_value(out, calls, kind, compiled->rule->style, value);
+}
+
+void print_call_result(struct out *out, const struct call_forms *forms, const struct calls *calls,
+		       const struct calling_thread *thread, int64_t result)
+{
+	print_by_rule(out, forms, calls, find_rule(forms, thread, RESULT_INDEX), ARGUMENT_LONG, (uint64_t)result);
+}
+
 void print_call(struct out *out, const struct call_forms *forms, const struct calls *calls,
 		const struct calling_thread *thread)
 {
@@ -133,12 +159,7 @@ void print_call(struct out *out, const struct call_forms *forms, const struct ca
 		out_text(out, argument->name);
 		out_text(out, ": ");
 		separator = ", ";
-		uint32_t named = print_constants(out, forms, compiled, (uint32_t)value);
-		if (named && !(value = (uint32_t)value & ~named))
-			continue;
-		if (named)
-			out_char(out, '|');
-		print_value(out, calls, argument->kind, compiled->rule->style, value);
+		print_by_rule(out, forms, calls, compiled, argument->kind, value);
 	}
 	out_char(out, ')');
 }

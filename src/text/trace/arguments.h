@@ -33,5 +33,8 @@ void call_forms_free(struct call_forms *forms);
 /* "name(fd: 3, count: 8)" of the call that the thread is in, after call_form_of(). As in perf, zeros are left out. */
 void print_call(struct out *out, const struct call_forms *forms, const struct calls *calls,
 		const struct calling_thread *thread);
+/* Of the same call, whose arguments may tell what its result means. */
+void print_call_result(struct out *out, const struct call_forms *forms, const struct calls *calls,
+		       const struct calling_thread *thread, int64_t result);
 /* "7 (make)", or "7" if the recording has no such thread now. */
 void print_thread_number(struct out *out, const struct calls *calls, int64_t tid);

@@ -144,7 +144,8 @@ static bool print_error(struct line_printer *printer, uint32_t number)
 	return true;
 }
 
-static bool print_result(struct line_printer *printer, const struct call_exit *exit)
+static bool print_result(struct line_printer *printer, const struct calling_thread *thread,
+			 const struct call_exit *exit)
 {
 	const struct call_form *form = call_form_of(&printer->forms, exit->call);
 	if (!form || exit->error)
@@ -156,6 +157,8 @@ static bool print_result(struct line_printer *printer, const struct call_exit *e
 		print_thread_number(printer->out, printer->calls, exit->result);
 	else if (form->result == RESULT_OR_TIMEOUT && exit->result == 0)
 		out_text(printer->out, "0 (Timeout)");
+	else if (exit->timed)
+		print_call_result(printer->out, &printer->forms, printer->calls, thread, exit->result);
 	else
 		out_signed(printer->out, exit->result, 0);
 	return true;
@@ -192,7 +195,7 @@ static bool print_exit(void *context, const struct calling_thread *thread, const
 	else
 		print_continued(printer->out, exit->call->syscall.name);
 	out_text(printer->out, " = ");
-	bool printed = print_result(printer, exit);
+	bool printed = print_result(printer, thread, exit);
 	out_char(printer->out, '\n');
 	print_stack(printer, exit->stack);
 	return printed;
