@@ -96,6 +96,7 @@ static enum sift_status open_inputs(struct run *run, char *times, struct sift_er
 	bool shared = !times || !strchr(times, ':');
 	run->merges_inputs = true;
 	run->options.keep_exited = true;
+	run->wall_clock_from = OFF_CPU_TRACED;
 	vec_each(path, &run->inputs) {
 		const char *time = shared ? times : strsep(&times, ":");
 		run->options.filters.time = time && *time ? time : NULL;

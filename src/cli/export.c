@@ -33,6 +33,14 @@ struct format {
 	struct collapsed_options needs;
 };
 
+static bool has_event(const struct recording *recording, const char *name)
+{
+	vec_each(event, &recording->events.list)
+		if (name && same_text((*event)->name, name))
+			return true;
+	return false;
+}
+
 /* Closes the input before, and makes the session of this one. */
 static enum sift_status start_input(struct request *request, size_t index, struct sift_error *err)
 {
@@ -41,9 +49,9 @@ static enum sift_status start_input(struct request *request, size_t index, struc
 	run->input = run->inputs.items[index];
 	TRY(run_open(run, err));
 	whole_file_share_like(&request->file, &run->recording->status);
+	run->wall_clock_from = has_event(run->recording, request->event) ? OFF_CPU_NONE : OFF_CPU_BY_PERF;
 	TRY(run_start_session(run, err));
-	vec_each(event, &run->recording->events.list)
-		request->event_found |= request->event && same_text((*event)->name, request->event);
+	request->event_found |= has_event(run->recording, request->event);
 	return SIFT_OK;
 }
 

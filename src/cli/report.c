@@ -9,6 +9,7 @@
 #include "text/dump.h"
 #include "text/header.h"
 #include "text/simd_report.h"
+#include "text/waits.h"
 
 static bool chosen(enum choice choice, bool otherwise)
 {
@@ -128,7 +129,7 @@ static void print_header_hint(struct out *out, const struct report_request *requ
 }
 
 static enum sift_status present(const struct report_request *request, struct run *run, const struct profile *profile,
-				struct sift_error *err)
+				struct waits *waits, struct sift_error *err)
 {
 	if (!profile->histograms.count) {
 		notes_add(&run->notes, NOTE_WARNING, "%s has no samples to report%s", run->recording->path,
@@ -139,6 +140,10 @@ static enum sift_status present(const struct report_request *request, struct run
 		return open_browser(request, run, profile, err);
 	timings_enter(run->options.timings, PHASE_PRINT);
 	print_header_hint(&run->out, request);
+	if (profile->options.also) {
+		TRY(waits_finish(waits, err));
+		print_waits(&run->out, waits, true);
+	}
 	return print_report(&run->out, profile, &request->style, err);
 }
 
@@ -156,13 +161,41 @@ static enum sift_status show_profile(struct report_request *request, struct run 
 	options->keys.verbose &= !request->style.quiet;
 	options->grouping = choose_grouping(request->group, run->recording);
 
+	AUTO(waits_free) struct waits waits = { 0 };
+	struct consumer of_waits;
+	if (run->options.wall_clock && !run->further.count && !request->tui && !request->style.quiet &&
+	    !request->style.separator) {
+		TRY(waits_start(&waits, session_jobs(run->session), &of_waits, err));
+		options->also = &of_waits;
+	}
+
 	struct profile *profile;
 	enum sift_status status = profile_inputs(run, options, &profile, err);
 	style_for_run(&request->style, request->colour, run);
 	if (status == SIFT_OK)
-		status = present(request, run, profile, err);
+		status = present(request, run, profile, &waits, err);
 	profile_free(profile);
+	options->also = NULL;
 	return status;
+}
+
+static enum sift_status show_waits(struct run *run, struct sift_error *err)
+{
+	AUTO(waits_free) struct waits waits = { 0 };
+	struct consumer consumer;
+	run->wall_clock = CHOICE_YES;
+	TRY(run_start_session(run, err));
+	TRY(waits_start(&waits, session_jobs(run->session), &consumer, err));
+	TRY(session_run(run->session, &consumer, err));
+	TRY(waits_finish(&waits, err));
+	print_waits(&run->out, &waits, false);
+	return SIFT_OK;
+}
+
+static bool is_of_code(const struct report_request *request)
+{
+	return !request->dump && !request->simd && !request->stats && !request->memory &&
+	       request->branches != CHOICE_YES;
 }
 
 static enum sift_status report(struct report_request *request, struct run *run, int argc, char **argv,
@@ -170,9 +203,9 @@ static enum sift_status report(struct report_request *request, struct run *run, 
 {
 	TRY(parse_report_flags(request, run, argc, argv, err));
 	TRY(check_separator(&request->style, err));
-	if (run->inputs.count > 1 &&
-	    (request->header || request->header_only || request->dump || request->stats || request->simd))
-		return fail(err, SIFT_INVALID, "--header, --stats, --simd and -D take only one -i");
+	if (run->inputs.count > 1 && (request->header || request->header_only || request->dump || request->stats ||
+				      request->simd || request->waits))
+		return fail(err, SIFT_INVALID, "--header, --stats, --simd, --waits and -D take only one -i");
 	run->merges_inputs = true;
 	if (run->inputs.count)
 		run->input = run->inputs.items[0];
@@ -191,6 +224,10 @@ static enum sift_status report(struct report_request *request, struct run *run, 
 	}
 
 	run->options.keep_exited = true;
+	if (request->waits)
+		return show_waits(run, err);
+	run->options.notes_idleness = is_of_code(request) && !request->style.quiet;
+	run->wall_clock_from = is_of_code(request) ? OFF_CPU_TRACED : OFF_CPU_NONE;
 	choose_order(request, run);
 	TRY(run_start_session(run, err));
 	if (request->dump) {

@@ -10,6 +10,7 @@ static const char *text_flag(const struct report_request *request)
 	       : request->stats			       ? "--stats"
 	       : request->dump			       ? "-D"
 	       : request->simd			       ? "--simd"
+	       : request->waits			       ? "--waits"
 	       : request->between.events	       ? "--between"
 	       : request->style.separator	       ? "-t"
 						       : NULL;

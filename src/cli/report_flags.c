@@ -137,6 +137,8 @@ static enum sift_status check_modes(const struct report_request *request, const 
 	if (request->simd)
 		return take_only(given, "simd", HEADER_FLAGS "sort filters percent-limit show-nr-samples disable-order",
 				 err);
+	if (request->waits)
+		return take_only(given, "waits", HEADER_FLAGS "filters", err);
 	return request->stats ? take_only(given, "stats", HEADER_FLAGS "disable-order", err) : SIFT_OK;
 }
 
@@ -241,6 +243,8 @@ enum sift_status parse_report_flags(struct report_request *request, struct run *
 		{ FLAG_SWITCH, 0, "disable-order", &run->options.file_order, NULL, "take the records in file order" },
 		{ FLAG_SWITCH, 0, "simd", &request->simd, NULL,
 		  "show each function's use of masks, denormals and NaNs" },
+		{ FLAG_SWITCH, 0, "waits", &request->waits, NULL,
+		  "show each thread's time, where it waited, and who woke it" },
 		{ FLAG_CALL, 0, "lanes", &request->lanes, "TYPE",
 		  "with -D: show vector registers as f32, f64, i8, i16, i32 or i64", parse_lanes },
 		{ 0 },

@@ -90,7 +90,10 @@ void run_init(struct run *run)
 		    "Arm SPE events: f m t caches and TLB, b branch, a remote, M memory, i all; l branch stacks",
 		    parse_itrace },
 		  { FLAG_CALL, 0, "no-itrace", &run->options.itrace, NULL, "make no samples from an Arm SPE trace",
-		    parse_no_itrace });
+		    parse_no_itrace },
+		  { FLAG_CHOICE, 0, "wall-clock", &run->wall_clock, NULL,
+		    "count the time that threads ran, were runnable or were blocked\n(default for profiles of `record "
+		    "--off-cpu`)" });
 	SET_TABLE(run->filter_flags,
 		  { FLAG_TEXT, 'c', "comms", &filters->comms, "NAME,...", "only these commands (or file://LIST)" },
 		  { FLAG_TEXT, 'd', "dsos", &filters->dsos, "NAME,...", "only these binaries" },
@@ -182,6 +185,18 @@ static void choose_index_dir(struct run *run)
 	run->options.symbols.index_version = run->index_version;
 }
 
+static enum sift_status start_session(struct run *run, struct recording *recording, struct session **session,
+				      struct sift_error *err)
+{
+	enum off_cpu_kind kind = off_cpu_kind_of(recording);
+	bool usual = run->wall_clock_from && run->wall_clock == CHOICE_UNSET;
+	run->options.wall_clock = usual ? kind >= run->wall_clock_from : run->wall_clock == CHOICE_YES;
+	if (usual && !run->options.wall_clock && kind == OFF_CPU_BY_PERF)
+		notes_add(&run->notes, NOTE_WARNING,
+			  "--wall-clock shows the running and the waiting of %s in one profile", recording->path);
+	return session_new(recording, &run->options, session, err);
+}
+
 enum sift_status run_start_session(struct run *run, struct sift_error *err)
 {
 	choose_index_dir(run);
@@ -190,7 +205,7 @@ enum sift_status run_start_session(struct run *run, struct sift_error *err)
 		run->options.progress_context = run;
 	}
 	TRY_ALLOC(run->types = type_finder_new(&run->notes), err);
-	return session_new(run->recording, &run->options, &run->session, err);
+	return start_session(run, run->recording, &run->session, err);
 }
 
 enum sift_status run_start_further(struct run *run, const char *path, struct sift_error *err)
@@ -199,7 +214,7 @@ enum sift_status run_start_further(struct run *run, const char *path, struct sif
 	struct open_input *input = &vec_last(&run->further);
 	TRY(recording_open(path, &run->notes, &input->recording, err));
 	TRY_ALLOC(input->types = type_finder_new(&run->notes), err);
-	return session_new(input->recording, &run->options, &input->session, err);
+	return start_session(run, input->recording, &input->session, err);
 }
 
 bool run_wants_colour(void)

@@ -6,6 +6,7 @@
 #include "cli/newer_demangler.h"
 #include "cli/progress.h"
 #include "engine/session.h"
+#include "file/off_cpu.h"
 
 struct open_input {
 	struct recording *recording;
@@ -28,6 +29,8 @@ struct run {
 	bool merges_inputs;
 	const char *input; /* the one to open; at first the last of them */
 	struct session_options options;
+	enum choice wall_clock;
+	enum off_cpu_kind wall_clock_from; /* the least kind of recording that gets such a profile unasked, if any */
 	struct recording *recording;
 	struct session *session;
 	struct type_finder *types;	/* of the session */
@@ -39,7 +42,7 @@ struct run {
 	struct flag place_flags[7];   /* --symfs, --kallsyms, --vmlinux, --buildid-dir, --debuginfod, --cache */
 	struct flag symbol_flags[6];  /* place_flags, --demangle, --inline */
 	struct flag filter_flags[8];  /* --comms, --dsos, --symbols, --pid, --tid, --cpu, --time */
-	struct flag trace_flags[3];   /* --itrace, --no-itrace */
+	struct flag trace_flags[4];   /* --itrace, --no-itrace, --wall-clock */
 };
 
 void run_init(struct run *run);

@@ -48,6 +48,11 @@ struct consumer {
 	void *take_context;
 };
 
+static inline void *consumer_state(const struct consumer *consumer, size_t worker)
+{
+	return consumer && consumer->states ? (uint8_t *)consumer->states + worker * consumer->state_size : NULL;
+}
+
 struct event_tally {
 	uint64_t samples;	  /* records, or values of a group read; before any filter */
 	uint64_t lost_samples;	  /* by LOST_SAMPLES records */

@@ -237,10 +237,12 @@ static enum sift_status find_running(struct lives *lives, struct sighting at, st
 	return start_running(lives, *found, at, lives->told_of_returns ? 0 : ANY_STATE, err);
 }
 
-static enum sift_status end_life(struct lives *lives, struct life *life, uint64_t time, struct sift_error *err)
+static enum sift_status end_life(struct lives *lives, struct life *life, struct stretch_request last,
+				 struct sift_error *err)
 {
 	if (life->state != STATE_ENDED)
-		TRY(change(lives, life, ANY_STATE, until(time, STATE_ENDED), err));
+		TRY(change(lives, life, ANY_STATE, last, err));
+	life->state = STATE_ENDED;
 	drop_stacks(life);
 	return SIFT_OK;
 }
@@ -248,7 +250,7 @@ static enum sift_status end_life(struct lives *lives, struct life *life, uint64_
 static enum sift_status start_life(struct lives *lives, struct life *life, struct sighting at, enum run_state state,
 				   struct sift_error *err)
 {
-	TRY(end_life(lives, life, at.time, err));
+	TRY(end_life(lives, life, until(at.time, STATE_ENDED), err));
 	*life = (struct life){ at.pid, at.tid, at.cpu, state, MAX(at.time, life->since), lives->loss_starts.count };
 	return SIFT_OK;
 }
@@ -278,7 +280,7 @@ enum sift_status life_ends(struct lives *lives, struct sighting at, struct sift_
 {
 	struct life *life;
 	TRY(find_running(lives, at, &life, err));
-	return life ? end_life(lives, life, at.time, err) : SIFT_OK;
+	return life ? end_life(lives, life, until(at.time, STATE_ENDED), err) : SIFT_OK;
 }
 
 enum sift_status life_sampled(struct lives *lives, struct sighting at, struct stack_source stack, uint64_t worth,
@@ -389,7 +391,7 @@ bool lives_lose_records(struct lives *lives, uint64_t since)
 enum sift_status lives_end(struct lives *lives, uint64_t time, struct sift_error *err)
 {
 	vec_each(life, &lives->list)
-		TRY(end_life(lives, *life, time, err));
+		TRY(end_life(lives, *life, until(time, STATE_UNKNOWN), err));
 	return SIFT_OK;
 }
 

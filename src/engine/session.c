@@ -5,6 +5,7 @@
 
 #include "auxtrace/spe/source.h"
 #include "base/parallel.h"
+#include "engine/idleness.h"
 #include "engine/sequencer.h"
 #include "file/features.h"
 #include "file/read/reader.h"
@@ -120,7 +121,7 @@ static void set_up_worker(struct session *session, const struct consumer *consum
 	struct worker *worker = &session->workers[index];
 	worker->consumer = consumer;
 	worker->filter = session->filter;
-	worker->state = consumer->states ? (uint8_t *)consumer->states + index * consumer->state_size : NULL;
+	worker->state = consumer_state(consumer, index);
 	worker->threads.history = &session->machine.history;
 	worker->resolver.frames = &session->frames;
 	worker->resolver.unwinding.rulebook = &session->rulebook;
@@ -224,6 +225,8 @@ static enum sift_status run_workers(struct session *session, const struct consum
 		for (size_t event = 0; event < worker->event_samples.count; event++)
 			session->tally.events.items[event].samples += worker->event_samples.items[event];
 	note_losses(session);
+	if (session->options.notes_idleness && !session->tally.lost_records && !session->tally.by_type[RECORD_THROTTLE])
+		TRY_ALLOC(note_idleness(session->recording, session->workers, session->options.jobs), err);
 	note_filter_matches(&session->options.filters, &session->frames, &session->machine, session->recording->notes);
 	TRY(note_missing_symbols(session, err));
 	TRY(note_early_ends(session, err));

@@ -108,7 +108,7 @@ static enum sift_status show_party(struct worker *worker, const struct shown_str
 	struct stretch stretch = shown->stretch;
 	stretch.source = party->stack.event;
 	if (span.last != shown->end) {
-		stretch.next_state = STATE_ENDED;
+		stretch.next_state = STATE_UNKNOWN;
 		stretch.sampled = false;
 	}
 	visit->event = party->event;

@@ -214,8 +214,11 @@ static enum sift_status show_samples(struct worker *worker, const struct piece *
 			block_record(pieces[spread ? 0 : stamps[i].tag].block, stamps[i], &item->record);
 			item->event = events[stamps[i].event];
 			struct record_stamp whose = record_peek(item->event, &item->record);
-			const struct thread_state *thread = thread_at(&worker->threads, whose.pid, whose.tid, epoch);
+			struct thread_state *thread = thread_at(&worker->threads, whose.pid, whose.tid, epoch);
 			TRY_ALLOC(thread, err);
+			if (UNLIKELY(!thread->samples++))
+				thread->first_time = stamps[i].time;
+			thread->last_time = stamps[i].time;
 			if (spread && i + 1 < count)
 				item->most_visits = (stamps[i + 1].time - stamps[i].time) * spread;
 			item->task = thread->task;

@@ -204,7 +204,10 @@ static void write_samples(struct timeline *timeline, const struct track *track, 
 	JSON_COLUMN(json, "weight", count, json_unsigned(json, NULL, ticks[i].period));
 	json_text(json, "weightType", "samples");
 	if (event->nanoseconds && !event->off_cpu)
-		JSON_COLUMN(json, "threadCPUDelta", count, json_unsigned(json, NULL, ticks[i].period));
+		JSON_COLUMN(json, "threadCPUDelta", count,
+			    json_unsigned(
+				    json, NULL,
+				    collapsed_stack_waits(timeline->collapsed, ticks[i].stack) ? 0 : ticks[i].period));
 	json_close_object(json);
 }
 

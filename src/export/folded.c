@@ -191,7 +191,7 @@ static const struct collapsed_event *choose_event(const struct collapsed *collap
 	const struct collapsed_event *chosen = collapsed_main_event(collapsed);
 	AUTO(out_free) struct out others = { 0 };
 	vec_each(event, &collapsed->events)
-		if (event->samples && event != chosen)
+		if (event->samples && event != chosen && event->wall_clock != EVENT_OF_WAKE_UPS)
 			out_printf(&others, "%s%s", others.size ? ", " : "", event->name);
 	if (chosen && others.size)
 		notes_add(notes, NOTE_WARNING, "folded stacks hold one event, here %s; --event chooses another: %s",

@@ -4,7 +4,7 @@
 
 enum { HELP_WIDTH = 72 };
 
-const struct sort_key *const key_tables[] = { general_keys, branch_keys, memory_keys, type_keys, NULL };
+const struct sort_key *const key_tables[] = { general_keys, branch_keys, memory_keys, type_keys, wait_keys, NULL };
 
 static bool name_fits(const char *name, const char *word, bool whole)
 {

@@ -96,4 +96,4 @@ struct sort_key {
 };
 
 /* Each ends with a zeroed row. An abbreviation means the first key that it fits. */
-extern const struct sort_key general_keys[], branch_keys[], memory_keys[], type_keys[];
+extern const struct sort_key general_keys[], branch_keys[], memory_keys[], type_keys[], wait_keys[];

@@ -197,7 +197,7 @@ static bool take_process_of_sample(struct history_reader *reader, struct thread_
 	return leader && state->task;
 }
 
-const struct thread_state *look_thread_up(struct history_reader *reader, int32_t pid, int32_t tid, uint64_t epoch)
+struct thread_state *look_thread_up(struct history_reader *reader, int32_t pid, int32_t tid, uint64_t epoch)
 {
 	struct thread_state *state = reader->recent[(uint32_t)tid % RECENT_THREADS] = state_of(reader, tid);
 	if (!state || LIKELY(state->task && state->epoch == epoch && state->pid == pid))

@@ -15,6 +15,7 @@ struct thread {
 	int32_t tid;
 	const char *first_name; /* its first real name, or ":TID" if it never had one */
 	const char *last_name;
+	uint64_t born, ended; /* 0 unless recorded */
 };
 
 /* A thread as it was at one moment. It never changes. */
@@ -71,6 +72,7 @@ struct thread_state {
 	uint64_t epoch;
 	int32_t pid, tid;
 	const struct thread_history *history;
+	uint64_t samples, first_time, last_time; /* of those that this reader has been asked about */
 };
 
 enum { RECENT_THREADS = 1024 };
@@ -85,13 +87,12 @@ struct history_reader {
 
 const struct space *space_at(const struct process *process, uint64_t epoch);
 /* Of a sample's thread; valid until the next call. NULL when memory runs out. */
-const struct thread_state *look_thread_up(struct history_reader *reader, int32_t pid, int32_t tid, uint64_t epoch);
+struct thread_state *look_thread_up(struct history_reader *reader, int32_t pid, int32_t tid, uint64_t epoch);
 
 /* The same, with the common case in line. */
-static inline const struct thread_state *thread_at(struct history_reader *reader, int32_t pid, int32_t tid,
-						   uint64_t epoch)
+static inline struct thread_state *thread_at(struct history_reader *reader, int32_t pid, int32_t tid, uint64_t epoch)
 {
-	const struct thread_state *state = reader->recent[(uint32_t)tid % RECENT_THREADS];
+	struct thread_state *state = reader->recent[(uint32_t)tid % RECENT_THREADS];
 	return LIKELY(state && state->tid == tid && state->pid == pid && state->epoch == epoch && state->task)
 		       ? state
 		       : look_thread_up(reader, pid, tid, epoch);

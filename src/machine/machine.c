@@ -108,16 +108,18 @@ static bool forget_thread(struct machine *machine, int32_t tid)
 	return leave_process(machine, thread);
 }
 
-static enum sift_status apply_comm(struct machine *machine, const struct record *record, const struct task **subject,
-				   struct sift_error *err)
+static enum sift_status apply_comm(struct machine *machine, const struct record *record, uint64_t time,
+				   const struct task **subject, struct sift_error *err)
 {
 	struct comm_record comm;
 	if (!parse_comm(record, &comm))
 		return SIFT_CORRUPT;
 	struct live_thread *thread = machine_thread(machine, comm.pid, comm.tid);
 	TRY_ALLOC(thread && rename_thread(machine, thread, comm.name), err);
-	if (record->misc & MISC_COMM_EXEC)
+	if (record->misc & MISC_COMM_EXEC) {
 		thread->process->program = (struct map){ 0 };
+		thread->thread->born = thread->thread->born ?: time;
+	}
 	*subject = thread->task;
 	return SIFT_OK;
 }
@@ -160,18 +162,20 @@ static enum sift_status apply_fork(struct machine *machine, const struct record 
 	TRY_ALLOC(child && (!parent->task->named || rename_thread(machine, child, parent->task->comm)), err);
 	if (fork.pid != fork.parent_pid && !(record->misc & MISC_FORK_EXEC) && !child->process->space)
 		TRY_ALLOC(inherit_maps(machine, child->process, parent->process, fork.pid, time), err);
+	child->thread->born = time;
 	*subject = child->task;
 	return SIFT_OK;
 }
 
-static enum sift_status apply_exit(struct machine *machine, const struct record *record, const struct task **subject,
-				   struct sift_error *err)
+static enum sift_status apply_exit(struct machine *machine, const struct record *record, uint64_t time,
+				   const struct task **subject, struct sift_error *err)
 {
 	struct task_record ended;
 	if (!parse_task(record, &ended))
 		return SIFT_CORRUPT;
 	const struct live_thread *thread = machine_thread(machine, ended.pid, ended.tid);
 	TRY_ALLOC(thread && (machine->keep_exited || forget_thread(machine, ended.tid)), err);
+	thread->thread->ended = time;
 	*subject = thread->task;
 	return SIFT_OK;
 }
@@ -292,11 +296,11 @@ enum sift_status machine_apply(struct machine *machine, const struct record *rec
 	*subject = NULL;
 	switch (record->type) {
 	case RECORD_COMM:
-		return apply_comm(machine, record, subject, err);
+		return apply_comm(machine, record, time, subject, err);
 	case RECORD_FORK:
 		return apply_fork(machine, record, time, subject, err);
 	case RECORD_EXIT:
-		return apply_exit(machine, record, subject, err);
+		return apply_exit(machine, record, time, subject, err);
 	case RECORD_NAMESPACES:
 		return apply_namespaces(machine, record, subject, err);
 	case RECORD_MMAP:

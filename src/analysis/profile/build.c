@@ -25,7 +25,8 @@ enum sift_status profile_start(const struct profile_options *options, struct pro
 static bool counts_the_same(const struct event *a, const struct event *b)
 {
 	uint32_t type = a->attr.type;
-	return !a->synthetic && !b->synthetic && type == b->attr.type && a->attr.config == b->attr.config &&
+	return !a->synthetic && !b->synthetic && !a->wall_clock && !b->wall_clock && type == b->attr.type &&
+	       a->attr.config == b->attr.config &&
 	       (type == EVENT_HARDWARE || type == EVENT_SOFTWARE || type == EVENT_HW_CACHE);
 }
 
@@ -153,6 +154,14 @@ static enum sift_status count_live(void *state, const struct visit *visit, struc
 	return row_counter_count(state, visit, text, err);
 }
 
+static enum sift_status count_for_both(void *state, const struct visit *visit, struct out *text, struct sift_error *err)
+{
+	const struct row_counter *counter = state;
+	const struct consumer *also = counter->profile->options.also;
+	TRY(also->sample(consumer_state(also, (size_t)(counter - counter->profile->counters.items)), visit, text, err));
+	return row_counter_count(state, visit, text, err);
+}
+
 static enum sift_status call_watcher(void *context, struct sift_error *err)
 {
 	struct profile *profile = context;
@@ -173,7 +182,8 @@ enum sift_status profile_add(struct profile *profile, struct session *session, c
 	vec_each(counter, &profile->counters)
 		TRY(row_counter_init(counter, profile, err));
 
-	struct consumer consumer = { profile->counters.items, sizeof(struct row_counter), .sample = row_counter_count,
+	struct consumer consumer = { profile->counters.items, sizeof(struct row_counter),
+				     .sample = profile->options.also ? count_for_both : row_counter_count,
 				     .any_order = true, .prefetch = row_counter_prefetch };
 	if (profile->options.watch) {
 		consumer.sample = count_live;

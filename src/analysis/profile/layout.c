@@ -137,6 +137,8 @@ static const char *usual_sort(enum profile_mode mode, const struct recording *re
 	if (mode == PROFILE_MEMORY)
 		return "local_weight,mem,sym,dso,symbol_daddr,dso_daddr,snoop,tlb,locked,blocked,local_ins_lat,"
 		       "local_p_stage_cyc";
+	if (recording->events.list.count && vec_last(&recording->events.list)->wall_clock)
+		return "comm,state,dso,symbol";
 	return has_only_tracepoints(recording) ? "trace" : "comm,dso,symbol";
 }
 

@@ -22,6 +22,7 @@ enum event_grouping {
 /* What call trees tell apart. */
 enum call_sites { SITES_BY_FUNCTION, SITES_BY_ADDRESS, SITES_BY_LINE };
 
+struct consumer;
 struct profile;
 
 struct profile_options {
@@ -40,7 +41,8 @@ struct profile_options {
 	enum sift_status (*watch)(void *context, struct profile *profile, struct sift_error *err);
 	void *watch_context;
 
-	bool count_hits; /* also count by instruction, for hits_of_profile() */
+	const struct consumer *also; /* or NULL: its `sample` sees every sample too, with its own states */
+	bool count_hits;	     /* also count by instruction, for hits_of_profile() */
 
 	bool hide_unresolved;
 	bool hide_orphans;	 /* samples without a parent */

@@ -6,7 +6,7 @@
 #include "symbols/binary.h"
 #include "symbols/dwarf/source.h"
 
-/* A distinct stack as a worker sees it. */
+/* A distinct stack as a worker sees it. One of a wall-clock profile is followed by the pointer of wait_label(). */
 struct raw_stack {
 	const struct task *task;
 	uint32_t event;
@@ -95,6 +95,31 @@ static const struct task *first_of_its_name(struct tallier *tallier, const struc
 	return first ? first->pointer = first->pointer ?: (void *)task : NULL;
 }
 
+/* The state, or whom it woke. NULL if it ran. */
+static const char *wait_label(const struct visit *visit)
+{
+	const struct stretch *stretch = visit->stretch;
+	if (visit->event->wall_clock == EVENT_OF_WAKE_UPS)
+		return stretch->task->comm;
+	return stretch->state == STATE_RUNNING ? NULL : run_state_name(stretch->state);
+}
+
+/* A stretch that began at `start` is spread over the slots that it spans. */
+static enum sift_status count_in_slots(struct tallier *tallier, uint64_t start, struct time_slot sample,
+				       struct sift_error *err)
+{
+	uint64_t duration = tallier->end - MIN(tallier->start, tallier->end);
+	for (uint64_t width = start < sample.time ? time_slot_width(duration) : 0;
+	     width && start / width < sample.time / width;) {
+		uint64_t part = width - start % width;
+		TRY(time_slots_count(&tallier->slots, (struct time_slot){ start, 0, part, sample.stack }, duration,
+				     err));
+		start += part;
+		sample.period -= part;
+	}
+	return time_slots_count(&tallier->slots, sample, duration, err);
+}
+
 static enum sift_status count_sample(void *state, const struct visit *visit, struct out *text, struct sift_error *err)
 {
 	struct tallier *tallier = state;
@@ -105,13 +130,21 @@ static enum sift_status count_sample(void *state, const struct visit *visit, str
 	TRY(visit_sampled_stack(visit, false, &stack, err));
 	struct stack callers = stack.callers;
 	size_t size = offsetof(struct raw_stack, frames) + ((size_t)callers.count + 1) * sizeof(uint32_t);
-	TRY_ALLOC(vec_reserve(&tallier->scratch, size / sizeof(uint64_t) + 1), err);
+	TRY_ALLOC(vec_reserve(&tallier->scratch, size / sizeof(uint64_t) + 2), err);
 	struct raw_stack *raw = (struct raw_stack *)tallier->scratch.items;
 	TRY_ALLOC(raw->task = tallier->options->threads ? visit->task : first_of_its_name(tallier, visit->task), err);
 	raw->event = visit->event->index;
 	TRY_ALLOC(take_frame(tallier, visit->frame, raw->frames), err);
 	for (uint32_t i = 0; i < callers.count; i++)
 		TRY_ALLOC(take_frame(tallier, callers.entries[i].frame, &raw->frames[i + 1]), err);
+
+	uint64_t start = sample->time;
+	if (UNLIKELY(visit->stretch)) {
+		const char *label = wait_label(visit);
+		memcpy((uint8_t *)raw + size, &label, sizeof label);
+		size += sizeof label;
+		start -= sample->time == NO_TIME ? 0 : sample->period;
+	}
 
 	struct span bytes = { (const uint8_t *)raw, size };
 	struct stack_counts counts = { 1, sample->period, visit->sequence };
@@ -122,7 +155,7 @@ static enum sift_status count_sample(void *state, const struct visit *visit, str
 		TRY_ALLOC(stack_table_queue(&tallier->stacks, bytes, counts), err);
 	tallier->untimed_samples |= sample->time == NO_TIME;
 	if (sample->time != NO_TIME) {
-		tallier->start = MIN(tallier->start, sample->time);
+		tallier->start = MIN(tallier->start, start);
 		tallier->end = MAX(tallier->end, sample->time);
 	}
 	if (tallier->options->moments)
@@ -130,8 +163,7 @@ static enum sift_status count_sample(void *state, const struct visit *visit, str
 			  &(struct time_slot){ sample->time, 1, sample->period, (uint64_t)tallier->number << 32 | id },
 			  sizeof(struct time_slot));
 	if (tallier->options->slots)
-		TRY(time_slots_count(&tallier->slots, (struct time_slot){ sample->time, 1, sample->period, id },
-				     tallier->end - MIN(tallier->start, tallier->end), err));
+		TRY(count_in_slots(tallier, start, (struct time_slot){ sample->time, 1, sample->period, id }, err));
 	return tallier->also ? tallier->also->sample(tallier->also_state, visit, text, err) : SIFT_OK;
 }
 
@@ -219,6 +251,25 @@ static uint32_t locate(struct merger *merger, const struct frame *frame)
 		     sizeof *location + location->count * sizeof *location->lines);
 }
 
+static uint32_t locate_wait(struct merger *merger, const char *label, bool of_wake_up)
+{
+	AUTO(out_free) struct out name = { 0 };
+	out_printf(&name, of_wake_up ? "[woke %s]" : same_text(label, "unknown") ? "[%s state]" : "[%s]", label);
+	struct collapsed_function function;
+	memset(&function, 0, sizeof function);
+	function.name = copy_text(merger, out_string(&name));
+	function.binary = binary_of(merger, &(struct frame){ 0 });
+	function.of_wait = true;
+	merger->failed |= name.failure != 0;
+
+	uint64_t room[sizeof(struct collapsed_location) / sizeof(uint64_t) + 1];
+	struct collapsed_location *location = (struct collapsed_location *)room;
+	*location = (struct collapsed_location){ 0, function.binary, 1 };
+	location->lines[0] =
+		(struct collapsed_line){ enter(merger, &merger->collapsed->functions, &function, sizeof function) };
+	return enter(merger, &merger->collapsed->locations, location, sizeof room);
+}
+
 static uint32_t thread_of(struct merger *merger, const struct task *task)
 {
 	struct collapsed *collapsed = merger->collapsed;
@@ -237,18 +288,25 @@ static bool merge_next_stack(struct merger *merger, struct tallier *tallier)
 	struct span bytes = tallier->stacks.bytes.entries.items[tallier->merged.count];
 	struct stack_counts counts = tallier->stacks.counts.items[tallier->merged.count];
 	const struct raw_stack *raw = (const struct raw_stack *)bytes.data;
-	uint32_t depth = (uint32_t)((bytes.size - offsetof(struct raw_stack, frames)) / sizeof(uint32_t));
+	uint8_t wall_clock = collapsed->events.items[merger->events.items[raw->event]].wall_clock;
+	const char *label = NULL;
+	if (wall_clock)
+		memcpy(&label, bytes.data + (bytes.size -= sizeof label), sizeof label);
+	uint32_t frames = (uint32_t)((bytes.size - offsetof(struct raw_stack, frames)) / sizeof(uint32_t));
+	uint32_t depth = frames + (label != NULL);
 	size_t words = sizeof(struct collapsed_stack) / sizeof(uint32_t) + depth;
 	if (!vec_reserve(&merger->scratch, words))
 		return false;
 
 	struct collapsed_stack *stack = (struct collapsed_stack *)merger->scratch.items;
 	*stack = (struct collapsed_stack){ merger->events.items[raw->event], thread_of(merger, raw->task), depth };
-	for (uint32_t i = 0; i < depth; i++) {
+	if (label)
+		stack->locations[0] = locate_wait(merger, label, wall_clock == EVENT_OF_WAKE_UPS);
+	for (uint32_t i = 0; i < frames; i++) {
 		uint32_t *known = &merger->locations.items[raw->frames[i]];
 		if (!*known)
 			*known = locate(merger, session_frame(merger->session, raw->frames[i])) + 1;
-		stack->locations[i] = *known - 1;
+		stack->locations[depth - frames + i] = *known - 1;
 	}
 	uint32_t id = enter(merger, &collapsed->stacks, stack, words * sizeof(uint32_t));
 	if (merger->failed || !vec_extend_to(&collapsed->counts, (size_t)id + 1))
@@ -325,11 +383,13 @@ static bool merge_event(struct merger *merger, const struct event *event)
 {
 	__auto_type events = &merger->collapsed->events;
 	const char *name = keep_text(merger, event->name);
-	uint32_t index = enter(merger, &merger->collapsed->event_names, &name, sizeof name);
+	const uintptr_t key[] = { (uintptr_t)name, event->wall_clock };
+	uint32_t index = enter(merger, &merger->collapsed->event_names, key, sizeof key);
 	bool timed =
 		event->off_cpu || (event->attr.type == EVENT_SOFTWARE && event->attr.config <= SOFTWARE_TASK_CLOCK);
 	return (index < events->count ||
-		vec_append(events, (struct collapsed_event){ name, timed, event->off_cpu, event->synthetic })) &&
+		vec_append(events, (struct collapsed_event){ name, timed, event->off_cpu, event->wall_clock,
+							     event->synthetic })) &&
 	       vec_append(&merger->events, index);
 }
 
@@ -379,7 +439,7 @@ enum sift_status collapsed_add(struct collapsed *collapsed, const struct recordi
 	AUTO(merger_free) struct merger merger = { collapsed, session };
 	collapsed->jobs = session_jobs(session);
 	for (uint32_t i = 0; i < collapsed->jobs; i++) {
-		void *state = also && also->states ? (uint8_t *)also->states + i * also->state_size : NULL;
+		void *state = consumer_state(also, i);
 		TRY_ALLOC(vec_append(&merger.talliers, (struct tallier){ &collapsed->options, also, state, .number = i,
 									 .start = UINT64_MAX }),
 			  err);
@@ -397,8 +457,8 @@ const struct collapsed_event *collapsed_main_event(const struct collapsed *colla
 {
 	const struct collapsed_event *chosen = NULL;
 	vec_each(event, &collapsed->events)
-		if (event->samples &&
-		    (!chosen || (chosen->traced && event->traced && event->samples >= chosen->samples)))
+		if (event->samples && (!chosen || event->wall_clock == EVENT_OF_STRETCHES ||
+				       (chosen->traced && event->traced && event->samples >= chosen->samples)))
 			chosen = event;
 	return chosen;
 }

@@ -33,7 +33,8 @@ struct collapsed_event {
 	const char *name;
 	bool nanoseconds; /* its periods are times */
 	bool off_cpu;
-	bool traced; /* one of the several that a hardware trace gives */
+	uint8_t wall_clock; /* as in struct event */
+	bool traced;	    /* one of the several that a hardware trace gives */
 	uint64_t samples, period;
 };
 
@@ -55,6 +56,7 @@ struct collapsed_function {
 	uint64_t start;	  /* tells functions of one name apart; 0 if it is inlined */
 	uint32_t binary;
 	bool inlined, kernel;
+	bool of_wait; /* it is no code, but ends a stack of a wall-clock profile: "[blocked]", "[woke NAME]" */
 };
 
 struct collapsed_line {
@@ -95,7 +97,8 @@ struct collapsed {
  */
 MUST_CHECK enum sift_status collapsed_add(struct collapsed *collapsed, const struct recording *recording,
 					  struct session *session, const struct consumer *also, struct sift_error *err);
-/* The first that has samples; of a trace, the one that stands for most of its operations. NULL if there is none. */
+/* The wall clock, or the first that has samples; of a trace, the one that stands for most of its operations. NULL if
+ * there is none. */
 const struct collapsed_event *collapsed_main_event(const struct collapsed *collapsed);
 void collapsed_free(struct collapsed *collapsed);
 
@@ -116,6 +119,13 @@ COLLAPSED_LIST(binary, binaries)
 COLLAPSED_LIST(function, functions)
 COLLAPSED_LIST(location, locations)
 COLLAPSED_LIST(stack, stacks)
+
+static inline bool collapsed_stack_waits(const struct collapsed *collapsed, uint32_t stack)
+{
+	const struct collapsed_location *innermost =
+		collapsed_location_at(collapsed, collapsed_stack_at(collapsed, stack)->locations[0]);
+	return collapsed_function_at(collapsed, innermost->lines[0].function)->of_wait;
+}
 
 /* The function's name, or else its binary's in brackets. */
 void print_collapsed_function(struct out *out, const struct collapsed *collapsed, uint32_t function);

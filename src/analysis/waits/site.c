@@ -1,0 +1,65 @@
+#include "analysis/waits/site.h"
+
+static bool starts_with_any(const char *text, const char *const *starts)
+{
+	while (*starts && !starts_with(text, *starts))
+		starts++;
+	return *starts;
+}
+
+/* Names must tell where the runtime is linked in. */
+static bool is_runtime(const struct frame *frame)
+{
+	static const char *const libraries[] = { "libc.",  "libc-", "libpthread", "libstdc++",
+						 "libc++", "ld-",   "[vdso]",	  NULL };
+	static const char *const functions[] = { "__",	  "_start", "futex",	"pthread_", "start_thread",
+						 "std::", "core::", "runtime.", NULL };
+	return (frame->object && starts_with_any(frame->object->short_name, libraries)) ||
+	       (frame->name && starts_with_any(frame->name, functions));
+}
+
+static const char *name_of(const struct frame *frame)
+{
+	return frame->name ?: frame->object ? frame->object->short_name : "[unknown]";
+}
+
+enum sift_status site_of_visit(const struct visit *visit, struct site *site, struct sift_error *err)
+{
+	struct stack stack;
+	TRY(visit_stack_without_inlines(visit, &stack, err));
+	const struct stack_entry *entries = stack.entries;
+	uint32_t first = 0, depth = 0;
+	while (first < stack.count && entries[first].frame->mode == MODE_KERNEL)
+		first++;
+	first = first < stack.count ? first : 0;
+	for (uint32_t i = first; i < stack.count && is_runtime(entries[i].frame); i++)
+		if (i + 1 < stack.count && !is_runtime(entries[i + 1].frame) && entries[i].frame->mode != MODE_KERNEL)
+			first = i;
+	*site = (struct site){ 0 };
+	for (uint32_t i = first; i < stack.count && depth < SITE_DEPTH; i++) {
+		const char *name = name_of(entries[i].frame);
+		bool tells = !depth || (name != site->names[depth - 1] &&
+					(entries[i].frame->mode == MODE_KERNEL || !is_runtime(entries[i].frame)));
+		if (tells)
+			site->names[depth++] = name;
+	}
+	return SIFT_OK;
+}
+
+int compare_sites(const struct site *a, const struct site *b)
+{
+	int order = 0;
+	for (size_t i = 0; !order && i < SITE_DEPTH; i++)
+		order = strcmp(a->names[i] ?: "", b->names[i] ?: "");
+	return order;
+}
+
+bool site_takes_lock(const struct site *site)
+{
+	static const char *const marks[] = { "mutex_lock", "mutex_timedlock", "mutex_clocklock", "rwlock",
+					     "lll_lock",   "::lock",	      "::Lock",		 "flock" };
+	for (size_t i = 0; site->names[0] && i < COUNT_OF(marks); i++)
+		if (strstr(site->names[0], marks[i]))
+			return true;
+	return false;
+}
