@@ -118,7 +118,7 @@ static bool count_if_cut(const struct visit *visit, const struct attr *attr)
 	struct early_ends *ends = &resolver->unwinding.early_ends;
 	size_t count = resolver->stack.count;
 	ends->limit_was_raised |= !attr->sample_max_stack && count > USUAL_CHAIN_LIMIT;
-	if (LIKELY(count != (size_t)(attr->sample_max_stack ?: USUAL_CHAIN_LIMIT)) || count > resolver->max_stack)
+	if (LIKELY(count != (size_t)(attr->sample_max_stack ?: USUAL_CHAIN_LIMIT)) || count >= resolver->max_stack)
 		return true;
 	/* Without frame pointers the kernel may go round in a circle of mere data. */
 	if (visit->user_space && !vec_last(&resolver->stack).frame->object)

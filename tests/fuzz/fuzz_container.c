@@ -4,7 +4,9 @@
 
 #include "cli/commands.h"
 #include "fuzz/targets.h"
+#include "support/locks.h"
 #include "support/spe_trace.h"
+#include "support/syscalls.h"
 
 #define SYMBOLS "--symfs", EXAMPLE_SYMFS, "--kallsyms=/dev/null", "--buildid-dir=/dev/null"
 
@@ -24,6 +26,10 @@ static const struct {
 	{ command_script, { "script", "-F", "+flags,+addr,+data_src,+weight,+misc", "--itrace=il", SYMBOLS } },
 	{ command_evlist, { "evlist", "-v" } },
 	{ command_buildid_list, { "buildid-list" } },
+	{ command_trace, { "trace", "-S", "--errno-summary", SYMBOLS } },
+	{ command_lock_contention, { "lock", "contention", "--stacks", "--stack-skip=0", "--kallsyms=/dev/null" } },
+	{ command_lock_report, { "lock", "report", "-c", "--kallsyms=/dev/null" } },
+	{ command_report, { "report", "--between=enter,exit", "--nested", SYMBOLS } },
 };
 
 static void run(struct span input, uint8_t setting)
@@ -46,7 +52,7 @@ static void run(struct span input, uint8_t setting)
 	command.out = out_to_fd(nowhere);
 	struct sift_error err;
 	if (commands[setting % COUNT_OF(commands)].function(&command, argc, argv, &err) != SIFT_OK)
-		require(err.message[0] && !strstr(err.message, "flag"));
+		require(err.message[0] && (strstr(err.message, path) || !strstr(err.message, "flag")));
 }
 
 static struct builder *every_field(enum byte_order order)
@@ -88,10 +94,30 @@ static struct builder *short_trace(void)
 	return b;
 }
 
+static struct builder *calls_and_waits(void)
+{
+	struct builder *b = syscall_builder(LITTLE, "x86_64", SAMPLE_CALLCHAIN);
+	uint32_t begin = build_contention_events(b, SAMPLE_CALLCHAIN);
+	build_exec(b, 7, "demo");
+	build_mmap(b, .pid = 7, .start = 0xf7f00000, .length = 0x1000, .path = "[vdso]");
+	for (uint32_t i = 0; i < 3; i++) {
+		build_entry(b, 7, 10 * i, 5, "16,0x41,0644");
+		for (uint32_t event = begin; event <= begin + 1; event++)
+			build_sample(b, event, .pid = 7, .time = CALL_TIME(10 * i + event), .cpu = i % 2,
+				     .chain = WORDS(CONTEXT_KERNEL, 0xffffffff81000010),
+				     .raw = payload_of(b, event, "lock_addr=16"));
+		if (i == 1)
+			build_record(b, RECORD_LOST, 0, WORDS(EVENT_ID(0), 2));
+		build_return(b, 7, 10 * i + 5, 5, -2, .chain = WORDS(CONTEXT_USER, 0x401100));
+	}
+	return b;
+}
+
 static void make_seeds(seed_taker *take)
 {
 	struct span trace = read_bytes(builder_save(short_trace(), AS_FILE));
-	struct span fields[] = { read_bytes(builder_save(every_field(LITTLE), AS_FILE)),
+	struct span fields[] = { read_bytes(builder_save(calls_and_waits(), AS_FILE)),
+				 read_bytes(builder_save(every_field(LITTLE), AS_FILE)),
 				 read_bytes(builder_save(every_field(BIG), AS_PIPE)),
 				 read_bytes(builder_save(every_field(BIG), AS_COMPRESSED)) };
 	for (uint8_t command = 0; command < (uint8_t)COUNT_OF(commands); command++) {

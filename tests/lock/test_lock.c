@@ -267,6 +267,16 @@ TEST(random_waits_add_up_in_every_form)
 	}
 }
 
+TEST(stacks_of_the_usual_depth_are_not_called_cut)
+{
+	struct builder *b = contention_recording(LITTLE);
+	b->events.items[BEGIN].attr.sample_max_stack = 8;
+	begin(b, 1, 100, HEAP, LOCK_SPIN, AFTER_SKIPPED(IN(5), IN(6), IN(7), IN(8)));
+	end(b, 1, 200, HEAP);
+	assert_lacks(lock(b, "contention").err, "cut the chain");
+	assert_contains(lock(b, "contention", "--max-stack=9").err, "cut the chain");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -280,6 +290,7 @@ int main(void)
 		cmocka_unit_test(exited_threads_keep_their_names),
 		cmocka_unit_test(lockdep),
 		cmocka_unit_test(random_waits_add_up_in_every_form),
+		cmocka_unit_test(stacks_of_the_usual_depth_are_not_called_cut),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }
