@@ -1,5 +1,6 @@
 #include "resolve/resolver.h"
 
+#include "symbols/code.h"
 #include "symbols/jit/jit.h"
 
 /* Without its symbol. */
@@ -225,6 +226,12 @@ const struct frame *visit_frame_any_mode(const struct visit *visit, uint64_t ip)
 		return frame;
 	const struct frame *other = resolve_frame(visit, other_mode(visit->sample.mode), ip);
 	return !other || other->object ? other : frame;
+}
+
+struct span visit_code(const struct visit *visit, uint64_t ip)
+{
+	const struct frame *frame = visit_frame_any_mode(visit, ip);
+	return frame && frame->object ? object_code_at(frame->object, frame->address) : (struct span){ 0 };
 }
 
 struct place visit_place(const struct visit *visit, uint64_t address)

@@ -119,5 +119,7 @@ const struct frame *visit_frame_any_mode(const struct visit *visit, uint64_t ip)
 bool visit_has_skid(const struct visit *visit);
 /* The map that holds the sample's ip; its object may be NULL. It makes no frame. */
 struct map visit_map(const struct visit *visit);
+/* The machine code from an address on, in the sample's mode or else the other; empty if its binary is missing. */
+struct span visit_code(const struct visit *visit, uint64_t ip);
 /* Looks a data address up in the sample's mode, else in the other. */
 struct place visit_place(const struct visit *visit, uint64_t address);

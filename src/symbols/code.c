@@ -134,6 +134,24 @@ enum sift_status read_function_code(struct code_reader *reader, struct object *o
 	return SIFT_OK;
 }
 
+struct span object_code_at(struct object *object, uint64_t address)
+{
+	struct image *memory =
+		is_kernel_code(object) || object->kind == OBJECT_KSYMBOL ? recorded_kernel_memory(object) : NULL;
+	struct span code =
+		memory ? image_bytes_at(memory, address + start_in_kernel_memory(object)) : (struct span){ 0 };
+	if (code.size)
+		return code;
+	if (object->kind == OBJECT_JITDUMP) {
+		const struct symbol *symbol = object_find_symbol(object, address);
+		struct cursor in = cursor_over(blob_span(object->contents->text), false);
+		cursor_seek(&in, address);
+		return cursor_bytes(&in, symbol ? symbol->end - address : 0);
+	}
+	struct image *image = object_runtime_image(object);
+	return image && object_to_elf_address(object, address, &address) ? image_bytes_at(image, address) : code;
+}
+
 enum instruction_set code_set_at(const struct function_code *code, uint64_t address)
 {
 	uint32_t marked = code->marks ? range_map_find(code->marks, address) : NO_RANGE;

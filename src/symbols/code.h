@@ -30,3 +30,9 @@ MUST_CHECK enum sift_status read_function_code(struct code_reader *reader, struc
 					       struct function_code *code, struct sift_error *err);
 enum instruction_set code_set_at(const struct function_code *code, uint64_t address);
 void code_reader_free(struct code_reader *reader);
+
+/*
+ * The code from an address of the object on, at least to its function's end; empty if it is not at hand. It lives as
+ * long as the store, and any thread may ask.
+ */
+struct span object_code_at(struct object *object, uint64_t address);

@@ -33,6 +33,24 @@ static const char *branch_kind_name(uint32_t kind)
 		return "call";
 	case TRACED_BRANCH | TRACED_RETURN:
 		return "return";
+	case TRACED_BRANCH | TRACED_CALL | TRACED_INTERRUPT:
+		return "int";
+	case TRACED_BRANCH | TRACED_RETURN | TRACED_INTERRUPT:
+		return "iret";
+	case TRACED_BRANCH | TRACED_CALL | TRACED_SYSTEM:
+		return "syscall";
+	case TRACED_BRANCH | TRACED_RETURN | TRACED_SYSTEM:
+		return "sysret";
+	case TRACED_BRANCH | TRACED_ASYNC:
+		return "async";
+	case TRACED_BRANCH | TRACED_CALL | TRACED_ASYNC | TRACED_INTERRUPT:
+		return "hw int";
+	case TRACED_BRANCH | TRACED_ABORT:
+		return "tx abrt";
+	case TRACED_BRANCH | TRACED_CALL | TRACED_VM_ENTRY:
+		return "vmentry";
+	case TRACED_BRANCH | TRACED_CALL | TRACED_VM_EXIT:
+		return "vmexit";
 	default:
 		return NULL;
 	}
@@ -48,11 +66,11 @@ static const char *branch_events_text(uint32_t flags)
 const char *traced_flags_text(uint32_t flags, char text[TRACED_FLAGS_TEXT_SIZE])
 {
 	uint32_t kind = flags & ~(uint32_t)(TRACED_MISPREDICTED | TRACED_NOT_TAKEN | TRACED_IN_TRANSACTION);
-	const char *name = branch_kind_name(kind);
+	const char *name = branch_kind_name(kind & ~(uint32_t)(TRACED_BEGIN | TRACED_END));
 
 	char *end = text;
 	if (name)
-		end = stpcpy(end, name);
+		end = stpcpy(stpcpy(end, kind & TRACED_BEGIN ? "tr strt " : kind & TRACED_END ? "tr end  " : ""), name);
 	for (size_t bit = 0; !name && kind >> bit && bit < strlen(TRACED_FLAG_LETTERS); bit++) {
 		if (kind & BIT(bit))
 			*end++ = TRACED_FLAG_LETTERS[bit];

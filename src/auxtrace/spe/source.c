@@ -40,6 +40,9 @@ static enum sift_status open_trace(struct recording *recording, const struct rec
 	struct spe_trace *trace = *opened = arena_new(&recording->arena, struct spe_trace);
 	struct spe_info info = { 0 };
 	TRY_ALLOC(trace, err);
+	if (itrace->unit > PERIOD_INSTRUCTIONS)
+		return fail(err, SIFT_INVALID,
+			    "--itrace: Arm SPE takes a period only in the unit i, as in --itrace=i1i");
 	if (spe_info_parse(record, &info))
 		TRY_ALLOC(spe_models_read(&trace->models, &info, recording), err);
 	else
