@@ -101,6 +101,7 @@ TEST(filters_and_stack_flags)
 	assert_text(lock(b, "contention", "-qx,", "-L", "ffff888000001000").out, mutex);
 	assert_text(lock(b, "contention", "-qx,", "-S", "mutex").out, mutex);
 	assert_text(lock(b, "contention", "-qx,", "-Y", "rwsem:W,spinlock").out, spin);
+	assert_lacks(lock(b, "contention", "-Y", "spinlock").out, "bad");
 	assert_contains(lock(b, "contention", "-qx,", "--stack-skip", "0").out, "rwsem:R, f8+0x10\n");
 	assert_lacks(lock(b, "contention", "--max-stack", "6").out, "f7");
 	assert_contains(lock(b, "contention", "--stacks").out,

@@ -81,6 +81,7 @@ TEST(names_are_those_of_the_recorded_architecture)
 		{ "aarch64", 223, "3,0,0,2", "fadvise64(fd: 3, advice: 2)" },
 		{ "aarch64", 220, "0x1200011,0,0,0,64",
 		  "(clone_flags: CHILD_CLEARTID|CHILD_SETTID|SIGCHLD, child_tidptr: 0x40)" },
+		{ "aarch64", 29, "1,0x5401", "ioctl(fd: 1, cmd: TCGETS)" },
 		{ "aarch64", 435, "16,88", "clone3(uargs: 0x10, size: 88)" },
 		{ "x86_64", 1, "1,0x7ffc00001000,4", "write(fd: 1, buf: 0x7ffc00001000, count: 4)" },
 		{ "x86_64", 87, "0x7ffc00001000", "unlink(pathname: 0x7ffc00001000)" },
