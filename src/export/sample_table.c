@@ -91,6 +91,8 @@ struct row_maker {
 
 	struct parquet_row row;
 	const struct sample_table *table;
+	const struct trace_sources *sources;
+	struct interner trace_texts;
 	struct key_texts key_texts;
 	struct table build_ids, flag_texts;
 	struct arena arena;
@@ -295,6 +297,32 @@ static bool set_branch_stack(struct parquet_row *row, const struct visit *visit)
 	return items;
 }
 
+static bool set_trace_field(struct row_maker *maker, const struct trace_source *source, struct span payload)
+{
+	const struct trace_field *field = source->field;
+	if (field->kind == TRACE_NUMBER)
+		return parquet_set_sparse(&maker->row, source->column, trace_number(field, payload));
+	if (field->kind == TRACE_TEXT) {
+		struct span text = trace_text(field, payload);
+		uint32_t id = intern(&maker->trace_texts, text.size ? text.data : (const void *)"", text.size);
+		return id != INTERN_FAILED && parquet_set_sparse(&maker->row, source->column,
+								 (uintptr_t)maker->trace_texts.entries.items[id].data);
+	}
+	uint32_t count = (uint32_t)(trace_bytes(field, payload).size / field->item_size);
+	uint64_t *items = parquet_set_sparse_list(&maker->row, source->column, count);
+	for (uint32_t i = 0; items && i < count; i++)
+		items[i] = trace_item(field, payload, i);
+	return items;
+}
+
+static void set_trace_fields(struct row_maker *maker, const struct visit *visit)
+{
+	event_sources sources = trace_sources_of(maker->sources, visit->event);
+	vec_each(source, &sources)
+		if ((uint64_t)source->field->offset + source->field->size <= visit->sample.raw.size)
+			maker->failed |= !set_trace_field(maker, source, visit->sample.raw);
+}
+
 static enum sift_status make_row(void *state, const struct visit *visit, struct out *packed, struct sift_error *err)
 {
 	struct row_maker *maker = state;
@@ -307,6 +335,7 @@ static enum sift_status make_row(void *state, const struct visit *visit, struct 
 	set_data(&maker->row, visit);
 	set_quantities(&maker->row, visit);
 	set_keyed(maker, visit);
+	set_trace_fields(maker, visit);
 	if (fields & SAMPLE_DATA_SRC)
 		set_access(&maker->row, &visit->sample);
 	if (visit->event->synthetic)
@@ -325,7 +354,8 @@ static enum sift_status take_rows(void *table, const struct out *packed, struct 
 
 static void row_maker_free(struct row_maker *maker)
 {
-	vec_free(&maker->row.items);
+	parquet_row_free(&maker->row);
+	interner_free(&maker->trace_texts);
 	table_free(&maker->build_ids);
 	key_texts_free(&maker->key_texts);
 	table_free(&maker->flag_texts);
@@ -357,6 +387,23 @@ void sample_table_start(struct sample_table *table, struct out *out)
 void sample_table_free(struct sample_table *table)
 {
 	parquet_free(&table->parquet);
+	trace_columns_free(&table->traced);
+}
+
+static enum sift_status add_trace_columns(struct sample_table *table, const struct recording *recording,
+					  struct trace_sources *sources, struct sift_error *err)
+{
+	static const enum parquet_type types[] = { [TRACE_COLUMN_INT64] = PARQUET_INT64,
+						   [TRACE_COLUMN_UINT64] = PARQUET_UINT64,
+						   [TRACE_COLUMN_TEXT] = PARQUET_TEXT };
+	TRY(trace_columns_add(&table->traced, recording, sources, err));
+	for (size_t i = table->parquet.sparse.count; i < table->traced.list.count; i++) {
+		const struct trace_column *traced = &table->traced.list.items[i];
+		struct parquet_column column = { traced->name, types[traced->type],
+						 traced->is_list ? PARQUET_LIST : 0 };
+		TRY_ALLOC(parquet_add_sparse_column(&table->parquet, column), err);
+	}
+	return SIFT_OK;
 }
 
 enum sift_status sample_table_add(struct sample_table *samples, const struct sample_table_options *options,
@@ -364,6 +411,8 @@ enum sift_status sample_table_add(struct sample_table *samples, const struct sam
 {
 	struct parquet *table = &samples->parquet;
 	const struct key_settings settings = { recording, .types = options->types };
+	AUTO(trace_sources_free) struct trace_sources sources = { 0 };
+	TRY(add_trace_columns(samples, recording, &sources, err));
 	table->jobs = session_jobs(session);
 	AUTO_FREE struct row_maker *makers = calloc(table->jobs, sizeof *makers);
 	TRY_ALLOC(makers, err);
@@ -373,6 +422,7 @@ enum sift_status sample_table_add(struct sample_table *samples, const struct sam
 						feature_string(recording, FEATURE_HOSTNAME),
 						wall_clock_offset(recording),
 						.table = samples,
+						.sources = &sources,
 						.key_texts = { &settings } };
 	struct consumer consumer = { makers, sizeof *makers, make_row, .take = take_rows, .take_context = table };
 	enum sift_status status = session_run(session, &consumer, err);

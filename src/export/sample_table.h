@@ -4,6 +4,7 @@
 #include "engine/session.h"
 #include "export/parquet/parquet.h"
 #include "fields/key_texts.h"
+#include "fields/trace_columns.h"
 
 struct sample_table_options {
 	const char *event; /* only the events of this name; NULL for all */
@@ -18,6 +19,7 @@ struct sample_table {
 	struct parquet_column columns[PARQUET_MAX_COLUMNS];
 	struct key_fields keyed;
 	uint32_t keyed_columns[MAX_KEY_FIELDS];
+	struct trace_columns traced; /* they are the sparse ones */
 };
 
 /* End it with parquet_finish() and sample_table_free(). */

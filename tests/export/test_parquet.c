@@ -7,6 +7,7 @@
 #include "support/exports.h"
 #include "support/parquet_reader.h"
 #include "support/spe_trace.h"
+#include "support/traced.h"
 
 #define ITEMS ".list.element"
 
@@ -202,6 +203,37 @@ TEST(random_rows_are_read_back)
 	}
 }
 
+static const char *exported(const char *first, const char *second)
+{
+	const char *path = temp_path("fields.parquet");
+	perfsift_output("export", "-i", first, "-i", second, "-o", path);
+	return path;
+}
+
+TEST(tracepoint_fields_are_typed_columns)
+{
+	struct builder *b = builder_new(BIG), *later = builder_new(LITTLE);
+	uint32_t put =
+		build_tracepoint(b, "db:Put", "char key[8]; int delta; u64 lsn; u32 sizes[2]; __data_loc char[] table",
+				 "\"%d\", REC->delta", 0);
+	uint32_t clock = build_event(b, "cpu-clock", .type = EVENT_SOFTWARE);
+	build_sample(b, put, .pid = 7,
+		     .raw = payload_of(b, put, "key=k1 delta=-3 lsn=0xff00000000000001 sizes=4,5 table=users"));
+	build_sample(b, clock, .pid = 7);
+	build_sample(b, put, .pid = 7, .raw = BYTES(0, 0, 0, 0));
+	put = build_tracepoint(later, "db:Put", "int key; long delta; int shard", "\"%d\", REC->key", 0);
+	build_sample(later, put, .pid = 7, .raw = payload_of(later, put, "key=9 delta=6 shard=2"));
+
+	struct parquet_file file = parquet_open(exported(builder_save(b, AS_FILE), builder_save(later, AS_FILE)));
+	assert_string_equal(parquet_column(&file, "put__key"), "k1\nNULL\nNULL\nNULL\n");
+	assert_string_equal(parquet_column(&file, "put__delta"), "-3\nNULL\nNULL\n6\n");
+	assert_string_equal(parquet_column(&file, "put__lsn"), "ff00000000000001\nNULL\nNULL\nNULL\n");
+	assert_string_equal(parquet_column(&file, "put__sizes.list.element"), "[4, 5]\nNULL\nNULL\nNULL\n");
+	assert_string_equal(parquet_column(&file, "put__table"), "users\nNULL\nNULL\nNULL\n");
+	assert_string_equal(parquet_column(&file, "put__key__int64"), "NULL\nNULL\nNULL\n9\n");
+	assert_string_equal(parquet_column(&file, "put__shard"), "NULL\nNULL\nNULL\n2\n");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -212,6 +244,7 @@ int main(void)
 		cmocka_unit_test(memory_and_branch_fields),
 		cmocka_unit_test(spe_fields),
 		cmocka_unit_test(random_rows_are_read_back),
+		cmocka_unit_test(tracepoint_fields_are_typed_columns),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }

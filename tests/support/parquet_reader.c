@@ -67,7 +67,7 @@ struct leaf {
 };
 
 struct leaves {
-	struct leaf items[64];
+	struct leaf items[256];
 	size_t count;
 };
 

@@ -289,9 +289,11 @@ static void add_list(struct chunk_encoder *encoder, const uint64_t *items, uint3
 	encoder->values.count = (size_t)(value - encoder->values.items);
 }
 
-static inline const uint64_t *items_of(const uint64_t *row, uint64_t cell)
+static inline void add_value(struct chunk_encoder *encoder, uint64_t value)
 {
-	return row + (row[ROW_SIZE] >> 32) + (cell >> 32);
+	add_levels(&encoder->definitions, PRESENT, 1);
+	encoder->failed |= !vec_append(&encoder->values, value);
+	encoder->entries++;
 }
 
 static inline __attribute__((always_inline)) void prefetch_list(const uint64_t *items, uint32_t count)
@@ -330,28 +332,48 @@ static void add_rows(struct chunk_encoder *encoder, const struct parquet *parque
 				prefetch_list(items_of(soon, soon[place]), (uint32_t)soon[place]);
 			add_list(encoder, items_of(row, cell), (uint32_t)cell);
 		} else {
-			add_levels(&encoder->definitions, PRESENT, 1);
-			encoder->failed |= !vec_append(&encoder->values, cell);
-			encoder->entries++;
+			add_value(encoder, cell);
 		}
 	}
 }
 
-bool encode_chunk(struct chunk_encoder *encoder, const struct parquet *parquet, uint32_t column,
+static void add_sparse_rows(struct chunk_encoder *encoder, const struct parquet *parquet,
+			    const struct sparse_column *sparse)
+{
+	size_t next = 0;
+	vec_each(cell, &sparse->cells) {
+		if (encoder->entries >= PAGE_ENTRIES)
+			end_data_page(encoder);
+		add_nulls(encoder, ABSENT, cell->row - next);
+		next = cell->row + 1;
+		const uint64_t *row = parquet->rows.items + parquet->row_starts.items[cell->row];
+		if (sparse->column.flags & PARQUET_LIST)
+			add_list(encoder, items_of(row, cell->value), (uint32_t)cell->value);
+		else
+			add_value(encoder, cell->value);
+	}
+	add_nulls(encoder, ABSENT, parquet->row_starts.count - next);
+}
+
+bool encode_chunk(struct chunk_encoder *encoder, const struct parquet *parquet, uint32_t column, uint64_t rows,
 		  struct column_chunk *chunk)
 {
-	const struct parquet_column *kind = encoder->column = &parquet->columns[column];
-	bool present = parquet->present & BIT(column);
+	const struct parquet_column *kind = encoder->column = column_at(parquet, column);
+	const struct sparse_column *sparse =
+		column < parquet->column_count ? NULL : &parquet->sparse.items[column - parquet->column_count];
+	bool present = sparse ? sparse->cells.count : parquet->present & BIT(column);
 	encoder->chunk = chunk;
 	encoder->chunks_begun++;
 	encoder->indexed = present && kind->type != PARQUET_BOOLEAN && !(kind->flags & PARQUET_VARIED);
 	chunk->least = kind->type == PARQUET_UINT64 ? UINT64_MAX : INT64_MAX;
 	chunk->most = ~chunk->least;
 
-	if (present)
-		add_rows(encoder, parquet, column);
+	if (!present)
+		add_nulls(encoder, ABSENT, rows);
+	else if (sparse)
+		add_sparse_rows(encoder, parquet, sparse);
 	else
-		add_nulls(encoder, ABSENT, parquet->row_starts.count);
+		add_rows(encoder, parquet, column);
 	end_data_page(encoder);
 	if (encoder->indexed)
 		put_dictionary_page(encoder);

@@ -8,6 +8,25 @@
  * where the items start above the row's size. A list's cell has the index of its first item above their count.
  */
 enum { ROW_SIZE, ROW_PRESENT, ROW_CELLS };
+/* The last cell is a list of the row's sparse pairs. */
+enum { SPARSE_PAIRS = PARQUET_MAX_COLUMNS };
+
+static inline const uint64_t *items_of(const uint64_t *row, uint64_t cell)
+{
+	return row + (row[ROW_SIZE] >> 32) + (cell >> 32);
+}
+
+/* The sparse ones count too. */
+static inline uint32_t all_columns(const struct parquet *parquet)
+{
+	return parquet->column_count + (uint32_t)parquet->sparse.count;
+}
+
+static inline const struct parquet_column *column_at(const struct parquet *parquet, uint32_t column)
+{
+	return column < parquet->column_count ? &parquet->columns[column]
+					      : &parquet->sparse.items[column - parquet->column_count].column;
+}
 
 enum encoding { ENCODING_PLAIN = 0, ENCODING_RLE = 3, ENCODING_DICTIONARY = 8 };
 
@@ -21,12 +40,12 @@ struct column_chunk {
 /* NULL when memory runs out. */
 struct chunk_encoder *chunk_encoder_new(void);
 void chunk_encoder_free(struct chunk_encoder *encoder);
-/* Encodes a column of the rows that wait into a zeroed chunk. False when memory runs out. */
+/* Encodes a column into a zeroed chunk: the rows that wait, or nulls if none do. False when memory runs out. */
 MUST_CHECK bool encode_chunk(struct chunk_encoder *encoder, const struct parquet *parquet, uint32_t column,
-			     struct column_chunk *chunk);
+			     uint64_t rows, struct column_chunk *chunk);
 
-/* Adds to parquet->groups the rows that wait, whose chunks are about to be written. */
-void describe_row_group(struct parquet *parquet, const struct column_chunk *chunks);
+/* Adds the group's next column, whose chunk is about to be written. */
+void describe_next_chunk(struct written_group *group, const struct parquet *parquet, const struct column_chunk *chunk);
 void describe_file(struct out *footer, const struct parquet *parquet);
 
 static inline size_t parquet_number_size(enum parquet_type type)

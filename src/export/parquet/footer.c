@@ -101,6 +101,8 @@ static void describe_schema(struct thrift *file, const struct parquet *parquet)
 	uint32_t fields = 0;
 	for (uint32_t column = 0; column < parquet->column_count; fields++)
 		column += add_field(&nodes, parquet->columns + column, parquet->columns + parquet->column_count);
+	vec_each(sparse, &parquet->sparse)
+		fields += add_field(&nodes, &sparse->column, &sparse->column + 1);
 	add_group(&root, REQUIRED, "schema", fields, (struct meaning){ 0 });
 	thrift_list(file, 2, THRIFT_STRUCT, root.count + nodes.count);
 	out_append(file->out, &root.bytes);
@@ -157,20 +159,22 @@ static void describe_chunk(struct out *out, const struct parquet_column *column,
 	thrift_end(&place);
 }
 
-void describe_row_group(struct parquet *parquet, const struct column_chunk *chunks)
+void describe_next_chunk(struct written_group *group, const struct parquet *parquet, const struct column_chunk *chunk)
 {
-	struct thrift group = { &parquet->groups };
-	uint64_t stored = 0, raw = 0;
-	thrift_list(&group, 1, THRIFT_STRUCT, parquet->column_count);
-	for (uint32_t i = 0; i < parquet->column_count; i++) {
-		describe_chunk(group.out, &parquet->columns[i], &chunks[i], parquet->size + stored);
-		stored += stored_size(&chunks[i]);
-		raw += chunks[i].raw_size;
-	}
-	thrift_i64(&group, 2, raw);
-	thrift_i64(&group, 3, parquet->row_starts.count);
-	thrift_i64(&group, 5, parquet->size);
-	thrift_i64(&group, 6, stored);
+	describe_chunk(&group->chunks, column_at(parquet, group->column_count++), chunk, parquet->size);
+	group->stored_size += stored_size(chunk);
+	group->raw_size += chunk->raw_size;
+}
+
+static void describe_row_group(struct out *footer, const struct written_group *written)
+{
+	struct thrift group = { footer };
+	thrift_list(&group, 1, THRIFT_STRUCT, written->column_count);
+	out_append(footer, &written->chunks);
+	thrift_i64(&group, 2, written->raw_size);
+	thrift_i64(&group, 3, written->rows);
+	thrift_i64(&group, 5, written->start);
+	thrift_i64(&group, 6, written->stored_size);
 	thrift_end(&group);
 }
 
@@ -180,16 +184,17 @@ void describe_file(struct out *footer, const struct parquet *parquet)
 	thrift_i32(&file, 1, 1);
 	describe_schema(&file, parquet);
 	thrift_i64(&file, 3, parquet->row_count);
-	thrift_list(&file, 4, THRIFT_STRUCT, parquet->group_count);
-	out_append(footer, &parquet->groups);
+	thrift_list(&file, 4, THRIFT_STRUCT, parquet->groups.count);
+	vec_each(group, &parquet->groups)
+		describe_row_group(footer, group);
 	thrift_list(&file, 5, THRIFT_STRUCT, 1);
 	thrift_text(&pair, 1, parquet->key);
 	thrift_text(&pair, 2, parquet->value);
 	thrift_end(&pair);
 	thrift_text(&file, 6, "perfsift version " PERFSIFT_VERSION);
 	/* Readers trust the statistics only if each column says that it is ordered as its type is. */
-	thrift_list(&file, 7, THRIFT_STRUCT, parquet->column_count);
-	for (uint32_t i = 0; i < parquet->column_count; i++) {
+	thrift_list(&file, 7, THRIFT_STRUCT, all_columns(parquet));
+	for (uint32_t i = 0; i < all_columns(parquet); i++) {
 		struct thrift order = { footer };
 		thrift_empty_struct(&order, 1);
 		thrift_end(&order);

@@ -1,4 +1,5 @@
 #include <endian.h>
+#include <errno.h>
 
 #include "base/parallel.h"
 #include "export/parquet/chunk.h"
@@ -18,9 +19,32 @@ uint64_t *parquet_set_lists(struct parquet_row *row, uint32_t first_column, uint
 	return row->items.items + start;
 }
 
+bool parquet_set_sparse(struct parquet_row *row, uint32_t index, uint64_t value)
+{
+	return vec_append(&row->sparse, index) && vec_append(&row->sparse, value);
+}
+
+uint64_t *parquet_set_sparse_list(struct parquet_row *row, uint32_t index, uint32_t count)
+{
+	uint64_t *items = parquet_set_lists(row, SPARSE_PAIRS, 1, count);
+	return items && parquet_set_sparse(row, index, row->cells[SPARSE_PAIRS]) ? items : NULL;
+}
+
+static void list_sparse_pairs(struct parquet_row *row, struct out *packed)
+{
+	uint64_t *pairs = parquet_set_lists(row, SPARSE_PAIRS, 1, (uint32_t)row->sparse.count);
+	if (pairs)
+		memcpy(pairs, row->sparse.items, row->sparse.count * sizeof *pairs);
+	else
+		packed->failure = ENOMEM;
+	row->sparse.count = 0;
+}
+
 void parquet_pack_row(struct parquet_row *row, struct out *packed)
 {
-	uint64_t head[ROW_CELLS + PARQUET_MAX_COLUMNS];
+	if (row->sparse.count)
+		list_sparse_pairs(row, packed);
+	uint64_t head[ROW_CELLS + COUNT_OF(row->cells)];
 	size_t count = ROW_CELLS;
 	for (uint64_t left = row->present; left; left &= left - 1)
 		head[count++] = row->cells[__builtin_ctzll(left)];
@@ -29,6 +53,28 @@ void parquet_pack_row(struct parquet_row *row, struct out *packed)
 	out_bytes(packed, head, count * sizeof *head);
 	out_bytes(packed, row->items.items, row->items.count * sizeof *head);
 	row->present = row->items.count = 0;
+}
+
+void parquet_row_free(struct parquet_row *row)
+{
+	vec_free(&row->items);
+	vec_free(&row->sparse);
+}
+
+bool parquet_add_sparse_column(struct parquet *parquet, struct parquet_column column)
+{
+	return vec_append(&parquet->sparse, (struct sparse_column){ column });
+}
+
+/* Of the last row that waits. */
+static bool deal_sparse_cells(struct parquet *parquet, const uint64_t *row)
+{
+	uint64_t list = row[(row[ROW_SIZE] >> 32) - 1];
+	uint32_t index = (uint32_t)parquet->row_starts.count - 1;
+	for (const uint64_t *pair = items_of(row, list), *end = pair + (uint32_t)list; pair < end; pair += 2)
+		if (!vec_append(&parquet->sparse.items[pair[0]].cells, (struct sparse_cell){ pair[1], index }))
+			return false;
+	return true;
 }
 
 enum sift_status parquet_add(struct parquet *parquet, const struct out *packed, struct sift_error *err)
@@ -45,6 +91,8 @@ enum sift_status parquet_add(struct parquet *parquet, const struct out *packed, 
 		memcpy(parquet->rows.items + parquet->rows.count, words + at, size * sizeof *words);
 		parquet->rows.count += size;
 		parquet->present |= words[at + ROW_PRESENT];
+		TRY_ALLOC(!(words[at + ROW_PRESENT] & BIT(SPARSE_PAIRS)) || deal_sparse_cells(parquet, words + at),
+			  err);
 	}
 	return SIFT_OK;
 }
@@ -61,57 +109,78 @@ static void start_file(struct parquet *parquet)
 		put(parquet, MAGIC, strlen(MAGIC));
 }
 
-struct row_group {
+/* The chunks that a row group still lacks. */
+struct encoding_work {
 	struct parquet *parquet;
-	struct column_chunk chunks[PARQUET_MAX_COLUMNS];
-	uint32_t order[PARQUET_MAX_COLUMNS];
+	const struct written_group *group;
+	VEC(struct column_chunk) chunks;
+	VEC(uint32_t) order;
 };
 
-static void row_group_free(struct row_group *group)
+static void encoding_work_free(struct encoding_work *work)
 {
-	for (size_t i = 0; i < COUNT_OF(group->chunks); i++) {
-		out_free(&group->chunks[i].dictionary_page);
-		out_free(&group->chunks[i].data_pages);
+	vec_each(chunk, &work->chunks) {
+		out_free(&chunk->dictionary_page);
+		out_free(&chunk->data_pages);
 	}
+	vec_free(&work->chunks);
+	vec_free(&work->order);
 }
 
 static bool encode_column(void *context, size_t index, uint32_t worker)
 {
-	struct row_group *group = context;
-	struct chunk_encoder **encoder = &group->parquet->encoders.items[worker];
+	struct encoding_work *work = context;
+	struct chunk_encoder **encoder = &work->parquet->encoders.items[worker];
 	if (!*encoder)
 		*encoder = chunk_encoder_new();
-	uint32_t column = group->order[index];
-	return *encoder && encode_chunk(*encoder, group->parquet, column, &group->chunks[column]);
+	uint32_t chunk = work->order.items[index];
+	return *encoder && encode_chunk(*encoder, work->parquet, work->group->column_count + chunk, work->group->rows,
+					&work->chunks.items[chunk]);
+}
+
+static enum sift_status complete_group(struct parquet *parquet, struct written_group *group, struct sift_error *err)
+{
+	uint32_t count = all_columns(parquet) - group->column_count;
+	if (!count)
+		return SIFT_OK;
+	AUTO(encoding_work_free) struct encoding_work work = { parquet, group };
+	TRY_ALLOC(vec_extend_to(&work.chunks, count) && vec_extend_to(&work.order, count), err);
+	/* Lists take longest, so they start first. */
+	for (uint32_t i = 0, front = 0, back = count; i < count; i++)
+		work.order.items[column_at(parquet, group->column_count + i)->flags & PARQUET_LIST ? front++ : --back] =
+			i;
+	TRY_ALLOC(vec_extend_to(&parquet->encoders, parquet->jobs) &&
+			  parallel_for(parquet->jobs, count, encode_column, &work),
+		  err);
+	vec_each(chunk, &work.chunks) {
+		describe_next_chunk(group, parquet, chunk);
+		put(parquet, chunk->dictionary_page.data, chunk->dictionary_page.size);
+		put(parquet, chunk->data_pages.data, chunk->data_pages.size);
+	}
+	return SIFT_OK;
 }
 
 enum sift_status parquet_flush(struct parquet *parquet, struct sift_error *err)
 {
 	if (!parquet->row_starts.count)
 		return SIFT_OK;
-	/* Lists take longest, so they start first. */
-	AUTO(row_group_free) struct row_group group = { parquet };
-	for (uint32_t column = 0, front = 0, back = parquet->column_count; column < parquet->column_count; column++)
-		group.order[parquet->columns[column].flags & PARQUET_LIST ? front++ : --back] = column;
-	TRY_ALLOC(vec_extend_to(&parquet->encoders, parquet->jobs) &&
-			  parallel_for(parquet->jobs, parquet->column_count, encode_column, &group),
-		  err);
-
 	start_file(parquet);
-	describe_row_group(parquet, group.chunks);
-	for (const struct column_chunk *chunk = group.chunks; chunk < group.chunks + parquet->column_count; chunk++) {
-		put(parquet, chunk->dictionary_page.data, chunk->dictionary_page.size);
-		put(parquet, chunk->data_pages.data, chunk->data_pages.size);
-	}
-	parquet->row_count += parquet->row_starts.count;
-	parquet->group_count++;
+	struct written_group group = { .rows = parquet->row_starts.count, .start = parquet->size };
+	TRY_ALLOC(vec_append(&parquet->groups, group), err);
+	TRY(complete_group(parquet, &vec_last(&parquet->groups), err));
+	parquet->row_count += group.rows;
 	parquet->rows.count = parquet->row_starts.count = parquet->present = 0;
+	vec_each(sparse, &parquet->sparse)
+		vec_free(&sparse->cells);
 	return out_flush(parquet->out, err);
 }
 
 enum sift_status parquet_finish(struct parquet *parquet, struct sift_error *err)
 {
 	TRY(parquet_flush(parquet, err));
+	/* The nulls of columns that came later need not lie beside the rest of their group. */
+	vec_each(group, &parquet->groups)
+		TRY(complete_group(parquet, group, err));
 	AUTO(out_free) struct out footer = { 0 };
 	describe_file(&footer, parquet);
 	TRY_ALLOC(!footer.failure, err);
@@ -130,5 +199,10 @@ void parquet_free(struct parquet *parquet)
 	vec_free(&parquet->encoders);
 	vec_free(&parquet->rows);
 	vec_free(&parquet->row_starts);
-	out_free(&parquet->groups);
+	vec_each(sparse, &parquet->sparse)
+		vec_free(&sparse->cells);
+	vec_free(&parquet->sparse);
+	vec_each(group, &parquet->groups)
+		out_free(&group->chunks);
+	vec_free(&parquet->groups);
 }
