@@ -26,7 +26,7 @@ static void edge(struct builder *b, bool ends, int32_t tid, uint32_t cpu, uint64
 
 static void loss(struct builder *b, uint32_t cpu, uint32_t type)
 {
-	b->cpu = cpu;
+	b->cpu = (int32_t)cpu;
 	build_record(b, type, 0, type == RECORD_LOST ? WORDS(EVENT_ID(0), 2) : WORDS(0, EVENT_ID(0), EVENT_ID(0)));
 }
 

@@ -3,8 +3,6 @@
 #include <fnmatch.h>
 #include <inttypes.h>
 
-#include "analysis/syscalls/steps.h"
-
 /* Takes the next of the patterns that -e gave; false at their end. */
 static bool next_pattern(const char **list, char pattern[NAME_MAX])
 {

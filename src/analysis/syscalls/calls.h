@@ -4,11 +4,9 @@
  */
 #pragma once
 
-#include "analysis/hindsight.h"
+#include "analysis/syscalls/steps.h"
 #include "analysis/syscalls/totals.h"
 #include "engine/session.h"
-
-enum { MAJOR_FAULTS = 1, MINOR_FAULTS = 2 };
 
 /* One distinct call of one ABI. */
 struct known_call {
@@ -41,15 +39,6 @@ struct call_exit {
 	struct stack stack;
 };
 
-struct page_fault {
-	bool major;
-	uint64_t time, ip, address;
-	int32_t cpu;
-	const struct frame *frame;
-	struct place place;
-	struct stack stack;
-};
-
 /* False means that memory ran out. */
 struct call_listener {
 	void *context;
@@ -58,16 +47,6 @@ struct call_listener {
 	bool (*entered)(void *context, const struct calling_thread *thread);
 	bool (*left)(void *context, const struct calling_thread *thread, const struct call_exit *exit);
 	bool (*faulted)(void *context, const struct calling_thread *thread, const struct page_fault *fault);
-};
-
-struct call_options {
-	const char *names; /* patterns with commas between, after ! for all others; NULL for all calls */
-	uint32_t faults;   /* the kinds to follow */
-	bool needs_faults; /* a recording without them is refused */
-	bool without_calls;
-	bool stacks;
-	bool totals;
-	bool threads_together; /* the totals go to `all`, not to each thread */
 };
 
 struct calls {

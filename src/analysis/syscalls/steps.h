@@ -1,8 +1,31 @@
 /* What the workers make of samples and records, for calls.c to follow in order. */
 #pragma once
 
-#include "analysis/syscalls/calls.h"
+#include "analysis/hindsight.h"
+#include "arch/syscalls.h"
+#include "engine/consumer.h"
 #include "tracepoint/matcher.h"
+
+enum { MAJOR_FAULTS = 1, MINOR_FAULTS = 2 };
+
+struct call_options {
+	const char *names; /* patterns with commas between, after ! for all others; NULL for all calls */
+	uint32_t faults;   /* the kinds to follow */
+	bool needs_faults; /* a recording without them is refused */
+	bool without_calls;
+	bool stacks;
+	bool totals;
+	bool threads_together; /* the totals go to `all`, not to each thread */
+};
+
+struct page_fault {
+	bool major;
+	uint64_t time, ip, address;
+	int32_t cpu;
+	const struct frame *frame;
+	struct place place;
+	struct stack stack;
+};
 
 enum step_kind {
 	STEP_ENTRY,
