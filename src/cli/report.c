@@ -136,14 +136,14 @@ static enum sift_status present(const struct report_request *request, struct run
 			  run->further.count ? ", nor has any other input" : "");
 		return SIFT_OK;
 	}
+	if (waits)
+		TRY(waits_finish(waits, err));
 	if (request->tui)
-		return open_browser(request, run, profile, err);
+		return open_browser(request, run, profile, waits, err);
 	timings_enter(run->options.timings, PHASE_PRINT);
 	print_header_hint(&run->out, request);
-	if (profile->options.also) {
-		TRY(waits_finish(waits, err));
+	if (waits)
 		print_waits(&run->out, waits, true);
-	}
 	return print_report(&run->out, profile, &request->style, err);
 }
 
@@ -163,8 +163,7 @@ static enum sift_status show_profile(struct report_request *request, struct run 
 
 	AUTO(waits_free) struct waits waits = { 0 };
 	struct consumer of_waits;
-	if (run->options.wall_clock && !run->further.count && !request->tui && !request->style.quiet &&
-	    !request->style.separator) {
+	if (run->options.wall_clock && !run->further.count && !request->style.quiet && !request->style.separator) {
 		TRY(waits_start(&waits, session_jobs(run->session), &of_waits, err));
 		options->also = &of_waits;
 	}
@@ -173,7 +172,7 @@ static enum sift_status show_profile(struct report_request *request, struct run 
 	enum sift_status status = profile_inputs(run, options, &profile, err);
 	style_for_run(&request->style, request->colour, run);
 	if (status == SIFT_OK)
-		status = present(request, run, profile, &waits, err);
+		status = present(request, run, profile, options->also ? &waits : NULL, err);
 	profile_free(profile);
 	options->also = NULL;
 	return status;

@@ -46,12 +46,15 @@ enum sift_status choose_browser(struct report_request *request, struct run *run,
 }
 
 enum sift_status open_browser(const struct report_request *request, struct run *run, const struct profile *profile,
-			      struct sift_error *err)
+			      const struct waits *waits, struct sift_error *err)
 {
 	progress_erase(&run->progress);
+	AUTO(out_free) struct out text = { 0 };
+	if (waits)
+		print_waits(&text, waits, false);
 	TRY(screen_open(request->style.colour, err));
-	enum sift_status status =
-		browse(profile, &request->style, request->first_filter, run->options.symbols.symfs, err);
+	enum sift_status status = browse(profile, &request->style, request->first_filter, run->options.symbols.symfs,
+					 waits ? out_string(&text) : NULL, err);
 	run->exit_status = exit_status_of_signal(screen_close());
 	return status;
 }

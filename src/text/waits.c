@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "symbols/names/brief.h"
 #include "text/duration.h"
 
 enum { TIME_WIDTH = 11, WAIT_INDENT = 4 };
@@ -32,7 +33,11 @@ static void print_site(struct out *out, const char *start, const struct site *si
 {
 	for (size_t i = 0; i < SITE_DEPTH && site->names[i]; i++) {
 		out_text(out, i ? " < " : start);
-		out_name(out, site->names[i], 0);
+		/* Types and symbol versions would take most of the line. */
+		AUTO(out_free) struct out bare = { 0 };
+		print_bare_name(&bare, site->names[i]);
+		const char *name = out_string(&bare);
+		out_name_bytes(out, name, strcspn(name, "@") ?: strlen(name));
 	}
 	out_char(out, '\n');
 }

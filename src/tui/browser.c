@@ -45,7 +45,7 @@ static const char help[] = " Up Down      move; also PgUp PgDn Space Home End\n"
 			   " l            this type by cache lines, with advice on its layout\n"
 			   " f z          in `top`: freeze the rows; show only the last interval\n"
 			   " i            the recording's machine, command and events\n"
-			   " w            warnings\n"
+			   " w W          warnings; each thread's waits, and who ended them\n"
 			   " h ?          this help\n"
 			   " q Ctrl-C     quit\n";
 
@@ -54,6 +54,7 @@ struct browser {
 	const struct recording *recording;
 	struct report_style style;
 	size_t event; /* the index of the histogram */
+	const char *waits;
 
 	struct label_match zooms[ZOOM_KINDS]; /* oldest first */
 	size_t zoom_count;
@@ -447,6 +448,9 @@ static void take_key(struct browser *browser, int key)
 	case SHOW_ROW:
 		show_page(browser, key);
 		break;
+	case 'W':
+		dialog_page("Waits", browser->waits ?: "Only a wall-clock profile has them; record with --off-cpu.");
+		break;
 	case 'h':
 	case '?':
 	case SPECIAL(KEY_F(1)):
@@ -550,10 +554,13 @@ void browser_free(struct browser *browser)
 }
 
 enum sift_status browse(const struct profile *profile, const struct report_style *style, const char *filter,
-			const char *symfs, struct sift_error *err)
+			const char *symfs, const char *waits, struct sift_error *err)
 {
+	if (waits)
+		dialog_page("Waits (q goes on to the profile, and W comes back)", waits);
 	struct browser *browser = browser_new(profile, style, filter, symfs);
 	TRY_ALLOC(browser, err);
+	browser->waits = waits;
 	enum sift_status status = serve_keys(browser, screen_key, err);
 	browser_free(browser);
 	return status;

@@ -5,10 +5,11 @@
 
 /*
  * Runs until the user quits. The screen must be open. The profile must have a histogram.
- * `filter` is the one to start with, and `symfs` is where else sources may lie; each may be NULL.
+ * `filter` is the one to start with, and `symfs` is where else sources may lie. `waits` is the text to lead with, of a
+ * wall-clock profile. Each may be NULL.
  */
 MUST_CHECK enum sift_status browse(const struct profile *profile, const struct report_style *style, const char *filter,
-				   const char *symfs, struct sift_error *err);
+				   const char *symfs, const char *waits, struct sift_error *err);
 
 /* The same for a live profile, a step at a time. NULL when memory runs out. */
 struct browser *browser_new(const struct profile *profile, const struct report_style *style, const char *filter,
