@@ -37,6 +37,8 @@ target_link_libraries(fuzzer PRIVATE fuzz_targets -fsanitize=fuzzer)
 
 # For guest/system-wide.
 add_executable(guest_work EXCLUDE_FROM_ALL guest/work.c)
+add_executable(guest_waiter EXCLUDE_FROM_ALL record/programs/waiter.c)
+target_compile_definitions(guest_waiter PRIVATE _GNU_SOURCE)
 
 # Only so that the linter knows how they are compiled.
 add_library(linted_tools OBJECT EXCLUDE_FROM_ALL

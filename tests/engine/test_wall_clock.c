@@ -1,118 +1,19 @@
 /* Wall-clock profiles of generated recordings, whose threads' lives are known by construction. */
 #include <inttypes.h>
 
-#include "file/off_cpu.h"
-#include "support/traced.h"
-
-enum { MS = 1000000, START = 1000 * MS, PID = 7, CODE = 0x10000, CLOCK = 0 };
-enum {
-	IN_MAIN = CODE,
-	IN_WORK = CODE + 0x100,
-	IN_LOCK = CODE + 0x200,
-	IN_UNLOCK = CODE + 0x300,
-	IN_POLL = CODE + 0x400
-};
-
-struct scene {
-	struct builder *b;
-	uint32_t leaving, waking;
-};
-
-static const char *symfs(void)
-{
-	write_text(temp_path("root/tmp/perf-7.map"), "10000 100 main\n10100 100 work\n10200 100 pthread_mutex_lock\n"
-						     "10300 100 pthread_mutex_unlock\n10400 100 poll\n");
-	return textf("--symfs=%s", temp_path("root"));
-}
-
-static struct scene new_scene(enum byte_order order)
-{
-	const uint64_t fields = USUAL_FIELDS | SAMPLE_CALLCHAIN;
-	struct scene scene = { builder_new(order) };
-	build_event(scene.b, "cpu-clock", EVENT_SOFTWARE, .sample_type = fields, .sample_period = MS);
-	scene.leaving =
-		build_tracepoint(scene.b, "sched:sched_switch", "pid_t prev_pid; long prev_state; pid_t next_pid",
-				 "\"%d\", REC->prev_pid", SAMPLE_CALLCHAIN);
-	scene.waking =
-		build_tracepoint(scene.b, "sched:sched_waking", "pid_t pid", "\"%d\", REC->pid", SAMPLE_CALLCHAIN);
-	build_event(scene.b, BLOCKED_THREAD_EVENT, EVENT_SOFTWARE, .config = SOFTWARE_DUMMY,
-		    .flags = BIT(ATTR_CONTEXT_SWITCH));
-	scene.b->now = START;
-	build_exec(scene.b, PID, "app");
-	build_mmap(scene.b, .pid = PID, .start = CODE, .length = 0x1000, .path = "//anon");
-	return scene;
-}
-
-static void sample_at(struct scene scene, uint32_t event, int32_t tid, uint64_t ms, uint64_t ip, struct span raw)
-{
-	build_sample(scene.b, event, .pid = PID, .tid = tid, .time = START + ms * MS, .ip = ip,
-		     .period = event == CLOCK ? MS : 1, .chain = WORDS(CONTEXT_USER, ip, IN_MAIN + 8), .raw = raw);
-}
-
-static void switch_at(struct scene scene, int32_t tid, uint64_t ms, uint16_t misc)
-{
-	scene.b->now = START + ms * MS;
-	begin_record(scene.b, RECORD_SWITCH, misc);
-	end_record(scene.b, PID, tid);
-}
-
-static void leave(struct scene scene, int32_t tid, uint64_t ms, uint64_t ip, bool preempted)
-{
-	sample_at(scene, scene.leaving, tid, ms, ip,
-		  payload_of(scene.b, scene.leaving, "prev_pid=%d prev_state=%d", tid, !preempted));
-	switch_at(scene, tid, ms, MISC_SWITCH_OUT | (preempted ? MISC_SWITCH_OUT_PREEMPT : 0));
-}
-
-static void wake(struct scene scene, int32_t waker, int32_t tid, uint64_t ms)
-{
-	sample_at(scene, scene.waking, waker, ms, IN_UNLOCK, payload_of(scene.b, scene.waking, "pid=%d", tid));
-}
-
-static void spawn(struct scene scene, int32_t tid, uint64_t ms, const char *name)
-{
-	scene.b->now = START + ms * MS;
-	build_fork(scene.b, PID, tid, PID, PID);
-	build_comm(scene.b, PID, tid, name);
-	switch_at(scene, tid, ms, 0);
-}
-
-static void end(struct scene scene, int32_t tid, uint64_t ms)
-{
-	scene.b->now = START + ms * MS;
-	build_exit(scene.b, PID, tid);
-}
-
-/* Of 100 ms, the main thread runs 30, waits 60 for a lock and 10 for a CPU. Three threads do nothing. */
-static const char *contended(enum byte_order order, enum form form)
-{
-	struct scene scene = new_scene(order);
-	spawn(scene, 8, 0, "holder");
-	for (int32_t tid = 20; tid < 23; tid++) {
-		spawn(scene, tid, 0, "idler");
-		leave(scene, tid, 0, IN_POLL, false);
-	}
-	sample_at(scene, CLOCK, PID, 10, IN_WORK, (struct span){ 0 });
-	leave(scene, PID, 10, IN_LOCK, false);
-	sample_at(scene, CLOCK, 8, 70, IN_WORK, (struct span){ 0 });
-	wake(scene, 8, PID, 70);
-	end(scene, 8, 70);
-	switch_at(scene, PID, 80, 0);
-	sample_at(scene, CLOCK, PID, 100, IN_WORK, (struct span){ 0 });
-	end(scene, PID, 100);
-	return builder_save(scene.b, form);
-}
+#include "support/waiting.h"
 
 static const char *rows(const char *path, const char *keys)
 {
 	return squeeze(without_comments(
-		perfsift_output("report", "-i", path, symfs(), "-q", "-g", "none", "--no-children", "-F", keys)));
+		perfsift_output("report", "-i", path, scene_symfs(), "-q", "-g", "none", "--no-children", "-F", keys)));
 }
 
 TEST(folded_stacks_hold_every_state_by_default)
 {
 	for (enum form form = AS_FILE; form <= AS_COMPRESSED; form++)
-		assert_text(perfsift_output("export", "--format=folded", symfs(), "-i",
-					    contended(form % 2 ? BIG : LITTLE, form)),
+		assert_text(perfsift_output("export", "--format=folded", scene_symfs(), "-i",
+					    contended_scene(form % 2 ? BIG : LITTLE, form)),
 			    "app;main;pthread_mutex_lock;[blocked] 60000000\n"
 			    "app;main;pthread_mutex_lock;[runnable] 10000000\n"
 			    "app;main;work 30000000\n"
@@ -122,16 +23,16 @@ TEST(folded_stacks_hold_every_state_by_default)
 
 TEST(wake_ups_have_the_stack_of_the_waker)
 {
-	assert_text(perfsift_output("export", "--format=folded", "-e", "wake-ups", symfs(), "-i",
-				    contended(LITTLE, AS_FILE)),
+	assert_text(perfsift_output("export", "--format=folded", "-e", "wake-ups", scene_symfs(), "-i",
+				    contended_scene(LITTLE, AS_FILE)),
 		    "holder;main;pthread_mutex_unlock;[woke app] 60000000\n");
-	assert_contains(rows(contended(LITTLE, AS_FILE), "period,wakee,waker"), "60000000 7:app 8:holder\n");
+	assert_contains(rows(contended_scene(LITTLE, AS_FILE), "period,wakee,waker"), "60000000 7:app 8:holder\n");
 }
 
 TEST(the_recorded_events_can_still_be_had)
 {
-	const char *path = contended(LITTLE, AS_FILE);
-	assert_text(perfsift_output("export", "--format=folded", "-e", "cpu-clock", symfs(), "-i", path),
+	const char *path = contended_scene(LITTLE, AS_FILE);
+	assert_text(perfsift_output("export", "--format=folded", "-e", "cpu-clock", scene_symfs(), "-i", path),
 		    "app;main;work 2000000\nholder;main;work 1000000\n");
 	assert_contains(perfsift_output("report", "--no-wall-clock", "-i", path), "# Samples: 3  of event 'cpu-clock'");
 	assert_lacks(perfsift_output("script", "-i", path), "wall-clock");
@@ -140,33 +41,33 @@ TEST(the_recorded_events_can_still_be_had)
 
 TEST(an_idle_pool_comes_last_and_as_one)
 {
-	const char *path = contended(LITTLE, AS_FILE);
-	assert_text(squeeze(without_comments(squeeze(perfsift_output("report", "--waits", symfs(), "-i", path)))),
+	const char *path = contended_scene(LITTLE, AS_FILE);
+	assert_text(squeeze(without_comments(squeeze(perfsift_output("report", "--waits", scene_symfs(), "-i", path)))),
 		    "70.00 ms 100.0% 0.0% 0.0% 0.0% holder 8\n"
 		    "100.00 ms 30.0% 10.0% 60.0% 0.0% app 7\n"
 		    "60.00 ms 60.0% 1x blocked in pthread_mutex_lock < main\n"
 		    "60.00 ms 60.0% 1x held by holder 8 until pthread_mutex_unlock < main\n"
 		    "300.00 ms 0.0% 0.0% 100.0% 0.0% idler 20 and 2 like it\n"
 		    "300.00 ms 100.0% 3x blocked in poll < main\n");
-	assert_contains(perfsift_output("report", symfs(), "-i", path), "held by holder 8");
+	assert_contains(perfsift_output("report", scene_symfs(), "-i", path), "held by holder 8");
 }
 
 TEST(a_time_range_takes_its_part_of_a_wait)
 {
-	assert_text(perfsift_output("export", "--format=folded", "--comms=app", "--time=1.05,1.075", symfs(), "-i",
-				    contended(LITTLE, AS_FILE)),
+	assert_text(perfsift_output("export", "--format=folded", "--comms=app", "--time=1.05,1.075", scene_symfs(),
+				    "-i", contended_scene(LITTLE, AS_FILE)),
 		    "app;main;pthread_mutex_lock;[blocked] 20000000\napp;main;pthread_mutex_lock;[runnable] 5000000\n");
 }
 
 TEST(a_loss_makes_time_unknown_and_no_wait)
 {
-	struct scene scene = new_scene(LITTLE);
-	sample_at(scene, CLOCK, PID, 10, IN_WORK, (struct span){ 0 });
-	leave(scene, PID, 10, IN_LOCK, false);
+	struct scene scene = scene_new(LITTLE);
+	scene_sample(scene, CLOCK, PID, 10, IN_WORK, (struct span){ 0 });
+	scene_leave(scene, PID, 10, IN_LOCK, false);
 	scene.b->now = START + 40 * MS;
 	build_record(scene.b, RECORD_LOST, 0, WORDS(EVENT_ID(0), 5));
-	switch_at(scene, PID, 50, 0);
-	sample_at(scene, CLOCK, PID, 100, IN_WORK, (struct span){ 0 });
+	scene_switch(scene, PID, 50, 0);
+	scene_sample(scene, CLOCK, PID, 100, IN_WORK, (struct span){ 0 });
 	const char *path = builder_save(scene.b, AS_FILE);
 	assert_text(rows(path, "period,state"), "60000000 running\n40000000 unknown\n");
 	assert_contains(run_perfsift("report", "-i", path).err,
@@ -175,11 +76,11 @@ TEST(a_loss_makes_time_unknown_and_no_wait)
 
 TEST(a_wait_that_began_before_the_recording_is_not_invented)
 {
-	struct scene scene = new_scene(LITTLE);
-	switch_at(scene, 9, 50, 0);
-	sample_at(scene, CLOCK, 9, 60, IN_WORK, (struct span){ 0 });
-	struct outcome outcome =
-		run_perfsift("export", "--format=folded", "--tid=9", symfs(), "-i", builder_save(scene.b, AS_FILE));
+	struct scene scene = scene_new(LITTLE);
+	scene_switch(scene, 9, 50, 0);
+	scene_sample(scene, CLOCK, 9, 60, IN_WORK, (struct span){ 0 });
+	struct outcome outcome = run_perfsift("export", "--format=folded", "--tid=9", scene_symfs(), "-i",
+					      builder_save(scene.b, AS_FILE));
 	assert_text(outcome.out, ":9;main;work 10000000\n");
 	assert_contains(outcome.err, "1 threads were waiting as the recording began");
 }
@@ -189,23 +90,23 @@ TEST(the_states_of_random_threads_add_up_to_their_lives)
 	enum { THREADS = 5, RUNNING = 0, RUNNABLE, BLOCKED, STEPS = 3000 };
 	static const char *const names[] = { "running", "runnable", "blocked" };
 	for (uint64_t round = 1; round <= 4; round++) {
-		struct scene scene = new_scene(LITTLE);
+		struct scene scene = scene_new(LITTLE);
 		uint64_t seed = round, times[THREADS][3] = { 0 };
 		int32_t states[THREADS] = { 0 };
 		for (int32_t i = 0; i < THREADS; i++)
-			spawn(scene, 10 + i, 0, textf("t%d", i));
+			scene_spawn(scene, 10 + i, 0, textf("t%d", i));
 		for (uint64_t ms = 1; ms <= STEPS; ms++) {
 			for (int32_t i = 0; i < THREADS; i++)
 				times[i][states[i]] += MS;
 			int32_t i = (int32_t)(next_random(&seed) % THREADS), next = (int32_t)(next_random(&seed) % 3);
 			if (states[i] == BLOCKED)
-				wake(scene, PID, 10 + i, ms);
+				scene_wake(scene, PID, 10 + i, ms);
 			else if (states[i] == RUNNABLE)
-				switch_at(scene, 10 + i, ms, 0);
+				scene_switch(scene, 10 + i, ms, 0);
 			else if (next == RUNNING)
-				sample_at(scene, CLOCK, 10 + i, ms, IN_WORK, (struct span){ 0 });
+				scene_sample(scene, CLOCK, 10 + i, ms, IN_WORK, (struct span){ 0 });
 			else
-				leave(scene, 10 + i, ms, IN_POLL, next == RUNNABLE);
+				scene_leave(scene, 10 + i, ms, IN_POLL, next == RUNNABLE);
 			states[i] = states[i] == RUNNING ? next : states[i] - 1;
 		}
 		const char *path = builder_save(scene.b, AS_FILE), *text = rows(path, "comm,state,period");
@@ -230,7 +131,7 @@ TEST(waits_that_perf_measured_join_its_samples)
 	build_sample(b, 1, .pid = PID, .time = UINT64_MAX - 9, .ip = IN_POLL, .period = 9 * (uint64_t)MS,
 		     .chain = WORDS(CONTEXT_USER, IN_POLL));
 	const char *path = builder_save(b, AS_FILE);
-	assert_text(perfsift_output("export", "--format=folded", symfs(), "-i", path),
+	assert_text(perfsift_output("export", "--format=folded", scene_symfs(), "-i", path),
 		    "app;poll;[blocked] 9000000\napp;work 1000000\n");
 	assert_contains(run_perfsift("report", "-i", path).err, "--wall-clock");
 }

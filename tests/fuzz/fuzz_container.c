@@ -7,6 +7,7 @@
 #include "support/locks.h"
 #include "support/spe_trace.h"
 #include "support/syscalls.h"
+#include "support/waiting.h"
 
 #define SYMBOLS "--symfs", EXAMPLE_SYMFS, "--kallsyms=/dev/null", "--buildid-dir=/dev/null"
 
@@ -30,6 +31,7 @@ static const struct {
 	{ command_lock_contention, { "lock", "contention", "--stacks", "--stack-skip=0", "--kallsyms=/dev/null" } },
 	{ command_lock_report, { "lock", "report", "-c", "--kallsyms=/dev/null" } },
 	{ command_report, { "report", "--between=enter,exit", "--nested", SYMBOLS } },
+	{ command_report, { "report", "--waits", SYMBOLS } },
 };
 
 static void run(struct span input, uint8_t setting)
@@ -116,7 +118,8 @@ static struct builder *calls_and_waits(void)
 static void make_seeds(seed_taker *take)
 {
 	struct span trace = read_bytes(builder_save(short_trace(), AS_FILE));
-	struct span fields[] = { read_bytes(builder_save(calls_and_waits(), AS_FILE)),
+	struct span fields[] = { read_bytes(contended_scene(LITTLE, AS_FILE)),
+				 read_bytes(builder_save(calls_and_waits(), AS_FILE)),
 				 read_bytes(builder_save(every_field(LITTLE), AS_FILE)),
 				 read_bytes(builder_save(every_field(BIG), AS_PIPE)),
 				 read_bytes(builder_save(every_field(BIG), AS_COMPRESSED)) };
