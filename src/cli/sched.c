@@ -164,6 +164,7 @@ enum sift_status command_sched_timehist(struct run *run, int argc, char **argv, 
 	if (events_sample_types(&run->recording->events) & SAMPLE_CALLCHAIN && !command.without_stacks &&
 	    (command.style.rows || command.options.only_idle))
 		source.describe_stack = describe_switch_stack;
+	source.without_runtimes = !command.style.summary;
 	return print_timehist(&run->out, &source, &command.options, &command.style, err);
 }
 
@@ -204,6 +205,7 @@ enum sift_status command_sched_map(struct run *run, int argc, char **argv, struc
 		style.coloured_cpus.count = style.coloured_pids.count = 0;
 	struct sched_source source;
 	TRY(open_source(run, NULL, NULL, &source, err));
+	source.without_runtimes = true;
 	return print_cpu_map(&run->out, &source, &style, err);
 }
 

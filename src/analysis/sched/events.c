@@ -61,24 +61,54 @@ static enum sift_status find_state_letter(struct decoder *decoder, const struct 
 	return SIFT_OK;
 }
 
-/* `fields` are its id, comm and priority. */
-static void decode_party(struct sched_party *party, const struct trace_field *const *fields, struct span payload)
+/* Every kernel so far has ints and arrays of 16 characters here, which are read without a call. */
+static inline int32_t read_int(const struct trace_field *field, struct span payload)
 {
-	party->id = (int32_t)trace_number(fields[ID], payload);
-	party->priority = (int32_t)trace_number(fields[PRIORITY], payload);
-	struct span comm = trace_text(fields[COMM], payload);
-	if (comm.size)
-		memcpy(party->comm, comm.data, MIN(comm.size, SCHED_COMM_SIZE - 1));
+	if (UNLIKELY(!field || field->size != sizeof(int32_t)))
+		return field ? (int32_t)trace_number(field, payload) : 0;
+	struct cursor in = cursor_over(payload, field->big_endian);
+	cursor_skip(&in, field->offset);
+	return cursor_s32(&in);
 }
 
-static struct sched_event *add_event(struct out *text, const struct visit *visit, enum sched_kind kind)
+static inline void read_comm(char comm[SCHED_COMM_SIZE], const struct trace_field *field, struct span payload)
+{
+	struct cursor in = cursor_over(payload, false);
+	cursor_skip(&in, field && field->size == SCHED_COMM_SIZE ? field->offset : UINT64_MAX);
+	struct span text = cursor_bytes(&in, SCHED_COMM_SIZE);
+	if (LIKELY(text.size)) {
+		memcpy(comm, text.data, SCHED_COMM_SIZE);
+	} else {
+		text = trace_text(field, payload);
+		memset(comm, 0, SCHED_COMM_SIZE);
+		if (text.size)
+			memcpy(comm, text.data, MIN(text.size, SCHED_COMM_SIZE));
+	}
+	comm[SCHED_COMM_SIZE - 1] = 0;
+}
+
+/* `fields` are its id, comm and priority. */
+static inline void decode_party(struct sched_party *party, const struct trace_field *const *fields, struct span payload)
+{
+	party->id = read_int(fields[ID], payload);
+	party->priority = read_int(fields[PRIORITY], payload);
+	read_comm(party->comm, fields[COMM], payload);
+}
+
+/* Members that only some kinds have are left as they are, as clearing them would cost more than all the rest. */
+static inline struct sched_event *add_event(struct out *text, const struct visit *visit, enum sched_kind kind)
 {
 	if (!out_room(text, sizeof(struct sched_event)))
 		return NULL;
 	struct sched_event *event = (void *)(text->data + text->size);
 	text->size += sizeof *event;
-	*event = (struct sched_event){ visit->sample.time, visit->task, .cpu = visit->sample.cpu,
-				       .kind = (uint8_t)kind };
+	event->time = visit->sample.time;
+	event->task = visit->task;
+	event->pid = visit->sample.pid;
+	event->tid = visit->sample.tid;
+	event->cpu = visit->sample.cpu;
+	event->stack_size = 0;
+	event->kind = (uint8_t)kind;
 	return event;
 }
 
@@ -99,7 +129,7 @@ static enum sift_status decode_sample(void *state, const struct visit *visit, st
 	struct decoder *decoder = state;
 	const struct trace_match *match;
 	TRY(trace_match(&decoder->matcher, visit->event, &match, err));
-	if (match->wanted == NOT_WANTED)
+	if (match->wanted == NOT_WANTED || (match->wanted == SCHED_RUNTIME && decoder->source->without_runtimes))
 		return SIFT_OK;
 	const struct recording *recording = decoder->source->recording;
 	const uint64_t needed = SAMPLE_TIME | SAMPLE_CPU | SAMPLE_RAW;
@@ -117,8 +147,8 @@ static enum sift_status decode_sample(void *state, const struct visit *visit, st
 	if (event->kind == SCHED_RUNTIME) {
 		event->amount = trace_number(match->fields[RUNTIME], payload);
 	} else if (event->kind == SCHED_MIGRATE) {
-		event->from_cpu = (int32_t)trace_number(match->fields[FROM_CPU], payload);
-		event->to_cpu = (int32_t)trace_number(match->fields[TO_CPU], payload);
+		event->from_cpu = read_int(match->fields[FROM_CPU], payload);
+		event->to_cpu = read_int(match->fields[TO_CPU], payload);
 	} else if (event->kind == SCHED_SWITCH) {
 		decode_party(&event->next, match->fields + NEXT_ID, payload);
 		TRY(find_state_letter(decoder, match, visit, &event->state, err));
@@ -158,12 +188,10 @@ static enum sift_status deliver(void *context, const struct out *text, struct si
 {
 	const struct delivery *delivery = context;
 	TRY_ALLOC(!text->failure, err);
-	for (size_t at = 0; at < text->size;) {
-		const struct sched_event *event = (const void *)(text->data + at);
-		TRY(delivery->handle(delivery->context, event, err));
-		at += sizeof *event + event->stack_size;
-	}
-	return SIFT_OK;
+	if (!text->size)
+		return SIFT_OK;
+	return delivery->handle(delivery->context, (const void *)text->data, (const void *)(text->data + text->size),
+				err);
 }
 
 enum sift_status sched_events_read(const struct sched_source *source, sched_event_handler *handle, void *context,
@@ -182,6 +210,7 @@ enum sift_status sched_events_read(const struct sched_source *source, sched_even
 		decode_sample,
 		decode_record,
 		.without_symbols = !source->describe_stack,
+		.raw_samples = !source->describe_stack, /* they need no frames */
 		.take = deliver,
 		.take_context = &(struct delivery){ handle, context },
 	};

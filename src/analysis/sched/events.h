@@ -23,7 +23,7 @@ enum sched_kind {
 /* A thread as a payload gives it. */
 struct sched_party {
 	int32_t id, priority;
-	char comm[SCHED_COMM_SIZE]; /* padded with NULs */
+	char comm[SCHED_COMM_SIZE]; /* ends with a NUL */
 };
 
 struct sched_event {
@@ -36,11 +36,13 @@ struct sched_event {
 			int32_t from_cpu, to_cpu;
 		};
 	};
+	int32_t pid, tid;    /* of a sample; they spare the serial part a look at its task */
 	int32_t cpu;	     /* below MOST_SCHED_CPUS; only a record's may be -1 */
 	uint32_t stack_size; /* of the text that follows, with its NUL and padding */
 	uint8_t kind;
-	char state; /* the letter of the state in which a switch leaves its subject */
-	struct sched_party subject, next;
+	char state;		    /* the letter of the state in which a switch leaves its subject */
+	struct sched_party subject; /* of a sample */
+	struct sched_party next;    /* of a switch */
 };
 
 static inline const char *sched_event_stack(const struct sched_event *event)
@@ -48,13 +50,20 @@ static inline const char *sched_event_stack(const struct sched_event *event)
 	return event->stack_size ? (const char *)(event + 1) : "";
 }
 
-/* The event lasts until it returns. */
-typedef enum sift_status sched_event_handler(void *context, const struct sched_event *event, struct sift_error *err);
+static inline const struct sched_event *sched_event_after(const struct sched_event *event)
+{
+	return (const void *)((const char *)(event + 1) + event->stack_size);
+}
+
+/* Gets a run of events, which last until it returns. */
+typedef enum sift_status sched_event_handler(void *context, const struct sched_event *first,
+					     const struct sched_event *end, struct sift_error *err);
 
 struct sched_source {
 	struct recording *recording;
 	struct session *session;
 	visit_callback *describe_stack; /* writes the text that goes with a switch, on a worker; or NULL */
+	bool without_runtimes;
 };
 
 /* Runs the session. The handler runs on one thread at a time. */

@@ -37,7 +37,9 @@ double run_spread(const struct run_totals *totals)
 
 static void count_wait(struct run_totals *totals, const struct sched_wait *wait)
 {
-	uint64_t *kind = wait->state == 'R' ? &totals->preempted : wait->state == 'D' ? &totals->iowait : &totals->sleep;
+	uint64_t *kind = wait->state == 'R'   ? &totals->preempted
+			 : wait->state == 'D' ? &totals->iowait
+					      : &totals->sleep;
 	*kind += known_or_zero(wait->total);
 	totals->delay += known_or_zero(wait->delay);
 }
@@ -137,7 +139,7 @@ static enum sift_status follow_step(void *context, const struct sched_step *step
 		return show(timeline, &entry, err);
 	timeline->totals.items[step->subject->index].migrations += event->kind == SCHED_MIGRATE;
 	bool admitted = admits_ids(options, step->subject->pid, step->subject->tid) ||
-			admits_ids(options, event->task->pid, event->task->tid);
+			admits_ids(options, event->pid, event->tid);
 	return admitted && !options->only_idle ? show(timeline, &entry, err) : SIFT_OK;
 }
 

@@ -33,25 +33,36 @@ static struct sched_thread *new_thread(struct sched_tracker *tracker, int32_t id
 static struct sched_thread *replace_thread(struct sched_tracker *tracker, struct table *table, int32_t id)
 {
 	union table_value *slot = table_put(table, (uint32_t)id, 0);
+	tracker->recent[(uint32_t)id % RECENT_SCHED_THREADS] = NULL;
 	return slot ? slot->pointer = new_thread(tracker, id) : NULL;
 }
 
-static inline struct sched_thread *thread_in(struct sched_tracker *tracker, struct table *table, int32_t id)
+static struct sched_thread *thread_in(struct sched_tracker *tracker, struct table *table, int32_t id)
 {
 	return table_get(table, (uint32_t)id, 0).pointer ?: replace_thread(tracker, table, id);
+}
+
+static void take_comm(struct sched_thread *thread, const char comm[SCHED_COMM_SIZE])
+{
+	if (comm[0] && !same_text(thread->comm, comm)) {
+		memcpy(thread->comm, comm, SCHED_COMM_SIZE);
+		thread->renames++;
+	}
 }
 
 static inline struct sched_thread *thread_of_party(struct sched_tracker *tracker, const struct sched_cpu *cpu,
 						   const struct sched_party *party)
 {
-	struct sched_thread *thread = party->id ? thread_in(tracker, &tracker->by_id, party->id) : cpu->idle;
-	if (!thread)
-		return NULL;
-	thread->was_active = true;
-	if (!thread->named_by_record && party->comm[0] && memcmp(thread->comm, party->comm, SCHED_COMM_SIZE) != 0) {
-		memcpy(thread->comm, party->comm, SCHED_COMM_SIZE);
-		thread->renames++;
+	struct sched_thread **recent = &tracker->recent[(uint32_t)party->id % RECENT_SCHED_THREADS];
+	struct sched_thread *thread = party->id ? *recent : cpu->idle;
+	if (UNLIKELY(!thread || thread->id != party->id)) {
+		if (!(thread = thread_in(tracker, &tracker->by_id, party->id)))
+			return NULL;
+		thread->was_active = true;
+		*recent = thread;
 	}
+	if (UNLIKELY(!thread->named_by_record))
+		take_comm(thread, party->comm);
 	return thread;
 }
 
@@ -85,12 +96,13 @@ static bool apply_record(struct sched_tracker *tracker, const struct sched_event
 }
 
 /* A switch's sample is of the thread that leaves, though one that is ending may have no id any more. */
-static void learn_from_sample(struct sched_tracker *tracker, struct sched_thread *thread, const struct task *task)
+static void learn_from_sample(struct sched_tracker *tracker, struct sched_thread *thread,
+			      const struct sched_event *event)
 {
-	if (task->tid <= 0 || !thread->id)
-		return;
+	const struct task *task = event->task;
 	bool renamed = tracker->in_namespace && task->named && task->comm != thread->name;
-	if (thread->pid == task->pid && thread->tid == task->tid && !renamed)
+	if (LIKELY(thread->pid == event->pid && thread->tid == event->tid && !renamed) || event->tid <= 0 ||
+	    !thread->id)
 		return;
 	const struct sched_thread *described = sched_thread_of_task(tracker, task);
 	thread->parent = described ? described->parent : -1;
@@ -99,9 +111,10 @@ static void learn_from_sample(struct sched_tracker *tracker, struct sched_thread
 
 static void notice_namespace(struct sched_tracker *tracker, const struct sched_event *event)
 {
-	if (!tracker->in_namespace && event->task->tid != event->subject.id && event->task->tid != -1) {
+	if (!tracker->in_namespace && event->tid != event->subject.id && event->tid != -1) {
 		tracker->in_namespace = true;
 		SWAP(tracker->by_id, tracker->by_local_id);
+		memset(tracker->recent, 0, sizeof tracker->recent);
 	}
 }
 
@@ -113,7 +126,7 @@ static uint64_t time_between(const struct sched_tracker *tracker, uint64_t start
 
 static void enter_phase(struct sched_thread *thread, enum sched_phase phase, uint64_t now)
 {
-	thread->phase = phase;
+	thread->phase = (uint8_t)phase;
 	thread->phase_start = now;
 	thread->migrated_at = UNKNOWN_TIME;
 }
@@ -139,7 +152,7 @@ static bool apply_switch(struct sched_tracker *tracker, struct sched_cpu *cpu, s
 	struct sched_thread *next = thread_of_party(tracker, cpu, &event->next);
 	if (!next)
 		return false;
-	learn_from_sample(tracker, old, event->task);
+	learn_from_sample(tracker, old, event);
 	tracker->switches++;
 	if (cpu->running && cpu->running->id != old->id) {
 		tracker->broken_switches++;
@@ -198,7 +211,7 @@ static bool apply_sample(struct sched_tracker *tracker, struct sched_step *step)
 	step->subject = thread;
 	tracker->latest = MAX(tracker->latest, event->time);
 	tracker->has_waking |= event->kind == SCHED_WAKING;
-	cpu->was_busy |= event->task->tid > 0;
+	cpu->was_busy |= event->tid > 0;
 	if (event->kind == SCHED_SWITCH)
 		return apply_switch(tracker, cpu, thread, step);
 	if (event->kind == SCHED_MIGRATE)
@@ -208,9 +221,9 @@ static bool apply_sample(struct sched_tracker *tracker, struct sched_step *step)
 	return true;
 }
 
-static enum sift_status track_event(void *context, const struct sched_event *event, struct sift_error *err)
+static enum sift_status track_event(const struct tracking *tracking, const struct sched_event *event,
+				    struct sift_error *err)
 {
-	const struct tracking *tracking = context;
 	struct sched_tracker *tracker = tracking->tracker;
 	struct sched_step step = { event };
 	if (event->kind == SCHED_NAME || event->kind == SCHED_FORK)
@@ -224,6 +237,14 @@ static enum sift_status track_event(void *context, const struct sched_event *eve
 	return tracking->handle(tracking->context, &step, err);
 }
 
+static enum sift_status track_events(void *tracking, const struct sched_event *first, const struct sched_event *end,
+				     struct sift_error *err)
+{
+	for (const struct sched_event *event = first; event < end; event = sched_event_after(event))
+		TRY(track_event(tracking, event, err));
+	return SIFT_OK;
+}
+
 enum sift_status sched_track(struct sched_tracker *tracker, const struct sched_source *source,
 			     sched_step_handler *handle, void *context, struct sift_error *err)
 {
@@ -232,7 +253,7 @@ enum sift_status sched_track(struct sched_tracker *tracker, const struct sched_s
 	uint32_t online = cursor_u32(&counts);
 	tracker->online_cpus = MIN(online, MOST_SCHED_CPUS);
 	TRY_ALLOC(vec_extend_to(&tracker->cpus, tracker->online_cpus), err);
-	TRY(sched_events_read(source, track_event, &(struct tracking){ tracker, handle, context }, err));
+	TRY(sched_events_read(source, track_events, &(struct tracking){ tracker, handle, context }, err));
 	if (!tracker->switches)
 		return fail(err, SIFT_UNSUPPORTED,
 			    "%s has no samples of sched:sched_switch; record with `perfsift sched record`",

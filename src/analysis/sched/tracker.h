@@ -26,19 +26,22 @@ struct sched_wait {
 
 enum sched_phase { PHASE_UNSEEN, PHASE_RUNNING, PHASE_ASLEEP, PHASE_READY };
 
+/* What each event touches comes first. */
 struct sched_thread {
 	uint32_t index;	  /* dense, for the tables of an analysis */
 	uint32_t renames; /* rises whenever its name or its ids may have changed */
 	int32_t id;	  /* the kernel's; 0 for a CPU's idle thread */
-	int32_t pid, tid, parent; /* -1 if unknown */
-	enum sched_phase phase;
+	int32_t pid, tid; /* as samples have them; the pid may be -1 */
+	uint8_t phase;
 	bool named_by_record;
 	bool was_active; /* any of the scheduler's events has been about it */
 	char left_as;
-	const char *name;
-	char comm[SCHED_COMM_SIZE];
 	uint64_t phase_start, left_at, migrated_at;
 	struct sched_wait wait; /* before its latest run */
+
+	int32_t parent; /* -1 if unknown */
+	const char *name;
+	char comm[SCHED_COMM_SIZE];
 };
 
 struct sched_cpu {
@@ -48,6 +51,8 @@ struct sched_cpu {
 	bool was_busy;
 };
 
+enum { RECENT_SCHED_THREADS = 4096 };
+
 struct sched_tracker {
 	VEC(struct sched_thread *) threads; /* by index */
 	VEC(struct sched_cpu) cpus;
@@ -56,6 +61,7 @@ struct sched_tracker {
 	uint64_t broken_switches; /* that stop another thread than the last one started */
 
 	struct table by_id;
+	struct sched_thread *recent[RECENT_SCHED_THREADS]; /* of those, by the low bits of the id */
 	struct table by_local_id; /* what records tell of, once they are known to be of another namespace */
 	bool in_namespace, has_waking;
 	uint64_t latest, lost_until;

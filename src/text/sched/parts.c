@@ -2,34 +2,47 @@
 
 #include <inttypes.h>
 
-enum { WIDEST_NUMBER = 32 };
-
-/* A row has several of these, so each is written in one go. */
-static inline void print_decimal(struct out *out, uint64_t value, int32_t decimals, int32_t width)
+static inline void put_three_digits(char *to, uint32_t value)
 {
-	char text[2 * WIDEST_NUMBER], *end = text + WIDEST_NUMBER, *at = end;
-	memset(text, ' ', sizeof text);
-	for (int32_t i = 0; i < decimals; i++, value /= 10)
-		*--at = (char)('0' + value % 10);
-	*--at = '.';
-	do
-		*--at = (char)('0' + value % 10);
-	while (value /= 10);
-	at = MIN(at, end - width);
-	if (out_room(out, WIDEST_NUMBER)) {
-		memcpy(out->data + out->size, at, WIDEST_NUMBER);
-		out->size += (size_t)(end - at);
-	}
+	to[0] = (char)('0' + value / 100);
+	to[1] = (char)('0' + value / 10 % 10);
+	to[2] = (char)('0' + value % 10);
+}
+
+/* Writes the whole part and the point, and gives the place for the decimals. A row has several, so it is one step. */
+static inline char *start_decimal(struct out *out, uint64_t whole, int32_t decimals, int32_t width)
+{
+	enum { WIDEST = 32 };
+	if (!out_room(out, WIDEST))
+		return NULL;
+	int32_t digits = 1;
+	for (uint64_t rest = whole; rest >= 10; rest /= 10)
+		digits++;
+	char *start = out->data + out->size, *point = start + MAX(digits, width - decimals - 1);
+	memset(start, ' ', WIDEST);
+	for (char *at = point; at > point - digits; whole /= 10)
+		*--at = (char)('0' + whole % 10);
+	*point = '.';
+	out->size += (size_t)(point - start + 1 + decimals);
+	return point + 1;
 }
 
 void print_seconds(struct out *out, uint64_t time, int32_t width)
 {
-	print_decimal(out, time / 1000, 6, width);
+	uint32_t microseconds = (uint32_t)(time % NS_PER_SECOND) / 1000;
+	char *decimals = start_decimal(out, time / NS_PER_SECOND, 6, width);
+	if (decimals) {
+		put_three_digits(decimals, microseconds / 1000);
+		put_three_digits(decimals + 3, microseconds % 1000);
+	}
 }
 
 void print_milliseconds(struct out *out, uint64_t time, int32_t width)
 {
-	print_decimal(out, known_or_zero(time) / 1000, 3, width);
+	uint64_t microseconds = known_or_zero(time) / 1000;
+	char *decimals = start_decimal(out, microseconds / 1000, 3, width);
+	if (decimals)
+		put_three_digits(decimals, (uint32_t)(microseconds % 1000));
 	out_char(out, ' ');
 }
 

@@ -142,7 +142,7 @@ void print_timeline_summary(struct out *out, const struct timeline *timeline, bo
 	struct grand_total total = { 0 };
 	print_threads(out, timeline, layout, label_width, &total);
 	/* Of some threads only, the rest would say nothing. */
-	if (options->pids.count || options->tids.count || options->priorities.count)
+	if (options->pids.count || options->tids.count)
 		return;
 	print_idle_cpus(out, timeline, &total);
 	if (timeline->idle_stacks.count)
