@@ -12,6 +12,7 @@ struct command {
 	const char *summary;
 };
 
+/* A row without a function is a subcommand that only perf has, so that `sched stats record` does not record. */
 static const struct command commands[] = {
 	{ "record", command_record, "make a recording, with vector registers if you wish" },
 	{ "stat", command_stat, "count events, or compare two commands" },
@@ -29,6 +30,8 @@ static const struct command commands[] = {
 	{ "sched latency", command_sched_latency, "how long each thread waited for a CPU" },
 	{ "sched timehist", command_sched_timehist, "each run of a thread, with the wait before it" },
 	{ "sched map", command_sched_map, "what each CPU ran, switch by switch" },
+	{ "sched replay" },
+	{ "sched stats" },
 	{ "sched script", command_sched_script, "the same as script" },
 	{ "lock record", command_record_tracepoints, "record waits for the kernel's locks" },
 	{ "lock script", command_lock_script, "the same as script" },
@@ -52,7 +55,8 @@ static void print_usage(struct out *out)
 	out_text(out, "Usage: perfsift [--buildid-dir DIR] COMMAND [FLAGS]\n\n"
 		      "Makes and reads Linux perf.data recordings, with perf's flags and perf's text.\n\nCommands:\n");
 	for (size_t i = 0; i < COUNT_OF(commands); i++)
-		out_printf(out, "  %-17s%s\n", commands[i].name, commands[i].summary);
+		if (commands[i].function)
+			out_printf(out, "  %-17s%s\n", commands[i].name, commands[i].summary);
 	out_text(out, "\nExamples:\n"
 		      "  perfsift report --stdio                  the hottest functions in ./perf.data\n"
 		      "  perfsift script -i a.data --symfs root/  another machine's samples, with its binaries\n"
@@ -135,6 +139,9 @@ static enum sift_status dispatch(struct run *run, int argc, char **argv, struct 
 		words.words[1] = "--help";
 	}
 	const struct command *command = find_command(&words);
+	if (command && !command->function)
+		return fail(err, SIFT_INVALID, "this is perfsift, which lacks `%s`; run Linux perf for it",
+			    command->name);
 	return command ? command->function(run, words.count, words.words, err) : refuse_command(words.words[0], err);
 }
 

@@ -213,11 +213,7 @@ enum sift_status command_sched_map(struct run *run, int argc, char **argv, struc
 enum sift_status command_sched_script(struct run *run, int argc, char **argv, struct sift_error *err)
 {
 	for (int at = 1; at < argc; at++) {
-		int found = strlen(argv[at]) >= 3 ? FIND_WORD(argv[at], "script", "replay", "stats") : -1;
-		if (found > 0)
-			return fail(err, SIFT_INVALID,
-				    "this is perfsift, which lacks `sched %s`; run Linux perf for it", argv[at]);
-		if (found == 0) {
+		if (strlen(argv[at]) >= 3 && starts_with("script", argv[at])) {
 			memmove(argv + 1, argv, (size_t)at * sizeof *argv);
 			return command_script(run, argc - 1, argv + 1, err);
 		}

@@ -23,7 +23,9 @@ const char *schedule_kallsyms(void)
 
 static void add_tracepoints(struct builder *b, const struct schedule_options *options)
 {
-	const char *states = options->state_names ?: "{ 1, \"S\" }, { 2, \"D\" }, { 32, \"Z\" }, { 128, \"I\" }";
+	const char *states = options->state_names
+				     ?: "{ 1, \"S\" }, { 2, \"D\" }, { 4, \"T\" }, { 8, \"t\" }, { 16, \"X\" }, "
+					"{ 32, \"Z\" }, { 64, \"P\" }, { 128, \"I\" }";
 	uint64_t more = options->stacks ? SAMPLE_CALLCHAIN : 0;
 	build_tracepoint(b, "sched:sched_switch",
 			 "char prev_comm[16]; pid_t prev_pid; int prev_prio; long prev_state; char next_comm[16]; "
@@ -60,8 +62,9 @@ static void add_line(struct builder *b, const struct schedule_options *options, 
 	b->cpu = line->cpu;
 	if (same_text(line->verb, "switch"))
 		add_traced(b, line, SWITCH,
-			   textf("%s prev_prio=%d prev_state=%d %s", party(options, "prev_", line->tid),
-				 100 + line->tid, values[0], party(options, "next_", values[1])));
+			   textf("%s prev_prio=%d prev_state=%d %s next_prio=%d", party(options, "prev_", line->tid),
+				 100 + line->tid, values[0], party(options, "next_", values[1]),
+				 values[2] ?: 100 + values[1]));
 	else if (same_text(line->verb, "wake"))
 		add_traced(b, line, WAKING, party(options, "", values[0]));
 	else if (same_text(line->verb, "migrate"))

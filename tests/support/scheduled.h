@@ -1,8 +1,8 @@
 /*
  * Scheduler traces from a script. Each line has a time in milliseconds after 1 s, a CPU, the running thread and a verb:
  *
- *	7 0 1 switch STATE NEXT      7 0 1 wake TID         7 0 1 migrate TID FROM TO      7 0 1 ran NANOSECONDS
- *	7 0 1 lost COUNT             7 0 1 fork TID         7 0 1 exit
+ *	7 0 1 switch STATE NEXT [ITS_PRIORITY]   7 0 1 wake TID   7 0 1 migrate TID FROM TO
+ *	7 0 1 ran NANOSECONDS                    7 0 1 fork TID   7 0 1 exit   7 0 1 lost COUNT
  *
  * Records name the threads 1 to 9 "t1" to "t9"; payloads call any other "raw". A thread's priority is 100 plus its id.
  * A switch's call stack is __schedule, schedule, then `even` or `odd` by the thread's id, then `entry`.

@@ -30,8 +30,13 @@ static void add_format(struct builder *builder, struct built_format format)
 	pack_u8(data, data->big_endian);
 	pack_u8(data, 8);
 	pack_u32(data, 4096);
+	/* perf refuses a file without it. */
+	static const char page[] = "\tfield: u64 timestamp;\toffset:0;\tsize:8;\tsigned:0;\n"
+				   "\tfield: local_t commit;\toffset:8;\tsize:8;\tsigned:1;\n"
+				   "\tfield: char data;\toffset:16;\tsize:4080;\tsigned:0;\n";
 	pack_terminated(data, "header_page");
-	pack_u64(data, 0);
+	pack_u64(data, strlen(page));
+	pack_bytes(data, (struct span){ (const uint8_t *)page, strlen(page) });
 	pack_terminated(data, "header_event");
 	pack_u64(data, 0);
 	pack_u32(data, 0);

@@ -108,7 +108,7 @@ static enum sift_status follow_switch(struct timeline *timeline, struct timeline
 	timeline->span.first = MIN(timeline->span.first, entry->time);
 	timeline->span.last = MAX(timeline->span.last, entry->time);
 	const struct sched_thread *charged = cause.thread ?: thread;
-	if (!admits(&options->cpus, step->event->cpu) || !admits(&options->priorities, step->event->subject.priority) ||
+	if (!admits(&options->cpus, step->event->cpu) || !admits(&options->priorities, step->priority) ||
 	    !admits_ids(options, charged->pid, charged->tid) || (options->only_idle && thread->id))
 		return SIFT_OK;
 

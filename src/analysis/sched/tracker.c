@@ -109,13 +109,27 @@ static void learn_from_sample(struct sched_tracker *tracker, struct sched_thread
 	take_names(thread, task);
 }
 
-static void notice_namespace(struct sched_tracker *tracker, const struct sched_event *event)
+/* Until now both kinds of id shared a table. The threads that payloads told of stay, without what records said. */
+static bool enter_namespace(struct sched_tracker *tracker)
 {
-	if (!tracker->in_namespace && event->tid != event->subject.id && event->tid != -1) {
-		tracker->in_namespace = true;
-		SWAP(tracker->by_id, tracker->by_local_id);
-		memset(tracker->recent, 0, sizeof tracker->recent);
+	tracker->in_namespace = true;
+	SWAP(tracker->by_id, tracker->by_local_id);
+	vec_each(item, &tracker->threads) {
+		struct sched_thread *thread = *item;
+		if (!thread->was_active)
+			continue;
+		union table_value *own = table_put(&tracker->by_id, (uint32_t)thread->id, 0);
+		union table_value *local = table_put(&tracker->by_local_id, (uint32_t)thread->id, 0);
+		if (!own || !local)
+			return false;
+		own->pointer = thread;
+		local->pointer = local->pointer == thread ? NULL : local->pointer;
+		thread->pid = thread->parent = -1;
+		thread->named_by_record = false;
+		thread->name = thread->comm;
+		thread->renames++;
 	}
+	return true;
 }
 
 /* A thread may have run on any CPU while events were lost. */
@@ -163,12 +177,14 @@ static bool apply_switch(struct sched_tracker *tracker, struct sched_cpu *cpu, s
 	step->next = next;
 	step->run_start = known ? cpu->since : UNKNOWN_TIME;
 	step->wait = known ? old->wait : unknown_wait;
+	step->priority = known ? cpu->priority : event->subject.priority;
 
 	old->left_as = event->state;
 	old->left_at = event->time;
 	enter_phase(old, event->state == 'R' ? PHASE_READY : PHASE_ASLEEP, event->time);
 	start_run(tracker, next, event->time);
 	cpu->running = next;
+	cpu->priority = event->next.priority;
 	cpu->since = event->time;
 	cpu->was_busy |= old->id || next->id;
 	return true;
@@ -202,8 +218,9 @@ static struct sched_cpu *find_cpu(struct sched_tracker *tracker, int32_t number)
 static bool apply_sample(struct sched_tracker *tracker, struct sched_step *step)
 {
 	const struct sched_event *event = step->event;
-	if (event->kind == SCHED_SWITCH)
-		notice_namespace(tracker, event);
+	bool ids_differ = event->kind == SCHED_SWITCH && event->tid != event->subject.id && event->tid != -1;
+	if (UNLIKELY(ids_differ && !tracker->in_namespace) && !enter_namespace(tracker))
+		return false;
 	struct sched_cpu *cpu = find_cpu(tracker, event->cpu);
 	struct sched_thread *thread = cpu ? thread_of_party(tracker, cpu, &event->subject) : NULL;
 	if (!thread)

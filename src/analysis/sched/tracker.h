@@ -48,6 +48,7 @@ struct sched_cpu {
 	struct sched_thread *idle;
 	struct sched_thread *running; /* NULL before its first switch */
 	uint64_t since;		      /* its last switch; UNKNOWN_TIME if events were lost after that */
+	int32_t priority;	      /* with which that thread started */
 	bool was_busy;
 };
 
@@ -77,6 +78,7 @@ struct sched_step {
 	const struct sched_thread *next;
 	uint64_t run_start;	/* of the subject, or UNKNOWN_TIME */
 	struct sched_wait wait; /* of the subject, before that run */
+	int32_t priority;	/* at its start, if that is known; else at its end */
 };
 
 typedef enum sift_status sched_step_handler(void *context, const struct sched_step *step, struct sift_error *err);

@@ -2,7 +2,7 @@
 
 #include "text/sched/parts.h"
 
-enum { TABLE_WIDTH = 138, TOTAL_WIDTH = 54, HISTOGRAM_WIDTH = 67, NAME_WIDTH = 24, LONGEST_BAR = 40 };
+enum { TABLE_WIDTH = 138, TOTAL_WIDTH = 54, HISTOGRAM_WIDTH = 67, NAME_WIDTH = 22, LONGEST_BAR = 40 };
 
 static void print_rule(struct out *out, int32_t width)
 {
@@ -33,7 +33,7 @@ static void print_row(struct out *out, const struct latency_row *row, struct out
 		out_printf(label, ":%" PRId32, row->thread->tid);
 	out_text(out, "  ");
 	out_name(out, out_string(label), -NAME_WIDTH);
-	out_char(out, '|');
+	out_text(out, "  |");
 	print_duration(out, row->runtime, 12);
 	out_printf(out, "%9" PRIu64 " |", row->count);
 	print_duration(out, average_delay(row), 13);

@@ -131,8 +131,10 @@ static enum sift_status print_step(void *context, const struct sched_step *step,
 	bool is_new_cpu = !map->has_column.items[event->cpu];
 	TRY_ALLOC(!is_new_cpu || add_columns(map, event->cpu), err);
 	symbol_text(map, step->next);
-	if (map->style->cpus.count && !ranges_hold(&map->style->cpus, (uint64_t)event->cpu))
+	if (map->style->cpus.count && !ranges_hold(&map->style->cpus, (uint64_t)event->cpu)) {
+		map->idle_explained |= !step->next->id;
 		return SIFT_OK;
+	}
 	if (symbol_of(map, step->next)->followed) {
 		print_columns(map, event, false);
 		explain_symbol(map, step->next);

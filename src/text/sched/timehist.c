@@ -1,6 +1,8 @@
 #include "text/sched/parts.h"
 
-enum { LEAST_LABEL_WIDTH = 30, TIMES_WIDTH = 34, TIME_WIDTH = 15 };
+#include <stdio.h>
+
+enum { LEAST_LABEL_WIDTH = 30, TIMES_WIDTH = 34, TIME_WIDTH = 15, PRIORITY_WIDTH = 9 };
 
 struct label {
 	struct out text;
@@ -122,6 +124,18 @@ static void print_next(struct timehist *hist, const struct sched_party *next)
 	out_repeat(hist->out, ' ', (int64_t)hist->label_width - (int64_t)text->size);
 }
 
+static void print_priority(struct out *out, int32_t at_start, int32_t at_end)
+{
+	char text[32];
+	out_char(out, ' ');
+	if (LIKELY(at_start == at_end)) {
+		out_signed(out, at_end, -PRIORITY_WIDTH);
+		return;
+	}
+	snprintf(text, sizeof text, "%d->%d", at_start, at_end);
+	out_name(out, text, -PRIORITY_WIDTH);
+}
+
 static void print_switch(struct timehist *hist, const struct timeline_entry *entry)
 {
 	const struct timehist_style *style = hist->style;
@@ -129,10 +143,8 @@ static void print_switch(struct timehist *hist, const struct timeline_entry *ent
 	const struct sched_event *event = step->event;
 	struct out *out = hist->out;
 	start_row(hist, entry, step->subject->id ? 's' : 'i', label_of(hist, step->subject));
-	if (style->priority) {
-		out_char(out, ' ');
-		out_signed(out, event->subject.priority, -9);
-	}
+	if (style->priority)
+		print_priority(out, step->priority, event->subject.priority);
 	print_milliseconds(out, step->wait.total, 10);
 	print_milliseconds(out, step->wait.delay, 10);
 	print_milliseconds(out, entry->run, 10);
@@ -193,13 +205,16 @@ static enum sift_status print_entry(void *context, const struct timeline_entry *
 {
 	struct timehist *hist = context;
 	const struct sched_event *event = entry->step->event;
+	bool is_always_shown = event->kind == SCHED_SWITCH || event->kind == SCHED_LOST;
+	if (!is_always_shown && !(event->kind == SCHED_MIGRATE ? hist->style->migrations : hist->style->wakeups))
+		return SIFT_OK;
 	TRY_ALLOC(vec_extend_to(&hist->labels, hist->timeline.tracker.threads.count), err);
 	start_table(hist);
 	if (event->kind == SCHED_SWITCH)
 		print_switch(hist, entry);
 	else if (event->kind == SCHED_LOST)
 		print_loss(hist->out, event);
-	else if (event->kind == SCHED_MIGRATE ? hist->style->migrations : hist->style->wakeups)
+	else
 		print_wakeup_or_migration(hist, entry);
 	return hist->out->failure ? out_flush(hist->out, err) : SIFT_OK;
 }
