@@ -50,6 +50,7 @@ test-guest: all
 	@cmake --build $(BUILD) --target guest_work
 	$(GUEST) 'tests/guest/system-wide $(BUILD) $(GUEST_MODULES)'
 	$(GUEST) 'tests/guest/counting $(BUILD)'
+	$(GUEST) 'tests/guest/tracing $(BUILD)'
 
 test-runtimes: all
 	@tools/install-packages runtimes

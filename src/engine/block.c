@@ -29,17 +29,28 @@ static size_t end_of_rise(const struct stamp *stamps, size_t at, size_t count)
 	return MIN(at, count);
 }
 
+/*
+ * Which side is next is a matter of chance, so it is chosen without a branch. Each choice then waits for the one
+ * before, which leaves time to merge from the other end too.
+ */
 static void merge_two(struct stamp *to, const struct stamp *left, const struct stamp *middle, const struct stamp *end)
 {
 	const struct stamp *right = middle;
-	/* Which side is next is a matter of chance, so it is chosen without a branch. */
-	while (left < middle && right < end) {
-		size_t from_right = right->time < left->time;
-		*to++ = *(from_right ? right : left);
-		right += from_right;
-		left += 1 - from_right;
+	struct stamp *back = to + (end - left);
+	for (size_t steps; (steps = (size_t)MIN(middle - left, end - right) / 2);) {
+		while (steps--) {
+			size_t from_right = right->time < left->time, from_left = end[-1].time < middle[-1].time;
+			*to++ = *(from_right ? right : left);
+			right += from_right;
+			left += 1 - from_right;
+			*--back = (from_left ? middle : end)[-1];
+			middle -= from_left;
+			end -= 1 - from_left;
+		}
 	}
-	memcpy(to, left < middle ? left : right, (size_t)((middle - left) + (end - right)) * sizeof *to);
+	while (left < middle && right < end)
+		*to++ = right->time < left->time ? *right++ : *left++;
+	memcpy(to, left < middle ? left : right, (size_t)(back - to) * sizeof *to);
 }
 
 /* Each CPU's records are in order already, so there are few rises to merge. Equal times keep their order. */
@@ -71,7 +82,8 @@ static inline bool is_serial_event(const struct scan_rules *rules, const struct 
 }
 
 /* Its time is 0 if the record takes effect as it arrives. */
-static inline struct stamp stamp_of(const struct scan_rules *rules, const struct record *record)
+static inline __attribute__((always_inline)) struct stamp stamp_of(const struct scan_rules *rules,
+								   const struct record *record)
 {
 	const struct events *events = &rules->recording->events;
 	const struct event *event = events_owner(events, record);

@@ -22,6 +22,7 @@ struct consumer {
 	bool ignores_filtered; /* a filtered sample need have no frame, which saves reading its binary */
 	/* `record` also gets each SAMPLE record, before the samples that it yields. Those then have no frame. */
 	bool raw_samples;
+	bool without_sample_records; /* with that: `record` has no use for them, and may be spared */
 
 	/*
 	 * Runs on the caller's thread just before `sample`, in delivery order, for what depends on earlier samples.

@@ -61,9 +61,17 @@ void amend_sample(const struct amendment *amendment, const struct event **event,
 		sample->chain = amendment->chain;
 }
 
+/* Whether a sample of the one overwrites all that a sample of the other has set. Tracepoints come in turns. */
+static inline bool parse_alike(const struct event *event, const struct event *other)
+{
+	uint64_t type = event->attr.sample_type;
+	return event == other || (other && type == other->attr.sample_type && !other->off_cpu &&
+				  (type & (SAMPLE_PERIOD | SAMPLE_BRANCH_STACK)) == SAMPLE_PERIOD);
+}
+
 static inline bool parse_or_note(struct worker *worker, struct visit *visit)
 {
-	bool another = worker->parsed_event == visit->event;
+	bool another = parse_alike(visit->event, worker->parsed_event);
 	worker->parsed_event = visit->event;
 	if (LIKELY(another ? sample_parse_another(visit->event, visit->record, &visit->sample)
 			   : sample_parse(visit->event, visit->record, &visit->sample)))
@@ -98,16 +106,6 @@ enum sift_status show_record(struct worker *worker, const struct item *item, str
 	if (worker->filter && item->task)
 		visit->filtered = task_filtered(worker, item->task);
 	return worker->consumer->record(worker->state, visit, worker->text, err);
-}
-
-static enum sift_status show_record_and_sample(struct worker *worker, const struct item *item, struct visit *visit,
-					       struct sift_error *err)
-{
-	(void)item;
-	if (!parse_or_note(worker, visit))
-		return SIFT_OK;
-	TRY(worker->consumer->record(worker->state, visit, worker->text, err));
-	return worker_deliver_sample(worker, visit, err);
 }
 
 /* For a consumer that wants no samples. */
@@ -158,6 +156,22 @@ static bool looks_ahead(const struct worker *worker)
 	return !leaves_out && !worker->consumer->raw_samples;
 }
 
+static inline void start_visit(struct worker *worker, const struct item *item)
+{
+	struct visit *visit = &worker->visit;
+	visit->record = &item->record;
+	visit->event = item->event;
+	visit->task = item->task;
+	visit->frame = NULL;
+	visit->cgroup = item->cgroup;
+	visit->sequence = worker->next_sequence;
+	visit->carry = item->carry;
+	visit->filtered = 0;
+	visit->likeness = UNRELATED;
+	visit->user_space = item->user_space;
+	visit->kernel_space = item->kernel_space;
+}
+
 static enum sift_status show_items(struct worker *worker, const struct item *items, size_t count,
 				   struct sift_error *err)
 {
@@ -166,22 +180,50 @@ static enum sift_status show_items(struct worker *worker, const struct item *ite
 		const struct item *item = &items[i];
 		if (i % GROUP_SIZE == 0 && looks_ahead(worker))
 			look_ahead(worker, item, MIN(count - i, (size_t)GROUP_SIZE));
-		visit->record = &item->record;
-		visit->event = item->event;
-		visit->task = item->task;
-		visit->frame = NULL;
-		visit->cgroup = item->cgroup;
-		visit->sequence = worker->next_sequence;
-		visit->carry = item->carry;
-		visit->filtered = 0;
-		visit->likeness = UNRELATED;
-		visit->user_space = item->user_space;
-		visit->kernel_space = item->kernel_space;
+		start_visit(worker, item);
 		worker->next_sequence += item->most_visits;
 		TRY(item->show(worker, item, visit, err));
 		/* Any other item may have left its own marks in the sample. */
 		if (item->show != show_sample || item->detail)
 			worker->parsed_event = NULL;
+	}
+	return SIFT_OK;
+}
+
+static inline void prefetch_sample(const struct piece *piece, struct stamp stamp)
+{
+	const uint8_t *data = piece->block->first.data + stamp.offset;
+	__builtin_prefetch(data);
+	__builtin_prefetch(data + CACHE_LINE / 2);
+}
+
+/* No frames are looked up together, so one item serves them all. */
+static enum sift_status show_raw_samples(struct worker *worker, const struct piece *pieces, const struct stamp *stamps,
+					 size_t count, uint64_t epoch, struct item *item, struct sift_error *err)
+{
+	const struct consumer *consumer = worker->consumer;
+	struct event *const *events = worker->resolver.recording->events.list.items;
+	struct visit *visit = &worker->visit;
+	*item = (struct item){ .kernel_space = space_at(&worker->threads.history->kernel, epoch) };
+	start_visit(worker, item);
+	for (size_t i = 0; i < count; i++) {
+		if (i + GROUP_SIZE < count)
+			prefetch_sample(&pieces[stamps[i + GROUP_SIZE].tag], stamps[i + GROUP_SIZE]);
+		block_record(pieces[stamps[i].tag].block, stamps[i], &item->record);
+		visit->event = events[stamps[i].event];
+		visit->sequence = worker->next_sequence++;
+		worker->event_samples.items[stamps[i].event]++;
+		if (!parse_or_note(worker, visit))
+			continue;
+		const struct thread_state *thread =
+			thread_at(&worker->threads, visit->sample.pid, visit->sample.tid, epoch);
+		TRY_ALLOC(thread, err);
+		visit->task = thread->task;
+		visit->user_space = thread->space;
+		if (!consumer->without_sample_records)
+			TRY(consumer->record(worker->state, visit, worker->text, err));
+		if (!worker->filter || filter_admits_sample(worker->filter, &visit->sample))
+			TRY(consumer->sample(worker->state, visit, worker->text, err));
 	}
 	return SIFT_OK;
 }
@@ -196,19 +238,14 @@ static enum sift_status show_samples(struct worker *worker, const struct piece *
 	const struct consumer *consumer = worker->consumer;
 	struct event *const *events = worker->resolver.recording->events.list.items;
 	const struct space *kernel = space_at(&worker->threads.history->kernel, epoch);
-	item_visitor *show = !consumer->sample	     ? check_sample
-			     : consumer->raw_samples ? show_record_and_sample
-						     : show_sample;
+	item_visitor *show = consumer->sample ? show_sample : check_sample;
 	struct item group[GROUP_SIZE];
 	for (size_t i = 0; i < MIN(count, (size_t)GROUP_SIZE); i++)
 		group[i] = (struct item){ show, .kernel_space = kernel, .most_visits = 1 };
 	for (size_t size; count; count -= size, stamps += size) {
 		size = MIN(count, (size_t)GROUP_SIZE);
-		for (size_t i = size; i < MIN(count, 2 * size); i++) {
-			const uint8_t *data = pieces[spread ? 0 : stamps[i].tag].block->first.data + stamps[i].offset;
-			__builtin_prefetch(data);
-			__builtin_prefetch(data + CACHE_LINE / 2);
-		}
+		for (size_t i = size; i < MIN(count, 2 * size); i++)
+			prefetch_sample(&pieces[spread ? 0 : stamps[i].tag], stamps[i]);
 		for (size_t i = 0; i < size; i++) {
 			struct item *item = &group[i];
 			block_record(pieces[spread ? 0 : stamps[i].tag].block, stamps[i], &item->record);
@@ -263,7 +300,10 @@ static enum sift_status show_slice(struct worker *worker, struct batch *batch, c
 		const struct stamp *first = at;
 		while (at < end && !at->serial)
 			at++;
-		if (at > first)
+		if (at > first && worker->consumer->raw_samples && worker->consumer->sample)
+			TRY(show_raw_samples(worker, pieces, first, (size_t)(at - first), mark->epoch,
+					     batch->items.items + batch->items.count, err));
+		else if (at > first)
 			TRY(show_samples(worker, pieces, first, (size_t)(at - first), mark->epoch, 0, err));
 		if (at == end)
 			break;
@@ -276,7 +316,7 @@ static enum sift_status show_batch(struct worker *worker, struct batch *batch, s
 	size_t shown = 0;
 	worker->next_sequence = batch->first_visit;
 	TRY_ALLOC(vec_extend_to(&worker->event_samples, worker->resolver.recording->events.list.count) &&
-			  vec_reserve(&batch->items, 1),
+			  vec_reserve(&batch->items, batch->items.count + 1), /* a spare, for raw samples */
 		  err);
 	vec_each(slice, &batch->slices)
 		TRY(show_slice(worker, batch, slice, &shown, err));

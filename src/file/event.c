@@ -9,6 +9,20 @@ static void set_name(struct event *event, const char *name)
 			 event->attr.sample_type & SAMPLE_RAW && same_text(name, "offcpu-time");
 }
 
+static bool list_near_id(struct events *events, uint64_t id, const struct event *event)
+{
+	enum { MOST_NEAR_IDS = 1 << 16 };
+	if (!events->near_ids.count)
+		events->first_id = id;
+	uint64_t place = id - events->first_id;
+	if (!id || place >= MOST_NEAR_IDS || !(events->list.items[0]->attr.sample_type & SAMPLE_IDENTIFIER))
+		return true;
+	if (!vec_extend_to(&events->near_ids, place + 1))
+		return false;
+	events->near_ids.items[place] = event;
+	return true;
+}
+
 enum sift_status events_add(struct events *events, const struct attr *attr, struct words ids, struct event **added,
 			    struct sift_error *err)
 {
@@ -34,6 +48,7 @@ enum sift_status events_add(struct events *events, const struct attr *attr, stru
 		union table_value *owner = table_put(&events->by_id, words_at(ids, i), 0);
 		TRY_ALLOC(owner && vec_append(&event->ids, words_at(ids, i)), err);
 		owner->pointer = event;
+		TRY_ALLOC(list_near_id(events, words_at(ids, i), event), err);
 	}
 	if (added)
 		*added = event;
@@ -94,7 +109,7 @@ static uint64_t record_event_id(const struct attr *attr, const struct record *re
 	return cursor_u64(&in);
 }
 
-const struct event *events_owner(const struct events *events, const struct record *record)
+const struct event *events_look_owner_up(const struct events *events, const struct record *record)
 {
 	if (events->list.count == 0)
 		return NULL;
@@ -118,6 +133,7 @@ void events_free(struct events *events)
 	vec_each(event, &events->list)
 		vec_free(&(*event)->ids);
 	vec_free(&events->list);
+	vec_free(&events->near_ids);
 	table_free(&events->by_id);
 	arena_free(&events->arena);
 }

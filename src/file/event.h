@@ -31,6 +31,9 @@ struct events {
 	VEC(struct event *) list; /* an event never moves */
 	struct table by_id;
 	uint32_t id_count;
+	/* The kernel counts ids up, so most need no hashing. Empty unless samples start with their id. */
+	uint64_t first_id;
+	VEC(const struct event *) near_ids;
 	struct arena arena;
 };
 
@@ -41,8 +44,7 @@ MUST_CHECK enum sift_status events_rename(struct events *events, struct event *e
 /* Makes the `size` events from index `first` on a group. False if there are not that many. */
 bool events_group(struct events *events, uint32_t first, uint32_t size, const char *name);
 struct event *events_find(const struct events *events, uint64_t id);
-/* The event of a kernel record, or NULL if its id is in no event's list. */
-const struct event *events_owner(const struct events *events, const struct record *record);
+const struct event *events_look_owner_up(const struct events *events, const struct record *record);
 /* The union of all events' sample_type. */
 uint64_t events_sample_types(const struct events *events);
 void events_free(struct events *events);
@@ -50,4 +52,16 @@ void events_free(struct events *events);
 static inline bool event_is_dummy(const struct event *event)
 {
 	return event->attr.type == EVENT_SOFTWARE && event->attr.config == SOFTWARE_DUMMY;
+}
+
+/* The event of a kernel record, or NULL if its id is in no event's list. */
+static inline const struct event *events_owner(const struct events *events, const struct record *record)
+{
+	if (events->near_ids.count && record->type == RECORD_SAMPLE) {
+		struct cursor in = record_body(record);
+		uint64_t place = cursor_u64(&in) - events->first_id;
+		if (LIKELY(place < events->near_ids.count && events->near_ids.items[place]))
+			return events->near_ids.items[place];
+	}
+	return events_look_owner_up(events, record);
 }

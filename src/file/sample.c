@@ -5,6 +5,10 @@
 enum {
 	TRAILER_FIELDS = SAMPLE_TID | SAMPLE_TIME | SAMPLE_ID | SAMPLE_STREAM_ID | SAMPLE_CPU | SAMPLE_IDENTIFIER,
 	WORDS_PER_BRANCH = 3,
+	/* What a tracepoint is recorded with, and the size of all that comes before its payload. */
+	TRACEPOINT_FIELDS =
+		SAMPLE_IDENTIFIER | SAMPLE_IP | SAMPLE_TID | SAMPLE_TIME | SAMPLE_CPU | SAMPLE_PERIOD | SAMPLE_RAW,
+	TRACEPOINT_HEAD_SIZE = 6 * sizeof(uint64_t),
 };
 
 static inline uint64_t optional_word(struct cursor *in, uint64_t present)
@@ -195,19 +199,37 @@ bool sample_parse(const struct event *event, const struct record *record, struct
 	return sample_parse_another(event, record, sample);
 }
 
+static inline __attribute__((always_inline)) void parse_head(struct cursor *in, uint64_t type, struct sample *sample)
+{
+	sample->id = optional_word(in, type & SAMPLE_IDENTIFIER);
+	sample->ip = optional_word(in, type & SAMPLE_IP);
+	parse_thread_and_time(in, type, &sample->pid, &sample->tid, &sample->time);
+	sample->addr = optional_word(in, type & SAMPLE_ADDR);
+	parse_ids_and_cpu(in, type, sample);
+	if (type & SAMPLE_PERIOD)
+		sample->period = cursor_u64(in);
+}
+
+/* With the fields and their size known, the compiler leaves out every test. */
+static inline bool parse_plain_tracepoint(const struct record *record, struct sample *sample)
+{
+	struct cursor in = record_body(record), head = cursor_slice(&in, TRACEPOINT_HEAD_SIZE);
+	if (cursor_overran(&in))
+		return false;
+	parse_head(&head, TRACEPOINT_FIELDS, sample);
+	sample->raw = cursor_bytes(&in, cursor_u32(&in));
+	return !cursor_overran(&in);
+}
+
 bool sample_parse_another(const struct event *event, const struct record *record, struct sample *sample)
 {
 	uint64_t type = event->attr.sample_type;
-	struct cursor in = record_body(record);
 	sample->misc = record->misc;
 	sample->mode = record_mode(record);
-	sample->id = optional_word(&in, type & SAMPLE_IDENTIFIER);
-	sample->ip = optional_word(&in, type & SAMPLE_IP);
-	parse_thread_and_time(&in, type, &sample->pid, &sample->tid, &sample->time);
-	sample->addr = optional_word(&in, type & SAMPLE_ADDR);
-	parse_ids_and_cpu(&in, type, sample);
-	if (type & SAMPLE_PERIOD)
-		sample->period = cursor_u64(&in);
+	if (type == TRACEPOINT_FIELDS && !event->off_cpu)
+		return parse_plain_tracepoint(record, sample);
+	struct cursor in = record_body(record);
+	parse_head(&in, type, sample);
 	if (type & SAMPLE_READ)
 		counter_reads_parse(&in, event->attr.read_format, &sample->reads);
 	if (type & SAMPLE_CALLCHAIN)

@@ -80,7 +80,8 @@ struct record_stamp {
 
 struct record_stamp sideband_peek(const struct event *event, const struct record *record);
 
-static inline struct record_stamp record_peek(const struct event *event, const struct record *record)
+static inline __attribute__((always_inline)) struct record_stamp record_peek(const struct event *event,
+									     const struct record *record)
 {
 	if (UNLIKELY(record->type != RECORD_SAMPLE))
 		return sideband_peek(event, record);

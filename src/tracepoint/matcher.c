@@ -32,14 +32,14 @@ static enum sift_status settle(const struct trace_matcher *matcher, const struct
 	return SIFT_OK;
 }
 
-enum sift_status trace_match(struct trace_matcher *matcher, const struct event *event, const struct trace_match **match,
-			     struct sift_error *err)
+enum sift_status trace_match_anew(struct trace_matcher *matcher, const struct event *event,
+				  const struct trace_match **match, struct sift_error *err)
 {
 	if (event->index >= matcher->by_event.count)
 		TRY_ALLOC(vec_extend_to(&matcher->by_event, event->index + 1), err);
 	struct trace_match *found = &matcher->by_event.items[event->index];
 	*match = found;
-	return found->settled ? SIFT_OK : settle(matcher, event, found, err);
+	return settle(matcher, event, found, err);
 }
 
 void trace_matcher_free(struct trace_matcher *matcher)

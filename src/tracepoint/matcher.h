@@ -24,7 +24,17 @@ struct trace_matcher {
 	VEC(struct trace_match) by_event;
 };
 
+MUST_CHECK enum sift_status trace_match_anew(struct trace_matcher *matcher, const struct event *event,
+					     const struct trace_match **match, struct sift_error *err);
+
 /* The result lasts until the next call. It fails if a wanted tracepoint lacks a field. */
-MUST_CHECK enum sift_status trace_match(struct trace_matcher *matcher, const struct event *event,
-					const struct trace_match **match, struct sift_error *err);
+MUST_CHECK static inline enum sift_status trace_match(struct trace_matcher *matcher, const struct event *event,
+						      const struct trace_match **match, struct sift_error *err)
+{
+	if (UNLIKELY(event->index >= matcher->by_event.count || !matcher->by_event.items[event->index].settled))
+		return trace_match_anew(matcher, event, match, err);
+	*match = &matcher->by_event.items[event->index];
+	return SIFT_OK;
+}
+
 void trace_matcher_free(struct trace_matcher *matcher);

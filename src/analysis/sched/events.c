@@ -19,10 +19,14 @@ static const struct wanted_tracepoint wanted[] = {
 	{ 0 },
 };
 
+enum { USUAL_STATES = 257 };
+
 struct decoder {
 	const struct sched_source *source;
 	struct trace_matcher matcher;
-	struct table letters; /* by state and event */
+	struct table letters;	      /* by state and event */
+	const struct event *switches; /* the first event of them, whose usual states need no hashing */
+	char usual_letters[USUAL_STATES];
 	char cache_line_gap[CACHE_LINE];
 };
 
@@ -47,20 +51,6 @@ static char print_state_letter(const struct trace_match *match, const struct vis
 	return trace_number(match->fields[STATE], raw) ? '?' : 'R';
 }
 
-static enum sift_status find_state_letter(struct decoder *decoder, const struct trace_match *match,
-					  const struct visit *visit, char *letter, struct sift_error *err)
-{
-	uint64_t state = trace_number(match->fields[STATE], visit->sample.raw);
-	*letter = (char)table_get(&decoder->letters, state, visit->event->index).number;
-	if (LIKELY(*letter))
-		return SIFT_OK;
-	union table_value *slot = table_put(&decoder->letters, state, visit->event->index);
-	TRY_ALLOC(slot, err);
-	*letter = print_state_letter(match, visit);
-	slot->number = (uint8_t)*letter;
-	return SIFT_OK;
-}
-
 /* Every kernel so far has ints and arrays of 16 characters here, which are read without a call. */
 static inline int32_t read_int(const struct trace_field *field, struct span payload)
 {
@@ -69,6 +59,32 @@ static inline int32_t read_int(const struct trace_field *field, struct span payl
 	struct cursor in = cursor_over(payload, field->big_endian);
 	cursor_skip(&in, field->offset);
 	return cursor_s32(&in);
+}
+
+static inline uint64_t read_long(const struct trace_field *field, struct span payload)
+{
+	if (UNLIKELY(field->size != sizeof(uint64_t)))
+		return trace_number(field, payload);
+	struct cursor in = cursor_over(payload, field->big_endian);
+	cursor_skip(&in, field->offset);
+	return cursor_u64(&in);
+}
+
+static enum sift_status find_state_letter(struct decoder *decoder, const struct trace_match *match,
+					  const struct visit *visit, char *letter, struct sift_error *err)
+{
+	uint64_t state = read_long(match->fields[STATE], visit->sample.raw);
+	decoder->switches = decoder->switches ?: visit->event;
+	char *usual = state < USUAL_STATES && visit->event == decoder->switches ? &decoder->usual_letters[state] : NULL;
+	if (LIKELY(usual && (*letter = *usual)))
+		return SIFT_OK;
+	union table_value *slot = table_put(&decoder->letters, state, visit->event->index);
+	TRY_ALLOC(slot, err);
+	slot->number = slot->number ?: (uint8_t)print_state_letter(match, visit);
+	*letter = (char)slot->number;
+	if (usual)
+		*usual = *letter;
+	return SIFT_OK;
 }
 
 static inline void read_comm(char comm[SCHED_COMM_SIZE], const struct trace_field *field, struct span payload)
@@ -145,7 +161,7 @@ static enum sift_status decode_sample(void *state, const struct visit *visit, st
 	TRY_ALLOC(event, err);
 	decode_party(&event->subject, match->fields, payload);
 	if (event->kind == SCHED_RUNTIME) {
-		event->amount = trace_number(match->fields[RUNTIME], payload);
+		event->amount = read_long(match->fields[RUNTIME], payload);
 	} else if (event->kind == SCHED_MIGRATE) {
 		event->from_cpu = read_int(match->fields[FROM_CPU], payload);
 		event->to_cpu = read_int(match->fields[TO_CPU], payload);
@@ -211,6 +227,7 @@ enum sift_status sched_events_read(const struct sched_source *source, sched_even
 		decode_record,
 		.without_symbols = !source->describe_stack,
 		.raw_samples = !source->describe_stack, /* they need no frames */
+		.without_sample_records = true,
 		.take = deliver,
 		.take_context = &(struct delivery){ handle, context },
 	};
