@@ -8,6 +8,7 @@
 #include "support/spe_trace.h"
 #include "support/syscalls.h"
 #include "support/waiting.h"
+#include "support/scheduled.h"
 
 #define SYMBOLS "--symfs", EXAMPLE_SYMFS, "--kallsyms=/dev/null", "--buildid-dir=/dev/null"
 
@@ -32,6 +33,10 @@ static const struct {
 	{ command_lock_report, { "lock", "report", "-c", "--kallsyms=/dev/null" } },
 	{ command_report, { "report", "--between=enter,exit", "--nested", SYMBOLS } },
 	{ command_report, { "report", "--waits", SYMBOLS } },
+	{ command_sched_latency, { "sched", "latency", "-H" } },
+	{ command_sched_timehist, { "sched", "timehist", "-SwMVnP", "--state", "--show-prio", SYMBOLS } },
+	{ command_sched_timehist, { "sched", "timehist", "-IS", "--time=1.002,1.008", SYMBOLS } },
+	{ command_sched_map, { "sched", "map", "--task-name=t1,t3" } },
 };
 
 static void run(struct span input, uint8_t setting)
@@ -118,7 +123,8 @@ static struct builder *calls_and_waits(void)
 static void make_seeds(seed_taker *take)
 {
 	struct span trace = read_bytes(builder_save(short_trace(), AS_FILE));
-	struct span fields[] = { read_bytes(contended_scene(LITTLE, AS_FILE)),
+	const char *schedule = read_text(fixture_path("sched/usual.script"));
+	struct span fields[] = { read_bytes(builder_save(build_schedule(schedule, .stacks = true), AS_FILE)), read_bytes(contended_scene(LITTLE, AS_FILE)),
 				 read_bytes(builder_save(calls_and_waits(), AS_FILE)),
 				 read_bytes(builder_save(every_field(LITTLE), AS_FILE)),
 				 read_bytes(builder_save(every_field(BIG), AS_PIPE)),
