@@ -366,3 +366,21 @@ bool disassemble(struct disassembler *disassembler, enum instruction_set set, st
 	join_phrase(&phrase, targets[set].mnemonic_width, instruction);
 	return true;
 }
+
+void print_instruction_text(struct out *out, const struct instruction_text *instruction, const char *name,
+			    uint64_t offset)
+{
+	out_text(out, instruction->text);
+	if (!instruction->reference)
+		return;
+	out_text(out, instruction->reference == REFERENCE_RELATIVE ? "        # " : "");
+	out_hex(out, instruction->target, 0);
+	if (!name)
+		return;
+	out_text(out, " <");
+	out_text(out, name);
+	out_text(out, offset ? "+" : "");
+	if (offset)
+		out_hex_prefixed(out, offset);
+	out_char(out, '>');
+}

@@ -1,7 +1,7 @@
 /* The text of instructions, from LLVM, which is loaded on first use. It is laid out as objdump lays it out. */
 #pragma once
 
-#include "base/error.h"
+#include "base/out.h"
 
 enum instruction_set {
 	SET_NONE,
@@ -48,3 +48,8 @@ void disassembler_free(struct disassembler *disassembler);
 /* Takes at least one of the bytes, even if they are no instruction. False if this LLVM lacks the set. */
 MUST_CHECK bool disassemble(struct disassembler *disassembler, enum instruction_set set, struct span bytes,
 			    uint64_t address, struct instruction_text *instruction);
+
+/* Completes the text as objdump would: "call   20550 <calloc>", or a comment "# c4b70 <canvas+0x10>". `name` is of the
+ * target's symbol, or NULL. */
+void print_instruction_text(struct out *out, const struct instruction_text *instruction, const char *name,
+			    uint64_t offset);

@@ -29,19 +29,24 @@ static bool read_from_kcore(struct image *kcore, const struct object *object, co
 	return false;
 }
 
-static bool read_from_jitdump(const struct object *dump, const struct symbol *symbol, struct function_code *code)
+static enum instruction_set set_of_jitdump(const struct object *dump)
 {
-	if (dump->kind != OBJECT_JITDUMP)
-		return false;
 	struct span file = blob_span(dump->contents->text);
 	bool big_endian = file.data[0] == 'J';
 	struct cursor in = cursor_over(file, big_endian);
 	cursor_seek(&in, JITDUMP_MACHINE_OFFSET);
-	uint32_t machine = cursor_u32(&in);
+	return instruction_set_of(cursor_u32(&in), big_endian);
+}
+
+static bool read_from_jitdump(const struct object *dump, const struct symbol *symbol, struct function_code *code)
+{
+	if (dump->kind != OBJECT_JITDUMP)
+		return false;
+	struct cursor in = cursor_over(blob_span(dump->contents->text), false);
 	cursor_seek(&in, symbol->start);
 	*code = (struct function_code){ cursor_bytes(&in, MIN(symbol->end - symbol->start, MAX_FUNCTION_SIZE)),
 					jitdump_load_address(dump, symbol->start), ".text",
-					.set = instruction_set_of(machine, big_endian) };
+					.set = set_of_jitdump(dump) };
 	return true;
 }
 
@@ -150,6 +155,24 @@ struct span object_code_at(struct object *object, uint64_t address)
 	}
 	struct image *image = object_runtime_image(object);
 	return image && object_to_elf_address(object, address, &address) ? image_bytes_at(image, address) : code;
+}
+
+bool find_instruction_set(struct code_reader *reader, struct object *object, uint64_t address,
+			  enum instruction_set *set)
+{
+	if (object->kind == OBJECT_JITDUMP) {
+		*set = set_of_jitdump(object);
+		return true;
+	}
+	struct image *image =
+		is_kernel_code(object) || object->kind == OBJECT_KSYMBOL ? recorded_kernel_memory(object) : NULL;
+	image = image ?: object_runtime_image(object);
+	struct function_code code = { .set = image ? instruction_set_of(image->machine, image->big_endian) : SET_NONE };
+	bool may_be_thumb = code.set == SET_ARM && object_to_elf_address(object, address, &address);
+	if (may_be_thumb && !(code.marks = marks_of(reader, object)))
+		return false;
+	*set = code_set_at(&code, address);
+	return true;
 }
 
 enum instruction_set code_set_at(const struct function_code *code, uint64_t address)

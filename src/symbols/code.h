@@ -28,6 +28,9 @@ struct code_reader {
 MUST_CHECK enum sift_status read_function_code(struct code_reader *reader, struct object *object,
 					       const struct symbol *symbol, struct arena *arena,
 					       struct function_code *code, struct sift_error *err);
+/* At an address of the object; SET_NONE if it is unknown. False when memory runs out. */
+MUST_CHECK bool find_instruction_set(struct code_reader *reader, struct object *object, uint64_t address,
+				     enum instruction_set *set);
 enum instruction_set code_set_at(const struct function_code *code, uint64_t address);
 void code_reader_free(struct code_reader *reader);
 

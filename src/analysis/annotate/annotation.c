@@ -94,31 +94,19 @@ static const struct symbol *symbol_at(const struct listing *listing, uint64_t ta
 	return symbol;
 }
 
-/* Completes the text as objdump would: "call   20550 <calloc>", or a comment "# c4b70 <canvas+0x10>". */
 static const char *text_with_target(struct listing *listing, const struct instruction_text *instruction,
 				    struct annotation_line *line)
 {
 	struct out *text = &listing->annotator->text;
+	uint64_t offset = 0;
+	const struct symbol *symbol = instruction->reference ? symbol_at(listing, instruction->target, &offset) : NULL;
 	text->size = 0;
-	out_text(text, instruction->text);
-	if (instruction->reference) {
-		uint64_t offset;
-		const struct symbol *symbol = symbol_at(listing, instruction->target, &offset);
-		out_text(text, instruction->reference == REFERENCE_RELATIVE ? "        # " : "");
-		out_hex(text, instruction->target, 0);
-		if (symbol) {
-			out_text(text, " <");
-			out_text(text, symbol_name(listing->annotation->function.object, symbol));
-			out_text(text, offset ? "+" : "");
-			if (offset)
-				out_hex_prefixed(text, offset);
-			out_char(text, '>');
-		}
-		if (instruction->reference == REFERENCE_JUMP || instruction->reference == REFERENCE_CALL) {
-			line->branch = instruction->reference == REFERENCE_CALL ? BRANCH_CALL : BRANCH_JUMP;
-			line->target = instruction->target;
-			line->target_symbol = symbol;
-		}
+	print_instruction_text(text, instruction,
+			       symbol ? symbol_name(listing->annotation->function.object, symbol) : NULL, offset);
+	if (instruction->reference == REFERENCE_JUMP || instruction->reference == REFERENCE_CALL) {
+		line->branch = instruction->reference == REFERENCE_CALL ? BRANCH_CALL : BRANCH_JUMP;
+		line->target = instruction->target;
+		line->target_symbol = symbol;
 	}
 	return text->failure ? NULL : arena_copy(&listing->annotation->arena, text->data, text->size);
 }

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <inttypes.h>
 
+#include "resolve/instructions.h"
 #include "text/access.h"
 #include "text/event_group.h"
 #include "text/report/percent.h"
@@ -197,10 +198,7 @@ static void print_preamble(const struct printer *printer)
 
 static void print_raw_bytes(struct out *out, struct span bytes)
 {
-	for (size_t i = 0; i < bytes.size; i++) {
-		out_hex_zeros(out, bytes.data[i], 2);
-		out_char(out, ' ');
-	}
+	print_instruction_bytes(out, bytes);
 	out_repeat(out, ' ', RAW_BYTES_WIDTH - 3 * (int64_t)bytes.size);
 }
 
