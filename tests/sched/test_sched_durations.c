@@ -189,6 +189,15 @@ TEST(a_long_name_keeps_its_distance)
 	assert_contains(perfsift_output("sched", "latency", "-i", builder_save(b, AS_FILE)), "_unbound:1  |");
 }
 
+TEST(filters_choose_rows_and_change_no_wait)
+{
+	const char *path = saved(two_cpus);
+	assert_contains(sched(path, "timehist", "-C", "1"), "t1[1] 3.000 3.000 1.000");
+	assert_contains(sched(path, "timehist", "--time", "1.0005,"), "1.001000 [0000] <idle>");
+	const char *summary = sched(path, "timehist", "-s");
+	assert_contains(strstr(summary, "t1[1]"), "t2[2]");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -204,6 +213,7 @@ int main(void)
 		cmocka_unit_test(random_schedules_add_up_for_any_number_of_jobs),
 		cmocka_unit_test(a_window_cuts_a_run_but_not_the_delay_before_it),
 		cmocka_unit_test(a_long_name_keeps_its_distance),
+		cmocka_unit_test(filters_choose_rows_and_change_no_wait),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }
