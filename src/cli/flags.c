@@ -209,3 +209,14 @@ enum sift_status take_only(const struct given_flags *given, const char *mode, co
 			return fail(err, SIFT_INVALID, "--%s does not go with --%s", flag->name, mode);
 	return SIFT_OK;
 }
+
+int drop_subcommand(int argc, char **argv, const char *name)
+{
+	for (int at = 1; at < argc; at++) {
+		if (strlen(argv[at]) >= 3 && starts_with(name, argv[at])) {
+			memmove(argv + at, argv + at + 1, (size_t)(argc - at) * sizeof *argv);
+			return argc - 1;
+		}
+	}
+	return argc;
+}

@@ -328,9 +328,5 @@ enum sift_status command_lock_info(struct run *run, int argc, char **argv, struc
 /* It is `script` under another name. */
 enum sift_status command_lock_script(struct run *run, int argc, char **argv, struct sift_error *err)
 {
-	int word = 1;
-	while (word < argc && !(strlen(argv[word]) >= 3 && starts_with("script", argv[word])))
-		word++;
-	memmove(argv + 1, argv, (size_t)word * sizeof *argv);
-	return command_script(run, argc - 1, argv + 1, err);
+	return command_script(run, drop_subcommand(argc, argv, "script"), argv, err);
 }

@@ -91,16 +91,6 @@ enum sift_status command_record(struct run *run, int argc, char **argv, struct s
 	return record_as_asked(&request, &host, run, err);
 }
 
-/* Flags may stand before the word "record" too. */
-static int drop_subcommand(int argc, char **argv)
-{
-	int at = 1;
-	while (strlen(argv[at]) < 3 || !starts_with("record", argv[at]))
-		at++;
-	memmove(argv + at, argv + at + 1, (size_t)(argc - at) * sizeof *argv);
-	return argc - 1;
-}
-
 enum sift_status command_record_accesses(struct run *run, int argc, char **argv, struct sift_error *err)
 {
 	AUTO(request_free) struct record_request request = { 0 };
@@ -125,7 +115,7 @@ enum sift_status command_record_accesses(struct run *run, int argc, char **argv,
 		c2c && (geteuid() == 0 || host_number(&host, 2, "/proc/sys/kernel/perf_event_paranoid") <= 1);
 	TRY(parse_record_flags(&request,
 			       c2c ? "c2c record [FLAGS] [--] [COMMAND...]" : "mem record [FLAGS] [--] [COMMAND...]",
-			       own, run, drop_subcommand(argc, argv), argv, err));
+			       own, run, drop_subcommand(argc, argv, "record"), argv, err));
 	access.loads = strstr(kinds, "load");
 	access.stores = strstr(kinds, "store");
 	if (!access.loads && !access.stores)
@@ -155,7 +145,7 @@ enum sift_status command_record_tracepoints(struct run *run, int argc, char **ar
 	struct flag own[] = { { FLAG_SWITCH, 'f', "force" }, { 0 } };
 	/* Theirs come first, so that a --filter is for them. */
 	TRY_ALLOC(vec_append(&options->events, NULL), err);
-	TRY(parse_record_flags(&request, preset->usage, own, run, drop_subcommand(argc, argv), argv, err));
+	TRY(parse_record_flags(&request, preset->usage, own, run, drop_subcommand(argc, argv, "record"), argv, err));
 	TRY(preset->choose(&host, &options->events.items[0], err));
 	bool has_tasks = options->pids || options->tids || options->user || options->per_thread;
 	options->all_cpus |= !has_tasks && (preset->all_cpus || !options->command[0]);

@@ -212,12 +212,9 @@ enum sift_status command_sched_map(struct run *run, int argc, char **argv, struc
 /* It is the last of the `sched` commands, and so also gets what is none of them. */
 enum sift_status command_sched_script(struct run *run, int argc, char **argv, struct sift_error *err)
 {
-	for (int at = 1; at < argc; at++) {
-		if (strlen(argv[at]) >= 3 && starts_with("script", argv[at])) {
-			memmove(argv + 1, argv, (size_t)at * sizeof *argv);
-			return command_script(run, argc - 1, argv + 1, err);
-		}
-	}
+	int rest = drop_subcommand(argc, argv, "script");
+	if (rest < argc)
+		return command_script(run, rest, argv, err);
 	if (argc != 2 || (!same_text(argv[1], "--help") && !same_text(argv[1], "-h")))
 		return fail(err, SIFT_INVALID, "sched needs one of record, latency, timehist, map and script");
 	out_text(&run->out, "Usage: perfsift sched {record|latency|timehist|map|script} [FLAGS]\n\n"
