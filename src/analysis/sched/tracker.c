@@ -173,7 +173,7 @@ static bool apply_switch(struct sched_tracker *tracker, struct sched_cpu *cpu, s
 		if (cpu->running->phase == PHASE_RUNNING && cpu->running->phase_start == cpu->since)
 			cpu->running->phase = PHASE_UNSEEN;
 	}
-	bool known = cpu->running == old && cpu->since <= event->time;
+	bool known = cpu->running && cpu->running->index == old->index && cpu->since <= event->time;
 	step->next = next;
 	step->run_start = known ? cpu->since : UNKNOWN_TIME;
 	step->wait = known ? old->wait : unknown_wait;

@@ -152,7 +152,7 @@ static void print_switch(struct timehist *hist, const struct timeline_entry *ent
 		print_milliseconds(out, step->wait.before_migration, 10);
 	if (style->state) {
 		out_text(out, "     ");
-		out_char(out, step->subject->id ? event->state : 'I');
+		out_char(out, (char)(step->subject->id ? event->state : 'I'));
 		out_char(out, ' ');
 	}
 	if (style->next)
