@@ -1,31 +1,19 @@
 #include "cli/profile_inputs.h"
 
-#include <errno.h>
-
 #include "analysis/profile/build.h"
 #include "tracepoint/tracepoints.h"
 
-static void print_payload(void *tracepoints, const struct visit *visit, struct out *text)
+static enum sift_status add_input(struct profile **profile, struct profile_options options, struct open_input input,
+				  struct sift_error *err)
 {
-	AUTO(out_free) struct out scratch = { 0 };
-	const struct tracepoint *tracepoint;
-	struct sift_error err;
-	if (tracepoints_find(tracepoints, visit->event, &tracepoint, &err) != SIFT_OK)
-		text->failure = ENOMEM;
-	else if (tracepoint)
-		print_tracepoint(text, tracepoint, visit, &scratch);
-}
-
-static enum sift_status add_input(struct profile *profile, struct open_input input, struct sift_error *err)
-{
-	struct key_settings keys = profile->options.keys;
-	keys.recording = input.recording;
-	keys.print_payload = print_payload;
-	keys.payload_context = tracepoints_new(input.recording);
-	keys.types = input.types;
-	TRY_ALLOC(keys.payload_context, err);
-	enum sift_status status = profile_add(profile, input.session, &keys, err);
-	tracepoints_free(keys.payload_context);
+	struct key_settings *keys = &options.keys;
+	keys->recording = input.recording;
+	keys->types = input.types;
+	TRY_ALLOC(keys->tracepoints = tracepoints_new(input.recording), err);
+	enum sift_status status = *profile ? SIFT_OK : profile_start(&options, profile, err);
+	if (status == SIFT_OK)
+		status = profile_add(*profile, input.session, keys, err);
+	tracepoints_free(keys->tracepoints);
 	return status;
 }
 
@@ -33,15 +21,13 @@ enum sift_status profile_inputs(struct run *run, const struct profile_options *o
 				struct sift_error *err)
 {
 	struct profile_options all = *options;
-	all.keys.recording = run->recording;
-	all.keys.types = run->types;
 	all.keys.by_name = run->further.count;
 	/* Instructions are counted by address, which means nothing across inputs. */
 	all.count_hits &= !run->further.count;
-	TRY(profile_start(&all, profile, err));
-	TRY(add_input(*profile, (struct open_input){ run->recording, run->session, run->types }, err));
+	*profile = NULL;
+	TRY(add_input(profile, all, (struct open_input){ run->recording, run->session, run->types }, err));
 	vec_each(input, &run->further)
-		TRY(add_input(*profile, *input, err));
+		TRY(add_input(profile, all, *input, err));
 	return options->watch ? SIFT_OK : profile_finish(*profile, err);
 }
 

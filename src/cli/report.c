@@ -197,6 +197,13 @@ static bool is_of_code(const struct report_request *request)
 	       request->branches != CHOICE_YES;
 }
 
+/* A wall-clock profile would take their place. */
+static bool needs_recorded_samples(const struct report_request *request)
+{
+	const struct profile_options *profile = &request->profile;
+	return profile->keys.raw_trace || has_switch(&profile->window);
+}
+
 static enum sift_status report(struct report_request *request, struct run *run, int argc, char **argv,
 			       struct sift_error *err)
 {
@@ -226,7 +233,9 @@ static enum sift_status report(struct report_request *request, struct run *run, 
 	if (request->waits)
 		return show_waits(run, err);
 	run->options.notes_idleness = is_of_code(request) && !request->style.quiet;
-	run->wall_clock_from = is_of_code(request) ? OFF_CPU_TRACED : OFF_CPU_NONE;
+	if (has_switch(&request->profile.window))
+		run->options.jobs = 1;
+	run->wall_clock_from = is_of_code(request) && !needs_recorded_samples(request) ? OFF_CPU_TRACED : OFF_CPU_NONE;
 	choose_order(request, run);
 	TRY(run_start_session(run, err));
 	if (request->dump) {

@@ -134,6 +134,8 @@ static enum sift_status check_modes(const struct report_request *request, const 
 		return take_only(given, "dump-raw-trace", HEADER_FLAGS "lanes disable-order", err);
 	if (request->lanes)
 		return fail(err, SIFT_INVALID, "--lanes is for -D");
+	if (request->profile.window.shows_both && !has_switch(&request->profile.window))
+		return fail(err, SIFT_INVALID, "--show-on-off-events is for --switch-on and --switch-off");
 	if (request->simd)
 		return take_only(given, "simd", HEADER_FLAGS "sort filters percent-limit show-nr-samples disable-order",
 				 err);
@@ -153,6 +155,7 @@ enum sift_status parse_report_flags(struct report_request *request, struct run *
 	AUTO(out_free) struct out fields_help = { 0 };
 	out_text(&sort_help, "what tells rows apart (default comm,dso,sym; +KEY adds to it)");
 	list_keys(&sort_help);
+	out_text(&sort_help, "\nof tracepoints: FIELD EVENT.FIELD EVENT.* trace_fields, each also with /raw");
 	out_text(&fields_help, "the columns, in order (+KEY adds to the usual ones): sort keys, and");
 	list_measures(&fields_help);
 	request->max_stack = ALL_FRAMES;
@@ -186,6 +189,8 @@ enum sift_status parse_report_flags(struct report_request *request, struct run *
 		{ FLAG_CHOICE, 'b', "branch-stack", &request->branches, NULL,
 		  "count branches (default if they were recorded)" },
 		{ FLAG_SWITCH, 0, "mem-mode", &request->memory, NULL, "count memory accesses by their weight" },
+		{ FLAG_SWITCH, 0, "raw-trace", &profile->keys.raw_trace, NULL,
+		  "show tracepoints' fields as recorded, not in their wording" },
 		{ FLAG_CALL, 0, "time-quantum", &profile->keys.time_quantum, "TIME",
 		  "the step of the time key (default 100ms)", parse_time_quantum },
 		{ 0 },
@@ -212,6 +217,10 @@ enum sift_status parse_report_flags(struct report_request *request, struct run *
 		  "only rows whose symbol holds this text" },
 		{ FLAG_SWITCH, 'U', "hide-unresolved", &profile->hide_unresolved, NULL,
 		  "only samples that have a symbol" },
+		{ FLAG_TEXT, 0, "switch-on", &profile->window.on, "EVENT", "count samples only after this event" },
+		{ FLAG_TEXT, 0, "switch-off", &profile->window.off, "EVENT", "stop counting at this event" },
+		{ FLAG_SWITCH, 0, "show-on-off-events", &profile->window.shows_both, NULL,
+		  "count those two events too" },
 		{ FLAG_CALL, 0, "percent-limit", style, "PERCENT", "hide rows and call chains below this",
 		  parse_row_limit },
 		{ FLAG_CALL, 0, "percentage", &profile->relative, "HOW",

@@ -30,6 +30,13 @@ struct consumer {
 	 */
 	uint64_t (*preview)(void *context, const struct event *event, const struct sample *sample);
 	void *preview_context;
+	/*
+	 * The cheap kind, for what depends only on the kernel's other records. It gets each of those on the caller's
+	 * thread, in order, and may change the visit.carry of the samples that follow. That starts as 0.
+	 */
+	enum sift_status (*follow)(void *context, const struct event *event, const struct record *record,
+				   uint64_t *carry, struct sift_error *err);
+	void *follow_context;
 
 	/* May get the frames of a worker's next samples, so that it can fetch what it keeps for them in one go. */
 	void (*prefetch)(void *state, const struct frame *const *frames, size_t count);

@@ -1,7 +1,10 @@
 /* The sort keys that suit every recording. */
+#include <errno.h>
+
 #include "fields/key_parts.h"
 #include "file/features.h"
 #include "resolve/source_text.h"
+#include "tracepoint/tracepoints.h"
 
 void describe_mode(struct out *text, enum cpu_mode mode)
 {
@@ -273,10 +276,17 @@ static void print_hex(struct out *out, const struct key_value *value, const stru
 static void describe_payload(struct out *text, const struct key_input *input)
 {
 	const struct key_settings *settings = input->settings;
-	if (input->visit->event->attr.type == EVENT_TRACEPOINT && settings->print_payload)
-		settings->print_payload(settings->payload_context, input->visit, text);
-	else
+	AUTO(out_free) struct out scratch = { 0 };
+	const struct tracepoint *tracepoint;
+	struct sift_error err;
+	if (input->visit->event->attr.type != EVENT_TRACEPOINT || !settings->tracepoints)
 		out_text(text, "N/A");
+	else if (tracepoints_find(settings->tracepoints, input->visit->event, &tracepoint, &err) != SIFT_OK)
+		text->failure = ENOMEM;
+	else if (tracepoint && settings->raw_trace)
+		print_raw_fields(text, tracepoint, NULL, input->visit);
+	else if (tracepoint)
+		print_tracepoint(text, tracepoint, input->visit, &scratch);
 }
 
 static uint64_t single_variant(const struct key_input *input)

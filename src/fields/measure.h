@@ -26,7 +26,15 @@ struct measure {
 	/* Of a breakdown: the part that gets the sample's period. */
 	uint32_t (*part)(const struct key_input *input);
 	const char *parts[BREAKDOWN_PARTS]; /* titles; the last one is for all others */
+	bool of_latency;		    /* it sums latency_of() in place of the period */
 };
+
+/* A sample's share of the wall clock: its period over the parallelism. The unit keeps a period of 1 from vanishing. */
+static inline uint64_t latency_of(const struct visit *visit, uint64_t period)
+{
+	enum { UNITS_PER_PERIOD = 5040 };
+	return period * UNITS_PER_PERIOD / parallelism_of(visit);
+}
 
 /* Ends with a zeroed row. */
 extern const struct measure measures[];

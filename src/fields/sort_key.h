@@ -32,6 +32,7 @@ enum {
 	KEY_MEMORY_MODE = 1 << 8,  /* only with --mem-mode */
 	KEY_ACCESS =
 		1 << 9, /* is about what the sample accessed, which depends on its skid; a caller accessed nothing */
+	KEY_TRACED = 1 << 10, /* a field of a tracepoint: see trace_keys.h */
 };
 
 struct key_settings {
@@ -41,11 +42,17 @@ struct key_settings {
 	bool verbose;
 	bool unknown_as_one; /* code without a symbol is not told apart by its address */
 	bool by_name;	     /* a function is the same wherever a build put it */
-	/* Appends the payload of a tracepoint's sample as text, on any thread. May be NULL. */
-	void (*print_payload)(void *context, const struct visit *visit, struct out *text);
-	void *payload_context;
-	struct type_finder *types; /* of the recording */
+	bool raw_trace;	     /* payloads are shown without their tracepoints' wording */
+	/* Of the recording. */
+	struct tracepoints *tracepoints; /* or NULL */
+	struct type_finder *types;
 };
+
+/* How many threads ran at the time of a sample, if its consumer carries that. */
+static inline uint64_t parallelism_of(const struct visit *visit)
+{
+	return MAX(visit->carry, 1);
+}
 
 struct key_input {
 	const struct key_settings *settings;

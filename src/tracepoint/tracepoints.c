@@ -251,27 +251,56 @@ static bool passes_guards(const struct tracepoint *tracepoint, const struct curs
 	return !tracepoint->unguardable;
 }
 
-static void print_with_library(struct out *out, const struct tracepoint *tracepoint, const struct visit *visit,
-			       const struct cursor *payload)
+/* Takes the lock, which leave_library() gives back. */
+static struct tep_record enter_library(struct tracepoints *owner, const struct visit *visit)
 {
-	struct tracepoints *owner = tracepoint->owner;
 	size_t size = MIN(visit->sample.raw.size, MAX_FIELD_END);
-	struct tep_record record = { .data = owner->payload, .size = (int)size, .cpu = visit->sample.cpu };
-
 	pthread_mutex_lock(&library_lock);
 	owner->visit = visit;
 	memcpy(owner->payload, visit->sample.raw.data, size);
 	trace_seq_reset(&owner->text);
+	return (struct tep_record){ .data = owner->payload, .size = (int)size, .cpu = visit->sample.cpu };
+}
+
+/* Appends what the library has printed. */
+static void leave_library(struct tracepoints *owner, const struct tep_record *record, struct out *out, bool escaped)
+{
+	size_t size = owner->text.state == TRACE_SEQ__GOOD ? strnlen(owner->text.buffer, owner->text.len) : 0;
+	if (escaped)
+		out_name_bytes(out, owner->text.buffer, size);
+	else
+		out_bytes(out, owner->text.buffer, size);
+	memset(owner->payload, 0, (size_t)record->size);
+	pthread_mutex_unlock(&library_lock);
+}
+
+static void print_with_library(struct out *out, const struct tracepoint *tracepoint, const struct visit *visit,
+			       const struct cursor *payload)
+{
+	struct tracepoints *owner = tracepoint->owner;
+	struct tep_record record = enter_library(owner, visit);
 	/* The library picks the format by the id in the payload, and the guards hold only for the event's own. */
 	if (passes_guards(tracepoint, payload) &&
 	    tep_find_event_by_record(owner->library, &record) == tracepoint->format)
 		tep_print_event(owner->library, &owner->text, &record, "%s", TEP_PRINT_INFO);
 	else
 		tep_record_print_fields(&owner->text, &record, tracepoint->format);
-	if (owner->text.state == TRACE_SEQ__GOOD)
-		out_bytes(out, owner->text.buffer, strnlen(owner->text.buffer, owner->text.len));
-	memset(owner->payload, 0, size);
-	pthread_mutex_unlock(&library_lock);
+	leave_library(owner, &record, out, false);
+}
+
+void print_raw_fields(struct out *out, const struct tracepoint *tracepoint, const struct trace_field *field,
+		      const struct visit *visit)
+{
+	struct tracepoints *owner = tracepoint->owner;
+	if (!visit->sample.raw.size)
+		return;
+	struct tep_record record = enter_library(owner, visit);
+	if (field)
+		tep_print_field_content(&owner->text, record.data, record.size,
+					tep_find_field(tracepoint->format, field->name));
+	else
+		tep_record_print_fields(&owner->text, &record, tracepoint->format);
+	leave_library(owner, &record, out, true);
 }
 
 static bool is_plain_text(const char *text, size_t size)

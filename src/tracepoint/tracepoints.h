@@ -25,3 +25,7 @@ const struct trace_fields *tracepoint_fields(const struct tracepoint *tracepoint
 /* `scratch` is a buffer of the caller's thread; its text is lost. */
 void print_tracepoint(struct out *out, const struct tracepoint *tracepoint, const struct visit *visit,
 		      struct out *scratch);
+
+/* Without the tracepoint's own wording: one field's value, or for NULL all fields with their names. */
+void print_raw_fields(struct out *out, const struct tracepoint *tracepoint, const struct trace_field *field,
+		      const struct visit *visit);

@@ -1,5 +1,6 @@
 #include "analysis/profile/build.h"
 
+#include "analysis/parallelism.h"
 #include "analysis/profile/callers.h"
 #include "analysis/profile/fading.h"
 #include "analysis/profile/histogram.h"
@@ -70,6 +71,8 @@ static void add_totals(const struct profile *profile, size_t recorded_index, str
 		const struct event_counts *part = &counter->totals.items[recorded_index];
 		event_total_add(&sum->all, part->all);
 		sum->kept_samples += part->kept_samples;
+		sum->latency += part->latency;
+		sum->parallel_samples += part->parallel_samples;
 	}
 }
 
@@ -162,6 +165,53 @@ static enum sift_status count_for_both(void *state, const struct visit *visit, s
 	return row_counter_count(state, visit, text, err);
 }
 
+static enum sift_status count_in_window(void *state, const struct visit *visit, struct out *text,
+					struct sift_error *err)
+{
+	struct row_counter *counter = state;
+	if (event_switch_passes(&counter->window, visit->event))
+		return row_counter_count(state, visit, text, err);
+	counter->repeatable = false;
+	return SIFT_OK;
+}
+
+/* What a profile learns from the records other than samples. */
+struct follower {
+	const struct profile_options *options;
+	struct parallelism parallelism;
+};
+
+static void follower_free(struct follower *follower)
+{
+	parallelism_free(&follower->parallelism);
+}
+
+static enum sift_status follow(void *context, const struct event *event, const struct record *record, uint64_t *carry,
+			       struct sift_error *err)
+{
+	struct follower *follower = context;
+	struct thread_counts *counts = follower->options->thread_counts;
+	TRY_ALLOC(parallelism_follow(&follower->parallelism, event, record) &&
+			  (!counts ||
+			   thread_counts_add(counts, &follower->options->keys.recording->events, event, record)),
+		  err);
+	*carry = parallelism_now(&follower->parallelism);
+	return SIFT_OK;
+}
+
+static enum sift_status check_parallelism(const struct profile_options *options, struct sift_error *err)
+{
+	const struct recording *recording = options->keys.recording;
+	if (!has_context_switches(recording))
+		return fail(err, SIFT_UNSUPPORTED,
+			    "%s has no context switches, which latency and parallelism need; record with --latency",
+			    recording->path);
+	if (options->layout.mode == PROFILE_BRANCH || vec_last(&recording->events.list)->wall_clock)
+		return fail(err, SIFT_INVALID,
+			    "latency and parallelism are for samples, not for branches or a wall-clock profile");
+	return SIFT_OK;
+}
+
 static enum sift_status call_watcher(void *context, struct sift_error *err)
 {
 	struct profile *profile = context;
@@ -185,6 +235,19 @@ enum sift_status profile_add(struct profile *profile, struct session *session, c
 	struct consumer consumer = { profile->counters.items, sizeof(struct row_counter),
 				     .sample = profile->options.also ? count_for_both : row_counter_count,
 				     .any_order = true, .prefetch = row_counter_prefetch };
+	AUTO(follower_free) struct follower follower = { &profile->options };
+	bool needs_parallelism = layout_needs_parallelism(&profile->layout) || profile->options.parallelism.count;
+	if (needs_parallelism)
+		TRY(check_parallelism(&profile->options, err));
+	if (needs_parallelism || profile->options.thread_counts) {
+		consumer.follow = follow;
+		consumer.follow_context = &follower;
+	}
+	if (has_switch(&profile->options.window)) {
+		TRY(switch_check(&profile->options.window, keys->recording, err));
+		consumer.sample = count_in_window;
+		consumer.any_order = false;
+	}
 	if (profile->options.watch) {
 		consumer.sample = count_live;
 		consumer.pause = call_watcher;
@@ -193,14 +256,28 @@ enum sift_status profile_add(struct profile *profile, struct session *session, c
 		return session_run(session, &consumer, err);
 	}
 	TRY(session_run(session, &consumer, err));
+	profile->system_wide |= follower.parallelism.system_wide;
 	profile->lost_samples += session_tally(session)->lost_samples;
 	TRY_ALLOC(merge_counters(profile), err);
 	profile->inputs++;
 	return SIFT_OK;
 }
 
+/* As in perf: more than one sample in a hundred had company. On a whole machine that says little. */
+static bool latency_is_telling(const struct profile *profile)
+{
+	uint64_t samples = 0, parallel = 0;
+	vec_each(event, &profile->events) {
+		samples += event->counts.all.samples;
+		parallel += event->counts.parallel_samples;
+	}
+	return !profile->system_wide && parallel > samples / 100;
+}
+
 enum sift_status profile_finish(struct profile *profile, struct sift_error *err)
 {
+	if (!latency_is_telling(profile))
+		layout_drop_optional(&profile->layout);
 	TRY(histograms_make(profile, err));
 	row_table_free_index(&profile->table);
 	return SIFT_OK;

@@ -22,6 +22,7 @@ struct call_sums {
 	uint64_t period, first;
 	const struct row *own; /* of the stack that appeared first */
 	uint32_t depth;	       /* of the deepest */
+	uint64_t latency;
 };
 
 /* A position in the beginning that the last stacks have shared. It is settled once for all of them. */
@@ -80,7 +81,8 @@ static bool add_passage(struct profile *profile, const struct row *row, struct t
 static void add_sums(struct call_sums *sums, struct call_sums more)
 {
 	*sums = (struct call_sums){ sums->period + more.period, MIN(sums->first, more.first),
-				    more.first < sums->first ? more.own : sums->own, MAX(sums->depth, more.depth) };
+				    more.first < sums->first ? more.own : sums->own, MAX(sums->depth, more.depth),
+				    sums->latency + more.latency };
 }
 
 static void add_to_caller(const struct profile *profile, const struct open_call *call, uint32_t position)
@@ -88,6 +90,8 @@ static void add_to_caller(const struct profile *profile, const struct open_call 
 	const struct layout *layout = &profile->layout;
 	struct row *row = call->row;
 	row->counts[layout->children_slot] += call->sums.period;
+	if (layout->children_latency_slot)
+		row->counts[layout->children_latency_slot] += call->sums.latency;
 	uint64_t appearance = call->sums.first + MIN(position + 1, APPEARANCES_PER_SAMPLE - 1);
 	if (row->counts[SLOT_SAMPLES] || appearance >= row->first)
 		return;
@@ -157,8 +161,8 @@ static bool open_calls(struct deriver *deriver, const struct counted_stack *stac
 										 shared > position,
 										 { .first = UINT64_MAX } };
 	}
-	add_sums(&vec_last(&deriver->open).sums,
-		 (struct call_sums){ stack->counts->period, stack->counts->first, own, stack->depth });
+	add_sums(&vec_last(&deriver->open).sums, (struct call_sums){ stack->counts->period, stack->counts->first, own,
+								     stack->depth, stack->counts->latency });
 	return true;
 }
 

@@ -43,7 +43,8 @@ static bool seat_events(struct profile *profile, struct seat *seats)
 		struct event_total total = profile->options.relative
 						   ? (struct event_total){ event->counts.kept_samples }
 						   : event->counts.all;
-		if (!vec_append(&histogram->members, (struct member){ event->event, total, event->input }))
+		uint64_t latency = profile->options.relative ? 0 : event->counts.latency;
+		if (!vec_append(&histogram->members, (struct member){ event->event, total, event->input, latency }))
 			return false;
 	}
 	return true;
@@ -64,6 +65,9 @@ static uint32_t label_extent(const struct profile *profile, const struct row *ro
 	const struct label *label = row_value(profile, row, column).label;
 	if (column->key->flags & KEY_SYMBOL)
 		return label->size - inlined_mark_size(label) + (label->symbol ? 0 : ADDRESS_WIDTH);
+	/* A table has no column for a field that its event lacks. */
+	if (column->key->flags & KEY_TRACED)
+		return label_has_field(label) ? MAX(label->size, 1) : 0;
 	if (column->key->describe != describe_object)
 		return label->size;
 	/* perf leaves room for an address where there is no symbol, and at the end of a branch no more than that. */
@@ -128,7 +132,7 @@ static bool deal_peers(struct profile *profile, const struct seat *seats, const 
 		struct seat seat = seats[row->event];
 		struct histogram *histogram = &profile->histograms.items[seat.histogram];
 		if (profile->options.relative)
-			histogram->members.items[seat.member].total.period += row->counts[SLOT_PERIOD];
+			add_periods(layout, &histogram->members.items[seat.member], row);
 		for (uint32_t i = 0; i < layout->count; i++)
 			histogram->extents[i] = MAX(histogram->extents[i], extents[i]);
 		if (layout->task_slot != NO_SLOT || has_own_measures(layout))

@@ -8,6 +8,8 @@ static enum label_source source_of(const struct sort_key *key)
 {
 	if (!key->describe)
 		return NO_SOURCE;
+	if (key->flags & KEY_TRACED)
+		return PER_TRACE_VALUE;
 	if (key->flags & KEY_ACCESS)
 		return PER_ACCESS;
 	switch (key->subject) {
@@ -40,7 +42,11 @@ void key_reader_init(struct key_reader *reader, const struct layout *layout, con
 
 static uint32_t describe(struct key_reader *reader, const struct key_memo *memo, const struct key_input *input)
 {
-	memo->key->describe(&reader->text, input);
+	if (memo->source == PER_TRACE_VALUE)
+		trace_key_describe(&reader->text, memo->key, &memo->by_event.items[input->visit->event->index],
+				   input->visit);
+	else
+		memo->key->describe(&reader->text, input);
 	return labels_add(reader->labels, memo->column, &reader->text, input->frame);
 }
 
@@ -95,12 +101,34 @@ static inline uint32_t label_of_frame(struct key_reader *reader, struct key_memo
 	return LIKELY(label) ? label : label_of_new_frame(reader, memo, input);
 }
 
+static uint32_t label_of_trace_value(struct key_reader *reader, struct key_memo *memo, const struct key_input *input)
+{
+	const struct event *event = input->visit->event;
+	if (!vec_extend_to(&memo->by_event, (size_t)event->index + 1))
+		return NO_LABEL;
+	struct keyed_field *found = &memo->by_event.items[event->index];
+	if (!found->settled && !trace_key_find(memo->key, reader->settings, event, found))
+		return NO_LABEL;
+	if (!found->field)
+		return label_of_recent(reader, memo, input, NULL);
+	struct span bytes = trace_key_bytes(found, input->visit);
+	uint64_t value = 0;
+	if (bytes.size > sizeof value &&
+	    (value = intern(&reader->trace_values, bytes.data, bytes.size)) == INTERN_FAILED)
+		return NO_LABEL;
+	if (bytes.size && bytes.size <= sizeof value)
+		memcpy(&value, bytes.data, bytes.size);
+	return label_of_subject(reader, memo, input, value, (uint64_t)(event->index + 1) << 32 | bytes.size);
+}
+
 static inline uint32_t label_of(struct key_reader *reader, struct key_memo *memo, const struct key_input *input)
 {
 	const struct frame *frame = input->frame;
 	switch (memo->source) {
 	case PER_VARIANT:
 		return label_of_subject(reader, memo, input, memo->key->variant(input), 0);
+	case PER_TRACE_VALUE:
+		return label_of_trace_value(reader, memo, input);
 	case PER_TASK:
 		return label_of_recent(reader, memo, input, input->task);
 	case PER_OBJECT:
@@ -178,7 +206,9 @@ void key_reader_free(struct key_reader *reader)
 	for (uint32_t i = 0; i < reader->key_count; i++) {
 		vec_free(&reader->memos[i].by_frame);
 		table_free(&reader->memos[i].by_subject);
+		vec_free(&reader->memos[i].by_event);
 	}
+	interner_free(&reader->trace_values);
 	vec_free(&reader->waiting);
 	out_free(&reader->text);
 }

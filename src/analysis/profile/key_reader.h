@@ -15,6 +15,7 @@ enum label_source {
 	NO_SOURCE,
 	PER_SAMPLE,
 	PER_VARIANT,
+	PER_TRACE_VALUE,
 	PER_TASK,
 	PER_OBJECT,
 	PER_SYMBOL,
@@ -38,6 +39,7 @@ struct key_memo {
 	uint8_t column;
 	VEC(uint32_t) by_frame;
 	struct table by_subject;
+	VEC(struct keyed_field) by_event;
 	struct recent_label recent[RECENT_LABELS];
 };
 
@@ -54,6 +56,7 @@ struct key_reader {
 	struct key_memo memos[MAX_COLUMNS]; /* one for each key */
 	uint32_t key_count;
 	VEC(struct waiting_task) waiting;
+	struct interner trace_values; /* those too long for a number */
 	struct out text;
 };
 

@@ -8,7 +8,7 @@
 struct builder {
 	struct layout *layout;
 	const struct layout_options *options;
-	enum arch arch;
+	const struct key_settings *settings;
 	uint32_t shown;
 	uint8_t level;
 };
@@ -24,19 +24,20 @@ static struct column measure_column(const struct measure *measure)
 }
 
 /* Some names are both a key and a measure: -s means the key, and -F the measure. */
-static struct column column_named(const char *word, bool as_field)
+static struct column column_fitting(const char *word, bool as_field, bool whole)
 {
 	if (same_text(word, "tid"))
 		word = "pid";
 	else if (as_field && same_text(word, "mem"))
 		word = "memory";
-	for (int whole = 1; whole >= 0; whole--) {
-		struct column key = key_column(key_named(word, whole)),
-			      measure = measure_column(measure_named(word, whole));
-		if (key.header || measure.header)
-			return !key.header || (as_field && measure.header) ? measure : key;
-	}
-	return (struct column){ 0 };
+	struct column key = key_column(key_named(word, whole)), measure = measure_column(measure_named(word, whole));
+	return !key.header || (as_field && measure.header) ? measure : key;
+}
+
+static struct column column_named(const char *word, bool as_field)
+{
+	struct column whole = column_fitting(word, as_field, true);
+	return whole.header ? whole : column_fitting(word, as_field, false);
 }
 
 /* The weight struct's second and third values mean something else on each architecture. */
@@ -74,16 +75,12 @@ static void show(struct builder *builder, uint32_t index)
 		builder->layout->shown[builder->shown++] = (uint8_t)index;
 }
 
-static enum sift_status add_column(struct builder *builder, const char *word, bool as_field, struct sift_error *err)
+static enum sift_status add_column(struct builder *builder, struct column column, bool as_field, struct sift_error *err)
 {
 	struct layout *layout = builder->layout;
-	struct column column = column_named(word, as_field);
-	if (!column.header)
-		return fail(err, SIFT_INVALID, "unknown or unsupported %s key '%s'", as_field ? "--fields" : "--sort",
-			    word);
 	if (column.key) {
 		TRY(check_mode(column.key, builder->options->mode, err));
-		column.header = header_for(column.key, builder->arch);
+		column.header = header_for(column.key, builder->settings->recording->arch);
 		column.level = builder->level;
 		if (!column.header)
 			return SIFT_OK;
@@ -96,9 +93,28 @@ static enum sift_status add_column(struct builder *builder, const char *word, bo
 		return fail(err, SIFT_INVALID, "more than %d columns", MAX_COLUMNS);
 	if (index == layout->count)
 		layout->columns[layout->count++] = column;
+	layout->columns[index].optional = false;
 	if (as_field)
 		show(builder, index);
 	return SIFT_OK;
+}
+
+/* A tracepoint's field goes before an abbreviation: `ret` is not retire_lat. */
+static enum sift_status add_word(struct builder *builder, const char *word, bool as_field, struct sift_error *err)
+{
+	struct trace_keys *traced = &builder->layout->trace_keys;
+	uint64_t fields = 0;
+	if (!column_fitting(word, as_field, true).header)
+		TRY(trace_keys_named(traced, word, builder->settings, &fields, err));
+	for (uint64_t left = fields; left; left &= left - 1)
+		TRY(add_column(builder, key_column(&traced->list[__builtin_ctzll(left)].key), as_field, err));
+	if (fields)
+		return SIFT_OK;
+	struct column column = column_named(word, as_field);
+	if (!column.header)
+		return fail(err, SIFT_INVALID, "unknown or unsupported %s key '%s'", as_field ? "--fields" : "--sort",
+			    word);
+	return add_column(builder, column, as_field, err);
 }
 
 /* In a hierarchy each key is a level, but keys in braces share one. */
@@ -106,11 +122,11 @@ static enum sift_status add_columns(struct builder *builder, const char *list, b
 {
 	bool in_braces = false;
 	while (*list) {
-		char word[64];
+		char word[128];
 		size_t length = strcspn(list, "{}, ");
 		snprintf(word, sizeof word, "%.*s", (int)MIN(length, sizeof word), list);
 		if (length)
-			TRY(add_column(builder, word, as_fields, err));
+			TRY(add_word(builder, word, as_fields, err));
 		list += length;
 		if (*list == '{' || *list == '}')
 			in_braces = *list == '{';
@@ -130,8 +146,9 @@ static bool has_only_tracepoints(const struct recording *recording)
 	return recording->events.list.count && !recording->piped;
 }
 
-static const char *usual_sort(enum profile_mode mode, const struct recording *recording)
+static const char *usual_sort(enum profile_mode mode, const struct key_settings *settings)
 {
+	const struct recording *recording = settings->recording;
 	if (mode == PROFILE_BRANCH)
 		return "comm,dso_from,symbol_from,symbol_to,cycles";
 	if (mode == PROFILE_MEMORY)
@@ -139,7 +156,9 @@ static const char *usual_sort(enum profile_mode mode, const struct recording *re
 		       "local_p_stage_cyc";
 	if (recording->events.list.count && vec_last(&recording->events.list)->wall_clock)
 		return "comm,state,dso,symbol";
-	return has_only_tracepoints(recording) ? "trace" : "comm,dso,symbol";
+	if (has_only_tracepoints(recording))
+		return settings->raw_trace ? "trace_fields" : "trace";
+	return "comm,dso,symbol";
 }
 
 static bool is_strict(const char *list)
@@ -148,7 +167,7 @@ static bool is_strict(const char *list)
 }
 
 static enum sift_status spell_out_sort(struct layout *layout, const struct layout_options *options,
-				       const struct recording *recording, struct sift_error *err)
+				       const struct key_settings *settings, struct sift_error *err)
 {
 	const char *given = options->sort ? options->sort : "";
 	bool extends = *given == '+';
@@ -157,7 +176,7 @@ static enum sift_status spell_out_sort(struct layout *layout, const struct layou
 	const char *ipc = strstr(given, "symbol") && options->mode != PROFILE_BRANCH ? ",ipc_null" : "";
 	int length =
 		snprintf(layout->sort, sizeof layout->sort, "%s%s%s%s",
-			 usual ? usual_sort(options->mode, recording) : "", extends ? "," : "", given + extends, ipc);
+			 usual ? usual_sort(options->mode, settings) : "", extends ? "," : "", given + extends, ipc);
 	if ((size_t)length >= sizeof layout->sort)
 		return fail(err, SIFT_INVALID, "the list of sort keys is too long");
 	return SIFT_OK;
@@ -171,10 +190,11 @@ static enum sift_status add_usual_fields(struct builder *builder, struct sift_er
 		if (layout->columns[i].measure && layout->columns[i].measure->kind == MEASURE_CHILDREN)
 			show(builder, i);
 	for (uint32_t i = 0; i < layout->count; i++) {
-		if (!layout->columns[i].measure || !same_text(layout->columns[i].measure->name, "overhead"))
+		const struct measure *measure = layout->columns[i].measure;
+		if (!measure || !(measure->of_latency || same_text(measure->name, "overhead")))
 			continue;
 		show(builder, i);
-		if (options->children)
+		if (options->children && !measure->of_latency)
 			layout->columns[i].header = "Self";
 	}
 	TRY(add_columns(builder, options->cpu_utilization ? "overhead_sys,overhead_us" : "", true, err));
@@ -194,15 +214,32 @@ static uint32_t place_measure(struct layout *layout, const struct measure *measu
 {
 	uint32_t first = layout->slots;
 	if (measure->kind == MEASURE_CHILDREN)
-		return layout->children_slot;
+		return measure->of_latency ? layout->children_latency_slot : layout->children_slot;
+	if (measure->of_latency)
+		return layout->latency_slot;
 	layout->slots += measure->part ? BREAKDOWN_PARTS : measure->amount ? 1 : 0;
 	return layout->slots == first ? measure->slot : first;
+}
+
+static bool is_latency(struct column column)
+{
+	return column.measure && column.measure->of_latency;
+}
+
+static bool has_latency(const struct layout *layout)
+{
+	for (uint32_t i = 0; i < layout->count; i++)
+		if (is_latency(layout->columns[i]))
+			return true;
+	return false;
 }
 
 static void place_columns(struct layout *layout, bool children, bool verbose)
 {
 	layout->slots = FIXED_SLOTS;
 	layout->children_slot = children ? layout->slots++ : NO_SLOT;
+	layout->latency_slot = has_latency(layout) ? layout->slots++ : NO_SLOT;
+	layout->children_latency_slot = children && has_latency(layout) ? layout->slots++ : NO_SLOT;
 	for (struct column *column = layout->columns; column < layout->columns + layout->count; column++) {
 		if (column->measure) {
 			column->place = (uint16_t)place_measure(layout, column->measure);
@@ -218,14 +255,18 @@ static void place_columns(struct layout *layout, bool children, bool verbose)
 	layout->address_slot = verbose ? layout->slots++ : NO_SLOT;
 }
 
-static bool names_access_key(const char *list, bool as_fields)
+static bool is_of_access(struct column column)
+{
+	return column.key && column.key->flags & KEY_ACCESS;
+}
+
+static bool names_any(const char *list, bool as_fields, bool (*is_wanted)(struct column column))
 {
 	char word[64];
 	for (const char *at = list ?: ""; *(at += strspn(at, "+,{} "));) {
 		int length = (int)strcspn(at, ",{} ");
 		snprintf(word, sizeof word, "%.*s", length, at);
-		const struct sort_key *key = column_named(word, as_fields).key;
-		if (key && key->flags & KEY_ACCESS)
+		if (is_wanted(column_named(word, as_fields)))
 			return true;
 		at += length;
 	}
@@ -234,18 +275,37 @@ static bool names_access_key(const char *list, bool as_fields)
 
 bool layout_is_of_accesses(const struct layout_options *options)
 {
-	return names_access_key(options->sort, false) || names_access_key(options->fields, true);
+	return names_any(options->sort, false, is_of_access) || names_any(options->fields, true, is_of_access);
+}
+
+/* The shares that order the rows, unless -s names its own. */
+static enum sift_status add_usual_shares(struct builder *builder, struct sift_error *err)
+{
+	static const char *const shares[][2] = {
+		[LATENCY_UNASKED] = { "overhead", "overhead_children,overhead" },
+		[LATENCY_IF_TELLING] = { "overhead,latency", "overhead_children,latency_children,overhead,latency" },
+		[LATENCY_FIRST] = { "latency,overhead", "latency_children,overhead_children,latency,overhead" },
+	};
+	const struct layout_options *options = builder->options;
+	struct layout *layout = builder->layout;
+	if (options->latency != LATENCY_FIRST &&
+	    (strstr(layout->sort, "overhead") || names_any(layout->sort, false, is_latency)))
+		return SIFT_OK;
+	TRY(add_columns(builder, shares[options->latency][options->children], false, err));
+	for (uint32_t i = 0; i < layout->count; i++)
+		layout->columns[i].optional = options->latency == LATENCY_IF_TELLING && is_latency(layout->columns[i]);
+	return SIFT_OK;
 }
 
 enum sift_status layout_make(struct layout *layout, const struct layout_options *options,
 			     const struct key_settings *settings, struct sift_error *err)
 {
 	*layout = (struct layout){ .levels = 1 };
-	struct builder builder = { layout, options, settings->recording->arch };
+	struct builder builder = { layout, options, settings };
 	bool strict = is_strict(options->fields);
-	TRY(spell_out_sort(layout, options, settings->recording, err));
-	if (!strict && !strstr(layout->sort, "overhead"))
-		TRY(add_columns(&builder, options->children ? "overhead_children,overhead" : "overhead", false, err));
+	TRY(spell_out_sort(layout, options, settings, err));
+	if (!strict)
+		TRY(add_usual_shares(&builder, err));
 	TRY(add_columns(&builder, layout->sort, false, err));
 	TRY(add_columns(&builder, options->parent ? "parent" : "", false, err));
 	if (!strict)
@@ -260,10 +320,30 @@ enum sift_status layout_make(struct layout *layout, const struct layout_options 
 	return SIFT_OK;
 }
 
+bool layout_needs_parallelism(const struct layout *layout)
+{
+	return layout->latency_slot != NO_SLOT || layout_find_key(layout, "parallelism");
+}
+
+void layout_drop_optional(struct layout *layout)
+{
+	uint8_t places[MAX_COLUMNS];
+	uint32_t kept = 0, shown = 0;
+	for (uint32_t i = 0; i < layout->count; i++) {
+		places[i] = layout->columns[i].optional ? MAX_COLUMNS : (uint8_t)kept;
+		if (!layout->columns[i].optional)
+			layout->columns[kept++] = layout->columns[i];
+	}
+	for (uint32_t i = 0; i < layout->count; i++)
+		if (places[layout->shown[i]] != MAX_COLUMNS)
+			layout->shown[shown++] = places[layout->shown[i]];
+	layout->count = kept;
+}
+
 const struct column *layout_find_key(const struct layout *layout, const char *name)
 {
 	for (const struct column *column = layout->columns; column < layout->columns + layout->count; column++)
-		if (column->key && same_text(column->key->name, name))
+		if (column->key && !(column->key->flags & KEY_TRACED) && same_text(column->key->name, name))
 			return column;
 	return NULL;
 }

@@ -2,11 +2,18 @@
 #pragma once
 
 #include "fields/measure.h"
+#include "fields/trace_keys.h"
 
 enum profile_mode {
 	PROFILE_CODE,	/* a sample counts its period */
 	PROFILE_BRANCH, /* each entry of its branch stack counts 1 */
 	PROFILE_MEMORY, /* a sample counts its weight */
+};
+
+enum latency_columns {
+	LATENCY_UNASKED,
+	LATENCY_IF_TELLING, /* after those of the overhead; a profile drops them if they would say the same */
+	LATENCY_FIRST,
 };
 
 struct layout_options {
@@ -16,6 +23,7 @@ struct layout_options {
 	bool parent; /* add the parent key */
 	bool cpu_utilization, samples, period;
 	bool hierarchy;
+	enum latency_columns latency;
 };
 
 enum { MAX_COLUMNS = 64, MAX_KEY_WORDS = 5 * MAX_COLUMNS };
@@ -27,6 +35,7 @@ struct column {
 	const char *header;
 	uint16_t place; /* a key's first word in row.keys; a measure's first slot in row.counts */
 	uint8_t level;	/* of a key, in a hierarchy */
+	bool optional;	/* nobody asked for it by name */
 };
 
 /* A slot that no row has. */
@@ -42,13 +51,18 @@ struct layout {
 
 	uint32_t key_words;
 	uint32_t sum_slots, slots; /* the slots after the sums hold facts of a row's first sample */
-	uint32_t children_slot, task_slot, address_slot;
+	uint32_t children_slot, latency_slot, children_latency_slot, task_slot, address_slot;
+
+	struct trace_keys trace_keys; /* columns point here, so a layout stays in its place */
 };
 
 MUST_CHECK enum sift_status layout_make(struct layout *layout, const struct layout_options *options,
 					const struct key_settings *settings, struct sift_error *err);
 /* Whether some key is about what a sample accessed, so that callers can have no rows. */
 bool layout_is_of_accesses(const struct layout_options *options);
+bool layout_needs_parallelism(const struct layout *layout);
+/* Rows keep their slots. */
+void layout_drop_optional(struct layout *layout);
 /* The column of the key with this exact name, or NULL. */
 const struct column *layout_find_key(const struct layout *layout, const char *name);
 /* How many words of row.keys the key takes. */

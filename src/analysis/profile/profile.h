@@ -11,6 +11,9 @@
 #include "analysis/event_total.h"
 #include "analysis/profile/key_reader.h"
 #include "analysis/profile/row_table.h"
+#include "analysis/thread_counts.h"
+#include "base/ranges.h"
+#include "resolve/event_switch.h"
 
 enum event_grouping {
 	GROUP_AS_RECORDED,
@@ -44,6 +47,10 @@ struct profile_options {
 	const struct consumer *also; /* or NULL: its `sample` sees every sample too, with its own states */
 	bool count_hits;	     /* also count by instruction, for hits_of_profile() */
 
+	struct thread_counts *thread_counts; /* to be filled too, or NULL */
+
+	struct switch_options window; /* needs a session of one job */
+	struct ranges parallelism;    /* keep only the samples of these levels; empty for all */
 	bool hide_unresolved;
 	bool hide_orphans;	 /* samples without a parent */
 	const char *symbol_part; /* keep only the rows whose symbol has this in its name */
@@ -55,6 +62,7 @@ struct profile_options {
 struct event_counts {
 	struct event_total all; /* before any filter */
 	uint64_t kept_samples;
+	uint64_t latency, parallel_samples; /* before any filter, if rows have a latency */
 };
 
 /* An event of the first input is the recording's own. One that a later input brings is a copy with a new index. */
@@ -69,6 +77,7 @@ struct member {
 	const struct event *event;
 	struct event_total total;
 	uint32_t input; /* the first that has the event */
+	uint64_t latency;
 };
 
 /* The rows of one event, or of a group of events side by side. */
@@ -96,6 +105,7 @@ struct profile {
 	VEC(struct row_counter) counters; /* of the last input */
 	VEC(struct profile_event) events; /* by index */
 	uint32_t inputs, jobs;
+	bool system_wide;     /* by its context switches */
 	uint64_t random;      /* for fading */
 	uint64_t appearances; /* where those of the next input start */
 	struct arena arena;
@@ -115,6 +125,13 @@ static inline uint64_t row_count(const struct row *row, const struct member *mem
 {
 	row = row_of_event(row, member->event->index);
 	return row ? row->counts[slot] : 0;
+}
+
+/* Adds a row to the totals that its shares are of. */
+static inline void add_periods(const struct layout *layout, struct member *member, const struct row *row)
+{
+	member->total.period += row_count(row, member, SLOT_PERIOD);
+	member->latency += layout->latency_slot ? row_count(row, member, layout->latency_slot) : 0;
 }
 
 /* The period of a row with its children if they are counted, else its own. */

@@ -57,6 +57,7 @@ enum sift_status row_counter_init(struct row_counter *counter, struct profile *p
 	const struct profile_options *options = &profile->options;
 	const struct layout *layout = &profile->layout;
 	counter->profile = profile;
+	counter->window = event_switch_of(&options->window);
 	counter->table = (struct row_table){ layout, layout->key_words, profile->table.kept_apart };
 	key_reader_init(&counter->reader, layout, &options->keys, &profile->labels);
 	step_reader_init(&counter->steps, profile, &counter->reader);
@@ -80,6 +81,9 @@ bool row_counter_flush(struct row_counter *counter)
 static void set_measures(const struct layout *layout, const struct row_input *counted, uint64_t *counts)
 {
 	const struct key_input *input = &counted->inputs[SUBJECT_SAMPLE];
+	if (layout->latency_slot)
+		counts[layout->latency_slot] = counts[layout->children_latency_slot ?: layout->latency_slot] =
+			counted->latency;
 	for (const struct column *column = layout->columns; column < layout->columns + layout->count; column++) {
 		if (column->measure && column->measure->amount) {
 			counts[column->place] = column->measure->amount(input, counted->period);
@@ -126,8 +130,9 @@ static bool count_stack(struct row_counter *counter, const uint32_t *keys, struc
 	words[0] = counted->visit->event->index;
 	memcpy(words + 1, keys, layout->key_words * sizeof *keys);
 	struct span bytes = { (const uint8_t *)words, ((size_t)head + depth) * sizeof *words };
-	return !depth || stack_table_queue(&counter->stacks, bytes,
-					   (struct stack_counts){ 1, counted->period, counted->appearance });
+	return !depth ||
+	       stack_table_queue(&counter->stacks, bytes,
+				 (struct stack_counts){ 1, counted->period, counted->appearance, counted->latency });
 }
 
 static void aim(struct key_input *input, const struct frame *frame, uint64_t ip)
@@ -236,6 +241,19 @@ static void start_input(struct row_counter *counter, const struct visit *visit)
 	aim(&counted->inputs[SUBJECT_CODE], visit->frame, visit->sample.ip);
 }
 
+static void count_latency(struct row_input *counted, struct event_counts *totals)
+{
+	counted->latency = latency_of(counted->visit, counted->period);
+	totals->latency += counted->latency;
+	totals->parallel_samples += parallelism_of(counted->visit) > 1;
+}
+
+static bool is_kept(const struct profile_options *options, const struct row_input *counted)
+{
+	return !counted->visit->filtered && !(options->hide_orphans && !counted->inputs[SUBJECT_PARENT].frame) &&
+	       (!options->parallelism.count || ranges_hold(&options->parallelism, parallelism_of(counted->visit)));
+}
+
 static bool needs_stack(const struct row_counter *counter, const struct visit *visit)
 {
 	return !visit->filtered && !visit->event->synthetic && !counter->profile->options.without_stacks &&
@@ -257,12 +275,14 @@ static __attribute__((noinline)) enum sift_status count_new(struct row_counter *
 	start_input(counter, visit);
 	if (needs_stack(counter, visit))
 		TRY(take_stack(counter, counted, &stack, err));
-	bool kept = !visit->filtered && !(options->hide_orphans && !counted->inputs[SUBJECT_PARENT].frame);
+	bool kept = is_kept(options, counted);
 	totals->all.samples++;
 	totals->kept_samples += kept;
 	if (of_branches)
 		return count_branches(counter, counted, err);
 	totals->all.period += counted->period;
+	if (UNLIKELY(profile->layout.latency_slot))
+		count_latency(counted, totals);
 	if (!kept)
 		return SIFT_OK;
 
@@ -270,7 +290,7 @@ static __attribute__((noinline)) enum sift_status count_new(struct row_counter *
 		aim_at_data(&counted->inputs[SUBJECT_DATA], visit, &counted->data);
 	const uint32_t *keys = count_input(counter);
 	TRY_ALLOC(keys && (!profile->stacks || !stack.count || count_stack(counter, keys, stack)), err);
-	counter->repeatable = !stack.count;
+	counter->repeatable = !stack.count && !profile->layout.latency_slot;
 	return SIFT_OK;
 }
 

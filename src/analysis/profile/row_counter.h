@@ -18,7 +18,7 @@ struct row_input {
 	const struct visit *visit;
 	struct key_input inputs[SUBJECT_COUNT];
 	struct frame data;
-	uint64_t period, appearance;
+	uint64_t period, latency, appearance;
 };
 
 /* What a live profile has been given lately. */
@@ -37,6 +37,7 @@ struct row_counter {
 	uint64_t last_appearance;
 	struct intake intake;
 
+	struct event_switch window;
 	struct frame_pattern parent, stop_callees;
 	struct row_input input;
 	VEC(uint32_t) stack_words;

@@ -45,6 +45,8 @@ static int compare_keys(const struct profile *profile, const struct row *a, cons
 			      key_words(column->key) * sizeof *a->keys);
 	if (left.label == right.label)
 		return COMPARE(left.number, right.number);
+	if (column->key->flags & KEY_TRACED)
+		return trace_labels_compare(left.label, right.label);
 	int order = 0;
 	if (column->key->flags & KEY_SYMBOL) {
 		order = COMPARE(!left.label->symbol, !right.label->symbol);

@@ -39,13 +39,14 @@ static bool has_labels(const struct profile *profile, const struct row *row, con
 	return true;
 }
 
-static void total_rows(struct histogram *histogram)
+static void total_rows(const struct layout *layout, struct histogram *histogram)
 {
 	vec_each(member, &histogram->members) {
 		member->total = (struct event_total){ 0 };
+		member->latency = 0;
 		vec_each(row, &histogram->rows) {
 			member->total.samples += row_count(*row, member, SLOT_SAMPLES);
-			member->total.period += row_count(*row, member, SLOT_PERIOD);
+			add_periods(layout, member, *row);
 		}
 	}
 }
@@ -68,7 +69,7 @@ bool histogram_select(const struct profile *profile, const struct histogram *who
 			return false;
 	}
 	if (selection->relative)
-		total_rows(part);
+		total_rows(&profile->layout, part);
 	/* The upper rows of a hierarchy have new sums, and so a new order. */
 	return !whole->levels.count || order_rows(profile, part, profile->jobs);
 }

@@ -10,6 +10,7 @@ static uint32_t count_hashed(struct stack_table *stacks, struct span bytes, uint
 	struct stack_counts *sum = &stacks->counts.items[id];
 	sum->samples += counts.samples;
 	sum->period += counts.period;
+	sum->latency += counts.latency;
 	sum->first = MIN(sum->first, counts.first);
 	return id;
 }

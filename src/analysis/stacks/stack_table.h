@@ -6,6 +6,7 @@
 
 struct stack_counts {
 	uint64_t samples, period, first;
+	uint64_t latency; /* only where a profile shows it */
 };
 
 struct queued_stack {

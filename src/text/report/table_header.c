@@ -5,6 +5,8 @@ enum { NANOSECOND_TIME_WIDTH = 16 };
 
 static bool is_filtered_to_one(const struct report_style *style, const struct sort_key *key)
 {
+	if (key->flags & KEY_TRACED)
+		return false;
 	return (style->only_command && same_text(key->name, "comm")) ||
 	       (style->only_object && same_text(key->name, "dso")) ||
 	       (style->only_symbol && same_text(key->name, "symbol"));
@@ -23,7 +25,7 @@ static struct text_column fit_key(const struct column *column, uint32_t extent, 
 	const struct sort_key *key = column->key;
 	if (settings->verbose && (key->flags & KEY_SYMBOL))
 		extent += SYMBOL_DETAIL_WIDTH;
-	if (settings->nanoseconds && same_text(key->name, "time"))
+	if (settings->nanoseconds && !(key->flags & KEY_TRACED) && same_text(key->name, "time"))
 		extent = NANOSECOND_TIME_WIDTH;
 	return (struct text_column){ column, MAX(MAX(extent, key->width), (uint32_t)strlen(column->header)) };
 }
@@ -48,6 +50,8 @@ void text_table_init(struct text_table *table, const struct profile *profile, co
 	for (uint32_t i = 0; i < layout->count; i++) {
 		const struct column *column = &layout->columns[layout->shown[i]];
 		uint32_t extent = histogram->extents[layout->shown[i]], wanted = style->widths[i];
+		if (column->key && column->key->flags & KEY_TRACED && !extent)
+			continue;
 		if (column->measure)
 			table->columns[table->count++] =
 				fit_measure(column, extent, wanted, (uint32_t)histogram->members.count);
@@ -79,7 +83,8 @@ void print_header_cell(struct out *out, const struct text_column *text, enum hea
 	} else if (line == TITLES) {
 		print_breakdown_title(out, text);
 	} else if (!text->parts) {
-		out_printf(out, "%*.*s", column->key ? -width : width, width, column->header);
+		bool flush_left = column->key && !(column->key->flags & KEY_TRACED);
+		out_printf(out, "%*.*s", flush_left ? -width : width, width, column->header);
 	} else {
 		for (uint32_t part = 0; part < BREAKDOWN_PARTS; part++)
 			if (text->parts & BIT(part))

@@ -35,6 +35,7 @@ static void print_sum(struct out *out, const struct text_table *table, const str
 	const struct report_style *style = table->style;
 	enum measure_kind kind = text->column->measure->kind;
 	uint64_t sum = row_count(row, member, text->column->place);
+	uint64_t total = text->column->measure->of_latency ? member->latency : member->total.period;
 	int32_t width = style->separator ? 0 : (int32_t)text->cell_width;
 	if (width < (int32_t)strlen(" 100.00%") || kind == MEASURE_COUNT || kind == MEASURE_AVERAGE) {
 		out_char(out, ' ');
@@ -47,7 +48,7 @@ static void print_sum(struct out *out, const struct text_table *table, const str
 	else if (kind == MEASURE_CHILDREN && !table->profile->layout.children_slot)
 		out_padded(out, "N/A", width);
 	else
-		print_percent(out, percent_of(sum, member->total.period), width, style->colour && !style->separator);
+		print_percent(out, percent_of(sum, total), width, style->colour && !style->separator);
 }
 
 static void print_measure(struct out *out, const struct text_table *table, const struct text_column *text,
@@ -96,7 +97,9 @@ static inline __attribute__((always_inline)) void print_key(struct out *out, con
 	const struct profile *profile = table->profile;
 	uint32_t flags = text->column->key->flags;
 	size_t start = out->size;
-	if (UNLIKELY(flags & KEY_FLUSH_RIGHT))
+	if (UNLIKELY(flags & KEY_FLUSH_RIGHT) && profile->options.layout.hierarchy)
+		flags |= KEY_RAGGED;
+	else if (UNLIKELY(flags & KEY_FLUSH_RIGHT))
 		out_repeat(out, ' ', (int64_t)text->width - row_value(profile, row, text->column).label->size);
 	if (UNLIKELY(profile->options.keys.verbose) && (flags & KEY_SYMBOL))
 		print_symbol_detail(out, profile, text->column, row);

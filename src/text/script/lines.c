@@ -13,14 +13,6 @@ static inline enum sift_status begin_line(struct printer *printer, const struct 
 	return SIFT_OK;
 }
 
-static bool passes_switch(struct printer *printer)
-{
-	if (LIKELY(printer->switched_off ? !printer->layout->switches_on : !printer->layout->switches_off))
-		return !printer->switched_off;
-	printer->switched_off = !printer->switched_off;
-	return printer->script->options->show_switches;
-}
-
 static inline void print_fields(struct printer *printer, const struct visit *visit, uint32_t first, uint32_t end,
 				struct out *text)
 {
@@ -76,7 +68,7 @@ static enum sift_status print_sample(void *state, const struct visit *visit, str
 		return SIFT_OK;
 	}
 	TRY(begin_line(printer, visit->event, err));
-	if (passes_switch(printer) && printer->layout->fields)
+	if (event_switch_passes(&printer->window, visit->event) && printer->layout->fields)
 		print_line(printer, visit, last, text);
 	return printer->status;
 }
@@ -186,21 +178,12 @@ void script_prepare(const struct script_options *options, const struct recording
 	if ((fields & FIELD(BRSTACK)) && !(fields & (FIELD(SYM) | FIELD(SRCLINE))))
 		session_options->symbols.without_inlines = true;
 	/* With these a line depends on the lines that were printed before it. */
-	if (options->time_style != TIME_ABSOLUTE || options->switch_on || options->switch_off ||
+	if (options->time_style != TIME_ABSOLUTE || has_switch(&options->window) ||
 	    (filtered && (fields & FIELD(DATA_SRC))))
 		session_options->jobs = 1;
 	session_options->filters.time_is_relative = options->time_style == TIME_SINCE_FIRST;
 	if (options->show_rounds)
 		session_options->file_order = true;
-}
-
-static enum sift_status check_switch(const struct recording *recording, const char *name, struct sift_error *err)
-{
-	vec_each(event, &recording->events.list) {
-		if (name && same_text((*event)->name, name))
-			return SIFT_OK;
-	}
-	return name ? fail(err, SIFT_INVALID, "the recording has no event '%s' to switch by", name) : SIFT_OK;
 }
 
 static enum sift_status run_printers(struct out *out, const struct script *script, struct session *session,
@@ -214,7 +197,7 @@ static enum sift_status run_printers(struct out *out, const struct script *scrip
 	for (uint32_t i = 0; i <= jobs; i++) {
 		printers[i].script = script;
 		printers[i].key_texts.settings = &script->keys;
-		printers[i].switched_off = options->switch_on != NULL;
+		printers[i].window = event_switch_of(&options->window);
 	}
 	bool records = options->shown_records || options->show_rounds || !script->joins_deferred;
 	struct consumer consumer = {
@@ -260,8 +243,7 @@ enum sift_status print_script(struct out *out, const struct script_options *opti
 			      struct sift_error *err)
 {
 	TRY(field_request_check(&options->fields, recording, err));
-	TRY(check_switch(recording, options->switch_on, err));
-	TRY(check_switch(recording, options->switch_off, err));
+	TRY(switch_check(&options->window, recording, err));
 
 	AUTO(script_free)
 	struct script script = {

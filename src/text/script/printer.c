@@ -77,8 +77,6 @@ static void lay_out(struct printer *printer, const struct event *event, field_se
 					   ? event->synthetic
 					   : options->extended_memory == EXTENDED_ALWAYS,
 		.names_addr = samples_every_branch(&event->attr) || counts_page_faults(&event->attr),
-		.switches_on = options->switch_on && same_text(event->name, options->switch_on),
-		.switches_off = options->switch_off && same_text(event->name, options->switch_off),
 	};
 	list_printers(layout);
 

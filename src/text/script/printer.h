@@ -33,8 +33,7 @@ struct layout {
 	uint32_t before_event, through_event; /* how many come before the event's name, and how many do with it */
 	bool stacks;
 	bool extended_memory;
-	bool names_addr; /* addr is an address in the program, so it is named like the ip */
-	bool switches_on, switches_off;
+	bool names_addr;   /* addr is an address in the program, so it is named like the ip */
 	struct span label; /* of the event field */
 	const struct tracepoint *tracepoint;
 };
@@ -89,7 +88,7 @@ struct printer {
 	/* These follow the order of the lines, so they are used only when one worker prints them all. */
 	uint64_t time_origin;
 	uint64_t data_source_width;
-	bool switched_off;
+	struct event_switch window;
 
 	/* The first failure in a field. */
 	enum sift_status status;

@@ -6,6 +6,7 @@
 #pragma once
 
 #include "engine/session.h"
+#include "resolve/event_switch.h"
 #include "text/registers.h"
 #include "text/script/fields.h"
 
@@ -26,9 +27,8 @@ struct script_options {
 	enum extended_memory extended_memory;
 	enum lanes lanes;
 	struct type_finder *types;
-	const char *stop_at;		    /* function names, with commas between, that end a stack; or NULL */
-	const char *switch_on, *switch_off; /* events that start and stop the output, or NULL */
-	bool show_switches;		    /* print the samples of those two as well */
+	const char *stop_at; /* function names, with commas between, that end a stack; or NULL */
+	struct switch_options window;
 };
 
 /* Changes the session's options to suit the script's. Call it before session_new(). */
