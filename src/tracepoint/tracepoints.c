@@ -3,6 +3,7 @@
 #include <trace-seq.h>
 
 #include "file/tracing_data.h"
+#include "tracepoint/format_check.h"
 #include "tracepoint/program.h"
 
 /*
@@ -177,7 +178,8 @@ static struct tep_event *parse_format(struct tracepoints *tracepoints, uint64_t 
 	if (!text || text->text.size > MAX_FORMAT_SIZE)
 		return NULL;
 	/* If only the print format is beyond it, the library still gives the event, and will list its fields. */
-	tep_parse_format(tracepoints->library, &format, (const char *)text->text.data, text->text.size, text->system);
+	tep_parse_format(tracepoints->library, &format, (const char *)text->text.data, safe_format_size(text->text),
+			 text->system);
 	bool sound = format && fields_are_in_range(format->format.common_fields) &&
 		     fields_are_in_range(format->format.fields);
 	return sound ? format : NULL;

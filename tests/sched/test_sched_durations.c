@@ -198,6 +198,22 @@ TEST(filters_choose_rows_and_change_no_wait)
 	assert_contains(strstr(summary, "t1[1]"), "t2[2]");
 }
 
+TEST(formats_that_would_crash_the_library_are_kept_from_it)
+{
+	const char *path = saved("0 0 1 switch 1 2\n1 0 2 switch 1 0\n", .state_names = "{ REC->absent, \"S\" }");
+	assert_contains(sched(path, "timehist", "--state"), "t2[2] 0.000 0.000 1.000 ?");
+
+	struct builder *b = builder_new(LITTLE);
+	build_tracepoint(b, "sched:sched_switch", "int state",
+			 "\"%s\", __print_flags(REC->absent, \"|\", { 1, \"S\" })", 0);
+	build_tracepoint(b, "sched:sched_waking", "char comm[1\001]", "\"%s\", REC->comm", 0);
+	build_sample(b, 0, .pid = 1, .raw = payload_of(b, 0, "state=7"));
+	build_sample(b, 1, .pid = 1, .raw = payload_of(b, 1, "comm=a"));
+	struct outcome outcome = run_perfsift("script", "-i", builder_save(b, AS_FILE));
+	assert_contains(outcome.out, "state=7");
+	assert_contains(outcome.err, "no usable format for the tracepoint sched:sched_waking");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -214,6 +230,7 @@ int main(void)
 		cmocka_unit_test(a_window_cuts_a_run_but_not_the_delay_before_it),
 		cmocka_unit_test(a_long_name_keeps_its_distance),
 		cmocka_unit_test(filters_choose_rows_and_change_no_wait),
+		cmocka_unit_test(formats_that_would_crash_the_library_are_kept_from_it),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }
