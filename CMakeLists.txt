@@ -54,13 +54,13 @@ add_custom_command(OUTPUT page_text.c DEPENDS ${PAGE_FILES} cmake/embed-page.cma
   COMMAND ${CMAKE_COMMAND} -DPAGE=${PAGE_FOLDER}/page.html -DOUTPUT=page_text.c
     -P ${PROJECT_SOURCE_DIR}/cmake/embed-page.cmake)
 
-include(cmake/pprof.cmake)
+include(cmake/messages.cmake)
 
 # Everything but the command line and the browser. The installed libraries take from it what the public calls need.
-add_library(perfsift_static STATIC ${PPROF_SOURCE} ${LIBRARY_SOURCES} page_text.c)
+add_library(perfsift_static STATIC ${MESSAGES_SOURCES} ${LIBRARY_SOURCES} page_text.c)
 set_target_properties(perfsift_static PROPERTIES OUTPUT_NAME perfsift-internal)
 target_include_directories(perfsift_static PUBLIC include src)
-target_include_directories(perfsift_static SYSTEM PUBLIC ${PPROF_DIRECTORY})
+target_include_directories(perfsift_static SYSTEM PUBLIC ${MESSAGES_DIRECTORY})
 target_compile_definitions(perfsift_static PRIVATE PERFSIFT_VERSION="${PROJECT_VERSION}")
 target_compile_options(perfsift_static PRIVATE ${SOURCE_WARNINGS})
 target_link_libraries(perfsift_static PUBLIC PkgConfig::LIBRARIES ${IBERTY} ${BZIP2} ${ZYDIS} Threads::Threads m)

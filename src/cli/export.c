@@ -3,6 +3,7 @@
 #include "cli/output_file.h"
 #include "export/formats.h"
 #include "export/html/page.h"
+#include "export/perfetto/perfetto.h"
 #include "export/sample_table.h"
 
 static const char examples[] = "  perfsift export -o profile.html\n"
@@ -10,7 +11,8 @@ static const char examples[] = "  perfsift export -o profile.html\n"
 			       "  perfsift export --format folded | flamegraph.pl > flames.svg\n"
 			       "  perfsift export -o profile.pb.gz    for pprof\n"
 			       "  perfsift export -o profile.json     for the Firefox Profiler\n"
-			       "  perfsift export -o samples.parquet  a row for each sample, for DuckDB or Spark\n"
+			       "  perfsift export -o run.pftrace      a timeline of threads and CPUs, for Perfetto\n"
+"  perfsift export -o samples.parquet  a row for each sample, for DuckDB or Spark\n"
 			       "  perfsift export -i a.data -i b.data --comms nginx -o nginx.folded\n";
 
 struct request {
@@ -31,6 +33,7 @@ struct format {
 	/* For export_collapsed(). */
 	collapsed_writer *write;
 	struct collapsed_options needs;
+	enum off_cpu_kind wall_clock_from; /* if not the usual */
 };
 
 static bool has_event(const struct recording *recording, const char *name)
@@ -49,7 +52,8 @@ static enum sift_status start_input(struct request *request, size_t index, struc
 	run->input = run->inputs.items[index];
 	TRY(run_open(run, err));
 	whole_file_share_like(&request->file, &run->recording->status);
-	run->wall_clock_from = has_event(run->recording, request->event) ? OFF_CPU_NONE : OFF_CPU_BY_PERF;
+	enum off_cpu_kind least = request->format->wall_clock_from ?: OFF_CPU_BY_PERF;
+	run->wall_clock_from = has_event(run->recording, request->event) ? OFF_CPU_NONE : least;
 	TRY(run_start_session(run, err));
 	request->event_found |= has_event(run->recording, request->event);
 	return SIFT_OK;
@@ -125,6 +129,16 @@ static enum sift_status export_parquet(struct request *request, struct sift_erro
 	return parquet_finish(&table.parquet, err);
 }
 
+static enum sift_status export_perfetto(struct request *request, struct sift_error *err)
+{
+	struct run *run = request->run;
+	struct perfetto_options options = { request->event, request->inlines == CHOICE_YES };
+	bool any;
+	TRY(start_input(request, 0, err));
+	TRY(write_perfetto(&request->file.out, &options, run->recording, run->session, &any, err));
+	return check_samples(request, any, err);
+}
+
 static const struct format formats[] = {
 	{ "html",
 	  { ".html", ".htm" },
@@ -140,6 +154,7 @@ static const struct format formats[] = {
 	  { .inlines = true, .addresses = true, .threads = true } },
 	{ "firefox", { ".json" }, false, export_collapsed, write_firefox, { .threads = true, .moments = true } },
 	{ "parquet", { ".parquet" }, true, export_parquet },
+	{ "perfetto", { ".pftrace", ".perfetto-trace" }, true, export_perfetto, .wall_clock_from = OFF_CPU_POSSIBLE },
 };
 
 static const char *format_names(struct out *names)
@@ -227,6 +242,8 @@ enum sift_status command_export(struct run *run, int argc, char **argv, struct s
 						: "--with-arguments");
 	if ((request.types || request.lines) && request.format->run != export_parquet)
 		return fail(err, SIFT_INVALID, "%s is for --format parquet", request.types ? "--types" : "--lines");
+	if (run->inputs.count > 1 && request.format->run == export_perfetto)
+		return fail(err, SIFT_INVALID, "--format perfetto takes one input");
 	TRY_ALLOC(!request.baseline || vec_append(&run->inputs, request.baseline), err);
 
 	run->merges_inputs = true;

@@ -39,6 +39,7 @@ enum sift_status wall_clock_open(struct wall_clock *clock, struct recording *rec
 void wall_clock_start(struct wall_clock *clock, struct batches *batches)
 {
 	bool by_samples_alone = !clock->has_switch_records && clock->recording->recorder == RECORDER_SIMPLEPERF;
+	clock->keeps_cpu_samples = batches->consumer->keeps_cpu_samples;
 	clock->lives = (struct lives){ batches, &clock->events, !by_samples_alone };
 }
 
@@ -129,11 +130,10 @@ static enum sift_status take_sample(struct wall_clock *clock, const struct timed
 		timed->event->index < clock->roles.count ? clock->roles.items[timed->event->index] : ROLE_NONE;
 	struct sighting at = { sample->pid, sample->tid, sample->cpu, sample->time };
 	struct stack_source stack = { timed->event, timed->record };
-	if (clock->by_whole_waits) {
-		*taken = role == ROLE_CPU || role == ROLE_WHOLE_WAIT;
-		return *taken ? take_whole_stretch(clock, role, sample, stack, err) : SIFT_OK;
-	}
-	*taken = role != ROLE_NONE;
+	bool used = clock->by_whole_waits ? role == ROLE_CPU || role == ROLE_WHOLE_WAIT : role != ROLE_NONE;
+	*taken = used && !(role == ROLE_CPU && clock->keeps_cpu_samples);
+	if (clock->by_whole_waits)
+		return used ? take_whole_stretch(clock, role, sample, stack, err) : SIFT_OK;
 	struct cursor raw = cursor_over(sample->raw, timed->record.big_endian);
 	switch (role) {
 	case ROLE_CPU:

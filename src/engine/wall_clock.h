@@ -16,7 +16,7 @@ struct cpu_sighting {
 struct wall_clock {
 	struct recording *recording; /* NULL unless there is to be such a profile */
 	struct wall_clock_events events;
-	bool by_whole_waits, has_switch_records;
+	bool by_whole_waits, has_switch_records, keeps_cpu_samples;
 	VEC(enum event_role) roles; /* by event index */
 	struct trace_matcher matcher;
 	struct lives lives;

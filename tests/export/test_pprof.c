@@ -3,51 +3,13 @@
 #include <libdeflate.h>
 
 #include "support/exports.h"
+#include "support/wire.h"
 
 enum { SAMPLE_TYPES = 1, SAMPLES, MAPPINGS, LOCATIONS, FUNCTIONS, STRING_TABLE, DURATION = 10, DEFAULT_TYPE = 14 };
 
-struct field {
-	bool found;
-	uint64_t number;
-	struct span bytes;
-};
-
-static uint64_t take_varint(struct span *in)
-{
-	uint64_t value = 0;
-	for (uint32_t shift = 0;; shift += 7) {
-		assert_true(in->size-- && shift < 64);
-		value |= (uint64_t)(*in->data & 0x7f) << shift;
-		if (!(*in->data++ & 0x80))
-			return value;
-	}
-}
-
-static struct field nth(struct span message, uint32_t id, uint64_t index)
-{
-	while (message.size) {
-		uint64_t tag = take_varint(&message);
-		struct field field = { true, take_varint(&message) };
-		assert_true(tag % 8 == 0 || (tag % 8 == 2 && field.number <= message.size));
-		field.bytes = (struct span){ message.data, tag % 8 ? field.number : 0 };
-		message = (struct span){ message.data + field.bytes.size, message.size - field.bytes.size };
-		if (tag / 8 == id && !index--)
-			return field;
-	}
-	return (struct field){ 0 };
-}
-
-#define each_field(item, message, id)                                                                                  \
-	for (struct field item, index = { 0 }; (item = nth(message, id, index.number++)).found;)
-
-static uint64_t number(struct span message, uint32_t id)
-{
-	return nth(message, id, 0).number;
-}
-
 static const char *text(struct span profile, struct span message, uint32_t id)
 {
-	struct field field = nth(profile, STRING_TABLE, number(message, id));
+	struct wire_field field = nth(profile, STRING_TABLE, number(message, id));
 	assert_true(field.found);
 	return arena_copy(test_arena(), field.bytes.data, field.bytes.size);
 }
