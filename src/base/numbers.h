@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/cursor.h"
+#include "base/out.h"
 
 static inline uint64_t cursor_leb128(struct cursor *in, bool is_signed)
 {
@@ -24,6 +25,14 @@ static inline uint64_t cursor_uleb128(struct cursor *in)
 static inline uint64_t cursor_sleb128(struct cursor *in)
 {
 	return cursor_leb128(in, true);
+}
+
+/* Unsigned LEB128. */
+static inline void put_varint(struct out *out, uint64_t value)
+{
+	for (; value > 0x7f; value >>= 7)
+		out_char(out, (char)(value | 0x80));
+	out_char(out, (char)value);
 }
 
 /* `size` is 4 or 8, here and below. */

@@ -197,13 +197,18 @@ static enum sift_status start_session(struct run *run, struct recording *recordi
 	return session_new(recording, &run->options, session, err);
 }
 
-enum sift_status run_start_session(struct run *run, struct sift_error *err)
+void run_prepare_options(struct run *run)
 {
 	choose_index_dir(run);
 	if (!run->options.progress && isatty(STDERR_FILENO)) {
 		run->options.progress = show_progress;
 		run->options.progress_context = run;
 	}
+}
+
+enum sift_status run_start_session(struct run *run, struct sift_error *err)
+{
+	run_prepare_options(run);
 	TRY_ALLOC(run->types = type_finder_new(&run->notes), err);
 	return start_session(run, run->recording, &run->session, err);
 }

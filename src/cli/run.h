@@ -55,6 +55,8 @@ MUST_CHECK enum sift_status run_check(const struct run *run, struct sift_error *
 
 /* Opens the input as run->recording. */
 MUST_CHECK enum sift_status run_open(struct run *run, struct sift_error *err);
+/* Adds the index cache and the progress bar to run->options, for a command that makes its own sessions. */
+void run_prepare_options(struct run *run);
 /* Makes run->session from run->options, after run_open(). */
 MUST_CHECK enum sift_status run_start_session(struct run *run, struct sift_error *err);
 /* Adds to run->further, with a session from run->options as they are now. */

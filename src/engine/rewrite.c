@@ -1,14 +1,11 @@
 #include "engine/rewrite.h"
 
-#include <inttypes.h>
 
-#include "file/read/header_records.h"
-#include "file/read/reader.h"
 #include "file/write/encode.h"
 
 /* So that a sample stays within the size of a record, whatever else it holds. */
 enum { MOST_FRAMES = 2048 };
-enum { FLUSH_SIZE = 1 << 20 };
+enum { ROUND_SIZE = 256 << 10 };
 
 struct rewriter {
 	const struct writer_event *events;
@@ -75,15 +72,46 @@ static enum sift_status copy_record(void *state, const struct visit *visit, stru
 	return SIFT_OK;
 }
 
-/* They come in order, so a round may end anywhere. */
-static enum sift_status write_batch(void *writer, const struct out *bytes, struct sift_error *err)
+static enum sift_status put_span(struct record_sink *sink, struct span *waiting, uint32_t rounds, struct sift_error *err)
 {
-	struct packer *records = writer_records(writer);
+	struct packer *records = writer_records(sink->writer);
+	TRY(writer_put(sink->writer, *waiting, err));
+	*waiting = (struct span){ waiting->data + waiting->size, 0 };
+	for (; rounds; rounds--, sink->in_round = 0)
+		pack_record_end(records, pack_record_begin(records, RECORD_FINISHED_ROUND, 0));
+	return SIFT_OK;
+}
+
+/* Where rounds end depends on the records alone, and not on the batches, which vary with the jobs. */
+static uint32_t rounds_before(struct record_sink *sink, const struct record *record)
+{
+	bool follows_sideband = sink->last_type != RECORD_SAMPLE;
+	sink->last_type = record->type;
+	if (sink->order == SAMPLES_WITHOUT_TIME)
+		return record->type == RECORD_SAMPLE && follows_sideband ? 2 : 0;
+	return sink->order == IN_ORDER && sink->in_round >= ROUND_SIZE;
+}
+
+enum sift_status record_sink_take(void *context, const struct out *bytes, struct sift_error *err)
+{
+	struct record_sink *sink = context;
+	struct span waiting = { (const uint8_t *)bytes->data, 0 };
+	struct record record = { .big_endian = writer_records(sink->writer)->big_endian };
 	if (!bytes->size)
 		return SIFT_OK;
-	TRY(writer_put(writer, (struct span){ (const uint8_t *)bytes->data, bytes->size }, err));
-	pack_record_end(records, pack_record_begin(records, RECORD_FINISHED_ROUND, 0));
-	return writer_flush(writer, err);
+	for (size_t left = bytes->size, size; left; left -= size) {
+		record_read_header(&record, (struct span){ waiting.data + waiting.size, left });
+		size = record.size + (size_t)record_extra_size(&record);
+		uint32_t rounds = rounds_before(sink, &record);
+		if (rounds || record.type == RECORD_AUXTRACE)
+			TRY(put_span(sink, &waiting, rounds, err));
+		if (record.type == RECORD_AUXTRACE)
+			writer_index_aux(sink->writer);
+		waiting.size += size;
+		sink->in_round += size;
+	}
+	TRY(put_span(sink, &waiting, 0, err));
+	return writer_flush(sink->writer, err);
 }
 
 enum sift_status rewrite_records(struct session *session, const struct writer_event *events, struct writer *writer,
@@ -94,59 +122,9 @@ enum sift_status rewrite_records(struct session *session, const struct writer_ev
 	vec_each(rewriter, &rewriters)
 		rewriter->events = events;
 	struct consumer consumer = { rewriters.items,	    sizeof *rewriters.items, rewrite_sample,
-				     copy_record,	    .without_symbols = true, .take = write_batch,
-				     .take_context = writer };
+				     copy_record,	    .without_symbols = true, .take = record_sink_take, .take_context = &(struct record_sink){ writer } };
 	enum sift_status status = session_run(session, &consumer, err);
 	vec_each(rewriter, &rewriters)
 		vec_free(&rewriter->chain);
 	return status;
-}
-
-bool list_recorded_events(const struct recording *recording, struct arena *arena, struct writer_event **events)
-{
-	*events = arena_array(arena, struct writer_event, recording->events.list.count + 1);
-	for (size_t i = 0; *events && i < recording->events.list.count; i++) {
-		const struct event *event = recording->events.list.items[i];
-		(*events)[i] =
-			(struct writer_event){ event->attr, event->name, host_words(event->ids.items, event->ids.count),
-					       event->group_size, event->group_name };
-		(*events)[i].attr.size = 0;
-	}
-	return *events;
-}
-
-void copy_features(const struct recording *recording, struct writer *writer)
-{
-	const uint64_t made_anew = BIT(FEATURE_EVENT_DESC) | BIT(FEATURE_GROUP_DESC) | BIT(FEATURE_AUXTRACE) |
-				   BIT(FEATURE_COMPRESSED) | BIT(FEATURE_DIR_FORMAT) | BIT(FEATURE_BUILD_ID);
-	for (uint32_t feature = 0; feature < FEATURE_KNOWN_END; feature++)
-		if (recording->features[feature].present && !(made_anew & BIT(feature)))
-			pack_bytes(writer_feature(writer, feature), recording->features[feature].bytes);
-	vec_each(build_id, &recording->build_ids)
-		pack_build_id(writer_feature(writer, FEATURE_BUILD_ID), build_id);
-}
-
-enum sift_status copy_records(struct recording *recording, struct writer *writer, struct sift_error *err)
-{
-	struct packer *records = writer_records(writer);
-	/* The parts of a directory are in no order among themselves, so its rounds promise nothing. */
-	bool has_rounds = recording->part_paths.count <= 1;
-	for (;;) {
-		struct record record;
-		TRY(reader_next(recording->reader, &record, err));
-		if (!record.data)
-			return SIFT_OK;
-		if (record.type == RECORD_ATTR && !record.adopted)
-			return fail(err, SIFT_UNSUPPORTED,
-				    "%s brings a further event at offset %#" PRIx64 ", which a copy cannot list",
-				    recording->path, record.offset);
-		if (record.adopted && is_header_record(record.type))
-			continue;
-		if (record.type == RECORD_AUXTRACE)
-			writer_index_aux(writer);
-		if (!is_compressed_record(record.type) && (has_rounds || record.type != RECORD_FINISHED_ROUND))
-			pack_bytes(records, (struct span){ record.data, (size_t)record.size + record.extra_size });
-		if (records->out.size >= FLUSH_SIZE)
-			TRY(writer_flush(writer, err));
-	}
 }

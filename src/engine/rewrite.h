@@ -11,9 +11,19 @@ struct attr attr_without_stack_copy(struct attr attr, bool keeps_registers);
 MUST_CHECK enum sift_status rewrite_records(struct session *session, const struct writer_event *events,
 					    struct writer *writer, struct sift_error *err);
 
-/* Lists the recording's events as a writer takes them. False without memory. */
-bool list_recorded_events(const struct recording *recording, struct arena *arena, struct writer_event **events);
-/* Gives the writer those of the recording's features that it does not make itself. */
-void copy_features(const struct recording *recording, struct writer *writer);
-/* Puts all records but those of the header, in the order of the file and uncompressed. */
-MUST_CHECK enum sift_status copy_records(struct recording *recording, struct writer *writer, struct sift_error *err);
+enum record_order {
+	IN_ORDER,	      /* so a round may end anywhere */
+	IN_ANY_ORDER,	      /* there are no rounds, and a reader sorts them all */
+	SAMPLES_WITHOUT_TIME, /* a reader takes those as they come, so all before them must have been let through */
+};
+
+/* Zeroed but for its first two members, it is ready. */
+struct record_sink {
+	struct writer *writer;
+	enum record_order order;
+	size_t in_round; /* bytes */
+	uint32_t last_type;
+};
+
+/* The `take` of a consumer that writes whole records, with a struct record_sink as its context. */
+MUST_CHECK enum sift_status record_sink_take(void *context, const struct out *bytes, struct sift_error *err);

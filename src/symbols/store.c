@@ -110,6 +110,9 @@ struct build_id object_key(const struct object *object)
 	const struct object_contents *contents = object->contents;
 	struct build_id id = recorded_build_id(object);
 	struct cursor times = feature_cursor(contents->store->recording, FEATURE_SAMPLE_TIME);
+	/* A cut has the times of the whole recording after its own. */
+	if (cursor_left(&times) == 4 * sizeof(uint64_t))
+		cursor_skip(&times, 2 * sizeof(uint64_t));
 	uint64_t first = cursor_u64(&times), last = cursor_u64(&times);
 	return id.size ? id : stand_in_id(first, last, contents->file_path, contents->identity.inode);
 }

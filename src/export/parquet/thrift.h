@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/out.h"
+#include "base/numbers.h"
 
 enum thrift_type {
 	THRIFT_TRUE = 1,
@@ -19,13 +20,6 @@ struct thrift {
 	struct out *out;
 	uint32_t last_id;
 };
-
-static inline void put_varint(struct out *out, uint64_t value)
-{
-	for (; value > 0x7f; value >>= 7)
-		out_char(out, (char)(value | 0x80));
-	out_char(out, (char)value);
-}
 
 /* An item of a list. No number in Parquet's metadata is negative. */
 static inline void thrift_put_number(struct out *out, uint64_t value)

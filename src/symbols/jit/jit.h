@@ -25,6 +25,39 @@ struct jit_unwind_table {
 	uint64_t address, code_start;
 	uint16_t elf_machine;
 	bool big_endian;
+	struct span header; /* the .eh_frame_hdr, which follows it */
+	bool is_mapped;	    /* both lie after the code in memory too */
 };
 
 struct jit_unwind_table jitdump_unwind_table(struct object *dump, uint64_t address);
+
+/* A piece of code that a dump loads or moves. */
+struct jit_code {
+	uint64_t time; /* on the recording's clock */
+	uint64_t address;
+	bool moved;
+	uint64_t load_address, index;
+	const char *name;
+	struct span bytes;
+	struct jit_unwind_table unwinding;
+	struct cursor lines;
+	uint64_t lines_left;
+};
+
+struct jit_line {
+	uint64_t offset; /* in the code, if the JIT is right */
+	uint32_t number;
+	const char *file;
+};
+
+enum jit_timing {
+	JIT_UNPLACED,	    /* the dump is missing or empty, or nothing tells which of its code ran when */
+	JIT_FROM_THE_START, /* its clock is not the recording's, but no code takes the place of other code */
+	JIT_TIMED,
+};
+
+enum jit_timing jitdump_timing(struct object *dump);
+/* In the order of a dump that is not JIT_UNPLACED. False past the last. */
+bool jitdump_code_at(const struct object *dump, size_t number, struct jit_code *code);
+/* `line` is zeroed at first. */
+bool jit_code_next_line(struct jit_code *code, struct jit_line *line);

@@ -8,12 +8,14 @@
 #include "symbols/store.h"
 
 enum { JITDUMP_MAGIC = 0x4a695444, HEADER_SIZE = 40, PREFIX_SIZE = 16, FLAG_COUNTER_TIME = 1 };
-enum { CODE_LOAD, CODE_MOVE, CODE_UNWINDING = 4 };
+enum { CODE_LOAD, CODE_MOVE, CODE_LINES, CODE_UNWINDING = 4 };
 /* Placements are filed under each block of memory that they touch. */
 enum { BLOCK_BITS = 9, MAX_FILINGS = 1 << 26 };
 
 struct placement {
 	uint64_t time, address, size, file_offset;
+	size_t load, lines; /* the offsets of these records' bodies; `lines` may be 0 */
+	bool moved;
 };
 
 struct filing {
@@ -35,6 +37,7 @@ struct dump_reader {
 	struct object *object;
 	struct jit_index *index;
 	struct table loads; /* from a code index to its placement plus one */
+	struct table lines; /* by address, for the next load there */
 	uint64_t first_time;
 	size_t unwind_table; /* for the next load, or 0 */
 };
@@ -54,8 +57,9 @@ static bool place_code(struct jit_index *index, struct placement placement)
 /* `end` is the record's end in the file. Each reader abandons the cursor if the record makes no sense. */
 static bool read_load(struct dump_reader *reader, struct cursor *in, uint64_t time, uint64_t end)
 {
+	size_t body = end - cursor_left(in);
 	cursor_skip(in, 16);
-	struct placement placement = { .time = time, .address = cursor_u64(in) };
+	struct placement placement = { .time = time, .address = cursor_u64(in), .load = body };
 	placement.size = cursor_u64(in);
 	uint64_t code_index = cursor_u64(in);
 	const char *name = cursor_cstring(in);
@@ -63,6 +67,8 @@ static bool read_load(struct dump_reader *reader, struct cursor *in, uint64_t ti
 	if (cursor_overran(in) || !placement.size)
 		return true;
 	placement.file_offset = end - placement.size;
+	if (table_get(&reader->lines, placement.address, 0).number)
+		placement.lines = TAKE(table_probe(&reader->lines, placement.address, 0)->value.number);
 	union table_value *load = table_put(&reader->loads, code_index, 0);
 	if (!load || !place_code(reader->index, placement))
 		return false;
@@ -86,7 +92,15 @@ static bool read_move(struct dump_reader *reader, struct cursor *in, uint64_t ti
 		return true;
 	struct placement loaded = reader->index->placements.items[load - 1];
 	return place_code(reader->index,
-			  (struct placement){ time, address, MIN(size, loaded.size), loaded.file_offset });
+			  (struct placement){ time, address, MIN(size, loaded.size), loaded.file_offset, loaded.load, loaded.lines, true });
+}
+
+static bool read_lines(struct dump_reader *reader, struct cursor in, size_t offset)
+{
+	union table_value *lines = table_put(&reader->lines, cursor_u64(&in), 0);
+	if (lines)
+		lines->number = offset;
+	return lines;
 }
 
 static bool read_records(struct dump_reader *reader, struct cursor *in)
@@ -99,6 +113,8 @@ static bool read_records(struct dump_reader *reader, struct cursor *in)
 		if (kind == CODE_LOAD && !read_load(reader, &body, time, cursor_position(in)))
 			return false;
 		if (kind == CODE_MOVE && !read_move(reader, &body, time))
+			return false;
+		if (kind == CODE_LINES && !read_lines(reader, body, offset + PREFIX_SIZE))
 			return false;
 		if (kind == CODE_LOAD || kind == CODE_UNWINDING)
 			reader->unwind_table = kind == CODE_UNWINDING ? offset + PREFIX_SIZE : 0;
@@ -193,6 +209,7 @@ bool read_jitdump(struct object *object)
 	struct dump_reader reader = { object, contents->jit = calloc(1, sizeof *contents->jit) };
 	bool read = reader.index && read_records(&reader, &in);
 	table_free(&reader.loads);
+	table_free(&reader.lines);
 	if (!read)
 		return false;
 	vec_sort(&reader.index->filings, compare_filings);
@@ -250,21 +267,77 @@ bool jitdump_find_code(struct object *dump, uint64_t *address, uint64_t time)
 	return placement;
 }
 
+/* The body of the record that starts before this offset, which is 0 for none. */
+static struct cursor body_at(const struct object *dump, size_t offset)
+{
+	struct cursor in = cursor_over(blob_span(dump->contents->text), dump->contents->jit->big_endian);
+	cursor_seek(&in, offset - PREFIX_SIZE + sizeof(uint32_t));
+	uint64_t size = cursor_u32(&in);
+	cursor_skip(&in, sizeof(uint64_t));
+	return cursor_slice(&in, size - PREFIX_SIZE);
+}
+
 /* The table is made to follow the code, at the next multiple of 8. Its .eh_frame_hdr comes last. */
+static struct jit_unwind_table unwind_table_of(const struct object *dump, uint64_t start, uint64_t code_size)
+{
+	const struct jit_index *index = dump->contents->jit;
+	struct cursor in = body_at(dump, table_get(&index->unwind_tables, start, 0).number);
+	uint64_t size = cursor_u64(&in), header_size = cursor_u64(&in), mapped_size = cursor_u64(&in);
+	struct jit_unwind_table table = { cursor_bytes(&in, size - header_size), start + round_up(code_size, 8), start,
+					  index->elf_machine, index->big_endian };
+	table.header = cursor_bytes(&in, header_size);
+	table.is_mapped = mapped_size;
+	return table;
+}
+
 struct jit_unwind_table jitdump_unwind_table(struct object *dump, uint64_t address)
 {
 	const struct symbol *code = object_find_symbol(dump, address);
+	return code ? unwind_table_of(dump, code->start, code->end - code->start) : (struct jit_unwind_table){ 0 };
+}
+
+enum jit_timing jitdump_timing(struct object *dump)
+{
+	if (!object_table(dump)->count)
+		return JIT_UNPLACED;
 	const struct jit_index *index = dump->contents->jit;
-	uint64_t record = code ? table_get(&index->unwind_tables, code->start, 0).number : 0;
-	if (!record)
-		return (struct jit_unwind_table){ 0 };
-	struct cursor in = cursor_over(blob_span(dump->contents->text), index->big_endian);
-	cursor_seek(&in, record);
-	uint64_t size = cursor_u64(&in), header_size = cursor_u64(&in);
-	cursor_skip(&in, 8);
-	return (struct jit_unwind_table){ cursor_bytes(&in, size - header_size),
-					  code->start + round_up(code->end - code->start, 8), code->start,
-					  index->elf_machine, index->big_endian };
+	if (index->clock != CLOCK_SAME && !reuses_addresses(index))
+		return JIT_FROM_THE_START;
+	return index->clock == CLOCK_UNKNOWN ? JIT_UNPLACED : JIT_TIMED;
+}
+
+bool jitdump_code_at(const struct object *dump, size_t number, struct jit_code *code)
+{
+	const struct jit_index *index = dump->contents->jit;
+	if (number >= index->placements.count)
+		return false;
+	const struct placement *placement = &index->placements.items[number];
+	struct cursor load = body_at(dump, placement->load);
+	*code = (struct jit_code){ placement->time + index->lead, placement->address, placement->moved };
+	cursor_skip(&load, 16);
+	code->load_address = cursor_u64(&load);
+	cursor_skip(&load, 8);
+	code->index = cursor_u64(&load);
+	code->name = cursor_cstring(&load);
+	code->bytes = (struct span){ dump->contents->text.data + placement->file_offset, placement->size };
+	code->unwinding = unwind_table_of(dump, placement->file_offset, placement->size);
+	code->lines = body_at(dump, placement->lines);
+	cursor_skip(&code->lines, 8);
+	code->lines_left = cursor_u64(&code->lines);
+	return true;
+}
+
+/* A name of one byte 0xff repeats the one before. */
+bool jit_code_next_line(struct jit_code *code, struct jit_line *line)
+{
+	if (!next_entry(&code->lines, &code->lines_left))
+		return false;
+	line->offset = cursor_u64(&code->lines) - code->load_address;
+	line->number = cursor_u32(&code->lines);
+	cursor_skip(&code->lines, sizeof(uint32_t));
+	const char *file = cursor_cstring(&code->lines);
+	line->file = line->file && same_text(file, "\xff") ? line->file : file;
+	return !cursor_overran(&code->lines);
 }
 
 uint64_t jitdump_load_address(const struct object *dump, uint64_t offset)
