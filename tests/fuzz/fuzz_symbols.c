@@ -6,6 +6,7 @@
 #include "symbols/names/brief.h"
 #include "symbols/store.h"
 #include "unwind/rulebook.h"
+#include "export/inject/jit_elf.h"
 
 #define KERNEL_START UINT64_C(0xffffffff81000000)
 #define MODULE_START UINT64_C(0xffffffffc0000000)
@@ -67,6 +68,19 @@ static void name_all(struct object *object)
 	}
 }
 
+static void make_elf_files(struct object *dump)
+{
+	enum { MOST_FILES = 64 };
+	if (jitdump_timing(dump) == JIT_UNPLACED)
+		return;
+	uint64_t bias = jit_line_bias(dump);
+	struct jit_code code;
+	for (size_t number = 0; number < MOST_FILES && jitdump_code_at(dump, number, &code); number++) {
+		AUTO(packer_free) struct packer file = { 0 };
+		require(pack_jit_elf(&file, &code, bias).size && file.out.size > JIT_TEXT_OFFSET + code.bytes.size);
+	}
+}
+
 static void run_jitdump(struct span input, uint8_t setting)
 {
 	AUTO(host_free) struct host host;
@@ -74,6 +88,7 @@ static void run_jitdump(struct span input, uint8_t setting)
 	struct object *dump = object_at(&host, MODE_USER, 0, "/jit-1.dump");
 	require(jit_link_dump(host.store, dump, 1, 0));
 	name_all(dump);
+	make_elf_files(dump);
 	AUTO(rulebook_free) struct rulebook book = { 0 };
 	struct cursor in = cursor_over(input, setting & 1);
 	while (cursor_left(&in) >= 8) {

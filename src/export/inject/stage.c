@@ -44,6 +44,15 @@ enum sift_status stage_list_events(struct stage *stage, struct sift_error *err)
 	return SIFT_OK;
 }
 
+static void copy_feature(struct stage *stage, uint32_t feature)
+{
+	struct span bytes = stage->recording->features[feature].bytes;
+	pack_bytes(writer_feature(stage->writer, feature), bytes);
+	if (stage->piped && bytes.size > MOST_PIPED_FEATURE && feature != FEATURE_TRACING_DATA)
+		notes_add(stage->recording->notes, NOTE_WARNING,
+			  "header feature %" PRIu32 " is too large for a pipe, and is left out; -o FILE keeps it", feature);
+}
+
 enum sift_status stage_make_writer(struct stage *stage, struct sift_error *err)
 {
 	const uint64_t made_anew = BIT(FEATURE_EVENT_DESC) | BIT(FEATURE_GROUP_DESC) | BIT(FEATURE_AUXTRACE) |
@@ -55,7 +64,7 @@ enum sift_status stage_make_writer(struct stage *stage, struct sift_error *err)
 	TRY_ALLOC(stage->writer = writer_new(stage->fd, &options), err);
 	for (uint32_t feature = 0; feature < FEATURE_KNOWN_END; feature++)
 		if (recording->features[feature].present && !(made_anew & BIT(feature)))
-			pack_bytes(writer_feature(stage->writer, feature), recording->features[feature].bytes);
+			copy_feature(stage, feature);
 	vec_each(build_id, &recording->build_ids)
 		pack_build_id(writer_feature(stage->writer, FEATURE_BUILD_ID), build_id);
 	return SIFT_OK;

@@ -255,6 +255,20 @@ static bool travels_as_feature_record(uint32_t feature)
 	return feature >= 64 || !(never & BIT(feature));
 }
 
+/* For events whose ids are too many for one record to describe them all. */
+static void pack_name_updates(struct packer *packer, const struct writer_options *options)
+{
+	for (const struct writer_event *event = options->events; event < options->events + options->event_count; event++) {
+		if (!event->name || !event->ids.count)
+			continue;
+		size_t start = pack_record_begin(packer, RECORD_EVENT_UPDATE, 0);
+		pack_u64(packer, UPDATE_NAME);
+		pack_u64(packer, words_at(event->ids, 0));
+		pack_string(packer, event->name);
+		pack_record_end(packer, start);
+	}
+}
+
 static void pack_pipe_start(struct writer *writer)
 {
 	struct packer *packer = &writer->pending;
@@ -268,9 +282,12 @@ static void pack_pipe_start(struct writer *writer)
 	}
 	describe_compression(writer);
 	for (uint32_t feature = 0; feature < FEATURE_BITS; feature++) {
-		if (is_present(writer, feature) && travels_as_feature_record(feature))
-			pack_feature_record(packer, feature, &writer->features[feature].out);
+		const struct out *payload = &writer->features[feature].out;
+		if (is_present(writer, feature) && travels_as_feature_record(feature) && payload->size <= MOST_PIPED_FEATURE)
+			pack_feature_record(packer, feature, payload);
 	}
+	if (writer->features[FEATURE_EVENT_DESC].out.size > MOST_PIPED_FEATURE)
+		pack_name_updates(packer, &writer->options);
 	/* No empty feature marks their end, as its number must be that of the very perf that reads it. */
 	if (is_present(writer, FEATURE_TRACING_DATA))
 		pack_tracing_data(packer, &writer->features[FEATURE_TRACING_DATA].out);

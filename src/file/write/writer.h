@@ -27,6 +27,9 @@ struct writer_options {
 	bool aligned_compression;  /* COMPRESSED2 records, which older readers lack */
 };
 
+/* A pipe leaves out a feature that is larger, but for the tracing data and the build ids. */
+enum { MOST_PIPED_FEATURE = UINT16_MAX - 2 * RECORD_HEADER_SIZE };
+
 struct writer;
 
 /* The descriptor stays the caller's. Unless `piped`, it is an empty regular file. NULL when memory runs out. */
