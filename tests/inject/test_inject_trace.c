@@ -23,12 +23,13 @@ static struct builder *random_trace(uint64_t *seed, enum byte_order order, bool 
 TEST(the_written_samples_are_those_of_the_trace)
 {
 	for (uint64_t round = 0, seed = 1; round < 8; round++) {
-		const char *fields = round & 1 ? "hw:comm,tid,event,period,addr,data_src,weight,ip,dso"
-					       : "hw:comm,tid,time,event,addr,data_src,weight,ip,dso";
+		const char *fields = round & 1 ? "hw:comm,tid,event,period,addr,weight,ip,dso"
+					       : "hw:comm,tid,time,event,addr,weight,ip,dso";
 		const char *trace = builder_save(random_trace(&seed, round & 2 ? BIG : LITTLE, round & 1),
 						 round & 4 ? AS_PIPE : AS_FILE);
 		const char *samples = inject_with(trace, round & 4, STRINGS("--itrace"));
 		assert_contains(fields_of(samples, fields), "/demo");
+		assert_contains(fields_of(samples, "hw:data_src"), "OP STORE");
 		assert_text(fields_of(samples, fields), fields_of(trace, fields));
 		assert_lacks(perfsift_output("report", "--stats", "-i", samples), "AUX");
 	}
