@@ -30,7 +30,7 @@ TEST(the_written_samples_are_those_of_the_trace)
 		const char *samples = inject_with(trace, round & 4, STRINGS("--itrace"));
 		assert_contains(fields_of(samples, fields), "/demo");
 		assert_contains(fields_of(samples, "hw:data_src"), "OP STORE");
-		assert_text(fields_of(samples, fields), fields_of(trace, fields));
+		assert_text(fields_of(samples, fields), fields_of(trace, fields, "--itrace"));
 		assert_lacks(perfsift_output("report", "--stats", "-i", samples), "AUX");
 	}
 }
