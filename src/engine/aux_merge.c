@@ -1,7 +1,5 @@
 #include "engine/aux_merge.h"
 
-enum { MAX_TRACED_CPUS = 65536 };
-
 static enum sift_status flush_group(struct aux_merge *merge, struct sift_error *err)
 {
 	uint32_t count = merge->group_size;
@@ -104,22 +102,13 @@ static enum sift_status merge_queues(struct aux_merge *merge, uint64_t limit, st
 	return flush_group(merge, err);
 }
 
-/* A CPU-wide record names the next thread as the last one leaves. A plain one is only ever about its own thread. */
 static enum sift_status take_switch(struct auxtrace *aux, const struct timed_record *timed, struct sift_error *err)
 {
-	const struct record *record = &timed->record;
-	bool cpu_wide = record->type == RECORD_SWITCH_CPU_WIDE, leaving = record->misc & MISC_SWITCH_OUT;
 	struct sample trailer;
-	if (leaving != cpu_wide || !sample_parse_trailer(timed->event, record, &trailer) ||
-	    (uint32_t)trailer.cpu >= MAX_TRACED_CPUS)
+	struct running next;
+	if (!sample_parse_trailer(timed->event, &timed->record, &trailer) ||
+	    !find_next_thread(&timed->record, &trailer, &next))
 		return SIFT_OK;
-
-	struct running next = { trailer.pid, trailer.tid };
-	if (cpu_wide) {
-		struct cursor in = record_body(record);
-		next.pid = cursor_s32(&in);
-		next.tid = cursor_s32(&in);
-	}
 	struct running *running = auxtrace_running_on(aux, trailer.cpu);
 	TRY_ALLOC(running, err);
 	*running = next;
@@ -129,9 +118,8 @@ static enum sift_status take_switch(struct auxtrace *aux, const struct timed_rec
 
 static void count_aux_flags(struct auxtrace *aux, const struct record *record)
 {
-	struct cursor in = record_body(record);
-	cursor_skip(&in, 2 * sizeof(uint64_t));
-	uint64_t flags = cursor_u64(&in);
+	struct aux_update update;
+	uint64_t flags = parse_aux_update(record, &update) ? update.flags : 0;
 	aux->aux_records++;
 	aux->truncated += !!(flags & AUX_TRUNCATED);
 	aux->gapped += !!(flags & AUX_PARTIAL);

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "auxtrace/pt/source.h"
 #include "auxtrace/spe/source.h"
 #include "base/io.h"
 #include "file/features.h"
@@ -17,19 +18,44 @@ static const struct aux_decoder *decoder_for(const struct record *info)
 	return NULL;
 }
 
+static const struct flow_decoder *flow_decoder_for(const struct record *info)
+{
+	static const struct flow_decoder *const decoders[] = { &pt_source };
+	for (size_t i = 0; i < COUNT_OF(decoders); i++)
+		if (decoders[i]->kind == aux_info_kind(info))
+			return decoders[i];
+	return NULL;
+}
+
+static bool can_decode(const struct record *info)
+{
+	return decoder_for(info) || flow_decoder_for(info);
+}
+
 bool auxtrace_is_announced_by(const struct auxtrace *aux, const struct record *record)
 {
-	return record->type == RECORD_AUXTRACE_INFO && !aux->decoder && decoder_for(record);
+	return record->type == RECORD_AUXTRACE_INFO && !auxtrace_is_open(aux) && can_decode(record);
+}
+
+static enum sift_status open_flow(struct auxtrace *aux, const struct record *info, struct sift_error *err)
+{
+	struct flow_trace *flow = &aux->flow;
+	flow->decoder = flow_decoder_for(info);
+	flow->settings.format.clock = aux->clock;
+	TRY(flow->decoder->open(aux->recording, info, aux->itrace, &flow->settings.format, &flow->trace, err));
+	return flow_settings_init(&flow->settings, aux->itrace, &aux->recording->events, err);
 }
 
 /* Workers read the clock, so it does not change once there is a trace. */
 static enum sift_status take_description(struct auxtrace *aux, const struct record *record, struct sift_error *err)
 {
-	if (record->type == RECORD_TIME_CONV && !aux->decoder)
+	if (record->type == RECORD_TIME_CONV && !auxtrace_is_open(aux))
 		counter_clock_parse(record, &aux->clock);
 	if (!auxtrace_is_announced_by(aux, record))
 		return SIFT_OK;
 	aux->decoder = decoder_for(record);
+	if (!aux->decoder)
+		return open_flow(aux, record, err);
 	aux->records_have_time = events_sample_types(&aux->recording->events) & SAMPLE_TIME;
 	aux->timed = aux->records_have_time && aux->clock.multiplier;
 	return aux->decoder->open(aux->recording, record, aux->itrace, aux->timed, &aux->trace, err);
@@ -41,6 +67,22 @@ struct running *auxtrace_running_on(struct auxtrace *aux, int32_t cpu)
 	if (value && !value->pointer)
 		value->pointer = arena_copy(&aux->arena, &(struct running){ -1, -1 }, sizeof(struct running));
 	return value ? value->pointer : NULL;
+}
+
+/* A CPU-wide record names the next thread as the last one leaves. A plain one is only ever about its own thread. */
+bool find_next_thread(const struct record *record, const struct sample *trailer, struct running *next)
+{
+	enum { MAX_TRACED_CPUS = 65536 };
+	bool leaving = record->misc & MISC_SWITCH_OUT;
+	struct cursor in = record_body(record);
+	*next = (struct running){ trailer->pid, trailer->tid };
+	if (record->type == RECORD_ITRACE_START || (record->type == RECORD_SWITCH_CPU_WIDE && leaving)) {
+		next->pid = cursor_s32(&in);
+		next->tid = cursor_s32(&in);
+	} else if (record->type != RECORD_SWITCH || leaving) {
+		return false;
+	}
+	return (uint32_t)trailer->cpu < MAX_TRACED_CPUS;
 }
 
 /* The place of the first queue whose index is not below this one. */
@@ -76,6 +118,30 @@ static bool insert_queue(struct auxtrace *aux, size_t place, const struct aux_pi
 	return queue->running;
 }
 
+static enum sift_status plan_buffer(struct auxtrace *aux, const struct aux_piece *piece, struct aux_buffer buffer,
+				    struct sift_error *err)
+{
+	flow_plan *plan = &aux->plan;
+	size_t place = plan->count;
+	while (place && (uint32_t)plan->items[place - 1].extents.items->piece.index >= (uint32_t)piece->index)
+		place--;
+	struct flow_extent extent = { buffer.fd, buffer.position, buffer.size, *piece, .continues = true };
+	aux->flow.watched = aux->flow.watched ?: buffer.watched;
+	if (place < plan->count && plan->items[place].extents.items->piece.index == piece->index) {
+		TRY_ALLOC(vec_append(&plan->items[place].extents, extent), err);
+		return SIFT_OK;
+	}
+	if (plan->count == MAX_TRACE_QUEUES)
+		return fail(err, SIFT_UNSUPPORTED, "the trace has more than %d CPUs or threads, which is the limit",
+			    MAX_TRACE_QUEUES);
+	struct flow_stream_plan stream = { piece->cpu, piece->tid };
+	extent.continues = false;
+	TRY_ALLOC(vec_reserve(plan, plan->count + 1) && vec_append(&stream.extents, extent), err);
+	memmove(plan->items + place + 1, plan->items + place, (plan->count++ - place) * sizeof stream);
+	plan->items[place] = stream;
+	return SIFT_OK;
+}
+
 /* `buffer` says where the record's data can be read. */
 static enum sift_status add_buffer(struct auxtrace *aux, const struct record *record, struct aux_buffer buffer,
 				   struct sift_error *err)
@@ -85,6 +151,9 @@ static enum sift_status add_buffer(struct auxtrace *aux, const struct record *re
 		recording_note_damage(aux->recording, record, "is too short");
 		return SIFT_OK;
 	}
+	buffer.size = record->extra_size;
+	if (aux->flow.decoder)
+		return plan_buffer(aux, &piece, buffer, err);
 	size_t place = queue_place(aux, (uint32_t)piece.index);
 	if (place == aux->queues.count || aux->queues.items[place]->aux.index != (uint32_t)piece.index) {
 		if (aux->queues.count == MAX_TRACE_QUEUES) {
@@ -93,7 +162,6 @@ static enum sift_status add_buffer(struct auxtrace *aux, const struct record *re
 		}
 		TRY_ALLOC(insert_queue(aux, place, &piece), err);
 	}
-	buffer.size = record->extra_size;
 	buffer.offset = record->offset + record->size;
 	TRY_ALLOC(aux_queue_add_buffer(&aux->queues.items[place]->aux, aux->pool, buffer), err);
 	aux->new_buffers = true;
@@ -108,7 +176,7 @@ static enum sift_status look_ahead(struct auxtrace *aux, struct lookahead *ahead
 	while (lookahead_next(ahead, &record)) {
 		TRY(take_description(aux, &record, err));
 		bool too_late = record.type == RECORD_AUXTRACE || (is_kernel_record(record.type) && !expected);
-		if (aux->decoder ? !auxtrace_yields_samples(aux) : too_late)
+		if (auxtrace_is_open(aux) ? !auxtrace_yields_samples(aux) : too_late)
 			return SIFT_OK;
 		if (record.type != RECORD_AUXTRACE)
 			continue;
@@ -155,8 +223,8 @@ static enum sift_status spool_buffer(struct auxtrace *aux, const struct record *
 static void note_undecoded_trace(const struct recording *recording, const struct record *record)
 {
 	static const char *const kinds[] = {
-		[AUX_INTEL_PT] = "Intel PT",  [AUX_INTEL_BTS] = "Intel BTS",	[AUX_CORESIGHT] = "CoreSight",
-		[AUX_S390] = "s390 sampling", [AUX_HISI_PTT] = "HiSilicon PTT", [AUX_POWERPC_DTL] = "powerpc dispatch",
+		[AUX_INTEL_BTS] = "Intel BTS",	  [AUX_CORESIGHT] = "CoreSight",	  [AUX_S390] = "s390 sampling",
+		[AUX_HISI_PTT] = "HiSilicon PTT", [AUX_POWERPC_DTL] = "powerpc dispatch",
 	};
 	uint32_t kind = aux_info_kind(record);
 	notes_add(
@@ -168,7 +236,7 @@ static void note_undecoded_trace(const struct recording *recording, const struct
 enum sift_status auxtrace_take_tool_record(struct auxtrace *aux, const struct record *record, struct sift_error *err)
 {
 	TRY(take_description(aux, record, err));
-	if (record->type == RECORD_AUXTRACE_INFO && !decoder_for(record))
+	if (record->type == RECORD_AUXTRACE_INFO && !can_decode(record))
 		note_undecoded_trace(aux->recording, record);
 	if (record->type != RECORD_AUXTRACE || !auxtrace_yields_samples(aux) ||
 	    table_get(&aux->buffers_found, record->offset, record->part).number)
@@ -217,6 +285,11 @@ void auxtrace_free(struct auxtrace *aux)
 	if (aux->spool_fd > 0)
 		close(aux->spool_fd);
 	vec_free(&aux->queues);
+	vec_each(stream, &aux->plan)
+		vec_free(&stream->extents);
+	vec_free(&aux->plan);
+	if (aux->flow.trace && aux->flow.decoder->close)
+		aux->flow.decoder->close(aux->flow.trace);
 
 	table_free(&aux->buffers_found);
 	table_free(&aux->running_by_cpu);

@@ -1,6 +1,7 @@
 /* A recording's hardware trace within a session: its decoder, its clock, and the buffers of each CPU or thread. */
 #pragma once
 
+#include "auxtrace/flow/sections.h"
 #include "auxtrace/queue.h"
 #include "file/counter_clock.h"
 
@@ -24,6 +25,8 @@ struct auxtrace {
 	struct pool *pool;		   /* during the run */
 	const struct aux_decoder *decoder; /* once an AUXTRACE_INFO record has announced a trace that we can decode */
 	void *trace;			   /* the decoder's */
+	struct flow_trace flow;		   /* in their place, for an instruction trace */
+	flow_plan plan;			   /* its buffers, by rising index */
 	bool unwanted;			   /* the consumer shows or counts the file's own records */
 	struct counter_clock clock;	   /* its multiplier is 0 if there is none */
 	bool records_have_time;		   /* the file's */
@@ -53,11 +56,20 @@ MUST_CHECK enum sift_status auxtrace_take_tool_record(struct auxtrace *aux, cons
 						      struct sift_error *err);
 /* NULL when memory runs out. */
 struct running *auxtrace_running_on(struct auxtrace *aux, int32_t cpu);
+/* False unless the record says which thread its CPU runs from now on. */
+bool find_next_thread(const struct record *record, const struct sample *trailer, struct running *next);
 /* Tells the user what the trace lacked. */
 MUST_CHECK enum sift_status auxtrace_add_notes(const struct auxtrace *aux, struct sift_error *err);
 
+static inline bool auxtrace_is_open(const struct auxtrace *aux)
+{
+	return aux->decoder || aux->flow.decoder;
+}
+
 static inline bool auxtrace_is_asked_for(const struct auxtrace *aux)
 {
+	if (aux->flow.decoder)
+		return !aux->itrace->chosen || aux->itrace->letters;
 	return aux->decoder && aux->itrace->omitted != SPE_ALL_EVENTS;
 }
 

@@ -102,7 +102,7 @@ enum sift_status batches_submit_if_full(struct batches *batches, struct sift_err
 {
 	size_t weight = batches->open->weight;
 	if (LIKELY(weight < batches->weight_limit && batches->machine->history.retired.count < RETIRED_PER_BATCH) ||
-	    batches->in_slice)
+	    batches->in_slice || batches->holds)
 		return SIFT_OK;
 	bool large = weight > (size_t)2 * MOST_WEIGHT;
 	return submit(batches, MIN(batches->count - 1, large ? batches->pool->jobs * BATCHES_PER_JOB : UINT32_MAX),
@@ -111,7 +111,15 @@ enum sift_status batches_submit_if_full(struct batches *batches, struct sift_err
 
 enum sift_status batches_drain(struct batches *batches, struct sift_error *err)
 {
-	return submit(batches, 0, err);
+	return batches->holds ? SIFT_OK : submit(batches, 0, err);
+}
+
+/* A chunk may be mostly trace data, which a held item would keep in memory to the end. */
+static bool copy_record(struct batch *batch, struct record *record)
+{
+	record->extra_size = record->type == RECORD_AUXTRACE ? 0 : record->extra_size;
+	record->chunk = NULL;
+	return (record->data = arena_copy(&batch->arena, record->data, (size_t)record->size + record->extra_size));
 }
 
 enum sift_status batches_add_item(struct batches *batches, item_visitor *show, const struct record *record,
@@ -120,6 +128,12 @@ enum sift_status batches_add_item(struct batches *batches, item_visitor *show, c
 {
 	TRY(batches_submit_if_full(batches, err));
 	struct batch *batch = batches->open;
+	struct record copy;
+	if (UNLIKELY(batches->holds)) {
+		copy = *record;
+		TRY_ALLOC(copy_record(batch, &copy), err);
+		record = &copy;
+	}
 	if (!batch->chunks.count || vec_last(&batch->chunks) != record->chunk) {
 		TRY_ALLOC(vec_append(&batch->chunks, record->chunk), err);
 		chunk_hold(record->chunk);
@@ -148,6 +162,25 @@ enum sift_status batches_add_made_item(struct batches *batches, item_visitor *sh
 	TRY(batches_add_item(batches, show, &stand_in, NULL, weight, added, err));
 	(*added)->most_visits += most_visits;
 	batches->open->most_visits += most_visits;
+	return SIFT_OK;
+}
+
+void batches_take_held(struct batches *batches, struct batch *held)
+{
+	batches->holds = false;
+	/* Slices, of records that came before the trace was announced, cannot be taken apart. */
+	if (!batches->open->slices.count) {
+		held->first_visit = batches->open->first_visit;
+		SWAP(*held, *batches->open);
+	}
+	SWAP(held->retired, batches->machine->history.retired);
+}
+
+enum sift_status batches_add_held_item(struct batches *batches, const struct item *item, struct sift_error *err)
+{
+	struct item *added;
+	TRY(batches_add_made_item(batches, item->show, item->record.size, item->most_visits, &added, err));
+	*added = *item;
 	return SIFT_OK;
 }
 
@@ -202,18 +235,22 @@ void batches_end_slice(struct batches *batches)
 	batches->in_slice = false;
 }
 
+void batch_free(struct batches *batches, struct batch *batch)
+{
+	empty_batch(batches, batch);
+	vec_free(&batch->items);
+	vec_free(&batch->slices);
+	vec_free(&batch->pieces);
+	vec_free(&batch->marks);
+	vec_free(&batch->chunks);
+	vec_free(&batch->retired);
+	arena_free(&batch->arena);
+}
+
 void batches_free(struct batches *batches)
 {
-	for (struct batch *batch = batches->all; batch && batch < batches->all + batches->count; batch++) {
-		empty_batch(batches, batch);
-		vec_free(&batch->items);
-		vec_free(&batch->slices);
-		vec_free(&batch->pieces);
-		vec_free(&batch->marks);
-		vec_free(&batch->chunks);
-		vec_free(&batch->retired);
-		arena_free(&batch->arena);
-	}
+	for (struct batch *batch = batches->all; batch && batch < batches->all + batches->count; batch++)
+		batch_free(batches, batch);
 	free(batches->all);
 	ordered_text_close(&batches->text);
 }

@@ -73,7 +73,8 @@ struct batches {
 	struct batch *all, *open;
 	uint32_t count;
 	size_t weight_limit; /* at which the open one is to be submitted */
-	bool in_slice;
+	bool in_slice;	     /* or among other items that must stay in one batch */
+	bool holds;	     /* nothing is submitted, and items keep their own copy of a record */
 	uint64_t submitted, retired;
 	struct ordered_text text;
 };
@@ -97,6 +98,12 @@ MUST_CHECK enum sift_status batches_begin_slice(struct batches *batches, const p
 						struct sift_error *err);
 MUST_CHECK bool batches_mark(struct batches *batches);
 void batches_end_slice(struct batches *batches);
+
+/* Ends the holding. `held` is zeroed, and gets the items and all that they and any earlier epoch need. */
+void batches_take_held(struct batches *batches, struct batch *held);
+MUST_CHECK enum sift_status batches_add_held_item(struct batches *batches, const struct item *item,
+						  struct sift_error *err);
+void batch_free(struct batches *batches, struct batch *batch);
 
 /* Passes the open batch on if it has enough work. Reports the failure of an earlier batch, or of the output. */
 MUST_CHECK enum sift_status batches_submit_if_full(struct batches *batches, struct sift_error *err);

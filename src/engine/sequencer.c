@@ -80,7 +80,8 @@ static enum sift_status deliver(struct sequencer *sequencer, const struct block 
 	timed.event = sequencer->recording->events.list.items[stamp.event];
 	timed.stamp = record_peek(timed.event, &timed.record);
 	if (auxtrace_yields_samples(sequencer->aux))
-		TRY(aux_merge_reach(&sequencer->aux_merge, &timed, err));
+		TRY(sequencer->aux->decoder ? aux_merge_reach(&sequencer->aux_merge, &timed, err)
+					    : flow_merge_reach(&sequencer->flow_merge, &timed, err));
 	bool taken = false;
 	if (sequencer->wall_clock)
 		TRY(wall_clock_take(sequencer->wall_clock, &timed, &taken, err));
@@ -175,7 +176,8 @@ static void adjust_to_trace(struct sequencer *sequencer)
 	if (auxtrace_yields_samples(sequencer->aux) && !sequencer->rules.serial_samples)
 		sequencer->rules.serial_samples = true;
 	/* Samples may come later than the records around them, when their threads are gone. */
-	sequencer->batches->machine->keep_exited |= sequencer->aux->decoder != NULL;
+	sequencer->batches->machine->keep_exited |= auxtrace_is_open(sequencer->aux);
+	sequencer->batches->holds = auxtrace_yields_samples(sequencer->aux) && sequencer->aux->flow.decoder;
 }
 
 static enum sift_status take_tool_record(struct sequencer *sequencer, const struct record *record,
@@ -215,8 +217,8 @@ enum sift_status sequencer_run(struct sequencer *sequencer, struct sift_error *e
 	sequencer->untimed = (struct order){ batches->pool, &sequencer->rules, SIZE_MAX };
 	sequencer->samples = (struct serial_samples){ sequencer->recording, batches, sequencer->tally };
 	sequencer->deferred.samples = &sequencer->samples;
-	sequencer->aux_merge.aux = sequencer->aux;
-	sequencer->aux_merge.batches = batches;
+	sequencer->aux_merge.aux = sequencer->flow_merge.aux = sequencer->aux;
+	sequencer->aux_merge.batches = sequencer->flow_merge.batches = batches;
 	adjust_to_trace(sequencer);
 	for (;;) {
 		struct arrival arrival;
@@ -228,7 +230,8 @@ enum sift_status sequencer_run(struct sequencer *sequencer, struct sift_error *e
 	}
 	TRY(flush(sequencer, &sequencer->timed, NO_TIME, err));
 	if (auxtrace_yields_samples(sequencer->aux))
-		TRY(aux_merge_finish(&sequencer->aux_merge, err));
+		TRY(sequencer->aux->decoder ? aux_merge_finish(&sequencer->aux_merge, err)
+					    : flow_merge_finish(&sequencer->flow_merge, err));
 	TRY(abandon_deferred(&sequencer->deferred, err));
 	if (sequencer->wall_clock)
 		TRY(wall_clock_finish(sequencer->wall_clock, err));
@@ -247,4 +250,5 @@ void sequencer_free(struct sequencer *sequencer)
 	deferred_free(&sequencer->deferred);
 	table_free(&sequencer->samples.last_reads);
 	aux_merge_free(&sequencer->aux_merge);
+	flow_merge_free(&sequencer->flow_merge);
 }

@@ -6,6 +6,7 @@
 
 #include "engine/aux_merge.h"
 #include "engine/deferred.h"
+#include "engine/flow_merge.h"
 #include "engine/order.h"
 #include "engine/scan.h"
 #include "engine/wall_clock.h"
@@ -27,6 +28,7 @@ struct sequencer {
 	struct serial_samples samples;
 	struct deferred deferred;
 	struct aux_merge aux_merge;
+	struct flow_merge flow_merge;
 };
 
 /* `sequencer` has its first seven members set. */

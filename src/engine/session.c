@@ -261,6 +261,11 @@ const struct spe_models *session_spe_models(const struct session *session)
 		       : NULL;
 }
 
+const struct flow_trace *session_flow_trace(const struct session *session)
+{
+	return session->aux.flow.decoder && auxtrace_is_asked_for(&session->aux) ? &session->aux.flow : NULL;
+}
+
 struct object_store *session_objects(const struct session *session)
 {
 	return session->machine.objects;

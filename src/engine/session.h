@@ -5,6 +5,7 @@
  */
 #pragma once
 
+#include "auxtrace/flow/sections.h"
 #include "auxtrace/itrace.h"
 #include "auxtrace/spe/info.h"
 #include "base/timings.h"
@@ -55,6 +56,8 @@ MUST_CHECK enum sift_status session_run(struct session *session, const struct co
 					struct sift_error *err);
 /* The CPU models of the recording's SPE trace; NULL if there is none, or if the options ask for nothing of it. */
 const struct spe_models *session_spe_models(const struct session *session);
+/* The recording's instruction trace; NULL if there is none, or if the options ask for nothing of it. */
+const struct flow_trace *session_flow_trace(const struct session *session);
 struct object_store *session_objects(const struct session *session);
 const struct tally *session_tally(const struct session *session);
 /* After the run: whether --symbols has let no function pass by a shorter form of its name. */

@@ -8,6 +8,11 @@ struct counter_clock {
 	uint64_t base, mask; /* a counter narrower than 64 bits wraps, and is counted from `base` */
 };
 
+static inline bool counter_clock_is_usable(const struct counter_clock *clock)
+{
+	return clock->shift <= 32 && clock->multiplier && clock->multiplier <= UINT32_MAX;
+}
+
 /* False if the record is too short or its numbers are of no use. */
 static inline bool counter_clock_parse(const struct record *record, struct counter_clock *clock)
 {
@@ -16,7 +21,7 @@ static inline bool counter_clock_parse(const struct record *record, struct count
 	parsed.shift = cursor_u64(&in);
 	parsed.multiplier = cursor_u64(&in);
 	parsed.zero = cursor_u64(&in);
-	if (cursor_overran(&in) || parsed.shift > 32 || !parsed.multiplier || parsed.multiplier > UINT32_MAX)
+	if (cursor_overran(&in) || !counter_clock_is_usable(&parsed))
 		return false;
 
 	/* Older records end here, which reads as a counter that is not narrow. */

@@ -97,6 +97,15 @@ bool parse_deferred_chain(const struct record *record, struct deferred_chain_rec
 	return !cursor_overran(&in);
 }
 
+bool parse_aux_update(const struct record *record, struct aux_update *update)
+{
+	struct cursor in = record_body(record);
+	update->offset = cursor_u64(&in);
+	update->size = cursor_u64(&in);
+	update->flags = cursor_u64(&in);
+	return !cursor_overran(&in);
+}
+
 bool parse_aux_piece(const struct record *record, struct aux_piece *piece)
 {
 	struct cursor in = record_body(record);

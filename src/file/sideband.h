@@ -62,6 +62,11 @@ struct deferred_chain_record {
 /* The flags of an AUX record. */
 enum { AUX_TRUNCATED = 1, AUX_PARTIAL = 4, AUX_COLLISION = 8 };
 
+/* An AUX record: the kernel has added these bytes to a CPU's or thread's trace. */
+struct aux_update {
+	uint64_t offset, size, flags;
+};
+
 /* Where a piece of AUX data came from. `tid` and `cpu` are -1 for "any". */
 struct aux_piece {
 	uint64_t size, offset, reference;
@@ -75,6 +80,7 @@ bool parse_ksymbol(const struct record *record, struct ksymbol_record *ksymbol);
 bool parse_cgroup(const struct record *record, struct cgroup_record *cgroup);
 bool parse_build_id(const struct record *record, struct build_id_record *build_id);
 bool parse_deferred_chain(const struct record *record, struct deferred_chain_record *deferred);
+bool parse_aux_update(const struct record *record, struct aux_update *update);
 bool parse_aux_piece(const struct record *record, struct aux_piece *piece);
 
 /* perf's name for a record type, such as "MMAP2", or NULL if the type is unknown. */

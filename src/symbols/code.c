@@ -108,7 +108,7 @@ static const struct range_map *marks_of(struct code_reader *reader, struct objec
 	return range_map_finish(marks) ? marks : NULL;
 }
 
-static const char *remedy_for(const struct object *object)
+const char *remedy_for_missing_code(const struct object *object)
 {
 	switch (object->kind) {
 	case OBJECT_KERNEL:
@@ -131,7 +131,7 @@ enum sift_status read_function_code(struct code_reader *reader, struct object *o
 	    !read_from_jitdump(object, symbol, code) && !read_from_elf_file(object, symbol, code) &&
 	    !(in_kernel && read_from_kcore(live_kernel_memory(object), object, symbol, arena, code)))
 		return fail(err, SIFT_UNSUPPORTED, "%s: cannot annotate without its code; %s", object->path,
-			    remedy_for(object));
+			    remedy_for_missing_code(object));
 	if (!code->set)
 		return fail(err, SIFT_UNSUPPORTED, "%s: cannot disassemble code of its architecture", object->path);
 	if (code->in_elf_file && (code->set == SET_ARM || code->set == SET_ARM64))

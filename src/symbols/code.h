@@ -39,3 +39,5 @@ void code_reader_free(struct code_reader *reader);
  * long as the store, and any thread may ask.
  */
 struct span object_code_at(struct object *object, uint64_t address);
+
+const char *remedy_for_missing_code(const struct object *object);

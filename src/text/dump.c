@@ -5,6 +5,7 @@
 #include "file/pmu.h"
 #include "text/dump_parts.h"
 #include "text/hex_dump.h"
+#include "text/pt_dump.h"
 #include "text/record_line.h"
 #include "text/spe_dump.h"
 #include "text/tally.h"
@@ -156,6 +157,14 @@ static void print_kernel_record(struct out *out, const struct dump_setting *sett
 	}
 }
 
+static void print_trace_buffer(struct out *out, const struct session *session, const struct record *record)
+{
+	const struct flow_trace *flow = session_flow_trace(session);
+	dump_trace_buffer(out, record, session_spe_models(session));
+	if (flow && flow->decoder->kind == AUX_INTEL_PT)
+		print_pt_packets(out, record_extra(record));
+}
+
 static enum sift_status print_record(void *state, const struct visit *visit, struct out *out, struct sift_error *err)
 {
 	const struct dump *dump = state;
@@ -175,7 +184,7 @@ static enum sift_status print_record(void *state, const struct visit *visit, str
 	if (record->type == RECORD_AUXTRACE_INFO)
 		dump_trace_info(out, record);
 	else if (record->type == RECORD_AUXTRACE)
-		dump_trace_buffer(out, record, session_spe_models(dump->session));
+		print_trace_buffer(out, dump->session, record);
 	else if (!is_kernel_record(record->type))
 		dump_tool_record(out, recording, record);
 	else if (visit->event)

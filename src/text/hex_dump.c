@@ -109,3 +109,17 @@ void print_hex_dump(struct out *out, struct span bytes)
 	else
 		print_hex_dump_portably(out, bytes);
 }
+
+void print_packet_bytes(struct out *out, uint64_t offset, struct span bytes)
+{
+	char text[3 * MOST_PACKET_BYTES + 1];
+	memset(text, ' ', sizeof text);
+	for (size_t i = 0; i < bytes.size; i++) {
+		text[3 * i + 1] = "0123456789abcdef"[bytes.data[i] >> 4];
+		text[3 * i + 2] = "0123456789abcdef"[bytes.data[i] & 15];
+	}
+	out_text(out, ".  ");
+	out_hex_zeros(out, offset, 8);
+	out_text(out, ": ");
+	out_bytes(out, text, sizeof text);
+}

@@ -11,3 +11,8 @@
 void print_hex_dump(struct out *out, struct span bytes);
 /* The same text without vector instructions. */
 void print_hex_dump_portably(struct out *out, struct span bytes);
+
+enum { MOST_PACKET_BYTES = 16 };
+
+/* The start of the line of a trace's packet. */
+void print_packet_bytes(struct out *out, uint64_t offset, struct span bytes);

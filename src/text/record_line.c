@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "file/sideband.h"
+#include "file/trace_error.h"
 
 static void print_map_start(struct out *out, const struct mmap_record *mmap)
 {
@@ -203,4 +204,19 @@ void print_record_line(struct out *out, const struct record *record)
 {
 	print_record_name(out, record);
 	print_record_summary(out, record);
+}
+
+void print_trace_error(struct out *out, const struct record *record)
+{
+	struct trace_error error;
+	if (!parse_trace_error(record, &error))
+		return;
+	out_printf(out, " %s error type %" PRIu32,
+		   error.type == TRACE_ERROR_OF_INSTRUCTIONS ? "instruction trace" : "unknown AUX", error.type);
+	if (error.time)
+		out_printf(out, " time %" PRIu64 ".%09" PRIu64, error.time / NS_PER_SECOND, error.time % NS_PER_SECOND);
+	out_printf(out, " cpu %" PRId32 " pid %" PRId32 " tid %" PRId32 " ip %#" PRIx64 " code %" PRIu32 ": ",
+		   error.cpu, error.pid, error.tid, error.ip, error.code);
+	out_name(out, error.message, 0);
+	out_char(out, '\n');
 }

@@ -3,8 +3,10 @@
 #include <inttypes.h>
 
 #include "auxtrace/spe/operation.h"
+#include "text/hex_dump.h"
+#include "text/pt_dump.h"
 
-enum { BYTES_PER_LINE = 16, LATE_PREFETCH_BIT = 12 };
+enum { LATE_PREFETCH_BIT = 12 };
 
 static void print_word(struct out *out, int indent, const char *label, bool hex, uint64_t value)
 {
@@ -38,6 +40,8 @@ void dump_trace_info(struct out *out, const struct record *record)
 	out_printf(out, " type: %" PRIu32 "\n", aux_info_kind(record));
 	if (aux_info_kind(record) == AUX_ARM_SPE && spe_info_parse(record, &info))
 		print_spe_info(out, &info);
+	if (aux_info_kind(record) == AUX_INTEL_PT)
+		print_pt_info(out, record);
 }
 
 static void print_events(struct out *out, uint64_t events, struct spe_model model)
@@ -133,32 +137,17 @@ static void print_packet(struct out *out, struct spe_packet packet, struct spe_m
 	}
 }
 
-static void print_bytes(struct out *out, const uint8_t *bytes, uint32_t count)
-{
-	static const char digits[] = "0123456789abcdef";
-	char text[3 * BYTES_PER_LINE + 1];
-	memset(text, ' ', sizeof text);
-	for (size_t i = 0; i < count; i++) {
-		text[3 * i + 1] = digits[bytes[i] >> 4];
-		text[3 * i + 2] = digits[bytes[i] & 15];
-	}
-	out_bytes(out, text, sizeof text);
-}
-
 static void print_spe_packets(struct out *out, struct span trace, uint64_t offset, struct spe_model model)
 {
 	out_printf(out, ".\n. ... ARM SPE data: size %#zx bytes\n", trace.size);
 	for (size_t at = 0; at < trace.size;) {
 		struct span rest = { trace.data + at, trace.size - at };
 		struct spe_packet packet = spe_packet_at(rest, offset + at);
-		while (packet.kind == SPE_PADDING && packet.size < MIN(rest.size, BYTES_PER_LINE) &&
+		while (packet.kind == SPE_PADDING && packet.size < MIN(rest.size, MOST_PACKET_BYTES) &&
 		       !rest.data[packet.size])
 			packet.size++;
 
-		out_text(out, ".  ");
-		out_hex_zeros(out, at, 8);
-		out_text(out, ": ");
-		print_bytes(out, rest.data, packet.size);
+		print_packet_bytes(out, at, (struct span){ rest.data, packet.size });
 		print_packet(out, packet, model);
 		out_char(out, '\n');
 		at += packet.size;

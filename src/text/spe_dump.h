@@ -1,4 +1,4 @@
-/* What `report -D` says about a hardware trace. Only Arm SPE is shown in full. */
+/* What `report -D` says about a hardware trace. The packets of an instruction trace have a file of their own. */
 #pragma once
 
 #include "auxtrace/spe/info.h"

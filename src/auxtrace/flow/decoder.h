@@ -19,12 +19,14 @@ struct flow_format {
 	struct counter_clock
 		clock;	 /* comes as the TIME_CONV record has it; without a multiplier, the trace has no time */
 	uint32_t events; /* a bit for each enum flow_event that it can yield */
+	bool timeless;	 /* nor has it with this */
+	bool per_thread; /* its samples have no CPU */
 	bool overlaps;	 /* a buffer may repeat the end of the one before, as snapshots do */
 };
 
 /* The bytes of an AUXTRACE record, or some of them. */
 struct flow_extent {
-	uint32_t source;   /* the engine's: which file holds them */
+	int fd;		   /* of the file that holds them */
 	uint64_t position; /* there; a part of the bytes has its own */
 	uint64_t size;
 	struct aux_piece piece; /* as the record says */

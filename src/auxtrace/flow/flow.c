@@ -1,14 +1,18 @@
 #include "auxtrace/flow/flow.h"
 
-/* A mark that only tells the time has nothing to say once another follows at the same place. */
+/* A mark that only tells the time or the thread has nothing to say once another does so at the same place. */
+static bool replaces(const struct flow_mark *mark, const struct flow_mark *last)
+{
+	return last->runs_before == mark->runs_before &&
+	       (last->kind == MARK_TIME || (last->kind == MARK_THREAD && mark->kind == MARK_THREAD));
+}
 static void add_mark(struct flow_writer *writer, struct flow_mark mark)
 {
 	struct flow_page *page = &writer->page;
 	mark.time = writer->time;
 	mark.cycles = writer->cycles;
 	mark.runs_before = (uint32_t)page->runs.count;
-	if (page->marks.count && vec_last(&page->marks).kind == MARK_TIME &&
-	    vec_last(&page->marks).runs_before == mark.runs_before)
+	if (page->marks.count && replaces(&mark, &vec_last(&page->marks)))
 		page->marks.count--;
 	if (!vec_append(&page->marks, mark))
 		writer->out_of_memory = true;
@@ -42,14 +46,16 @@ void flow_set_thread(struct flow_writer *writer, int32_t tid)
 	change_view(writer);
 }
 
-void flow_add_sync(struct flow_writer *writer, uint64_t ip)
+void flow_expect_time(struct flow_writer *writer, uint64_t time)
 {
-	add_mark(writer, (struct flow_mark){ .kind = MARK_SYNC, .ip = ip });
+	if (writer->sampling_ticks)
+		add_mark(writer, (struct flow_mark){ .kind = MARK_HORIZON, .payload = time });
 }
 
 void flow_add_gap(struct flow_writer *writer, enum flow_gap cause, uint64_t ip)
 {
-	add_mark(writer, (struct flow_mark){ .kind = MARK_GAP, .detail = (uint8_t)cause, .ip = ip });
+	uintptr_t binary = cause == GAP_NO_CODE ? (uintptr_t)writer->world->missing : 0;
+	add_mark(writer, (struct flow_mark){ .kind = MARK_GAP, .detail = (uint8_t)cause, .ip = ip, .payload = binary });
 }
 
 void flow_add_event(struct flow_writer *writer, enum flow_event event, uint64_t ip, uint32_t flags, uint64_t payload)

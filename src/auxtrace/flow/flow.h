@@ -23,9 +23,9 @@ enum { FLOW_MOST_RUN_SIZE = UINT16_MAX };
 struct flow_run {
 	uint64_t start, target;
 	uint16_t size, instructions;
-	uint8_t last_size;
-	uint8_t set;	/* enum instruction_set */
-	uint16_t flags; /* TRACED_* */
+	uint8_t last_size; /* may be 0 if that is no branch */
+	uint8_t set;	   /* enum instruction_set */
+	uint16_t flags;	   /* TRACED_* */
 };
 
 static inline uint64_t flow_run_end(const struct flow_run *run)
@@ -68,10 +68,11 @@ enum flow_event {
 
 enum flow_mark_kind {
 	MARK_TIME,
-	MARK_THREAD, /* `payload` holds pid and tid, and `ip` the view's epoch */
-	MARK_SYNC,   /* code at `ip` is being traced: tracing begins here, unless the runs before have led here */
-	MARK_GAP,    /* `detail` is an enum flow_gap */
-	MARK_EVENT,  /* `detail` is an enum flow_event, from FLOW_TRANSACTIONS on */
+	MARK_HORIZON, /* `payload` is the time at which the runs that follow will have ended */
+	MARK_THREAD,  /* `payload` holds pid and tid, and `ip` the view's epoch */
+
+	MARK_GAP,   /* `detail` is an enum flow_gap, and `payload` stands for the binary that is missing, if one is */
+	MARK_EVENT, /* `detail` is an enum flow_event, from FLOW_TRANSACTIONS on */
 };
 
 /* Its time and cycles hold from here on. */
@@ -111,7 +112,8 @@ struct flow_world {
 	/* Sets the writer's view by its time, its CPU and its `traced_tid`. */
 	void (*find_view)(struct flow_world *world, struct flow_writer *writer);
 	struct flow_code (*find_code)(struct flow_world *world, const struct flow_writer *writer, uint64_t address);
-	void *workspace; /* the decoder's, for what one thread keeps between sections; at first NULL */
+	const void *missing; /* the binary that find_code() has just failed to read; NULL if it found no map */
+	void *workspace;     /* the decoder's, for what one thread keeps between sections; at first NULL */
 };
 
 /* A decoder may read all of this, and changes it by the calls below. */
@@ -123,6 +125,7 @@ struct flow_writer {
 	int32_t cpu, tid;   /* of the stream, or -1 */
 	int32_t traced_tid; /* as the trace has last said, or -1 */
 	uint64_t time, cycles;
+	uint64_t sampling_ticks; /* between instruction samples, a power of two; 0 unless they go by time */
 	bool out_of_memory;
 };
 
@@ -143,7 +146,8 @@ void flow_set_time(struct flow_writer *writer, uint64_t time, uint64_t cycles);
 /* For a trace that names its threads. It then overrules the recording's switch records. */
 void flow_set_thread(struct flow_writer *writer, int32_t tid);
 
-void flow_add_sync(struct flow_writer *writer, uint64_t ip);
+/* Optional, for a decoder that reads a time before it walks the code that leads there. It places samples by time. */
+void flow_expect_time(struct flow_writer *writer, uint64_t time);
 void flow_add_gap(struct flow_writer *writer, enum flow_gap cause, uint64_t ip);
 void flow_add_event(struct flow_writer *writer, enum flow_event event, uint64_t ip, uint32_t flags, uint64_t payload);
 

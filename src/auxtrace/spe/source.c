@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "auxtrace/spe/synthesis.h"
+#include "auxtrace/synthetic.h"
 
 struct spe_trace {
 	struct spe_models models;
@@ -26,14 +27,6 @@ const struct spe_models *spe_models_of(const void *trace)
 	return &((const struct spe_trace *)trace)->models;
 }
 
-static const struct event *source_event(const struct events *events, uint32_t pmu_type)
-{
-	vec_each(event, &events->list)
-		if ((*event)->attr.type == pmu_type)
-			return *event;
-	return events->list.items[0];
-}
-
 static enum sift_status open_trace(struct recording *recording, const struct record *record,
 				   const struct itrace *itrace, bool timed, void **opened, struct sift_error *err)
 {
@@ -47,7 +40,7 @@ static enum sift_status open_trace(struct recording *recording, const struct rec
 		TRY_ALLOC(spe_models_read(&trace->models, &info, recording), err);
 	else
 		recording_note_damage(recording, record, "has too few words, so the CPU models are unknown");
-	return spe_synthesis_init(&trace->synthesis, itrace, source_event(&recording->events, info.pmu_type), timed,
+	return spe_synthesis_init(&trace->synthesis, itrace, event_of_pmu(&recording->events, info.pmu_type), timed,
 				  &recording->events, err);
 }
 

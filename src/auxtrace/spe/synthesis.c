@@ -1,26 +1,15 @@
 #include "auxtrace/spe/synthesis.h"
 
-/* perf's way to keep the new ids apart from the kernel's. */
-#define ID_DISTANCE UINT64_C(1000000000)
+#include "auxtrace/synthetic.h"
 
-enum { HARDWARE_INSTRUCTIONS = 1 };
-
-static struct attr synthetic_attr(const struct attr *source, const struct itrace *itrace, bool timed)
+static struct attr attr_of_samples(const struct attr *source, const struct itrace *itrace, bool timed)
 {
-	uint64_t inherited_flags = BIT(ATTR_EXCLUDE_USER) | BIT(ATTR_EXCLUDE_KERNEL) | BIT(ATTR_EXCLUDE_HV) |
-				   BIT(ATTR_EXCLUDE_HOST) | BIT(ATTR_EXCLUDE_GUEST) | BIT(ATTR_SAMPLE_ID_ALL);
-	uint64_t inherited_fields = SAMPLE_ID | SAMPLE_IDENTIFIER | SAMPLE_CPU | SAMPLE_STREAM_ID | SAMPLE_PHYS_ADDR;
-	return (struct attr){
-		.type = EVENT_HARDWARE,
-		.size = source->size,
-		.sample_period = MAX(itrace->interval, 1),
-		.sample_type = SAMPLE_IP | SAMPLE_TID | SAMPLE_PERIOD | SAMPLE_ADDR | SAMPLE_DATA_SRC | SAMPLE_WEIGHT |
-			       (timed ? SAMPLE_TIME : 0) | (itrace->branch_depth ? SAMPLE_BRANCH_STACK : 0) |
-			       (source->sample_type & inherited_fields),
-		.read_format = source->read_format,
-		.flags = source->flags & inherited_flags,
-		.branch_sample_type = itrace->branch_depth ? BRANCH_SAMPLE_ANY : 0,
-	};
+	struct attr attr = synthetic_attr(source, timed);
+	attr.sample_period = MAX(itrace->interval, 1);
+	attr.sample_type |= SAMPLE_PERIOD | SAMPLE_ADDR | SAMPLE_DATA_SRC | SAMPLE_WEIGHT |
+			    (itrace->branch_depth ? SAMPLE_BRANCH_STACK : 0) | (source->sample_type & SAMPLE_PHYS_ADDR);
+	attr.branch_sample_type = itrace->branch_depth ? BRANCH_SAMPLE_ANY : 0;
+	return attr;
 }
 
 enum sift_status spe_synthesis_init(struct spe_synthesis *synthesis, const struct itrace *itrace,
@@ -36,17 +25,13 @@ enum sift_status spe_synthesis_init(struct spe_synthesis *synthesis, const struc
 		for (uint32_t payload = 0; payload <= UINT8_MAX; payload++)
 			synthesis->operations[op_class][payload] = spe_operation_of(op_class, (uint8_t)payload);
 
-	struct attr attr = synthetic_attr(&source->attr, itrace, timed);
-	uint64_t id = (source->ids.count ? source->ids.items[0] : 0) + ID_DISTANCE;
+	struct attr attr = attr_of_samples(&source->attr, itrace, timed);
+	uint64_t id = first_synthetic_id(source);
 	for (enum spe_event kind = 0; kind < SPE_EVENT_COUNT; kind++) {
 		if (itrace->omitted & BIT(kind))
 			continue;
-		struct event *event;
-		attr.config = kind == SPE_EVENT_INSTRUCTIONS ? HARDWARE_INSTRUCTIONS : 0;
-		TRY(events_add(events, &attr, (struct words){ (const uint8_t *)&id, 1 }, &event, err));
-		TRY(events_rename(events, event, names[kind], err));
-		event->synthetic = true;
-		synthesis->events[kind] = event;
+		attr.config = kind == SPE_EVENT_INSTRUCTIONS ? SYNTHETIC_INSTRUCTIONS : SYNTHETIC_CYCLES;
+		TRY(add_synthetic_event(events, &attr, id, names[kind], &synthesis->events[kind], err));
 		synthesis->ids[kind] = id++;
 	}
 	return SIFT_OK;

@@ -129,6 +129,8 @@ static enum sift_status print_record(void *state, const struct visit *visit, str
 	const struct script *script = printer->script;
 	if (visit->record->type == RECORD_FINISHED_ROUND && script->options->show_rounds)
 		print_record_line(text, visit->record);
+	if (visit->record->type == RECORD_AUXTRACE_ERROR)
+		print_trace_error(text, visit->record);
 	if (!shows_record(script, visit))
 		return SIFT_OK;
 
@@ -181,6 +183,7 @@ void script_prepare(const struct script_options *options, const struct recording
 	if (options->time_style != TIME_ABSOLUTE || has_switch(&options->window) ||
 	    (filtered && (fields & FIELD(DATA_SRC))))
 		session_options->jobs = 1;
+	session_options->itrace.purpose = ITRACE_FOR_SCRIPT;
 	session_options->filters.time_is_relative = options->time_style == TIME_SINCE_FIRST;
 	if (options->show_rounds)
 		session_options->file_order = true;
@@ -204,7 +207,7 @@ static enum sift_status run_printers(struct out *out, const struct script *scrip
 		.states = printers,
 		.state_size = sizeof *printers,
 		.sample = print_sample,
-		.record = records ? print_record : NULL,
+		.record = records || session_flow_trace(session) ? print_record : NULL,
 		.ignores_filtered = true,
 		.preview = script->previews ? preview_width : NULL,
 		.preview_context = &printers[jobs],

@@ -1,0 +1,259 @@
+#include "auxtrace/flow/synthesis.h"
+
+/* NULL if it is left out, or when memory runs out. */
+static inline struct flow_sample *add_sample(struct flow_synthesis *synthesis, const struct flow_lane *lane,
+					     enum flow_event event, uint64_t ip)
+{
+	if (UNLIKELY(synthesis->skipped < synthesis->settings->skipped)) {
+		synthesis->skipped++;
+		return NULL;
+	}
+	if (UNLIKELY(!vec_reserve(&synthesis->samples, synthesis->samples.count + 1))) {
+		synthesis->out_of_memory = true;
+		return NULL;
+	}
+	const struct flow_thread *thread = lane->thread;
+	struct flow_sample *sample = &synthesis->samples.items[synthesis->samples.count++];
+	synthesis->weight++;
+	*sample = (struct flow_sample){ lane->place,
+					ip,
+					.period = 1,
+					{ lane->time, thread->instructions, thread->cycles },
+					.depth = (uint32_t)thread->calls.count,
+					.event = (uint8_t)event };
+	return sample;
+}
+
+static void *allocate(struct flow_synthesis *synthesis, size_t size)
+{
+	void *memory = arena_alloc(synthesis->arena, size);
+	synthesis->out_of_memory |= !memory;
+	return memory;
+}
+
+static void attach(struct flow_synthesis *synthesis, struct flow_sample *sample, const struct flow_extras *extras)
+{
+	struct flow_extras *kept = allocate(synthesis, sizeof *kept);
+	if (kept)
+		*kept = *extras;
+	sample->extras = kept;
+	synthesis->weight += extras->caller_count + extras->branch_count;
+}
+
+static void take_stacks(struct flow_synthesis *synthesis, const struct flow_thread *thread, struct flow_extras *extras)
+{
+	const struct flow_settings *settings = synthesis->settings;
+	size_t callers = MIN(thread->calls.count, MAX(settings->chain_depth, 1) - 1);
+	size_t words = callers + (size_t)thread->branch_count * BRANCH_WORDS;
+	uint64_t *kept = words ? allocate(synthesis, words * sizeof *kept) : NULL;
+	if (!kept)
+		return;
+	for (size_t i = 0; i < callers; i++)
+		kept[i] = thread->calls.items[thread->calls.count - 1 - i].call.return_address;
+	flow_thread_copy_branches(thread, settings->branch_depth, kept + callers);
+	extras->callers = kept;
+	extras->caller_count = (uint32_t)callers;
+	extras->branches = kept + callers;
+	extras->branch_count = thread->branch_count;
+}
+
+/* A cycle count is exact only for the instruction that it came with. */
+static inline void take_ipc(struct flow_lane *lane, enum flow_event event, struct flow_extras *extras)
+{
+	struct flow_counts *shown = &lane->ipc_shown[event];
+	if (LIKELY(lane->done.cycles == shown->cycles || lane->done.instructions > lane->counted_at + 1))
+		return;
+	extras->ipc_instructions = lane->done.instructions - shown->instructions;
+	extras->ipc_cycles = lane->done.cycles - shown->cycles;
+	*shown = lane->done;
+}
+
+static inline void count_instructions(struct flow_lane *lane, uint64_t count)
+{
+	lane->done.instructions += count;
+	lane->thread->instructions += count;
+}
+
+/* Between the times that the trace gives, an instruction counts as a tick. */
+static uint64_t estimated_time(const struct flow_lane *lane)
+{
+	return lane->horizon + lane->done.instructions - lane->horizon_instructions;
+}
+
+static void plan_next_sample(const struct flow_settings *settings, struct flow_lane *lane)
+{
+	uint64_t distance = settings->period_instructions;
+	if (settings->period_ticks) {
+		uint64_t now = estimated_time(lane), end = lane->period_start + settings->period_ticks;
+		distance = end > now ? end - now : 1;
+	}
+	if (!distance || __builtin_add_overflow(lane->done.instructions, distance, &lane->next_sample))
+		lane->next_sample = UINT64_MAX;
+}
+
+static void start_period(const struct flow_settings *settings, struct flow_lane *lane)
+{
+	lane->period_start = estimated_time(lane) & -settings->period_ticks;
+	plan_next_sample(settings, lane);
+}
+
+static void add_counted_sample(struct flow_synthesis *synthesis, struct flow_lane *lane, enum flow_event event,
+			       const struct flow_run *run, uint32_t steps, uint64_t period)
+{
+	bool branches = steps + 1 == run->instructions && run->last_size;
+	struct flow_sample *sample = add_sample(synthesis, lane, event, branches ? flow_run_last(run) : run->start);
+	if (!sample)
+		return;
+	sample->period = period;
+	sample->set = run->set;
+	sample->flags = run->flags & TRACED_IN_TRANSACTION;
+	sample->steps = (uint16_t)(branches ? 0 : steps);
+	if (steps + 1 == run->instructions && run->flags & (TRACED_BRANCH | TRACED_CONDITIONAL)) {
+		sample->flags = run->flags | TRACED_BRANCH;
+		sample->addr = run->flags & TRACED_BRANCH ? run->target : 0;
+		sample->size = run->last_size;
+	}
+	struct flow_extras extras = { 0 };
+	take_ipc(lane, event, &extras);
+	take_stacks(synthesis, lane->thread, &extras);
+	if (extras.callers || extras.ipc_cycles)
+		attach(synthesis, sample, &extras);
+}
+
+/* Counts the run's instructions, among which may be samples. */
+static void sample_instructions(struct flow_synthesis *synthesis, struct flow_lane *lane, const struct flow_run *run)
+{
+	const struct flow_settings *settings = synthesis->settings;
+	uint64_t first = lane->done.instructions, end = first + run->instructions;
+	if (!lane->next_sample && run->instructions)
+		start_period(settings, lane);
+	while (run->instructions && lane->next_sample <= end) {
+		uint32_t steps = (uint32_t)(lane->next_sample - first - 1);
+		count_instructions(lane, lane->next_sample - lane->done.instructions);
+		if (settings->events[FLOW_INSTRUCTIONS])
+			add_counted_sample(synthesis, lane, FLOW_INSTRUCTIONS, run, steps,
+					   lane->done.instructions - lane->sampled.instructions);
+		if (settings->events[FLOW_CYCLES] && lane->done.cycles != lane->sampled.cycles)
+			add_counted_sample(synthesis, lane, FLOW_CYCLES, run, steps,
+					   lane->done.cycles - lane->sampled.cycles);
+		lane->sampled = lane->done;
+		start_period(settings, lane);
+	}
+	count_instructions(lane, end - lane->done.instructions);
+}
+
+static inline void add_branch_sample(struct flow_synthesis *synthesis, struct flow_lane *lane,
+				     const struct flow_run *run, const struct traced_call *ended)
+{
+	struct flow_sample *sample = add_sample(synthesis, lane, FLOW_BRANCHES, flow_run_last(run));
+	if (!sample)
+		return;
+	sample->addr = run->target;
+	sample->flags = run->flags;
+	sample->set = run->set;
+	sample->size = run->last_size;
+	struct flow_extras extras = { 0 };
+	take_ipc(lane, FLOW_BRANCHES, &extras);
+	struct traced_call *kept = ended ? allocate(synthesis, sizeof *kept) : NULL;
+	if (kept)
+		*kept = *ended;
+	extras.ended = kept;
+	if (kept || extras.ipc_cycles)
+		attach(synthesis, sample, &extras);
+}
+
+/* A period of time starts anew wherever the trace has paused. */
+static void pause_sampling(const struct flow_settings *settings, struct flow_lane *lane)
+{
+	if (settings->period_ticks)
+		lane->next_sample = 0;
+}
+
+static inline void take_branch(struct flow_synthesis *synthesis, struct flow_lane *lane, const struct flow_run *run)
+{
+	const struct flow_settings *settings = synthesis->settings;
+	const struct traced_call *ended = NULL;
+	if (run->flags & FLOW_STACK_FLAGS && !flow_thread_follow(lane->thread, run, lane->time, &ended))
+		synthesis->out_of_memory = true;
+	if (settings->branch_depth && !flow_thread_add_branch(lane->thread, run, settings->branch_depth))
+		synthesis->out_of_memory = true;
+	if (run->flags & settings->branch_mask)
+		add_branch_sample(synthesis, lane, run, ended);
+	if (UNLIKELY(run->flags & TRACED_END))
+		pause_sampling(settings, lane);
+}
+
+size_t synthesize_runs(struct flow_synthesis *synthesis, struct flow_lane *lane, const struct flow_run *runs,
+		       size_t count, size_t limit)
+{
+	const struct flow_settings *settings = synthesis->settings;
+	uint32_t noted =
+		FLOW_STACK_FLAGS | TRACED_END | settings->branch_mask | (settings->branch_depth ? TRACED_BRANCH : 0);
+	size_t taken = 0;
+	lane->lost &= !count;
+	while (taken < count && synthesis->weight < limit) {
+		const struct flow_run *run = &runs[taken++];
+		if (LIKELY(lane->done.instructions + run->instructions < lane->next_sample))
+			count_instructions(lane, run->instructions);
+		else
+			sample_instructions(synthesis, lane, run);
+		if (run->flags & noted)
+			take_branch(synthesis, lane, run);
+	}
+	return taken;
+}
+
+static void set_horizon(const struct flow_settings *settings, struct flow_lane *lane, uint64_t time)
+{
+	if (!settings->period_ticks || time <= lane->horizon)
+		return;
+	lane->horizon = time;
+	lane->horizon_instructions = lane->done.instructions;
+	if (lane->next_sample)
+		plan_next_sample(settings, lane);
+}
+
+static void add_event_sample(struct flow_synthesis *synthesis, struct flow_lane *lane, const struct flow_mark *mark)
+{
+	if (mark->detail == FLOW_CBR && mark->flags == lane->bus_ratio)
+		return;
+	if (mark->detail == FLOW_CBR)
+		lane->bus_ratio = mark->flags;
+	struct flow_sample *sample =
+		synthesis->settings->events[mark->detail] ? add_sample(synthesis, lane, mark->detail, mark->ip) : NULL;
+	if (!sample)
+		return;
+	if (mark->detail == FLOW_TRANSACTIONS) {
+		sample->addr = mark->payload;
+		sample->flags = (uint16_t)mark->flags;
+	}
+	/* Like the beginning of tracing, it then leads from nowhere to the code. */
+	if (mark->detail == FLOW_PSB && lane->lost)
+		SWAP(sample->ip, sample->addr);
+	struct flow_extras extras = { .raw_flags = mark->flags, .raw_payload = mark->payload };
+	take_stacks(synthesis, lane->thread, &extras);
+	attach(synthesis, sample, &extras);
+}
+
+void synthesize_mark(struct flow_synthesis *synthesis, struct flow_lane *lane, const struct flow_mark *mark)
+{
+	const struct flow_settings *settings = synthesis->settings;
+	if (settings->timed && mark->time)
+		lane->time = counter_to_time(&settings->format.clock, mark->time);
+	if (mark->cycles > lane->section_cycles) {
+		lane->done.cycles += mark->cycles - lane->section_cycles;
+		lane->thread->cycles += mark->cycles - lane->section_cycles;
+		lane->counted_at = lane->done.instructions;
+	}
+	lane->section_cycles = mark->cycles;
+	set_horizon(settings, lane, mark->kind == MARK_HORIZON ? mark->payload : mark->time);
+	if (mark->kind == MARK_EVENT)
+		add_event_sample(synthesis, lane, mark);
+	if (mark->kind != MARK_GAP)
+		return;
+	lane->lost = true;
+	pause_sampling(settings, lane);
+	/* Code that is missing mostly returns to where it was called. */
+	if (mark->detail != GAP_NO_CODE)
+		flow_thread_forget(lane->thread);
+}

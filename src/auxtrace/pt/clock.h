@@ -1,0 +1,34 @@
+/*
+ * The time of an Intel PT trace, in ticks of the TSC. A TSC packet gives it whole. MTC packets then count a slower
+ * crystal, which a TMA packet has related to it, and CYC packets count the core's cycles, at the speed of the last CBR.
+ */
+#pragma once
+
+#include "auxtrace/pt/packet.h"
+
+struct pt_rates {
+	uint32_t mtc_shift;		 /* an MTC comes every two to this power ticks of the crystal */
+	uint32_t numerator, denominator; /* TSC ticks for each of those; 0 if unknown */
+	uint32_t nominal_ratio;		 /* of the TSC to the bus clock; 0 if unknown */
+	bool counts_cycles;		 /* else they are worked out from the time */
+};
+
+/* Zeroed but for its first two members, it knows nothing yet. */
+struct pt_clock {
+	const struct pt_rates *rates;
+	uint64_t reference; /* a TSC value from about then, for the top byte */
+	uint64_t time, cycles;
+	uint32_t bus_ratio;
+
+	uint64_t tsc;
+	uint64_t crystal_base, crystal_ticks; /* the time of some MTC, and the crystal's ticks since */
+	uint32_t last_mtc, mtc_mask;	      /* the mask is 0 until there has been a TMA */
+	uint64_t cycles_base, cycles_since;   /* a time, and the cycles since */
+	uint64_t cycle_remainder;
+	bool after_cyc; /* the last packet was one */
+};
+
+/* For TSC, TMA, MTC, CYC and CBR. `tracing` says whether code is being traced. */
+void pt_clock_take(struct pt_clock *clock, struct pt_packet packet, bool tracing);
+/* Moves on by about the time that so many instructions take. */
+void pt_clock_estimate(struct pt_clock *clock, uint64_t instructions);
