@@ -24,7 +24,7 @@ static bool parse_weight(const char **text, char end, uint32_t *weight)
 
 static enum sift_status parse_method(void *target, const char *text, struct sift_error *err)
 {
-	static const char *const names[] = { "delta", "delta-abs", "ratio" };
+	static const char *const names[] = { "delta", "delta-abs", "ratio", "cycles" };
 	struct comparison_options *options = target;
 	for (options->method = 0; options->method < COUNT_OF(names); options->method++)
 		if (same_text(text, names[options->method]))
@@ -32,8 +32,8 @@ static enum sift_status parse_method(void *target, const char *text, struct sift
 	const char *weights = starts_with(text, "wdiff:") ? strchr(text, ':') + 1 : "";
 	if (parse_weight(&weights, ',', &options->baseline_weight) && parse_weight(&weights, '\0', &options->weight))
 		return SIFT_OK;
-	return fail(err, SIFT_INVALID, "--compute wants delta, delta-abs, ratio or wdiff:WEIGHT,WEIGHT, not '%s'",
-		    text);
+	return fail(err, SIFT_INVALID,
+		    "--compute wants delta, delta-abs, ratio, cycles or wdiff:WEIGHT,WEIGHT, not '%s'", text);
 }
 
 static const char examples[] =
@@ -49,7 +49,8 @@ static enum sift_status parse_diff_flags(struct diff_request *request, struct ru
 	struct filter_options *filters = &run->options.filters;
 	const struct flag flags[] = {
 		{ FLAG_CALL, 'c', "compute", &style->comparison, "HOW",
-		  "delta-abs (default), delta, ratio, or wdiff:OLD,NEW with a weight for each", parse_method },
+		  "delta-abs (default), delta, ratio, cycles (of blocks), or wdiff:OLD,NEW with a weight for each",
+		  parse_method },
 		{ FLAG_NUMBER, 'o', "order", &style->comparison.order, "N",
 		  "sort by the result for file N (default 1); 0 for the baseline" },
 		{ FLAG_TEXT, 's', "sort", &request->profile.layout.sort, "KEY,...",
@@ -134,10 +135,45 @@ static enum sift_status present(struct diff_request *request, struct run *run, c
 		if (profile->layout.columns[i].measure)
 			return fail(err, SIFT_INVALID, "diff cannot sort by %s",
 				    profile->layout.columns[i].measure->name);
+	if (request->style.blocks && !layout_find_key(&profile->layout, "symbol"))
+		return fail(err, SIFT_INVALID, "--compute cycles needs the sort key sym");
 	request->style.paths = run->inputs.items;
 	style_for_run(&request->style.table, request->colour, run);
 	note_lone_events(run, profile);
 	return print_diff(&run->out, profile, &request->style, err);
+}
+
+/* `blocks` is NULL unless they are being counted. */
+static enum sift_status compare(struct diff_request *request, struct run *run, struct blocks *blocks,
+				struct sift_error *err)
+{
+	struct profile *profile;
+	enum sift_status status = profile_inputs(run, &request->profile, &profile, err);
+	if (status == SIFT_OK && blocks)
+		status = blocks_finish_timed(blocks, &run->notes, err);
+	if (status == SIFT_OK)
+		status = present(request, run, profile, err);
+	profile_free(profile);
+	return status;
+}
+
+static enum sift_status compare_cycles(struct diff_request request, struct run *run, struct sift_error *err)
+{
+	if (request.style.formula)
+		return fail(err, SIFT_INVALID, "--formula does not go with --compute cycles");
+	AUTO_VEC VEC(const struct recording *) recordings = { 0 };
+	TRY_ALLOC(vec_append(&recordings, run->recording), err);
+	vec_each(input, &run->further)
+		TRY_ALLOC(vec_append(&recordings, input->recording), err);
+	vec_each(recording, &recordings)
+		TRY(check_has_blocks(*recording, err));
+	AUTO(blocks_free) struct blocks blocks = { 0 };
+	struct consumer of_blocks;
+	TRY_ALLOC(blocks_start(&blocks, session_jobs(run->session), &of_blocks), err);
+	request.profile.also = &of_blocks;
+	request.style.blocks = &blocks;
+	request.style.recordings = recordings.items;
+	return compare(&request, run, &blocks, err);
 }
 
 enum sift_status command_diff(struct run *run, int argc, char **argv, struct sift_error *err)
@@ -158,11 +194,6 @@ enum sift_status command_diff(struct run *run, int argc, char **argv, struct sif
 	AUTO_FREE char *times = request.times ? strdup(request.times) : NULL;
 	TRY_ALLOC(times || !request.times, err);
 	TRY(open_inputs(run, times, err));
-
-	struct profile *profile;
-	enum sift_status status = profile_inputs(run, &request.profile, &profile, err);
-	if (status == SIFT_OK)
-		status = present(&request, run, profile, err);
-	profile_free(profile);
-	return status;
+	return request.style.comparison.method == COMPARE_CYCLES ? compare_cycles(request, run, err)
+								 : compare(&request, run, NULL, err);
 }

@@ -141,6 +141,7 @@ enum { READ_TIME_ENABLED = 1, READ_TIME_RUNNING = 2, READ_ID = 4, READ_GROUP = 8
 enum {
 	BRANCH_SAMPLE_ANY = 1 << 3,
 	BRANCH_SAMPLE_CALL_STACK = 1 << 11,
+	BRANCH_SAMPLE_SOME_KINDS = 0xf << 4 | 0xf << 10, /* only calls, returns, aborts, conditional or indirect ones */
 	BRANCH_SAMPLE_HW_INDEX = 1 << 17,
 	BRANCH_SAMPLE_COUNTERS = 1 << 19,
 };

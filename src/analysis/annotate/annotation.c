@@ -1,5 +1,6 @@
 #include "analysis/annotate/annotation.h"
 
+#include "analysis/annotate/line_flow.h"
 #include "symbols/binary.h"
 #include "symbols/code.h"
 
@@ -211,7 +212,9 @@ enum sift_status annotate_function(struct annotator *annotator, struct function_
 		annotation->has_dwarf = object_has_lines(function.object);
 	enum sift_status status = add_instructions(&listing, err);
 	table_free(&listing.furthest_lines);
-	return status;
+	TRY(status);
+	TRY_ALLOC(add_line_flows(annotation), err);
+	return SIFT_OK;
 }
 
 void annotation_free(struct annotation *annotation)

@@ -16,6 +16,15 @@ struct annotation_options {
 
 enum branch_kind { BRANCH_NONE, BRANCH_JUMP, BRANCH_CALL };
 
+/* What the blocks of branch stacks say about an instruction. */
+struct line_flow {
+	uint64_t runs;		/* blocks that hold it */
+	uint64_t entered, left; /* of those: that start here, and that end here with a taken branch */
+	uint64_t predicted, mispredicted;
+	uint64_t cycles; /* the mean of the blocks that end here; 0 if unknown */
+	double ipc;	 /* of the longest of them; 0 if unknown */
+};
+
 /* An instruction, or a line of source text, which has only `text` and `source`. All texts are untrusted. */
 struct annotation_line {
 	const char *text;
@@ -26,6 +35,7 @@ struct annotation_line {
 	uint64_t address;    /* as objdump would show it */
 	const struct event_total *counts; /* one for each column; NULL if no sample fell here */
 	const struct data_access *access; /* or NULL */
+	const struct line_flow *flow;	  /* or NULL */
 
 	enum branch_kind branch;	    /* of a direct jump or call */
 	uint64_t target;		    /* like `address` */
@@ -41,6 +51,8 @@ struct annotation {
 	uint64_t start;		    /* the first instruction's address */
 	bool has_dwarf;		    /* known only if the options ask for source or lines */
 	const char *missing_source; /* the first file that was not found, or NULL */
+	bool has_cycles;	    /* some line's flow has */
+	double ipc, ipc_coverage;   /* of the timed blocks, and the percentage of the instructions that they hold */
 	VEC(struct annotation_line) lines;
 	struct arena arena;
 };

@@ -72,33 +72,47 @@ bool hits_merge(struct hits *hits, const struct hit_counter *counter)
 	return taken;
 }
 
-static enum sift_status count_sample(void *counter, const struct visit *visit, struct out *text, struct sift_error *err)
+struct collector {
+	struct hit_counter hits;
+	struct block_counter *blocks;
+};
+
+static enum sift_status count_sample(void *state, const struct visit *visit, struct out *text, struct sift_error *err)
 {
 	(void)text;
-	TRY_ALLOC(hit_counter_add(counter, visit), err);
+	struct collector *collector = state;
+	TRY_ALLOC(hit_counter_add(&collector->hits, visit) && block_counter_add(collector->blocks, visit), err);
 	return SIFT_OK;
 }
 
 enum sift_status hits_collect(struct hits *hits, struct session *session, struct sift_error *err)
 {
-	AUTO_VEC VEC(struct hit_counter) counters = { 0 };
-	TRY_ALLOC(vec_extend_to(&counters, session_jobs(session)), err);
-	struct consumer consumer = { counters.items, sizeof *counters.items, .sample = count_sample,
+	AUTO_VEC VEC(struct collector) collectors = { 0 };
+	struct consumer of_blocks;
+	TRY_ALLOC(vec_extend_to(&collectors, session_jobs(session)) &&
+			  blocks_start(&hits->blocks, session_jobs(session), &of_blocks),
+		  err);
+	for (size_t i = 0; i < collectors.count; i++)
+		collectors.items[i].blocks = consumer_state(&of_blocks, i);
+	struct consumer consumer = { collectors.items, sizeof *collectors.items, .sample = count_sample,
 				     .ignores_filtered = true };
 	enum sift_status status = session_run(session, &consumer, err);
-	vec_each(counter, &counters) {
-		if (status == SIFT_OK && !take_counts(hits, counter))
+	vec_each(collector, &collectors) {
+		if (status == SIFT_OK && !take_counts(hits, &collector->hits))
 			status = no_memory(err);
-		hit_counter_free(counter);
+		hit_counter_free(&collector->hits);
 	}
 	vec_sort_and_join(&hits->list, compare_hits, add_hit);
-	return status;
+	TRY(status);
+	TRY_ALLOC(blocks_finish(&hits->blocks), err);
+	return SIFT_OK;
 }
 
 void hits_free(struct hits *hits)
 {
 	vec_free(&hits->list);
 	vec_free(&hits->totals);
+	blocks_free(&hits->blocks);
 }
 
 struct function_hits hits_of_function(const struct hits *hits, struct object *object, const struct symbol *symbol)
@@ -114,7 +128,8 @@ struct function_hits hits_of_function(const struct hits *hits, struct object *ob
 	}
 	while (end < hits->list.count && !compare_functions(list[end].frame, object, symbol))
 		end++;
-	return (struct function_hits){ object, symbol, end > first ? list + first : NULL, end - first };
+	return (struct function_hits){ object, symbol, end > first ? list + first : NULL, end - first,
+				       blocks_of_function(&hits->blocks, object, symbol) };
 }
 
 uint32_t column_of_event(struct event_columns columns, const struct event *event)

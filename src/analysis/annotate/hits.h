@@ -1,6 +1,7 @@
 /* The samples of each event at each code address: what annotation and type profiles are made from. */
 #pragma once
 
+#include "analysis/branches/blocks.h"
 #include "analysis/profile/profile.h"
 #include "engine/session.h"
 
@@ -26,6 +27,7 @@ struct hit_counter {
 struct hits {
 	VEC(struct hit_count) list;	/* of the frames that have a symbol: by object, symbol, address and event */
 	VEC(struct event_total) totals; /* by event index, of all samples; it ends with the last event that has any */
+	struct blocks blocks;		/* only hits_collect() counts them */
 };
 
 /* Events that are shown side by side. */
@@ -40,6 +42,7 @@ struct function_hits {
 	const struct symbol *symbol;
 	const struct hit_count *list;
 	size_t count;
+	struct block_span blocks;
 };
 
 struct ranked_function {

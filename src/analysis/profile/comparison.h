@@ -3,7 +3,7 @@
 
 #include "analysis/profile/profile.h"
 
-enum comparison_method { COMPARE_DELTA, COMPARE_DELTA_SIZE, COMPARE_RATIO, COMPARE_WEIGHTED };
+enum comparison_method { COMPARE_DELTA, COMPARE_DELTA_SIZE, COMPARE_RATIO, COMPARE_CYCLES, COMPARE_WEIGHTED };
 
 struct comparison_options {
 	enum comparison_method method;

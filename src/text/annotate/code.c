@@ -202,6 +202,20 @@ static void print_raw_bytes(struct out *out, struct span bytes)
 	out_repeat(out, ' ', RAW_BYTES_WIDTH - 3 * (int64_t)bytes.size);
 }
 
+/* Of the runs through an instruction: the share that jumped to it, and the share that it sent elsewhere. */
+static void print_flow_comment(struct out *out, const struct line_flow *flow)
+{
+	if (!flow || !(flow->entered | flow->left))
+		return;
+	out_text(out, "\t#");
+	if (flow->entered)
+		out_printf(out, " +%.2f%%", percent_of(flow->entered, flow->runs));
+	if (flow->left)
+		out_printf(out, " -%.2f%%", percent_of(flow->left, flow->runs));
+	if (flow->predicted | flow->mispredicted)
+		out_printf(out, " (p:%.2f%%)", percent_of(flow->predicted, flow->predicted + flow->mispredicted));
+}
+
 static void print_instruction(const struct printer *printer, const struct annotation_line *line)
 {
 	struct out *out = printer->out;
@@ -215,6 +229,7 @@ static void print_instruction(const struct printer *printer, const struct annota
 		print_raw_bytes(out, line->bytes);
 	out_name(out, line->text, 0);
 	out_text(out, style->colour ? PLAIN_COLOUR : "");
+	print_flow_comment(out, line->flow);
 	print_access_comment(out, line->access);
 	const char *colour = style->line_summary ? heat_colour(printer, line->counts) : NULL;
 	if (colour) {

@@ -5,6 +5,7 @@
 #include "text/access.h"
 #include "text/annotate/code.h"
 #include "text/event_group.h"
+#include "text/report/report.h"
 
 struct printer {
 	struct out *out;
@@ -28,11 +29,7 @@ static void print_title(const struct printer *printer)
 	struct event_total all = { 0 };
 	for (uint32_t column = 0; column < annotation->columns.count; column++)
 		event_total_add(&all, annotation->totals[column]);
-	const char *unit = " KMG";
-	for (; all.samples > 1000 && unit[1]; unit++)
-		all.samples /= 1000;
-	out_printf(out, "Samples: %" PRIu64 "%c of event%s '", all.samples, *unit,
-		   annotation->columns.count > 1 ? "s" : "");
+	print_samples_of(out, all.samples, annotation->columns.count > 1);
 	for (uint32_t column = 0; column < annotation->columns.count; column++)
 		print_event_among(out, annotation->columns.events[column], column, annotation->columns.count,
 				  printer->style->grouped_as_recorded);
@@ -100,10 +97,27 @@ static const char *arrow_of(const struct annotation *annotation, const struct an
 	return starts_with(line->text, "ret") || same_text(line->text, "blr") ? "← " : "  ";
 }
 
+static void print_cycles(const struct printer *printer, const struct annotation_line *line)
+{
+	enum { WIDTH = 6 };
+	struct line_flow flow = line->flow ? *line->flow : (struct line_flow){ 0 };
+	bool is_heading = line == printer->annotation->lines.items && !line->counts;
+	if (flow.ipc > 0)
+		out_printf(printer->out, "%*.2f ", WIDTH - 1, flow.ipc);
+	else
+		out_padded(printer->out, is_heading ? "IPC " : "", WIDTH);
+	if (flow.cycles)
+		out_printf(printer->out, "%*" PRIu64 " ", WIDTH - 1, flow.cycles);
+	else
+		out_padded(printer->out, is_heading ? "Cycle " : "", WIDTH);
+}
+
 static void print_line(const struct printer *printer, const struct annotation_line *line)
 {
 	struct out *out = printer->out;
 	print_counts(printer, line);
+	if (printer->annotation->has_cycles)
+		print_cycles(printer, line);
 	if (line->bytes.size && table_get(&printer->targets, line->address, 0).number) {
 		out_hex(out, line->address - printer->annotation->start, printer->offset_width + 1);
 		out_text(out, ": ");

@@ -3,6 +3,8 @@
 #include <inttypes.h>
 #include <stdio.h>
 
+#include "analysis/branches/block_changes.h"
+#include "text/report/block_table.h"
 #include "text/report/percent.h"
 #include "text/report/table.h"
 
@@ -13,7 +15,13 @@ struct diff_column {
 	enum diff_kind kind;
 	uint32_t input;
 	int32_t width;
-	char header[32];
+	char header[48];
+};
+
+/* A line of COMPARE_CYCLES. */
+struct changed_block {
+	const struct timed_block *block; /* the baseline's */
+	int64_t change;			 /* in the input that gives the order */
 };
 
 struct printer {
@@ -24,6 +32,9 @@ struct printer {
 	struct text_table keys;
 	compared_rows rows;
 	struct out cell, line;
+
+	VEC(struct block_index) indexes; /* by input */
+	VEC(struct changed_block) changes;
 };
 
 static bool add_column(struct printer *printer, enum diff_kind kind, uint32_t input)
@@ -42,6 +53,7 @@ static bool add_column(struct printer *printer, enum diff_kind kind, uint32_t in
 		[COMPARE_DELTA] = { "Delta", 7 },
 		[COMPARE_DELTA_SIZE] = { "Delta Abs" },
 		[COMPARE_RATIO] = { "Ratio", NUMBER_WIDTH },
+		[COMPARE_CYCLES] = { "[Program Block Range] Cycles Diff", BLOCK_RANGE_WIDTH },
 		[COMPARE_WEIGHTED] = { "Weighted diff", NUMBER_WIDTH },
 	};
 	struct form form = kind == RESULT ? results[printer->style->comparison.method] : forms[kind];
@@ -147,7 +159,28 @@ static void describe_formula(struct out *cell, const struct comparison_options *
 			   other.total, baseline.period, baseline.total);
 }
 
-static void print_cell(struct printer *printer, const struct diff_column *column, const struct row *row)
+/* NULL if the input has none for the row's function. */
+static const timed_blocks *blocks_of_row(struct printer *printer, const struct row *row, uint32_t input)
+{
+	const struct label *function =
+		row_value(printer->profile, row, layout_find_key(&printer->profile->layout, "symbol")).label;
+	if (!share_of(printer->keys.histogram, row, input).present)
+		return NULL;
+	return block_index_find(&printer->indexes.items[input], function->object, function->symbol);
+}
+
+static void describe_change(struct out *cell, const struct timed_block *baseline, const timed_blocks *others)
+{
+	int64_t change;
+	if (!baseline || !block_change(baseline, others, &change))
+		return;
+	print_block_range(cell, baseline);
+	out_char(cell, ' ');
+	out_signed(cell, change, 4);
+}
+
+static void print_cell(struct printer *printer, const struct diff_column *column, const struct row *row,
+		       const struct timed_block *block)
 {
 	const struct diff_style *style = printer->style;
 	const struct histogram *histogram = printer->keys.histogram;
@@ -161,6 +194,8 @@ static void print_cell(struct printer *printer, const struct diff_column *column
 		heat = percent_of(own.period, own.total);
 		print_decimal(cell, heat, 2, 0);
 		out_text(cell, style->table.separator ? "" : "%");
+	} else if (column->kind == RESULT && style->comparison.method == COMPARE_CYCLES) {
+		describe_change(cell, block, blocks_of_row(printer, row, column->input));
 	} else if (column->kind == RESULT && own.present) {
 		heat = describe_result(cell, &style->comparison, baseline, own);
 	} else if (column->kind == FORMULA && own.present) {
@@ -172,14 +207,15 @@ static void print_cell(struct printer *printer, const struct diff_column *column
 	end_colour(&printer->line, colour);
 }
 
-static void print_row(struct printer *printer, const struct row *row)
+/* `block` is for COMPARE_CYCLES, and may be NULL. */
+static void print_row(struct printer *printer, const struct row *row, const struct timed_block *block)
 {
 	const struct text_table *keys = &printer->keys;
 	struct out *line = &printer->line;
 	line->size = 0;
 	vec_each(column, &printer->columns) {
 		out_text(line, column == printer->columns.items && keys->style->separator ? "" : column_gap(keys));
-		print_cell(printer, column, row);
+		print_cell(printer, column, row, block);
 	}
 	for (uint32_t i = 0; i < keys->count; i++) {
 		out_text(line, column_gap(keys));
@@ -187,6 +223,75 @@ static void print_row(struct printer *printer, const struct row *row)
 	}
 	out_char(line, '\n');
 	out_append(printer->out, line);
+}
+
+static int compare_changes(const void *left, const void *right)
+{
+	const struct changed_block *a = left, *b = right;
+	int order = COMPARE(imaxabs(b->change), imaxabs(a->change));
+	return order ?: COMPARE(block_offset(a->block), block_offset(b->block)) ?: COMPARE(a->block, b->block);
+}
+
+/* Lists the baseline's blocks that some other input has too, the largest change first. */
+static bool list_changes(struct printer *printer, const struct row *row)
+{
+	const timed_blocks *baseline = blocks_of_row(printer, row, 0);
+	printer->changes.count = 0;
+	for (size_t i = 0; baseline && i < baseline->count; i++) {
+		struct changed_block changed = { &baseline->items[i] };
+		bool paired = false;
+		for (uint32_t input = 1; input < printer->profile->inputs; input++) {
+			int64_t change;
+			paired |= block_change(changed.block, blocks_of_row(printer, row, input), &change);
+			changed.change = input == printer->style->comparison.order ? change : changed.change;
+		}
+		if (paired && !vec_append(&printer->changes, changed))
+			return false;
+	}
+	vec_sort(&printer->changes, compare_changes);
+	return true;
+}
+
+static void free_indexes(struct printer *printer)
+{
+	vec_each(index, &printer->indexes)
+		block_index_free(index);
+	vec_free(&printer->indexes);
+}
+
+static bool index_blocks(struct printer *printer, const struct histogram *histogram)
+{
+	const struct profile_event *events = printer->profile->events.items;
+	free_indexes(printer);
+	if (!vec_extend_to(&printer->indexes, printer->profile->inputs))
+		return false;
+	vec_each(member, &histogram->members) {
+		/* The events of each input follow those of the one before. */
+		uint32_t first = 0;
+		while (events[first].input != member->input)
+			first++;
+		const struct event *recorded =
+			printer->style->recordings[member->input]->events.list.items[member->event->index - first];
+		if (!block_index_fill(&printer->indexes.items[member->input], printer->style->blocks, recorded))
+			return false;
+	}
+	return true;
+}
+
+static bool print_rows(struct printer *printer, const struct histogram *histogram)
+{
+	bool by_block = printer->style->comparison.method == COMPARE_CYCLES;
+	if (by_block && !index_blocks(printer, histogram))
+		return false;
+	vec_each(compared, &printer->rows) {
+		if (by_block && !list_changes(printer, compared->row))
+			return false;
+		if (!printer->changes.count)
+			print_row(printer, compared->row, NULL);
+		vec_each(changed, &printer->changes)
+			print_row(printer, compared->row, changed->block);
+	}
+	return true;
 }
 
 const struct event *baseline_event(const struct profile *profile, const struct histogram *histogram)
@@ -210,8 +315,8 @@ static bool print_events(struct printer *printer)
 			print_heading(printer, event);
 			gap = "\n";
 		}
-		vec_each(compared, &printer->rows)
-			print_row(printer, compared->row);
+		if (!print_rows(printer, histogram))
+			return false;
 	}
 	return !printer->cell.failure;
 }
@@ -223,6 +328,8 @@ enum sift_status print_diff(struct out *out, const struct profile *profile, cons
 	bool printed = add_columns(&printer) && print_events(&printer);
 	vec_free(&printer.columns);
 	vec_free(&printer.rows);
+	vec_free(&printer.changes);
+	free_indexes(&printer);
 	out_free(&printer.cell);
 	out_free(&printer.line);
 	TRY_ALLOC(printed, err);

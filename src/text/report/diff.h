@@ -1,6 +1,7 @@
 /* A profile of several inputs as `perf diff` prints it. */
 #pragma once
 
+#include "analysis/branches/blocks.h"
 #include "analysis/profile/comparison.h"
 #include "text/report/style.h"
 
@@ -9,6 +10,9 @@ struct diff_style {
 	struct comparison_options comparison;
 	bool periods, formula;
 	const char *const *paths; /* of the inputs */
+	/* For COMPARE_CYCLES: of all inputs, and the recording of each. */
+	const struct blocks *blocks;
+	const struct recording *const *recordings;
 };
 
 /* Prints the events that the first input has. */

@@ -29,14 +29,23 @@ void print_group_name(struct out *out, const struct profile *profile, const stru
 				  profile->options.grouping == GROUP_AS_RECORDED);
 }
 
+void print_lost_samples(struct out *out, uint64_t count)
+{
+	out_printf(out, "#\n# Total Lost Samples: %" PRIu64 "\n#\n", count);
+}
+
+void print_samples_of(struct out *out, uint64_t samples, bool several_events)
+{
+	const char *unit = " KMG";
+	for (; samples > 1000 && unit[1]; unit++)
+		samples /= 1000;
+	out_printf(out, "Samples: %" PRIu64 "%c of event%s '", samples, *unit, several_events ? "s" : "");
+}
+
 void print_sample_count(struct out *out, const struct profile *profile, const struct histogram *histogram)
 {
-	struct event_total total = histogram_total(histogram);
-	const char *unit = " KMG";
-	for (; total.samples > 1000 && unit[1]; unit++)
-		total.samples /= 1000;
-	bool several = histogram->members.count > 1 || histogram->members.items[0].event->group_size > 1;
-	out_printf(out, "Samples: %" PRIu64 "%c of event%s '", total.samples, *unit, several ? "s" : "");
+	print_samples_of(out, histogram_total(histogram).samples,
+			 histogram->members.count > 1 || histogram->members.items[0].event->group_size > 1);
 	print_group_name(out, profile, histogram);
 	out_char(out, '\'');
 }
@@ -143,7 +152,7 @@ enum sift_status print_report(struct out *out, const struct profile *profile, co
 		print_only(out, profile, "comm", style->only_command);
 		print_only(out, profile, "dso", style->only_object);
 		print_only(out, profile, "symbol", style->only_symbol);
-		out_printf(out, "#\n# Total Lost Samples: %" PRIu64 "\n#\n", profile->lost_samples);
+		print_lost_samples(out, profile->lost_samples);
 	}
 	vec_each(histogram, &profile->histograms)
 		print_histogram(out, profile, histogram, style, scribes);

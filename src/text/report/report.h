@@ -9,6 +9,10 @@
 MUST_CHECK enum sift_status print_report(struct out *out, const struct profile *profile,
 					 const struct report_style *style, struct sift_error *err);
 
+void print_lost_samples(struct out *out, uint64_t count);
+/* "Samples: 12K of event '" */
+void print_samples_of(struct out *out, uint64_t samples, bool several_events);
+
 /* The parts that the browser shares. */
 void print_group_name(struct out *out, const struct profile *profile, const struct histogram *histogram);
 /* "Samples: 12K of event 'cycles'" */
