@@ -61,10 +61,12 @@ static enum sift_status raise_node_detail(void *target, const char *unused, stru
 }
 
 /* As in perf, callees come first unless the flag stands alone. */
-static enum sift_status parse_graph(void *graph, const char *text, struct sift_error *err)
+static enum sift_status parse_graph(void *target, const char *text, struct sift_error *err)
 {
-	((struct call_graph *)graph)->callers_first = !text;
-	return parse_call_graph(graph, text, err);
+	struct call_graph *graph = target;
+	graph->callers_first = !text;
+	TRY(parse_call_graph(graph, text, err));
+	return graph->branches ? fail(err, SIFT_INVALID, "--call-graph does not support 'branch'") : SIFT_OK;
 }
 
 static enum sift_status print_report(struct run *run, struct cache_line_options options, const struct c2c_style *style,

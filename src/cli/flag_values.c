@@ -62,6 +62,8 @@ static bool take_chain_word(struct call_graph *graph, const char *word)
 		graph->sites = (enum call_sites)found;
 	} else if ((found = FIND_WORD(word, "percent", "period", "count")) >= 0) {
 		graph->style.value = (enum chain_value)found;
+	} else if ((found = FIND_WORD(word, "branch")) >= 0) {
+		graph->branches = true;
 	}
 	return found >= 0;
 }

@@ -4,6 +4,7 @@
 #include "cli/commands.h"
 #include "cli/flag_values.h"
 #include "cli/profile_inputs.h"
+#include "cli/report_blocks.h"
 #include "cli/report_browser.h"
 #include "file/features.h"
 #include "text/dump.h"
@@ -52,6 +53,10 @@ static enum sift_status choose_mode(struct report_request *request, const struct
 	vec_each(input, &run->further)
 		usual &= is_for_branches(input->recording);
 	usual |= run->options.itrace.branch_depth != 0;
+	if (request->profile.history) {
+		TRY(check_mode(PROFILE_BRANCH, run->recording, err));
+		request->branches = CHOICE_NO;
+	}
 	enum profile_mode mode = request->memory		    ? PROFILE_MEMORY
 				 : chosen(request->branches, usual) ? PROFILE_BRANCH
 								    : PROFILE_CODE;
@@ -75,6 +80,7 @@ static const char *what_excludes_children(const struct report_request *request)
 {
 	const struct layout_options *layout = &request->profile.layout;
 	return request->memory		       ? "--mem-mode"
+	       : request->profile.history      ? "branch history"
 	       : layout->hierarchy	       ? "-H"
 	       : layout_is_of_accesses(layout) ? "a data type key"
 					       : NULL;
@@ -84,7 +90,7 @@ static void choose_chains(struct report_request *request, struct run *run)
 {
 	struct profile_options *profile = &request->profile;
 	struct layout_options *layout = &profile->layout;
-	bool recorded = has_chains(run);
+	bool recorded = has_chains(run) || profile->history;
 	bool wanted = request->style.chains.form != CHAIN_NONE;
 	layout->parent = profile->parent || profile->hide_orphans;
 	if (recorded && request->chains_given && wanted && layout->mode == PROFILE_BRANCH)
@@ -168,13 +174,22 @@ static enum sift_status show_profile(struct report_request *request, struct run 
 		options->also = &of_waits;
 	}
 
+	/* A row of several inputs is of a function in several builds. */
+	AUTO(function_ipcs_free) struct function_ipcs ipcs = { 0 };
+	bool with_ipc = layout_has_ipc(&options->layout) && !run->further.count && !options->also;
+	if (with_ipc)
+		TRY(function_ipcs_start(&ipcs, options, run, err));
+
 	struct profile *profile;
 	enum sift_status status = profile_inputs(run, options, &profile, err);
+	if (status == SIFT_OK && with_ipc)
+		status = function_ipcs_finish(&ipcs, &run->notes, err);
 	style_for_run(&request->style, request->colour, run);
 	if (status == SIFT_OK)
-		status = present(request, run, profile, options->also ? &waits : NULL, err);
+		status = present(request, run, profile, options->also == &of_waits ? &waits : NULL, err);
 	profile_free(profile);
 	options->also = NULL;
+	options->keys.ipc_texts = NULL;
 	return status;
 }
 
@@ -194,7 +209,7 @@ static enum sift_status show_waits(struct run *run, struct sift_error *err)
 static bool is_of_code(const struct report_request *request)
 {
 	return !request->dump && !request->simd && !request->stats && !request->memory &&
-	       request->branches != CHOICE_YES;
+	       request->branches != CHOICE_YES && !request->total_cycles && !request->profile.history;
 }
 
 /* A wall-clock profile would take their place. */
@@ -210,8 +225,9 @@ static enum sift_status report(struct report_request *request, struct run *run, 
 	TRY(parse_report_flags(request, run, argc, argv, err));
 	TRY(check_separator(&request->style, err));
 	if (run->inputs.count > 1 && (request->header || request->header_only || request->dump || request->stats ||
-				      request->simd || request->waits))
-		return fail(err, SIFT_INVALID, "--header, --stats, --simd, --waits and -D take only one -i");
+				      request->simd || request->waits || request->total_cycles))
+		return fail(err, SIFT_INVALID,
+			    "--header, --stats, --simd, --waits, --total-cycles and -D take only one -i");
 	run->merges_inputs = true;
 	if (run->inputs.count)
 		run->input = run->inputs.items[0];
@@ -241,6 +257,10 @@ static enum sift_status report(struct report_request *request, struct run *run, 
 	if (request->dump) {
 		print_header_hint(&run->out, request);
 		return print_dump(&run->out, run->recording, run->session, request->lanes, err);
+	}
+	if (request->total_cycles) {
+		print_header_hint(&run->out, request);
+		return show_total_cycles(request, run, err);
 	}
 	if (request->simd)
 		return print_simd_report(&run->out, run->recording, run->session, request->profile.layout.sort,

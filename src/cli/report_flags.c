@@ -17,6 +17,8 @@ static enum sift_status parse_report_call_graph(void *target, const char *text, 
 	request->chains_given = true;
 	request->style.chains = graph.style;
 	request->profile.call_sites = graph.sites;
+	if (graph.branches && !request->profile.history)
+		request->profile.history = HISTORY_STEPS;
 	if (graph.order_given)
 		request->callers_first = graph.callers_first ? CHOICE_YES : CHOICE_NO;
 	return SIFT_OK;
@@ -26,6 +28,16 @@ static enum sift_status parse_no_call_graph(void *request, const char *unused, s
 {
 	(void)unused;
 	return parse_report_call_graph(request, "none", err);
+}
+
+static enum sift_status parse_branch_history(void *target, const char *unused, struct sift_error *err)
+{
+	(void)unused, (void)err;
+	struct profile_options *profile = target;
+	profile->history = HISTORY_WITH_NOTES;
+	profile->call_sites = SITES_BY_ADDRESS;
+	profile->layout.branch_history = true;
+	return SIFT_OK;
 }
 
 static enum sift_status parse_row_limit(void *target, const char *text, struct sift_error *err)
@@ -120,7 +132,8 @@ static const char examples[] =
 
 static const char call_graph_help[] = "call chains; any of, with commas between:\n"
 				      "graph|fractal|flat|folded|none, least percent, print limit,\n"
-				      "caller|callee, function|address|srcline, percent|period|count";
+				      "caller|callee, function|address|srcline, percent|period|count,\n"
+				      "branch (the last branches first)";
 
 #define HEADER_FLAGS "stdio quiet header show-info "
 
@@ -139,6 +152,9 @@ static enum sift_status check_modes(const struct report_request *request, const 
 	if (request->simd)
 		return take_only(given, "simd", HEADER_FLAGS "sort filters percent-limit show-nr-samples disable-order",
 				 err);
+	if (request->total_cycles)
+		return take_only(given, "total-cycles",
+				 HEADER_FLAGS "filters branch-stack percent-limit field-separator stdio-color", err);
 	if (request->waits)
 		return take_only(given, "waits", HEADER_FLAGS "filters", err);
 	return request->stats ? take_only(given, "stats", HEADER_FLAGS "disable-order", err) : SIFT_OK;
@@ -188,6 +204,8 @@ enum sift_status parse_report_flags(struct report_request *request, struct run *
 		{ FLAG_NUMBER, 0, "group-sort-idx", &profile->group_sort_member, "N", "sort by this event of a group" },
 		{ FLAG_CHOICE, 'b', "branch-stack", &request->branches, NULL,
 		  "count branches (default if they were recorded)" },
+		{ FLAG_SWITCH, 0, "total-cycles", &request->total_cycles, NULL,
+		  "list the blocks between branches by their cycles" },
 		{ FLAG_SWITCH, 0, "mem-mode", &request->memory, NULL, "count memory accesses by their weight" },
 		{ FLAG_SWITCH, 0, "raw-trace", &profile->keys.raw_trace, NULL,
 		  "show tracepoints' fields as recorded, not in their wording" },
@@ -200,6 +218,8 @@ enum sift_status parse_report_flags(struct report_request *request, struct run *
 		  "also count a sample for its callers (default)" },
 		{ FLAG_CALL_LOOSE, 'g', "call-graph", request, "HOW", call_graph_help, parse_report_call_graph },
 		{ FLAG_CALL, 0, "no-call-graph", request, NULL, NULL, parse_no_call_graph },
+		{ FLAG_CALL, 0, "branch-history", profile, NULL, "show the branches that led to each sample",
+		  parse_branch_history },
 		{ FLAG_CHOICE, 'G', "inverted", &request->callers_first, NULL, "the same as -g caller" },
 		{ FLAG_NUMBER, 0, "max-stack", &request->max_stack, "N",
 		  "use at most N frames of a stack (default: all)" },

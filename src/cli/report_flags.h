@@ -18,7 +18,7 @@ struct report_request {
 	bool stdio, tui;
 	const char *first_filter; /* --symbol-filter, which the browser can drop again */
 
-	bool header, header_only, full_header, stats, dump, simd, waits;
+	bool header, header_only, full_header, stats, dump, simd, waits, total_cycles;
 	enum lanes lanes;
 	struct between_request between;
 };

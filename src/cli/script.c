@@ -86,6 +86,8 @@ static enum sift_status parse_script_flags(struct run *run, struct script_comman
 		  "show vector registers as f32, f64, i8, i16, i32 or i64", parse_lanes },
 		{ FLAG_SWITCH, 'G', "hide-call-graph", &options->hide_stacks, NULL, "print no call stacks" },
 		{ FLAG_NUMBER, 0, "max-stack", &run->options.max_stack, "N", "print at most N frames (default: all)" },
+		{ FLAG_NUMBER, 0, "max-blocks", &options->max_blocks, "N",
+		  "print only the last N blocks of brstackinsn" },
 		{ FLAG_TEXT, 0, "stop-bt", &options->stop_at, "SYMBOLS", "end stacks at these functions" },
 		{ FLAG_INVERSE, 0, "merge-callchains", &run->options.keep_deferred_apart, NULL,
 		  "join deferred call chains to their samples (the default)" },

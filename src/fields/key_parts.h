@@ -16,6 +16,7 @@ void print_symbol_offset(struct out *out, const struct key_value *value, const s
 void print_address(struct out *out, const struct key_value *value, const struct key_settings *settings);
 
 #define SYMBOL_KEY_FLAGS (KEY_SYMBOL | KEY_FITS | KEY_CUT | KEY_RAGGED)
+#define NO_IPC "-      -"
 #define OBJECT_KEY_FLAGS (KEY_FITS | KEY_CUT)
 #define BY_SYMBOL .describe = describe_symbol, .number = number_of_unknown_symbol, .print = print_unknown_symbol
 #define BY_SYMBOL_OFFSET .describe = describe_symbol, .number = number_of_symbol_offset, .print = print_symbol_offset

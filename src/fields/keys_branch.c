@@ -63,6 +63,20 @@ static void print_cycles(struct out *out, const struct key_value *value, const s
 		out_char(out, '-');
 }
 
+/* The text is known only after the run. */
+static void describe_function_unseen(struct out *text, const struct key_input *input)
+{
+	out_char(text, '\0');
+	describe_symbol(text, input);
+}
+
+static void print_ipc(struct out *out, const struct key_value *value, const struct key_settings *settings)
+{
+	const char *text =
+		settings->ipc_texts ? table_get(settings->ipc_texts, (uintptr_t)value->label->symbol, 0).pointer : NULL;
+	out_text(out, text ?: NO_IPC);
+}
+
 #define SMALL (KEY_BRANCH_MODE | KEY_SMALL_NUMBER)
 
 const struct sort_key branch_keys[] = {
@@ -85,5 +99,7 @@ const struct sort_key branch_keys[] = {
 	{ "in_tx", "Branch in transaction", .flags = SMALL, .number = number_of_transaction_mark, .print = print_mark },
 	{ "abort", "Transaction abort", .flags = SMALL, .number = number_of_abort_mark, .print = print_mark },
 	{ "cycles", "Basic Block Cycles", .flags = SMALL, .number = number_of_cycles, .print = print_cycles },
+	{ "ipc_lbr", "IPC   [IPC Coverage]", SUBJECT_CODE, KEY_BRANCH_MODE, .describe = describe_function_unseen,
+	  .print = print_ipc },
 	{ 0 },
 };

@@ -298,7 +298,7 @@ static uint64_t single_variant(const struct key_input *input)
 static void describe_no_ipc(struct out *text, const struct key_input *input)
 {
 	(void)input;
-	out_text(text, "-      -");
+	out_text(text, NO_IPC);
 }
 
 const struct sort_key general_keys[] = {

@@ -3,6 +3,7 @@
 #include "fields/branch_outcome.h"
 #include "fields/data_source.h"
 #include "fields/quantities.h"
+#include "file/taken_branches.h"
 
 #define DEFINE_AMOUNT(name, value)                                                                                     \
 	static uint64_t name(const struct key_input *input, uint64_t period)                                           \
@@ -25,6 +26,20 @@ LATENCIES(DEFINE_LATENCY)
 DEFINE_AMOUNT(taken, branch_outcome_of(input).known && !branch_outcome_of(input).not_taken)
 DEFINE_AMOUNT(not_taken, branch_outcome_of(input).not_taken)
 DEFINE_AMOUNT(mispredicted, branch_outcome_of(input).mispredicted)
+
+#define DEFINE_BRANCH_SUM(name, value)                                                                                 \
+	DEFINE_AMOUNT(name, ({                                                                                         \
+			      uint64_t sum = 0;                                                                        \
+			      struct taken_branch each;                                                                \
+			      for (uint32_t index = 0; next_taken_branch(&SAMPLE.branches, &index, &each);)            \
+				      sum += (value);                                                                  \
+			      sum;                                                                                     \
+		      }))
+DEFINE_BRANCH_SUM(predicted_branches, each.branch.predicted)
+DEFINE_BRANCH_SUM(judged_branches, each.branch.predicted || each.branch.mispredicted)
+DEFINE_BRANCH_SUM(aborts, each.branch.abort)
+DEFINE_BRANCH_SUM(branch_cycles, each.cycles)
+DEFINE_BRANCH_SUM(timed_branches, each.cycles != 0)
 
 enum { OTHER = BREAKDOWN_PARTS - 1 };
 
@@ -101,5 +116,9 @@ const struct measure measures[] = {
 	{ "taken", "Taken", MEASURE_COUNT, 12, .amount = taken },
 	{ "not_taken", "Not Taken", MEASURE_COUNT, 12, .amount = not_taken },
 	{ "mispredicted", "Mispredicted", MEASURE_COUNT, 12, .amount = mispredicted },
+	{ "callchain_branch_predicted", "Predicted", MEASURE_RATE, 9, .amount = predicted_branches,
+	  .whole = judged_branches },
+	{ "callchain_branch_abort", "Abort", MEASURE_QUOTIENT, 5, .amount = aborts },
+	{ "callchain_branch_cycles", "Cycles", MEASURE_QUOTIENT, 6, .amount = branch_cycles, .whole = timed_branches },
 	{ 0 },
 };

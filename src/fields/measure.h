@@ -12,6 +12,8 @@ enum measure_kind {
 	MEASURE_COUNT,	   /* the sum itself */
 	MEASURE_AVERAGE,   /* the sum over the number of samples */
 	MEASURE_BREAKDOWN, /* a share for each of several parts */
+	MEASURE_RATE,	   /* the sum as a percentage of `whole`, set like a key */
+	MEASURE_QUOTIENT,  /* the sum, over `whole` if there is one, set like a key */
 };
 
 enum { BREAKDOWN_PARTS = 7 };
@@ -23,11 +25,17 @@ struct measure {
 	uint8_t slot; /* which fixed sum it shows, if it has neither callback */
 	/* What a sample adds. */
 	uint64_t (*amount)(const struct key_input *input, uint64_t period);
+	uint64_t (*whole)(const struct key_input *input, uint64_t period); /* or NULL; it has the next slot */
 	/* Of a breakdown: the part that gets the sample's period. */
 	uint32_t (*part)(const struct key_input *input);
 	const char *parts[BREAKDOWN_PARTS]; /* titles; the last one is for all others */
 	bool of_latency;		    /* it sums latency_of() in place of the period */
 };
+
+static inline bool is_set_like_key(const struct measure *measure)
+{
+	return measure->kind == MEASURE_RATE || measure->kind == MEASURE_QUOTIENT;
+}
 
 /* A sample's share of the wall clock: its period over the parallelism. The unit keeps a period of 1 from vanishing. */
 static inline uint64_t latency_of(const struct visit *visit, uint64_t period)

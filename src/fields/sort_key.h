@@ -6,6 +6,7 @@
  */
 #pragma once
 
+#include "base/table.h"
 #include "fields/labels.h"
 
 /* What a key is about, and so what it finds in its input. */
@@ -46,6 +47,7 @@ struct key_settings {
 	/* Of the recording. */
 	struct tracepoints *tracepoints; /* or NULL */
 	struct type_finder *types;
+	const struct table *ipc_texts; /* by symbol, once the run has ended; or NULL */
 };
 
 /* How many threads ran at the time of a sample, if its consumer carries that. */

@@ -161,7 +161,7 @@ TEST(wrong_usage_is_named)
 		{ "--percent-limit", "x", "'x'" },
 		{ "--time-quantum", "0", "'0'" },
 		{ "--stats", "-i-", "only one -i" },
-		{ "--branch-history", "-q", "--branch-history" },
+		{ "--total-cycles", "-n", "--total-cycles" },
 	};
 	const char *path = two_stacks();
 	for (size_t i = 0; i < COUNT_OF(cases); i++) {

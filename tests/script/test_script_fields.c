@@ -281,7 +281,7 @@ TEST(wrong_requests_are_refused)
 		{ "-d", "does not support the flag -d", 2 },
 		{ "--symfs=/,flat", "layout", 2 },
 		{ "-Fbogus", "no field 'bogus'", 2 },
-		{ "-F+brstackinsn", "'brstackinsn' is not supported", 2 },
+		{ "-F+brcntr", "'brcntr' is not supported", 2 },
 		{ "-Ftid,+pid", "mixes", 2 },
 		{ "-Fhw:trace", "not valid after 'hw:'", 2 },
 		{ "-Fx:tid", "event type", 2 },

@@ -198,6 +198,23 @@ static bool postpone(struct builder *builder, struct call_node *node, const stru
 	return tails;
 }
 
+/* NULL when memory runs out. */
+static struct step_notes *sum_notes(const struct builder *builder, struct unbuilt_node task)
+{
+	struct step_notes *sums = arena_array(builder->arena, struct step_notes, task.node->length);
+	for (const struct tails *tails = task.tails; sums && tails < task.tails + task.count; tails++) {
+		for (uint32_t path = tails->low; path < tails->high; path++) {
+			const struct step_notes *notes =
+				table_get(&builder->stacks->notes, (uintptr_t)builder->stacks->paths.items[path].steps,
+					  0)
+					.pointer;
+			for (uint32_t at = 0; at < task.node->length; at++)
+				step_notes_add(&sums[at], &notes[tails->start + at]);
+		}
+	}
+	return sums;
+}
+
 static bool add_children(struct builder *builder, struct call_node *node)
 {
 	builder->bundles.count = 0;
@@ -231,6 +248,8 @@ static bool build(struct builder *builder, const struct row *row, struct call_no
 	while (built && builder->unbuilt.count) {
 		struct unbuilt_node task = builder->unbuilt.items[--builder->unbuilt.count];
 		built = take_sites(builder, task) && add_children(builder, task.node);
+		if (built && builder->stacks->notes.count)
+			built = (task.node->notes = sum_notes(builder, task));
 		free(task.tails);
 	}
 	return built;

@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "analysis/profile/branch_history.h"
 #include "analysis/profile/profile.h"
 
 /* A run of calls that all of the node's stacks share. */
@@ -15,6 +16,8 @@ struct call_node {
 	struct call_node *parent;
 	struct call_node *children; /* heaviest first; those below the limit are left out */
 	uint32_t child_count;
+
+	const struct step_notes *notes; /* of a branch history: one for each site; else NULL */
 };
 
 /* A child is kept if its period reaches both. */

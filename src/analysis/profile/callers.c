@@ -255,7 +255,8 @@ static bool derive(struct deriver *deriver, const uint32_t *event_indexes)
 	if (!list_sites(profile->stacks) || !vec_extend_to(&deriver->callers, profile->stacks->sites.count))
 		return false;
 	vec_each(counter, &profile->counters)
-		if (!list_stacks(deriver, counter, event_indexes))
+		if (!list_stacks(deriver, counter, event_indexes) ||
+		    !branch_history_hand_over(&counter->history, &profile->stacks->notes, &profile->arena))
 			return false;
 	if (sorts_stacks(profile))
 		parallel_sort(profile->jobs, deriver->stacks.items, deriver->stacks.count, sizeof(struct counted_stack),
@@ -309,5 +310,6 @@ void stacks_free(struct stacks *stacks)
 	vec_free(&stacks->paths);
 	vec_free(&stacks->passages);
 	vec_free(&stacks->rows);
+	table_free(&stacks->notes);
 	free(stacks);
 }

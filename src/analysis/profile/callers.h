@@ -42,6 +42,7 @@ struct stacks {
 	VEC(struct path) paths;
 	VEC(struct passage) passages;
 	VEC(struct row_calls) rows; /* by row.calls */
+	struct table notes;	    /* of branch histories: the step_notes of each path, by the address of its steps */
 };
 
 /* NULL when memory runs out. */

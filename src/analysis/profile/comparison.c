@@ -56,7 +56,8 @@ bool compare_inputs(const struct histogram *histogram, const struct comparison_o
 			continue;
 		struct compared_row compared = { *row, rows->count };
 		struct share other = share_of(histogram, *row, options->order);
-		compared.present = options->order && other.present;
+		/* Cycles order the blocks within a row. */
+compared.present = options->order && options->method != COMPARE_CYCLES && other.present;
 		compared.has_result = compared.present &&
 				      compare_shares(options, share_of(histogram, *row, 0), other, &compared.result);
 		if (options->method == COMPARE_DELTA_SIZE && compared.result < 0)

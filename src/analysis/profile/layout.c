@@ -5,6 +5,8 @@
 
 #include "fields/catalog.h"
 
+#define HISTORY_SORT "srcline,symbol,dso,callchain_branch_predicted,callchain_branch_abort,callchain_branch_cycles"
+
 struct builder {
 	struct layout *layout;
 	const struct layout_options *options;
@@ -166,17 +168,30 @@ static bool is_strict(const char *list)
 	return list && *list != '+';
 }
 
+bool layout_has_ipc(const struct layout_options *options)
+{
+	if (options->mode != PROFILE_BRANCH)
+		return false;
+	for (const char *at = options->sort ?: ""; (at = strstr(at, "symbol")); at++)
+		if (at[strlen("symbol")] != '_')
+			return true;
+	return strstr(options->sort ?: "", "ipc_lbr") || strstr(options->fields ?: "", "ipc_lbr");
+}
+
 static enum sift_status spell_out_sort(struct layout *layout, const struct layout_options *options,
 				       const struct key_settings *settings, struct sift_error *err)
 {
 	const char *given = options->sort ? options->sort : "";
 	bool extends = *given == '+';
 	bool usual = extends || (!options->sort && !is_strict(options->fields));
-	/* perf adds these columns whenever it finds the word. They stay empty without an annotation. */
-	const char *ipc = strstr(given, "symbol") && options->mode != PROFILE_BRANCH ? ",ipc_null" : "";
-	int length =
-		snprintf(layout->sort, sizeof layout->sort, "%s%s%s%s",
-			 usual ? usual_sort(options->mode, settings) : "", extends ? "," : "", given + extends, ipc);
+	const char *start = !usual ? "" : options->branch_history ? HISTORY_SORT : usual_sort(options->mode, settings);
+	/* perf adds these columns whenever it finds the word. They stay empty unless branches are counted. */
+	bool has_word = strstr(given, "symbol") || (usual && options->branch_history);
+	const char *ipc = layout_has_ipc(options)			? ",ipc_lbr"
+			  : has_word && options->mode != PROFILE_BRANCH ? ",ipc_null"
+									: "";
+	int length = snprintf(layout->sort, sizeof layout->sort, "%s%s%s%s", start, extends ? "," : "", given + extends,
+			      ipc);
 	if ((size_t)length >= sizeof layout->sort)
 		return fail(err, SIFT_INVALID, "the list of sort keys is too long");
 	return SIFT_OK;
@@ -217,7 +232,7 @@ static uint32_t place_measure(struct layout *layout, const struct measure *measu
 		return measure->of_latency ? layout->children_latency_slot : layout->children_slot;
 	if (measure->of_latency)
 		return layout->latency_slot;
-	layout->slots += measure->part ? BREAKDOWN_PARTS : measure->amount ? 1 : 0;
+	layout->slots += measure->part ? BREAKDOWN_PARTS : measure->whole ? 2 : measure->amount ? 1 : 0;
 	return layout->slots == first ? measure->slot : first;
 }
 

@@ -23,6 +23,7 @@ struct layout_options {
 	bool parent; /* add the parent key */
 	bool cpu_utilization, samples, period;
 	bool hierarchy;
+	bool branch_history; /* it has usual keys of its own */
 	enum latency_columns latency;
 };
 
@@ -63,6 +64,8 @@ bool layout_is_of_accesses(const struct layout_options *options);
 bool layout_needs_parallelism(const struct layout *layout);
 /* Rows keep their slots. */
 void layout_drop_optional(struct layout *layout);
+/* Whether it will have the IPC of each function. */
+bool layout_has_ipc(const struct layout_options *options);
 /* The column of the key with this exact name, or NULL. */
 const struct column *layout_find_key(const struct layout *layout, const char *name);
 /* How many words of row.keys the key takes. */

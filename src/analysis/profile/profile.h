@@ -25,6 +25,9 @@ enum event_grouping {
 /* What call trees tell apart. */
 enum call_sites { SITES_BY_FUNCTION, SITES_BY_ADDRESS, SITES_BY_LINE };
 
+/* Whether a sample's last branches come before its call chain. */
+enum history_detail { NO_HISTORY, HISTORY_STEPS, HISTORY_WITH_NOTES };
+
 struct consumer;
 struct profile;
 
@@ -36,6 +39,7 @@ struct profile_options {
 	bool without_stacks; /* every sample is taken to have none */
 	bool callers_first;  /* stacks are read from the outermost caller */
 	enum call_sites call_sites;
+	enum history_detail history;
 	uint32_t outermost;	  /* keep only so many of the outermost frames; 0 for all */
 	const char *parent;	  /* a regular expression for the parent key; NULL for perf's */
 	const char *stop_callees; /* a regular expression: what these functions call counts as their own */

@@ -87,6 +87,8 @@ static void set_measures(const struct layout *layout, const struct row_input *co
 	for (const struct column *column = layout->columns; column < layout->columns + layout->count; column++) {
 		if (column->measure && column->measure->amount) {
 			counts[column->place] = column->measure->amount(input, counted->period);
+			if (column->measure->whole)
+				counts[column->place + 1] = column->measure->whole(input, counted->period);
 		} else if (column->measure && column->measure->part) {
 			memset(counts + column->place, 0, BREAKDOWN_PARTS * sizeof *counts);
 			counts[column->place + column->measure->part(input)] = counted->period;
@@ -118,6 +120,16 @@ static const uint32_t *count_input(struct row_counter *counter)
 	return row->keys;
 }
 
+static bool count_noted_stack(struct row_counter *counter, struct span bytes, struct stack_counts counts)
+{
+	uint32_t id = stack_table_count(&counter->stacks, bytes, counts);
+	if (id == INTERN_FAILED)
+		return false;
+	const uint32_t *words = (const uint32_t *)counter->stacks.bytes.entries.items[id].data;
+	return branch_history_count(&counter->history, words + stack_head_words(&counter->profile->layout),
+				    counter->profile->options.callers_first);
+}
+
 static bool count_stack(struct row_counter *counter, const uint32_t *keys, struct stack stack)
 {
 	const struct layout *layout = &counter->profile->layout;
@@ -130,9 +142,10 @@ static bool count_stack(struct row_counter *counter, const uint32_t *keys, struc
 	words[0] = counted->visit->event->index;
 	memcpy(words + 1, keys, layout->key_words * sizeof *keys);
 	struct span bytes = { (const uint8_t *)words, ((size_t)head + depth) * sizeof *words };
-	return !depth ||
-	       stack_table_queue(&counter->stacks, bytes,
-				 (struct stack_counts){ 1, counted->period, counted->appearance, counted->latency });
+	struct stack_counts counts = { 1, counted->period, counted->appearance, counted->latency };
+	if (UNLIKELY(counter->profile->options.history == HISTORY_WITH_NOTES))
+		return !depth || count_noted_stack(counter, bytes, counts);
+	return !depth || stack_table_queue(&counter->stacks, bytes, counts);
 }
 
 static void aim(struct key_input *input, const struct frame *frame, uint64_t ip)
@@ -275,6 +288,8 @@ static __attribute__((noinline)) enum sift_status count_new(struct row_counter *
 	start_input(counter, visit);
 	if (needs_stack(counter, visit))
 		TRY(take_stack(counter, counted, &stack, err));
+	if (UNLIKELY(options->history) && !visit->filtered && !options->without_stacks)
+		TRY_ALLOC(branch_history_read(&counter->history, visit, options->hide_unresolved, &stack), err);
 	bool kept = is_kept(options, counted);
 	totals->all.samples++;
 	totals->kept_samples += kept;
@@ -327,6 +342,7 @@ bool hits_of_profile(struct hits *hits, const struct profile *profile)
 void row_counter_free(struct row_counter *counter)
 {
 	hit_counter_free(&counter->hits);
+	branch_history_free(&counter->history);
 	key_reader_free(&counter->reader);
 	row_table_free(&counter->table);
 	stack_table_free(&counter->stacks);

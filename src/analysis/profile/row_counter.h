@@ -4,6 +4,7 @@
 #include <regex.h>
 
 #include "analysis/annotate/hits.h"
+#include "analysis/profile/branch_history.h"
 #include "analysis/profile/steps.h"
 #include "analysis/stacks/stack_table.h"
 
@@ -32,6 +33,7 @@ struct row_counter {
 	struct step_reader steps;
 	struct row_table table;
 	struct stack_table stacks; /* the words of each are an event's index, its row's keys, and steps */
+	struct branch_history history;
 	struct hit_counter hits;
 	VEC(struct event_counts) totals; /* by event index */
 	uint64_t last_appearance;

@@ -1,6 +1,7 @@
 #include "text/report/chains.h"
 
 #include <errno.h>
+#include <inttypes.h>
 
 #include "text/report/percent.h"
 
@@ -32,6 +33,47 @@ static void print_site(const struct printer *printer, uint32_t site)
 	struct span name = label ? (struct span){ (const uint8_t *)label->text, label->size }
 				 : printer->names->entries.items[site];
 	out_bytes(printer->out, name.data, MIN(name.size, (size_t)LONGEST_SITE));
+}
+
+static void start_note(struct out *out, uint32_t *count, const char *name)
+{
+	out_text(out, (*count)++ ? " " : " (");
+	out_text(out, name);
+}
+
+static void print_notes(struct out *out, const struct step_notes *notes)
+{
+	uint32_t count = 0;
+	if (!notes->targets && !notes->sources)
+		start_note(out, &count, "calltrace");
+	if (notes->mispredicted) {
+		start_note(out, &count, "predicted:");
+		out_printf(out, "%.1f%%",
+			   percent_of(notes->predicted, (uint64_t)notes->predicted + notes->mispredicted));
+	}
+	if (notes->aborts) {
+		start_note(out, &count, "abort:");
+		out_printf(out, "%.1f%%", percent_of(notes->aborts, notes->targets));
+	}
+	if (notes->timed) {
+		start_note(out, &count, "cycles:");
+		out_unsigned(out, notes->cycles / notes->timed, 0);
+	}
+	if (notes->sources && notes->rounds >= notes->sources) {
+		start_note(out, &count, "iter:");
+		out_unsigned(out, notes->rounds / notes->sources, 0);
+		if (notes->round_cycles)
+			out_printf(out, " avg_cycles:%" PRIu64, notes->round_cycles / notes->rounds);
+	}
+	out_text(out, count ? ")" : "");
+}
+
+static void print_site_line(const struct printer *printer, const struct call_node *node, uint32_t at)
+{
+	print_site(printer, node->sites[at]);
+	if (node->notes)
+		print_notes(printer->out, &node->notes[at]);
+	out_char(printer->out, '\n');
 }
 
 void print_chain_value(struct out *out, const struct report_style *style, struct event_total weight, uint64_t total)
@@ -84,8 +126,7 @@ static void print_branches(struct printer *printer, const struct call_node *node
 		for (uint32_t at = 0; at < child->length; at++) {
 			if (at)
 				out_append(printer->out, &printer->prefix);
-			print_site(printer, child->sites[at]);
-			out_char(printer->out, '\n');
+			print_site_line(printer, child, at);
 		}
 		print_branches(printer, child,
 			       (struct event_total){ child->all.samples - child->own.samples,
@@ -114,8 +155,7 @@ static void print_trunk(struct printer *printer, const struct call_node *trunk)
 			out_text(printer->out, "---");
 			out_repeat(&printer->prefix, ' ', 3);
 		}
-		print_site(printer, trunk->sites[at]);
-		out_char(printer->out, '\n');
+		print_site_line(printer, trunk, at);
 	}
 }
 

@@ -18,6 +18,7 @@ struct call_graph {
 	struct chain_style style;
 	enum call_sites sites;
 	bool callers_first, order_given;
+	bool branches; /* the last branches come before the call chain */
 };
 
 #define USUAL_CHAIN_PERCENT 0.5

@@ -83,7 +83,7 @@ void print_header_cell(struct out *out, const struct text_column *text, enum hea
 	} else if (line == TITLES) {
 		print_breakdown_title(out, text);
 	} else if (!text->parts) {
-		bool flush_left = column->key && !(column->key->flags & KEY_TRACED);
+		bool flush_left = column->key ? !(column->key->flags & KEY_TRACED) : is_set_like_key(column->measure);
 		out_printf(out, "%*.*s", flush_left ? -width : width, width, column->header);
 	} else {
 		for (uint32_t part = 0; part < BREAKDOWN_PARTS; part++)

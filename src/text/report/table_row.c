@@ -51,12 +51,31 @@ static void print_sum(struct out *out, const struct text_table *table, const str
 		print_percent(out, percent_of(sum, total), width, style->colour && !style->separator);
 }
 
+static void print_quotient(struct out *out, const struct text_column *text, const struct row *row,
+			   const struct member *member)
+{
+	const struct measure *measure = text->column->measure;
+	uint64_t sum = row_count(row, member, text->column->place);
+	uint64_t whole = measure->whole ? row_count(row, member, text->column->place + 1u) : 1;
+	size_t start = out->size;
+	if (measure->kind == MEASURE_RATE) {
+		print_decimal(out, percent_of(sum, whole), 1, 0);
+		out_char(out, '%');
+	} else {
+		out_unsigned(out, whole ? sum / whole : 0, 0);
+	}
+	pad_to(out, start, text->cell_width);
+}
+
 static void print_measure(struct out *out, const struct text_table *table, const struct text_column *text,
 			  const struct row *row, bool last)
 {
 	size_t start = out->size;
 	if (text->parts)
 		print_breakdown(out, table, text, row);
+	else if (UNLIKELY(is_set_like_key(text->column->measure)))
+		vec_each(member, &table->histogram->members)
+			print_quotient(out, text, row, member);
 	else
 		vec_each(member, &table->histogram->members)
 			print_sum(out, table, text, row, member);

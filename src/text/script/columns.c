@@ -201,6 +201,9 @@ const struct field_descriptor field_descriptors[FIELD_COUNT] = {
 	[FIELD_BRSTACK] = { "brstack", print_brstack_field },
 	[FIELD_BRSTACKSYM] = { "brstacksym", print_brstacksym_field },
 	[FIELD_BRSTACKOFF] = { "brstackoff", print_brstackoff_field },
+	[FIELD_BRSTACKINSN] = { "brstackinsn", print_branch_path_field },
+	[FIELD_BRSTACKINSNLEN] = { "brstackinsnlen", print_branch_path_field },
+	[FIELD_BRSTACKDISASM] = { "brstackdisasm", print_branch_path_field },
 	[FIELD_BPF_OUTPUT] = { "bpf-output", print_bpf_output },
 	LATENCIES(DESCRIBE_QUANTITY) PLACEMENTS(DESCRIBE_QUANTITY)
 };

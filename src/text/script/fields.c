@@ -2,6 +2,7 @@
 
 #include "fields/catalog.h"
 #include "file/features.h"
+#include "file/taken_branches.h"
 
 #define LINE_START (FIELD(COMM) | FIELD(TID) | FIELD(CPU) | FIELD(TIME) | FIELD(EVENT))
 #define LOCATION (FIELD(IP) | FIELD(SYM) | FIELD(SYMOFF) | FIELD(DSO))
@@ -25,8 +26,7 @@ static const struct kind {
 
 /* Fields of perf that we lack. Most need a decoder for Intel PT or CoreSight. */
 static const char *const missing_fields[] = {
-	"brstackinsn", "brstackinsnlen", "brstackdisasm", "brcntr",  "callindent", "insn",	  "insnlen",
-	"disasm",      "synth",		 "metric",	  "srccode", "ipc",	   "machine_pid", "vcpu",
+	"brcntr", "callindent", "insn", "insnlen", "disasm", "synth", "metric", "srccode", "ipc", "machine_pid", "vcpu",
 };
 
 /* The fields that make no sense for a kind. */
@@ -165,6 +165,15 @@ static bool has_traced_samples(const struct recording *recording)
 	return false;
 }
 
+static bool has_whole_branch_stacks(const struct recording *recording)
+{
+	vec_each(event, &recording->events.list) {
+		if (records_every_branch(&(*event)->attr))
+			return true;
+	}
+	return has_feature(recording, FEATURE_AUXTRACE);
+}
+
 static enum sift_status check_kind(const struct field_request *request, const struct recording *recording,
 				   uint32_t kind, struct sift_error *err)
 {
@@ -174,6 +183,10 @@ static enum sift_status check_kind(const struct field_request *request, const st
 		return fail(err, SIFT_INVALID, "the field 'symoff' needs 'sym'");
 	if (fields & FIELD(SRCLINE) && !(fields & FIELD(IP)))
 		return fail(err, SIFT_INVALID, "the field 'srcline' needs 'ip'");
+	if (fields & (FIELD(BRSTACKINSN) | FIELD(BRSTACKINSNLEN) | FIELD(BRSTACKDISASM)) &&
+	    !has_whole_branch_stacks(recording))
+		return fail(err, SIFT_UNSUPPORTED,
+			    "the instructions of branch stacks need a recording made with -b or -j any");
 	if (fields & FIELD(TOD) && !has_feature(recording, FEATURE_CLOCK_DATA))
 		return fail(err, SIFT_UNSUPPORTED, "the field 'tod' needs a recording made with -k or --clockid");
 	if (fields & (FIELD(ISSUE_LAT) | FIELD(TRANS_LAT)) && !has_traced_samples(recording))

@@ -41,6 +41,9 @@ enum field {
 	FIELD_BRSTACKSYM,
 	FIELD_BRSTACKOFF,
 	FIELD_BPF_OUTPUT,
+	FIELD_BRSTACKINSN,
+	FIELD_BRSTACKINSNLEN,
+	FIELD_BRSTACKDISASM,
 	PLACEMENTS(FIELD_OF_QUANTITY)
 	FIELD_COUNT,
 };
@@ -49,6 +52,7 @@ enum field {
 /* A bit for each field. */
 typedef uint64_t field_set;
 #define FIELD(name) BIT(FIELD_##name)
+#define DISASSEMBLY_FIELDS FIELD(BRSTACKDISASM)
 
 /* An attr's type, with one kind for all the types that PMU drivers are given. */
 enum { KIND_OTHER = EVENT_BREAKPOINT + 1, KIND_COUNT };

@@ -100,9 +100,20 @@ enum sift_status printer_lay_out_events(struct printer *printer)
 		name_columns = MAX(name_columns, MIN(name_width((*event)->name), MAX_NAME_COLUMNS));
 	field_set chosen[KIND_COUNT];
 	choose_fields(&options->fields, recording, !options->hide_stacks, chosen);
+	for (uint32_t kind = 0; kind < KIND_COUNT; kind++)
+		printer->instructions.with_text |= (options->fields.fields[kind] & DISASSEMBLY_FIELDS) != 0;
 	vec_each(event, &recording->events.list)
 		lay_out(printer, *event, chosen[event_kind(*event)], (int32_t)name_columns);
 	return printer->status;
+}
+
+const struct known_instruction *printer_read_instruction(struct printer *printer, const struct visit *visit,
+							 uint64_t ip, enum instruction_set set)
+{
+	const struct known_instruction *instruction = NULL;
+	if (printer->status == SIFT_OK)
+		printer->status = read_instruction(&printer->instructions, visit, ip, set, &instruction, printer->err);
+	return instruction;
 }
 
 void printer_free(struct printer *printer)
@@ -111,6 +122,7 @@ void printer_free(struct printer *printer)
 		vec_free(&printer->stack_lines[style]);
 	table_free(&printer->locations);
 	key_texts_free(&printer->key_texts);
+	instruction_reader_free(&printer->instructions);
 	vec_free(&printer->layouts);
 	arena_free(&printer->arena);
 	out_free(&printer->scratch);

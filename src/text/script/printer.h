@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/table.h"
+#include "resolve/instructions.h"
 #include "text/script/script.h"
 #include "tracepoint/tracepoints.h"
 
@@ -73,6 +74,7 @@ struct printer {
 	VEC(struct frame_text) stack_lines[NAMING_STYLES]; /* by frame id */
 	struct table locations;				   /* by symbol or object, and style */
 	struct key_texts key_texts;
+	struct instruction_reader instructions;
 	struct line_parts last_line;
 	struct task_text tasks[256];		   /* by a hash of the task */
 	struct data_source_text data_sources[128]; /* by a hash of the value */
@@ -103,6 +105,9 @@ static inline void printer_out_of_memory(struct printer *printer)
 /* Makes a layout for every event. Each depends on the others, so all are made again when a pipe adds an event. */
 MUST_CHECK enum sift_status printer_lay_out_events(struct printer *printer);
 void printer_free(struct printer *printer);
+/* As read_instruction(), with a text if some event's fields need one. NULL after a failure. */
+const struct known_instruction *printer_read_instruction(struct printer *printer, const struct visit *visit,
+							 uint64_t ip, enum instruction_set set);
 /* Moves the scratch buffer's text to a place that lasts and suits copy_text(). NULL when memory runs out. */
 char *printer_keep_scratch(struct printer *printer, size_t *size);
 
@@ -134,6 +139,9 @@ void print_location(struct printer *printer, const struct frame *frame, field_se
 
 /* branches.c */
 field_printer print_flags_field, print_brstack_field, print_brstacksym_field, print_brstackoff_field;
+
+/* branch_path.c */
+field_printer print_branch_path_field;
 
 /* columns.c */
 /* The width of a sample's data_src text, before it is padded to that of the widest so far. */

@@ -26,6 +26,7 @@ struct script_options {
 	enum time_style time_style;
 	enum extended_memory extended_memory;
 	enum lanes lanes;
+	uint32_t max_blocks; /* of a branch stack whose instructions are printed; 0 for all */
 	struct type_finder *types;
 	const char *stop_at; /* function names, with commas between, that end a stack; or NULL */
 	struct switch_options window;
