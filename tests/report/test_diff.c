@@ -114,7 +114,7 @@ TEST(the_usual_files)
 TEST(wrong_usage_is_named)
 {
 	static const char *const cases[][3] = {
-		{ "-c", "cycles", "'cycles'" },	  { "-c", "wdiff", "'wdiff'" }, { "-c", "wdiff:1,0", "'wdiff:1,0'" },
+		{ "-c", "stalls", "'stalls'" },	  { "-c", "wdiff", "'wdiff'" }, { "-c", "wdiff:1,0", "'wdiff:1,0'" },
 		{ "-o", "2", "--order" },	  { "-s", "period", "period" }, { "--time", "1,:1,:1,", "more ranges" },
 		{ "--stream", "-q", "--stream" },
 	};

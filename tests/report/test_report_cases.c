@@ -154,7 +154,7 @@ TEST(wrong_usage_is_named)
 		{ "-s", "symbol_from", "-b" },
 		{ "-s", "snoop", "--mem-mode" },
 		{ "-F", ",", "no column" },
-		{ "-g", "graph,branch", "'branch'" },
+		{ "-g", "graph,twig", "'twig'" },
 		{ "-p", "(", "regular expression" },
 		{ "-t", ".", "'.'" },
 		{ "-w", "1,x", "'1,x'" },
