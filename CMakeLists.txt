@@ -75,6 +75,7 @@ add_executable(perfsift src/cli/main.c)
 target_compile_options(perfsift PRIVATE ${SOURCE_WARNINGS})
 target_link_libraries(perfsift PRIVATE perfsift_commands)
 
+include(cmake/make-pt.cmake)
 include(cmake/libraries.cmake)
 include(cmake/install.cmake)
 
