@@ -16,7 +16,7 @@ static struct builder *random_life(uint64_t *seed, enum byte_order order)
 	struct builder *b = builder_new(order);
 	build_event(b, "cycles");
 	build_comm(b, 1, 1, "init");
-	build_mmap(b, .pid = 1, .start = PAGE, .length = 4 * PAGE, .path = "/init");
+	build_mmap(b, .pid = 1, .start = PAGE, .length = UINT64_C(4) * PAGE, .path = "/init");
 	int32_t count = 1;
 	for (uint64_t step = 1; step <= 150; step++) {
 		int32_t pid = 1 + (int32_t)(next_random(seed) % (uint64_t)count);
@@ -41,7 +41,7 @@ static struct builder *random_life(uint64_t *seed, enum byte_order order)
 TEST(a_cut_shows_what_the_same_filter_shows_of_the_whole)
 {
 	static const char fields[] = "comm,pid,time,ip,dso";
-	for (uint64_t round = 0, seed = 1; round < 3 * FORM_COUNT; round++) {
+	for (uint64_t round = 0, seed = 1; round < UINT64_C(3) * FORM_COUNT; round++) {
 		enum form form = round % FORM_COUNT;
 		const char *whole = builder_save(random_life(&seed, round % 2 ? BIG : LITTLE), form);
 		uint64_t start = next_random(&seed) % 100;

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "export/inject/inject.h"
+#include "export/inject/options.h"
 #include "file/write/writer.h"
 #include "file/write/encode.h"
 
