@@ -1,6 +1,5 @@
 #include "engine/rewrite.h"
 
-
 #include "file/write/encode.h"
 
 /* So that a sample stays within the size of a record, whatever else it holds. */
@@ -66,13 +65,21 @@ static enum sift_status rewrite_sample(void *state, const struct visit *visit, s
 
 static enum sift_status copy_record(void *state, const struct visit *visit, struct out *bytes, struct sift_error *err)
 {
-	(void)state, (void)err;
+	if (visit->record->type == RECORD_SAMPLE)
+		return rewrite_sample(state, visit, bytes, err);
 	if (visit->record->type < RECORD_ATTR)
 		out_bytes(bytes, visit->record->data, visit->record->size);
 	return SIFT_OK;
 }
 
-static enum sift_status put_span(struct record_sink *sink, struct span *waiting, uint32_t rounds, struct sift_error *err)
+enum sift_status skip_sample(void *state, const struct visit *visit, struct out *text, struct sift_error *err)
+{
+	(void)state, (void)visit, (void)text, (void)err;
+	return SIFT_OK;
+}
+
+static enum sift_status put_span(struct record_sink *sink, struct span *waiting, uint32_t rounds,
+				 struct sift_error *err)
 {
 	struct packer *records = writer_records(sink->writer);
 	TRY(writer_put(sink->writer, *waiting, err));
@@ -114,15 +121,21 @@ enum sift_status record_sink_take(void *context, const struct out *bytes, struct
 	return writer_flush(sink->writer, err);
 }
 
-enum sift_status rewrite_records(struct session *session, const struct writer_event *events, struct writer *writer,
-				 struct sift_error *err)
+enum sift_status rewrite_records(struct session *session, const struct writer_event *events, bool reads_counters,
+				 struct writer *writer, struct sift_error *err)
 {
 	AUTO_VEC VEC(struct rewriter) rewriters = { 0 };
 	TRY_ALLOC(vec_extend_to(&rewriters, session_jobs(session)), err);
 	vec_each(rewriter, &rewriters)
 		rewriter->events = events;
-	struct consumer consumer = { rewriters.items,	    sizeof *rewriters.items, rewrite_sample,
-				     copy_record,	    .without_symbols = true, .take = record_sink_take, .take_context = &(struct record_sink){ writer } };
+	struct consumer consumer = { rewriters.items,
+				     sizeof *rewriters.items,
+				     reads_counters ? skip_sample : rewrite_sample,
+				     copy_record,
+				     .without_symbols = true,
+				     .raw_samples = reads_counters,
+				     .take = record_sink_take,
+				     .take_context = &(struct record_sink){ writer } };
 	enum sift_status status = session_run(session, &consumer, err);
 	vec_each(rewriter, &rewriters)
 		vec_free(&rewriter->chain);

@@ -7,9 +7,10 @@
 /* The attr whose samples hold a call chain in place of the stack copy. The registers go too, unless they are kept. */
 struct attr attr_without_stack_copy(struct attr attr, bool keeps_registers);
 
-/* Runs the session, and puts its kernel records to a writer that has been started with `events`, by their indexes. */
+/* Runs the session, and puts its kernel records to a writer that has been started with `events`, by their indexes.
+ * Say `reads_counters` if samples may have SAMPLE_READ, as such a record yields any number of them. */
 MUST_CHECK enum sift_status rewrite_records(struct session *session, const struct writer_event *events,
-					    struct writer *writer, struct sift_error *err);
+					    bool reads_counters, struct writer *writer, struct sift_error *err);
 
 enum record_order {
 	IN_ORDER,	      /* so a round may end anywhere */
@@ -27,3 +28,6 @@ struct record_sink {
 
 /* The `take` of a consumer that writes whole records, with a struct record_sink as its context. */
 MUST_CHECK enum sift_status record_sink_take(void *context, const struct out *bytes, struct sift_error *err);
+
+/* The `sample` of a consumer that takes them raw, in its `record`. */
+visit_callback skip_sample;

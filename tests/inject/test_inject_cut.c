@@ -180,6 +180,18 @@ TEST(a_pipe_does_without_a_feature_that_is_too_large_and_keeps_the_names)
 	assert_text(fields_of(injected_by_pipe(builder_save(b, AS_FILE), "-f"), "event"), "event499:\n");
 }
 
+TEST(converted_samples_keep_their_counters)
+{
+	const uint64_t fields = USUAL_FIELDS | SAMPLE_READ | SAMPLE_CALLCHAIN | SAMPLE_REGS_USER | SAMPLE_STACK_USER;
+	struct builder *b = builder_new(LITTLE);
+	build_event(b, "cycles", .sample_type = fields, .read_format = READ_ID | READ_TIME_ENABLED);
+	for (uint64_t i = 1; i <= 3; i++)
+		build_sample(b, 0, .pid = 1, .ip = PAGE,
+			     .reads = { .time_enabled = 5, .words = WORDS(i * i, EVENT_ID(0)) });
+	const char *converted = injected(builder_save(b, AS_FILE), "--convert-callchain");
+	assert_text(fields_of(converted, "period,ip", "-G"), "1 1000\n3 1000\n5 1000\n");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -192,6 +204,7 @@ int main(void)
 		cmocka_unit_test(the_bytes_do_not_depend_on_the_jobs_and_stay_private),
 		cmocka_unit_test(a_failure_leaves_the_old_output),
 		cmocka_unit_test(a_pipe_does_without_a_feature_that_is_too_large_and_keeps_the_names),
+		cmocka_unit_test(converted_samples_keep_their_counters),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,5 +1,7 @@
 #include "export/inject/cut_survey.h"
 
+#include "engine/rewrite.h"
+
 static bool is_switch(uint32_t type)
 {
 	return type == RECORD_SWITCH || type == RECORD_SWITCH_CPU_WIDE;
@@ -67,12 +69,6 @@ static enum sift_status survey_record(void *state, const struct visit *visit, st
 	}
 	if (type == RECORD_AUX || type == RECORD_AUXTRACE)
 		TRY_ALLOC(trace_cut_take(&survey->trace, visit), err);
-	return SIFT_OK;
-}
-
-enum sift_status skip_sample(void *state, const struct visit *visit, struct out *text, struct sift_error *err)
-{
-	(void)state, (void)visit, (void)text, (void)err;
 	return SIFT_OK;
 }
 

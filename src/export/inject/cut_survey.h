@@ -26,6 +26,3 @@ bool cut_chooses(struct cut_survey *survey, const struct visit *visit);
 /* Whether the cut needs a record that it does not choose. */
 bool cut_needs(const struct cut_survey *sum, const struct visit *visit);
 void cut_survey_free(struct cut_survey *survey);
-
-/* The `sample` of a consumer that takes them raw, in its `record`. */
-visit_callback skip_sample;

@@ -20,16 +20,16 @@ enum sift_status convert_stacks(struct stage *stage, struct sift_error *err)
 	if (!(events_sample_types(&recording->events) & SAMPLE_STACK_USER))
 		return fail(err, SIFT_UNSUPPORTED,
 			    "%s has no stack copies to convert; they come from --call-graph dwarf", recording->path);
-	if (events_sample_types(&recording->events) & SAMPLE_READ || has_feature(recording, FEATURE_AUXTRACE))
-		return fail(err, SIFT_UNSUPPORTED,
-			    "--convert-callchain cannot keep the counts of :S or a hardware trace");
+	if (has_feature(recording, FEATURE_AUXTRACE))
+		return fail(err, SIFT_UNSUPPORTED, "--convert-callchain cannot keep a hardware trace; add --itrace");
 	TRY(stage_start_session(stage, err));
 	TRY(stage_list_events(stage, err));
 	for (uint32_t i = 0; i < stage->event_count; i++)
 		stage->events[i].attr = attr_without_stack_copy(stage->events[i].attr, false);
 	TRY(stage_make_writer(stage, err));
 	TRY(writer_start(stage->writer, err));
-	return rewrite_records(stage->session, stage->events, stage->writer, err);
+	return rewrite_records(stage->session, stage->events, events_sample_types(&recording->events) & SAMPLE_READ,
+			       stage->writer, err);
 }
 
 static bool can_be_opened_again(const struct recording *recording)
@@ -106,8 +106,8 @@ enum sift_status inject(struct recording *recording, const struct inject_options
 {
 	stage_work *stages[MOST_STAGES + 1];
 	if (recording->recorder != RECORDER_PERF && !options->session.itrace.given)
-		return fail(err, SIFT_UNSUPPORTED, "%s is simpleperf's or hiperf's, whose own sections a copy would lose",
-			    recording->path);
+		return fail(err, SIFT_UNSUPPORTED,
+			    "%s is simpleperf's or hiperf's, whose own sections a copy would lose", recording->path);
 	plan_stages(recording, options, stages);
 	return run_stages(stages, (struct stage){ options, recording, recording->path, fd, piped }, err);
 }

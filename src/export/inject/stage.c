@@ -47,10 +47,14 @@ enum sift_status stage_list_events(struct stage *stage, struct sift_error *err)
 static void copy_feature(struct stage *stage, uint32_t feature)
 {
 	struct span bytes = stage->recording->features[feature].bytes;
+	/* Old recorders announced a feature that they failed to write, for which perf refuses the file. */
+	if (!bytes.size && feature != FEATURE_BRANCH_STACK && feature != FEATURE_STAT)
+		return;
 	pack_bytes(writer_feature(stage->writer, feature), bytes);
 	if (stage->piped && bytes.size > MOST_PIPED_FEATURE && feature != FEATURE_TRACING_DATA)
 		notes_add(stage->recording->notes, NOTE_WARNING,
-			  "header feature %" PRIu32 " is too large for a pipe, and is left out; -o FILE keeps it", feature);
+			  "header feature %" PRIu32 " is too large for a pipe, and is left out; -o FILE keeps it",
+			  feature);
 }
 
 enum sift_status stage_make_writer(struct stage *stage, struct sift_error *err)
@@ -60,7 +64,8 @@ enum sift_status stage_make_writer(struct stage *stage, struct sift_error *err)
 	const struct recording *recording = stage->recording;
 	if (!stage->events)
 		TRY(stage_list_events(stage, err));
-	const struct writer_options options = { stage->events, stage->event_count, recording->big_endian, stage->piped };
+	const struct writer_options options = { stage->events, stage->event_count, recording->big_endian,
+						stage->piped };
 	TRY_ALLOC(stage->writer = writer_new(stage->fd, &options), err);
 	for (uint32_t feature = 0; feature < FEATURE_KNOWN_END; feature++)
 		if (recording->features[feature].present && !(made_anew & BIT(feature)))

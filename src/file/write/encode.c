@@ -97,13 +97,16 @@ void pack_aux_piece(struct packer *packer, const struct aux_piece *piece)
 	pack_record_end(packer, start);
 }
 
-/* `reads->words` holds a value, an id and a lost count for each counter, as far as the format has them. */
+/* `reads->words` holds a value, an id and a lost count for each counter, as far as the format has them.
+ * A single counter that was parsed has the times among them too. */
 static void pack_reads(struct packer *packer, uint64_t format, const struct counter_reads *reads)
 {
 	size_t at = 0;
 	pack_u64(packer, format & READ_GROUP ? reads->count : words_at(reads->words, at++));
 	pack_if(packer, format & READ_TIME_ENABLED, reads->time_enabled);
 	pack_if(packer, format & READ_TIME_RUNNING, reads->time_running);
+	if (!(format & READ_GROUP) && reads->words.count > 1 + count_bits(format & (READ_ID | READ_LOST)))
+		at += count_bits(format & (READ_TIME_ENABLED | READ_TIME_RUNNING));
 	while (at < reads->words.count)
 		pack_u64(packer, words_at(reads->words, at++));
 }

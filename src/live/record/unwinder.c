@@ -23,7 +23,7 @@ static enum sift_status unwind_all(const struct unwinder *unwinder, struct sift_
 	if (status == SIFT_OK)
 		status = session_new(recording, &options, &session, err);
 	if (status == SIFT_OK)
-		status = rewrite_records(session, unwinder->events, unwinder->file, err);
+		status = rewrite_records(session, unwinder->events, false, unwinder->file, err);
 	session_free(session);
 	recording_close(recording);
 	return status;
