@@ -190,6 +190,7 @@ enum sift_status parse_record_flags(struct record_request *request, const char *
 		{ FLAG_SWITCH, 0, "off-cpu", &options->off_cpu, NULL,
 		  "also where threads wait, for a wall-clock profile" },
 		{ FLAG_SWITCH, 0, "switch-events", &options->switch_events, NULL, "a record for each context switch" },
+		{ FLAG_SWITCH, 0, "latency", &options->switch_events, NULL, "the same, for report --latency" },
 		{ FLAG_TEXT, 'k', "clockid", &options->clock, "CLOCK", "take times from mono, raw, real, boot or tai" },
 		{ FLAG_TEXT, 'o', "output", &options->output, "FILE",
 		  "the recording (default perf.data; - for stdout)" },

@@ -1,5 +1,6 @@
 #include "text/report/report.h"
 
+#include "analysis/parallelism.h"
 #include "analysis/profile/build.h"
 #include "cli/commands.h"
 #include "cli/flag_values.h"
@@ -10,6 +11,8 @@
 #include "text/dump.h"
 #include "text/header.h"
 #include "text/simd_report.h"
+#include "text/tasks.h"
+#include "text/thread_counts.h"
 #include "text/waits.h"
 
 static bool chosen(enum choice choice, bool otherwise)
@@ -118,6 +121,16 @@ static void choose_order(struct report_request *request, struct run *run)
 	run->options.max_stack = profile->outermost ? ALL_FRAMES : request->max_stack;
 }
 
+static enum latency_columns choose_latency(const struct report_request *request, const struct run *run)
+{
+	bool known = has_context_switches(run->recording) && !run->options.wall_clock;
+	vec_each(input, &run->further)
+		known &= has_context_switches(input->recording);
+	return request->latency					       ? LATENCY_FIRST
+	       : known && request->profile.layout.mode == PROFILE_CODE ? LATENCY_IF_TELLING
+								       : LATENCY_UNASKED;
+}
+
 static void drop_widths_of_hierarchy(struct report_request *request, struct run *run)
 {
 	static const uint32_t fitted[COUNT_OF(request->style.widths)];
@@ -153,6 +166,14 @@ static enum sift_status present(const struct report_request *request, struct run
 	return print_report(&run->out, profile, &request->style, err);
 }
 
+static void present_threads(struct run *run, const struct thread_counts *counts)
+{
+	if (!counts->threads.count)
+		notes_add(&run->notes, NOTE_WARNING, "%s has no counts of threads; record with -s",
+			  run->recording->path);
+	print_thread_counts(&run->out, counts);
+}
+
 static enum sift_status show_profile(struct report_request *request, struct run *run, struct sift_error *err)
 {
 	struct profile_options *options = &request->profile;
@@ -163,7 +184,9 @@ static enum sift_status show_profile(struct report_request *request, struct run 
 	if (request->children == CHOICE_YES && obstacle)
 		return fail(err, SIFT_INVALID, "--children does not go with %s", obstacle);
 	choose_chains(request, run);
+	options->layout.latency = choose_latency(request, run);
 	drop_widths_of_hierarchy(request, run);
+	options->thread_counts = request->threads ? &request->thread_counts : NULL;
 	options->keys.verbose &= !request->style.quiet;
 	options->grouping = choose_grouping(request->group, run->recording);
 
@@ -187,6 +210,8 @@ static enum sift_status show_profile(struct report_request *request, struct run 
 	style_for_run(&request->style, request->colour, run);
 	if (status == SIFT_OK)
 		status = present(request, run, profile, options->also == &of_waits ? &waits : NULL, err);
+	if (status == SIFT_OK && request->threads)
+		present_threads(run, &request->thread_counts);
 	profile_free(profile);
 	options->also = NULL;
 	options->keys.ipc_texts = NULL;
@@ -208,15 +233,17 @@ static enum sift_status show_waits(struct run *run, struct sift_error *err)
 
 static bool is_of_code(const struct report_request *request)
 {
-	return !request->dump && !request->simd && !request->stats && !request->memory &&
-	       request->branches != CHOICE_YES && !request->total_cycles && !request->profile.history;
+	return !request->dump && !request->simd && !request->stats && !request->tasks && !request->mmaps &&
+	       !request->memory && request->branches != CHOICE_YES && !request->total_cycles &&
+	       !request->profile.history;
 }
 
 /* A wall-clock profile would take their place. */
 static bool needs_recorded_samples(const struct report_request *request)
 {
 	const struct profile_options *profile = &request->profile;
-	return profile->keys.raw_trace || has_switch(&profile->window);
+	return request->latency || request->threads || profile->parallelism.count || profile->keys.raw_trace ||
+	       has_switch(&profile->window);
 }
 
 static enum sift_status report(struct report_request *request, struct run *run, int argc, char **argv,
@@ -224,10 +251,12 @@ static enum sift_status report(struct report_request *request, struct run *run, 
 {
 	TRY(parse_report_flags(request, run, argc, argv, err));
 	TRY(check_separator(&request->style, err));
-	if (run->inputs.count > 1 && (request->header || request->header_only || request->dump || request->stats ||
-				      request->simd || request->waits || request->total_cycles))
+	if (run->inputs.count > 1 &&
+	    (request->header || request->header_only || request->dump || request->stats || request->simd ||
+	     request->waits || request->total_cycles || request->tasks || request->mmaps || request->threads))
 		return fail(err, SIFT_INVALID,
-			    "--header, --stats, --simd, --waits, --total-cycles and -D take only one -i");
+			    "--header, --stats, --simd, --waits, --total-cycles, --tasks, --mmaps, -T and -D "
+			    "take only one -i");
 	run->merges_inputs = true;
 	if (run->inputs.count)
 		run->input = run->inputs.items[0];
@@ -265,18 +294,28 @@ static enum sift_status report(struct report_request *request, struct run *run, 
 	if (request->simd)
 		return print_simd_report(&run->out, run->recording, run->session, request->profile.layout.sort,
 					 &request->style, err);
+	if (request->tasks || request->mmaps)
+		return print_tasks(&run->out, run->session, request->mmaps, err);
 	if (request->stats)
 		return print_stats(&run->out, run->recording, run->session, err);
 	return show_profile(request, run, err);
 }
 
+static void request_free(struct report_request *request)
+{
+	vec_free(&request->profile.parallelism);
+	thread_counts_free(&request->thread_counts);
+}
+
 enum sift_status command_report(struct run *run, int argc, char **argv, struct sift_error *err)
 {
-	return report(&(struct report_request){ 0 }, run, argc, argv, err);
+	AUTO(request_free) struct report_request request = { 0 };
+	return report(&request, run, argc, argv, err);
 }
 
 /* perf takes the flags of `mem report` before the word "report" too. */
 enum sift_status command_mem(struct run *run, int argc, char **argv, struct sift_error *err)
 {
-	return report(&(struct report_request){ .memory = true, .profile.layout.samples = true }, run, argc, argv, err);
+	AUTO(request_free) struct report_request request = { .memory = true, .profile.layout.samples = true };
+	return report(&request, run, argc, argv, err);
 }

@@ -12,6 +12,9 @@ static const char *text_flag(const struct report_request *request)
 	       : request->simd			       ? "--simd"
 	       : request->waits			       ? "--waits"
 	       : request->total_cycles		       ? "--total-cycles"
+	       : request->tasks			       ? "--tasks"
+	       : request->mmaps			       ? "--mmaps"
+	       : request->threads		       ? "--threads"
 	       : request->between.events	       ? "--between"
 	       : request->style.separator	       ? "-t"
 						       : NULL;

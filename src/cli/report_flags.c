@@ -79,6 +79,15 @@ static enum sift_status parse_time_quantum(void *quantum, const char *text, stru
 	return fail(err, SIFT_INVALID, "--time-quantum wants a time such as 100ms, not '%s'", text);
 }
 
+static enum sift_status parse_parallelism(void *target, const char *text, struct sift_error *err)
+{
+	struct ranges *levels = target;
+	TRY(parse_ranges("--parallelism", text, levels, err));
+	if (!levels->count || ranges_hold(levels, 0))
+		return fail(err, SIFT_INVALID, "--parallelism wants numbers of threads from 1 on, not '%s'", text);
+	return SIFT_OK;
+}
+
 static enum sift_status parse_access_type(void *operations, const char *text, struct sift_error *err)
 {
 	static const char *const kinds[] = { "load", "store", "load,store", "store,load" };
@@ -149,6 +158,8 @@ static enum sift_status check_modes(const struct report_request *request, const 
 		return fail(err, SIFT_INVALID, "--lanes is for -D");
 	if (request->profile.window.shows_both && !has_switch(&request->profile.window))
 		return fail(err, SIFT_INVALID, "--show-on-off-events is for --switch-on and --switch-off");
+	if (request->tasks || request->mmaps)
+		return take_only(given, request->mmaps ? "mmaps" : "tasks", HEADER_FLAGS "tasks disable-order", err);
 	if (request->simd)
 		return take_only(given, "simd", HEADER_FLAGS "sort filters percent-limit show-nr-samples disable-order",
 				 err);
@@ -209,6 +220,8 @@ enum sift_status parse_report_flags(struct report_request *request, struct run *
 		{ FLAG_SWITCH, 0, "mem-mode", &request->memory, NULL, "count memory accesses by their weight" },
 		{ FLAG_SWITCH, 0, "raw-trace", &profile->keys.raw_trace, NULL,
 		  "show tracepoints' fields as recorded, not in their wording" },
+		{ FLAG_SWITCH, 0, "latency", &request->latency, NULL,
+		  "order by share of the wall clock; needs record --latency" },
 		{ FLAG_CALL, 0, "time-quantum", &profile->keys.time_quantum, "TIME",
 		  "the step of the time key (default 100ms)", parse_time_quantum },
 		{ 0 },
@@ -241,6 +254,8 @@ enum sift_status parse_report_flags(struct report_request *request, struct run *
 		{ FLAG_TEXT, 0, "switch-off", &profile->window.off, "EVENT", "stop counting at this event" },
 		{ FLAG_SWITCH, 0, "show-on-off-events", &profile->window.shows_both, NULL,
 		  "count those two events too" },
+		{ FLAG_CALL, 0, "parallelism", &profile->parallelism, "N,...",
+		  "only samples taken while so many threads ran, such as 1 or 2-4", parse_parallelism },
 		{ FLAG_CALL, 0, "percent-limit", style, "PERCENT", "hide rows and call chains below this",
 		  parse_row_limit },
 		{ FLAG_CALL, 0, "percentage", &profile->relative, "HOW",
@@ -267,6 +282,10 @@ enum sift_status parse_report_flags(struct report_request *request, struct run *
 		{ FLAG_SWITCH, 0, "header-only", &request->header_only, NULL, "only describe them" },
 		{ FLAG_SWITCH, 'I', "show-info", &request->full_header, NULL, "add topology and caches to the header" },
 		{ FLAG_SWITCH, 0, "stats", &request->stats, NULL, "count the records of each type" },
+		{ FLAG_SWITCH, 0, "tasks", &request->tasks, NULL, "show the tree of threads" },
+		{ FLAG_SWITCH, 0, "mmaps", &request->mmaps, NULL, "the same, with their maps" },
+		{ FLAG_SWITCH, mem ? 0 : 'T', "threads", &request->threads, NULL,
+		  "add each thread's counts; needs record -s" },
 		{ FLAG_SWITCH, mem ? 0 : 'D', "dump-raw-trace", &request->dump, NULL,
 		  "show every record as bytes and as text" },
 		{ FLAG_SWITCH, 0, "disable-order", &run->options.file_order, NULL, "take the records in file order" },

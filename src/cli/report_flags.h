@@ -11,16 +11,17 @@ struct report_request {
 
 	/* What is not given depends on the recording. */
 	enum choice children, branches, group, callers_first, colour;
-	bool memory, chains_given;
+	bool memory, chains_given, latency, threads;
 	uint32_t max_stack;
 	char longer_sort[1024]; /* with what the flags of `mem report` add; a layout takes less */
 
 	bool stdio, tui;
 	const char *first_filter; /* --symbol-filter, which the browser can drop again */
 
-	bool header, header_only, full_header, stats, dump, simd, waits, total_cycles;
+	bool header, header_only, full_header, stats, dump, simd, tasks, mmaps, waits, total_cycles;
 	enum lanes lanes;
 	struct between_request between;
+	struct thread_counts thread_counts;
 };
 
 /* `request` comes zeroed, or with the presets of `mem report`. */

@@ -148,6 +148,7 @@ enum sift_status batches_add_item(struct batches *batches, item_visitor *show, c
 				 .task = thread ? thread->task : NULL,
 				 .user_space = thread ? thread->process->space : NULL,
 				 .kernel_space = batches->machine->history.kernel.space,
+				 .carry = batches->carry,
 				 .most_visits = 1 };
 	batch->most_visits++;
 	batch->weight += ITEM_WEIGHT + weight;
@@ -187,8 +188,8 @@ enum sift_status batches_add_held_item(struct batches *batches, const struct ite
 bool batches_mark(struct batches *batches)
 {
 	struct batch *batch = batches->open;
-	return !batches->in_slice ||
-	       vec_append(&batch->marks, (struct mark){ batches->machine->history.epoch, batch->items.count });
+	return !batches->in_slice || vec_append(&batch->marks, (struct mark){ batches->machine->history.epoch,
+									      batches->carry, batch->items.count });
 }
 
 static void spread_if_possible(const struct batches *batches, struct slice *slice, const piece_list *pieces)

@@ -30,7 +30,7 @@ struct item {
 
 /* How things stood at some point of a batch. */
 struct mark {
-	uint64_t epoch;
+	uint64_t epoch, carry;
 	size_t items;
 };
 
@@ -73,8 +73,9 @@ struct batches {
 	struct batch *all, *open;
 	uint32_t count;
 	size_t weight_limit; /* at which the open one is to be submitted */
-	bool in_slice;	     /* or among other items that must stay in one batch */
-	bool holds;	     /* nothing is submitted, and items keep their own copy of a record */
+	bool in_slice;
+	uint64_t carry; /* what the consumer's `follow` left */ /* or among other items that must stay in one batch */
+	bool holds; /* nothing is submitted, and items keep their own copy of a record */
 	uint64_t submitted, retired;
 	struct ordered_text text;
 };

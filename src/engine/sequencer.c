@@ -59,6 +59,10 @@ static enum sift_status deliver_sideband(struct sequencer *sequencer, const stru
 	}
 	TRY(status);
 	TRY(tally_losses(sequencer, timed, err));
+	const struct consumer *consumer = sequencer->batches->consumer;
+	if (consumer->follow)
+		TRY(consumer->follow(consumer->follow_context, timed->event, &timed->record, &sequencer->batches->carry,
+				     err));
 	if (timed->record.type == RECORD_CALLCHAIN_DEFERRED)
 		TRY(resume_deferred(&sequencer->deferred, timed, err));
 	TRY(show_to_consumer(sequencer, timed, subject, err));

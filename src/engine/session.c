@@ -271,6 +271,11 @@ struct object_store *session_objects(const struct session *session)
 	return session->machine.objects;
 }
 
+struct machine *session_machine(struct session *session)
+{
+	return &session->machine;
+}
+
 const struct tally *session_tally(const struct session *session)
 {
 	return &session->tally;

@@ -59,6 +59,8 @@ const struct spe_models *session_spe_models(const struct session *session);
 /* The recording's instruction trace; NULL if there is none, or if the options ask for nothing of it. */
 const struct flow_trace *session_flow_trace(const struct session *session);
 struct object_store *session_objects(const struct session *session);
+/* After the run: the threads and maps as the records have left them. */
+struct machine *session_machine(struct session *session);
 const struct tally *session_tally(const struct session *session);
 /* After the run: whether --symbols has let no function pass by a shorter form of its name. */
 bool session_symbols_matched_as_typed(const struct session *session);

@@ -233,15 +233,16 @@ static enum sift_status show_raw_samples(struct worker *worker, const struct pie
  * that far apart for each nanosecond.
  */
 static enum sift_status show_samples(struct worker *worker, const struct piece *pieces, const struct stamp *stamps,
-				     size_t count, uint64_t epoch, uint64_t spread, struct sift_error *err)
+				     size_t count, const struct mark *mark, uint64_t spread, struct sift_error *err)
 {
+	uint64_t epoch = mark->epoch;
 	const struct consumer *consumer = worker->consumer;
 	struct event *const *events = worker->resolver.recording->events.list.items;
 	const struct space *kernel = space_at(&worker->threads.history->kernel, epoch);
 	item_visitor *show = consumer->sample ? show_sample : check_sample;
 	struct item group[GROUP_SIZE];
 	for (size_t i = 0; i < MIN(count, (size_t)GROUP_SIZE); i++)
-		group[i] = (struct item){ show, .kernel_space = kernel, .most_visits = 1 };
+		group[i] = (struct item){ show, .kernel_space = kernel, .carry = mark->carry, .most_visits = 1 };
 	for (size_t size; count; count -= size, stamps += size) {
 		size = MIN(count, (size_t)GROUP_SIZE);
 		for (size_t i = size; i < MIN(count, 2 * size); i++)
@@ -268,14 +269,14 @@ static enum sift_status show_samples(struct worker *worker, const struct piece *
 }
 
 static enum sift_status show_unsorted(struct worker *worker, struct piece *pieces, const struct slice *slice,
-				      uint64_t epoch, struct sift_error *err)
+				      const struct mark *mark, struct sift_error *err)
 {
 	uint64_t base = worker->next_sequence;
 	sort_pieces_by_arrival(pieces, slice->piece_count);
 	for (size_t i = 0; i < slice->piece_count; i++) {
 		const struct stamp *stamps = pieces[i].block->stamps + pieces[i].first;
 		worker->next_sequence = base + (stamps->time - slice->start_time) * slice->piece_count + i;
-		TRY(show_samples(worker, &pieces[i], stamps, pieces[i].end - pieces[i].first, epoch, slice->piece_count,
+		TRY(show_samples(worker, &pieces[i], stamps, pieces[i].end - pieces[i].first, mark, slice->piece_count,
 				 err));
 	}
 	worker->next_sequence = base + slice->spread;
@@ -291,7 +292,7 @@ static enum sift_status show_slice(struct worker *worker, struct batch *batch, c
 	if (slice->spread) {
 		TRY(show_items(worker, batch->items.items + *shown, mark->items - *shown, err));
 		*shown = mark->items;
-		return show_unsorted(worker, pieces, slice, mark->epoch, err);
+		return show_unsorted(worker, pieces, slice, mark, err);
 	}
 	TRY_ALLOC(merge_pieces(pieces, slice->piece_count, false, &worker->stamps, &worker->scratch), err);
 	for (const struct stamp *at = worker->stamps.items, *end = at + worker->stamps.count;; at++, mark++) {
@@ -304,7 +305,7 @@ static enum sift_status show_slice(struct worker *worker, struct batch *batch, c
 			TRY(show_raw_samples(worker, pieces, first, (size_t)(at - first), mark->epoch,
 					     batch->items.items + batch->items.count, err));
 		else if (at > first)
-			TRY(show_samples(worker, pieces, first, (size_t)(at - first), mark->epoch, 0, err));
+			TRY(show_samples(worker, pieces, first, (size_t)(at - first), mark, 0, err));
 		if (at == end)
 			break;
 	}

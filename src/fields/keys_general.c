@@ -289,6 +289,16 @@ static void describe_payload(struct out *text, const struct key_input *input)
 		print_tracepoint(text, tracepoint, input->visit, &scratch);
 }
 
+static uint64_t parallelism_variant(const struct key_input *input)
+{
+	return parallelism_of(input->visit);
+}
+
+static void describe_parallelism(struct out *text, const struct key_input *input)
+{
+	out_unsigned(text, parallelism_of(input->visit), 0);
+}
+
 static uint64_t single_variant(const struct key_input *input)
 {
 	(void)input;
@@ -324,5 +334,7 @@ const struct sort_key general_keys[] = {
 	{ "symoff", "Symbol Offset", SUBJECT_CODE, KEY_RAGGED, BY_SYMBOL_OFFSET },
 	{ "ipc_null", "IPC   [IPC Coverage]", .describe = describe_no_ipc, .variant = single_variant },
 	{ "srclinenr", "Line", SUBJECT_CODE, KEY_FLUSH_RIGHT, .describe = describe_line_number, .field = "line" },
+	{ "parallelism", "Parallelism", .flags = KEY_FLUSH_RIGHT, .describe = describe_parallelism,
+	  .variant = parallelism_variant },
 	{ 0 },
 };

@@ -100,6 +100,8 @@ const struct measure measures[] = {
 	{ "overhead_guest_sys", "guest sys", MEASURE_SHARE, 9, .amount = in_guest_kernel },
 	{ "overhead_guest_us", "guest usr", MEASURE_SHARE, 9, .amount = in_guest_user },
 	{ "overhead_children", "Children", MEASURE_CHILDREN, 8 },
+	{ "latency", "Latency", MEASURE_SHARE, 8, .of_latency = true },
+	{ "latency_children", "Latency", MEASURE_CHILDREN, 7, .of_latency = true },
 	{ "sample", "Samples", MEASURE_COUNT, 12, SLOT_SAMPLES },
 	{ "period", "Period", MEASURE_COUNT, 12, SLOT_PERIOD },
 	/* clang-format off */
