@@ -74,7 +74,7 @@ static void print_ipc(struct out *out, const struct key_value *value, const stru
 {
 	const char *text =
 		settings->ipc_texts ? table_get(settings->ipc_texts, (uintptr_t)value->label->symbol, 0).pointer : NULL;
-	out_text(out, text ?: NO_IPC);
+	out_text(out, text ?: (value->label->symbol ? NO_IPC : "-"));
 }
 
 #define SMALL (KEY_BRANCH_MODE | KEY_SMALL_NUMBER)
