@@ -118,6 +118,7 @@ enum sift_status command_c2c(struct run *run, int argc, char **argv, struct sift
 		  raise_node_detail },
 		{ FLAG_CALL_LOOSE, 'g', "call-graph", &style.graph, "HOW",
 		  "the call graph under each row, as in `report`", parse_graph },
+		STITCH_FLAG(&run->options),
 		{ FLAG_SWITCH, 0, "double-cl", &style.double_lines, NULL, "take adjacent cache lines as one" },
 		{ FLAG_SWITCH, 0, "show-all", &options.show_all, NULL, "also lines below 0.1%" },
 		{ FLAG_SWITCH, 0, "full-symbols", &style.full_symbols, NULL, "do not cut names" },

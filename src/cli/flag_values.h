@@ -22,3 +22,10 @@ flag_parser parse_call_graph;
 
 /* --group makes one group of all events, unless the recording has its own. */
 enum event_grouping choose_grouping(enum choice group, const struct recording *recording);
+
+/* A row for a table of flags; `options` are a session's. */
+#define STITCH_FLAG(options)                                                                                           \
+	{                                                                                                              \
+		FLAG_SWITCH, 0, "stitch-lbr", &(options)->stitch_calls, NULL,                                          \
+			"complete LBR call stacks from each thread's earlier samples"                                  \
+	}

@@ -240,6 +240,7 @@ enum sift_status parse_report_flags(struct report_request *request, struct run *
 		  "add a column with the first caller that matches" },
 		{ FLAG_SWITCH, mem ? 0 : 'x', "exclude-other", &profile->hide_orphans, NULL,
 		  "only samples that have such a caller" },
+		STITCH_FLAG(&run->options),
 		{ FLAG_TEXT, 0, "ignore-callees", &profile->stop_callees, "REGEX",
 		  "count what these functions call as their own" },
 		{ 0 },

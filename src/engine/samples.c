@@ -53,6 +53,10 @@ static enum sift_status add_parsed(struct serial_samples *samples, const struct 
 	struct arena *arena = &samples->batches->open->arena;
 	if (deferred)
 		TRY_ALLOC(join_chains(arena, sample.chain, *deferred, &amendment.chain), err);
+	if (samples->stitcher)
+		TRY_ALLOC(stitch_calls(samples->stitcher, samples->recording, timed->event, &sample, arena,
+				       &amendment.open_calls),
+			  err);
 	item->detail = arena_copy(arena, &amendment, sizeof amendment);
 	TRY_ALLOC(item->detail, err);
 	item->cgroup = table_get(&samples->batches->machine->cgroups, sample.cgroup, 0).pointer;

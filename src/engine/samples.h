@@ -1,14 +1,16 @@
 /* Samples that the sequencer must parse itself, because their meaning depends on the records before them. */
 #pragma once
 
+#include "engine/stitcher.h"
 #include "engine/worker.h"
 
-/* Zeroed but for its first three members, it is at the start. */
+/* Zeroed but for its first four members, it is at the start. */
 struct serial_samples {
 	const struct recording *recording;
 	struct batches *batches;
 	struct tally *tally;
-	struct table last_reads; /* counter values, by id and tid */
+	struct stitcher *stitcher; /* or NULL */
+	struct table last_reads;   /* counter values, by id and tid */
 };
 
 /* From a SAMPLE record to the items for it. `deferred` is the rest of its call chain, or NULL. */

@@ -219,7 +219,8 @@ enum sift_status sequencer_run(struct sequencer *sequencer, struct sift_error *e
 	sequencer->scan = (struct scan){ sequencer->recording->reader, batches->pool, &sequencer->rules };
 	sequencer->timed = (struct order){ batches->pool, &sequencer->rules, sequencer->memory_limit };
 	sequencer->untimed = (struct order){ batches->pool, &sequencer->rules, SIZE_MAX };
-	sequencer->samples = (struct serial_samples){ sequencer->recording, batches, sequencer->tally };
+	sequencer->samples =
+		(struct serial_samples){ sequencer->recording, batches, sequencer->tally, sequencer->stitcher };
 	sequencer->deferred.samples = &sequencer->samples;
 	sequencer->aux_merge.aux = sequencer->flow_merge.aux = sequencer->aux;
 	sequencer->aux_merge.batches = sequencer->flow_merge.batches = batches;

@@ -20,6 +20,8 @@ struct sequencer {
 	struct scan_rules rules;
 	size_t memory_limit; /* for records that wait for their turn */
 
+	struct stitcher *stitcher; /* or NULL */
+
 	struct scan scan;
 	struct order timed, untimed;
 	uint64_t round_limit; /* the next round delivers up to this time */
@@ -31,7 +33,7 @@ struct sequencer {
 	struct flow_merge flow_merge;
 };
 
-/* `sequencer` has its first seven members set. */
+/* `sequencer` has its first eight members set. */
 MUST_CHECK enum sift_status sequencer_run(struct sequencer *sequencer, struct sift_error *err);
 /* The pool must be closed. */
 void sequencer_free(struct sequencer *sequencer);

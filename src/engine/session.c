@@ -184,15 +184,17 @@ static enum sift_status sequence(struct session *session, const struct consumer 
 	const struct session_options *options = &session->options;
 	struct pool pool;
 	struct batches batches = { &pool, &session->machine, consumer, run_batch, report_progress, session };
+	AUTO(stitcher_free) struct stitcher stitcher = { 0 };
 	struct sequencer sequencer = { session->recording,
 				       &batches,
 				       &session->tally,
 				       &session->aux,
 				       options->wall_clock ? &session->wall_clock : NULL,
 				       { session->recording, options->file_order,
-					 consumer->preview || options->wall_clock,
+					 consumer->preview || options->wall_clock || options->stitch_calls,
 					 !options->keep_deferred_apart && !consumer->raw_samples },
-				       options->order_memory ?: ORDER_MEMORY_LIMIT };
+				       options->order_memory ?: ORDER_MEMORY_LIMIT,
+				       options->stitch_calls ? &stitcher : NULL };
 	if (options->wall_clock)
 		wall_clock_start(&session->wall_clock, &batches);
 	pool_open(&pool, options->jobs);
@@ -205,6 +207,8 @@ static enum sift_status sequence(struct session *session, const struct consumer 
 	session->aux.pool = NULL;
 	batches_free(&batches);
 	sequencer_free(&sequencer);
+	if (options->stitch_calls)
+		stitcher_finish(&stitcher, session->recording);
 	return status;
 }
 

@@ -59,6 +59,8 @@ void amend_sample(const struct amendment *amendment, const struct event **event,
 	}
 	if (amendment->chain.count)
 		sample->chain = amendment->chain;
+	if (amendment->open_calls.count)
+		sample->branches.entries = amendment->open_calls;
 }
 
 /* Whether a sample of the one overwrites all that a sample of the other has set. Tracepoints come in turns. */

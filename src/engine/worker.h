@@ -37,6 +37,7 @@ struct amendment {
 	const struct event *event; /* that a value of a group read belongs to, or NULL */
 	uint64_t id, period;	   /* with `event` */
 	struct words chain;	   /* joined with its deferred part, or empty */
+	struct words open_calls;   /* the entries of its branch stack with those stitched on, or empty */
 };
 
 void amend_sample(const struct amendment *amendment, const struct event **event, struct sample *sample);

@@ -4,7 +4,6 @@
 
 enum {
 	TRAILER_FIELDS = SAMPLE_TID | SAMPLE_TIME | SAMPLE_ID | SAMPLE_STREAM_ID | SAMPLE_CPU | SAMPLE_IDENTIFIER,
-	WORDS_PER_BRANCH = 3,
 	/* What a tracepoint is recorded with, and the size of all that comes before its payload. */
 	TRACEPOINT_FIELDS =
 		SAMPLE_IDENTIFIER | SAMPLE_IP | SAMPLE_TID | SAMPLE_TIME | SAMPLE_CPU | SAMPLE_PERIOD | SAMPLE_RAW,

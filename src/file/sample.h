@@ -17,12 +17,14 @@ struct counter_read {
 	uint64_t value, id, lost;
 };
 
+enum { WORDS_PER_BRANCH = 3 };
+
 struct branch_stack {
 	uint32_t count;
 	bool has_hw_index;
 	bool big_endian; /* bit fields are packed from the top */
 	uint64_t hw_index;
-	struct words entries;  /* from, to and flags of each */
+	struct words entries;  /* from, to and flags of each; after `count` of them, those that were stitched on */
 	struct words counters; /* one for each entry, or none */
 };
 

@@ -106,7 +106,7 @@ static bool append_open_calls(const struct visit *visit)
 {
 	const struct branch_stack *calls = &visit->sample.branches;
 	bool appended = append_user_address(visit, visit->sample.ip);
-	for (uint32_t i = 0; appended && i < calls->count; i++)
+	for (uint32_t i = 0; appended && i < calls->entries.count / WORDS_PER_BRANCH; i++)
 		appended = append_user_address(visit, branch_at(calls, i).from);
 	return appended;
 }
