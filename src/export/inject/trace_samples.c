@@ -65,6 +65,9 @@ static bool is_kept(const struct trace_writer *writer, const struct record *reco
 		return !writer->stage->options->strips;
 	case RECORD_EXIT:
 		return !writer->without_time;
+	case RECORD_AUXTRACE_ERROR:
+		/* The engine makes them in this host's byte order. */
+		return record->big_endian == writer->stage->recording->big_endian;
 	default:
 		return is_known_record(record->type) && stage_passes_on(writer->stage, record);
 	}
@@ -76,7 +79,8 @@ static enum sift_status write_record(void *state, const struct visit *visit, str
 	const struct stage *stage = writer->stage;
 	struct packer packer = { *bytes, stage->recording->big_endian };
 	if (visit->record->type == RECORD_ATTR && !visit->record->adopted)
-		return fail(err, SIFT_UNSUPPORTED, "%s brings a further event after its first records", stage->recording->path);
+		return fail(err, SIFT_UNSUPPORTED, "%s brings a further event after its first records",
+			    stage->recording->path);
 	if (!is_kept(writer, visit->record))
 		return SIFT_OK;
 	if (visit->event && is_kernel_record(visit->record->type))
@@ -93,6 +97,9 @@ static enum sift_status identify_events(struct stage *stage, struct sift_error *
 	for (uint32_t i = 0; i < stage->event_count; i++) {
 		struct writer_event *event = &stage->events[i];
 		event->attr.sample_type |= SAMPLE_IDENTIFIER;
+		/* Tells a reader that no frame pointers were followed, so that the chains need no repair. */
+		if (stage->recording->events.list.items[i]->synthetic && event->attr.sample_type & SAMPLE_CALLCHAIN)
+			event->attr.flags |= BIT(ATTR_EXCLUDE_CALLCHAIN_USER);
 		if (event->ids.count)
 			continue;
 		const uint64_t *id = arena_copy(&stage->recording->arena, &(uint64_t){ MADE_UP_IDS + i }, sizeof *id);
@@ -113,11 +120,13 @@ static enum sift_status check_events(const struct stage *stage, uint64_t *fields
 		return fail(err, SIFT_UNSUPPORTED, "%s has no hardware trace that yields samples for this --itrace",
 			    recording->path);
 	if (itrace_has(itrace, 'G') || itrace_has(itrace, 'L'))
-		return fail(err, SIFT_UNSUPPORTED, "inject cannot add to recorded samples; use g and l in place of G and L");
+		return fail(err, SIFT_UNSUPPORTED,
+			    "inject cannot add to recorded samples; use g and l in place of G and L");
 	if (events_sample_types(&recording->events) & SAMPLE_READ && !stage->options->strips)
 		return fail(err, SIFT_UNSUPPORTED, "--itrace cannot keep the counts of :S; add --strip");
 	if (recording->big_endian && *fields & (SAMPLE_BRANCH_STACK | SAMPLE_RAW))
-		return fail(err, SIFT_UNSUPPORTED, "--itrace cannot put branch stacks or payloads in a big-endian recording");
+		return fail(err, SIFT_UNSUPPORTED,
+			    "--itrace cannot put branch stacks or payloads in a big-endian recording");
 	return SIFT_OK;
 }
 
@@ -136,7 +145,12 @@ enum sift_status write_trace_samples(struct stage *stage, struct sift_error *err
 
 	struct trace_writer writer = { stage, !(fields & SAMPLE_TIME) };
 	struct record_sink sink = { stage->writer, writer.without_time ? SAMPLES_WITHOUT_TIME : IN_ANY_ORDER };
-	const struct consumer consumer = { &writer, 0, write_sample, write_record, .without_symbols = true,
-					   .take = record_sink_take, .take_context = &sink };
+	const struct consumer consumer = { &writer,
+					   0,
+					   write_sample,
+					   write_record,
+					   .without_symbols = true,
+					   .take = record_sink_take,
+					   .take_context = &sink };
 	return session_run(stage->session, &consumer, err);
 }
