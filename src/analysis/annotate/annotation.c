@@ -1,6 +1,5 @@
 #include "analysis/annotate/annotation.h"
 
-#include "analysis/annotate/line_flow.h"
 #include "symbols/binary.h"
 #include "symbols/code.h"
 

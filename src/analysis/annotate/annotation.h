@@ -73,3 +73,6 @@ MUST_CHECK enum sift_status annotate_function(struct annotator *annotator, struc
 					      struct event_columns columns, struct annotation *annotation,
 					      struct sift_error *err);
 void annotation_free(struct annotation *annotation);
+
+/* line_flow.c, for annotate_function(): fills in the flows and the IPC once there are lines. False without memory. */
+MUST_CHECK bool add_line_flows(struct annotation *annotation);

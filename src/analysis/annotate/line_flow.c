@@ -1,4 +1,5 @@
-#include "analysis/annotate/line_flow.h"
+/* Lays the blocks of branch stacks over a function's instructions. */
+#include "analysis/annotate/annotation.h"
 
 struct instruction_flow {
 	uint64_t address; /* in the object */
