@@ -109,12 +109,8 @@ static enum sift_status take_arguments(const char **at, char letter, struct itra
 	}
 }
 
-enum sift_status itrace_parse(const char *letters, struct itrace *itrace, struct sift_error *err)
+static enum sift_status add_letters(const char *letters, struct itrace *itrace, struct sift_error *err)
 {
-	*itrace = (struct itrace){ .purpose = itrace->purpose,
-				   .chosen = letters,
-				   .omitted = letters ? SPE_ALL_EVENTS : 1 << SPE_EVENT_INSTRUCTIONS,
-				   .given = true };
 	for (const char *at = letters; at && *at;) {
 		char letter = *at++;
 		if (letter == ',' || letter == ' ')
@@ -126,6 +122,20 @@ enum sift_status itrace_parse(const char *letters, struct itrace *itrace, struct
 		TRY(take_arguments(&at, letter, itrace, err));
 	}
 	return SIFT_OK;
+}
+
+enum sift_status itrace_parse(const char *letters, struct itrace *itrace, struct sift_error *err)
+{
+	*itrace = (struct itrace){ .purpose = itrace->purpose,
+				   .chosen = letters,
+				   .omitted = letters ? SPE_ALL_EVENTS : 1 << SPE_EVENT_INSTRUCTIONS,
+				   .given = true };
+	return add_letters(letters, itrace, err);
+}
+
+enum sift_status itrace_add(const char *letters, struct itrace *itrace, struct sift_error *err)
+{
+	return itrace->chosen ? add_letters(letters, itrace, err) : itrace_parse(letters, itrace, err);
 }
 
 bool itrace_has(const struct itrace *itrace, char letter)

@@ -39,10 +39,14 @@ struct itrace {
 	uint32_t branch_depth; /* 0 for no branch stacks */
 	uint64_t interval;     /* the period; of SPE, use only every so-manyth record. 0 is like 1 */
 	bool given;	       /* by a flag */
+	bool passages;	       /* of an instruction trace: only those, as in flow/passage.h */
 };
 
 /* `letters` is NULL for the bare flag. */
 MUST_CHECK enum sift_status itrace_parse(const char *letters, struct itrace *itrace, struct sift_error *err);
+
+/* Keeps the letters that were chosen before. */
+MUST_CHECK enum sift_status itrace_add(const char *letters, struct itrace *itrace, struct sift_error *err);
 
 /* Whether an instruction trace is asked for what this letter stands for, by the flag or by default. */
 bool itrace_has(const struct itrace *itrace, char letter);

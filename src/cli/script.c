@@ -9,7 +9,8 @@ static const char examples[] =
 	"  perfsift script -F time,ip,sym --ns -G          chosen fields, one line for each sample\n"
 	"  perfsift script -F trace:-cpu --show-task-events\n"
 	"  perfsift script -F event,addr,data_src,weight   what served each memory access\n"
-	"  perfsift script -F ip,brstacksym                branch stacks\n";
+	"  perfsift script -F ip,brstacksym                branch stacks\n"
+	"  perfsift script --call-trace                    every call of an instruction trace\n";
 
 /* The records that each --show flag adds. */
 static const struct shown_records {
@@ -27,17 +28,47 @@ static const struct shown_records {
 	{ "show-text-poke-events", "print KSYMBOL and TEXT_POKE records", BIT(RECORD_KSYMBOL) | BIT(RECORD_TEXT_POKE) },
 };
 
+#define CALL_FIELDS "-ip,-addr,-event,-period,+callindent"
+
 struct script_command {
 	struct script_options options;
 	bool shows[COUNT_OF(shown_records)];
 	bool header, header_only, full_header;
 	bool since_first, since_previous;
 	enum choice extended_memory;
+	bool calls, returns, instructions, xed;
 };
 
 static enum sift_status parse_fields(void *request, const char *argument, struct sift_error *err)
 {
 	return field_request_add(request, argument, err);
+}
+
+static enum sift_status parse_call_trace(void *target, const char *unused, struct sift_error *err)
+{
+	(void)unused;
+	struct script_command *command = target;
+	command->calls = command->options.pads_objects = true;
+	return field_request_add(&command->options.fields, CALL_FIELDS, err);
+}
+
+static enum sift_status parse_call_ret_trace(void *target, const char *unused, struct sift_error *err)
+{
+	(void)unused;
+	struct script_command *command = target;
+	command->returns = true;
+	return field_request_add(&command->options.fields, CALL_FIELDS ",+flags", err);
+}
+
+static enum sift_status parse_insn_trace(void *target, const char *form, struct sift_error *err)
+{
+	struct script_command *command = target;
+	bool raw = !form || same_text(form, "raw");
+	if (!raw && !same_text(form, "disasm"))
+		return fail(err, SIFT_INVALID, "--insn-trace wants raw or disasm, not '%s'", form);
+	command->instructions = true;
+	return field_request_add(&command->options.fields, raw ? "-event,-period,+insn" : "-event,-period,+disasm",
+				 err);
 }
 
 static enum sift_status refuse_dump(void *target, const char *argument, struct sift_error *err)
@@ -48,7 +79,7 @@ static enum sift_status refuse_dump(void *target, const char *argument, struct s
 
 static void describe_fields(struct out *help)
 {
-	out_text(help, "what to print: [hw:|sw:|trace:|raw:|break:]FIELD,... or +FIELD,-FIELD. The fields are");
+	out_text(help, "what to print: [hw:|sw:|trace:|raw:|break:|synth:]FIELD,... or +FIELD,-FIELD. The fields are");
 	for (uint32_t field = 0; field < FIELD_COUNT; field++) {
 		if (field_descriptors[field].name)
 			out_printf(help, "%s %s", field ? "," : "", field_descriptors[field].name);
@@ -104,6 +135,14 @@ static enum sift_status parse_script_flags(struct run *run, struct script_comman
 		{ FLAG_TEXT, 0, "switch-off", &options->window.off, "EVENT", "stop printing at this event" },
 		{ FLAG_SWITCH, 0, "show-on-off-events", &options->window.shows_both, NULL,
 		  "print those two events too" },
+		{ FLAG_CALL, 0, "call-trace", command, NULL, "print an instruction trace's calls, indented",
+		  parse_call_trace },
+		{ FLAG_CALL, 0, "call-ret-trace", command, NULL, "and its returns", parse_call_ret_trace },
+		{ FLAG_CALL_MAYBE, 0, "insn-trace", command, "FORM", "print its instructions: raw (default) or disasm",
+		  parse_insn_trace },
+		{ FLAG_SWITCH, 0, "xed", &command->xed, NULL, "print disasm in place of insn; LLVM does it" },
+		{ FLAG_TEXT, 0, "graph-function", &options->graphed, "SYMBOLS",
+		  "print only the calls of these functions, and what is within" },
 		{ FLAG_GROUP, 0, "input", run->trace_flags },
 		{ FLAG_GROUP, 0, "input", run->symbol_flags },
 		{ FLAG_SWITCH, 'v', "verbose", &run->options.symbols.names_sources, NULL,
@@ -132,12 +171,26 @@ static enum sift_status complete_options(struct script_command *command, struct 
 	return SIFT_OK;
 }
 
+static enum sift_status complete_trace_options(struct script_command *command, struct itrace *itrace,
+					       struct sift_error *err)
+{
+	if (command->calls || command->returns)
+		TRY(itrace_add(command->returns ? "crewp" : "cewp", itrace, err));
+	if (command->instructions)
+		TRY(itrace_add("i0nse", itrace, err));
+	if (command->xed)
+		field_request_replace(&command->options.fields, FIELD_INSN, FIELD_DISASM);
+	command->options.nanoseconds |= command->calls || command->returns || command->instructions;
+	return SIFT_OK;
+}
+
 enum sift_status command_script(struct run *run, int argc, char **argv, struct sift_error *err)
 {
 	struct script_command command = { 0 };
 	run->options.max_stack = ALL_FRAMES;
 	TRY(parse_script_flags(run, &command, argc, argv, err));
 	TRY(complete_options(&command, err));
+	TRY(complete_trace_options(&command, &run->options.itrace, err));
 
 	TRY(run_open(run, err));
 	if (command.header || command.header_only)
@@ -146,6 +199,9 @@ enum sift_status command_script(struct run *run, int argc, char **argv, struct s
 		return SIFT_OK;
 	script_prepare(&command.options, run->recording, &run->options);
 	TRY(run_start_session(run, err));
+	if ((command.calls || command.returns || command.options.graphed) && !session_flow_trace(run->session))
+		notes_add(&run->notes, NOTE_WARNING, "%s has no instruction trace, so its calls are unknown",
+			  run->recording->path);
 	command.options.types = run->types;
 	return print_script(&run->out, &command.options, run->recording, run->session, &run->options, err);
 }

@@ -185,6 +185,8 @@ const struct field_descriptor field_descriptors[FIELD_COUNT] = {
 	[FIELD_EVENT] = { "event", print_event },
 	[FIELD_FLAGS] = { "flags", print_flags_field },
 	[FIELD_TRACE] = { "trace", print_trace },
+	[FIELD_SYNTH] = { "synth", print_synth_field },
+	[FIELD_CALLINDENT] = { "callindent", print_call_field },
 	[FIELD_ADDR] = { "addr", print_addr_field, SAMPLE_ADDR, "ADDR" },
 	[FIELD_DATA_SRC] = { "data_src", print_data_src, SAMPLE_DATA_SRC, "DATA_SRC" },
 	[FIELD_CGROUP] = { "cgroup", print_cgroup, SAMPLE_CGROUP, "CGROUP" },
@@ -196,6 +198,8 @@ const struct field_descriptor field_descriptors[FIELD_COUNT] = {
 	[FIELD_DSOFF] = { "dsoff" },
 	[FIELD_SRCLINE] = { "srcline" },
 	[FIELD_BRANCH_TARGET] = { NULL, print_branch_target_field },
+	[FIELD_BRANCH_IPC] = { NULL, print_ipc_field },
+	[FIELD_BRANCH_SRCLINE] = { NULL, print_branch_srcline_field },
 	[FIELD_IREGS] = { "iregs", print_iregs, SAMPLE_REGS_INTR, "IREGS" },
 	[FIELD_UREGS] = { "uregs", print_uregs, SAMPLE_REGS_USER, "UREGS" },
 	[FIELD_BRSTACK] = { "brstack", print_brstack_field },
@@ -205,5 +209,9 @@ const struct field_descriptor field_descriptors[FIELD_COUNT] = {
 	[FIELD_BRSTACKINSNLEN] = { "brstackinsnlen", print_branch_path_field },
 	[FIELD_BRSTACKDISASM] = { "brstackdisasm", print_branch_path_field },
 	[FIELD_BPF_OUTPUT] = { "bpf-output", print_bpf_output },
+	[FIELD_INSNLEN] = { "insnlen", print_instruction_field },
+	[FIELD_INSN] = { "insn", print_instruction_field },
+	[FIELD_DISASM] = { "disasm", print_instruction_field },
+	[FIELD_IPC] = { "ipc", print_ipc_field },
 	LATENCIES(DESCRIBE_QUANTITY) PLACEMENTS(DESCRIBE_QUANTITY)
 };

@@ -22,11 +22,12 @@ static const struct kind {
 	[EVENT_RAW] = { "raw:", COUNTER_FIELDS | MEMORY_FIELDS },
 	[EVENT_BREAKPOINT] = { "break:", COUNTER_FIELDS },
 	[KIND_OTHER] = { NULL, COUNTER_FIELDS },
+	[KIND_SYNTHESIZED] = { "synth:", LINE_START | LOCATION | FIELD(SYNTH) },
 };
 
-/* Fields of perf that we lack. Most need a decoder for Intel PT or CoreSight. */
+/* Fields of perf that we lack. */
 static const char *const missing_fields[] = {
-	"brcntr", "callindent", "insn", "insnlen", "disasm", "synth", "metric", "srccode", "ipc", "machine_pid", "vcpu",
+	"brcntr", "metric", "srccode", "machine_pid", "vcpu",
 };
 
 /* The fields that make no sense for a kind. */
@@ -125,7 +126,8 @@ enum sift_status field_request_add(struct field_request *request, const char *te
 			return add_for_kind(request, kind, text + strlen(kinds[kind].prefix), err);
 	}
 	if (strchr(text, ':'))
-		return fail(err, SIFT_INVALID, "the event type in '%s' must be hw, sw, trace, raw or break", text);
+		return fail(err, SIFT_INVALID, "the event type in '%s' must be hw, sw, trace, raw, break or synth",
+			    text);
 
 	struct field_list list = { 0 };
 	TRY(parse_list(text, &list, err));
@@ -134,6 +136,14 @@ enum sift_status field_request_add(struct field_request *request, const char *te
 	for (uint32_t kind = 0; kind < KIND_COUNT; kind++)
 		apply_list(request, kind, &list, true);
 	return SIFT_OK;
+}
+
+void field_request_replace(struct field_request *request, enum field field, enum field replacement)
+{
+	for (uint32_t kind = 0; kind < KIND_COUNT; kind++) {
+		if (request->fields[kind] & BIT(field))
+			request->fields[kind] = (request->fields[kind] & ~BIT(field)) | BIT(replacement);
+	}
 }
 
 static const struct event *first_of_kind(const struct recording *recording, uint32_t kind)

@@ -5,6 +5,7 @@
 #include "fields/key_texts.h"
 #include "fields/quantities.h"
 #include "file/recording.h"
+#include "file/traced.h"
 
 #define FIELD_OF_QUANTITY(id, ...) FIELD_##id,
 
@@ -22,6 +23,8 @@ enum field {
 	FIELD_EVENT,
 	FIELD_FLAGS,
 	FIELD_TRACE,
+	FIELD_SYNTH,
+	FIELD_CALLINDENT,
 	FIELD_ADDR,
 	FIELD_DATA_SRC,
 	LATENCIES(FIELD_OF_QUANTITY)
@@ -34,7 +37,10 @@ enum field {
 	FIELD_DSOFF,
 	FIELD_SRCLINE,
 	FIELD_KERNEL_PATH,   /* --show-kernel-path: dso gives the files of the kernel and its modules */
-	FIELD_BRANCH_TARGET, /* what addr becomes in an event that samples every branch */
+	FIELD_PADDED_DSO,    /* --call-trace */
+	FIELD_BRANCH_TARGET, /* what addr, ipc and srcline become in an event that samples every branch */
+	FIELD_BRANCH_IPC,
+	FIELD_BRANCH_SRCLINE,
 	FIELD_IREGS,
 	FIELD_UREGS,
 	FIELD_BRSTACK,
@@ -44,7 +50,11 @@ enum field {
 	FIELD_BRSTACKINSN,
 	FIELD_BRSTACKINSNLEN,
 	FIELD_BRSTACKDISASM,
+	FIELD_INSNLEN,
+	FIELD_INSN,
+	FIELD_DISASM,
 	PLACEMENTS(FIELD_OF_QUANTITY)
+	FIELD_IPC,
 	FIELD_COUNT,
 };
 /* clang-format on */
@@ -52,10 +62,10 @@ enum field {
 /* A bit for each field. */
 typedef uint64_t field_set;
 #define FIELD(name) BIT(FIELD_##name)
-#define DISASSEMBLY_FIELDS FIELD(BRSTACKDISASM)
+#define DISASSEMBLY_FIELDS (FIELD(BRSTACKDISASM) | FIELD(DISASM))
 
 /* An attr's type, with one kind for all the types that PMU drivers are given. */
-enum { KIND_OTHER = EVENT_BREAKPOINT + 1, KIND_COUNT };
+enum { KIND_OTHER = EVENT_BREAKPOINT + 1, KIND_SYNTHESIZED, KIND_COUNT };
 
 struct printer;
 struct visit;
@@ -81,6 +91,8 @@ struct field_request {
 
 /* Applies one -F flag: "[KIND:]FIELD,..." or "[KIND:]+FIELD,-FIELD,...". */
 MUST_CHECK enum sift_status field_request_add(struct field_request *request, const char *text, struct sift_error *err);
+/* Puts `replacement` wherever `field` was asked for. */
+void field_request_replace(struct field_request *request, enum field field, enum field replacement);
 /* Fails if the request needs something that the recording lacks. */
 MUST_CHECK enum sift_status field_request_check(const struct field_request *request, const struct recording *recording,
 						struct sift_error *err);
@@ -90,7 +102,7 @@ void choose_fields(const struct field_request *request, const struct recording *
 
 static inline uint32_t event_kind(const struct event *event)
 {
-	return MIN(event->attr.type, KIND_OTHER);
+	return event->attr.type == EVENT_SYNTHESIZED ? KIND_SYNTHESIZED : MIN(event->attr.type, KIND_OTHER);
 }
 
 static inline bool event_has_stacks(const struct event *event)

@@ -68,6 +68,8 @@ static enum sift_status print_sample(void *state, const struct visit *visit, str
 		return SIFT_OK;
 	}
 	TRY(begin_line(printer, visit->event, err));
+	if (UNLIKELY(printer->script->options->graphed) && !is_graphed(printer, visit))
+		return printer->status;
 	if (event_switch_passes(&printer->window, visit->event) && printer->layout->fields)
 		print_line(printer, visit, last, text);
 	return printer->status;
@@ -180,7 +182,7 @@ void script_prepare(const struct script_options *options, const struct recording
 	if ((fields & FIELD(BRSTACK)) && !(fields & (FIELD(SYM) | FIELD(SRCLINE))))
 		session_options->symbols.without_inlines = true;
 	/* With these a line depends on the lines that were printed before it. */
-	if (options->time_style != TIME_ABSOLUTE || has_switch(&options->window) ||
+	if (options->time_style != TIME_ABSOLUTE || has_switch(&options->window) || options->graphed ||
 	    (filtered && (fields & FIELD(DATA_SRC))))
 		session_options->jobs = 1;
 	session_options->itrace.purpose = ITRACE_FOR_SCRIPT;
@@ -203,6 +205,7 @@ static enum sift_status run_printers(struct out *out, const struct script *scrip
 		printers[i].window = event_switch_of(&options->window);
 	}
 	bool records = options->shown_records || options->show_rounds || !script->joins_deferred;
+	struct call_padding padding = { out };
 	struct consumer consumer = {
 		.states = printers,
 		.state_size = sizeof *printers,
@@ -215,6 +218,8 @@ static enum sift_status run_printers(struct out *out, const struct script *scrip
 		.pause = flush_output,
 		.pause_context = out,
 		.output = out,
+		.take = possible_fields(options, script->recording) & FIELD(CALLINDENT) ? pad_calls : NULL,
+		.take_context = &padding,
 	};
 	enum sift_status status = session_run(session, &consumer, err);
 	uint64_t guest_samples = 0;

@@ -3,7 +3,7 @@
 #include "symbols/binary.h"
 #include "text/script/printer.h"
 
-enum { ADDRESS_WIDTH = 16 };
+enum { ADDRESS_WIDTH = 16, PADDED_DSO_WIDTH = 50 };
 
 static size_t naming_style(field_set fields)
 {
@@ -49,7 +49,8 @@ static struct location format_location(const struct frame *frame, field_set fiel
 	}
 	if (fields & FIELD(DSO) && !frame->inlined) {
 		out_text(out, " (");
-		out_name(out, object_label(frame->object, fields & FIELD(KERNEL_PATH)), 0);
+		out_name(out, object_label(frame->object, fields & FIELD(KERNEL_PATH)),
+			 fields & FIELD(PADDED_DSO) ? -PADDED_DSO_WIDTH : 0);
 		if (fields & FIELD(DSOFF) && frame->object && object_has_offsets(frame->object))
 			location.object_offset = format_offset(frame->address, out);
 		out_char(out, ')');
@@ -139,7 +140,7 @@ static void format_stack_line(struct stack_entry entry, field_set fields, struct
 	out_char(out, '\n');
 }
 
-static bool is_listed(const char *name, const char *list)
+bool is_listed(const char *name, const char *list)
 {
 	size_t length = strlen(name);
 	for (const char *at = list; length && (at = strstr(at, name)); at++) {
@@ -275,5 +276,16 @@ void print_addr_field(struct printer *printer, const struct visit *visit, struct
 void print_branch_target_field(struct printer *printer, const struct visit *visit, struct out *out)
 {
 	out_text(out, " => ");
-	print_addr_field(printer, visit, out);
+	if (!visit->sample.traced.executed) {
+		print_addr_field(printer, visit, out);
+		return;
+	}
+	/* The targets of an instruction trace are code, and few. */
+	out_hex(out, visit->sample.addr, ADDRESS_WIDTH);
+	print_location(printer, visit_frame_any_mode(visit, visit->sample.addr), printer->layout->fields, true, out);
+}
+
+void print_branch_srcline_field(struct printer *printer, const struct visit *visit, struct out *out)
+{
+	print_location(printer, visit->frame, FIELD(SRCLINE), true, out);
 }

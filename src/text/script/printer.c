@@ -31,6 +31,17 @@ static bool counts_page_faults(const struct attr *attr)
 		attr->config == SOFTWARE_MAJOR_FAULTS);
 }
 
+static field_set branch_fields(const struct script_options *options, const struct event *event, field_set fields)
+{
+	if (fields & FIELD(ADDR) || (event->attr.sample_type & SAMPLE_ADDR && !options->fields.changed[EVENT_HARDWARE]))
+		fields = (fields & ~FIELD(ADDR)) | FIELD(BRANCH_TARGET);
+	if (fields & FIELD(IPC))
+		fields = (fields & ~FIELD(IPC)) | FIELD(BRANCH_IPC);
+	if (fields & FIELD(SRCLINE) && (options->hide_stacks || !event_has_stacks(event)))
+		fields = (fields & ~FIELD(SRCLINE)) | FIELD(BRANCH_SRCLINE);
+	return fields;
+}
+
 /* Narrows the fields of an event's kind to those of the event. */
 static field_set event_fields(const struct script_options *options, const struct event *event, field_set fields)
 {
@@ -39,14 +50,15 @@ static field_set event_fields(const struct script_options *options, const struct
 		fields &= ~FIELD(BPF_OUTPUT);
 	if (options->kernel_paths && fields & FIELD(DSO))
 		fields |= FIELD(KERNEL_PATH);
+	if (options->pads_objects && fields & FIELD(DSO))
+		fields |= FIELD(PADDED_DSO);
+	if (attr->type != EVENT_SYNTHESIZED)
+		fields &= ~FIELD(SYNTH);
 	if (fields & FIELD(BRSTACK))
 		fields &= ~FIELD(BRSTACKSYM);
 	if (fields & (FIELD(BRSTACK) | FIELD(BRSTACKSYM)))
 		fields &= ~FIELD(BRSTACKOFF);
-	if (samples_every_branch(attr) &&
-	    (fields & FIELD(ADDR) || (attr->sample_type & SAMPLE_ADDR && !options->fields.changed[EVENT_HARDWARE])))
-		fields = (fields & ~FIELD(ADDR)) | FIELD(BRANCH_TARGET);
-	return fields;
+	return samples_every_branch(attr) ? branch_fields(options, event, fields) : fields & ~FIELD(CALLINDENT);
 }
 
 static void list_printers(struct layout *layout)
@@ -121,6 +133,7 @@ void printer_free(struct printer *printer)
 	for (size_t style = 0; style < NAMING_STYLES; style++)
 		vec_free(&printer->stack_lines[style]);
 	table_free(&printer->locations);
+	table_free(&printer->graphed_depths);
 	key_texts_free(&printer->key_texts);
 	instruction_reader_free(&printer->instructions);
 	vec_free(&printer->layouts);

@@ -10,7 +10,7 @@
 enum { COPY_BLOCK = 32 };
 
 /* The fields that say how an address is named. Each combination has its own cache. */
-enum { NAMING_FIELDS = 5, NAMING_STYLES = 1 << NAMING_FIELDS };
+enum { NAMING_FIELDS = 6, NAMING_STYLES = 1 << NAMING_FIELDS };
 
 /* What all workers share. */
 struct script {
@@ -91,6 +91,7 @@ struct printer {
 	uint64_t time_origin;
 	uint64_t data_source_width;
 	struct event_switch window;
+	struct table graphed_depths; /* by thread: that of the call which is being shown */
 
 	/* The first failure in a field. */
 	enum sift_status status;
@@ -129,7 +130,9 @@ static inline void copy_text(struct out *out, const void *text, size_t size)
 field_printer print_task_field, print_cpu_field, print_misc_field, print_tod_field, print_time_field;
 
 /* locations.c */
-field_printer print_ip_field, print_addr_field, print_branch_target_field;
+field_printer print_ip_field, print_addr_field, print_branch_target_field, print_branch_srcline_field;
+/* `list` has commas between its names. */
+bool is_listed(const char *name, const char *list);
 /* For a consumer's `prefetch`. */
 void prefetch_locations(void *state, const struct frame *const *frames, size_t count);
 /* The stack of a CALLCHAIN_DEFERRED record. */
@@ -139,6 +142,22 @@ void print_location(struct printer *printer, const struct frame *frame, field_se
 
 /* branches.c */
 field_printer print_flags_field, print_brstack_field, print_brstacksym_field, print_brstackoff_field;
+
+/* executed.c */
+field_printer print_instruction_field, print_ipc_field, print_synth_field;
+
+/* calls.c */
+field_printer print_call_field;
+/* For --graph-function: whether the sample lies within a call of those functions. It must see every sample. */
+bool is_graphed(struct printer *printer, const struct visit *visit);
+
+/* The width of the callindent field follows the lines before it, so its padding is added as the text leaves. */
+struct call_padding {
+	struct out *out;
+	uint32_t width;
+};
+
+text_sink pad_calls;
 
 /* branch_path.c */
 field_printer print_branch_path_field;

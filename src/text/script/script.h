@@ -22,6 +22,7 @@ struct script_options {
 	bool hide_stacks;
 	bool kernel_paths;
 	bool nanoseconds;
+	bool pads_objects;
 	bool narrow; /* short thread names and CPU numbers, as in the kernel's latency format */
 	enum time_style time_style;
 	enum extended_memory extended_memory;
@@ -29,6 +30,7 @@ struct script_options {
 	uint32_t max_blocks; /* of a branch stack whose instructions are printed; 0 for all */
 	struct type_finder *types;
 	const char *stop_at; /* function names, with commas between, that end a stack; or NULL */
+	const char *graphed; /* the same for the functions whose calls alone are shown */
 	struct switch_options window;
 };
 

@@ -1,0 +1,87 @@
+/* The calls and returns of an instruction trace: the callindent field, and --graph-function. */
+#include "text/script/printer.h"
+
+enum { INDENT = 4, ADDRESS_WIDTH = 16 };
+enum { WIDTH_STEP = 32, MOST_PADDING = 52 };
+
+/* Stands in a worker's text for the padding, with the length of what is to be padded after it. */
+enum { PADDING_MARK = '\0' };
+
+static uint32_t depth_of(const struct visit *visit)
+{
+	return visit->sample.traced.executed ? visit->sample.traced.executed->depth : 0;
+}
+
+static void print_function(struct printer *printer, const struct visit *visit, const struct frame *frame, uint64_t ip,
+			   struct out *out)
+{
+	if (!ip)
+		return;
+	/* A return stands under its call. */
+	out_repeat(out, ' ',
+		   INDENT * ((int64_t)depth_of(visit) + !!(visit->sample.traced.branch_flags & TRACED_RETURN)));
+	if (frame && !frame->symbol)
+		out_hex(out, ip, ADDRESS_WIDTH);
+	else
+		print_location(printer, frame, FIELD(SYM), false, out);
+}
+
+void print_call_field(struct printer *printer, const struct visit *visit, struct out *out)
+{
+	const struct sample *sample = &visit->sample;
+	field_set fields = printer->layout->fields;
+	if (fields & FIELD(DSO) && !(fields & (FIELD(IP) | FIELD(BRANCH_TARGET)))) {
+		print_location(printer, visit->frame, fields & (FIELD(DSO) | FIELD(KERNEL_PATH) | FIELD(PADDED_DSO)),
+			       false, out);
+		out_char(out, '\t');
+	}
+	size_t start = out->size;
+	if (sample->traced.branch_flags & (TRACED_CALL | TRACED_BEGIN))
+		print_function(printer, visit, visit_frame_any_mode(visit, sample->addr), sample->addr, out);
+	else if (sample->traced.branch_flags & (TRACED_RETURN | TRACED_END))
+		print_function(printer, visit, visit->frame, sample->ip, out);
+	uint32_t length = (uint32_t)(out->size - start);
+	out_char(out, PADDING_MARK);
+	out_bytes(out, &length, sizeof length);
+}
+
+enum sift_status pad_calls(void *context, const struct out *text, struct sift_error *err)
+{
+	struct call_padding *padding = context;
+	TRY_ALLOC(!text->failure, err);
+	for (const char *at = text->data, *end = at + text->size; at < end;) {
+		uint32_t length;
+		const char *mark = memchr(at, PADDING_MARK, (size_t)(end - at)) ?: end;
+		out_bytes(padding->out, at, (size_t)(mark - at));
+		if ((size_t)(end - mark) <= sizeof length)
+			break;
+		memcpy(&length, mark + 1, sizeof length);
+		if (length > padding->width || (length && length + MOST_PADDING < padding->width))
+			padding->width = (uint32_t)round_up(length + INDENT, WIDTH_STEP);
+		out_repeat(padding->out, ' ', padding->width - length);
+		at = mark + 1 + sizeof length;
+	}
+	return padding->out->failure ? out_flush(padding->out, err) : SIFT_OK;
+}
+
+bool is_graphed(struct printer *printer, const struct visit *visit)
+{
+	const struct sample *sample = &visit->sample;
+	union table_value *shown = table_put(&printer->graphed_depths, (uintptr_t)visit->task->thread,
+					     sample->tid > 0 ? 0 : (uint32_t)sample->cpu);
+	if (!shown) {
+		printer_out_of_memory(printer);
+		return false;
+	}
+	/* Only the sample of a branch counts the call or return that it is. The depths here are before it, plus one. */
+	uint32_t flags = sample->traced.branch_flags;
+	uint64_t depth = (uint64_t)depth_of(visit) + 1;
+	if (printer->layout->names_addr)
+		depth = depth + !!(flags & TRACED_RETURN) - !!(flags & TRACED_CALL);
+	if (shown->number && depth > shown->number)
+		return true;
+	const struct frame *callee = flags & TRACED_CALL ? visit_frame_any_mode(visit, sample->addr) : NULL;
+	shown->number =
+		callee && callee->name && is_listed(callee->name, printer->script->options->graphed) ? depth : 0;
+	return shown->number;
+}
