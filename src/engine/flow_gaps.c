@@ -6,20 +6,19 @@
 
 enum { MOST_BINARIES_NAMED = 5 };
 
-bool flow_gaps_count(struct flow_gaps *gaps, enum flow_gap cause, const struct object *binary, bool *is_new)
+bool flow_gaps_count(struct flow_gaps *gaps, enum flow_gap cause, const struct object *binary, bool *is_news)
 {
-	gaps->by_cause[cause]++;
-	*is_new = true;
+	*is_news = cause != GAP_NONE;
+	gaps->by_cause[cause] += *is_news;
 	if (!binary)
 		return true;
 	union table_value *place = table_put(&gaps->places, (uintptr_t)binary, 0);
-	if (!place)
-		return false;
-	*is_new = !place->number;
-	if (*is_new && !vec_append(&gaps->missing, (struct missing_code){ binary }))
+	if (!place || (!place->number && !vec_append(&gaps->missing, (struct missing_code){ binary })))
 		return false;
 	place->number = place->number ?: gaps->missing.count;
-	gaps->missing.items[place->number - 1].gaps++;
+	struct missing_code *code = &gaps->missing.items[place->number - 1];
+	code->gaps += *is_news;
+	*is_news &= code->times_missed++ < (binary->kind == OBJECT_KERNEL ? 1U : 2U);
 	return true;
 }
 

@@ -6,7 +6,7 @@
 
 struct missing_code {
 	const struct object *object;
-	uint64_t gaps;
+	uint64_t gaps, times_missed;
 };
 
 /* Zeroed, it is empty. */
@@ -16,7 +16,9 @@ struct flow_gaps {
 	struct table places;		  /* in that, by object */
 };
 
-/* `binary` may be NULL. As in perf, only its first gap `is_new`. False when memory runs out. */
-MUST_CHECK bool flow_gaps_count(struct flow_gaps *gaps, enum flow_gap cause, const struct object *binary, bool *is_new);
+/* `binary` may be NULL. As in perf, a gap is news only the first times that it is missed. False when memory runs out.
+ */
+MUST_CHECK bool flow_gaps_count(struct flow_gaps *gaps, enum flow_gap cause, const struct object *binary,
+				bool *is_news);
 void flow_gaps_add_notes(const struct flow_gaps *gaps, const char *trace_name, const struct recording *recording);
 void flow_gaps_free(struct flow_gaps *gaps);

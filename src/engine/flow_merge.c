@@ -23,9 +23,9 @@ static bool date_changes(struct flow_merge *merge)
 static enum sift_status show_gap(struct flow_merge *merge, struct trace_error error, const void *binary,
 				 struct sift_error *err)
 {
-	bool is_new;
-	TRY_ALLOC(flow_gaps_count(&merge->gaps, error.code, binary, &is_new), err);
-	if (!is_new || !(merge->aux->flow.settings.shown_gaps & BIT(error.code)))
+	bool is_news;
+	TRY_ALLOC(flow_gaps_count(&merge->gaps, error.code, binary, &is_news), err);
+	if (!is_news || !(merge->aux->flow.settings.shown_gaps & BIT(error.code)))
 		return SIFT_OK;
 	error.type = TRACE_ERROR_OF_INSTRUCTIONS;
 	error.message = flow_gap_text(error.code);

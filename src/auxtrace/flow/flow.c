@@ -54,7 +54,7 @@ void flow_expect_time(struct flow_writer *writer, uint64_t time)
 
 void flow_add_gap(struct flow_writer *writer, enum flow_gap cause, uint64_t ip)
 {
-	uintptr_t binary = cause == GAP_NO_CODE ? (uintptr_t)writer->world->missing : 0;
+	uintptr_t binary = cause == GAP_NO_CODE || cause == GAP_NONE ? (uintptr_t)writer->world->missing : 0;
 	add_mark(writer, (struct flow_mark){ .kind = MARK_GAP, .detail = (uint8_t)cause, .ip = ip, .payload = binary });
 }
 

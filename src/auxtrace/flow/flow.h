@@ -41,6 +41,7 @@ static inline uint64_t flow_run_last(const struct flow_run *run)
 
 /* Why part of the flow is unknown. The numbers are the codes of perf's AUXTRACE_ERROR records. */
 enum flow_gap {
+	GAP_NONE, /* a binary is missing, but no flow is lost for it */
 	GAP_BAD_PACKET = 3,
 	GAP_NO_CODE = 5,
 	GAP_MISMATCH, /* the code cannot have made these packets */

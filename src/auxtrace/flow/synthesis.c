@@ -249,7 +249,7 @@ void synthesize_mark(struct flow_synthesis *synthesis, struct flow_lane *lane, c
 	set_horizon(settings, lane, mark->kind == MARK_HORIZON ? mark->payload : mark->time);
 	if (mark->kind == MARK_EVENT)
 		add_event_sample(synthesis, lane, mark);
-	if (mark->kind != MARK_GAP)
+	if (mark->kind != MARK_GAP || mark->detail == GAP_NONE)
 		return;
 	lane->lost = true;
 	pause_sampling(settings, lane);

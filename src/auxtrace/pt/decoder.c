@@ -115,6 +115,8 @@ static void take_interrupt(struct pt_decoder *decoder, uint64_t target, uint32_t
 		walk_show_time(walk);
 		flow_add_event(walk->writer, FLOW_TRANSACTIONS, walk->ip, TRACED_BRANCH | flags, target);
 	}
+	if (target >> 63 && !decoder->trace->quickness && !walk_has_code(walk))
+		flow_add_gap(walk->writer, GAP_NONE, walk->ip);
 	walk_add_branch(walk, walk->ip, target, flags);
 	walk_jump(walk, target);
 	decoder->interrupted = decoder->has_transaction = false;
@@ -265,7 +267,7 @@ static void take_rarer_packet(struct pt_decoder *decoder, struct pt_packet packe
 	uint64_t ip;
 	switch (packet.kind) {
 	case PT_TIP_PGE:
-		if (take_address(decoder, packet, &ip))
+		if (take_address(decoder, packet, &ip) && (decoder->phase != PHASE_LOST || is_whole(packet)))
 			begin(decoder, ip);
 		break;
 	case PT_TIP_PGD:
