@@ -8,7 +8,7 @@ struct merged_stream {
 	struct flow_stream stream;
 	struct flow_lane lane;
 	const struct flow_page *page; /* NULL once it has ended */
-	size_t next_mark;
+	size_t next_mark, runs_shown;
 	uint64_t key; /* the latest time up to that mark */
 };
 
@@ -68,6 +68,22 @@ static uint64_t next_held_time(const struct flow_merge *merge)
 							    : UINT64_MAX;
 }
 
+static enum sift_status show_held_item(struct flow_merge *merge, struct sift_error *err)
+{
+	static const struct flow_thread unseen;
+	struct batches *batches = merge->batches;
+	TRY(batches_add_held_item(batches, &merge->held.items.items[merge->held_shown++], err));
+	struct item *item = &vec_last(&batches->open->items);
+	if (!merge->aux->flow.settings.lends_chains || item->show != show_sample ||
+	    item->event->attr.sample_type & SAMPLE_CALLCHAIN)
+		return SIFT_OK;
+	merge->synthesis.arena = &batches->open->arena;
+	TRY_ALLOC(lend_chain(&merge->synthesis,
+			     table_get(&merge->threads, (uintptr_t)item->task->thread, 0).pointer ?: &unseen, item),
+		  err);
+	return SIFT_OK;
+}
+
 static enum sift_status show_held_items(struct flow_merge *merge, uint64_t time, struct sift_error *err)
 {
 	while (merge->next_count < merge->held_counts.count && next_held_time(merge) <= time) {
@@ -76,7 +92,7 @@ static enum sift_status show_held_items(struct flow_merge *merge, uint64_t time,
 		if (merge->held_shown < count)
 			TRY(add_flow_items(merge->batches, &merge->synthesis, err));
 		while (merge->held_shown < count)
-			TRY(batches_add_held_item(merge->batches, &merge->held.items.items[merge->held_shown++], err));
+			TRY(show_held_item(merge, err));
 	}
 	return SIFT_OK;
 }
@@ -123,6 +139,19 @@ static enum sift_status take_mark(struct flow_merge *merge, struct merged_stream
 		(const void *)(uintptr_t)mark->payload, err);
 }
 
+static enum sift_status show_runs_up_to(struct flow_merge *merge, struct merged_stream *stream, size_t end,
+					struct sift_error *err)
+{
+	size_t first = stream->runs_shown;
+	stream->runs_shown = end;
+	if (first == end)
+		return SIFT_OK;
+	TRY(add_flow_items(merge->batches, &merge->synthesis, err));
+	return add_run_item(merge->batches, stream->lane.place,
+			    merge->synthesis.settings->timed ? stream->lane.time : NO_TIME,
+			    stream->page->runs.items + first, end - first, err);
+}
+
 /* The next mark and the runs after it. */
 static enum sift_status take_stretch(struct flow_merge *merge, struct merged_stream *stream, struct sift_error *err)
 {
@@ -139,14 +168,17 @@ static enum sift_status take_stretch(struct flow_merge *merge, struct merged_str
 		if (at < end)
 			at += synthesize_runs(synthesis, &stream->lane, page->runs.items + at, end - at, GROUP_WEIGHT);
 	} while (at < end);
-	return SIFT_OK;
+	bool place_ends = stream->next_mark == page->marks.count || mark[1].kind == MARK_THREAD;
+	return merge->batches->consumer->runs && (place_ends || end - stream->runs_shown >= GROUP_WEIGHT)
+		       ? show_runs_up_to(merge, stream, end, err)
+		       : SIFT_OK;
 }
 
 static inline enum sift_status find_next_mark(struct flow_merge *merge, struct merged_stream *stream,
 					      struct sift_error *err)
 {
 	if (!stream->page || stream->next_mark == stream->page->marks.count) {
-		stream->next_mark = 0;
+		stream->next_mark = stream->runs_shown = 0;
 		TRY(flow_stream_turn_page(&stream->stream, &stream->page, err));
 		if (!merge->batches->goes_on(merge->batches->context))
 			return fail(err, SIFT_CANCELLED, "cancelled");

@@ -58,13 +58,14 @@ static bool find_instruction(struct worker *worker, struct visit *visit, const s
 	}
 }
 
-static struct words make_chain(const struct flow_sample *noted, uint64_t ip, uint64_t *chain)
+static struct words make_chain(const struct flow_place *place, uint64_t ip, const struct flow_extras *extras,
+			       uint64_t *chain)
 {
-	uint32_t callers = noted->extras ? noted->extras->caller_count : 0, count = 0;
+	uint32_t callers = extras ? extras->caller_count : 0, count = 0;
 	uint64_t context = 0;
 	for (uint32_t i = 0; i <= callers; i++) {
-		uint64_t address = i ? noted->extras->callers[i - 1] : ip;
-		uint64_t its_context = mode_of(noted->place, address) == MODE_KERNEL ? CONTEXT_KERNEL : CONTEXT_USER;
+		uint64_t address = i ? extras->callers[i - 1] : ip;
+		uint64_t its_context = mode_of(place, address) == MODE_KERNEL ? CONTEXT_KERNEL : CONTEXT_USER;
 		if (its_context != context)
 			chain[count++] = context = its_context;
 		chain[count++] = address;
@@ -102,7 +103,8 @@ static inline void fill_sample(const struct flow_settings *settings, const struc
 	sample->pid = place->task->pid;
 	sample->tid = place->task->tid;
 	sample->cpu = place->cpu;
-	sample->misc = sample->mode = mode_of(place, noted->ip ?: noted->addr);
+	sample->misc = sample->mode =
+		mode_of(place, noted->ip || noted->event != FLOW_BRANCHES ? noted->ip : noted->addr);
 	sample->chain.count = sample->branches.count = sample->branches.entries.count = 0;
 	sample->raw.size = 0;
 	sample->traced.branch_flags = noted->flags;
@@ -132,7 +134,7 @@ static enum sift_status show_group(struct worker *worker, const struct item *ite
 		if ((noted->event == FLOW_INSTRUCTIONS || noted->event == FLOW_CYCLES) && !noted->size)
 			TRY_ALLOC(find_instruction(worker, visit, noted, &scratch), err);
 		if (settings->chain_depth && noted->event != FLOW_BRANCHES)
-			visit->sample.chain = make_chain(noted, visit->sample.ip, scratch.chain);
+			visit->sample.chain = make_chain(place, visit->sample.ip, noted->extras, scratch.chain);
 		worker->event_samples.items[visit->event->index]++;
 		TRY(worker_deliver_sample(worker, visit, err));
 	}
@@ -171,6 +173,60 @@ enum sift_status add_flow_items(struct batches *batches, struct flow_synthesis *
 	batches->open->weight += synthesis->weight * SAMPLE_WEIGHT_IN_BATCH;
 	synthesis->samples.count = synthesis->weight = 0;
 	return batches_submit_if_full(batches, err);
+}
+
+bool lend_chain(struct flow_synthesis *synthesis, const struct flow_thread *thread, struct item *item)
+{
+	struct flow_extras extras = { 0 };
+	synthesize_stacks(synthesis, thread, &extras);
+	const struct amendment *before = item->detail;
+	struct amendment *amendment = arena_new(synthesis->arena, struct amendment);
+	uint64_t *chain = arena_array(synthesis->arena, uint64_t, 2 * ((size_t)extras.caller_count + 1));
+	if (!amendment || !chain)
+		return false;
+	if (before)
+		*amendment = *before;
+	amendment->chain = make_chain(&(struct flow_place){ .kernel_space = item->kernel_space },
+				      sample_peek_ip(item->event, &item->record), &extras, chain);
+	item->detail = amendment;
+	return true;
+}
+
+struct run_group {
+	struct flow_place place;
+	uint64_t time;
+	size_t count;
+	struct flow_run runs[];
+};
+
+static enum sift_status show_runs(struct worker *worker, const struct item *item, struct visit *visit,
+				  struct sift_error *err)
+{
+	const struct run_group *group = item->detail;
+	const struct task *task = group->place.task;
+	visit->task = task;
+	visit->user_space = group->place.user_space;
+	visit->kernel_space = group->place.kernel_space;
+	visit->sample = (struct sample){
+		.time = group->time, .pid = task->pid, task->tid, group->place.cpu, .mode = MODE_USER
+	};
+	if (worker->filter &&
+	    (!filter_admits_sample(worker->filter, &visit->sample) || filter_task(worker->filter, task)))
+		return SIFT_OK;
+	return worker->consumer->runs(worker->state, visit, group->runs, group->count, err);
+}
+
+enum sift_status add_run_item(struct batches *batches, const struct flow_place *place, uint64_t time,
+			      const struct flow_run *runs, size_t count, struct sift_error *err)
+{
+	struct item *item;
+	TRY(batches_add_made_item(batches, show_runs, count * sizeof *runs, 0, &item, err));
+	struct run_group *group = arena_alloc(&batches->open->arena, sizeof *group + count * sizeof *runs);
+	TRY_ALLOC(group, err);
+	*group = (struct run_group){ *place, time, count };
+	memcpy(group->runs, runs, count * sizeof *runs);
+	item->detail = group;
+	return SIFT_OK;
 }
 
 enum sift_status add_trace_error(struct batches *batches, const struct trace_error *error, struct sift_error *err)

@@ -15,6 +15,11 @@ struct flow_place {
 /* Moves the samples to the open batch, whose arena has their extras. */
 MUST_CHECK enum sift_status add_flow_items(struct batches *batches, struct flow_synthesis *synthesis,
 					   struct sift_error *err);
+/* Gives the item of a recorded sample the thread's open calls for a call chain. False when memory runs out. */
+MUST_CHECK bool lend_chain(struct flow_synthesis *synthesis, const struct flow_thread *thread, struct item *item);
+/* For the consumer's `runs`. */
+MUST_CHECK enum sift_status add_run_item(struct batches *batches, const struct flow_place *place, uint64_t time,
+					 const struct flow_run *runs, size_t count, struct sift_error *err);
 /* Shows it to the consumer as an AUXTRACE_ERROR record. */
 MUST_CHECK enum sift_status add_trace_error(struct batches *batches, const struct trace_error *error,
 					    struct sift_error *err);

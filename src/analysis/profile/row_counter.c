@@ -269,7 +269,8 @@ static bool is_kept(const struct profile_options *options, const struct row_inpu
 
 static bool needs_stack(const struct row_counter *counter, const struct visit *visit)
 {
-	return !visit->filtered && !visit->event->synthetic && !counter->profile->options.without_stacks &&
+	return !visit->filtered && (!visit->event->synthetic || visit->sample.chain.count) &&
+	       !counter->profile->options.without_stacks &&
 	       (counter->profile->stacks || counter->parent.compiled || counter->stop_callees.compiled);
 }
 

@@ -17,11 +17,12 @@
 struct flow_format {
 	const struct event *source; /* that recorded it */
 	struct counter_clock
-		clock;	 /* comes as the TIME_CONV record has it; without a multiplier, the trace has no time */
-	uint32_t events; /* a bit for each enum flow_event that it can yield */
-	bool timeless;	 /* nor has it with this */
-	bool per_thread; /* its samples have no CPU */
-	bool overlaps;	 /* a buffer may repeat the end of the one before, as snapshots do */
+		clock;	    /* comes as the TIME_CONV record has it; without a multiplier, the trace has no time */
+	uint32_t events;    /* a bit for each enum flow_event that it can yield */
+	bool timeless;	    /* nor has it with this */
+	bool counts_cycles; /* else it has none, or estimates */
+	bool per_thread;    /* its samples have no CPU */
+	bool overlaps;	    /* a buffer may repeat the end of the one before, as snapshots do */
 };
 
 /* The bytes of an AUXTRACE record, or some of them. */

@@ -26,7 +26,7 @@ static const struct {
 static enum sift_status refuse_missing_letters(const struct itrace *itrace, struct sift_error *err)
 {
 	for (const char *letter = "dGLT"; *letter; letter++)
-		if (itrace_has(itrace, *letter))
+		if (itrace->chosen && itrace_has(itrace, *letter))
 			return fail(err, SIFT_INVALID, "--itrace: perf's letter '%c' is not supported", *letter);
 	return SIFT_OK;
 }
@@ -83,6 +83,8 @@ enum sift_status flow_settings_init(struct flow_settings *settings, const struct
 	settings->branch_mask = branch_mask_of(itrace);
 	settings->chain_depth = itrace_has(itrace, 'g') ? itrace->chain_depth ?: USUAL_CHAIN_DEPTH : 0;
 	settings->branch_depth = itrace->branch_depth;
+	settings->lends_chains = settings->timed && itrace_has(itrace, 'G');
+	settings->exact_cycles = format->counts_cycles && !itrace_has(itrace, 'A');
 	settings->skipped = itrace->skipped;
 	if (itrace_has(itrace, 'e'))
 		settings->shown_gaps = ~((uint32_t)itrace->hides_overflows << GAP_OVERFLOW |

@@ -10,7 +10,9 @@ struct flow_settings {
 	const struct event *events[FLOW_EVENT_COUNT]; /* NULL for those left out */
 	uint32_t branch_mask;			      /* a branch with any of these flags is a sample */
 	uint64_t period_instructions, period_ticks;   /* one is set if there are samples of instructions or cycles */
+	bool exact_cycles; /* a sample has cycles only if they were counted at its instruction */
 	uint32_t chain_depth, branch_depth;
+	bool lends_chains; /* to the recorded samples that have none */
 	uint64_t skipped;
 	uint32_t shown_gaps; /* a bit for each enum flow_gap */
 };

@@ -40,7 +40,7 @@ static void attach(struct flow_synthesis *synthesis, struct flow_sample *sample,
 	synthesis->weight += extras->caller_count + extras->branch_count;
 }
 
-static void take_stacks(struct flow_synthesis *synthesis, const struct flow_thread *thread, struct flow_extras *extras)
+void synthesize_stacks(struct flow_synthesis *synthesis, const struct flow_thread *thread, struct flow_extras *extras)
 {
 	const struct flow_settings *settings = synthesis->settings;
 	size_t callers = MIN(thread->calls.count, MAX(settings->chain_depth, 1) - 1);
@@ -57,11 +57,17 @@ static void take_stacks(struct flow_synthesis *synthesis, const struct flow_thre
 	extras->branch_count = thread->branch_count;
 }
 
-/* A cycle count is exact only for the instruction that it came with. */
-static inline void take_ipc(struct flow_lane *lane, enum flow_event event, struct flow_extras *extras)
+/* A count of cycles is exact only for the instruction that it came with. */
+static inline bool knows_cycles(const struct flow_settings *settings, const struct flow_lane *lane)
+{
+	return !settings->exact_cycles || lane->done.instructions <= lane->counted_at + 1;
+}
+
+static inline void take_ipc(const struct flow_settings *settings, struct flow_lane *lane, enum flow_event event,
+			    struct flow_extras *extras)
 {
 	struct flow_counts *shown = &lane->ipc_shown[event];
-	if (LIKELY(lane->done.cycles == shown->cycles || lane->done.instructions > lane->counted_at + 1))
+	if (LIKELY(lane->done.cycles == shown->cycles || !knows_cycles(settings, lane)))
 		return;
 	extras->ipc_instructions = lane->done.instructions - shown->instructions;
 	extras->ipc_cycles = lane->done.cycles - shown->cycles;
@@ -80,20 +86,30 @@ static uint64_t estimated_time(const struct flow_lane *lane)
 	return lane->horizon + lane->done.instructions - lane->horizon_instructions;
 }
 
+/* As in perf, no sample marks the period that begins first after a pause, and until then each comes a tick early. */
+static uint64_t instructions_left_in_period(struct flow_lane *lane, uint64_t ticks)
+{
+	uint64_t now = estimated_time(lane);
+	if (!lane->keeps_pace && ((now + 1) & -ticks) > lane->period_start) {
+		lane->period_start = (now + 1) & -ticks;
+		lane->keeps_pace = true;
+	}
+	now += !lane->keeps_pace;
+	return lane->period_start + ticks > now ? lane->period_start + ticks - now : 1;
+}
+
 static void plan_next_sample(const struct flow_settings *settings, struct flow_lane *lane)
 {
-	uint64_t distance = settings->period_instructions;
-	if (settings->period_ticks) {
-		uint64_t now = estimated_time(lane), end = lane->period_start + settings->period_ticks;
-		distance = end > now ? end - now : 1;
-	}
+	uint64_t distance = settings->period_ticks ? instructions_left_in_period(lane, settings->period_ticks)
+						   : settings->period_instructions;
 	if (!distance || __builtin_add_overflow(lane->done.instructions, distance, &lane->next_sample))
 		lane->next_sample = UINT64_MAX;
 }
 
 static void start_period(const struct flow_settings *settings, struct flow_lane *lane)
 {
-	lane->period_start = estimated_time(lane) & -settings->period_ticks;
+	lane->period_start =
+		MAX(estimated_time(lane) & -settings->period_ticks, lane->period_start + settings->period_ticks);
 	plan_next_sample(settings, lane);
 }
 
@@ -114,8 +130,8 @@ static void add_counted_sample(struct flow_synthesis *synthesis, struct flow_lan
 		sample->size = run->last_size;
 	}
 	struct flow_extras extras = { 0 };
-	take_ipc(lane, event, &extras);
-	take_stacks(synthesis, lane->thread, &extras);
+	take_ipc(synthesis->settings, lane, event, &extras);
+	synthesize_stacks(synthesis, lane->thread, &extras);
 	if (extras.callers || extras.ipc_cycles)
 		attach(synthesis, sample, &extras);
 }
@@ -126,17 +142,20 @@ static void sample_instructions(struct flow_synthesis *synthesis, struct flow_la
 	const struct flow_settings *settings = synthesis->settings;
 	uint64_t first = lane->done.instructions, end = first + run->instructions;
 	if (!lane->next_sample && run->instructions)
-		start_period(settings, lane);
+		plan_next_sample(settings, lane);
 	while (run->instructions && lane->next_sample <= end) {
 		uint32_t steps = (uint32_t)(lane->next_sample - first - 1);
 		count_instructions(lane, lane->next_sample - lane->done.instructions);
 		if (settings->events[FLOW_INSTRUCTIONS])
 			add_counted_sample(synthesis, lane, FLOW_INSTRUCTIONS, run, steps,
 					   lane->done.instructions - lane->sampled.instructions);
-		if (settings->events[FLOW_CYCLES] && lane->done.cycles != lane->sampled.cycles)
+		lane->sampled.instructions = lane->done.instructions;
+		if (settings->events[FLOW_CYCLES] && lane->done.cycles != lane->sampled.cycles &&
+		    knows_cycles(settings, lane)) {
 			add_counted_sample(synthesis, lane, FLOW_CYCLES, run, steps,
 					   lane->done.cycles - lane->sampled.cycles);
-		lane->sampled = lane->done;
+			lane->sampled.cycles = lane->done.cycles;
+		}
 		start_period(settings, lane);
 	}
 	count_instructions(lane, end - lane->done.instructions);
@@ -153,7 +172,7 @@ static inline void add_branch_sample(struct flow_synthesis *synthesis, struct fl
 	sample->set = run->set;
 	sample->size = run->last_size;
 	struct flow_extras extras = { 0 };
-	take_ipc(lane, FLOW_BRANCHES, &extras);
+	take_ipc(synthesis->settings, lane, FLOW_BRANCHES, &extras);
 	struct traced_call *kept = ended ? allocate(synthesis, sizeof *kept) : NULL;
 	if (kept)
 		*kept = *ended;
@@ -162,9 +181,9 @@ static inline void add_branch_sample(struct flow_synthesis *synthesis, struct fl
 		attach(synthesis, sample, &extras);
 }
 
-/* A period of time starts anew wherever the trace has paused. */
 static void pause_sampling(const struct flow_settings *settings, struct flow_lane *lane)
 {
+	lane->keeps_pace = false;
 	if (settings->period_ticks)
 		lane->next_sample = 0;
 }
@@ -209,8 +228,7 @@ static void set_horizon(const struct flow_settings *settings, struct flow_lane *
 		return;
 	lane->horizon = time;
 	lane->horizon_instructions = lane->done.instructions;
-	if (lane->next_sample)
-		plan_next_sample(settings, lane);
+	lane->next_sample = 0;
 }
 
 static void add_event_sample(struct flow_synthesis *synthesis, struct flow_lane *lane, const struct flow_mark *mark)
@@ -231,7 +249,7 @@ static void add_event_sample(struct flow_synthesis *synthesis, struct flow_lane 
 	if (mark->detail == FLOW_PSB && lane->lost)
 		SWAP(sample->ip, sample->addr);
 	struct flow_extras extras = { .raw_flags = mark->flags, .raw_payload = mark->payload };
-	take_stacks(synthesis, lane->thread, &extras);
+	synthesize_stacks(synthesis, lane->thread, &extras);
 	attach(synthesis, sample, &extras);
 }
 
@@ -246,7 +264,9 @@ void synthesize_mark(struct flow_synthesis *synthesis, struct flow_lane *lane, c
 		lane->counted_at = lane->done.instructions;
 	}
 	lane->section_cycles = mark->cycles;
-	set_horizon(settings, lane, mark->kind == MARK_HORIZON ? mark->payload : mark->time);
+	lane->has_horizons |= mark->kind == MARK_HORIZON;
+	if (mark->kind == MARK_HORIZON || !lane->has_horizons)
+		set_horizon(settings, lane, lane->has_horizons ? mark->payload : mark->time);
 	if (mark->kind == MARK_EVENT)
 		add_event_sample(synthesis, lane, mark);
 	if (mark->kind != MARK_GAP || mark->detail == GAP_NONE)

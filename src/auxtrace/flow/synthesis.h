@@ -45,6 +45,7 @@ struct flow_lane {
 
 	uint64_t next_sample; /* the instruction with this number is one; 0 until that is settled */
 	uint64_t horizon, horizon_instructions, period_start;
+	bool has_horizons, keeps_pace;
 
 	uint32_t bus_ratio;
 	bool lost; /* since a gap */
@@ -64,3 +65,6 @@ size_t synthesize_runs(struct flow_synthesis *synthesis, struct flow_lane *lane,
 		       size_t count, size_t limit);
 /* For every mark. The lane has the thread of the runs before it. */
 void synthesize_mark(struct flow_synthesis *synthesis, struct flow_lane *lane, const struct flow_mark *mark);
+
+/* Sets the callers and the branches, as far as they are asked for. */
+void synthesize_stacks(struct flow_synthesis *synthesis, const struct flow_thread *thread, struct flow_extras *extras);

@@ -26,7 +26,7 @@ static void advance(struct pt_clock *clock, uint64_t time, bool tracing)
 	}
 	if (time <= clock->time)
 		return;
-	if (tracing && !rates->counts_cycles && rates->nominal_ratio && clock->mtc_mask) {
+	if (tracing && !rates->counts_cycles && rates->nominal_ratio && clock->time) {
 		uint64_t scaled = (time - clock->time) * clock->bus_ratio + clock->cycle_remainder;
 		clock->cycles += scaled / rates->nominal_ratio;
 		clock->cycle_remainder = scaled % rates->nominal_ratio;
@@ -94,11 +94,14 @@ void pt_clock_take(struct pt_clock *clock, struct pt_packet packet, bool tracing
 		clock->bus_ratio = (uint8_t)packet.payload;
 		break;
 	}
+	clock->shown = MAX(clock->shown, clock->time);
 }
 
 void pt_clock_estimate(struct pt_clock *clock, uint64_t instructions)
 {
 	uint64_t cycles = clock->time ? 2 * instructions : 0;
 	uint32_t nominal = clock->rates->nominal_ratio;
-	clock->time += nominal && clock->bus_ratio ? scale(cycles, nominal, clock->bus_ratio) : cycles;
+	clock->shown =
+		MAX(clock->shown,
+		    clock->time + (nominal && clock->bus_ratio ? scale(cycles, nominal, clock->bus_ratio) : cycles));
 }

@@ -18,6 +18,7 @@ struct pt_clock {
 	const struct pt_rates *rates;
 	uint64_t reference; /* a TSC value from about then, for the top byte */
 	uint64_t time, cycles;
+	uint64_t shown; /* the time, or a later estimate */
 	uint32_t bus_ratio;
 
 	uint64_t tsc;
@@ -30,5 +31,5 @@ struct pt_clock {
 
 /* For TSC, TMA, MTC, CYC and CBR. `tracing` says whether code is being traced. */
 void pt_clock_take(struct pt_clock *clock, struct pt_packet packet, bool tracing);
-/* Moves on by about the time that so many instructions take. */
+/* So many instructions have been executed since the time was last told. */
 void pt_clock_estimate(struct pt_clock *clock, uint64_t instructions);

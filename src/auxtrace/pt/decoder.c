@@ -9,7 +9,7 @@ static void lose(struct pt_decoder *decoder, enum flow_gap cause)
 		pt_clock_estimate(&walk->clock, walk->instructions);
 	walk_show_time(walk);
 	flow_add_gap(walk->writer, cause, walk->ip);
-	walk->instructions = walk->call_count = 0;
+	walk->call_count = 0;
 	decoder->outcomes.count = 0;
 	decoder->interrupted = decoder->fup_is_bound = decoder->has_transaction = decoder->in_psb = false;
 	decoder->phase = cause == GAP_OVERFLOW	   ? PHASE_OVERFLOWED
@@ -39,6 +39,7 @@ static void begin(struct pt_decoder *decoder, uint64_t ip)
 	struct pt_walk *walk = &decoder->walk;
 	walk->set = decoder->next_set;
 	walk_jump(walk, ip);
+	pt_clock_estimate(&walk->clock, walk->instructions);
 	walk_add_branch(walk, 0, ip, TRACED_BEGIN);
 	if (decoder->trace->quickness)
 		add_lone_instruction(walk, ip);
@@ -118,6 +119,8 @@ static void take_interrupt(struct pt_decoder *decoder, uint64_t target, uint32_t
 	if (target >> 63 && !decoder->trace->quickness && !walk_has_code(walk))
 		flow_add_gap(walk->writer, GAP_NONE, walk->ip);
 	walk_add_branch(walk, walk->ip, target, flags);
+	if (decoder->trace->quickness && !walk->writer->out_of_memory)
+		vec_last(&walk->writer->page.runs).instructions = 1;
 	walk_jump(walk, target);
 	decoder->interrupted = decoder->has_transaction = false;
 }
@@ -168,7 +171,7 @@ static void take_end(struct pt_decoder *decoder, struct pt_packet packet)
 static uint32_t walk_to(struct pt_decoder *decoder, uint64_t ip)
 {
 	if (decoder->trace->quickness) {
-		add_lone_instruction(&decoder->walk, ip);
+		walk_jump(&decoder->walk, ip);
 		return WALKED;
 	}
 	return decoder->outcomes.count ? GAP_MISMATCH : walk_to_address(&decoder->walk, ip);

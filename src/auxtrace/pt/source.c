@@ -51,6 +51,7 @@ static enum sift_status open_trace(struct recording *recording, const struct rec
 	format->overlaps = info.words[PT_SNAPSHOT_MODE];
 	format->events = (uint32_t)BIT(config & CONFIG_POWER_EVENTS ? FLOW_EVENT_COUNT : FLOW_MWAIT) - 1;
 	trace->rates = rates_of(&info, config);
+	format->counts_cycles = trace->rates.counts_cycles;
 	trace->bus_khz = bus_khz_of(&format->clock, trace->rates.nominal_ratio);
 	trace->quickness = itrace->quickness;
 	return SIFT_OK;

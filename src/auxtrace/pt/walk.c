@@ -43,7 +43,7 @@ bool walk_has_code(struct pt_walk *walk)
 
 static inline bool time_is_shown(const struct pt_walk *walk)
 {
-	return walk->writer->time == walk->clock.time && walk->writer->cycles == walk->clock.cycles;
+	return walk->writer->time == walk->clock.shown && walk->writer->cycles == walk->clock.cycles;
 }
 
 void walk_show_time(struct pt_walk *walk)
@@ -51,7 +51,7 @@ void walk_show_time(struct pt_walk *walk)
 	struct flow_view before = walk->writer->view;
 	if (time_is_shown(walk))
 		return;
-	flow_set_time(walk->writer, walk->clock.time, walk->clock.cycles);
+	flow_set_time(walk->writer, walk->clock.shown, walk->clock.cycles);
 	if (UNLIKELY(before.user_space != walk->writer->view.user_space ||
 		     before.kernel_space != walk->writer->view.kernel_space))
 		forget_blocks(walk);
