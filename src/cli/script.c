@@ -2,6 +2,7 @@
 #include "cli/commands.h"
 #include "fields/catalog.h"
 #include "text/header.h"
+#include "cli/flag_values.h"
 
 static const char examples[] =
 	"  perfsift script                                 every sample, with its call stack\n"
@@ -119,7 +120,8 @@ static enum sift_status parse_script_flags(struct run *run, struct script_comman
 		{ FLAG_NUMBER, 0, "max-stack", &run->options.max_stack, "N", "print at most N frames (default: all)" },
 		{ FLAG_NUMBER, 0, "max-blocks", &options->max_blocks, "N",
 		  "print only the last N blocks of brstackinsn" },
-		{ FLAG_TEXT, 0, "stop-bt", &options->stop_at, "SYMBOLS", "end stacks at these functions" },
+		STITCH_FLAG(&run->options),
+{ FLAG_TEXT, 0, "stop-bt", &options->stop_at, "SYMBOLS", "end stacks at these functions" },
 		{ FLAG_INVERSE, 0, "merge-callchains", &run->options.keep_deferred_apart, NULL,
 		  "join deferred call chains to their samples (the default)" },
 		{ FLAG_SWITCH, 0, "header", &command->header, NULL, "print the recording's header first" },
