@@ -1,35 +1,16 @@
-#include "support/chromium.h"
-
+/* Chromium, through its DevTools protocol over pipes. */
 #include <stdio.h>
 #include <sys/stat.h>
-#include <yajl/yajl_tree.h>
 
-#include "text/json.h"
+#include "support/browser_driver.h"
 
 static struct {
 	struct child child;
 	FILE *commands, *replies;
 	const char *session; /* as a member of a command */
-	const char *url;
 	unsigned sent;
-	bool loaded;
+	bool arrived;
 } chromium;
-
-static const char *quoted(const char *text)
-{
-	AUTO(out_free) struct out out = { 0 };
-	AUTO(json_free) struct json json = { 0 };
-	assert_true(json_start(&json, &out));
-	json_text(&json, NULL, text);
-	return textf("%s", out_string(&out));
-}
-
-/* The string at a path of keys, or "". */
-static const char *text_at(yajl_val value, const char *const *path)
-{
-	yajl_val found = yajl_tree_get(value, (const char **)path, yajl_t_string);
-	return found ? textf("%s", found->u.string) : "";
-}
 
 /* Reads one message. If it is the reply to the last command, gives the string at `path`; else NULL. */
 static const char *receive(const char *const *path)
@@ -39,17 +20,19 @@ static const char *receive(const char *const *path)
 	if (getdelim(&text, &capacity, '\0', chromium.replies) <= 0)
 		fail_msg("Chromium has ended: %s", read_text(chromium.child.err_path));
 	yajl_val message = yajl_tree_parse(text, NULL, 0);
-	const char *method = text_at(message, STRINGS("method")), *result = text_at(message, path);
-	bool failed = *text_at(message, STRINGS("error", "message")) ||
-		      *text_at(message, STRINGS("result", "exceptionDetails", "text")) ||
+	const char *method = json_text_at(message, STRINGS("method")), *result = json_text_at(message, path);
+	bool failed = *json_text_at(message, STRINGS("error", "message")) ||
+		      *json_text_at(message, STRINGS("result", "exceptionDetails", "text")) ||
 		      same_text(method, "Runtime.exceptionThrown") ||
-		      same_text(text_at(message, STRINGS("params", "entry", "level")), "error") ||
+		      same_text(json_text_at(message, STRINGS("params", "entry", "level")), "error") ||
 		      (same_text(method, "Network.requestWillBeSent") &&
-		       !same_text(text_at(message, STRINGS("params", "request", "url")), chromium.url));
+		       !same_text(json_text_at(message, STRINGS("params", "type")), "Document"));
+	chromium.arrived |= same_text(method, "Page.loadEventFired") ||
+			    same_text(method, "Page.navigatedWithinDocument") ||
+			    same_text(json_text_at(message, STRINGS("params", "type")), "BackForwardCacheRestore");
 	yajl_tree_free(message);
 	if (failed)
 		fail_msg("Chromium says: %s", text);
-	chromium.loaded |= same_text(method, "Page.loadEventFired");
 	return starts_with(text, textf("{\"id\":%u,", chromium.sent)) ? result : NULL;
 }
 
@@ -73,16 +56,15 @@ static void tell(const char *method, const char *parameters)
 	ask(method, parameters, STRINGS("result"));
 }
 
-static void start(void)
+static void start(const char *program)
 {
-	const char *program = need_tool("chromium-headless-shell");
 	const char *commands = temp_path("chromium-commands"), *replies = temp_path("chromium-replies");
 	assert_int_equal(mkfifo(commands, 0600) | mkfifo(replies, 0600), 0);
 	chromium.child = start_command((struct command){
 		STRINGS("sh", "-c", textf("exec \"$@\" 3<'%s' 4>'%s'", commands, replies), "sh", program,
-			"--remote-debugging-pipe", "--window-size=1200,800", "--disable-gpu", "--disable-quic",
-			"--no-first-run", "--disable-background-networking", "--disable-component-update",
-			"--disable-sync", textf("--user-data-dir=%s", temp_directory()),
+			"--remote-debugging-pipe", "--disable-gpu", "--disable-quic", "--no-first-run",
+			"--disable-background-networking", "--disable-component-update", "--disable-sync",
+			textf("--user-data-dir=%s", temp_directory()),
 			/* Its sandbox does not start as root. */
 			geteuid() == 0 ? "--no-sandbox" : NULL) });
 	chromium.commands = fopen(commands, "we");
@@ -97,81 +79,80 @@ static void start(void)
 		tell(textf("%s.enable", *domain), "");
 }
 
-void chromium_open(const char *path)
+static void quit(void)
 {
-	if (SANITIZED)
-		skip_because("sanitizer builds write the web page but do not open it");
-	if (!chromium.commands)
-		start();
-	chromium.url = textf("file://%s", path);
-	tell("Page.navigate", textf("\"url\":%s", quoted(chromium.url)));
-	for (chromium.loaded = false; !chromium.loaded;)
-		receive(STRINGS("result"));
-}
-
-int chromium_quit(void **state)
-{
-	(void)state;
-	if (!chromium.commands)
-		return 0;
 	chromium.session = "";
 	post("Browser.close", "");
 	finish_command(chromium.child);
-	fclose(TAKE(chromium.commands));
-	fclose(TAKE(chromium.replies));
-	return 0;
+	fclose(chromium.commands);
+	fclose(chromium.replies);
 }
 
-const char *chromium_value(const char *expression)
+static void travel(const char *method, const char *parameters)
 {
-	const char *script = textf("new Promise(requestAnimationFrame).then(() => String(%s))", expression);
-	return ask("Runtime.evaluate", textf("\"expression\":%s,\"awaitPromise\":true", quoted(script)),
+	chromium.arrived = false;
+	for (tell(method, parameters); !chromium.arrived;)
+		receive(STRINGS("result"));
+}
+
+static const char *evaluate(const char *promise)
+{
+	return ask("Runtime.evaluate", textf("\"expression\":%s,\"awaitPromise\":true", json_quoted(promise)),
 		   STRINGS("result", "result", "value"));
 }
 
-const char *chromium_text(const char *selector)
+static void load(const char *url)
 {
-	return chromium_value(textf("[...document.querySelectorAll(%s)].filter(element => element.checkVisibility())"
-				    ".map(element => element.innerText.replace(/\\s+/g, ' ').trim() + '\\n').join('')",
-				    quoted(selector)));
+	travel("Page.navigate", textf("\"url\":%s", json_quoted(url)));
 }
 
-static const char *point_at(struct spot spot)
+static void go(int steps)
 {
-	return chromium_value(textf("(box => `\"x\":${box.x + %f * box.width},\"y\":${box.y + %f}`)"
-				    "(document.querySelector(%s).getBoundingClientRect())",
-				    spot.across, spot.down, quoted(spot.selector)));
+	/* The page's own changes of its address are reported as arrivals too, so those come first. */
+	evaluate("0");
+	travel("Runtime.evaluate", textf("\"expression\":\"setTimeout(() => history.go(%d))\"", steps));
 }
 
-static void use_mouse(const char *type, const char *point)
+static void resize(int width, int height)
 {
-	tell("Input.dispatchMouseEvent", textf("\"type\":\"%s\",%s,\"button\":\"left\",\"clickCount\":1", type, point));
+	tell("Emulation.setDeviceMetricsOverride",
+	     textf("\"width\":%d,\"height\":%d,\"deviceScaleFactor\":1,\"mobile\":false", width, height));
 }
 
-void chromium_click_at(struct spot spot)
+static const char *screenshot(void)
 {
-	const char *point = point_at(spot);
-	use_mouse("mousePressed", point);
-	use_mouse("mouseReleased", point);
+	return ask("Page.captureScreenshot", "", STRINGS("result", "data"));
 }
 
-void chromium_drag(struct spot from, struct spot to)
+static void use_mouse(const char *type, struct point point)
 {
-	const char *end = point_at(to);
-	use_mouse("mousePressed", point_at(from));
-	use_mouse("mouseMoved", end);
-	use_mouse("mouseReleased", end);
+	tell("Input.dispatchMouseEvent",
+	     textf("\"type\":\"%s\",\"x\":%d,\"y\":%d,\"button\":\"left\",\"clickCount\":1", type, point.x, point.y));
 }
 
-void chromium_press_keys(const char *const *keys)
+static void drag(struct point from, struct point to)
 {
-	for (; *keys; keys++) {
-		tell("Input.dispatchKeyEvent", textf("\"type\":\"keyDown\",\"key\":%s", quoted(*keys)));
-		tell("Input.dispatchKeyEvent", textf("\"type\":\"keyUp\",\"key\":%s", quoted(*keys)));
-	}
+	use_mouse("mousePressed", from);
+	if (from.x != to.x || from.y != to.y)
+		use_mouse("mouseMoved", to);
+	use_mouse("mouseReleased", to);
 }
 
-void chromium_type(const char *text)
+static void press(struct key key, bool shift)
 {
-	tell("Input.insertText", textf("\"text\":%s", quoted(text)));
+	enum { SHIFT = 8 };
+	const char *text = !key.code ? key.name : same_text(key.name, "Enter") ? "\r" : "";
+	const char *facts = textf("\"key\":%s,\"windowsVirtualKeyCode\":%d,\"modifiers\":%d", json_quoted(key.name),
+				  key.code, shift ? SHIFT : 0);
+	tell("Input.dispatchKeyEvent", textf("\"type\":\"keyDown\",%s,\"text\":%s", facts, json_quoted(text)));
+	tell("Input.dispatchKeyEvent", textf("\"type\":\"keyUp\",%s", facts));
 }
+
+static void type(const char *text)
+{
+	tell("Input.insertText", textf("\"text\":%s", json_quoted(text)));
+}
+
+const struct browser_driver chromium_driver = {
+	"chromium", "chromium-headless-shell", start, quit, load, go, resize, evaluate, screenshot, drag, press, type,
+};
