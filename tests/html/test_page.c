@@ -1,6 +1,6 @@
 /* The web page, as a user meets it in a browser. */
 #include "file/data_src.h"
-#include "support/chromium.h"
+#include "support/browser.h"
 #include "support/spe_trace.h"
 
 #define KERNEL UINT64_C(0xffffffff81000000)
@@ -87,107 +87,100 @@ static const char *export_with(const char *const *flags)
 
 static void click_frame(double across, int depth)
 {
-	chromium_click_at((struct spot){ "#graph", across, (depth + 0.5) * ROW_HEIGHT });
+	browser_click_at((struct spot){ "#graph", across, (depth + 0.5) * ROW_HEIGHT });
 }
 
 /* The frame's name and its share. */
 static const char *marked_frame(void)
 {
-	return chromium_value("document.querySelector('#frame').innerText.split(/\\s+/).slice(0, 3).join(' ')");
+	return browser_value("document.querySelector('#frame').innerText.split(/\\s+/).slice(0, 3).join(' ')");
 }
 
 static const char *function_rows(void)
 {
-	return chromium_text("#function-list tbody tr");
-}
-
-static void choose_below(const char *selector, int steps)
-{
-	chromium_value(textf("(list => (list.selectedIndex += %d, list.dispatchEvent(new Event('change'))))"
-			     "(document.querySelector('%s'))",
-			     steps, selector));
+	return browser_text("#function-list tbody tr");
 }
 
 TEST(the_graph_zooms_searches_and_inverts)
 {
-	chromium_open(export_page("-i", usual_recording()));
-	assert_text(chromium_text("#legend > span"), "User\nKernel\nInlined\n");
+	browser_open(export_page("-i", usual_recording()));
+	assert_text(browser_text("#legend > span"), "User\nKernel\nInlined\n");
 	click_frame(0.5, 4);
-	assert_text(marked_frame(), "copy_page Total 25.00%");
-	assert_contains(chromium_text("#frame"), "[kernel.kallsyms] (Kernel)");
+	assert_text(marked_frame(), "copy_page Frame 25.00%");
+	assert_contains(browser_text("#frame"), "[kernel.kallsyms] (Kernel)");
 	/* Once zoomed, its callers fill the width. */
 	click_frame(0.99, 3);
-	assert_text(marked_frame(), "reply Total 25.00%");
-	chromium_click("#unzoom");
+	assert_text(marked_frame(), "reply Frame 25.00%");
+	browser_click("#unzoom");
 	click_frame(0.99, 3);
-	assert_text(marked_frame(), "parse Total 15.00%");
+	assert_text(marked_frame(), "parse Frame 15.00%");
 
-	chromium_press("Escape", "ArrowDown", "ArrowDown", "ArrowDown", "ArrowDown");
-	assert_text(marked_frame(), "peek Total 10.00%");
-	chromium_press("ArrowUp", "ArrowRight", "ArrowRight");
-	assert_text(marked_frame(), "reply Total 20.00%");
-	chromium_press("i", "ArrowDown");
-	assert_text(marked_frame(), "parse Total 45.00%");
-	chromium_press("Enter", "ArrowDown", "ArrowRight");
-	assert_text(marked_frame(), "parse Total 15.00%");
+	browser_press("Escape", "ArrowDown", "ArrowDown", "ArrowDown", "ArrowDown");
+	assert_text(marked_frame(), "peek Frame 10.00%");
+	browser_press("ArrowUp", "ArrowRight", "ArrowRight");
+	assert_text(marked_frame(), "reply Frame 20.00%");
+	browser_press("i", "ArrowDown");
+	assert_text(marked_frame(), "parse Frame 55.00%");
+	browser_press("Enter", "ArrowDown", "ArrowRight");
+	assert_text(marked_frame(), "parse Frame 15.00%");
 
-	chromium_press("/");
-	chromium_type("PARSE");
-	assert_text(chromium_text("#matches"), "55.00% match\n");
-	chromium_press("Enter", "/");
-	chromium_type("/^(peek|copy)/");
-	assert_text(chromium_text("#matches"), "35.00% match\n");
-	chromium_press("Enter", "2");
-	assert_text(chromium_text("#function-list tbody .code"), "copy_page\npeek\n");
+	browser_press("/");
+	browser_type("PARSE");
+	assert_text(browser_text("#matches"), "55.00% in 1 match\n");
+	browser_press("Escape");
+	browser_type("/^(peek|copy)/");
+	assert_text(browser_text("#matches"), "35.00% in 2 matches\n");
+	browser_press("Enter", "2");
+	assert_text(browser_text("#function-list tbody .code"), "copy_page\npeek\n");
 }
 
 TEST(the_table_has_the_figures_of_report)
 {
 	const char *recording = usual_recording();
-	chromium_open(export_page("-i", recording));
-	chromium_click("#functions-tab");
+	browser_open(export_page("-i", recording));
+	browser_click("#functions-tab");
 	assert_contains(function_rows(), "0.00% 10.00% 0 peek(inlined) app\n");
-	chromium_click("#inlined");
-	chromium_click("#function-list th:nth-child(2) button");
+	browser_click("#inlined");
+	browser_click("#function-list th:nth-child(2) button");
 	const char *report = perfsift_output("report", "-i", recording, "--kallsyms", app.kallsyms, "-g", "none",
 					     "--no-inline", "-s", "sym,dso", "-n");
-	const char *rows = chromium_value(
+	const char *rows = browser_value(
 		"[...document.querySelectorAll('#function-list tbody tr')].map(row => [...row.cells].map(cell => "
 		"cell.innerText)).map(([self, total, samples, name, binary]) => `${total} ${self} ${samples} "
 		"[${binary === 'app' ? '.' : 'k'}] ${name} ${binary}\\n`).join('')");
 	assert_int_equal(count_occurrences(rows, "\n"), 4);
 	assert_contains(squeeze(without_comments(report)), rows);
 
-	chromium_click("#function-list tbody tr:nth-child(2)");
-	assert_text(chromium_text("#calls h2, #callers tbody tr, #callees tbody tr"),
+	browser_click("#function-list tbody tr:nth-child(2)");
+	assert_text(browser_text("#calls h2, #callers tbody tr, #callees tbody tr"),
 		    "parse\n55.00% main\n15.00% parse\n15.00% parse\n");
-	chromium_press("ArrowDown");
-	assert_text(chromium_text("#calls h2, #callees tbody tr"), "reply\n25.00% copy_page\n");
+	browser_press("ArrowDown");
+	assert_text(browser_text("#calls h2, #callees tbody tr"), "reply\n25.00% copy_page\n");
 }
 
 TEST(time_threads_and_events_narrow_the_samples)
 {
-	chromium_open(export_page("-i", usual_recording(), "--no-inline"));
-	chromium_drag((struct spot){ "#timeline", 0.51, 10 }, (struct spot){ "#timeline", 0.91, 10 });
-	assert_text(chromium_text("#selected"), "1 sample (25 events) · from 20 ms to 37 ms\n");
+	browser_open(export_page("-i", usual_recording(), "--no-inline"));
+	browser_drag((struct spot){ "#timeline", 0.51, 10 }, (struct spot){ "#timeline", 0.91, 10 });
+	assert_text(browser_text("#selected"), "1 sample (25 events) · from 20 ms to 37 ms\n");
 	click_frame(0.5, 3);
-	assert_text(marked_frame(), "reply Total 100.00%");
-	chromium_click("#timeline");
-	chromium_press("ArrowRight", "2");
+	assert_text(marked_frame(), "reply Frame 100.00%");
+	browser_click("#timeline");
+	browser_press("ArrowRight", "2");
 	assert_text(function_rows(), "100.00% 100.00% 2 parse app\n0.00% 100.00% 0 main app\n");
-	chromium_click("#all-time");
+	browser_click("#all-time");
 
-	assert_text(
-		chromium_value("[...document.querySelectorAll('#thread option')].map(o => o.text.trim()).join('|')"),
-		"All threads|server, 2 threads · 65.00%|server (7) · 55.00%|server (8) · 10.00%|client (9) · 35.00%");
-	choose_below("#thread", 4);
+	browser_click("#thread");
+	assert_text(browser_text("#thread-list button"), "All threads 100.00%\nserver, 2 threads 65.00%\n"
+							 "server (7) 55.00%\nserver (8) 10.00%\nclient (9) 35.00%\n");
+	browser_click("#thread-list button:last-child");
 	assert_contains(function_rows(), "57.14% 57.14% 1 reply app\n42.86% 42.86% 1 parse app\n");
-	choose_below("#event", 1);
+	browser_choose("#event", "cache-misses");
 	assert_text(function_rows(), "100.00% 100.00% 1 reply app\n0.00% 100.00% 0 main app\n");
 
-	const char *light = chromium_value("getComputedStyle(document.body).backgroundColor");
-	chromium_press("t");
-	assert_string_not_equal(chromium_value("getComputedStyle(document.body).backgroundColor"), light);
+	const char *light = browser_value("getComputedStyle(document.body).backgroundColor");
+	browser_press("t");
+	assert_string_not_equal(browser_value("getComputedStyle(document.body).backgroundColor"), light);
 }
 
 TEST(a_baseline_is_matched_by_name_across_builds)
@@ -199,25 +192,19 @@ TEST(a_baseline_is_matched_by_name_across_builds)
 	struct builder *b = two_events(old);
 	build_sample(b, 0, .pid = SERVER, .period = 8, .ip = parse, .chain = WORDS(CONTEXT_USER, parse, main));
 	build_sample(b, 0, .pid = SERVER, .period = 2, .ip = moved, .chain = WORDS(CONTEXT_USER, moved, main));
-	chromium_open(export_page("-i", usual_recording(), "--baseline", builder_save(b, AS_FILE)));
+	browser_open(export_page("-i", usual_recording(), "--baseline", builder_save(b, AS_FILE)));
 
 	click_frame(0.1, 2);
-	assert_contains(chromium_text("#frame"), "Baseline 80.00% (8 events) Change −25.00%");
-	chromium_press("Escape");
-	/* What shrank is blue and what grew is red. */
-	const char *redness =
-		"[0.5, 0.9].map(x => (canvas => canvas.getContext('2d').getImageData(x * canvas.width, 40, "
-		"1, 1).data)(document.querySelector('#graph'))).map(([red, , blue]) => red > blue)";
-	assert_text(chromium_value(redness), "false,true");
-	choose_below("#widths", 1);
+	assert_contains(browser_text("#frame"), "Self 8 → 55: ≈ +47 Total 8 → 55: ≈ +47");
+	browser_press("Escape");
+	browser_choose("#widths", "baseline");
 	click_frame(0.9, 2);
-	assert_text(marked_frame(), "moved Total 0.00%");
-	chromium_press("2");
-	assert_contains(function_rows(), "55.00% 80.00% −25.00% 55.00% 3 parse app\n");
-	assert_contains(function_rows(), "0.00% 20.00% −20.00% 0.00% 0 moved old\n");
-	choose_below("#event", 1);
-	chromium_press("1");
-	assert_text(chromium_text("#graph-empty"), "The baseline has no samples of this event and thread.\n");
+	assert_text(marked_frame(), "moved Frame 20.00%");
+	browser_press("2");
+	assert_contains(function_rows(), "55 ≈ +47 55 ≈ +47 parse\n");
+	assert_contains(function_rows(), "0 ≈ −2 0 ≈ −2 moved\n");
+	browser_choose("#event", "cache-misses");
+	assert_text(browser_text("#headline"), "Not compared. The baseline has no samples of cache-misses.\n");
 }
 
 TEST(latencies_and_branches_come_from_a_trace_or_from_samples)
@@ -243,21 +230,21 @@ TEST(latencies_and_branches_come_from_a_trace_or_from_samples)
 					  { app.parse, app.main, .predicted = true }, { 0 }));
 	const char *sampled_page = export_page("-i", builder_save(b, AS_FILE));
 
-	chromium_open(traced_page);
-	assert_text(chromium_value("document.querySelector('#event').value"), "instructions");
-	chromium_click("#memory-tab");
-	assert_text(chromium_text("#memory tbody tr"),
+	browser_open(traced_page);
+	assert_text(browser_value("document.querySelector('#event').value"), "instructions");
+	browser_click("#memory-tab");
+	assert_text(browser_text("#memory tbody tr"),
 		    "LOAD RAM hit 1 25.00% 70.00% 140.0 140\nLOAD L1 hit 3 75.00% 30.00% 20.0 30\n");
-	chromium_press("ArrowRight");
-	assert_text(chromium_text("#branches tbody tr"), "1 4 25.00% 75.00% reply+0x20 app.c:3 app\n");
+	browser_press("ArrowRight");
+	assert_text(browser_text("#branches tbody tr"), "1 4 25.00% 75.00% reply+0x20 app.c:3 app\n");
 
-	chromium_open(sampled_page);
-	chromium_press("3");
-	assert_text(chromium_text("#memory tbody tr"), "STORE L1 miss 1 100.00%\n");
-	chromium_press("4");
-	assert_text(chromium_text("#branches tbody tr"),
+	browser_open(sampled_page);
+	browser_press("3");
+	assert_text(browser_text("#memory tbody tr"), "STORE L1 miss 1 100.00%\n");
+	browser_press("4");
+	assert_text(browser_text("#branches tbody tr"),
 		    "1 1 100.00% main+0x20 app.c:4 app\n0 2 0.00% parse+0x20 app.c:2 app\n");
-	assert_contains(chromium_text("#branches p"), "taken branches only");
+	assert_contains(browser_text("#branches p"), "taken branches only");
 }
 
 TEST(a_heat_map_lays_members_over_cache_lines)
@@ -275,14 +262,14 @@ TEST(a_heat_map_lays_members_over_cache_lines)
 	for (int i = 0; i < 4; i++)
 		build_sample(b, 0, .pid = SERVER, .ip = elf_symbol_address(program, i ? "tail" : "head"));
 	const char *recording = builder_save(b, AS_FILE);
-	chromium_open(export_page("-i", recording, "-i", recording));
-	chromium_click("#structs-tab");
-	assert_text(chromium_text(".struct .bar"), "struct ring 1,024 bytes · 8 samples · 100.00% of all samples\n");
-	assert_text(chromium_text(".lines > *"), "+0\nhead 25.00% slots\n25.00%\n"
-						 "14 lines in which no sampled member starts\n"
-						 "+960\nend.tail 75.00% … slots end.lock\n75.00%\n");
-	chromium_click(".struct summary");
-	assert_text(chromium_text(".struct tbody tr:first-child"), "75.00% 6 1,016 8 end.tail long int\n");
+	browser_open(export_page("-i", recording, "-i", recording));
+	browser_click("#structs-tab");
+	assert_text(browser_text(".struct .bar"), "struct ring 1,024 bytes · 8 samples · 100.00% of all samples\n");
+	assert_text(browser_text(".lines > *"), "+0\nhead 25.00% slots\n25.00%\n"
+						"14 lines in which no sampled member starts\n"
+						"+960\nend.tail 75.00% … slots end.lock\n75.00%\n");
+	browser_click(".struct summary");
+	assert_text(browser_text(".struct tbody tr:first-child"), "75.00% 6 1,016 8 end.tail long int\n");
 }
 
 TEST(names_stay_text)
@@ -321,16 +308,16 @@ TEST(names_stay_text)
 	tool_output("iconv", "-f", "UTF-8", "-t", "UTF-16", page);
 	assert_contains(read_text(page), "content=\"default-src 'none';");
 
-	chromium_open(page);
-	assert_text(chromium_text("#legend > span"), "User\nJIT\n");
-	assert_text(chromium_value("document.title"), "<i>.data · perfsift");
-	assert_text(chromium_text("#subtitle"), "perf </script>\\xff\"\n");
-	assert_text(chromium_value("document.querySelector('#event').value"), "</script>\\xff\"");
-	chromium_press("2");
-	assert_text(chromium_text("#function-list tbody .code"), textf("%s[<b>\\xff]\n", expected));
-	chromium_press("3");
-	assert_contains(chromium_text("#about dd"), "x86_64\n");
-	assert_contains(chromium_text("#about li"), "no symbols for 12.5% of samples in /gone/<b>\\xff");
+	browser_open(page);
+	assert_text(browser_text("#legend > span"), "User\nJIT\n");
+	assert_text(browser_value("document.title"), "<i>.data · perfsift");
+	assert_text(browser_text("#subtitle"), "perf </script>\\xff\"\n");
+	assert_text(browser_value("document.querySelector('#event').value"), "</script>\\xff\"");
+	browser_press("2");
+	assert_text(browser_text("#function-list tbody .code"), textf("%s[<b>\\xff]\n", expected));
+	browser_press("3");
+	assert_contains(browser_text("#about dd"), "x86_64\n");
+	assert_contains(browser_text("#about li"), "no symbols for 12.5% of samples in /gone/<b>\\xff");
 }
 
 TEST(filters_apply_and_an_empty_page_says_so)
@@ -342,12 +329,12 @@ TEST(filters_apply_and_an_empty_page_says_so)
 	assert_int_equal(refused.status, 2);
 	assert_contains(refused.err, "--baseline is for --format html");
 
-	chromium_open(filtered);
-	assert_contains(chromium_text("#selected"), "4 samples (70 events) · only --comms client");
-	chromium_open(empty);
-	assert_text(chromium_text("nav button"), "Recording 2\n");
-	assert_contains(chromium_text("#about"), "--comms 'nobody' matches no thread's name");
-	assert_contains(chromium_text("#about .empty"), "There are no samples to show.");
+	browser_open(filtered);
+	assert_contains(browser_text("#selected"), "4 samples (70 events) · only --comms client");
+	browser_open(empty);
+	assert_text(browser_text("nav button"), "Recording 2\n");
+	assert_contains(browser_text("#about"), "--comms 'nobody' matches no thread's name");
+	assert_contains(browser_text("#about .empty"), "There are no samples to show.");
 }
 
 int main(void)
@@ -362,5 +349,5 @@ int main(void)
 		cmocka_unit_test(names_stay_text),
 		cmocka_unit_test(filters_apply_and_an_empty_page_says_so),
 	};
-	return cmocka_run_group_tests(tests, compile_app, chromium_quit);
+	return run_in_browsers(tests, compile_app);
 }

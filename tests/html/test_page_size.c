@@ -1,7 +1,7 @@
 /* What the web page gives up to stay small, and what it never does. */
 #include "export/html/cells.h"
+#include "support/browser.h"
 #include "support/builder.h"
-#include "support/chromium.h"
 
 enum { PID = 7, CODE = 0x10000, FUNCTIONS = 50, STEP = 16 };
 
@@ -34,9 +34,9 @@ static const char *random_recording(uint64_t seed, uint32_t samples, const char 
 /* Each row of the page's table, as `cells` picks from it, is a line of the report. */
 static void check_against_report(const char *page, const char *report, const char *cells)
 {
-	chromium_open(page);
-	chromium_press("2");
-	char *rows = (char *)chromium_value(
+	browser_open(page);
+	browser_press("2");
+	char *rows = (char *)browser_value(
 		textf("[...document.querySelectorAll('#function-list tbody tr')].map(row => [...row.cells].map(cell => "
 		      "cell.innerText)).map(([self, total, samples, name]) => `%s`).join('\\n')",
 		      cells));
@@ -69,8 +69,8 @@ TEST(pruning_is_labelled_and_leaves_self_exact)
 			     perfsift_output("report", "-i", recording, "--symfs", root, "-g", "none", "-s", "sym",
 					     "-n", "--no-children"),
 			     "${self} ${samples} [.] ${name}");
-	chromium_click("#pruned");
-	assert_contains(chromium_text("#about li"), "[pruned] marks the gap");
+	browser_click("#pruned");
+	assert_contains(browser_text("#about li"), "[pruned] marks the gap");
 }
 
 TEST(too_many_cells_make_time_coarser_and_keep_the_sums)
@@ -88,8 +88,8 @@ TEST(too_many_cells_make_time_coarser_and_keep_the_sums)
 		for (uint64_t time = 0; time < TIMES; time++)
 			assert_ok(time_slots_put(&collapsed.slots, (struct time_slot){ time, 1, time, stack }, &err));
 	}
-	assert_ok(
-		cells_build(&cells, &collapsed, (struct profile_extent){ .inputs = 1, .stacks = STACKS }, &tree, &err));
+	assert_ok(cells_build(&cells, &collapsed, (struct profile_extent){ .inputs = 1, .stacks = STACKS }, &tree, NULL,
+			      &err));
 	assert_true(cells.coarsened && cells.slices == TIMES / 2 && cells.slice_time == 2);
 	assert_int_equal(cells.list.count, STACKS * TIMES / 2);
 	vec_each(cell, &cells.list)
@@ -135,5 +135,5 @@ int main(void)
 		cmocka_unit_test(too_many_cells_make_time_coarser_and_keep_the_sums),
 		cmocka_unit_test(slots_take_bounded_memory_and_keep_the_sums_in_any_order),
 	};
-	return cmocka_run_group_tests(tests, NULL, chromium_quit);
+	return run_in_browsers(tests, NULL);
 }

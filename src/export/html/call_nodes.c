@@ -45,11 +45,21 @@ static uint32_t binary_of(struct grower *grower, uint32_t id)
 	return binary_named(grower, page_binary_name(binary->kind, binary->short_name));
 }
 
+static enum code_kind kind_of_wait(const char *name)
+{
+	return same_text(name, "[blocked]")    ? CODE_BLOCKED
+	       : same_text(name, "[runnable]") ? CODE_RUNNABLE
+	       : starts_with(name, "[woke ")   ? CODE_WOKE
+					       : CODE_UNKNOWN_STATE;
+}
+
 /* A binary of the baseline may have been renamed since, so if the profile lacks it, names alone match. */
 static uint32_t function_of(struct grower *grower, uint32_t id, size_t profile_binaries)
 {
 	const struct collapsed *collapsed = grower->collapsed;
 	const struct collapsed_function *function = collapsed_function_at(collapsed, id);
+	if (function->of_wait)
+		return add_mark(grower, function->name, kind_of_wait(function->name));
 	bool jit = collapsed_binary_at(collapsed, function->binary)->kind == OBJECT_JIT;
 	enum code_kind kind = function->inlined	 ? CODE_INLINED
 			      : function->kernel ? CODE_KERNEL
@@ -162,19 +172,31 @@ static void keep_heavier(struct grower *grower, const double *weights, double cu
 	}
 }
 
-/* Where a stack ends among the kept nodes. Inlined code that is cut counts for the function that holds it. */
+static enum code_kind kind_of_node(const struct call_nodes *tree, uint32_t node)
+{
+	return page_function_at(tree, tree->nodes.list.items[node].function)->kind;
+}
+
+uint32_t holder_of_node(const struct call_nodes *tree, uint32_t node)
+{
+	while (kind_of_node(tree, node) == CODE_INLINED || kind_of_node(tree, node) >= CODE_BLOCKED)
+		node = tree->nodes.list.items[node].parent;
+	return node;
+}
+
+/* Where a stack ends among the kept nodes. It keeps the function that holds its end, and its wait. */
 static uint32_t pruned_end(struct grower *grower, const double *weights, double cut, struct node_list *kept,
 			   const uint32_t *moved, uint32_t end)
 {
 	const struct call_node *nodes = grower->tree->nodes.list.items;
-	uint32_t holder = end, node = moved[end];
-	while (page_function_at(grower->tree, nodes[holder].function)->kind == CODE_INLINED)
-		holder = nodes[holder].parent;
-	if (weights[holder] > cut)
-		return node;
-	if (nodes[holder].parent && weights[nodes[holder].parent] <= cut)
-		node = child_of(grower, kept, node, add_mark(grower, "[pruned]", CODE_PRUNED));
-	return child_of(grower, kept, node, nodes[holder].function);
+	uint32_t holder = holder_of_node(grower->tree, end), node = moved[end];
+	if (weights[holder] <= cut) {
+		if (nodes[holder].parent && weights[nodes[holder].parent] <= cut)
+			node = child_of(grower, kept, node, add_mark(grower, "[pruned]", CODE_PRUNED));
+		node = child_of(grower, kept, node, nodes[holder].function);
+	}
+	bool lost_wait = weights[end] <= cut && kind_of_node(grower->tree, end) >= CODE_BLOCKED;
+	return lost_wait ? child_of(grower, kept, node, nodes[end].function) : node;
 }
 
 static bool measure_loss(struct grower *grower, const double *weights, double cut)

@@ -9,7 +9,18 @@
 #include "analysis/stacks/collapsed.h"
 
 /* The page's KIND_NAMES has the same order. */
-enum code_kind { CODE_USER, CODE_KERNEL, CODE_JIT, CODE_INLINED, CODE_COMMAND, CODE_PRUNED };
+enum code_kind {
+	CODE_USER,
+	CODE_KERNEL,
+	CODE_JIT,
+	CODE_INLINED,
+	CODE_COMMAND,
+	CODE_PRUNED,
+	CODE_BLOCKED,
+	CODE_RUNNABLE,
+	CODE_UNKNOWN_STATE,
+	CODE_WOKE
+};
 
 /* How much of collapsed stacks belongs to the profile. All that was added later is the baseline's. */
 struct profile_extent {
@@ -48,6 +59,9 @@ struct call_nodes {
 MUST_CHECK bool call_nodes_build(struct call_nodes *tree, const struct collapsed *collapsed,
 				 struct profile_extent profile);
 void call_nodes_free(struct call_nodes *tree);
+
+/* The node whose Self a stack counts for: inlined code and waits count for the function that holds them. */
+uint32_t holder_of_node(const struct call_nodes *tree, uint32_t node);
 
 static inline const struct page_function *page_function_at(const struct call_nodes *tree, size_t id)
 {

@@ -10,13 +10,17 @@ struct filling {
 	struct cells *cells;
 	const struct collapsed *collapsed;
 	const struct call_nodes *tree;
-	VEC(uint64_t) origins; /* by input: where its first slot starts */
-	struct table places;   /* of the cells, plus one */
+	struct profile_extent profile;
+	const struct breakdown *breakdown;
+	VEC(uint64_t) origins;	 /* by input */
+	struct table places;	 /* of the cells, plus one */
+	VEC(uint32_t) stand_ins; /* for a breakdown: by stack, the node of its cells */
 };
 
 static void filling_free(struct filling *filling)
 {
 	vec_free(&filling->origins);
+	vec_free(&filling->stand_ins);
 	table_free(&filling->places);
 }
 
@@ -34,29 +38,47 @@ static void choose_slices(struct cells *cells, uint64_t duration, uint64_t sampl
 	}
 }
 
-static bool divide_time(struct filling *filling, struct profile_extent profile)
+uint64_t page_time_origin(const struct collapsed_input *input)
+{
+	return input->start - input->start % time_slot_width(input->end - input->start);
+}
+
+static bool divide_time(struct filling *filling)
 {
 	const struct collapsed *collapsed = filling->collapsed;
 	uint64_t duration = 0, samples = 0;
 	bool timed = true;
-	for (const struct collapsed_input *input = collapsed->inputs.items; profile.inputs--; input++) {
-		uint64_t origin = input->start - input->start % time_slot_width(input->end - input->start);
-		if (!vec_append(&filling->origins, origin))
+	vec_each(input, &collapsed->inputs) {
+		if (!vec_append(&filling->origins, page_time_origin(input)))
 			return false;
-		duration = MAX(duration, input->end - origin);
+		duration = MAX(duration, input->end - vec_last(&filling->origins));
 		timed &= !input->untimed_samples;
 	}
-	for (uint32_t id = 0; id < profile.stacks; id++)
+	for (uint32_t id = 0; id < filling->profile.stacks; id++)
 		samples += collapsed->counts.items[id].samples;
 	choose_slices(filling->cells, timed ? duration : 0, samples);
+	return true;
+}
+
+static bool choose_stand_ins(struct filling *filling)
+{
+	const struct call_nodes *tree = filling->tree;
+	vec_each(end, &tree->ends) {
+		union table_value *first = table_put(&filling->places, tree->nodes.list.items[*end].function,
+						     tree->nodes.list.items[holder_of_node(tree, *end)].function);
+		if (!first || !vec_append(&filling->stand_ins, (uint32_t)(first->number = first->number ?: *end)))
+			return false;
+	}
+	table_free(&filling->places);
 	return true;
 }
 
 static bool add_cell(struct filling *filling, struct cell cell)
 {
 	__auto_type list = &filling->cells->list;
-	union table_value *place = table_put(&filling->places, (uint64_t)cell.node << 32 | cell.thread,
-					     (uint64_t)cell.event << 32 | (uint64_t)cell.baseline << 16 | cell.slice);
+	union table_value *place =
+		table_put(&filling->places, (uint64_t)cell.node << 32 | cell.thread,
+			  (uint64_t)cell.item << 32 | ((2 * cell.event + cell.baseline) * MOST_SLICES + cell.slice));
 	if (!place)
 		return false;
 	if (!place->number) {
@@ -87,25 +109,31 @@ static bool join_slices(struct filling *filling)
 	return true;
 }
 
-static bool add_samples(struct filling *filling, struct time_slot slot, bool baseline)
+static bool add_samples(struct filling *filling, struct time_slot slot, struct breakdown_pair pair)
 {
 	const struct cells *cells = filling->cells;
-	const struct collapsed_stack *stack = collapsed_stack_at(filling->collapsed, (uint32_t)slot.stack);
-	struct cell cell = { stack->event,  baseline,	  0,	      filling->tree->ends.items[slot.stack],
-			     stack->thread, slot.samples, slot.period };
-	if (cells->slices && !baseline) {
-		uint64_t origin = filling->origins.items[collapsed_thread_at(filling->collapsed, stack->thread)->input];
-		cell.slice = (uint16_t)((slot.time - origin) / cells->slice_time);
-	}
+	const struct collapsed *collapsed = filling->collapsed;
+	const struct collapsed_stack *stack = collapsed_stack_at(collapsed, pair.stack);
+	uint32_t input = collapsed_thread_at(collapsed, stack->thread)->input;
+	uint32_t node = (filling->breakdown ? filling->stand_ins.items : filling->tree->ends.items)[pair.stack];
+	struct cell cell = {
+		stack->event, input >= filling->profile.inputs, 0, node, pair.item, stack->thread, slot.samples,
+		slot.period
+	};
+	if (cells->slices)
+		cell.slice = (uint16_t)((slot.time - filling->origins.items[input]) / cells->slice_time);
 	bool added = add_cell(filling, cell);
 	while (added && cells->list.count > MOST_CELLS && cells->slices >= 2 * FEWEST_JOINED_SLICES)
 		added = join_slices(filling);
 	return added;
 }
 
-static enum sift_status add_slot(void *filling, struct time_slot slot, struct sift_error *err)
+static enum sift_status add_slot(void *context, struct time_slot slot, struct sift_error *err)
 {
-	TRY_ALLOC(add_samples(filling, slot, false), err);
+	struct filling *filling = context;
+	struct breakdown_pair pair = filling->breakdown ? filling->breakdown->pairs.items[slot.stack]
+							: (struct breakdown_pair){ (uint32_t)slot.stack };
+	TRY_ALLOC(pair.item == NO_ITEM || add_samples(filling, slot, pair), err);
 	return SIFT_OK;
 }
 
@@ -113,22 +141,67 @@ static int compare_cells(const void *left, const void *right)
 {
 	const struct cell *a = left, *b = right;
 	int order = COMPARE(a->event, b->event) ?: COMPARE(a->baseline, b->baseline);
-	return order ?: COMPARE(a->node, b->node) ?: COMPARE(a->thread, b->thread) ?: COMPARE(a->slice, b->slice);
+	return order ?: COMPARE(a->node, b->node) ?: COMPARE(a->item, b->item) ?: COMPARE(a->thread, b->thread) ?: COMPARE(a->slice, b->slice);
 }
 
 enum sift_status cells_build(struct cells *cells, const struct collapsed *collapsed, struct profile_extent profile,
-			     const struct call_nodes *tree, struct sift_error *err)
+			     const struct call_nodes *tree, const struct breakdown *breakdown, struct sift_error *err)
 {
-	AUTO(filling_free) struct filling filling = { cells, collapsed, tree };
-	TRY_ALLOC(divide_time(&filling, profile), err);
-	TRY(time_slots_each(&collapsed->slots, add_slot, &filling, err));
-	for (uint32_t id = profile.stacks; id < collapsed_stack_count(collapsed); id++) {
-		struct event_total count = collapsed->counts.items[id];
-		TRY_ALLOC(add_samples(&filling, (struct time_slot){ 0, count.samples, count.period, id }, true), err);
-	}
+	AUTO(filling_free) struct filling filling = { cells, collapsed, tree, profile, breakdown };
+	cells->has_items = breakdown;
+	TRY_ALLOC(divide_time(&filling) && (!breakdown || choose_stand_ins(&filling)), err);
+	TRY(time_slots_each(breakdown ? &breakdown->slots : &collapsed->slots, add_slot, &filling, err));
 	table_free(&filling.places);
 	vec_sort(&cells->list, compare_cells);
 	return SIFT_OK;
+}
+
+/* The index of the first cell of an event and side, or of those after them. */
+static size_t start_of(const struct cells *cells, uint32_t event, bool baseline)
+{
+	size_t low = 0;
+	for (size_t high = cells->list.count; low < high;) {
+		size_t middle = low + (high - low) / 2;
+		if (compare_cells(&cells->list.items[middle], &(struct cell){ event, baseline }) < 0)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low;
+}
+
+static size_t end_of(const struct cells *cells, uint32_t event, bool baseline)
+{
+	return start_of(cells, event + baseline, !baseline);
+}
+
+struct event_total cells_total(const struct cells *cells, uint32_t event, bool baseline)
+{
+	struct event_total total = { 0 };
+	for (size_t i = start_of(cells, event, baseline), end = end_of(cells, event, baseline); i < end; i++)
+		event_total_add(&total,
+				(struct event_total){ cells->list.items[i].samples, cells->list.items[i].period });
+	return total;
+}
+
+void cells_write(struct json *json, const char *key, const struct cells *cells, uint32_t event, bool baseline)
+{
+	size_t start = start_of(cells, event, baseline), count = end_of(cells, event, baseline) - start;
+	const struct cell *run = count ? &cells->list.items[start] : NULL;
+	uint64_t each = count && run->samples ? run->period / run->samples : 0;
+	bool uniform = true;
+	for (size_t i = 0; i < count; i++)
+		uniform &= run[i].period == run[i].samples * each;
+	json_open_object(json, key);
+	JSON_COLUMN(json, "node", count, json_unsigned(json, NULL, run[i].node - (i ? run[i - 1].node : 0)));
+	JSON_COLUMN(json, "item", cells->has_items ? count : 0, json_unsigned(json, NULL, run[i].item));
+	JSON_COLUMN(json, "thread", count, json_unsigned(json, NULL, run[i].thread));
+	JSON_COLUMN(json, "slice", count, json_unsigned(json, NULL, run[i].slice));
+	JSON_COLUMN(json, "samples", count, json_unsigned(json, NULL, run[i].samples));
+	JSON_COLUMN(json, "period", uniform ? 0 : count, json_unsigned(json, NULL, run[i].period));
+	json_unsigned(json, "each", each);
+	json_unsigned(json, "sliceTime", cells->slice_time);
+	json_close_object(json);
 }
 
 void cells_free(struct cells *cells)

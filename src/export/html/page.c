@@ -78,7 +78,6 @@ enum sift_status page_add(struct page *page, const struct recording *recording, 
 {
 	struct collapsed *collapsed = &page->collapsed;
 	if (baseline) {
-		collapsed->options.slots = false;
 		TRY(collapsed_add(collapsed, recording, session, NULL, err));
 	} else {
 		AUTO(details_list_free) details_list workers = { 0 };

@@ -3,12 +3,6 @@
 #include "export/html/page.h"
 #include "export/html/page_text.h"
 
-struct cell_run {
-	const struct cell *cells;
-	size_t count;
-	uint64_t samples, period;
-};
-
 struct writer {
 	struct page *page;
 	const char *filters;
@@ -55,66 +49,35 @@ static void write_threads(struct json *json, const struct collapsed *collapsed)
 	for (uint32_t id = 0; id < collapsed_thread_count(collapsed); id++) {
 		json_open_object(json, NULL);
 		json_text(json, "name", collapsed_thread_at(collapsed, id)->comm);
+		json_unsigned(json, "recording", collapsed_thread_at(collapsed, id)->input);
 		json_signed(json, "tid", collapsed_thread_at(collapsed, id)->tid);
 		json_close_object(json);
 	}
 	json_close_array(json);
 }
 
-/* The cells from `*next` on that are of this event and side. */
-static struct cell_run take_cells(const struct cells *cells, size_t *next, uint32_t event, bool baseline)
-{
-	struct cell_run run = { 0 };
-	for (; *next < cells->list.count; ++*next) {
-		const struct cell *cell = &cells->list.items[*next];
-		if (cell->event != event || cell->baseline != baseline)
-			break;
-		run = (struct cell_run){ run.cells ?: cell, run.count + 1, run.samples + cell->samples,
-					 run.period + cell->period };
-	}
-	return run;
-}
-
-static void write_cells(struct json *json, const char *key, struct cell_run run)
-{
-	const struct cell *cells = run.cells;
-	uint64_t each = run.samples ? run.period / run.samples : 0;
-	bool uniform = true;
-	for (size_t i = 0; i < run.count; i++)
-		uniform &= cells[i].period == cells[i].samples * each;
-	json_open_object(json, key);
-	JSON_COLUMN(json, "node", run.count, json_unsigned(json, NULL, cells[i].node - (i ? cells[i - 1].node : 0)));
-	JSON_COLUMN(json, "thread", run.count, json_unsigned(json, NULL, cells[i].thread));
-	JSON_COLUMN(json, "slice", run.count, json_unsigned(json, NULL, cells[i].slice));
-	JSON_COLUMN(json, "samples", run.count, json_unsigned(json, NULL, cells[i].samples));
-	JSON_COLUMN(json, "period", uniform ? 0 : run.count, json_unsigned(json, NULL, cells[i].period));
-	json_unsigned(json, "each", each);
-	json_close_object(json);
-}
-
 static bool write_events(struct writer *writer)
 {
 	const struct page *page = writer->page;
 	struct json *json = &writer->json;
-	size_t next = 0;
 	json_open_array(json, "events");
 	for (uint32_t id = 0; id < page->collapsed.events.count; id++) {
 		const struct collapsed_event *event = &page->collapsed.events.items[id];
-		struct cell_run own = take_cells(&writer->cells, &next, id, false);
-		struct cell_run baseline = take_cells(&writer->cells, &next, id, true);
-		if (!own.count)
+		struct event_total own = cells_total(&writer->cells, id, false);
+		if (!own.samples)
 			continue;
-		if (vec_last(&page->recordings).baseline && !baseline.count)
+		if (vec_last(&page->recordings).baseline && !cells_total(&writer->cells, id, true).samples)
 			notes_add(writer->notes, NOTE_WARNING, "the baseline has no samples of %s to compare with",
 				  event->name);
 		json_open_object(json, NULL);
 		json_text(json, "name", event->name);
 		json_bool(json, "preferred", event->name == page->main_event);
 		json_bool(json, "nanoseconds", event->nanoseconds);
+		json_bool(json, "wallClock", event->wall_clock == EVENT_OF_STRETCHES);
 		json_unsigned(json, "samples", own.samples);
 		json_unsigned(json, "period", own.period);
-		write_cells(json, "counts", own);
-		write_cells(json, "baseline", baseline);
+		cells_write(json, "counts", &writer->cells, id, false);
+		cells_write(json, "baseline", &writer->cells, id, true);
 		latencies_write(json, &page->latencies, id);
 		if (!branch_sites_write(json, &page->branches, id) || !heat_maps_write(json, &page->structs, id))
 			return false;
@@ -194,7 +157,7 @@ enum sift_status page_write(struct out *out, struct page *page, const char *filt
 {
 	AUTO(writer_free) struct writer writer = { page, filters, notes };
 	TRY_ALLOC(call_nodes_build(&writer.tree, &page->collapsed, page->profile), err);
-	TRY(cells_build(&writer.cells, &page->collapsed, page->profile, &writer.tree, err));
+	TRY(cells_build(&writer.cells, &page->collapsed, page->profile, &writer.tree, NULL, err));
 	TRY_ALLOC(json_start(&writer.json, &writer.text) && write_profile(&writer), err);
 	out_text(out, page_before_data);
 	write_as_script_text(out, out_string(&writer.text));

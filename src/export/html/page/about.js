@@ -47,7 +47,8 @@ function eventsContent() {
     { title: 'Samples', value: event => event.samples, width: 140 },
     { title: 'Period', value: event => event.period, cell: event => formatPeriod(event, event.period), width: 220 },
   ];
-  return [make('h2', '', 'Events'), new SortableTable(columns, 'Samples').show([...profile.events])];
+  return [make('h2', '', 'Events'),
+    new SortableTable('events', columns, { sortedBy: 'Samples' }).show([...profile.events])];
 }
 
 function showAbout() {
@@ -75,5 +76,7 @@ function showHeading() {
   const commands = [...new Set(profile.threads.map(thread => thread.name))];
   byId('subtitle').textContent = headerValue(profile.recordings[0], 'cmdline').replace(/^\S*\//u, '') ||
     commands.slice(0, 5).join(', ') + (commands.length > 5 ? ', …' : '');
-  byId('note-count').textContent = noteCount ? String(noteCount) : '';
+  if (noteCount) byId('about-tab').append(' ', make('span', 'badge', String(noteCount)));
 }
+
+registerView({ name: 'about', title: 'Recording', present: () => true, whole: true, draw: showAbout });

@@ -20,6 +20,11 @@ class CallTree {
       this.firstChild[parent[node]] = node;
     }
     this.recursive = this.findRecursion();
+    /** For each node, itself or, for inlined code and waits, that of the function that holds it. */
+    this.holder = new Uint32Array(this.size);
+    for (let node = 1; node < this.size; node++) {
+      this.holder[node] = hasSelf(fn[node]) ? node : this.holder[parent[node]];
+    }
   }
 
   static ofProfile() {
@@ -62,16 +67,6 @@ class CallTree {
   }
 
   /**
-   * The node itself or, for inlined code, that of the function that holds it.
-   * @param {number} node
-   */
-  holderOf(node) {
-    let holder = node;
-    while (kindOf(this.fn[holder]) === INLINED) holder = this.parent[holder];
-    return holder;
-  }
-
-  /**
    * Whether the same caller calls the same function further out on this stack.
    * @param {number} node
    */
@@ -92,4 +87,16 @@ class CallTree {
     for (let node = this.size - 1; node > 0; node--) total[this.parent[node]] += total[node];
     return total;
   }
+
+  /**
+   * Moves each node's amount to its holder.
+   * @param {Float64Array} own
+   */
+  byHolder(own) {
+    const held = new Float64Array(this.size);
+    for (let node = 0; node < this.size; node++) held[this.holder[node]] += own[node];
+    return held;
+  }
 }
+
+const wholeTree = once(CallTree.ofProfile), treeWithoutInlined = once(() => wholeTree().withoutInlined());

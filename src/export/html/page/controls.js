@@ -1,169 +1,114 @@
-/* The tabs, the theme, and the controls that choose samples. */
+/* The controls that narrow the samples, and the words about what they keep. They show the state and nothing else. */
 'use strict';
 
-class Tabs {
-  /** @param {Record<string, () => void>} views what draws each of the panels that this profile has */
-  constructor(views) {
-    this.views = views;
-    this.names = Object.keys(views);
-    this.current = this.names[0];
-    for (const tab of byId('tabs').querySelectorAll('button')) {
-      const name = String(tab.getAttribute('aria-controls'));
-      tab.hidden = !views[name];
-      tab.addEventListener('click', () => this.open(name));
-    }
-    /** @param {number} index */
-    const focus = index => {
-      this.open(this.names[(index + this.names.length) % this.names.length]);
-      byId(`${this.current}-tab`).focus();
-    };
-    bindKeys(byId('tabs'), {
-      ArrowLeft: () => focus(this.names.indexOf(this.current) - 1),
-      ArrowRight: () => focus(this.names.indexOf(this.current) + 1),
-    });
-    bindKeys(document.body, Object.fromEntries(this.names.map((_, index) => [index + 1, () => focus(index)])));
-  }
-
-  /** @param {string} chosen */
-  open(chosen) {
-    this.current = chosen;
-    for (const name of this.names) {
-      byId(name).hidden = name !== chosen;
-      byId(`${name}-tab`).setAttribute('aria-selected', String(name === chosen));
-      byId(`${name}-tab`).tabIndex = name === chosen ? 0 : -1;
-    }
-    byId('selection').hidden = chosen !== 'flame' && chosen !== 'functions';
-    hideTooltip();
-    this.redraw();
-  }
-
-  redraw() {
-    this.views[this.current]();
-  }
+/**
+ * Shows a value even if it is not on offer, as when a link is from another page.
+ * @param {string} id
+ * @param {string} value
+ */
+function showChoice(id, value) {
+  const list = selectById(id);
+  if (![...list.options].some(option => option.value === value)) list.add(new Option(value, value));
+  list.value = value;
 }
 
 /**
- * Follows the system's theme, and the button.
- * @param {() => void} redraw
+ * Makes a list or a checkbox set a field. Gives what shows the field in it.
+ * @param {string} id
+ * @param {Field<string> | Field<boolean>} field
+ * @param {boolean} opposite the box is ticked when the field is not
  */
-function followTheme(redraw) {
-  const { dataset } = document.documentElement, system = matchMedia('(prefers-color-scheme: dark)');
-  /** @param {boolean} dark */
-  const set = dark => {
-    dataset.theme = dark ? 'dark' : 'light';
-    redraw();
+function bindControl(id, field, opposite = false) {
+  const control = byId(id);
+  if (control instanceof HTMLSelectElement) {
+    const text = /** @type {Field<string>} */ (field);
+    control.addEventListener('change', () => text.set(control.value));
+    return () => showChoice(id, text.get());
+  }
+  const box = inputById(id), flag = /** @type {Field<boolean>} */ (field);
+  box.addEventListener('change', () => flag.set(box.checked !== opposite));
+  return () => {
+    box.checked = flag.get() !== opposite;
   };
-  system.addEventListener('change', () => set(system.matches));
-  byId('theme').addEventListener('click', () => set(dataset.theme !== 'dark'));
-  dataset.theme = system.matches ? 'dark' : 'light';
 }
 
-/** @typedef {{command: string | null, thread: number | null, label: string}} ThreadOption */
-
-/**
- * All threads, then each name that several share, and each thread. The busiest come first.
- * @param {ProfileEvent} event
- */
-function threadOptions(event) {
-  const periods = profile.threads.map(() => 0);
-  /** @type {Map<string, Set<number>>} */
-  const byName = new Map();
-  eachCount(event.counts, (_node, thread, _slice, _samples, period) => {
-    const { name } = profile.threads[thread];
-    if (!periods[thread]) byName.set(name, (byName.get(name) || new Set()).add(thread));
-    periods[thread] += period;
-  });
-  /** @param {number} period */
-  const share = period => formatShare(shareOf(period, event.period));
-  const groups = [...byName].map(([name, members]) =>
-    ({ name, threads: [...members], period: sumOf([...members].map(thread => periods[thread])) }));
-
-  /** @type {ThreadOption[]} */
-  const options = [{ command: null, thread: null, label: 'All threads' }];
-  for (const { name, threads, period } of groups.sort((a, b) => b.period - a.period)) {
-    const indent = threads.length > 1 ? '\u2003' : '', all = `${name}, ${threads.length} threads · ${share(period)}`;
-    if (indent) options.push({ command: name, thread: null, label: all });
-    for (const thread of threads.sort((a, b) => periods[b] - periods[a])) {
-      const label = `${indent}${name} (${profile.threads[thread].tid}) · ${share(periods[thread])}`;
-      options.push({ command: name, thread, label });
-    }
+/** The binaries that have samples, the busiest first. Each event weighs the same. */
+function sampledBinaries() {
+  const { fn, holder } = wholeTree(), weights = profile.binaries.map(() => 0);
+  for (const event of profile.events) {
+    eachCount(event.counts, (node, samples) => {
+      weights[profile.functions.binary[fn[holder[node]]]] += samples / event.samples;
+    });
   }
-  return options;
-}
-
-/**
- * Which functions a search finds: text in any case, or a regular expression between slashes.
- * Throws a SyntaxError for a bad expression.
- * @param {string} query
- */
-function searchFunctions(query) {
-  const pattern = /^\/.+\/$/u.test(query) ? new RegExp(query.slice(1, -1)) : null, text = query.toLowerCase();
-  return profile.functions.name.map(wholeName).map((name, fn) =>
-    fn > 0 && (pattern ? pattern.test(name) : name.toLowerCase().includes(text)));
+  return [...weights.keys()].filter(i => weights[i]).sort((a, b) => weights[b] - weights[a])
+    .map(i => profile.binaries[i]);
 }
 
 class Controls {
-  /** @param {() => void} redraw */
-  constructor(redraw) {
-    const tree = CallTree.ofProfile(), first = Math.max(0, profile.events.findIndex(event => event.preferred));
-    this.redraw = redraw;
-    /** @type {Choice} */
-    this.choice = { event: profile.events[first], tree, command: null, thread: null, range: null };
-    /** @type {ThreadOption[]} */
-    this.threads = [];
-    /** @type {boolean[] | null} */
-    this.matches = null;
-    this.listThreads();
-    this.selection = new SampleSelection(this.choice);
-
-    const events = selectById('event'), threads = selectById('thread'), inlined = inputById('inlined');
-    events.append(...profile.events.map(event => new Option(event.name)));
-    events.selectedIndex = first;
-    events.addEventListener('change', () => {
-      this.choice.event = profile.events[events.selectedIndex];
-      this.listThreads();
-      this.change({});
-    });
-    threads.addEventListener('change', () => this.change(this.threads[threads.selectedIndex]));
+  constructor() {
+    this.timeline = new Timeline();
+    this.threads = new ThreadPicker();
+    for (const { name } of profile.events) selectById('event').add(new Option(name, name));
+    for (const name of sampledBinaries()) selectById('binary').add(new Option(name, name));
+    for (const name of RUN_STATES) selectById('run-state').add(new Option(name, name));
+    bindControl('event', state.event);
+    this.bound = [bindControl('binary', state.binary), bindControl('mode', state.mode),
+      bindControl('run-state', state.runState), bindControl('inlined', state.noInlined, true),
+      bindControl('shares', state.shares)];
     byId('inlined-choice').hidden = !profile.functions.kind.includes(INLINED);
-    inlined.addEventListener('change', () => this.change({ tree: inlined.checked ? tree : tree.withoutInlined() }));
-    byId('search').addEventListener('input', () => {
-      this.search();
-      redraw();
+    byId('comparison').hidden = !hasBaseline;
+    byId('pruned').hidden = !profile.pruning.length;
+    byId('pruned').title = profile.pruning.join('\n');
+    byId('pruned').addEventListener('click', () => state.view.set('about'));
+    byId('all-time').addEventListener('click', () => state.time.set(null));
+    byId('idle').addEventListener('click', () => state.withIdle.set(!state.withIdle.get()));
+    this.followSearch();
+  }
+
+  followSearch() {
+    const search = inputById('search');
+    search.addEventListener('input', () =>
+      state.search.get() && search.value ? state.search.adjust(search.value) : state.search.set(search.value));
+    bindKeys(search, { Enter: () => goToMatch(1), Escape: () => state.search.set('') });
+    bindKeys(document.body, {
+      '/': () => {
+        if (currentView().whole) state.view.set(views[0].name);
+        byId('selection').hidden = false;
+        search.focus();
+        search.select();
+      },
+      n: () => goToMatch(1),
+      N: () => goToMatch(-1),
     });
   }
 
-  /** Keeps the chosen thread if the event has it. */
-  listThreads() {
-    const { choice } = this, list = selectById('thread');
-    this.threads = threadOptions(choice.event);
-    list.replaceChildren();
-    for (const { label } of this.threads) list.add(new Option(label));
-    const same = this.threads.findIndex(other => other.command === choice.command && other.thread === choice.thread);
-    list.selectedIndex = Math.max(0, same);
-    Object.assign(choice, this.threads[list.selectedIndex]);
+  /** @param {Narrowing} narrowing */
+  show(narrowing) {
+    const { event, idle } = narrowing, search = inputById('search');
+    for (const show of this.bound) show();
+    showChoice('event', event.name);
+    if (search.value !== state.search.get()) search.value = state.search.get();
+    byId('matches').replaceChildren(...describeMatches());
+    byId('run-state').hidden = !event.wallClock;
+    byId('mode').hidden = !narrowing.mode && !profile.functions.kind.includes(KERNEL);
+    byId('all-time').hidden = !narrowing.time;
+    byId('idle').hidden = !idle.length && !(event.wallClock && state.withIdle.get());
+    byId('idle').textContent = idle.length ? `${formatCount(idle.length)} idle threads are left out. Show them`
+      : 'Leave out idle threads';
+    byId('selected').textContent = this.describe(narrowing);
+    if (hasBaseline) byId('headline').replaceChildren(...currentComparison().headline());
+    this.threads.show(narrowing);
+    this.timeline.show(narrowing);
   }
 
-  /** @param {Partial<Choice>} part */
-  change(part) {
-    this.selection = new SampleSelection(Object.assign(this.choice, part));
-    this.search();
-    this.redraw();
-  }
-
-  search() {
-    const query = inputById('search').value, result = byId('matches');
-    this.matches = null;
-    result.textContent = '';
-    if (!query) return;
-    try {
-      this.matches = searchFunctions(query);
-    } catch (error) {
-      if (!(error instanceof SyntaxError)) throw error;
-      result.textContent = 'Not a regular expression';
-      return;
-    }
-    const share = this.selection.shareThrough(this.matches);
-    result.replaceChildren(...share ? [makeSwatch('match'), `${formatShare(share)} match`] : ['No match']);
+  /** @param {Narrowing} narrowing */
+  describe(narrowing) {
+    const { event } = narrowing, { whole } = currentSelection(), time = narrowing.timeIn(event.counts);
+    const parts = [`${formatCounted(whole.samples, 'sample')} (${formatPeriod(event, whole.period)})`];
+    if (whole.waiting) parts.push(`${formatShare(whole.waiting / whole.period)} of it not running`);
+    if (profile.filters) parts.push(`only ${profile.filters}`);
+    if (time) parts.push(`from ${formatTime(time[0], time[1])} to ${formatTime(time[1])}`);
+    else if (profile.slices > 1) parts.push('drag across the strip to choose a time');
+    return parts.join(' · ');
   }
 }

@@ -57,11 +57,17 @@ function makeSwatch(colour) {
 /**
  * A name that may be too long for its place.
  * @param {Name} name
+ * @param {string} label from distinctLabels(), if it stands among others
  */
-function makeName(name) {
-  const element = make('span', 'code', shortName(name));
+function makeName(name, label = shortName(name)) {
+  const element = make('span', 'code', label);
   element.title = wholeName(name);
   return element;
+}
+
+/** @param {number} fn */
+function makeFunctionName(fn) {
+  return makeName(profile.functions.name[fn], labelOf(fn));
 }
 
 /**
@@ -74,10 +80,24 @@ function makeShare(share) {
   return element;
 }
 
-/** @param {number} change of a share */
-function makeChange(change) {
-  const text = formatChange(change);
-  return make('span', text.startsWith('+') ? 'more' : text.startsWith('−') ? 'less' : 'muted', text);
+/**
+ * @param {string} text with its sign
+ * @param {boolean} noise
+ */
+function makeChange(text, noise) {
+  const direction = text.startsWith('+') ? 'more' : text.startsWith('−') ? 'less' : '';
+  if (!direction || !noise) return make('span', direction || 'muted', text);
+  const element = make('span', 'muted', `≈ ${text}`);
+  element.title = 'Within sampling noise';
+  return element;
+}
+
+/**
+ * @param {Element} element
+ * @param {Record<string, string>} attributes
+ */
+function setAttributes(element, attributes) {
+  for (const [name, value] of Object.entries(attributes)) element.setAttribute(name, value);
 }
 
 /** @param {string} name */

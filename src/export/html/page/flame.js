@@ -1,35 +1,80 @@
-/* The flame graph's view: zooming, the pointer and the keys, the legend, and the words about one frame. */
+/* The flame graph's view: zooming, the pointer and the keys. */
 'use strict';
 
+const flameState = {
+  /** The path of the marked frame. */
+  marked: listField('frame'),
+  /** The zoom's path is that of the graph the other way up, from before it was turned. */
+  zoomTurned: flagField('zoom-turned'),
+  colours: textField('colours'),
+  widths: textField('widths'),
+};
+
+function currentMeasure() {
+  return currentComparison().possible && flameState.widths.get() === 'baseline' ? 'baseline' : 'period';
+}
+
+/** If the graph was turned while zoomed, it has only the stacks that were in the zoomed frame. */
+const currentBoxes = remembered(() => [currentSelection(), state.inverted.get(), currentMeasure(),
+  flameState.zoomTurned.get() && JSON.stringify(state.zoom.get())], () => {
+  const selection = currentSelection(), inverted = state.inverted.get(), measure = currentMeasure();
+  if (!flameState.zoomTurned.get()) return new BoxTree(selection, inverted, measure, null);
+  const turned = new BoxTree(selection, !inverted, measure, null);
+  return new BoxTree(selection, inverted, measure, turned.endsIn(turned.find(state.zoom.get())));
+});
+
+function zoomedBox() {
+  const boxes = currentBoxes();
+  return flameState.zoomTurned.get() ? boxes.root : boxes.find(state.zoom.get());
+}
+
+/** @param {Box} box */
+function zoomInto(box) {
+  state.zoom.set(box.path());
+  flameState.zoomTurned.set(false);
+  flameState.marked.set(box.path());
+  if (isCode(box.fn)) state.fn.set(functionKey(box.fn));
+}
+
+/**
+ * Marks a function's widest frame, and zooms only as far as it takes to see that.
+ * @param {number} fn
+ */
+function revealInGraph(fn) {
+  const leastShare = 0.02, boxes = () => currentBoxes();
+  if (kindOf(fn) === INLINED) state.noInlined.set(false);
+  const row = currentSelection().functions.get(fn);
+  if (row && !row.total[currentMeasure()]) flameState.widths.set(row.total.period ? '' : 'baseline');
+  if (!boxes().widestOf(fn, zoomedBox())) zoomInto(boxes().root);
+  if (!boxes().widestOf(fn, zoomedBox())) state.inverted.set(false);
+  const box = boxes().widestOf(fn, zoomedBox()), { measure } = boxes();
+  if (!box) return;
+  if (box[measure] < leastShare * zoomedBox()[measure]) {
+    zoomInto(box.lineage().find(outer => box[measure] >= leastShare * outer[measure]) || box);
+  }
+  flameState.marked.set(box.path());
+  state.fn.set(functionKey(fn));
+  queueMicrotask(() => byId('graph').focus());
+}
+
 class FlameView {
-  /**
-   * @param {SampleSelection} selection
-   * @param {(fn: number) => void} showCalls
-   */
-  constructor(selection, showCalls) {
+  constructor() {
     this.canvas = /** @type {HTMLCanvasElement} */ (byId('graph'));
     this.scroller = byId('graph-scroller');
-    this.boxes = new BoxTree(selection, false, 'period');
-    this.layout = new FlameLayout(this.boxes, this.boxes.root, 0);
-    /** The box that the user zoomed into, which the present selection may lack. */
-    this.wanted = this.boxes.root;
-    this.marked = this.boxes.root;
-    /** @type {boolean[] | null} */
-    this.matches = null;
-
-    byId('colours-choice').hidden = byId('widths-choice').hidden = !hasBaseline;
+    this.layout = new FlameLayout(currentBoxes(), zoomedBox(), 0);
+    this.marked = this.layout.zoomed;
+    this.bound = [bindControl('invert', state.inverted), bindControl('colours', flameState.colours),
+      bindControl('widths', flameState.widths)];
     byId('invert').addEventListener('change', () => {
-      this.wanted = this.marked = this.boxes.root;
-      this.show(this.boxes.selection, this.matches);
+      flameState.zoomTurned.adjust(state.zoom.get().length > 0 && !flameState.zoomTurned.get());
+      flameState.marked.adjust([]);
     });
-    for (const id of ['colours', 'widths']) {
-      byId(id).addEventListener('change', () => this.show(this.boxes.selection, this.matches));
-    }
-    byId('unzoom').addEventListener('click', () => this.zoom(this.boxes.root));
+    byId('unzoom').addEventListener('click', () => zoomInto(currentBoxes().root));
+    bindKeys(document.body, { i: () => byId('flame').hidden || byId('invert').click() });
     this.followPointer();
-    this.followKeys(showCalls);
+    this.followKeys();
     this.scroller.addEventListener('scroll', () => this.paint());
-    new ResizeObserver(() => this.arrange()).observe(this.scroller);
+    new ResizeObserver(() => byId('flame').hidden || this.arrange()).observe(this.scroller);
   }
 
   followPointer() {
@@ -37,136 +82,78 @@ class FlameView {
     const pointed = event => this.layout.boxAt(event.offsetX, event.offsetY + this.scroller.scrollTop);
     this.canvas.addEventListener('click', event => {
       const box = pointed(event);
-      if (box) this.zoom(box);
+      if (box) zoomInto(box);
     });
     this.canvas.addEventListener('mousemove', event => {
       const box = pointed(event);
       this.canvas.style.cursor = box ? 'pointer' : '';
-      if (box) showTooltip(event, make('div', 'code', nameOf(box.fn)), makeFacts(this.factsOf(box)));
+      if (box) showTooltip(event, ...frameTooltip(box));
       else hideTooltip();
     });
     this.canvas.addEventListener('mouseleave', hideTooltip);
   }
 
-  /** @param {(fn: number) => void} showCalls */
-  followKeys(showCalls) {
+  followKeys() {
+    /** @param {Box | null | undefined} box */
+    const mark = box => {
+      if (!box) return;
+      flameState.marked.adjust(box.parent ? box.path() : [functionKey(box.fn)]);
+      if (isCode(box.fn)) state.fn.adjust(functionKey(box.fn));
+    };
     /** @param {number} step */
     const beside = step => {
       const row = this.layout.boxesInRow(this.marked.depth);
       return row[row.indexOf(this.marked) + step];
     };
     bindKeys(this.canvas, {
-      ArrowUp: () => this.mark(this.marked.parent),
-      ArrowDown: () => this.mark(this.layout.boxesInRow(this.marked.depth + 1).find(box => box.parent === this.marked)),
-      ArrowLeft: () => this.mark(beside(-1)),
-      ArrowRight: () => this.mark(beside(1)),
-      Enter: () => this.zoom(this.marked),
-      Escape: () => this.zoom(this.boxes.root),
-      c: () => isCode(this.marked.fn) && showCalls(this.marked.fn),
+      ArrowUp: () => mark(this.marked.parent),
+      ArrowDown: () => mark(this.layout.boxesInRow(this.marked.depth + 1).find(box => box.parent === this.marked)),
+      ArrowLeft: () => mark(beside(-1)),
+      ArrowRight: () => mark(beside(1)),
+      Enter: () => zoomInto(this.marked),
+      Escape: () => zoomInto(currentBoxes().root),
+      c: () => isCode(this.marked.fn) && openCalls(this.marked.fn),
+      o: () => isCode(this.marked.fn) && openCode(this.marked.fn),
     });
-    for (const type of ['focus', 'blur']) this.canvas.addEventListener(type, () => this.paint());
   }
 
-  /**
-   * @param {SampleSelection} selection
-   * @param {boolean[] | null} matches
-   */
-  show(selection, matches) {
-    const measure = selectById('widths').value === 'baseline' ? 'baseline' : 'period';
-    this.matches = matches;
-    this.boxes = new BoxTree(selection, inputById('invert').checked, measure);
-    this.marked = this.boxes.counterpartOf(this.marked);
+  draw() {
+    for (const show of this.bound) show();
+    byId('colours-choice').hidden = byId('widths-choice').hidden = !currentComparison().possible;
+    const zoom = state.zoom.get(), last = functionWithKey(zoom[zoom.length - 1]);
+    byId('unzoom').hidden = !zoom.length;
+    byId('zoomed').textContent = flameState.zoomTurned.get() && last >= 0 ? `Only the stacks in ${labelOf(last)}` : '';
+    byId('legend').replaceChildren(...flameLegend(this.colouring()));
     this.arrange();
-  }
-
-  /** @param {Box} box */
-  zoom(box) {
-    hideTooltip();
-    this.wanted = this.marked = box;
-    this.arrange();
-    this.mark(box);
-  }
-
-  /** @param {Box | null | undefined} box */
-  mark(box) {
-    if (!box) return;
-    const { scroller } = this, top = box.depth * ROW_HEIGHT;
-    this.marked = box;
+    const { scroller } = this, top = this.marked.depth * ROW_HEIGHT;
     scroller.scrollTop = Math.min(top, Math.max(scroller.scrollTop, top + 2 * ROW_HEIGHT - scroller.clientHeight));
-    this.describeMarked();
-    this.paint();
+  }
+
+  colouring() {
+    return currentComparison().possible && !flameState.colours.get() ? currentChangeColours() : null;
   }
 
   arrange() {
-    if (!this.scroller.clientWidth) return;
-    const { boxes } = this, empty = !boxes.root[boxes.measure];
+    const boxes = currentBoxes(), empty = !boxes.root[boxes.measure], path = flameState.marked.get();
     byId('graph-extent').hidden = empty;
     byId('graph-empty').hidden = !empty;
-    byId('graph-empty').textContent = boxes.measure === 'baseline'
-      ? 'The baseline has no samples of this event and thread.' : 'No samples in this selection.';
+    this.layout = new FlameLayout(boxes, zoomedBox(), this.canvas.clientWidth);
+    const marked = path.length ? boxes.find(path) : this.layout.zoomed;
+    this.marked = this.layout.boxesInRow(marked.depth).includes(marked) ? marked : this.layout.zoomed;
+    byId('frame').replaceChildren(...frameSummary(this.marked));
 
-    this.layout = new FlameLayout(boxes, boxes.counterpartOf(this.wanted), this.canvas.clientWidth);
     const height = this.layout.rows.length * ROW_HEIGHT;
     byId('graph-extent').style.height = `${height}px`;
     this.canvas.style.height = `${Math.min(height, this.scroller.clientHeight)}px`;
-    byId('unzoom').hidden = !this.layout.zoomed.parent;
-    if (!this.layout.boxesInRow(this.marked.depth).includes(this.marked)) this.marked = this.layout.zoomed;
-    byId('legend').replaceChildren(...this.legend());
-    this.describeMarked();
     this.paint();
   }
 
-  byChange() {
-    return this.boxes.selection.baseline > 0 && selectById('colours').value === 'change';
-  }
-
   paint() {
-    const marked = document.activeElement === this.canvas ? this.marked : null;
-    const look = { matches: this.matches, byChange: this.byChange(), marked };
+    const look = { matches: currentMatches(), changes: this.colouring(), marked: this.marked };
     new FlamePainter(this.canvas, this.layout, look).paint(this.scroller.scrollTop);
   }
-
-  legend() {
-    if (this.byChange()) {
-      const { fullChange } = this.layout;
-      return [make('span', '', `Share against the baseline: ${formatChange(-fullChange)}`),
-        make('span', 'scale change'), make('span', '', formatChange(fullChange))];
-    }
-    const present = new Set(profile.functions.kind);
-    const entries = KIND_NAMES.flatMap((name, kind) =>
-      present.has(kind) && kind !== COMMAND ? make('span', '', makeSwatch(name), KIND_LABELS[kind]) : []);
-    if (hasBaseline && !this.boxes.selection.baseline) {
-      entries.unshift(make('span', 'warning', 'The baseline has no samples of this event and thread.'));
-    }
-    return entries;
-  }
-
-  /**
-   * @param {Box} box
-   * @returns {[string, Content][]}
-   */
-  factsOf(box) {
-    const { selection } = this.boxes;
-    /** @type {(period: number, whole: number) => string} */
-    const amount = (period, whole) =>
-      formatShare(shareOf(period, whole)) + (period ? ` (${formatPeriod(selection.event, period)})` : '');
-    /** @type {[string, Content][]} */
-    const facts = [['Total', amount(box.period, selection.period)]];
-    if (!this.boxes.inverted && isCode(box.fn)) {
-      facts.push(['Self', amount(selection.own.period[box.nodes[0]], selection.period)]);
-    }
-    facts.push(['Samples', formatCount(box.samples)]);
-    if (selection.baseline) {
-      facts.push(['Baseline', amount(box.baseline, selection.baseline)]);
-      facts.push(['Change', makeChange(selection.changeOf(box))]);
-    }
-    if (isCode(box.fn)) facts.push(['Binary', describeCode(box.fn)]);
-    return facts;
-  }
-
-  describeMarked() {
-    const facts = this.factsOf(this.marked).map(([label, value]) =>
-      make('span', '', make('span', 'muted', `${label} `), value));
-    byId('frame').replaceChildren(makeName(profile.functions.name[this.marked.fn]), ...facts);
-  }
 }
+
+const flameView = once(() => new FlameView());
+
+registerView({ name: 'flame', title: 'Flame graph', draw: () => flameView().draw() });

@@ -2,17 +2,15 @@
 'use strict';
 
 const ROW_HEIGHT = 19, NARROWEST_BOX = 2, LABEL_MARGIN = 4;
-/* Changes smaller than this never get the full colour, so that noise does not look like news. */
-const LEAST_FULL_CHANGE = 0.02;
 
 /**
  * Without a box, it stands for those children of one that are too narrow to draw.
  * @typedef {{box: Box | null, x: number, width: number, narrow?: number}} Placed
  *
  * @typedef {object} Look
- * @property {boolean[] | null} matches by function, during a search
- * @property {boolean} byChange
- * @property {Box | null} marked
+ * @property {Match[] | null} matches by function, during a search
+ * @property {ChangeColours | null} changes if absent, colours are kinds of code
+ * @property {Box} marked
  */
 
 class FlameLayout {
@@ -22,11 +20,9 @@ class FlameLayout {
    * @param {number} width
    */
   constructor(boxes, zoomed, width) {
-    this.selection = boxes.selection;
     this.zoomed = zoomed;
     /** @type {Placed[][]} */
     this.rows = zoomed.lineage().map(box => [{ box, x: 0, width }]);
-    this.fullChange = LEAST_FULL_CHANGE;
 
     const scale = width / zoomed[boxes.measure];
     for (let depth = zoomed.depth; depth < this.rows.length; depth++) {
@@ -34,7 +30,6 @@ class FlameLayout {
       const row = [];
       for (const { box, x } of this.rows[depth]) {
         if (!box) continue;
-        this.fullChange = Math.max(this.fullChange, Math.abs(this.selection.changeOf(box)));
         let left = x, rest = 0, narrow = 0;
         for (const child of boxes.childrenOf(box)) {
           const childWidth = child[boxes.measure] * scale;
@@ -79,7 +74,7 @@ class FlamePainter {
     this.height = canvas.clientHeight;
     this.context = startDrawing(canvas);
     this.context.font = `12px ${themeValue('sans')}`;
-    const names = [...KIND_NAMES, 'match', 'unchanged', 'more', 'less', 'text', 'line'];
+    const names = [...KIND_NAMES, 'waiting', 'match', 'unchanged', 'more', 'less', 'text', 'line'];
     this.colours = Object.fromEntries(names.map(name => [name, themeValue(name)]));
   }
 
@@ -98,11 +93,11 @@ class FlamePainter {
   paintBox({ box, x: exactX, width: exactWidth, narrow = 0 }, y) {
     const { context, colours, look, layout } = this;
     const x = Math.round(exactX), width = Math.max(1, Math.round(exactX + exactWidth) - x - 1);
-    /** @type {(colour: string, opacity: number) => void} */
-    const fill = (colour, opacity) => {
+    /** @type {(colour: string, opacity: number, part?: number) => void} */
+    const fill = (colour, opacity, part = 1) => {
       context.fillStyle = colours[colour];
       context.globalAlpha = opacity;
-      context.fillRect(x, y, width, ROW_HEIGHT - 1);
+      context.fillRect(x + width * (1 - part), y, width * part, ROW_HEIGHT - 1);
     };
     /** @type {(labels: string[], opacity: number) => void} */
     const write = (labels, opacity) => {
@@ -120,17 +115,18 @@ class FlamePainter {
     const faded = !matched && (look.matches || box.depth < layout.zoomed.depth), strength = faded ? 0.4 : 1;
     if (matched) {
       fill('match', 1);
-    } else if (look.byChange) {
-      const change = layout.selection.changeOf(box);
+    } else if (look.changes) {
+      const change = look.changes.strengthOf(box.fn);
       fill('unchanged', strength);
-      fill(change > 0 ? 'more' : 'less', strength * Math.min(1, Math.sqrt(Math.abs(change) / layout.fullChange)));
+      fill(change > 0 ? 'more' : 'less', strength * Math.sqrt(Math.abs(change)));
     } else {
       /* Shades tell neighbours apart, and are the same wherever a function appears. */
       fill(KIND_NAMES[kindOf(box.fn)], strength * (1 - box.fn * 7 % 5 * 0.06));
+      if (box.waiting && !isWait(box.fn)) fill('waiting', strength, box.waiting / box.period);
     }
 
     write(labelsOf(box.fn), faded ? 0.7 : 1);
-    if (box === look.marked) context.strokeRect(x + 0.5, y + 0.5, width - 1, ROW_HEIGHT - 2);
+    if (box === look.marked && box.parent) context.strokeRect(x + 0.5, y + 0.5, width - 1, ROW_HEIGHT - 2);
   }
 
   /**

@@ -1,4 +1,4 @@
-/* Numbers as text. */
+/* Numbers as text, and sums of lists. */
 'use strict';
 
 const WHOLE_NUMBER = new Intl.NumberFormat('en-US', { maximumFractionDigits: 0 });
@@ -30,10 +30,12 @@ function formatShare(share) {
   return `${(100 * share).toFixed(2)}%`;
 }
 
-/** @param {number} change of a share */
-function formatChange(change) {
-  const size = formatShare(Math.abs(change));
-  return size === formatShare(0) ? size : (change < 0 ? '−' : '+') + size;
+/**
+ * @param {number} change
+ * @param {string} size its text without a sign
+ */
+function withSign(change, size) {
+  return /[1-9]/u.test(size) ? (change < 0 ? '−' : '+') + size : size;
 }
 
 /**
@@ -53,6 +55,18 @@ function formatPeriod(event, period) {
   return event.nanoseconds ? formatTime(period) : formatCounted(period, 'event');
 }
 
+/**
+ * The same in few columns.
+ * @param {ProfileEvent} event
+ * @param {number} period
+ */
+function formatAmount(event, period) {
+  if (!period) return '0';
+  if (event.nanoseconds) return formatTime(Number(period.toPrecision(4)));
+  const power = period < 1e5 ? 0 : Math.min(4, Math.floor(Math.log10(period) / 3));
+  return power ? `${Number((period / 1000 ** power).toPrecision(4))} ${' kMGT'[power]}` : formatCount(period);
+}
+
 /** @param {number[]} values */
 function sumOf(values) {
   return values.reduce((sum, value) => sum + value, 0);
@@ -61,4 +75,20 @@ function sumOf(values) {
 /** @param {number[]} values */
 function largestOf(values) {
   return values.reduce((largest, value) => Math.max(largest, value), 0);
+}
+
+/**
+ * @template Item, Key
+ * @param {Item[]} items
+ * @param {(item: Item) => Key} keyOf
+ */
+function groupBy(items, keyOf) {
+  /** @type {Map<Key, Item[]>} */
+  const groups = new Map();
+  for (const item of items) {
+    const key = keyOf(item), group = groups.get(key);
+    if (group) group.push(item);
+    else groups.set(key, [item]);
+  }
+  return groups;
 }

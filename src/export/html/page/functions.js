@@ -1,172 +1,147 @@
-/* The table of functions, and the callers and callees of one. */
+/* The table of functions, and the callers and callees of the chosen one. */
 'use strict';
-
-/**
- * @typedef {{period: number, samples: number, baseline: number}} Sum
- * @typedef {{fn: number, self: Sum, total: Sum}} FunctionRow
- */
 
 const CALLS_AT_FIRST = 6;
 
-/** Sums by function. */
-class FunctionSums {
-  constructor() {
-    /** @type {Map<number, FunctionRow>} */
-    this.rows = new Map();
-  }
-
-  /**
-   * @param {number} fn
-   * @param {'self' | 'total'} part
-   * @param {Amounts} amounts
-   * @param {number} node
-   */
-  add(fn, part, amounts, node) {
-    if (!amounts.samples[node] && !amounts.baseline[node]) return;
-    let row = this.rows.get(fn);
-    if (!row) {
-      row = { fn, self: { period: 0, samples: 0, baseline: 0 }, total: { period: 0, samples: 0, baseline: 0 } };
-      this.rows.set(fn, row);
-    }
-    row[part].period += amounts.period[node];
-    row[part].samples += amounts.samples[node];
-    row[part].baseline += amounts.baseline[node];
-  }
-}
-
-/**
- * As in `report`, inlined code counts for the Self of the function that holds it, and a stack counts once for a Total.
- * @param {SampleSelection} selection
- */
-function sumFunctions({ tree, own, total }) {
-  const sums = new FunctionSums();
-  for (let node = 1; node < tree.size; node++) {
-    const fn = tree.fn[node];
-    if (!isCode(fn)) continue;
-    if (!tree.recursive[node]) sums.add(fn, 'total', total, node);
-    sums.add(tree.fn[tree.holderOf(node)], 'self', own, node);
-  }
-  return sums.rows;
-}
-
-/**
- * @param {SampleSelection} selection
- * @param {number} fn
- */
-function sumCalls({ tree, total }, fn) {
-  const callers = new FunctionSums(), callees = new FunctionSums();
-  for (let node = 1; node < tree.size; node++) {
-    const callee = tree.fn[node], caller = tree.fn[tree.parent[node]];
-    if (callee !== fn && caller !== fn || kindOf(caller) === COMMAND || tree.repeatsCall(node)) continue;
-    if (callee === fn) callers.add(caller, 'total', total, node);
-    if (caller === fn) callees.add(callee, 'total', total, node);
-  }
-  return { callers: [...callers.rows.values()], callees: [...callees.rows.values()] };
-}
-
 /**
  * @param {string} title
- * @returns {Column<FunctionRow>}
+ * @returns {Column<{fn: number}>}
  */
 function functionColumn(title) {
-  /** @param {FunctionRow} row */
-  const cell = ({ fn }) => make('span', '', makeSwatch(KIND_NAMES[kindOf(fn)]), makeName(profile.functions.name[fn]),
+  /** @param {{fn: number}} row */
+  const cell = ({ fn }) => make('span', '', makeSwatch(KIND_NAMES[kindOf(fn)]), makeFunctionName(fn),
     kindOf(fn) === INLINED ? make('span', 'tag', '(inlined)') : '');
   return { title, value: row => nameOf(row.fn), cell, words: true };
 }
 
-class FunctionsView {
-  /** @param {SampleSelection} selection */
-  constructor(selection) {
-    this.selection = selection;
-    /** @type {Map<number, FunctionRow>} */
-    this.rows = new Map();
-    this.current = -1;
-    this.table = new SortableTable(this.columns(), hasBaseline ? 'Change' : 'Self', row => this.choose(row.fn));
-    this.table.isCurrent = row => row.fn === this.current;
-    this.table.body.addEventListener('focusin', ({ target }) => {
-      if (target instanceof HTMLTableRowElement) this.choose(this.table.rows[target.sectionRowIndex].fn);
-    });
-  }
-
-  /** @param {Sum} sum */
-  share(sum) {
-    return shareOf(sum.period, this.selection.period);
-  }
-
-  columns() {
-    /** @type {Column<FunctionRow>[]} */
-    const comparison = [
-      shareColumn('Baseline', row => shareOf(row.self.baseline, this.selection.baseline), 'Self in the baseline'),
-      {
-        title: 'Change',
-        value: row => Math.abs(this.selection.changeOf(row.self)),
-        cell: row => this.selection.baseline ? makeChange(this.selection.changeOf(row.self)) : '',
-        width: 96,
-        hint: 'Self, less Self in the baseline. Sorts by size, whatever the sign.',
-      },
-    ];
-    /** @type {Column<FunctionRow>[]} */
-    const columns = [
-      shareColumn('Self', row => this.share(row.self), 'In the function itself, with the code inlined into it'),
-      ...hasBaseline ? comparison : [],
-      shareColumn('Total', row => this.share(row.total), 'With all that it calls'),
-      { title: 'Samples', value: row => row.self.samples, width: 96, hint: 'The samples behind Self' },
-      functionColumn('Function'),
-      { title: 'Binary', value: row => binaryOf(row.fn), width: 170, words: true },
-    ];
-    return columns;
-  }
-
-  /**
-   * @param {SampleSelection} selection
-   * @param {boolean[] | null} matches
-   */
-  show(selection, matches) {
-    this.selection = selection;
-    this.rows = sumFunctions(selection);
-    const rows = [...this.rows.values()].filter(row => !matches || matches[row.fn]);
-    const nothing = this.rows.size ? 'No function matches the search.' : 'No samples in this selection.';
-    const table = this.table.show(rows);
-    byId('function-list').replaceChildren(rows.length ? table : make('p', 'empty', nothing));
-    const current = rows.find(this.table.isCurrent) || rows[0];
-    this.choose(current ? current.fn : -1);
-  }
-
-  /** @param {number} fn */
-  choose(fn) {
-    this.current = fn;
-    const line = this.table.markCurrent(), row = this.rows.get(fn), panel = byId('calls');
-    if (line) line.scrollIntoView({ block: 'nearest' });
-    if (!row) {
-      panel.replaceChildren();
-      return;
-    }
-    const { callers, callees } = sumCalls(this.selection, fn), hadFocus = panel.contains(document.activeElement);
-    const name = nameOf(fn), fullName = make('details', '', make('summary', '', 'Full name'), make('p', 'code', name));
-    const heading = shortName(profile.functions.name[fn]);
-    panel.replaceChildren(make('h2', 'code', heading), heading === name ? '' : fullName,
-      make('p', 'muted', describeCode(fn)),
-      make('p', '', `Self ${formatShare(this.share(row.self))} · Total ${formatShare(this.share(row.total))}`),
-      this.makeCalls('Callers', callers), this.makeCalls('Callees', callees));
-    const firstLine = panel.querySelector('tbody tr');
-    if (hadFocus && firstLine instanceof HTMLElement) firstLine.focus();
-  }
-
-  /**
-   * @param {string} title
-   * @param {FunctionRow[]} rows
-   */
-  makeCalls(title, rows) {
-    /** @type {Column<FunctionRow>[]} */
-    const columns = [
-      { title: 'Share', value: row => row.total.period, cell: row => formatShare(this.share(row.total)), width: 76 },
-      functionColumn(title),
-    ];
-    const table = new SortableTable(columns, 'Share', row => isCode(row.fn) && this.choose(row.fn), CALLS_AT_FIRST);
-    const sampled = rows.filter(row => row.total.samples);
-    const element = sampled.length ? table.show(sampled) : make('p', 'empty', `No ${title.toLowerCase()} recorded.`);
-    element.id = title.toLowerCase();
-    return element;
-  }
+/**
+ * @param {Comparison} comparison
+ * @param {'Self' | 'Total'} title
+ * @returns {Column<FunctionRow>[]} none if that cannot be compared
+ */
+function changeColumns(comparison, title) {
+  const part = title === 'Self' ? 'self' : 'total';
+  /** @param {FunctionRow} row */
+  const value = row => {
+    const { size, noise } = comparison.changeOf(row[part]);
+    return Math.abs(size) + (noise || !size ? 0 : comparison.extent);
+  };
+  const hint = `${title}, less that in the baseline. Sorts by size, whatever the sign, and noise (≈) comes last.`;
+  return (part === 'self' ? comparison.possible : comparison.ofTotals)
+    ? [{ title: `Δ ${title}`, value, cell: row => comparison.makeChange(row[part]), width: 104, hint }] : [];
 }
+
+/**
+ * @param {Comparison} comparison
+ * @returns {Column<FunctionRow>[]}
+ */
+function functionColumns(comparison) {
+  const { selection } = comparison, crowded = comparison.possible || selection.event.wallClock;
+  /** @type {(title: string, part: 'self' | 'total', side: Measure, hint: string) => Column<FunctionRow>} */
+  const amountColumn = (title, part, side, hint) => comparison.possible
+    ? { title, value: row => row[part][side], cell: row => comparison.format(row[part], side), width: 88, hint }
+    : shareColumn(title, row => selection.share(row[part]), hint);
+  /** @type {Column<FunctionRow>} */
+  const waiting = shareColumn('Not running', ({ total }) => shareOf(total.waiting, total.period), 'Of its Total');
+  const baseline = amountColumn('Baseline', 'self', 'baseline', 'Self in the baseline');
+  return [
+    ...comparison.possible ? [{ ...baseline, minor: true }] : [],
+    amountColumn('Self', 'self', 'period', 'In the function itself, with the code inlined into it'),
+    ...changeColumns(comparison, 'Self'),
+    amountColumn('Total', 'total', 'period', 'With all that it calls'),
+    ...changeColumns(comparison, 'Total'),
+    ...selection.event.wallClock && !comparison.possible ? [waiting] : [],
+    { title: 'Samples', value: row => row.self.samples, width: 84, minor: crowded, hint: 'Those behind Self' },
+    functionColumn('Function'),
+    { title: 'Binary', value: row => binaryOf(row.fn), width: 140, words: true, minor: crowded },
+  ];
+}
+
+/**
+ * A function's Self and Total, wherever it is called, and how they have changed.
+ * @param {Comparison} comparison
+ * @param {FunctionRow} row
+ * @returns {[string, Content][]}
+ */
+function functionFacts(comparison, { fn, self, total }) {
+  const { selection } = comparison;
+  /** @type {(sum: Sum, compared: boolean) => Content} */
+  const figure = (sum, compared) => !compared ? formatShare(selection.share(sum)) : make('span', '',
+    `${comparison.format(sum, 'baseline')} → ${comparison.format(sum, 'period')}: `, comparison.makeChange(sum));
+  /** @type {[string, Content][]} */
+  const facts = [['Self', figure(self, comparison.possible)], ['Total', figure(total, comparison.ofTotals)]];
+  return hasSelf(fn) ? facts : facts.slice(1);
+}
+
+/** @type {Record<string, (row: FunctionRow) => void>} */
+const FUNCTION_KEYS = { g: row => openInGraph(row.fn), o: row => isCode(row.fn) && openCode(row.fn) };
+
+/**
+ * @param {Comparison} comparison
+ * @param {'Callers' | 'Callees'} title
+ * @param {FunctionRow[]} rows
+ */
+function makeCalls(comparison, title, rows) {
+  const { selection, ofTotals } = comparison, name = title.toLowerCase();
+  /** @param {FunctionRow} row */
+  const cell = ({ total }) => ofTotals ? comparison.format(total, 'period') : formatShare(selection.share(total));
+  /** @type {Column<FunctionRow>[]} */
+  const columns = [{ title: 'Total', value: row => row.total.period, cell, width: 80, hint: 'Of these calls' },
+    ...ofTotals ? [...changeColumns(comparison, 'Total'), ...changeColumns(comparison, 'Self')] : [],
+    functionColumn(title)];
+  const table = new SortableTable(name, columns,
+    { limit: CALLS_AT_FIRST, choose: row => isCode(row.fn) && openCalls(row.fn), keys: FUNCTION_KEYS });
+  const shown = rows.filter(row => ofTotals || row.total.period);
+  const element = shown.length ? table.show(shown) : make('p', 'empty', `No ${name} recorded.`);
+  element.id = name;
+  return element;
+}
+
+/**
+ * @param {Comparison} comparison
+ * @param {FunctionRow} row
+ */
+function callsContent(comparison, row) {
+  const { fn } = row, { callers, callees } = comparison.selection.callsOf(fn);
+  const fullName = make('details', '', make('summary', '', 'Full name'), make('p', 'code', nameOf(fn)));
+  return [make('h2', 'code', labelOf(fn)), labelOf(fn) === nameOf(fn) ? '' : fullName,
+    make('p', 'bar', make('span', 'muted', describeCode(fn)), makeFunctionLinks(fn)),
+    makeFacts(functionFacts(comparison, row)),
+    makeCalls(comparison, 'Callers', callers), makeCalls(comparison, 'Callees', callees)];
+}
+
+/** It stays while only the chosen function changes. */
+const functionTable = remembered(() => [currentComparison(), currentMatches(),
+  sortField('functions').get()], () => {
+  const comparison = currentComparison(), matches = currentMatches();
+  const rows = [...comparison.selection.functions.values()].filter(({ fn, total }) =>
+    isCode(fn) && (!matches || matches[fn]) && (comparison.possible || total.period || total.samples));
+  /** @type {SortableTable<FunctionRow>} */
+  const table = new SortableTable('functions', functionColumns(comparison), {
+    sortedBy: comparison.possible ? 'Δ Self' : 'Self',
+    isCurrent: row => row.fn === chosenFunction(),
+    choose: row => state.fn.set(functionKey(row.fn)),
+    visit: row => state.fn.adjust(functionKey(row.fn)),
+    keys: { ...FUNCTION_KEYS, Enter: row => viewNamed('code') ? openCode(row.fn) : openInGraph(row.fn) },
+  });
+  table.show(rows.sort((a, b) => b.total.period - a.total.period));
+  return table;
+});
+
+registerView({
+  name: 'functions',
+  title: 'Functions',
+  draw() {
+    const comparison = currentComparison(), { functions } = comparison.selection, table = functionTable();
+    const nothing = functions.size ? 'No function matches the search.' : 'No samples in this selection.';
+    const content = table.rows.length ? table.element : make('p', 'empty', nothing);
+    if (!content.isConnected) byId('function-list').replaceChildren(content);
+    const line = table.markCurrent(), row = functions.get(chosenFunction()) || table.rows[0];
+    if (line && !table.head.contains(document.activeElement)) line.scrollIntoView({ block: 'nearest' });
+    byId('calls').replaceChildren(...row ? callsContent(comparison, row) : []);
+  },
+  reveal(fn) {
+    openCalls(fn);
+    queueMicrotask(() => (functionTable().markCurrent() || byId('calls')).focus());
+  },
+});

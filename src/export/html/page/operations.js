@@ -2,22 +2,21 @@
 'use strict';
 
 /**
- * Fills a panel for one of the events that have something to show, at first the one that has the most.
- * Of an Arm SPE trace, that is the one named after the panel.
- * @param {HTMLElement} panel
+ * Its event is at first the one that has the most to show. Of an Arm SPE trace, that is the one named after the view.
+ * @param {string} title
  * @param {(event: ProfileEvent) => number} amountOf
  * @param {(event: ProfileEvent) => Content[]} contentOf
  */
-function showByEvent(panel, amountOf, contentOf) {
-  const events = profile.events.filter(amountOf), amounts = events.map(amountOf);
-  const choice = make('select', '', ...events.map(event => new Option(event.name))), content = make('div');
-  const fill = () => content.replaceChildren(...contentOf(events[choice.selectedIndex]));
-  const named = events.findIndex(event => panel.id.startsWith(event.name));
-  choice.selectedIndex = named < 0 ? amounts.indexOf(largestOf(amounts)) : named;
-  choice.addEventListener('change', fill);
-  fill();
-  const scope = make('span', 'muted', 'For all threads and the whole time');
-  panel.replaceChildren(make('div', 'bar', make('label', '', 'Event', choice), scope), content);
+function registerDetailView(title, amountOf, contentOf) {
+  const name = title.toLowerCase(), events = profile.events.filter(amountOf).sort((a, b) => amountOf(b) - amountOf(a));
+  registerView({
+    name,
+    title,
+    present: () => events.length > 0,
+    defaultEvent: () => events.find(event => name.startsWith(event.name)) || events[0],
+    draw: (panel, { event }) => panel.replaceChildren(make('div', 'bar warning', 'For all threads and the whole time'),
+      ...amountOf(event) ? contentOf(event) : [make('p', 'empty', `Choose another event, such as ${events[0].name}.`)]),
+  });
 }
 
 /** @param {ProfileEvent} event */
@@ -59,7 +58,8 @@ function memoryContent(event) {
     { title: 'Longest', value: row => row.longest, cell: row => row.timed ? formatCount(row.longest) : '–', width: 90 },
     { title: `Spread, 1 to ${2 ** powers}`, value: mean, cell: row => makeSpread(row.spread, powers), width: 220 },
   ];
-  const table = new SortableTable(latency ? [...counts, ...latencies] : counts, latency ? 'Of latency' : 'Samples');
+  const table = new SortableTable('memory', latency ? [...counts, ...latencies] : counts,
+    { sortedBy: latency ? 'Of latency' : 'Samples' });
   const remark = latency ? 'Latencies are in cycles. Each bar of a spread covers twice the range of the one before.'
     : 'These samples have no latencies. Record with -W for them.';
   return [make('h2', '', 'Latency by memory level and operation'), make('p', 'muted', remark), table.show(rows)];
@@ -84,5 +84,8 @@ function branchesContent(event) {
   if (worst.length < places) summary.push(`Only the worst ${formatCount(worst.length)} addresses are listed.`);
   if (takenOnly) summary.push('The hardware recorded taken branches only, so their taken share is unknown.');
   return [make('h2', '', 'The worst branches'), make('p', 'muted', summary.join(' ')),
-    new SortableTable(columns, columns[0].title).show(worst)];
+    new SortableTable('branches', columns).show(worst)];
 }
+
+registerDetailView('Memory', countAccesses, memoryContent);
+registerDetailView('Branches', event => event.branches.count, branchesContent);

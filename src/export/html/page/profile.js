@@ -4,14 +4,16 @@
 /** @typedef {string | [string, string]} Name alone, or with its form without types */
 
 /**
- * The samples of one event, summed by stack, thread and slice of time.
+ * The samples of one event, summed by stack, thread and slice of time. Read them through a Narrowing.
  * @typedef {object} Counts
  * @property {number[]} node where the stack ends, as the step from the entry before
+ * @property {number[]} item empty unless it is of a breakdown
  * @property {number[]} thread
  * @property {number[]} slice
  * @property {number[]} samples
  * @property {number[]} period empty if every sample has the period `each`
  * @property {number} each
+ * @property {number} sliceTime that of the profile, or a multiple
  *
  * @typedef {object} MemoryRow
  * @property {string} operation
@@ -53,6 +55,7 @@
  * @property {string} name
  * @property {boolean} preferred it is shown first
  * @property {boolean} nanoseconds whether periods are times
+ * @property {boolean} wallClock its stacks end in a wait unless the thread ran
  * @property {number} samples
  * @property {number} period
  * @property {Counts} counts
@@ -61,7 +64,7 @@
  * @property {Branches} branches
  * @property {Structs} structs
  *
- * @typedef {{name: string, tid: number}} Thread
+ * @typedef {{name: string, tid: number, recording: number}} Thread
  * @typedef {{path: string, baseline: boolean, header: string[]}} Recording
  *
  * @typedef {object} Profile
@@ -84,9 +87,10 @@ const profile = JSON.parse(String(/** @type {HTMLElement} */ (document.getElemen
 const hasBaseline = profile.recordings.some(recording => recording.baseline);
 
 /* As `enum code_kind`. Each has a colour of its name in the theme. */
-const KIND_NAMES = ['user', 'kernel', 'jit', 'inlined', 'command', 'pruned'];
-const KIND_LABELS = ['User', 'Kernel', 'JIT', 'Inlined', 'Command', 'Pruned'];
-const INLINED = 3, COMMAND = 4;
+const KIND_NAMES = ['user', 'kernel', 'jit', 'inlined', 'command', 'pruned', 'blocked', 'runnable', 'unknown', 'woke'];
+const KIND_LABELS = ['User', 'Kernel', 'JIT', 'Inlined', 'Command', 'Pruned', 'Blocked', 'Runnable', 'Unknown state',
+  'Wake-up'];
+const KERNEL = 1, INLINED = 3, COMMAND = 4, FIRST_WAIT = 6;
 
 /** @param {number} fn */
 function nameOf(fn) {
@@ -109,22 +113,36 @@ function describeCode(fn) {
 }
 
 /**
- * Whether it is a real function, and not the root, a command or the mark for pruned frames.
+ * Whether it is a real function, and not the root, a command, a wait or the mark for pruned frames.
  * @param {number} fn
  */
 function isCode(fn) {
   return kindOf(fn) < COMMAND;
 }
 
+/** @param {number} fn */
+function isWait(fn) {
+  return kindOf(fn) >= FIRST_WAIT;
+}
+
 /**
+ * Inlined code and waits count for the Self of the function that holds them.
+ * @param {number} fn
+ */
+function hasSelf(fn) {
+  return kindOf(fn) !== INLINED && !isWait(fn);
+}
+
+/**
+ * Visits all of them, whatever the state keeps.
  * @param {Counts} counts
- * @param {(node: number, thread: number, slice: number, samples: number, period: number) => void} visit
+ * @param {CountVisitor} visit
  */
 function eachCount(counts, visit) {
-  const { thread, slice, samples, period, each } = counts;
+  const { samples, period, each } = counts;
   let node = 0;
   for (let i = 0; i < samples.length; i++) {
     node += counts.node[i];
-    visit(node, thread[i], slice[i], samples[i], period.length ? period[i] : samples[i] * each);
+    visit(node, samples[i], period.length ? period[i] : samples[i] * each, i);
   }
 }

@@ -87,7 +87,7 @@ function makeMemberTable(struct) {
     nameColumn('Member', member => member.name),
     nameColumn('Type', member => member.type),
   ];
-  return new SortableTable(columns, 'Share').show([...struct.members]);
+  return new SortableTable('members', columns).show([...struct.members]);
 }
 
 /** @param {ProfileEvent} event */
@@ -104,3 +104,5 @@ function structsContent(event) {
     make('p', 'muted', 'A sample counts for what its instruction touches, so events that are not precise may miss.'),
     ...cards];
 }
+
+registerDetailView('Structs', event => sumOf(event.structs.hottest.map(struct => struct.samples)), structsContent);

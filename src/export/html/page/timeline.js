@@ -4,19 +4,24 @@
 const AXIS_HEIGHT = 18, LEAST_TICK_GAP = 80;
 
 class Timeline {
-  /**
-   * @param {SampleSelection} selection
-   * @param {(range: [number, number] | null) => void} choose
-   */
-  constructor(selection, choose) {
+  constructor() {
     this.canvas = /** @type {HTMLCanvasElement} */ (byId('timeline'));
     this.canvas.hidden = profile.slices < 2;
-    this.selection = selection;
-    this.choose = choose;
+    /** @type {number[] | null} the first chosen slice, and the one after the last */
+    this.range = null;
+    /** For each kind of code, the periods in each slice of time, chosen or not. */
+    this.activity = KIND_NAMES.map(() => new Float64Array(profile.slices));
     this.followPointer();
     this.followKeys();
-    byId('all-time').addEventListener('click', () => choose(null));
     new ResizeObserver(() => this.paint()).observe(this.canvas);
+  }
+
+  /**
+   * @param {[number, number] | null} range
+   * @param {boolean} adjusting
+   */
+  choose(range, adjusting = false) {
+    state.time[adjusting ? 'adjust' : 'set'](range && [range[0] * profile.sliceTime, range[1] * profile.sliceTime]);
   }
 
   /** @param {PointerEvent} event */
@@ -35,8 +40,9 @@ class Timeline {
     canvas.addEventListener('pointermove', event => {
       if (!canvas.hasPointerCapture(event.pointerId)) return;
       const slice = this.sliceAt(event);
-      dragged = dragged || Math.abs(event.offsetX - anchorX) >= leastDrag;
-      if (dragged) this.choose([Math.min(anchor, slice), Math.max(anchor, slice) + 1]);
+      if (!dragged && Math.abs(event.offsetX - anchorX) < leastDrag) return;
+      this.choose([Math.min(anchor, slice), Math.max(anchor, slice) + 1], dragged);
+      dragged = true;
     });
     canvas.addEventListener('pointerup', () => dragged || this.choose(null));
   }
@@ -45,13 +51,13 @@ class Timeline {
     const { slices } = profile, step = Math.ceil(slices / 50);
     /** @type {(event: KeyboardEvent, by: number) => void} */
     const move = (event, by) => {
-      if (!this.selection.range) {
+      if (!this.range) {
         this.choose([0, Math.min(slices, 5 * step)]);
         return;
       }
-      const [first, end] = this.selection.range, shift = Math.max(-first, Math.min(slices - end, by));
-      if (event.shiftKey) this.choose([first, Math.max(first + 1, Math.min(slices, end + by))]);
-      else this.choose([first + shift, end + shift]);
+      const [first, end] = this.range, shift = Math.max(-first, Math.min(slices - end, by));
+      if (event.shiftKey) this.choose([first, Math.max(first + 1, Math.min(slices, end + by))], true);
+      else this.choose([first + shift, end + shift], true);
     };
     bindKeys(this.canvas, {
       ArrowLeft: event => move(event, -step),
@@ -60,23 +66,19 @@ class Timeline {
     });
   }
 
-  /** @param {SampleSelection} selection */
-  show(selection) {
-    const { range, event } = selection, duration = profile.slices * profile.sliceTime;
-    /** @param {number} slice */
-    const timeOf = slice => formatTime(slice * profile.sliceTime, duration);
-    const parts = [`${formatCounted(selection.samples, 'sample')} (${formatPeriod(event, selection.period)})`];
-    if (profile.filters) parts.push(`only ${profile.filters}`);
-    if (range) parts.push(`from ${timeOf(range[0])} to ${timeOf(range[1])}`);
-    else if (!this.canvas.hidden) parts.push('drag across the strip to choose a time');
-    byId('selected').textContent = parts.join(' · ');
-    byId('all-time').hidden = !range;
-    this.selection = selection;
+  /** @param {Narrowing} narrowing */
+  show(narrowing) {
+    const { counts } = narrowing.event, { fn, holder } = wholeTree(), time = narrowing.timeIn(counts);
+    this.range = time && time.map(moment => moment / profile.sliceTime);
+    for (const periods of this.activity) periods.fill(0);
+    narrowing.each(counts, (node, _samples, period, i) => {
+      this.activity[kindOf(fn[isWait(fn[node]) ? node : holder[node]])][counts.slice[i]] += period;
+    }, null);
     this.paint();
   }
 
   paint() {
-    const { canvas } = this, { activity, range } = this.selection, { slices } = profile;
+    const { canvas, activity, range } = this, { slices } = profile;
     if (!canvas.clientWidth) return;
     const context = startDrawing(canvas), height = canvas.clientHeight - AXIS_HEIGHT;
     /** @param {number} slice */
