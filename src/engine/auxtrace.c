@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "auxtrace/etm/source.h"
 #include "auxtrace/pt/source.h"
 #include "auxtrace/spe/source.h"
 #include "base/io.h"
@@ -20,7 +21,7 @@ static const struct aux_decoder *decoder_for(const struct record *info)
 
 static const struct flow_decoder *flow_decoder_for(const struct record *info)
 {
-	static const struct flow_decoder *const decoders[] = { &pt_source };
+	static const struct flow_decoder *const decoders[] = { &pt_source, &etm_source };
 	for (size_t i = 0; i < COUNT_OF(decoders); i++)
 		if (decoders[i]->kind == aux_info_kind(info))
 			return decoders[i];
@@ -223,8 +224,10 @@ static enum sift_status spool_buffer(struct auxtrace *aux, const struct record *
 static void note_undecoded_trace(const struct recording *recording, const struct record *record)
 {
 	static const char *const kinds[] = {
-		[AUX_INTEL_BTS] = "Intel BTS",	  [AUX_CORESIGHT] = "CoreSight",	  [AUX_S390] = "s390 sampling",
-		[AUX_HISI_PTT] = "HiSilicon PTT", [AUX_POWERPC_DTL] = "powerpc dispatch",
+		[AUX_INTEL_BTS] = "Intel BTS",
+		[AUX_S390] = "s390 sampling",
+		[AUX_HISI_PTT] = "HiSilicon PTT",
+		[AUX_POWERPC_DTL] = "powerpc dispatch",
 	};
 	uint32_t kind = aux_info_kind(record);
 	notes_add(

@@ -4,6 +4,7 @@
 
 #include "file/pmu.h"
 #include "text/dump_parts.h"
+#include "text/etm_dump.h"
 #include "text/hex_dump.h"
 #include "text/pt_dump.h"
 #include "text/record_line.h"
@@ -13,6 +14,7 @@
 struct dump {
 	struct dump_setting setting;
 	const struct session *session;
+	const struct etm_dump *etm;
 	struct span first_source; /* "@PATH [", for the first part of the recording */
 };
 
@@ -170,7 +172,6 @@ static enum sift_status print_record(void *state, const struct visit *visit, str
 	const struct dump *dump = state;
 	const struct recording *recording = dump->setting.recording;
 	const struct record *record = visit->record;
-	(void)err;
 	if (!is_known_record(record->type) || record->type == RECORD_COMPRESSED || record->type == RECORD_COMPRESSED2)
 		return SIFT_OK;
 
@@ -191,7 +192,7 @@ static enum sift_status print_record(void *state, const struct visit *visit, str
 		print_kernel_record(out, &dump->setting, visit);
 	else
 		out_text(out, UNHANDLED);
-	return SIFT_OK;
+	return record->type == RECORD_AUXTRACE ? print_etm_packets(out, dump->etm, record, err) : SIFT_OK;
 }
 
 static enum sift_status print_resolution(void *state, const struct visit *visit, struct out *out,
@@ -233,12 +234,17 @@ enum sift_status print_dump(struct out *out, const struct recording *recording, 
 	AUTO(out_free) struct out first_source = { 0 };
 	print_source(&first_source, recording, 0);
 	TRY(out_flush(&first_source, err));
+	AUTO(etm_dump_free) struct etm_dump etm = { 0 };
+	const struct flow_trace *flow = session_flow_trace(session);
+	if (flow && flow->decoder->kind == AUX_CORESIGHT)
+		TRY(etm_dump_open(&etm, recording, err));
 	struct dump dump = {
 		.setting = { recording,
 			     { recording->arch, lanes },
 			     numeric_capability(recording, "branch_counter_width"),
 			     numeric_capability(recording, "branch_counter_nr") },
 		.session = session,
+		.etm = &etm,
 		.first_source = { (const uint8_t *)first_source.data, first_source.size },
 	};
 	struct consumer consumer = { .states = &dump,

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "auxtrace/spe/operation.h"
+#include "text/etm_dump.h"
 #include "text/hex_dump.h"
 #include "text/pt_dump.h"
 
@@ -42,6 +43,8 @@ void dump_trace_info(struct out *out, const struct record *record)
 		print_spe_info(out, &info);
 	if (aux_info_kind(record) == AUX_INTEL_PT)
 		print_pt_info(out, record);
+	if (aux_info_kind(record) == AUX_CORESIGHT)
+		print_etm_info(out, record);
 }
 
 static void print_events(struct out *out, uint64_t events, struct spe_model model)

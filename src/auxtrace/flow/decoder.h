@@ -23,6 +23,9 @@ struct flow_format {
 	bool counts_cycles; /* else it has none, or estimates */
 	bool per_thread;    /* its samples have no CPU */
 	bool overlaps;	    /* a buffer may repeat the end of the one before, as snapshots do */
+	/* perf has other habits for it: periods count instructions, gaps are shown on request, stacks end with tracing.
+	 */
+	bool is_coresight;
 };
 
 /* The bytes of an AUXTRACE record, or some of them. */
@@ -80,7 +83,7 @@ struct flow_decoder {
 	enum sift_status (*plan)(void *trace, flow_plan *plan, struct sift_error *err);
 	/* Optional: the first place at which decoding can start afresh, or the size. Without it only extents are cut.
 	 */
-	size_t (*find_sync)(const void *trace, struct span bytes);
+	size_t (*find_sync)(const void *trace, const struct flow_extent *extent, struct span bytes);
 
 	/* Writes runs until the page is full, or the section has ended: then it gives true. */
 	bool (*decode)(const void *trace, void *state, const struct flow_section *section, struct flow_writer *writer);

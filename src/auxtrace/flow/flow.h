@@ -18,7 +18,8 @@ enum { FLOW_MOST_RUN_SIZE = UINT16_MAX };
  *   0                                    it is no branch: a mark follows, or a branch that no instruction made
  *
  * A run without instructions is such a branch, from `start`: an interrupt, or where tracing begins (TRACED_BEGIN, from
- * address 0) or ends (TRACED_END, to address 0 unless the target is known).
+ * address 0) or ends (TRACED_END, to address 0 unless the target is known). TRACED_END alone ends a CoreSight
+ * trace without a branch.
  */
 struct flow_run {
 	uint64_t start, target;

@@ -48,17 +48,6 @@ static enum sift_status read_on(struct section_reader *reader, struct sift_error
 	return SIFT_OK;
 }
 
-/* The first cut from `from` on in the waiting bytes, or their size. */
-static size_t find_cut(const struct section_reader *reader, size_t from)
-{
-	const struct flow_trace *trace = reader->trace;
-	size_t size = waiting_size(reader);
-	if (!trace->decoder->find_sync || from >= size)
-		return size;
-	return from + trace->decoder->find_sync(
-			      trace->trace, (struct span){ reader->waiting.items + reader->taken + from, size - from });
-}
-
 static const struct flow_extent *first_extent(struct section_reader *reader)
 {
 	const struct flow_extent *extents = reader->extents->items;
@@ -66,6 +55,18 @@ static const struct flow_extent *first_extent(struct section_reader *reader)
 	       reader->offset - reader->first_extent_offset >= extents[reader->first_extent].size)
 		reader->first_extent_offset += extents[reader->first_extent++].size;
 	return &extents[reader->first_extent];
+}
+
+/* The first cut from `from` on in the waiting bytes, or their size. */
+static size_t find_cut(struct section_reader *reader, size_t from)
+{
+	const struct flow_trace *trace = reader->trace;
+	size_t size = waiting_size(reader);
+	if (!trace->decoder->find_sync || from >= size)
+		return size;
+	return from +
+	       trace->decoder->find_sync(trace->trace, first_extent(reader),
+					 (struct span){ reader->waiting.items + reader->taken + from, size - from });
 }
 
 enum sift_status next_section(struct section_reader *reader, flow_bytes *bytes, struct flow_section *section,
@@ -90,11 +91,13 @@ enum sift_status next_section(struct section_reader *reader, flow_bytes *bytes, 
 }
 
 /* From the last place to start at, which has a time and so occurs only once; without the padding. */
-static struct span telling_end(const struct flow_trace *trace, const flow_bytes *bytes)
+static struct span telling_end(const struct flow_trace *trace, const struct flow_extent *extent,
+			       const flow_bytes *bytes)
 {
 	struct span end = { 0 };
 	for (size_t at = 0; at < bytes->count; at++) {
-		at += trace->decoder->find_sync(trace->trace, (struct span){ bytes->items + at, bytes->count - at });
+		at += trace->decoder->find_sync(trace->trace, extent,
+						(struct span){ bytes->items + at, bytes->count - at });
 		if (at < bytes->count)
 			end = (struct span){ bytes->items + at, bytes->count - at };
 	}
@@ -111,7 +114,7 @@ enum sift_status trim_overlaps(const struct flow_trace *trace, flow_extents *ext
 		SWAP(earlier, later);
 		later.count = 0;
 		TRY(read_extent(trace, extent, 0, (size_t)extent->size, &later, err));
-		struct span end = telling_end(trace, &earlier);
+		struct span end = telling_end(trace, extent, &earlier);
 		const uint8_t *found = end.size ? memmem(later.items, later.count, end.data, end.size) : NULL;
 		extent->continues = found;
 		if (!found)

@@ -23,18 +23,20 @@ static const struct {
 	[FLOW_PWRX] = { 'p', "pwrx", EVENT_SYNTHESIZED, SYNTH_PWRX },
 };
 
-static enum sift_status refuse_missing_letters(const struct itrace *itrace, struct sift_error *err)
+static enum sift_status refuse_missing_letters(const struct flow_format *format, const struct itrace *itrace,
+					       struct sift_error *err)
 {
-	for (const char *letter = "dGLT"; *letter; letter++)
+	for (const char *letter = format->is_coresight ? "dGLq" : "dGLT"; *letter; letter++)
 		if (itrace->chosen && itrace_has(itrace, *letter))
 			return fail(err, SIFT_INVALID, "--itrace: perf's letter '%c' is not supported", *letter);
 	return SIFT_OK;
 }
 
-static uint32_t branch_mask_of(const struct itrace *itrace)
+static uint32_t branch_mask_of(const struct flow_format *format, const struct itrace *itrace)
 {
 	uint32_t mask = (itrace_has(itrace, 'c') ? TRACED_CALL | TRACED_ASYNC | TRACED_END : 0U) |
 			(itrace_has(itrace, 'r') ? TRACED_RETURN | TRACED_BEGIN : 0U);
+	mask |= mask && format->is_coresight ? TRACED_BEGIN | TRACED_END : 0U;
 	return mask ?: itrace_has(itrace, 'b') ? TRACED_BRANCH : 0U;
 }
 
@@ -47,7 +49,7 @@ static uint64_t ticks_in(const struct counter_clock *clock, uint64_t nanoseconds
 static uint64_t choose_period(struct flow_settings *settings, const struct itrace *itrace)
 {
 	uint64_t period = itrace->unit == PERIOD_USUAL ? USUAL_PERIOD_NS : itrace->interval;
-	if (itrace->quickness || !period || itrace->unit == PERIOD_INSTRUCTIONS)
+	if (itrace->quickness || !period || itrace->unit == PERIOD_INSTRUCTIONS || settings->format.is_coresight)
 		return settings->period_instructions = itrace->quickness ? 1 : MAX(period, 1);
 	if (itrace->unit != PERIOD_TICKS)
 		period = MAX(ticks_in(&settings->format.clock, period), 1);
@@ -73,14 +75,25 @@ static struct attr attr_of(const struct flow_settings *settings, enum flow_event
 	return attr;
 }
 
-enum sift_status flow_settings_init(struct flow_settings *settings, const struct itrace *itrace, struct events *events,
+/* Without letters, perf makes other samples of CoreSight than of Intel PT. */
+static struct itrace with_usual_letters(const struct flow_format *format, struct itrace itrace)
+{
+	if (format->is_coresight && !itrace.chosen) {
+		itrace.chosen = true;
+		itrace.letters = itrace.purpose == ITRACE_FOR_SCRIPT ? BIT('c' - 'A') : BIT('b' - 'A') | BIT('i' - 'A');
+	}
+	return itrace;
+}
+
+enum sift_status flow_settings_init(struct flow_settings *settings, const struct itrace *given, struct events *events,
 				    struct sift_error *err)
 {
 	const struct flow_format *format = &settings->format;
-	TRY(refuse_missing_letters(itrace, err));
+	const struct itrace chosen = with_usual_letters(format, *given), *itrace = &chosen;
+	TRY(refuse_missing_letters(format, itrace, err));
 	settings->timed = format->clock.multiplier && !format->timeless && !itrace_has(itrace, 'Z') &&
 			  events_sample_types(events) & SAMPLE_TIME;
-	settings->branch_mask = branch_mask_of(itrace);
+	settings->branch_mask = branch_mask_of(format, itrace);
 	settings->chain_depth = itrace_has(itrace, 'g') ? itrace->chain_depth ?: USUAL_CHAIN_DEPTH : 0;
 	settings->branch_depth = itrace->branch_depth;
 	settings->lends_chains = settings->timed && itrace_has(itrace, 'G');

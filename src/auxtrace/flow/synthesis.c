@@ -188,6 +188,30 @@ static void pause_sampling(const struct flow_settings *settings, struct flow_lan
 		lane->next_sample = 0;
 }
 
+/*
+ * Where CoreSight's tracing begins or ends. A branch stack never spans a pause, and a last sample has what is left of
+ * it. The calls stay open only if the code has been left by one, or by an exception.
+ */
+static void take_coresight_edge(struct flow_synthesis *synthesis, struct flow_lane *lane, const struct flow_run *run)
+{
+	const struct flow_settings *settings = synthesis->settings;
+	bool ends = run->flags & TRACED_END;
+	if (ends && settings->branch_depth && settings->events[FLOW_INSTRUCTIONS]) {
+		add_counted_sample(synthesis, lane, FLOW_INSTRUCTIONS, run,
+				   run->instructions ? run->instructions - 1 : 0,
+				   lane->done.instructions - lane->sampled.instructions);
+		lane->sampled = lane->done;
+		lane->next_sample = lane->thread->branch_count = 0;
+	}
+	const struct traced_call *ended = NULL;
+	if (run->flags & FLOW_STACK_FLAGS && !flow_thread_follow(lane->thread, run, lane->time, &ended))
+		synthesis->out_of_memory = true;
+	if (run->flags & TRACED_BRANCH && settings->branch_mask)
+		add_branch_sample(synthesis, lane, run, ended);
+	if (ends && !(run->flags & TRACED_CALL))
+		flow_thread_forget(lane->thread);
+}
+
 static inline void take_branch(struct flow_synthesis *synthesis, struct flow_lane *lane, const struct flow_run *run)
 {
 	const struct flow_settings *settings = synthesis->settings;
@@ -216,7 +240,9 @@ size_t synthesize_runs(struct flow_synthesis *synthesis, struct flow_lane *lane,
 			count_instructions(lane, run->instructions);
 		else
 			sample_instructions(synthesis, lane, run);
-		if (run->flags & noted)
+		if (UNLIKELY(run->flags & (TRACED_BEGIN | TRACED_END)) && settings->format.is_coresight)
+			take_coresight_edge(synthesis, lane, run);
+		else if (run->flags & noted)
 			take_branch(synthesis, lane, run);
 	}
 	return taken;

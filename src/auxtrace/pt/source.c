@@ -116,9 +116,9 @@ static enum sift_status plan(void *trace, flow_plan *streams, struct sift_error 
 	return SIFT_OK;
 }
 
-static size_t find_sync(const void *trace, struct span bytes)
+static size_t find_sync(const void *trace, const struct flow_extent *extent, struct span bytes)
 {
-	(void)trace;
+	(void)trace, (void)extent;
 	return pt_find_psb(bytes);
 }
 

@@ -151,7 +151,7 @@ static enum sift_status equip(struct counters *counters, size_t first, struct si
 	/* Only the event that traces can have an AUX buffer, so it maps the ring if it is in that slot. */
 	for (int traces = 1; traces >= 0 && !plan_counts(plan); traces--)
 		for (size_t i = first; i < counters->list.count; i++)
-			if (plan->events.items[counters->list.items[i].event].traces == traces)
+			if ((plan->events.items[counters->list.items[i].event].traces != 0) == traces)
 				TRY(join_ring(counters, &counters->list.items[i], err));
 	return SIFT_OK;
 }

@@ -108,12 +108,25 @@ void ring_peek(struct ring *ring, uint32_t type, struct out *into)
 	}
 }
 
+/* Intel PT's head starts again from 0 at the buffer's end, so only bytes beyond the head show that it has been there.
+ */
+static bool has_wrapped_unseen(const struct ring *ring, uint64_t head)
+{
+	enum { TELLING_BYTES = 4096 };
+	for (size_t at = MAX(head, ring->aux_size - TELLING_BYTES); at < ring->aux_size; at++)
+		if (ring->aux[at])
+			return true;
+	return false;
+}
+
 uint64_t ring_take_aux(struct ring *ring, struct out *into)
 {
 	if (!ring->aux_overwritten)
 		return ring->aux ? take(ring->aux, ring->aux_size, &ring->page->aux_head, &ring->page->aux_tail, into)
 				 : 0;
 	uint64_t head = __atomic_load_n(&ring->page->aux_head, __ATOMIC_ACQUIRE);
+	if (head < ring->aux_size && has_wrapped_unseen(ring, head))
+		head += round_up(ring->taken, ring->aux_size) + ring->aux_size;
 	uint64_t count = MIN(head - ring->taken, ring->aux_size);
 	copy_around(ring->aux, ring->aux_size, head - count, (size_t)count, into);
 	ring->taken = head;

@@ -74,7 +74,7 @@ static bool list_pmu_events(struct host *host, struct event_catalog *catalog)
 	for (size_t i = 0; i < pmus.count; i++) {
 		struct name_list aliases = host_glob(host, PMU_DIRECTORY "/%s/events/*", pmus.names[i]);
 		/* A PMU that traces has terms but no events. */
-		for (size_t j = 0; j < MAX(aliases.count, (size_t)is_trace_pmu(pmus.names[i])); j++) {
+		for (size_t j = 0; j < MAX(aliases.count, (size_t)(trace_kind_of(pmus.names[i]) != 0)); j++) {
 			const char *alias = aliases.count ? aliases.names[j] : "";
 			struct listed_event event = { KIND_PMU,
 						      arena_printf(&host->arena, "%s/%s/", pmus.names[i], alias),

@@ -1,6 +1,7 @@
 #include "live/events/events.h"
 
 #include "live/events/catalog.h"
+#include "live/events/tracing_units.h"
 #include "live/events/vendor.h"
 
 enum { BREAK_READ = 1, BREAK_WRITE = 2, BREAK_EXECUTE = 4 };
@@ -88,6 +89,7 @@ static enum sift_status apply_modifiers(const char *letters, struct planned_even
 
 static enum sift_status add_event(struct parser *parser, struct planned_event event, const struct event_text *text)
 {
+	apply_usual_trace_terms(parser->host, &event);
 	if (text->terms) {
 		char *terms = arena_string(&parser->host->arena, text->terms);
 		TRY_ALLOC(terms, parser->err);

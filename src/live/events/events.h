@@ -37,7 +37,7 @@ struct planned_event {
 	bool guests_left_out;  /* on trial, after a refusal */
 	bool unsupported;      /* `stat` goes on without it */
 	bool reads;	       /* S */
-	bool traces;	       /* it writes to an AUX buffer */
+	uint8_t traces;	       /* the enum aux_kind that it writes to an AUX buffer, or 0 */
 	bool of_waits;	       /* added for --off-cpu */
 	bool traced;	       /* the tracer opens it, thread by thread */
 };

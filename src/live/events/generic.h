@@ -9,9 +9,12 @@ bool find_generic_event(const char *name, struct attr *attr);
 /* The other name of a generic event, or NULL. */
 const char *generic_event_alias(const char *name);
 
-static inline bool is_trace_pmu(const char *name)
+/* The enum aux_kind of a PMU whose trace can be recorded, or 0. */
+static inline uint8_t trace_kind_of(const char *pmu)
 {
-	return starts_with(name, "arm_spe");
+	if (starts_with(pmu, "arm_spe"))
+		return AUX_ARM_SPE;
+	return same_text(pmu, "intel_pt") ? AUX_INTEL_PT : same_text(pmu, "cs_etm") ? AUX_CORESIGHT : 0;
 }
 
 static inline bool is_generic_hardware(const struct attr *attr)

@@ -43,7 +43,7 @@ static enum sift_status plan_buffers(struct plan *plan, struct sift_error *err)
 	const char *text = plan->options->mmap_pages ?: "", *comma = strchrnul(text, ',');
 	bool aux = false;
 	vec_each(event, &plan->events)
-		aux |= event->traces;
+		aux |= event->traces != 0;
 	/* An ordinary user may lock about DEFAULT_RING_SIZE for each CPU, and all buffers must share that. */
 	bool frugal = geteuid() != 0 && (aux || plan_traces(plan));
 	plan->ring_size = frugal ? DEFAULT_RING_SIZE / 2 : DEFAULT_RING_SIZE;
@@ -52,29 +52,37 @@ static enum sift_status plan_buffers(struct plan *plan, struct sift_error *err)
 	plan->aux_size = frugal ? UNPRIVILEGED_AUX_SIZE : DEFAULT_AUX_SIZE;
 	if (*comma && !aux)
 		return fail(err, SIFT_INVALID,
-			    "the second size of -m is for the buffer of an Arm SPE event, and there is none");
+			    "the second size of -m is for the buffer of a hardware trace, and there is none");
 	TRY(parse_buffer_size(text, (size_t)(comma - text), &plan->ring_size, err));
-	return *comma ? parse_buffer_size(comma + 1, strlen(comma + 1), &plan->aux_size, err) : SIFT_OK;
+	if (*comma)
+		TRY(parse_buffer_size(comma + 1, strlen(comma + 1), &plan->aux_size, err));
+	/* Intel PT fills its buffer so fast that the recorder must wake before the usual half is full. */
+	vec_each(event, &plan->events)
+		if (event->traces == AUX_INTEL_PT && !plan->options->aux_snapshots)
+			event->attr.aux_watermark = (uint32_t)(plan->aux_size / 4);
+	return SIFT_OK;
 }
 
 static enum sift_status check_trace_events(const struct plan *plan, struct sift_error *err)
 {
-	static const char *const other_tracers[] = { "intel_pt", "intel_bts", "cs_etm", "hisi_ptt", "vpa_dtl" };
+	static const char *const other_tracers[] = { "intel_bts", "hisi_ptt", "vpa_dtl" };
 	size_t count = 0;
 	vec_each(event, &plan->events) {
-		count += event->traces;
+		count += event->traces != 0;
 		for (size_t i = 0; event->pmu && i < COUNT_OF(other_tracers); i++) {
 			if (starts_with(event->pmu, other_tracers[i]))
 				return fail(err, SIFT_UNSUPPORTED,
-					    "%s: the only trace that perfsift records is Arm SPE", event->pmu);
+					    "%s: the traces that perfsift records are Arm SPE, CoreSight and Intel PT",
+					    event->pmu);
 		}
 	}
 	const struct live_options *options = plan->options;
 	if (count == plan->events.count &&
 	    (options->call_graph || options->branch_filter || options->intr_registers || options->user_registers))
-		return fail(err, SIFT_INVALID,
-			    "Arm SPE records no call stacks, branch stacks or registers; add an event that does");
-	return count > 1 ? fail(err, SIFT_INVALID, "a CPU has one AUX buffer, so name one Arm SPE event only")
+		return fail(
+			err, SIFT_INVALID,
+			"a hardware trace records no call stacks, branch stacks or registers; add an event that does");
+	return count > 1 ? fail(err, SIFT_INVALID, "a CPU has one AUX buffer, so name one tracing event only")
 			 : SIFT_OK;
 }
 
@@ -83,7 +91,7 @@ static enum sift_status check_events(const struct plan *plan, struct sift_error 
 	const struct live_options *options = plan->options;
 	bool trace = false;
 	vec_each(event, &plan->events) {
-		trace |= event->traces;
+		trace |= event->traces != 0;
 		if (event->tool)
 			return fail(err, SIFT_INVALID, "%s cannot be sampled; it is for `stat`", event->name);
 		if (options->unwind && (event->reads || event->traces))
@@ -108,10 +116,11 @@ static enum sift_status choose_tracker(struct plan *plan, struct sift_error *err
 {
 	const struct live_options *options = plan->options;
 	const struct planned_event *first = &plan->events.items[0];
-	bool trace = false, data = options->data || options->data_maps;
+	bool trace = false, rewrites = false, data = options->data || options->data_maps;
 	vec_each(event, &plan->events) {
-		trace |= event->traces;
-		data |= event->traces || event->attr.sample_type & SAMPLE_STACK_USER;
+		trace |= event->traces != 0;
+		rewrites |= event->traces == AUX_INTEL_PT && !attr_has(&event->attr, ATTR_EXCLUDE_KERNEL);
+		data |= event->traces == AUX_ARM_SPE || event->attr.sample_type & SAMPLE_STACK_USER;
 	}
 	bool has_gaps = options->delay || options->control || options->overwrite;
 	if (trace || has_gaps || first->cpus || first->traced || first->filter || plan->system_wide ||
@@ -136,6 +145,7 @@ static enum sift_status choose_tracker(struct plan *plan, struct sift_error *err
 		       BIT(ATTR_KSYMBOL);
 	attr_set_flag(attr, ATTR_BUILD_ID, !plan->options->no_build_ids);
 	attr_set_flag(attr, ATTR_MMAP_DATA, data);
+	attr_set_flag(attr, ATTR_TEXT_POKE, rewrites);
 	attr_set_flag(attr, ATTR_CONTEXT_SWITCH, trace || options->switch_events);
 	attr_set_flag(attr, ATTR_NAMESPACES, options->namespaces);
 	attr_set_flag(attr, ATTR_CGROUP, options->all_cgroups);

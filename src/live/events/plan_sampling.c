@@ -4,6 +4,7 @@
 
 #include "file/sample.h"
 #include "live/events/plan.h"
+#include "live/events/tracing_units.h"
 
 enum { DEFAULT_FREQUENCY = 4000, DEFAULT_TRACE_PERIOD = 4096, ARM64_LINK_REGISTER = 30 };
 enum { MOST_STACK_SIZE = 65528 };
@@ -165,13 +166,12 @@ static void set_rate(struct plan *plan, const struct attr *template, struct plan
 }
 
 /* A trace needs time stamps to be merged with the other CPUs' and with the changes of task. */
-static enum sift_status set_trace_fields(struct plan *plan, struct planned_event *event, struct sift_error *err)
+static enum sift_status set_spe_fields(struct plan *plan, struct planned_event *event, struct sift_error *err)
 {
 	char stamps[] = "ts_enable=1", physical[] = "pa_enable=1";
 	if (attr_has(&event->attr, ATTR_FREQ) || plan->options->frequency)
 		return fail(err, SIFT_INVALID, "Arm SPE has no frequency; give a period with -c");
-	if (plan->options->clock)
-		return fail(err, SIFT_INVALID, "Arm SPE stamps its trace by its own clock, so -k cannot be used");
+
 	TRY(apply_terms(plan->host, stamps, event, err));
 	struct planned_event with_addresses = *event;
 	if (apply_terms(plan->host, physical, &with_addresses, err) == SIFT_OK &&
@@ -181,6 +181,16 @@ static enum sift_status set_trace_fields(struct plan *plan, struct planned_event
 	}
 	event->attr.sample_type |= SAMPLE_CPU | SAMPLE_DATA_SRC;
 	return SIFT_OK;
+}
+
+static enum sift_status set_trace_fields(struct plan *plan, struct planned_event *event, struct sift_error *err)
+{
+	if (plan->options->clock)
+		return fail(err, SIFT_INVALID, "a hardware trace is stamped by its own clock, so -k cannot be used");
+	if (event->traces == AUX_ARM_SPE)
+		return set_spe_fields(plan, event, err);
+	attr_set_flag(&event->attr, ATTR_FREQ, false);
+	return plan_instruction_trace(plan, event, err);
 }
 
 static void set_fields(const struct attr *template, struct attr *attr)

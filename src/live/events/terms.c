@@ -4,6 +4,7 @@
 
 #include "base/out.h"
 #include "live/events/events.h"
+#include "live/events/tracing_units.h"
 #include "live/events/vendor.h"
 
 static const struct {
@@ -39,7 +40,7 @@ bool choose_pmu(struct host *host, const char *name, struct planned_event *event
 		       choose_pmu(host, numbered.names[0], event);
 	event->pmu = name;
 	event->attr.type = (uint32_t)type;
-	event->traces = is_trace_pmu(name);
+	event->traces = trace_kind_of(name);
 	const char *cpus = host_text(host, PMU_DIRECTORY "/%s/cpus", name);
 	cpus = *cpus ? cpus : host_text(host, PMU_DIRECTORY "/%s/cpumask", name);
 	event->cpus = *cpus ? cpus : NULL;
@@ -150,6 +151,8 @@ static enum sift_status apply_list(struct host *host, char *terms, bool in_alias
 			take_unit(host, term, event);
 		if (*alias)
 			TRY(apply_list(host, alias, true, event, err));
+		else if (*term == '@' && event->traces == AUX_CORESIGHT)
+			TRY(choose_sink(host, term + 1, event, err));
 		else if (value && same_text(term, "name"))
 			event->name = strsep((char *[]){ value + (*value == '\'') }, "'");
 		else

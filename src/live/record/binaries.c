@@ -174,7 +174,7 @@ static bool is_needed(const struct binaries *binaries, int32_t pid)
 	bool unknown = binaries->plan->options->all_build_ids;
 	/* Which processes a trace is of shows only when it is decoded. */
 	vec_each(event, &binaries->plan->events)
-		unknown |= event->traces;
+		unknown |= event->traces != 0;
 	return unknown || table_get(&binaries->processes, (uint32_t)pid, 0).number & SAMPLED;
 }
 

@@ -201,7 +201,7 @@ enum sift_status output_put_trace(struct output *output, struct aux_piece piece,
 		return SIFT_OK;
 	struct packer *records = writer_records(output->writer);
 	piece.size = round_up(trace->size, 8);
-	piece.reference = output->trace_bytes;
+
 	writer_index_aux(output->writer);
 	pack_aux_piece(records, &piece);
 	out_append(&records->out, trace);

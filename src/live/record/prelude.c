@@ -3,10 +3,7 @@
 #include <sys/mman.h>
 #include <sys/stat.h>
 
-#include "auxtrace/spe/info.h"
 #include "base/io.h"
-
-#define SPE_BLOCK_MAGIC UINT64_C(0x1010101010101010)
 
 /* Time 0 makes a reader apply the record at once, and id 0 gives it to the first event. */
 static struct trailer at_the_start(const struct plan *plan, int32_t pid, int32_t tid)
@@ -198,77 +195,4 @@ void pack_running_tasks(const struct plan *plan, const task_ids *processes, stru
 		pack_process(plan, records, (int32_t)strtol(all.names[i], NULL, 10));
 	for (size_t i = 0; !plan->system_wide && i < processes->count; i++)
 		pack_process(plan, records, processes->items[i]);
-}
-
-/* The kernel changes `lock` whenever it updates the page. */
-static void pack_time_conversion(const struct perf_event_mmap_page *page, struct packer *records)
-{
-	enum { HAS_TIME_ZERO = 1 };
-	struct perf_event_mmap_page copy;
-	do {
-		copy.lock = __atomic_load_n(&page->lock, __ATOMIC_ACQUIRE);
-		memcpy(&copy.index, &page->index, sizeof copy - offsetof(struct perf_event_mmap_page, index));
-	} while (copy.lock != __atomic_load_n(&page->lock, __ATOMIC_ACQUIRE));
-	if (!copy.cap_user_time_zero)
-		return;
-	size_t start = pack_record_begin(records, RECORD_TIME_CONV, 0);
-	const uint64_t words[] = { copy.time_shift, copy.time_mult, copy.time_zero, copy.time_cycles, copy.time_mask };
-	pack_words(records, host_words(words, COUNT_OF(words)));
-	pack_u8(records, HAS_TIME_ZERO);
-	pack_u8(records, copy.cap_user_time_short);
-	pack_zeros(records, 6);
-	pack_record_end(records, start);
-}
-
-static uint64_t cpu_model(struct host *host, int32_t cpu)
-{
-	return (uint64_t)host_number(host, 0, CPU_DIRECTORY "/cpu%d/regs/identification/midr_el1", cpu);
-}
-
-/* Version 1 suits older readers too, but only version 2 can say that the CPUs differ or what they can report. */
-static void pack_spe_words(const struct plan *plan, const struct planned_event *event, struct packer *records)
-{
-	struct host *host = plan->host;
-	uint64_t filter = (uint64_t)host_number(host, 0, PMU_DIRECTORY "/%s/caps/event_filter", event->pmu);
-	bool plain = !filter;
-	vec_each(cpu, &plan->cpus)
-		plain &= cpu_model(host, *cpu) == cpu_model(host, plan->cpus.items[0]);
-	if (plain) {
-		pack_words(records,
-			   host_words((const uint64_t[]){ event->attr.type,
-							  !plan_is_per_task(plan) /* a buffer for each CPU */ },
-				      2));
-		return;
-	}
-	const uint64_t header[SPE_HEADER_WORDS] = { 2, SPE_HEADER_WORDS, event->attr.type, plan->cpus.count };
-	pack_words(records, host_words(header, COUNT_OF(header)));
-	vec_each(cpu, &plan->cpus) {
-		const uint64_t block[SPE_CPU_WORDS] = {
-			[SPE_WORD_MAGIC] = SPE_BLOCK_MAGIC,
-			[SPE_WORD_CPU] = (uint64_t)*cpu,
-			[SPE_WORD_PARAMETER_COUNT] = SPE_CPU_WORDS - SPE_WORD_MIDR,
-			[SPE_WORD_MIDR] = cpu_model(host, *cpu),
-			[SPE_WORD_CPU_PMU_TYPE] = event->attr.type,
-			[SPE_WORD_MIN_INTERVAL] =
-				(uint64_t)host_number(host, 0, PMU_DIRECTORY "/%s/caps/min_interval", event->pmu),
-			[SPE_WORD_EVENT_FILTER] = filter,
-		};
-		pack_words(records, host_words(block, COUNT_OF(block)));
-	}
-}
-
-void pack_trace_info(const struct counters *counters, struct packer *records)
-{
-	vec_each(counter, &counters->list) {
-		const struct planned_event *event = &counters->plan->events.items[counter->event];
-		if (!event->traces)
-			continue;
-		pack_time_conversion(counters->rings.items[counter->slot].page, records);
-		size_t start = pack_record_begin(records, RECORD_AUXTRACE_INFO, 0);
-		pack_u32(records, AUX_ARM_SPE);
-		pack_u32(records, 0);
-		pack_spe_words(counters->plan, event, records);
-		pack_record_end(records, start);
-		return;
-	}
 }

@@ -18,5 +18,3 @@ MUST_CHECK enum sift_status pack_new_modules(const struct plan *plan, struct mod
 					     struct packer *records, struct sift_error *err);
 /* The names and maps of these processes, or of all if the plan takes all; and the cgroups, if it asks for them. */
 void pack_running_tasks(const struct plan *plan, const task_ids *processes, struct packer *records);
-/* What a reader needs to decode the trace, if an event writes one. */
-void pack_trace_info(const struct counters *counters, struct packer *records);

@@ -8,6 +8,7 @@
 #include "live/record/drainers.h"
 #include "live/record/kcore.h"
 #include "live/record/prelude.h"
+#include "live/record/trace_info.h"
 #include "live/record/wait_watcher.h"
 
 enum { VIEWER_TIME = 50 }; /* in milliseconds: both its sweep and its round */
@@ -46,6 +47,7 @@ static enum sift_status drain_trace(struct recorder *recorder, uint32_t slot, st
 	bool per_task = plan_is_per_task(plan);
 	struct aux_piece piece = { .offset =
 					   ring_take_aux(&recorder->counters.rings.items[slot], &recorder->records.out),
+				   .reference = trace_reference(plan, recorder->output.trace_bytes),
 				   .index = (int32_t)slot,
 				   .tid = !per_task		? -1
 					  : plan->threads.count ? plan->threads.items[slot]
@@ -394,7 +396,7 @@ static void note_losses(const struct recorder *recorder, uint64_t lost_by_count)
 								     : "the kernel could not take them in time;");
 	if (tally->truncated_traces)
 		notes_add(notes, NOTE_WARNING,
-			  "the trace has %" PRIu64 " gaps because its buffer was full; raise -m ,SIZE or -c",
+			  "the trace has %" PRIu64 " gaps because its buffer was full; raise -m ,SIZE or trace less",
 			  tally->truncated_traces);
 	if (tally->throttles)
 		notes_add(notes, NOTE_WARNING,
