@@ -47,10 +47,11 @@ test-consumers:
 
 test-guest: all
 	@$(call configure,ON)
-	@cmake --build $(BUILD) --target guest_work
+	@cmake --build $(BUILD) --target guest_work guest_waiter
 	$(GUEST) 'tests/guest/system-wide $(BUILD) $(GUEST_MODULES)'
 	$(GUEST) 'tests/guest/counting $(BUILD)'
 	$(GUEST) 'tests/guest/tracing $(BUILD)'
+	$(GUEST) 'tests/guest/off-cpu $(BUILD)'
 
 test-runtimes: all
 	@tools/install-packages runtimes

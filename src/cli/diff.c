@@ -24,7 +24,7 @@ static bool parse_weight(const char **text, char end, uint32_t *weight)
 
 static enum sift_status parse_method(void *target, const char *text, struct sift_error *err)
 {
-	static const char *const names[] = { "delta", "delta-abs", "ratio", "cycles" };
+	static const char *const names[] = { "delta", "delta-abs", "ratio", "cycles", "amount" };
 	struct comparison_options *options = target;
 	for (options->method = 0; options->method < COUNT_OF(names); options->method++)
 		if (same_text(text, names[options->method]))
@@ -33,12 +33,13 @@ static enum sift_status parse_method(void *target, const char *text, struct sift
 	if (parse_weight(&weights, ',', &options->baseline_weight) && parse_weight(&weights, '\0', &options->weight))
 		return SIFT_OK;
 	return fail(err, SIFT_INVALID,
-		    "--compute wants delta, delta-abs, ratio, cycles or wdiff:WEIGHT,WEIGHT, not '%s'", text);
+		    "--compute wants amount, delta, delta-abs, ratio, cycles or wdiff:WEIGHT,WEIGHT, not '%s'", text);
 }
 
 static const char examples[] =
 	"  perfsift diff                             perf.data against perf.data.old\n"
 	"  perfsift diff old.data new.data           the largest changes in each function's share\n"
+	"  perfsift diff -c amount old.data new.data what became faster or slower, and by how much\n"
 	"  perfsift diff -c ratio -p a.data b.data   each function's new period over its old one\n"
 	"  perfsift diff -s dso -o 2 a.data b.data c.data\n";
 
@@ -49,7 +50,8 @@ static enum sift_status parse_diff_flags(struct diff_request *request, struct ru
 	struct filter_options *filters = &run->options.filters;
 	const struct flag flags[] = {
 		{ FLAG_CALL, 'c', "compute", &style->comparison, "HOW",
-		  "delta-abs (default), delta, ratio, cycles (of blocks), or wdiff:OLD,NEW with a weight for each",
+		  "delta-abs (default) or delta of shares; amount or ratio of periods;\ncycles (of blocks); or "
+		  "wdiff:OLD,NEW with a weight for each",
 		  parse_method },
 		{ FLAG_NUMBER, 'o', "order", &style->comparison.order, "N",
 		  "sort by the result for file N (default 1); 0 for the baseline" },

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/cursor.h"
+#include "file/format.h"
 
 enum { ATTR_FIRST_SIZE = 64, ATTR_KNOWN_SIZE = 176 };
 
@@ -80,6 +81,11 @@ enum { LAYOUT_A_SIZE = 168 };
 static inline bool attr_has(const struct attr *attr, enum attr_flag flag)
 {
 	return attr->flags >> flag & 1;
+}
+
+static inline bool attr_is_clock(const struct attr *attr)
+{
+	return attr->type == EVENT_SOFTWARE && attr->config <= SOFTWARE_TASK_CLOCK;
 }
 
 static inline uint32_t attr_precise_ip(const struct attr *attr)

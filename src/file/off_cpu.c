@@ -2,11 +2,6 @@
 
 #include "file/features.h"
 
-static bool is_clock(const struct attr *attr)
-{
-	return attr->type == EVENT_SOFTWARE && attr->config <= SOFTWARE_TASK_CLOCK;
-}
-
 /* A hybrid CPU's PMU is in the upper half. */
 static bool counts_cycles(const struct attr *attr)
 {
@@ -28,7 +23,7 @@ enum event_role role_of_event(const struct recording *recording, const struct ev
 	const struct attr *attr = &event->attr;
 	if (event->synthetic || event->wall_clock)
 		return ROLE_NONE;
-	if (is_clock(attr) || counts_cycles(attr))
+	if (attr_is_clock(attr) || counts_cycles(attr))
 		return ROLE_CPU;
 	if (attr->type == EVENT_TRACEPOINT)
 		return is_simpleperf_switch(recording, attr) ? ROLE_SWITCH : ROLE_TRACEPOINT;
@@ -46,7 +41,7 @@ uint64_t cpu_time_of_sample(const struct attr *attr, uint64_t period)
 {
 	if (attr_has(attr, ATTR_FREQ))
 		return attr->sample_period ? NS_PER_SECOND / attr->sample_period : 0;
-	return is_clock(attr) ? period : 0;
+	return attr_is_clock(attr) ? period : 0;
 }
 
 bool has_switch_records(const struct recording *recording)

@@ -24,6 +24,12 @@ enum event_role role_of_event(const struct recording *recording, const struct ev
 uint64_t cpu_time_of_sample(const struct attr *attr, uint64_t period);
 bool has_switch_records(const struct recording *recording);
 
+/* Whether its periods are nanoseconds. */
+static inline bool event_counts_time(const struct event *event)
+{
+	return event->off_cpu || attr_is_clock(&event->attr);
+}
+
 enum off_cpu_kind {
 	OFF_CPU_NONE,
 	OFF_CPU_POSSIBLE, /* it has context switches, for whatever purpose */

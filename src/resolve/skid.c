@@ -30,7 +30,7 @@ bool visit_has_skid(const struct visit *visit)
 	switch (attr->type) {
 	case EVENT_SOFTWARE:
 		/* The kernel takes a request for precision with a timer too, and does nothing about it. */
-		return attr->config == SOFTWARE_CPU_CLOCK || attr->config == SOFTWARE_TASK_CLOCK;
+		return attr_is_clock(attr);
 	case EVENT_TRACEPOINT:
 		return false;
 	case EVENT_BREAKPOINT:

@@ -152,6 +152,48 @@ TEST(static_functions_of_one_name_stay_apart_whatever_their_order)
 	assert_text(report_rows("-F", "period,sym", "-i", before, "-i", after), "150 [.] work\n50 [.] work\n");
 }
 
+/* The costs are numbers of samples of a millisecond. */
+static const char *timed_commands(const struct cost *costs)
+{
+	struct builder *b = builder_new(LITTLE);
+	build_event(b, "cpu-clock", EVENT_SOFTWARE);
+	for (int32_t i = 0; costs[i].name; i++) {
+		build_comm(b, PID + i, PID + i, costs[i].name);
+		for (uint64_t n = 0; n < costs[i].period; n++)
+			build_sample(b, 0, .pid = PID + i, .ip = 0x1000, .period = 1000000);
+	}
+	return builder_save(b, AS_FILE);
+}
+
+#define SLOW                                                                                                           \
+	timed_commands(                                                                                                \
+		(const struct cost[]){ { "scan", 2000 }, { "parse", 1000 }, { "sort", 649 }, { "rare", 1 }, { 0 } })
+#define FAST timed_commands((const struct cost[]){ { "scan", 1367 }, { "parse", 990 }, { "rare", 3 }, { 0 } })
+
+TEST(a_win_is_told_as_one)
+{
+	assert_contains(perfsift_output("diff", "-s", "comm", SLOW, FAST),
+			"# Total: 3.65 s -> 2.36 s (-35.3%); 2 of 4 rows moved by more than noise\n");
+	assert_contains(squeeze(perfsift_output("diff", "-s", "comm", "-c", "amount", SLOW, FAST)),
+			"17.78% 649.00 ms -649.00 ms 0 ns sort\n"
+			"54.79% 2.00 s -633.00 ms 1.37 s scan\n"
+			"# Within sampling noise:\n"
+			"27.40% 1.00 s -10.00 ms 990.00 ms parse\n"
+			"0.03% 1.00 ms +2.00 ms 3.00 ms rare\n");
+}
+
+TEST(the_total_is_of_what_the_filters_keep)
+{
+	assert_contains(perfsift_output("diff", "-s", "comm", "-C", "parse", SLOW, FAST),
+			"# Total: 1.00 s -> 990.00 ms (-1.0%, within sampling noise); 0 of 1 rows");
+}
+
+TEST(noise_does_not_head_the_ratios)
+{
+	assert_text(diff_rows("-s", "comm", "-c", "ratio", SLOW, FAST),
+		    "54.79% 0.683500 scan\n17.78% sort\n0.03% 3.000000 rare\n27.40% 0.990000 parse\n");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -165,6 +207,9 @@ int main(void)
 		cmocka_unit_test(the_usual_files),
 		cmocka_unit_test(wrong_usage_is_named),
 		cmocka_unit_test(static_functions_of_one_name_stay_apart_whatever_their_order),
+		cmocka_unit_test(a_win_is_told_as_one),
+		cmocka_unit_test(the_total_is_of_what_the_filters_keep),
+		cmocka_unit_test(noise_does_not_head_the_ratios),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -4,6 +4,14 @@
  */
 #include "support/programs.h"
 
+/* perf's `diff` lacks the block of comments that starts so. */
+static const char *without_totals(const char *text)
+{
+	for (const char *start; (start = strstr(text, "# Total: "));)
+		text = textf("%.*s%s", (int)(start - text), text, strstr(start, "\n#\n") + strlen("\n#\n"));
+	return text;
+}
+
 static const char *output_for(char *command_line, const char *jobs)
 {
 	const char *words[32] = { PERFSIFT_PROGRAM };
@@ -13,7 +21,7 @@ static const char *output_for(char *command_line, const char *jobs)
 	const char *const rest[] = { "--symfs", "../examples/symfs", "--jobs", jobs };
 	assert_true(count + COUNT_OF(rest) < COUNT_OF(words));
 	memcpy(words + count, rest, sizeof rest);
-	return output_of((struct command){ .argv = words, .directory = TESTS_DIR });
+	return without_totals(output_of((struct command){ .argv = words, .directory = TESTS_DIR }));
 }
 
 TEST(every_command_prints_what_perf_printed)

@@ -3,7 +3,14 @@
 
 #include "analysis/profile/profile.h"
 
-enum comparison_method { COMPARE_DELTA, COMPARE_DELTA_SIZE, COMPARE_RATIO, COMPARE_CYCLES, COMPARE_WEIGHTED };
+enum comparison_method {
+	COMPARE_DELTA,
+	COMPARE_DELTA_SIZE,
+	COMPARE_RATIO,
+	COMPARE_CYCLES,
+	COMPARE_AMOUNT,
+	COMPARE_WEIGHTED
+};
 
 struct comparison_options {
 	enum comparison_method method;
@@ -16,6 +23,7 @@ struct comparison_options {
 struct share {
 	bool present;
 	uint64_t period, total;
+	double variance; /* of the period, were it sampled again */
 };
 
 struct compared_row {
@@ -23,12 +31,17 @@ struct compared_row {
 	size_t position; /* in the histogram */
 	long double result;
 	bool present, has_result; /* in the input that gives the order */
+	bool noise;		  /* and so it comes after the others; only where amounts are compared */
 };
 
 typedef VEC(struct compared_row) compared_rows;
 
 struct share share_of(const struct histogram *histogram, const struct row *row, uint32_t input);
-/* Percentage points, a ratio or a weighted difference of periods. False where the method needs a baseline. */
+/* The same of all rows together. */
+struct share share_of_rows(const struct histogram *histogram, uint32_t input);
+/* Whether the periods differ by less than two standard deviations of sampling. */
+bool is_within_noise(struct share baseline, struct share other);
+/* Percentage points, a ratio or a difference of periods. False where the method needs a baseline. */
 bool compare_shares(const struct comparison_options *options, struct share baseline, struct share other,
 		    long double *result);
 /* Fills `rows`, in order. False when memory runs out. */

@@ -3,6 +3,7 @@
 #include "analysis/profile/row_counter.h"
 #include "analysis/stacks/sampled_stack.h"
 #include "file/features.h"
+#include "file/off_cpu.h"
 #include "symbols/binary.h"
 #include "symbols/dwarf/source.h"
 
@@ -385,11 +386,10 @@ static bool merge_event(struct merger *merger, const struct event *event)
 	const char *name = keep_text(merger, event->name);
 	const uintptr_t key[] = { (uintptr_t)name, event->wall_clock };
 	uint32_t index = enter(merger, &merger->collapsed->event_names, key, sizeof key);
-	bool timed =
-		event->off_cpu || (event->attr.type == EVENT_SOFTWARE && event->attr.config <= SOFTWARE_TASK_CLOCK);
+
 	return (index < events->count ||
-		vec_append(events, (struct collapsed_event){ name, timed, event->off_cpu, event->wall_clock,
-							     event->synthetic })) &&
+		vec_append(events, (struct collapsed_event){ name, event_counts_time(event), event->off_cpu,
+							     event->wall_clock, event->synthetic })) &&
 	       vec_append(&merger->events, index);
 }
 

@@ -70,7 +70,7 @@ static inline bool counts_on_some_cores(const struct plan *plan, const struct pl
 
 static inline bool is_clock(const struct planned_event *event)
 {
-	return event->attr.type == EVENT_SOFTWARE && event->attr.config <= SOFTWARE_TASK_CLOCK;
+	return attr_is_clock(&event->attr);
 }
 
 void series_add(struct series *series, double value);

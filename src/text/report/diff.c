@@ -4,6 +4,8 @@
 #include <stdio.h>
 
 #include "analysis/branches/block_changes.h"
+#include "file/off_cpu.h"
+#include "text/duration.h"
 #include "text/report/block_table.h"
 #include "text/report/percent.h"
 #include "text/report/table.h"
@@ -54,6 +56,7 @@ static bool add_column(struct printer *printer, enum diff_kind kind, uint32_t in
 		[COMPARE_DELTA_SIZE] = { "Delta Abs" },
 		[COMPARE_RATIO] = { "Ratio", NUMBER_WIDTH },
 		[COMPARE_CYCLES] = { "[Program Block Range] Cycles Diff", BLOCK_RANGE_WIDTH },
+		[COMPARE_AMOUNT] = { "Change", NUMBER_WIDTH },
 		[COMPARE_WEIGHTED] = { "Weighted diff", NUMBER_WIDTH },
 	};
 	struct form form = kind == RESULT ? results[printer->style->comparison.method] : forms[kind];
@@ -68,11 +71,12 @@ static bool add_column(struct printer *printer, enum diff_kind kind, uint32_t in
 static bool add_columns(struct printer *printer)
 {
 	const struct diff_style *style = printer->style;
-	bool added = add_column(printer, BASELINE, 0) && (!style->periods || add_column(printer, BASELINE_PERIOD, 0));
+	bool periods = style->periods || style->comparison.method == COMPARE_AMOUNT;
+	bool added = add_column(printer, BASELINE, 0) && (!periods || add_column(printer, BASELINE_PERIOD, 0));
 	for (uint32_t input = 1; added && input < printer->profile->inputs; input++)
 		added = add_column(printer, RESULT, input) &&
 			(!style->formula || add_column(printer, FORMULA, input)) &&
-			(!style->periods || add_column(printer, PERIOD, input));
+			(!periods || add_column(printer, PERIOD, input));
 	return added;
 }
 
@@ -106,6 +110,45 @@ static void print_header_line(const struct printer *printer, enum header_line li
 	out_char(out, '\n');
 }
 
+static void print_amount(struct out *out, const struct printer *printer, uint64_t period)
+{
+	if (printer->style->table.separator || !event_counts_time(printer->keys.histogram->members.items->event))
+		out_unsigned(out, period, 0);
+	else
+		print_duration(out, period, 0);
+}
+
+static void print_total(const struct printer *printer, const char *start, uint64_t period)
+{
+	AUTO(out_free) struct out padded = { 0 };
+	print_amount(&padded, printer, period);
+	const char *text = out_string(&padded);
+	out_printf(printer->out, "%s%.*s", start, (int)strlen(text) - ends_with(text, " "), text);
+}
+
+/* Shares alone make a win look like a loss: as one function falls, all the others rise. */
+static void print_totals(const struct printer *printer)
+{
+	struct out *out = printer->out;
+	const struct histogram *histogram = printer->keys.histogram;
+	struct share baseline = share_of_rows(histogram, 0);
+	for (uint32_t input = 1; input < printer->profile->inputs; input++) {
+		struct share other = share_of_rows(histogram, input);
+		size_t changed = 0;
+		vec_each(row, &histogram->rows)
+			changed += !is_within_noise(share_of(histogram, *row, 0), share_of(histogram, *row, input));
+		print_total(printer, "# Total: ", baseline.period);
+		print_total(printer, " -> ", other.period);
+		if (baseline.period)
+			out_printf(out, " (%+.1f%%%s)", percent_of(other.period, baseline.period) - 100,
+				   is_within_noise(baseline, other) ? ", within sampling noise" : "");
+		out_printf(out, "; %zu of %zu rows moved by more than noise\n", changed, histogram->rows.count);
+	}
+	if (printer->style->comparison.method <= COMPARE_DELTA_SIZE)
+		out_text(out, "# These are changes of shares; -c amount shows what became faster or slower.\n");
+	out_text(out, "#\n");
+}
+
 static void print_heading(const struct printer *printer, const struct event *event)
 {
 	struct out *out = printer->out;
@@ -121,6 +164,8 @@ static void print_heading(const struct printer *printer, const struct event *eve
 		}
 		out_text(out, "#\n");
 	}
+	if (!printer->style->table.separator && printer->style->comparison.method != COMPARE_CYCLES)
+		print_totals(printer);
 	print_header_line(printer, NAMES);
 	if (printer->style->table.separator)
 		return;
@@ -151,6 +196,8 @@ static void describe_formula(struct out *cell, const struct comparison_options *
 {
 	if (options->method == COMPARE_RATIO)
 		out_printf(cell, "%" PRIu64 " / %" PRIu64, other.period, baseline.period);
+	else if (options->method == COMPARE_AMOUNT)
+		out_printf(cell, "%" PRIu64 " - %" PRIu64, other.period, baseline.period);
 	else if (options->method == COMPARE_WEIGHTED)
 		out_printf(cell, "(%" PRIu64 " * %" PRIu32 ") - (%" PRIu64 " * %" PRIu32 ")", other.period,
 			   options->weight, baseline.period, options->baseline_weight);
@@ -188,7 +235,13 @@ static void print_cell(struct printer *printer, const struct diff_column *column
 	struct out *cell = &printer->cell;
 	double heat = 0;
 	cell->size = 0;
-	if (column->kind == BASELINE_PERIOD || (column->kind == PERIOD && own.present)) {
+	bool of_amounts = style->comparison.method == COMPARE_AMOUNT;
+	if (of_amounts && column->kind == RESULT) {
+		out_char(cell, own.period < baseline.period ? '-' : '+');
+		print_amount(cell, printer, MAX(own.period, baseline.period) - MIN(own.period, baseline.period));
+	} else if (of_amounts && (column->kind == BASELINE_PERIOD || column->kind == PERIOD)) {
+		print_amount(cell, printer, own.period);
+	} else if (column->kind == BASELINE_PERIOD || (column->kind == PERIOD && own.present)) {
 		out_unsigned(cell, own.period, 0);
 	} else if (column->kind == BASELINE && own.present) {
 		heat = percent_of(own.period, own.total);
@@ -284,6 +337,9 @@ static bool print_rows(struct printer *printer, const struct histogram *histogra
 	if (by_block && !index_blocks(printer, histogram))
 		return false;
 	vec_each(compared, &printer->rows) {
+		bool starts_noise = compared->noise && (compared == printer->rows.items || !compared[-1].noise);
+		if (starts_noise && !printer->style->table.quiet && !printer->style->table.separator)
+			out_text(printer->out, "# Within sampling noise:\n");
 		if (by_block && !list_changes(printer, compared->row))
 			return false;
 		if (!printer->changes.count)
