@@ -5,10 +5,10 @@
 #include "symbols/files.h"
 
 static const char examples[] =
-	"  perfsift inject -i packed.data -o plain.data        one plain file of a compressed one, a pipe or a directory\n"
-	"  perfsift inject --pid 4711 --time 10%/3 -o cut.data  a small recording out of a huge one\n"
-	"  perfsift inject --convert-callchain -o small.data   call chains in place of stack copies\n"
-	"  perfsift inject --itrace=i1000il64 --strip -o lbr.data  branch stacks from a trace, for AutoFDO\n";
+	"  perfsift inject -i packed.data -o plain.data             one plain file of a pipe, a directory or zstd\n"
+	"  perfsift inject --pid 4711 --time 10%/3 -o cut.data      a small recording out of a huge one\n"
+	"  perfsift inject --convert-callchain -o small.data        call chains in place of stack copies\n"
+	"  perfsift inject --itrace=i1000il64 --strip -o lbr.data   branch stacks from a trace, for AutoFDO\n";
 
 struct build_id_flags {
 	bool sampled, all, sampled_maps, all_maps;
@@ -72,19 +72,22 @@ enum sift_status command_inject(struct run *run, int argc, char **argv, struct s
 		{ FLAG_TEXT, 0, "pid", &filters->pids, "PID,...", "only these processes" },
 		{ FLAG_TEXT, 0, "tid", &filters->tids, "TID,...", "only these threads" },
 		{ FLAG_TEXT, 0, "comms", &filters->comms, "NAME,...", "only these commands (or file://LIST)" },
-		{ FLAG_SWITCH, 'b', "build-ids", &ids.sampled, NULL, "list the build ids of the binaries that samples fell in" },
+		{ FLAG_SWITCH, 'b', "build-ids", &ids.sampled, NULL,
+		  "list the build ids of the binaries that samples fell in" },
 		{ FLAG_SWITCH, 0, "buildid-all", &ids.all, NULL, "list those of all binaries" },
 		{ FLAG_SWITCH, 'B', "mmap2-buildids", &ids.sampled_maps, NULL,
 		  "as -b; also put them in the map records, and drop unused maps" },
 		{ FLAG_SWITCH, 0, "mmap2-buildid-all", &ids.all_maps, NULL, "put build ids in all map records" },
 		{ FLAG_TEXT, 0, "known-build-ids", &options.known_build_ids, "'ID PATH,...'",
 		  "ids to use for these paths (or file://LIST)" },
-		{ FLAG_SWITCH, 'j', "jit", &jit, NULL, "write the code of jitdumps as jitted-PID-N.so files, and map those" },
+		{ FLAG_SWITCH, 'j', "jit", &jit, NULL,
+		  "write the code of jitdumps as jitted-PID-N.so files, and map those" },
 		{ FLAG_SWITCH, 0, "convert-callchain", &options.converts_stacks, NULL,
 		  "unwind the stack copies, and keep only the call chains" },
 		{ FLAG_CALL_MAYBE, 0, "itrace", &run->options.itrace, "LETTERS",
 		  "write a hardware trace as samples; the letters are those of `script`", parse_itrace },
-		{ FLAG_SWITCH, 0, "strip", &options.strips, NULL, "with --itrace: drop all other samples, and switches" },
+		{ FLAG_SWITCH, 0, "strip", &options.strips, NULL,
+		  "with --itrace: drop all other samples, and switches" },
 		{ FLAG_GROUP, .target = run->place_flags },
 		{ 0 },
 	};

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "base/io.h"
 #include "file/read/header_records.h"
 #include "file/read/open.h"
 #include "file/read/reader.h"
@@ -26,7 +27,10 @@ enum sift_status stage_start_session(struct stage *stage, struct sift_error *err
 enum sift_status stage_survey(struct stage *stage, const struct consumer *consumer, struct sift_error *err)
 {
 	TRY(session_run(stage->session, consumer, err));
-	return recording_open(stage->path, &stage->unheard, &stage->again, err);
+	TRY(recording_open(stage->path, &stage->unheard, &stage->again, err));
+	if (stage->path == stage->recording->path && !is_unchanged(&stage->recording->status, &stage->again->status))
+		return fail(err, SIFT_IO, "%s changed while it was being read", stage->path);
+	return SIFT_OK;
 }
 
 enum sift_status stage_list_events(struct stage *stage, struct sift_error *err)
