@@ -16,8 +16,7 @@ struct raw_stack {
 
 struct tallier {
 	const struct collapsed_options *options;
-	const struct consumer *also;
-	void *also_state;
+	const struct collapsed_watcher *also;
 
 	struct stack_table stacks;
 	uint32_t number;
@@ -105,22 +104,6 @@ static const char *wait_label(const struct visit *visit)
 	return stretch->state == STATE_RUNNING ? NULL : run_state_name(stretch->state);
 }
 
-/* A stretch that began at `start` is spread over the slots that it spans. */
-static enum sift_status count_in_slots(struct tallier *tallier, uint64_t start, struct time_slot sample,
-				       struct sift_error *err)
-{
-	uint64_t duration = tallier->end - MIN(tallier->start, tallier->end);
-	for (uint64_t width = start < sample.time ? time_slot_width(duration) : 0;
-	     width && start / width < sample.time / width;) {
-		uint64_t part = width - start % width;
-		TRY(time_slots_count(&tallier->slots, (struct time_slot){ start, 0, part, sample.stack }, duration,
-				     err));
-		start += part;
-		sample.period -= part;
-	}
-	return time_slots_count(&tallier->slots, sample, duration, err);
-}
-
 static enum sift_status count_sample(void *state, const struct visit *visit, struct out *text, struct sift_error *err)
 {
 	struct tallier *tallier = state;
@@ -163,9 +146,12 @@ static enum sift_status count_sample(void *state, const struct visit *visit, str
 		out_bytes(text,
 			  &(struct time_slot){ sample->time, 1, sample->period, (uint64_t)tallier->number << 32 | id },
 			  sizeof(struct time_slot));
+	uint64_t duration = tallier->end - MIN(tallier->start, tallier->end);
 	if (tallier->options->slots)
-		TRY(count_in_slots(tallier, start, (struct time_slot){ sample->time, 1, sample->period, id }, err));
-	return tallier->also ? tallier->also->sample(tallier->also_state, visit, text, err) : SIFT_OK;
+		TRY(time_slots_spread(&tallier->slots, start, (struct time_slot){ sample->time, 1, sample->period, id },
+				      duration, err));
+	struct counted_sample counted = { visit, tallier->number, id, start, duration };
+	return tallier->also ? tallier->also->sample(tallier->also->context, &counted, err) : SIFT_OK;
 }
 
 /* After a failure, this and the calls below give values that are safe to store but not to follow. */
@@ -434,14 +420,13 @@ static void merger_free(struct merger *merger)
 }
 
 enum sift_status collapsed_add(struct collapsed *collapsed, const struct recording *recording, struct session *session,
-			       const struct consumer *also, struct sift_error *err)
+			       const struct collapsed_watcher *also, struct sift_error *err)
 {
 	AUTO(merger_free) struct merger merger = { collapsed, session };
 	collapsed->jobs = session_jobs(session);
 	for (uint32_t i = 0; i < collapsed->jobs; i++) {
-		void *state = consumer_state(also, i);
-		TRY_ALLOC(vec_append(&merger.talliers, (struct tallier){ &collapsed->options, also, state, .number = i,
-									 .start = UINT64_MAX }),
+		TRY_ALLOC(vec_append(&merger.talliers,
+				     (struct tallier){ &collapsed->options, also, .number = i, .start = UINT64_MAX }),
 			  err);
 	}
 	struct consumer consumer = { merger.talliers.items, sizeof(struct tallier), .sample = count_sample,
@@ -450,7 +435,10 @@ enum sift_status collapsed_add(struct collapsed *collapsed, const struct recordi
 	TRY(session_run(session, &consumer, err));
 	TRY_ALLOC(merge(&merger, recording), err);
 	TRY(time_slots_each(&merger.moments, move_moment, &merger, err));
-	return merge_slots(&merger, err);
+	TRY(merge_slots(&merger, err));
+	for (uint32_t i = 0; also && also->merged && i < collapsed->jobs; i++)
+		also->merged(also->context, i, merger.talliers.items[i].merged.items);
+	return SIFT_OK;
 }
 
 const struct collapsed_event *collapsed_main_event(const struct collapsed *collapsed)

@@ -91,12 +91,24 @@ struct collapsed {
 	struct out scratch;
 };
 
-/*
- * Runs the session and adds the samples that pass its filters. `also` may be NULL; its `sample` sees each counted
- * sample, with its own states.
- */
+struct counted_sample {
+	const struct visit *visit;
+	uint32_t worker, stack;	  /* the stack as that worker numbers them */
+	uint64_t start, duration; /* for time_slots_spread() */
+};
+
+/* For one who counts more of the same samples, in the same pass. It needs `slots` or `moments`. */
+struct collapsed_watcher {
+	void *context;
+	enum sift_status (*sample)(void *context, const struct counted_sample *sample, struct sift_error *err);
+	/* At the end: for each of a worker's stacks, the collapsed one. The list lasts for the call. May be NULL. */
+	void (*merged)(void *context, uint32_t worker, const uint32_t *stacks);
+};
+
+/* Runs the session and adds the samples that pass its filters. `also` may be NULL. */
 MUST_CHECK enum sift_status collapsed_add(struct collapsed *collapsed, const struct recording *recording,
-					  struct session *session, const struct consumer *also, struct sift_error *err);
+					  struct session *session, const struct collapsed_watcher *also,
+					  struct sift_error *err);
 /* The wall clock, or the first that has samples; of a trace, the one that stands for most of its operations. NULL if
  * there is none. */
 const struct collapsed_event *collapsed_main_event(const struct collapsed *collapsed);

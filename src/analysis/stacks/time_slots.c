@@ -78,3 +78,16 @@ void time_slots_free(struct time_slots *slots)
 	vec_free(&slots->latest);
 	*slots = (struct time_slots){ 0 };
 }
+
+enum sift_status time_slots_spread(struct time_slots *slots, uint64_t start, struct time_slot sample, uint64_t duration,
+				   struct sift_error *err)
+{
+	for (uint64_t width = start < sample.time ? time_slot_width(duration) : 0;
+	     width && start / width < sample.time / width;) {
+		uint64_t part = width - start % width;
+		TRY(time_slots_count(slots, (struct time_slot){ start, 0, part, sample.stack }, duration, err));
+		start += part;
+		sample.period -= part;
+	}
+	return time_slots_count(slots, sample, duration, err);
+}

@@ -30,6 +30,9 @@ uint64_t time_slot_width(uint64_t duration);
 /* `duration` is that of the samples so far, with this one. */
 MUST_CHECK enum sift_status time_slots_count(struct time_slots *slots, struct time_slot sample, uint64_t duration,
 					     struct sift_error *err);
+/* The same for a stretch that began at `start`, whose period is spread over the slots that it spans. */
+MUST_CHECK enum sift_status time_slots_spread(struct time_slots *slots, uint64_t start, struct time_slot sample,
+					      uint64_t duration, struct sift_error *err);
 /* Adds a finished slot. */
 MUST_CHECK enum sift_status time_slots_put(struct time_slots *slots, struct time_slot slot, struct sift_error *err);
 

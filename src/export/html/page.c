@@ -12,10 +12,10 @@ struct details {
 
 typedef VEC(struct details) details_list;
 
-static enum sift_status count_details(void *state, const struct visit *visit, struct out *text, struct sift_error *err)
+static enum sift_status count_details(void *workers, const struct counted_sample *sample, struct sift_error *err)
 {
-	(void)text;
-	struct details *details = state;
+	struct details *details = (struct details *)workers + sample->worker;
+	const struct visit *visit = sample->visit;
 	TRY_ALLOC(!is_memory_access(&visit->sample) || latency_counter_add(&details->latencies, visit), err);
 	TRY_ALLOC(branch_sites_count(&details->branches, visit) && hit_counter_add(&details->hits, visit), err);
 	return SIFT_OK;
@@ -82,7 +82,7 @@ enum sift_status page_add(struct page *page, const struct recording *recording, 
 	} else {
 		AUTO(details_list_free) details_list workers = { 0 };
 		TRY_ALLOC(vec_extend_to(&workers, session_jobs(session)), err);
-		struct consumer also = { workers.items, sizeof *workers.items, .sample = count_details };
+		struct collapsed_watcher also = { workers.items, count_details };
 		TRY(collapsed_add(collapsed, recording, session, &also, err));
 		TRY_ALLOC(merge_details(page, recording, &workers), err);
 		page->profile =

@@ -1,0 +1,58 @@
+#include "export/html/breakdown.h"
+
+enum sift_status breakdown_count(struct breakdown_counter *counter, const struct counted_sample *sample,
+				 const void *item, size_t size, uint64_t amount, struct sift_error *err)
+{
+	struct breakdown *counted = &counter->counted;
+	struct breakdown_pair pair = { sample->stack, intern(&counter->items, item, size) };
+	union table_value *place = table_put(&counter->places, pair.stack, pair.item);
+	TRY_ALLOC(pair.item != INTERN_FAILED && place && (place->number || vec_append(&counted->pairs, pair)), err);
+	place->number = place->number ?: counted->pairs.count;
+	const struct sample *own = &sample->visit->sample;
+	/* Only a stretch's own length can be spread over its time. */
+	return time_slots_spread(&counted->slots, amount == own->period ? sample->start : own->time,
+				 (struct time_slot){ own->time, 1, amount, place->number - 1 }, sample->duration, err);
+}
+
+void breakdown_counter_settle(struct breakdown_counter *counter, const uint32_t *stacks)
+{
+	vec_each(pair, &counter->counted.pairs)
+		pair->stack = stacks[pair->stack];
+}
+
+void breakdown_counter_free(struct breakdown_counter *counter)
+{
+	interner_free(&counter->items);
+	table_free(&counter->places);
+	breakdown_free(&counter->counted);
+}
+
+/* The worker's pairs go after those that are there. */
+static enum sift_status move_slot(void *context, struct time_slot slot, struct sift_error *err)
+{
+	struct breakdown *breakdown = context;
+	slot.stack += breakdown->pairs.count;
+	return time_slots_put(&breakdown->slots, slot, err);
+}
+
+enum sift_status breakdown_merge(struct breakdown *breakdown, const struct breakdown_counter *counter,
+				 const uint32_t *numbers, struct sift_error *err)
+{
+	TRY(time_slots_each(&counter->counted.slots, move_slot, breakdown, err));
+	vec_each(pair, &counter->counted.pairs)
+		TRY_ALLOC(vec_append(&breakdown->pairs, (struct breakdown_pair){ pair->stack, numbers[pair->item] }),
+			  err);
+	return SIFT_OK;
+}
+
+void breakdown_renumber(struct breakdown *breakdown, const uint32_t *numbers)
+{
+	vec_each(pair, &breakdown->pairs)
+		pair->item = pair->item == NO_ITEM ? NO_ITEM : numbers[pair->item];
+}
+
+void breakdown_free(struct breakdown *breakdown)
+{
+	vec_free(&breakdown->pairs);
+	time_slots_free(&breakdown->slots);
+}
