@@ -136,6 +136,8 @@ TEST(a_block_without_a_start_has_no_range)
 TEST(diff_pairs_blocks)
 {
 	const char *before = one_round(8), *after = one_round(3);
+	assert_contains(squeeze(perfsift_output("diff", "-q", "-c", "cycles", before, before, after)),
+			"100.00% [demo.c:2 -> demo.c:5] 0 [demo.c:2 -> demo.c:5] -5 demo");
 	assert_text(
 		squeeze(perfsift_output("diff", "-q", "-c", "cycles", before, after)),
 		"100.00% [demo.c:2 -> demo.c:5] -5 demo [.] main\n100.00% [demo.c:6 -> demo.c:7] 0 demo [.] main\n");
@@ -260,6 +262,27 @@ TEST(random_runs_give_their_true_path)
 	check_random_run(&arm64, 3, true);
 }
 
+TEST(a_block_of_one_instruction_has_an_ipc)
+{
+	struct builder *b = builder_on(&x86, 0, BRANCH_SAMPLE_ANY);
+	build_sample(b, 0, .pid = PID, .ip = AT(OVER),
+		     .branches = BRANCHES(b, WENT(SKIP, OVER, .cycles = 4), { 0 }, WENT(BACK, SKIP)));
+	const char *path = builder_save(b, AS_FILE);
+	const char *compact = squeeze(perfsift_output("annotate", "--stdio2", "--no-source", "-q", "-i", path));
+	assert_contains(compact, "\n0.25 4 ↓ jne a\n");
+	assert_contains(compact, "\n100.00 a: nop\n");
+	assert_text(rows_of(path, "-s", "dso", "-g", "folded,branch"), "100.00% demo\n100.00% main;main;main;main\n");
+}
+
+TEST(a_history_needs_branch_stacks)
+{
+	struct builder *b = builder_new(LITTLE);
+	build_event(b, "cycles");
+	struct outcome outcome = run_perfsift("report", "-i", builder_save(b, AS_FILE), "--branch-history");
+	assert_int_equal(outcome.status, 1);
+	assert_contains(outcome.err, "record with -b");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -272,6 +295,8 @@ int main(void)
 		cmocka_unit_test(a_block_goes_on_past_a_branch_that_was_not_taken),
 		cmocka_unit_test(a_history_shows_a_loop_once_and_then_the_call_chain),
 		cmocka_unit_test(random_runs_give_their_true_path),
+		cmocka_unit_test(a_block_of_one_instruction_has_an_ipc),
+		cmocka_unit_test(a_history_needs_branch_stacks),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }
