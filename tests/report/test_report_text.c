@@ -4,11 +4,11 @@
  */
 #include "support/programs.h"
 
-/* perf's `diff` lacks the block of comments that starts so. */
-static const char *without_totals(const char *text)
+/* From each `start` through the next `end`. */
+static const char *without(const char *text, const char *start, const char *end)
 {
-	for (const char *start; (start = strstr(text, "# Total: "));)
-		text = textf("%.*s%s", (int)(start - text), text, strstr(start, "\n#\n") + strlen("\n#\n"));
+	for (const char *found; (found = strstr(text, start));)
+		text = textf("%.*s%s", (int)(found - text), text, strstr(found, end) + strlen(end));
 	return text;
 }
 
@@ -21,7 +21,9 @@ static const char *output_for(char *command_line, const char *jobs)
 	const char *const rest[] = { "--symfs", "../examples/symfs", "--jobs", jobs };
 	assert_true(count + COUNT_OF(rest) < COUNT_OF(words));
 	memcpy(words + count, rest, sizeof rest);
-	return without_totals(output_of((struct command){ .argv = words, .directory = TESTS_DIR }));
+	const char *text = output_of((struct command){ .argv = words, .directory = TESTS_DIR });
+	/* perf's `diff` lacks these comments. */
+	return without(without(text, "# Total: ", "\n#\n"), "# Within sampling noise", "\n");
 }
 
 TEST(every_command_prints_what_perf_printed)
