@@ -1,5 +1,6 @@
 /* --itrace and --strip. */
 #include "inject/injected.h"
+#include "support/etm_trace.h"
 #include "support/spe_trace.h"
 
 static struct builder *random_trace(uint64_t *seed, enum byte_order order, bool timeless)
@@ -61,6 +62,22 @@ TEST(a_cut_of_the_samples_is_exact)
 	assert_text(fields_of(injected(trace, "--itrace=i1i", "--time=0.00002,0.00004"), "ip"), "1008\n100c\n1010\n");
 }
 
+TEST(an_instruction_trace_becomes_samples_with_branch_stacks)
+{
+	struct builder *b = etm_builder_new(LITTLE);
+	AUTO(out_free) struct out trace = { 0 };
+	build_comm(b, 7, 7, "demo");
+	build_etm_code(b, 7, 0x1000, CODE(A64_NOP, A64_NOP, A64_BNE(-8)));
+	put_etm_start(&trace, 0x1000, 7);
+	put_etm_atoms(&trace, "EEE");
+	build_etm_buffer(b, &trace, .tid = 7);
+	for (int piped = 0; piped < 2; piped++) {
+		const char *samples = inject_with(builder_save(b, AS_FILE), piped, STRINGS("--itrace=i4il", "--strip"));
+		assert_contains(fields_of(samples, "hw:comm,period,ip,brstack"), "demo 4 1000 0x1008/0x1000/");
+		assert_contains(fields_of(samples, "hw:comm,period,ip,brstack"), "demo 4 1004 0x1008/0x1000/");
+	}
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -68,6 +85,7 @@ int main(void)
 		cmocka_unit_test(branch_stacks_are_written_and_announced),
 		cmocka_unit_test(other_samples_stay_unless_they_are_stripped),
 		cmocka_unit_test(a_cut_of_the_samples_is_exact),
+		cmocka_unit_test(an_instruction_trace_becomes_samples_with_branch_stacks),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }
