@@ -68,14 +68,19 @@ static uint64_t next_held_time(const struct flow_merge *merge)
 							    : UINT64_MAX;
 }
 
+static bool borrows_chain(const struct flow_settings *settings, const struct item *item)
+{
+	return settings->lends_chains && item->show == show_sample &&
+	       !(item->event->attr.sample_type & SAMPLE_CALLCHAIN);
+}
+
 static enum sift_status show_held_item(struct flow_merge *merge, struct sift_error *err)
 {
 	static const struct flow_thread unseen;
 	struct batches *batches = merge->batches;
 	TRY(batches_add_held_item(batches, &merge->held.items.items[merge->held_shown++], err));
 	struct item *item = &vec_last(&batches->open->items);
-	if (!merge->aux->flow.settings.lends_chains || item->show != show_sample ||
-	    item->event->attr.sample_type & SAMPLE_CALLCHAIN)
+	if (!borrows_chain(merge->synthesis.settings, item))
 		return SIFT_OK;
 	merge->synthesis.arena = &batches->open->arena;
 	TRY_ALLOC(lend_chain(&merge->synthesis,
@@ -215,6 +220,16 @@ static enum sift_status merge_streams(struct flow_merge *merge, struct sift_erro
 	return show_held_items(merge, UINT64_MAX, err);
 }
 
+static bool needs_few_runs(const struct flow_merge *merge)
+{
+	const struct flow_settings *settings = merge->synthesis.settings;
+	vec_each(item, &merge->held.items)
+		if (borrows_chain(settings, item))
+			return false;
+	return !settings->branch_mask && !settings->branch_depth && !settings->period_instructions &&
+	       !merge->batches->consumer->runs;
+}
+
 /* False when memory runs out. */
 static bool open_workshop(struct flow_merge *merge, size_t streams)
 {
@@ -222,9 +237,12 @@ static bool open_workshop(struct flow_merge *merge, size_t streams)
 	const struct flow_trace *trace = &merge->aux->flow;
 	struct pool *pool = merge->batches->pool;
 	uint32_t jobs = pool->jobs, ahead = (uint32_t)MIN(MAX(4 * (size_t)jobs / streams, 2), 2 * (size_t)jobs);
-	merge->workshop =
-		(struct flow_workshop){ trace, pool, arena_array(&merge->arena, struct flow_world *, jobs + 1),
-					MIN(MAX(RUNS_IN_ALL / streams, LEAST_RUNS), MOST_RUNS), jobs == 1 ? 1 : ahead };
+	merge->workshop = (struct flow_workshop){ trace,
+						  pool,
+						  arena_array(&merge->arena, struct flow_world *, jobs + 1),
+						  needs_few_runs(merge),
+						  MIN(MAX(RUNS_IN_ALL / streams, LEAST_RUNS), MOST_RUNS),
+						  jobs == 1 ? 1 : ahead };
 	if (!merge->workshop.worlds || !(merge->readers = arena_array(&merge->arena, struct timeline_reader, jobs + 1)))
 		return false;
 	for (uint32_t i = 0; i <= jobs; i++) {

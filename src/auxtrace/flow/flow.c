@@ -46,10 +46,10 @@ void flow_set_thread(struct flow_writer *writer, int32_t tid)
 	change_view(writer);
 }
 
-void flow_expect_time(struct flow_writer *writer, uint64_t time)
+void flow_expect_time(struct flow_writer *writer, uint64_t time, uint64_t instructions_since)
 {
 	if (writer->sampling_ticks)
-		add_mark(writer, (struct flow_mark){ .kind = MARK_HORIZON, .payload = time });
+		add_mark(writer, (struct flow_mark){ .kind = MARK_HORIZON, .ip = instructions_since, .payload = time });
 }
 
 void flow_add_gap(struct flow_writer *writer, enum flow_gap cause, uint64_t ip)

@@ -8,7 +8,11 @@
 #include "base/vec.h"
 #include "file/traced.h"
 
-enum { FLOW_MOST_RUN_SIZE = UINT16_MAX };
+/*
+ * A profile needs few of the runs. Where the writer `may_fold`, a decoder may sum up those that are far from a sample:
+ * a run with this flag also counts instructions from before its start, and calls that have returned are left out.
+ */
+enum { FLOW_FOLDED = 1 << 15 };
 
 /*
  * Instructions at rising addresses, of which only the last may branch. `flags` tell how it ends:
@@ -70,7 +74,7 @@ enum flow_event {
 
 enum flow_mark_kind {
 	MARK_TIME,
-	MARK_HORIZON, /* `payload` is the time at which the runs that follow will have ended */
+	MARK_HORIZON, /* `payload` is the time at which the runs that follow will have ended; `ip` of them are past */
 	MARK_THREAD,  /* `payload` holds pid and tid, and `ip` the view's epoch */
 
 	MARK_GAP,   /* `detail` is an enum flow_gap, and `payload` stands for the binary that is missing, if one is */
@@ -128,7 +132,9 @@ struct flow_writer {
 	int32_t traced_tid; /* as the trace has last said, or -1 */
 	uint64_t time, cycles;
 	uint64_t sampling_ticks; /* between instruction samples, a power of two; 0 unless they go by time */
+	bool may_fold;
 	bool out_of_memory;
+	struct flow_run spare; /* written to then */
 };
 
 /* A full page still takes more, but the decoder should return soon. */
@@ -137,10 +143,18 @@ static inline bool flow_is_full(const struct flow_writer *writer)
 	return writer->page.runs.count + writer->page.marks.count >= writer->room || writer->out_of_memory;
 }
 
+/* The place for the next run, to be filled in. */
+static inline struct flow_run *flow_new_run(struct flow_writer *writer)
+{
+	if (LIKELY(vec_reserve(&writer->page.runs, writer->page.runs.count + 1)))
+		return &writer->page.runs.items[writer->page.runs.count++];
+	writer->out_of_memory = true;
+	return &writer->spare;
+}
+
 static inline void flow_add_run(struct flow_writer *writer, struct flow_run run)
 {
-	if (UNLIKELY(!vec_append(&writer->page.runs, run)))
-		writer->out_of_memory = true;
+	*flow_new_run(writer) = run;
 }
 
 /* These hold for the runs that follow. A new time may bring another thread and other maps. */
@@ -149,7 +163,7 @@ void flow_set_time(struct flow_writer *writer, uint64_t time, uint64_t cycles);
 void flow_set_thread(struct flow_writer *writer, int32_t tid);
 
 /* Optional, for a decoder that reads a time before it walks the code that leads there. It places samples by time. */
-void flow_expect_time(struct flow_writer *writer, uint64_t time);
+void flow_expect_time(struct flow_writer *writer, uint64_t time, uint64_t instructions_since);
 void flow_add_gap(struct flow_writer *writer, enum flow_gap cause, uint64_t ip);
 void flow_add_event(struct flow_writer *writer, enum flow_event event, uint64_t ip, uint32_t flags, uint64_t payload);
 

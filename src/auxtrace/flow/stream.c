@@ -58,7 +58,8 @@ enum sift_status flow_stream_decode_ahead(struct flow_stream *stream, struct sif
 		job->writer = (struct flow_writer){
 			job->writer.page,   workshop->page_room,
 			.cpu = stream->cpu, .tid = stream->tid,
-			.traced_tid = -1,   .sampling_ticks = workshop->trace->settings.period_ticks
+			.traced_tid = -1,   .sampling_ticks = workshop->trace->settings.period_ticks,
+			workshop->may_fold
 		};
 		job->job.run = decode_page;
 		pool_submit(workshop->pool, &job->job, URGENT);

@@ -12,6 +12,7 @@ struct flow_workshop {
 	const struct flow_trace *trace;
 	struct pool *pool;
 	struct flow_world **worlds; /* one for each worker */
+	bool may_fold;
 	size_t page_room;
 	uint32_t sections_ahead; /* of each stream */
 };

@@ -141,6 +141,11 @@ static void sample_instructions(struct flow_synthesis *synthesis, struct flow_la
 {
 	const struct flow_settings *settings = synthesis->settings;
 	uint64_t first = lane->done.instructions, end = first + run->instructions;
+	if (run->flags & FLOW_FOLDED) {
+		count_instructions(lane, run->instructions);
+		lane->next_sample = 0;
+		return;
+	}
 	if (!lane->next_sample && run->instructions)
 		plan_next_sample(settings, lane);
 	while (run->instructions && lane->next_sample <= end) {
@@ -248,12 +253,13 @@ size_t synthesize_runs(struct flow_synthesis *synthesis, struct flow_lane *lane,
 	return taken;
 }
 
-static void set_horizon(const struct flow_settings *settings, struct flow_lane *lane, uint64_t time)
+static void set_horizon(const struct flow_settings *settings, struct flow_lane *lane, uint64_t time,
+			uint64_t instructions_since)
 {
 	if (!settings->period_ticks || time <= lane->horizon)
 		return;
 	lane->horizon = time;
-	lane->horizon_instructions = lane->done.instructions;
+	lane->horizon_instructions = lane->done.instructions - instructions_since;
 	lane->next_sample = 0;
 }
 
@@ -291,8 +297,10 @@ void synthesize_mark(struct flow_synthesis *synthesis, struct flow_lane *lane, c
 	}
 	lane->section_cycles = mark->cycles;
 	lane->has_horizons |= mark->kind == MARK_HORIZON;
-	if (mark->kind == MARK_HORIZON || !lane->has_horizons)
-		set_horizon(settings, lane, lane->has_horizons ? mark->payload : mark->time);
+	if (mark->kind == MARK_HORIZON)
+		set_horizon(settings, lane, mark->payload, mark->ip);
+	else if (!lane->has_horizons)
+		set_horizon(settings, lane, mark->time, 0);
 	if (mark->kind == MARK_EVENT)
 		add_event_sample(synthesis, lane, mark);
 	if (mark->kind != MARK_GAP || mark->detail == GAP_NONE)

@@ -111,9 +111,9 @@ static bool take_address(struct pt_decoder *decoder, struct pt_packet packet, ui
 static void take_interrupt(struct pt_decoder *decoder, uint64_t target, uint32_t flags)
 {
 	struct pt_walk *walk = &decoder->walk;
+	walk_show_time(walk);
 	if (decoder->has_transaction) {
 		flags = TRACED_ABORT | (flags & TRACED_END);
-		walk_show_time(walk);
 		flow_add_event(walk->writer, FLOW_TRANSACTIONS, walk->ip, TRACED_BRANCH | flags, target);
 	}
 	if (target >> 63 && !decoder->trace->quickness && !walk_has_code(walk))
@@ -255,7 +255,8 @@ static inline void take_time(struct pt_decoder *decoder, struct pt_packet packet
 	pt_clock_take(&walk->clock, packet, decoder->phase == PHASE_ON);
 	if (walk->clock.time != before) {
 		walk->instructions = 0;
-		flow_expect_time(walk->writer, walk->clock.time);
+		if (!walk->fold.until)
+			flow_expect_time(walk->writer, walk->clock.time, 0);
 	}
 	if (UNLIKELY(packet.kind == PT_CBR) && !decoder->in_psb)
 		show_bus_ratio(decoder);
@@ -328,29 +329,36 @@ static inline void take_packet(struct pt_decoder *decoder, struct pt_packet pack
 		decoder->walk.clock.after_cyc = packet.kind == PT_CYC;
 }
 
+/* While the flow goes on, that of the next section's PSB is read too. */
+static inline bool has_packet(struct pt_decoder *decoder)
+{
+	struct span bytes = decoder->section->bytes;
+	if (UNLIKELY(decoder->phase == PHASE_UNSYNCED) && !decoder->in_psb && decoder->position < bytes.size)
+		decoder->position +=
+			pt_find_psb((struct span){ bytes.data + decoder->position, bytes.size - decoder->position });
+	if (LIKELY(decoder->position < bytes.size))
+		return true;
+	return decoder->position < bytes.size + decoder->section->lookahead &&
+	       (decoder->in_psb || (decoder->position == bytes.size && decoder->phase == PHASE_ON));
+}
+
 bool pt_decode(const void *trace, void *state, const struct flow_section *section, struct flow_writer *writer)
 {
 	struct pt_decoder *decoder = state;
-	size_t size = section->bytes.size, readable = size + section->lookahead;
+	size_t readable = section->bytes.size + section->lookahead;
 	if (!decoder->trace) {
 		*decoder = (struct pt_decoder){ trace, section, .next_set = SET_X86_64 };
 		decoder->walk.clock = (struct pt_clock){ &decoder->trace->rates, section->extent->piece.reference };
 	}
 	if (!walk_resume(&decoder->walk, writer))
 		return true;
-	while (!flow_is_full(writer)) {
-		if (UNLIKELY(decoder->phase == PHASE_UNSYNCED) && !decoder->in_psb && decoder->position < size)
-			decoder->position += pt_find_psb(
-				(struct span){ section->bytes.data + decoder->position, size - decoder->position });
-		if (UNLIKELY(decoder->position >= size) &&
-		    (decoder->position == readable ||
-		     !(decoder->in_psb || (decoder->position == size && decoder->phase == PHASE_ON))))
-			return true;
+	while (!flow_is_full(writer) && has_packet(decoder)) {
 		struct pt_packet packet = pt_packet_at(
 			(struct span){ section->bytes.data + decoder->position, readable - decoder->position },
 			&decoder->item_size);
 		decoder->position += packet.size;
 		take_packet(decoder, packet);
 	}
-	return false;
+	walk_unfold(&decoder->walk);
+	return !has_packet(decoder);
 }

@@ -62,6 +62,8 @@ struct pt_packet pt_rarer_packet_at(struct span bytes, pt_item_size *item_size);
 static inline struct pt_packet pt_packet_at(struct span bytes, pt_item_size *item_size)
 {
 	uint32_t first = bytes.data[0];
+	if ((first & 7) == 3)
+		return (struct pt_packet){ first >> 3, .kind = PT_CYC, 1 };
 	if (UNLIKELY(first & 1 || first <= 2 || *item_size))
 		return pt_rarer_packet_at(bytes, item_size);
 	return (struct pt_packet){ first >> 1, (uint16_t)(30 - __builtin_clz(first)), PT_TNT, 1 };

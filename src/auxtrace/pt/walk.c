@@ -46,15 +46,87 @@ static inline bool time_is_shown(const struct pt_walk *walk)
 	return walk->writer->time == walk->clock.shown && walk->writer->cycles == walk->clock.cycles;
 }
 
+static void set_time(struct pt_walk *walk, uint64_t time, uint64_t cycles)
+{
+	const struct flow_view *view = &walk->writer->view;
+	const void *user_space = view->user_space, *kernel_space = view->kernel_space;
+	flow_set_time(walk->writer, time, cycles);
+	if (UNLIKELY(user_space != view->user_space || kernel_space != view->kernel_space))
+		forget_blocks(walk);
+}
+
+/* Leaves so many instructions for a later run. */
+static void add_folded_runs(struct pt_walk *walk, uint64_t left)
+{
+	while (walk->fold.instructions > left) {
+		uint16_t count = (uint16_t)MIN(walk->fold.instructions - left, UINT16_MAX);
+		flow_add_run(walk->writer, (struct flow_run){ .instructions = count, .flags = FLOW_FOLDED });
+		walk->fold.instructions -= count;
+	}
+}
+
+void walk_unfold(struct pt_walk *walk)
+{
+	if (!TAKE(walk->fold.until))
+		return;
+	/* The cycles were not counted at the next instruction. */
+	add_folded_runs(walk, 1);
+	set_time(walk, walk->fold.time, walk->fold.cycles);
+	add_folded_runs(walk, 0);
+	flow_expect_time(walk->writer, walk->clock.time, walk->instructions);
+}
+
+static void try_folding(struct pt_walk *walk, uint64_t now)
+{
+	/* More than nearly any packet leads through. Should one do, the sample comes a little late. */
+	enum { MARGIN = 2048 };
+	const struct flow_writer *writer = walk->writer;
+	uint64_t period_end = now | (writer->sampling_ticks - 1);
+	walk_unfold(walk);
+	if (period_end == walk->fold.sampled_period && period_end - now > MARGIN &&
+	    MAX(now, walk->clock.shown) < writer->view.until)
+		walk->fold = (struct pt_fold){ MIN(period_end - MARGIN, writer->view.until),
+					       .first_run = writer->page.runs.count };
+	walk->fold.sampled_period = period_end;
+}
+
+/* Before the walk for a packet. */
+static inline void choose_detail(struct pt_walk *walk)
+{
+	uint64_t now = walk->clock.time + walk->instructions;
+	if (walk->writer->may_fold && UNLIKELY(now >= walk->fold.until))
+		try_folding(walk, now);
+	walk->fold.time = walk->clock.shown;
+	walk->fold.cycles = walk->clock.cycles;
+}
+
+/* Whether it ends the call of the last run, which is then taken back. */
+static inline bool fold_return(struct pt_walk *walk, uint64_t target)
+{
+	struct flow_page *page = &walk->writer->page;
+	const struct flow_run *last = page->runs.count > walk->fold.first_run ? &vec_last(&page->runs) : NULL;
+	if (!last || !(last->flags & TRACED_CALL) || flow_run_end(last) != target || last->target == target)
+		return false;
+	walk->fold.instructions += last->instructions;
+	page->runs.count--;
+	return true;
+}
+
+static inline void add_folded_branch(struct pt_walk *walk, const struct flow_run *shape, uint64_t target,
+				     uint32_t flags)
+{
+	if (UNLIKELY(walk->fold.instructions > UINT16_MAX))
+		add_folded_runs(walk, 0);
+	*flow_new_run(walk->writer) =
+		(struct flow_run){ walk->ip, target, shape->size, (uint16_t)TAKE(walk->fold.instructions),
+				   .flags = (uint16_t)(flags | FLOW_FOLDED) };
+}
+
 void walk_show_time(struct pt_walk *walk)
 {
-	struct flow_view before = walk->writer->view;
-	if (time_is_shown(walk))
-		return;
-	flow_set_time(walk->writer, walk->clock.shown, walk->clock.cycles);
-	if (UNLIKELY(before.user_space != walk->writer->view.user_space ||
-		     before.kernel_space != walk->writer->view.kernel_space))
-		forget_blocks(walk);
+	walk_unfold(walk);
+	if (!time_is_shown(walk))
+		set_time(walk, walk->clock.shown, walk->clock.cycles);
 }
 
 void walk_add_branch(struct pt_walk *walk, uint64_t from, uint64_t to, uint32_t flags)
@@ -88,19 +160,28 @@ static inline struct pt_call pop_call(struct pt_walk *walk)
 	return walk->calls[walk->call_top-- % RETURN_STACK_SIZE];
 }
 
-static inline void add_run(struct pt_walk *walk, struct flow_run run, uint64_t start, uint64_t target)
+/* Of a block or its last instructions. */
+static inline __attribute__((always_inline)) void add_run(struct pt_walk *walk, const struct flow_run *shape,
+							  uint64_t target, uint32_t flags)
 {
-	run.start = start;
-	run.target = target;
-	run.flags |= walk->lasting_flags;
-	walk->instructions += run.instructions;
-	flow_add_run(walk->writer, run);
+	walk->instructions += shape->instructions;
+	if (walk->fold.until) {
+		walk->fold.instructions += shape->instructions;
+		if (flags & TRACED_CALL || (flags & TRACED_RETURN && !fold_return(walk, target)))
+			add_folded_branch(walk, shape, target, flags);
+		return;
+	}
+	struct flow_run *run = flow_new_run(walk->writer);
+	*run = *shape;
+	run->start = walk->ip;
+	run->target = target;
+	run->flags = (uint16_t)(flags | walk->lasting_flags);
 }
 
 static void add_first_instructions(struct pt_walk *walk, const struct pt_block *block, uint16_t size, uint16_t count)
 {
 	if (count)
-		add_run(walk, (struct flow_run){ .size = size, count, .set = block->run.set }, walk->ip, 0);
+		add_run(walk, &(struct flow_run){ .size = size, count, .set = block->run.set }, 0, 0);
 	walk_jump(walk, walk->ip + size);
 }
 
@@ -109,18 +190,22 @@ static void stop_before_branch(struct pt_walk *walk, const struct pt_block *bloc
 	add_first_instructions(walk, block, block->run.size - block->run.last_size, block->run.instructions - 1);
 }
 
-/* The block whose branch a packet is about. The packet's time is that branch's, and not that of the code before. */
-static inline void add_decided_run(struct pt_walk *walk, const struct pt_block *block, uint64_t target, uint32_t flags)
+/* A packet's time is that of the branch which it is about, and not that of the code before. */
+static void add_run_with_new_time(struct pt_walk *walk, const struct pt_block *block, uint64_t target, uint32_t flags)
 {
-	struct flow_run run = block->run;
-	run.flags = (uint16_t)flags;
-	if (UNLIKELY(!time_is_shown(walk))) {
-		stop_before_branch(walk, block);
-		walk_show_time(walk);
-		run.size = run.last_size;
-		run.instructions = 1;
-	}
-	add_run(walk, run, walk->ip, target);
+	stop_before_branch(walk, block);
+	walk_show_time(walk);
+	add_run(walk, &(struct flow_run){ .size = block->run.last_size, 1, block->run.last_size, block->run.set },
+		target, flags);
+}
+
+static inline __attribute__((always_inline)) void add_decided_run(struct pt_walk *walk, const struct pt_block *block,
+								  uint64_t target, uint32_t flags)
+{
+	if (walk->fold.until || LIKELY(time_is_shown(walk)))
+		add_run(walk, &block->run, target, flags);
+	else
+		add_run_with_new_time(walk, block, target, flags);
 }
 
 /*
@@ -146,7 +231,7 @@ static inline __attribute__((always_inline)) uint32_t walk_on(struct pt_walk *wa
 		landmark = steps & (steps - 1) ? landmark : start;
 		if (block->end == END_CALL)
 			push_call(walk, block, end);
-		add_run(walk, block->run, start, target);
+		add_run(walk, &block->run, target, block->run.flags);
 		follow(walk, block, end, true);
 	}
 	return WALKED;
@@ -160,6 +245,7 @@ static uint32_t mismatch(struct pt_walk *walk)
 
 uint32_t walk_outcomes(struct pt_walk *walk, struct pt_packet *tnt)
 {
+	choose_detail(walk);
 	for (uint32_t left = tnt->count; left; left--) {
 		uint32_t gap = walk_on(walk, NOWHERE, NOWHERE);
 		if (UNLIKELY(gap))
@@ -202,6 +288,7 @@ static void leave_block(struct pt_walk *walk, uint64_t target, uint32_t more_fla
 
 uint32_t walk_to_target(struct pt_walk *walk, uint64_t target)
 {
+	choose_detail(walk);
 	uint32_t gap = walk_on(walk, NOWHERE, NOWHERE);
 	if (UNLIKELY(gap || walk->block->end == END_CONDITIONAL))
 		return gap ?: mismatch(walk);
@@ -211,6 +298,7 @@ uint32_t walk_to_target(struct pt_walk *walk, uint64_t target)
 
 uint32_t walk_to_end(struct pt_walk *walk, uint64_t target)
 {
+	walk_unfold(walk);
 	uint32_t gap = walk_on(walk, NOWHERE, target ?: NOWHERE);
 	if (!gap)
 		leave_block(walk, target, TRACED_BRANCH | TRACED_END);
@@ -219,6 +307,7 @@ uint32_t walk_to_end(struct pt_walk *walk, uint64_t target)
 
 uint32_t walk_to_address(struct pt_walk *walk, uint64_t ip)
 {
+	walk_unfold(walk);
 	uint32_t gap = walk_on(walk, ip, NOWHERE);
 	uint64_t size = ip - walk->ip;
 	uint16_t count;

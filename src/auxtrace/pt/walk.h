@@ -22,6 +22,15 @@ struct pt_walk {
 	uint16_t lasting_flags; /* TRACED_IN_TRANSACTION */
 	uint64_t instructions;	/* since the time last changed */
 
+	/* Runs are summed up, and times left out, until the time is estimated to be `until`. */
+	struct pt_fold {
+		uint64_t until;	       /* 0 while they are not */
+		uint64_t instructions; /* that no run has yet */
+		uint64_t time, cycles; /* of the last packet that was walked for */
+		size_t first_run;
+		uint64_t sampled_period; /* the end of one whose first instruction has been written out */
+	} fold;
+
 	struct pt_call {
 		uint64_t return_address;
 		struct pt_block *block; /* that made it, or NULL */
@@ -36,6 +45,7 @@ enum { WALKED = 0 };
 MUST_CHECK bool walk_resume(struct pt_walk *walk, struct flow_writer *writer);
 void walk_jump(struct pt_walk *walk, uint64_t ip);
 bool walk_has_code(struct pt_walk *walk);
+void walk_unfold(struct pt_walk *walk);
 /* What the clock says holds from here on. */
 void walk_show_time(struct pt_walk *walk);
 /* A branch that no instruction makes. */
