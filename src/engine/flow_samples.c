@@ -114,6 +114,12 @@ static inline void fill_sample(const struct flow_settings *settings, const struc
 		fill_extras(noted, sample, scratch);
 }
 
+static bool is_same_moment(const struct flow_sample *a, const struct flow_sample *b)
+{
+	return (a->place == b->place) & (a->progress.time == b->progress.time) & (a->event == b->event) &
+	       (a->period == b->period);
+}
+
 static enum sift_status show_group(struct worker *worker, const struct item *item, struct visit *visit,
 				   struct sift_error *err)
 {
@@ -130,7 +136,12 @@ static enum sift_status show_group(struct worker *worker, const struct item *ite
 		visit->user_space = place->user_space;
 		visit->kernel_space = place->kernel_space;
 		visit->frame = NULL;
+		enum cpu_mode last_mode = visit->sample.mode;
 		fill_sample(settings, noted, &visit->sample, &scratch);
+		visit->likeness =
+			noted > group->samples && is_same_moment(noted, noted - 1) && last_mode == visit->sample.mode
+				? SAME_MOMENT
+				: UNRELATED;
 		if ((noted->event == FLOW_INSTRUCTIONS || noted->event == FLOW_CYCLES) && !noted->size)
 			TRY_ALLOC(find_instruction(worker, visit, noted, &scratch), err);
 		if (settings->chain_depth && noted->event != FLOW_BRANCHES)

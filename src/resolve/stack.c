@@ -134,6 +134,13 @@ static inline bool is_spot_checked(const struct visit *visit)
 	return !(hash_u64(hash_u64(sample->time + sample->ip)) & visit->resolver->spot_check_mask);
 }
 
+/* An instruction trace also lends chains to samples that were recorded without. */
+static bool has_traced_chain(const struct visit *visit)
+{
+	return visit->sample.traced.executed ||
+	       !(visit->event->attr.sample_type & SAMPLE_CALLCHAIN || visit->event->off_cpu);
+}
+
 static bool read_stack(const struct visit *visit)
 {
 	const struct attr *attr = visit_stack_attr(visit);
@@ -145,8 +152,9 @@ static bool read_stack(const struct visit *visit)
 	if (!read_chain(visit, limit, !has_open_calls, &reading))
 		return false;
 	bool has_user_frames = reading.user_leaf < resolver->stack.count;
-	/* User frames that the kernel was told to leave out come from an unwinder, which has left nothing to repair. */
-	if (UNLIKELY(has_user_frames && attr_has(attr, ATTR_EXCLUDE_CALLCHAIN_USER))) {
+	/* User frames that the kernel was told to leave out come from an unwinder, which has left nothing to repair.
+	 * Nor has a trace. */
+	if (UNLIKELY(has_user_frames && (attr_has(attr, ATTR_EXCLUDE_CALLCHAIN_USER) || has_traced_chain(visit)))) {
 		resolver->stack.count = MIN(resolver->stack.count, resolver->max_stack);
 		return true;
 	}

@@ -13,6 +13,7 @@
  * a run with this flag also counts instructions from before its start, and calls that have returned are left out.
  */
 enum { FLOW_FOLDED = 1 << 15 };
+enum { FLOW_MOST_RUN_SIZE = UINT16_MAX };
 
 /*
  * Instructions at rising addresses, of which only the last may branch. `flags` tell how it ends:

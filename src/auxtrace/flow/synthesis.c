@@ -293,7 +293,7 @@ void synthesize_mark(struct flow_synthesis *synthesis, struct flow_lane *lane, c
 	if (mark->cycles > lane->section_cycles) {
 		lane->done.cycles += mark->cycles - lane->section_cycles;
 		lane->thread->cycles += mark->cycles - lane->section_cycles;
-		lane->counted_at = lane->done.instructions;
+		lane->counted_at = mark->kind == MARK_EVENT ? 0 : lane->done.instructions;
 	}
 	lane->section_cycles = mark->cycles;
 	lane->has_horizons |= mark->kind == MARK_HORIZON;

@@ -39,12 +39,14 @@ static void print_line(struct printer *printer, const struct visit *visit, struc
 	const struct layout *layout = printer->layout;
 	bool alike = visit->likeness != UNRELATED && lines_are_alike(printer, last.layout, layout) && !text->failure;
 	struct line_parts line = { layout, text->size };
+	bool same_event = alike && last.layout == layout;
 	if (alike)
-		repeat_text(text, last.start, last.event);
+		repeat_text(text, last.start, same_event ? last.rest : last.event);
 	else
 		print_fields(printer, visit, 0, layout->before_event, text);
-	line.event = text->size;
-	print_fields(printer, visit, layout->before_event, layout->through_event, text);
+	line.event = alike ? line.start + last.event - last.start : text->size;
+	if (!same_event)
+		print_fields(printer, visit, layout->before_event, layout->through_event, text);
 	line.rest = text->size;
 	if (alike && visit->likeness == SAME_FIELDS)
 		repeat_text(text, last.rest, last.end);

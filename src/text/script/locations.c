@@ -251,10 +251,42 @@ void print_deferred_stack(struct printer *printer, const struct visit *visit, st
 	}
 }
 
+/* An instruction trace passes the same few addresses over and over, so the whole text of each is kept. */
+static inline void print_traced_address(struct printer *printer, const struct frame *frame, uint64_t ip,
+					struct out *out)
+{
+	field_set fields = printer->layout->fields;
+	__auto_type cache = &printer->traced_addresses[naming_style(fields)];
+	if (UNLIKELY(!frame || !vec_extend_to(cache, (size_t)frame->id + 1))) {
+		printer_out_of_memory(printer);
+		return;
+	}
+	struct frame_text *cached = &cache->items[frame->id];
+	if (LIKELY(cached->text && cached->ip == ip)) {
+		copy_text(out, cached->text, cached->size);
+		return;
+	}
+	size_t start = out->size, size;
+	out_hex(out, ip, ADDRESS_WIDTH);
+	print_location(printer, frame, fields, true, out);
+	if (cached->text || out->failure)
+		return;
+	printer->scratch.size = 0;
+	out_bytes(&printer->scratch, out->data + start, out->size - start);
+	cached->text = printer_keep_scratch(printer, &size);
+	cached->size = (uint32_t)size;
+	cached->ip = ip;
+}
+
 void print_ip_field(struct printer *printer, const struct visit *visit, struct out *out)
 {
 	if (printer->layout->stacks) {
 		print_stack(printer, visit, out);
+		return;
+	}
+	if (visit->sample.traced.executed) {
+		out_char(out, ' ');
+		print_traced_address(printer, visit->frame, visit->sample.ip, out);
 		return;
 	}
 	out_hex(out, visit->sample.ip, ADDRESS_WIDTH + 1);
@@ -276,13 +308,10 @@ void print_addr_field(struct printer *printer, const struct visit *visit, struct
 void print_branch_target_field(struct printer *printer, const struct visit *visit, struct out *out)
 {
 	out_text(out, " => ");
-	if (!visit->sample.traced.executed) {
+	if (visit->sample.traced.executed)
+		print_traced_address(printer, visit_frame_any_mode(visit, visit->sample.addr), visit->sample.addr, out);
+	else
 		print_addr_field(printer, visit, out);
-		return;
-	}
-	/* The targets of an instruction trace are code, and few. */
-	out_hex(out, visit->sample.addr, ADDRESS_WIDTH);
-	print_location(printer, visit_frame_any_mode(visit, visit->sample.addr), printer->layout->fields, true, out);
 }
 
 void print_branch_srcline_field(struct printer *printer, const struct visit *visit, struct out *out)

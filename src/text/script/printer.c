@@ -35,6 +35,8 @@ static field_set branch_fields(const struct script_options *options, const struc
 {
 	if (fields & FIELD(ADDR) || (event->attr.sample_type & SAMPLE_ADDR && !options->fields.changed[EVENT_HARDWARE]))
 		fields = (fields & ~FIELD(ADDR)) | FIELD(BRANCH_TARGET);
+	/* A branch's line has nothing of memory or latency. */
+	fields &= ~(FIELD(CGROUP) - FIELD(DATA_SRC));
 	if (fields & FIELD(IPC))
 		fields = (fields & ~FIELD(IPC)) | FIELD(BRANCH_IPC);
 	if (fields & FIELD(SRCLINE) && (options->hide_stacks || !event_has_stacks(event)))
@@ -86,7 +88,7 @@ static void lay_out(struct printer *printer, const struct event *event, field_se
 		.fields = event_fields(options, event, fields),
 		.stacks = !options->hide_stacks && fields & FIELD(IP) && event_has_stacks(event),
 		.extended_memory = options->extended_memory == EXTENDED_FOR_TRACED
-					   ? event->synthetic
+					   ? event->synthetic && event->attr.sample_type & SAMPLE_DATA_SRC
 					   : options->extended_memory == EXTENDED_ALWAYS,
 		.names_addr = samples_every_branch(&event->attr) || counts_page_faults(&event->attr),
 	};
@@ -130,8 +132,10 @@ const struct known_instruction *printer_read_instruction(struct printer *printer
 
 void printer_free(struct printer *printer)
 {
-	for (size_t style = 0; style < NAMING_STYLES; style++)
+	for (size_t style = 0; style < NAMING_STYLES; style++) {
 		vec_free(&printer->stack_lines[style]);
+		vec_free(&printer->traced_addresses[style]);
+	}
 	table_free(&printer->locations);
 	table_free(&printer->graphed_depths);
 	key_texts_free(&printer->key_texts);

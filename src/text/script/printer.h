@@ -71,8 +71,9 @@ struct printer {
 	const struct layout *layout; /* of the line being printed */
 	VEC(struct layout) layouts;  /* by event index */
 
-	VEC(struct frame_text) stack_lines[NAMING_STYLES]; /* by frame id */
-	struct table locations;				   /* by symbol or object, and style */
+	VEC(struct frame_text) stack_lines[NAMING_STYLES];	/* by frame id */
+	VEC(struct frame_text) traced_addresses[NAMING_STYLES]; /* the same */
+	struct table locations;					/* by symbol or object, and style */
 	struct key_texts key_texts;
 	struct instruction_reader instructions;
 	struct line_parts last_line;
