@@ -113,18 +113,18 @@ TEST(the_graph_zooms_searches_and_inverts)
 	assert_text(marked_frame(), "reply Frame 25.00%");
 	browser_click("#unzoom");
 	click_frame(0.99, 3);
-	assert_text(marked_frame(), "parse Frame 15.00%");
+	assert_contains(browser_text("#frame"), "parse Frame 15.00% (15 events, 1 sample) Self 55.00% Total 55.00%");
 
 	browser_press("Escape", "ArrowDown", "ArrowDown", "ArrowDown", "ArrowDown");
 	assert_text(marked_frame(), "peek Frame 10.00%");
 	browser_press("ArrowUp", "ArrowRight", "ArrowRight");
 	assert_text(marked_frame(), "reply Frame 20.00%");
-	browser_press("i", "ArrowDown");
+	browser_press("Escape", "i", "ArrowDown");
 	assert_text(marked_frame(), "parse Frame 55.00%");
 	browser_press("Enter", "ArrowDown", "ArrowRight");
 	assert_text(marked_frame(), "parse Frame 15.00%");
 
-	browser_press("/");
+	browser_press("Escape", "/");
 	browser_type("PARSE");
 	assert_text(browser_text("#matches"), "55.00% in 1 match\n");
 	browser_press("Escape");

@@ -73,6 +73,32 @@ TEST(pruning_is_labelled_and_leaves_self_exact)
 	assert_contains(browser_text("#about li"), "[pruned] marks the gap");
 }
 
+TEST(twenty_thousand_threads_make_a_small_page_in_which_each_can_be_found)
+{
+	enum { THREADS = 20000, FIRST = 100000, SAMPLES_EACH = 3 };
+	struct builder *b = builder_new(LITTLE);
+	build_event(b, "cycles");
+	for (int32_t i = 0; i < THREADS; i++) {
+		build_comm(b, PID, FIRST + i, i % 2 ? "worker" : textf("pool-%d", i));
+		for (int sample = 0; sample < SAMPLES_EACH; sample++)
+			build_sample(b, 0, .pid = PID, .tid = FIRST + i, .ip = CODE, .period = 1 + (uint64_t)i);
+	}
+	const char *page = temp_path("threads.html");
+	perfsift_output("export", "-i", builder_save(b, AS_FILE), "-o", page);
+	assert_in_range(read_bytes(page).size, 1, 3 << 20);
+	browser_open(page);
+	browser_click_at((struct spot){ "#graph", 0.9, 28 });
+	assert_contains(browser_text("#frame"), "pool-# Frame 50.00%");
+	browser_click("#thread");
+	assert_contains(browser_text("#thread-list button"),
+			"\nworker, 10,000 threads 50.00%\nworker (119999) 0.01%\n");
+	assert_in_range(strtol(browser_value("document.querySelectorAll('*').length"), NULL, 10), 1, 1000);
+	browser_type("100001");
+	browser_press("Enter");
+	assert_text(browser_text("#thread"), "worker (100001)\n");
+	assert_contains(browser_text("#selected"), "3 samples (6 events)");
+}
+
 TEST(too_many_cells_make_time_coarser_and_keep_the_sums)
 {
 	enum { STACKS = 1100, TIMES = 400 };
@@ -130,10 +156,13 @@ TEST(slots_take_bounded_memory_and_keep_the_sums_in_any_order)
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
-		cmocka_unit_test(random_stacks_give_the_figures_of_report_for_any_number_of_jobs),
-		cmocka_unit_test(pruning_is_labelled_and_leaves_self_exact),
 		cmocka_unit_test(too_many_cells_make_time_coarser_and_keep_the_sums),
 		cmocka_unit_test(slots_take_bounded_memory_and_keep_the_sums_in_any_order),
 	};
-	return run_in_browsers(tests, NULL);
+	const struct CMUnitTest in_browsers[] = {
+		cmocka_unit_test(random_stacks_give_the_figures_of_report_for_any_number_of_jobs),
+		cmocka_unit_test(pruning_is_labelled_and_leaves_self_exact),
+		cmocka_unit_test(twenty_thousand_threads_make_a_small_page_in_which_each_can_be_found),
+	};
+	return cmocka_run_group_tests(tests, NULL, NULL) + run_in_browsers(in_browsers, NULL);
 }

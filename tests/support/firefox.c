@@ -5,6 +5,8 @@
 
 #include "support/browser_driver.h"
 
+enum { TRIES = 6000, PAUSE = 20000 };
+
 /* It asks nothing of the network, and could not look up a name if it tried. */
 static const char *const preferences[] = {
 	"\"marionette.port\", 0",
@@ -53,7 +55,8 @@ static const char *receive(void)
 	return textf("%s", text);
 }
 
-/* A reply is [1, id, error, result]. Gives the result's "value", if that is a string. */
+/* A reply is [1, id, error, result]. Gives the result's "value", if that is a string, or NULL if a
+ * script was cut short because its document went away. */
 static const char *ask(const char *command, const char *parameters)
 {
 	const char *message = textf("[0,%u,\"%s\",{%s}]", ++firefox.sent, command, parameters);
@@ -63,14 +66,13 @@ static const char *ask(const char *command, const char *parameters)
 	bool good = YAJL_IS_ARRAY(reply) && reply->u.array.len == 4 && YAJL_IS_NULL(reply->u.array.values[2]);
 	const char *value = good ? json_text_at(reply->u.array.values[3], STRINGS("value")) : NULL;
 	yajl_tree_free(reply);
-	if (!good)
+	if (!good && !strstr(text, "Document was unloaded"))
 		fail_msg("Firefox says: %s", text);
 	return value;
 }
 
 static uint16_t wait_for_port(const char *profile)
 {
-	enum { TRIES = 6000, PAUSE = 20000 };
 	const char *path = textf("%s/MarionetteActivePort", profile);
 	for (int i = 0; i < TRIES; i++) {
 		if (access(path, R_OK) == 0 && *read_text(path))
@@ -116,13 +118,23 @@ static const char *evaluate(const char *promise)
 		      "window.onerror = (text, url, line) => void (dataset.exception = `${line}: ${text}`);"
 		      "return %s;",
 		      promise);
-	return ask("WebDriver:ExecuteScript", textf("\"script\":%s,\"args\":[]", json_quoted(script)));
+	const char *value = NULL;
+	while (!value)
+		value = ask("WebDriver:ExecuteScript", textf("\"script\":%s,\"args\":[]", json_quoted(script)));
+	return value;
 }
 
 static void load(const char *url)
 {
 	ask("WebDriver:Navigate", textf("\"url\":%s", json_quoted(url)));
-	evaluate("''");
+	/* It sometimes answers before the new document is there. */
+	const char *arrived =
+		textf("String(document.readyState === 'complete' && location.pathname === new URL(%s).pathname)",
+		      json_quoted(url));
+	for (int tries = 0; !same_text(evaluate(arrived), "true"); tries++) {
+		assert_true(tries < TRIES);
+		usleep(PAUSE);
+	}
 }
 
 static void go(int steps)

@@ -2,6 +2,8 @@
 
 /* At about 8 bytes each. */
 enum { MOST_NODES = 300000 };
+/* With more names of threads than this, most would be too narrow to draw. */
+enum { MOST_COMMANDS = 100 };
 
 struct grower {
 	struct call_nodes *tree;
@@ -86,6 +88,38 @@ static uint32_t function_of(struct grower *grower, uint32_t id, size_t profile_b
 	return made;
 }
 
+static bool has_too_many_commands(struct grower *grower)
+{
+	AUTO(table_free) struct table names = { 0 };
+	for (uint32_t id = 0; id < collapsed_thread_count(grower->collapsed); id++)
+		grower->failed |= !table_put(&names, (uintptr_t)collapsed_thread_at(grower->collapsed, id)->comm, 0);
+	return names.count > MOST_COMMANDS;
+}
+
+/* "pool-3-thread-17" gives "pool-#-thread-#". */
+static const char *without_numbers(struct out *text, const char *name)
+{
+	text->size = 0;
+	while (*name) {
+		size_t digits = strspn(name, "0123456789");
+		out_bytes(text, digits ? "#" : name, 1);
+		name += digits ?: 1;
+	}
+	return out_string(text);
+}
+
+static bool list_commands(struct grower *grower)
+{
+	bool joined = has_too_many_commands(grower);
+	for (uint32_t id = 0; id < collapsed_thread_count(grower->collapsed); id++) {
+		const char *name = collapsed_thread_at(grower->collapsed, id)->comm;
+		if (!vec_append(&grower->commands,
+				add_mark(grower, joined ? without_numbers(&grower->text, name) : name, CODE_COMMAND)))
+			return false;
+	}
+	return true;
+}
+
 static bool list_functions(struct grower *grower)
 {
 	const struct collapsed *collapsed = grower->collapsed;
@@ -98,11 +132,7 @@ static bool list_functions(struct grower *grower)
 			return false;
 	/* With commands at the root, a program that was renamed would share no stack with its baseline. */
 	bool compared = grower->profile.inputs < collapsed->inputs.count;
-	for (uint32_t id = 0; !compared && id < collapsed_thread_count(collapsed); id++)
-		if (!vec_append(&grower->commands,
-				add_mark(grower, collapsed_thread_at(collapsed, id)->comm, CODE_COMMAND)))
-			return false;
-	return !grower->failed && !grower->text.failure;
+	return (compared || list_commands(grower)) && !grower->failed && !grower->text.failure;
 }
 
 static uint32_t add_node(struct grower *grower, struct node_list *nodes, uint32_t parent, uint32_t function)

@@ -92,22 +92,37 @@ class Comparison {
     return makeChange(this.formatChange(change.size), change.noise);
   }
 
+  /** How the total moved. */
+  ofWhole() {
+    const { event, whole } = this.selection, { size, noise } = measureChange(whole);
+    const relative = whole.baseline ? ` (${withSign(size, formatShare(Math.abs(size) / whole.baseline))})` : '';
+    return make('span', '', `${formatAmount(event, whole.baseline)} → ${formatAmount(event, whole.period)}: `,
+      size ? makeChange(withSign(size, formatAmount(event, Math.abs(size))) + relative, noise) : 'no change');
+  }
+
+  /** What a range of time means for two recordings. */
+  remarkOnTime() {
+    const { event, narrowing } = this.selection, time = narrowing.timeIn(event.counts);
+    if (!time) return '';
+    const [own, old] = [event.counts, event.baseline].map(counts => (largestOf(counts.slice) + 1) * counts.sliceTime);
+    const end = Math.min(own, old), shorter = own < old ? 'profile' : 'baseline';
+    return 'Each side’s time counts from its own first sample.' +
+      (own !== old && end < time[1] ? ` The ${shorter} ends at ${formatTime(end)}.` : '');
+  }
+
   /**
    * How the total moved, and what keeps the two sides from being alike.
    * @returns {Content[]}
    */
   headline() {
-    const { event, whole, narrowing } = this.selection, { size, noise } = measureChange(whole);
+    const { event, whole } = this.selection, { size, noise } = measureChange(whole);
     if (!this.possible) return [make('span', 'warning', `Not compared. ${this.obstacle}`)];
-    const relative = whole.baseline && size ? ` (${withSign(size, formatShare(Math.abs(size) / whole.baseline))})` : '';
-    const change = makeChange(withSign(size, formatAmount(event, Math.abs(size))) + relative, noise);
     const remarks = [
       size && noise && 'This is within sampling noise.',
-      narrowing.time && 'Each side’s time counts from its own first sample.',
+      this.remarkOnTime(),
       this.withoutStacks && `The ${this.withoutStacks} has no stacks, so only Self is compared.`,
     ];
-    const amounts = `${formatAmount(event, whole.baseline)} → ${formatAmount(event, whole.period)}: `;
-    return [make('strong', '', `${event.name} ${amounts}`, size ? change : 'no change'),
+    return [make('strong', '', `${event.name} `, this.ofWhole()),
       ...remarks.flatMap(remark => remark ? make('span', 'warning', remark) : [])];
   }
 }

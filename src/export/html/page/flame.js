@@ -4,8 +4,6 @@
 const flameState = {
   /** The path of the marked frame. */
   marked: listField('frame'),
-  /** The zoom's path is that of the graph the other way up, from before it was turned. */
-  zoomTurned: flagField('zoom-turned'),
   colours: textField('colours'),
   widths: textField('widths'),
 };
@@ -14,26 +12,48 @@ function currentMeasure() {
   return currentComparison().possible && flameState.widths.get() === 'baseline' ? 'baseline' : 'period';
 }
 
-/** If the graph was turned while zoomed, it has only the stacks that were in the zoomed frame. */
-const currentBoxes = remembered(() => [currentSelection(), state.inverted.get(), currentMeasure(),
-  flameState.zoomTurned.get() && JSON.stringify(state.zoom.get())], () => {
+/** @param {boolean} inverted */
+function zoomField(inverted = state.inverted.get()) {
+  return inverted ? state.invertedZoom : state.zoom;
+}
+
+/** The boxes, and the zoomed one of the graph the other way up. */
+const currentGraph = remembered(() => [currentSelection(), state.inverted.get(), currentMeasure(),
+  JSON.stringify(zoomField(!state.inverted.get()).get())], () => {
   const selection = currentSelection(), inverted = state.inverted.get(), measure = currentMeasure();
-  if (!flameState.zoomTurned.get()) return new BoxTree(selection, inverted, measure, null);
-  const turned = new BoxTree(selection, !inverted, measure, null);
-  return new BoxTree(selection, inverted, measure, turned.endsIn(turned.find(state.zoom.get())));
+  const turned = new BoxTree(selection, !inverted, measure, null), within = turned.find(zoomField(!inverted).get());
+  return { boxes: new BoxTree(selection, inverted, measure, within.parent && turned.endsIn(within)), within };
 });
 
+function currentBoxes() {
+  return currentGraph().boxes;
+}
+
 function zoomedBox() {
-  const boxes = currentBoxes();
-  return flameState.zoomTurned.get() ? boxes.root : boxes.find(state.zoom.get());
+  return currentBoxes().find(zoomField().get());
+}
+
+/** The frame that the state names, unless another view has chosen another function since. */
+function markedBox() {
+  const boxes = currentBoxes(), path = flameState.marked.get(), fn = chosenFunction();
+  const box = path.length ? boxes.find(path) : zoomedBox();
+  return fn < 0 || box.fn === fn ? box : boxes.widestOf(fn, zoomedBox()) || box;
+}
+
+/**
+ * @param {Box} box
+ * @param {'set' | 'adjust'} how
+ */
+function markBox(box, how) {
+  flameState.marked[how](box.parent || !zoomField().get().length ? box.path() : [functionKey(box.fn)]);
+  state.fn[how](box.parent ? functionKey(box.fn) : '');
 }
 
 /** @param {Box} box */
 function zoomInto(box) {
-  state.zoom.set(box.path());
-  flameState.zoomTurned.set(false);
-  flameState.marked.set(box.path());
-  if (isCode(box.fn)) state.fn.set(functionKey(box.fn));
+  zoomField().set(box.path());
+  if (!box.parent) zoomField(!state.inverted.get()).set([]);
+  markBox(box, 'set');
 }
 
 /**
@@ -41,19 +61,18 @@ function zoomInto(box) {
  * @param {number} fn
  */
 function revealInGraph(fn) {
-  const leastShare = 0.02, boxes = () => currentBoxes();
+  const leastShare = 0.02;
   if (kindOf(fn) === INLINED) state.noInlined.set(false);
   const row = currentSelection().functions.get(fn);
   if (row && !row.total[currentMeasure()]) flameState.widths.set(row.total.period ? '' : 'baseline');
-  if (!boxes().widestOf(fn, zoomedBox())) zoomInto(boxes().root);
-  if (!boxes().widestOf(fn, zoomedBox())) state.inverted.set(false);
-  const box = boxes().widestOf(fn, zoomedBox()), { measure } = boxes();
+  if (!currentBoxes().widestOf(fn, zoomedBox())) zoomInto(currentBoxes().root);
+  if (!currentBoxes().widestOf(fn, zoomedBox())) state.inverted.set(false);
+  const box = currentBoxes().widestOf(fn, zoomedBox()), { measure } = currentBoxes();
   if (!box) return;
   if (box[measure] < leastShare * zoomedBox()[measure]) {
     zoomInto(box.lineage().find(outer => box[measure] >= leastShare * outer[measure]) || box);
   }
-  flameState.marked.set(box.path());
-  state.fn.set(functionKey(fn));
+  markBox(box, 'set');
   queueMicrotask(() => byId('graph').focus());
 }
 
@@ -65,10 +84,6 @@ class FlameView {
     this.marked = this.layout.zoomed;
     this.bound = [bindControl('invert', state.inverted), bindControl('colours', flameState.colours),
       bindControl('widths', flameState.widths)];
-    byId('invert').addEventListener('change', () => {
-      flameState.zoomTurned.adjust(state.zoom.get().length > 0 && !flameState.zoomTurned.get());
-      flameState.marked.adjust([]);
-    });
     byId('unzoom').addEventListener('click', () => zoomInto(currentBoxes().root));
     bindKeys(document.body, { i: () => byId('flame').hidden || byId('invert').click() });
     this.followPointer();
@@ -95,11 +110,7 @@ class FlameView {
 
   followKeys() {
     /** @param {Box | null | undefined} box */
-    const mark = box => {
-      if (!box) return;
-      flameState.marked.adjust(box.parent ? box.path() : [functionKey(box.fn)]);
-      if (isCode(box.fn)) state.fn.adjust(functionKey(box.fn));
-    };
+    const mark = box => box && markBox(box, 'adjust');
     /** @param {number} step */
     const beside = step => {
       const row = this.layout.boxesInRow(this.marked.depth);
@@ -120,9 +131,9 @@ class FlameView {
   draw() {
     for (const show of this.bound) show();
     byId('colours-choice').hidden = byId('widths-choice').hidden = !currentComparison().possible;
-    const zoom = state.zoom.get(), last = functionWithKey(zoom[zoom.length - 1]);
-    byId('unzoom').hidden = !zoom.length;
-    byId('zoomed').textContent = flameState.zoomTurned.get() && last >= 0 ? `Only the stacks in ${labelOf(last)}` : '';
+    const { within } = currentGraph();
+    byId('unzoom').hidden = !state.zoom.get().length && !state.invertedZoom.get().length;
+    byId('zoomed').textContent = within.parent ? `Only the stacks in ${labelOf(within.fn)}` : '';
     byId('legend').replaceChildren(...flameLegend(this.colouring()));
     this.arrange();
     const { scroller } = this, top = this.marked.depth * ROW_HEIGHT;
@@ -134,11 +145,10 @@ class FlameView {
   }
 
   arrange() {
-    const boxes = currentBoxes(), empty = !boxes.root[boxes.measure], path = flameState.marked.get();
+    const boxes = currentBoxes(), empty = !boxes.root[boxes.measure], marked = markedBox();
     byId('graph-extent').hidden = empty;
     byId('graph-empty').hidden = !empty;
     this.layout = new FlameLayout(boxes, zoomedBox(), this.canvas.clientWidth);
-    const marked = path.length ? boxes.find(path) : this.layout.zoomed;
     this.marked = this.layout.boxesInRow(marked.depth).includes(marked) ? marked : this.layout.zoomed;
     byId('frame').replaceChildren(...frameSummary(this.marked));
 

@@ -97,7 +97,7 @@ class FlamePainter {
     const fill = (colour, opacity, part = 1) => {
       context.fillStyle = colours[colour];
       context.globalAlpha = opacity;
-      context.fillRect(x + width * (1 - part), y, width * part, ROW_HEIGHT - 1);
+      context.fillRect(x, y, width * part, ROW_HEIGHT - 1);
     };
     /** @type {(labels: string[], opacity: number) => void} */
     const write = (labels, opacity) => {
@@ -130,19 +130,20 @@ class FlamePainter {
   }
 
   /**
-   * The first label that fits, else the start of the last.
+   * The first label that fits, else the two ends of the last, as many names start alike.
    * @param {string[]} labels
    * @param {number} room
    */
   fitted(labels, room) {
-    const narrowestLetter = 3, fewestLetters = 3;
+    const narrowestLetter = 3, fewestLetters = 3, lettersForBothEnds = 8;
     if (room < narrowestLetter * fewestLetters) return '';
     const name = labels[labels.length - 1];
     const fitting = labels.find(text => this.context.measureText(text).width <= room);
     if (fitting) return fitting;
     let length = Math.min(name.length, Math.floor(room / narrowestLetter));
     while (length >= fewestLetters) {
-      const text = `${name.slice(0, length)}…`;
+      const tail = length < lettersForBothEnds ? 0 : Math.floor(length / 2);
+      const text = `${name.slice(0, length - tail)}…${name.slice(name.length - tail)}`;
       const { width } = this.context.measureText(text);
       if (width <= room) return text;
       length = Math.min(length - 1, Math.ceil(length * room / width));

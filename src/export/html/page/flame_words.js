@@ -56,9 +56,7 @@ function frameFacts(box) {
   /** @type {[string, Content][]} */
   const facts = [['Frame', `${formatShare(shareOf(box[side], whole[side]))} (${amounts})`]];
   if (box.waiting && !isWait(box.fn)) facts.push(['Not running', formatShare(box.waiting / box.period)]);
-  if (!box.parent && comparison.possible && !flameState.zoomTurned.get()) {
-    facts.push(['Change', make('span', '', ...comparison.headline().slice(0, 1))]);
-  }
+  if (!box.parent && comparison.possible && box.period === whole.period) facts.push(['Change', comparison.ofWhole()]);
   if (row && kindOf(box.fn) !== COMMAND) facts.push(...functionFacts(comparison, row));
   if (isCode(box.fn)) facts.push(['Binary', describeCode(box.fn)]);
   return facts;

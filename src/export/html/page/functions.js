@@ -85,10 +85,11 @@ function makeCalls(comparison, title, rows) {
   const { selection, ofTotals } = comparison, name = title.toLowerCase();
   /** @param {FunctionRow} row */
   const cell = ({ total }) => ofTotals ? comparison.format(total, 'period') : formatShare(selection.share(total));
+  const changes = [...changeColumns(comparison, 'Total'), ...changeColumns(comparison, 'Self')]
+    .map(column => ({ ...column, hint: 'Of the called function, in these calls' }));
   /** @type {Column<FunctionRow>[]} */
   const columns = [{ title: 'Total', value: row => row.total.period, cell, width: 80, hint: 'Of these calls' },
-    ...ofTotals ? [...changeColumns(comparison, 'Total'), ...changeColumns(comparison, 'Self')] : [],
-    functionColumn(title)];
+    ...ofTotals ? changes : [], functionColumn(title)];
   const table = new SortableTable(name, columns,
     { limit: CALLS_AT_FIRST, choose: row => isCode(row.fn) && openCalls(row.fn), keys: FUNCTION_KEYS });
   const shown = rows.filter(row => ofTotals || row.total.period);

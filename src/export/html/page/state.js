@@ -140,6 +140,8 @@ const state = {
   fn: textField('function'),
   /** The functionKey() of each frame down to the one that fills the graph. */
   zoom: listField('zoom'),
+  /** The same for the inverted graph. Each graph has only the stacks that are in the other's zoomed frame. */
+  invertedZoom: listField('inverted-zoom'),
   inverted: flagField('inverted'),
 };
 

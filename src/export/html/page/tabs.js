@@ -6,7 +6,8 @@ function makeTabs() {
     const tab = makeButton(title, '', () => state.view.set(name));
     const panel = byId(name) || byId('panels').appendChild(make('section', 'document'));
     setAttributes(tab, { id: `${name}-tab`, role: 'tab', 'aria-controls': name });
-    setAttributes(panel, { id: name, role: 'tabpanel', 'aria-labelledby': tab.id, tabindex: '-1' });
+    setAttributes(panel, { id: name, role: 'tabpanel', 'aria-labelledby': tab.id });
+    panel.tabIndex = panel.matches('.document') ? 0 : -1;
     byId('tabs').append(tab);
   }
   /** @param {number} index */

@@ -3,7 +3,7 @@
 
 const MOST_THREADS_LISTED = 200, MOST_NAMESAKES_LISTED = 20;
 
-/** @typedef {{key: string, label: string, share: number, members: ThreadEntry[]}} ThreadEntry */
+/** @typedef {{key: string, label: string, share: number, running: number, members: ThreadEntry[]}} ThreadEntry */
 
 /**
  * Each name that several threads share, with those, and each other thread. Those that ran most come first.
@@ -12,17 +12,18 @@ const MOST_THREADS_LISTED = 200, MOST_NAMESAKES_LISTED = 20;
  */
 function threadEntries(event) {
   const { all, running } = periodsByThread(event), { threads } = profile;
-  /** @type {(sums: Float64Array, group: number[]) => number} */
-  const sum = (sums, group) => sumOf(group.map(thread => sums[thread]));
-  /** @type {(group: number[], keyOf: (thread: Thread) => string) => [string, number[]][]} */
-  const ranked = (group, keyOf) => [...groupBy(group, thread => keyOf(threads[thread]))]
-    .sort(([, a], [, b]) => sum(running, b) - sum(running, a) || sum(all, b) - sum(all, a));
-  return ranked([...threads.keys()].filter(thread => all[thread]), thread => thread.name).map(([name, named]) => {
-    const members = ranked(named, threadKey).map(([key, same]) =>
-      ({ key, label: `${name} (${threads[same[0]].tid})`, share: sum(all, same) / event.period, members: [] }));
-    const label = `${name}, ${formatCount(members.length)} threads`, share = sum(all, named) / event.period;
-    return members.length > 1 ? { key: commandKey(name), label, share, members } : members[0];
-  });
+  /** @type {(key: string, label: string, group: number[], members: ThreadEntry[]) => ThreadEntry} */
+  const entry = (key, label, group, members) =>
+    ({ key, label, share: sumAt(all, group) / event.period, running: sumAt(running, group), members });
+  /** @param {ThreadEntry[]} entries */
+  const ranked = entries => entries.sort((a, b) => b.running - a.running || b.share - a.share);
+  const byName = groupBy([...threads.keys()].filter(thread => all[thread]), thread => threads[thread].name);
+  return ranked([...byName].map(([name, named]) => {
+    const members = ranked([...groupBy(named, thread => threads[thread].tid)].map(([tid, same]) =>
+      entry(threadKey(threads[same[0]]), `${name} (${tid})`, same, [])));
+    return members.length === 1 ? members[0]
+      : entry(commandKey(name), `${name}, ${formatCount(members.length)} threads`, named, members);
+  }));
 }
 
 class ThreadPicker {
@@ -61,12 +62,12 @@ class ThreadPicker {
   }
 
   /**
-   * @param {ThreadEntry} entry
+   * @param {{key: string, label: string, share: number}} entry
    * @param {string} className
    */
   makeChoice({ key, label, share }, className = '') {
     const chosen = state.threads.get(), button = make('button', className, make('span', '', label), formatShare(share));
-    button.setAttribute('aria-pressed', String(key ? chosen.includes(key) : !chosen.length));
+    setAttributes(button, { tabindex: '-1', 'aria-pressed': String(key ? chosen.includes(key) : !chosen.length) });
     button.addEventListener('click', event => {
       const adding = key && (event.ctrlKey || event.metaKey || event.shiftKey);
       const others = chosen.filter(one => one !== key);
@@ -80,7 +81,7 @@ class ThreadPicker {
     const text = this.filter.value.trim().toLowerCase();
     /** @param {ThreadEntry} entry */
     const fits = entry => entry.label.toLowerCase().includes(text);
-    const choices = text ? [] : [this.makeChoice({ key: '', label: 'All threads', share: 1, members: [] })];
+    const choices = text ? [] : [this.makeChoice({ key: '', label: 'All threads', share: 1 })];
     let left = 0;
     for (const entry of this.entries()) {
       const members = entry.members.filter(fits), room = MOST_THREADS_LISTED - choices.length;

@@ -3,6 +3,8 @@
 
 /* A pool is idle if it has this many threads that each ran for less than this share of their life. */
 const SMALLEST_POOL = 4, IDLE_RUNNING_SHARE = 0.01;
+/* Together they may have done no more than this share of the work. */
+const IDLE_WORK_SHARE = 0.1;
 
 /** @param {Thread} thread */
 function threadKey({ name, tid }) {
@@ -36,17 +38,28 @@ function periodsByThread({ counts }) {
 }
 
 /**
+ * @param {Float64Array} periods by thread
+ * @param {number[]} threads
+ */
+function sumAt(periods, threads) {
+  return sumOf(threads.map(thread => periods[thread]));
+}
+
+/**
  * The threads of idle pools, if they would drown the others. A pool's names differ at most in their numbers.
  * @param {ProfileEvent} event
+ * @returns {number[][]} for each, its indexes: one for each name that it has had
  */
 function idleThreads(event) {
   if (!event.wallClock || hasBaseline) return [];
-  const { all, running } = periodsByThread(event);
-  const resting = [...profile.threads.keys()].filter(thread => running[thread] < IDLE_RUNNING_SHARE * all[thread]);
-  const pools = groupBy(resting, thread => profile.threads[thread].name.replace(/\d+/gu, ''));
+  const { all, running } = periodsByThread(event), { threads } = profile;
+  const lives = groupBy([...threads.keys()].sort((a, b) => all[b] - all[a]),
+    thread => `${threads[thread].recording}:${threads[thread].tid}`);
+  const resting = [...lives.values()].filter(life => sumAt(running, life) < IDLE_RUNNING_SHARE * sumAt(all, life));
+  const pools = groupBy(resting, ([longest]) => threads[longest].name.replace(/\d+/gu, ''));
   const idle = [...pools.values()].filter(pool => pool.length >= SMALLEST_POOL).flat();
-  const period = sumOf(idle.map(thread => all[thread]));
-  return period > event.period / 2 && period < event.period ? idle : [];
+  const period = sumAt(all, idle.flat()), work = shareOf(sumAt(running, idle.flat()), sumOf([...running]));
+  return period > event.period / 2 && period < event.period && work <= IDLE_WORK_SHARE ? idle : [];
 }
 
 /**
@@ -74,6 +87,6 @@ function chooseThreads(event) {
   const kept = Uint8Array.from(profile.threads, thread =>
     Number(!keys.size || keys.has(threadKey(thread)) || keys.has(commandKey(thread.name))));
   const idle = keys.size || state.withIdle.get() || state.runState.get() === 'running' ? [] : idleThreads(event);
-  for (const thread of idle) kept[thread] = 0;
+  for (const thread of idle.flat()) kept[thread] = 0;
   return { kept, idle, unmatched };
 }
