@@ -23,7 +23,11 @@ static void print_block(struct out *out, const struct etm_block *block, bool cou
 		const char *label = block->magic == ETM_MAGIC_V3
 					    ? NAME_AT(older, place, NULL)
 					    : NAME_AT(labels, etm_register_at(block->magic, place), NULL);
-		if (label)
+		if (label == labels[ETM_TS_SOURCE])
+			out_printf(out, "\t%s       %" PRId64 "\n",
+				   block->magic == ETM_MAGIC_ETE ? "TS_SOURCE               " : label,
+				   words_at(block->parameters, place));
+		else if (label)
 			out_printf(out, "\t%s       %" PRIx64 "\n", label, words_at(block->parameters, place));
 		else
 			out_printf(out, "\tUnknown parameter [%" PRIu32 "]\t       %" PRIx64 "\n", place + 3,

@@ -24,7 +24,7 @@ static void make_coresight(void)
 	host_pmu("cs_etm", TRACE_TYPE, "format/contextid", "config:15", "format/contextid1", "config:14",
 		 "format/contextid2", "config:15", "format/timestamp", "config:28", "format/retstack", "config:29",
 		 "format/sinkid", "config2:0-31", "sinks/tmc_etr0", "0xa61eb707", "cpu0/trcidr/trcidr0", "0x28000ea1",
-		 "cpu0/trcidr/trcidr1", "0x4100f423", "cpu0/trcidr/trcidr2", "0x20001088", "cpu0/ts_source", "1",
+		 "cpu0/trcidr/trcidr1", "0x4100f423", "cpu0/trcidr/trcidr2", "0x20001088", "cpu0/ts_source", "-1",
 		 "cpu1/mgmt/trcdevarch", "0x47705a13");
 }
 
@@ -35,6 +35,14 @@ TEST(coresight_gets_its_sink_and_describes_each_unit)
 	put_etm_start(&trace, 0x1000, 7);
 	put_etm_frames(&frames, &trace, &(uint8_t){ 0x10 }, 1, 1);
 	host->trace = (struct span){ (const uint8_t *)frames.data, frames.size };
+	/* The made kernel starts its trace 16 bytes before the buffer's end. */
+	struct {
+		struct perf_event_header header;
+		uint64_t offset, size, flags, task, time, cpu, id;
+	} aux = {
+		{ PERF_RECORD_AUX, 0, sizeof aux }, 8 * (uint64_t)getpagesize() - 16, frames.size, .time = 1, .id = 1
+	};
+	host->records = (struct span){ (const uint8_t *)&aux, sizeof aux };
 	struct perf_event_attr attr = recorded("cs_etm/@tmc_etr0,retstack/u", .mmap_pages = "4,8");
 	assert_true(attr.type == TRACE_TYPE && attr.config2 == 0xa61eb707 && attr.exclude_kernel);
 	assert_int_equal(attr.config, BIT(15) | BIT(28) | BIT(29));
@@ -45,7 +53,7 @@ TEST(coresight_gets_its_sink_and_describes_each_unit)
 	assert_contains(text, "4040404040404040\n");
 	assert_contains(text, " 9880\n");
 	assert_contains(text, " 28000ea1\n");
-	assert_contains(text, "TRCDEVARCH 47705a13\n");
+	assert_contains(text, "TRCDEVARCH 47705a13\n\tTS_SOURCE -1\n");
 	assert_contains(text, "Addr=0x0000000000001000");
 
 	assert_int_equal(recorded("cs_etm//", .aux_snapshots = true, .mmap_pages = "1,1").config2, 0);
