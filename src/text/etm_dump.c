@@ -135,10 +135,11 @@ static bool print_fragment(struct out *out, const struct etm_dump *dump, const s
 {
 	const struct etm_unit *owner = etm_likely_unit(&dump->layout, fragment->cpu);
 	struct printer printers[ETM_ID_MASK + 1];
-	for (uint8_t id = 0; id <= ETM_ID_MASK; id++)
-		printers[id] = (struct printer){
-			{ &dump->library, unit_with_id(&dump->layout, owner, id), print_packet, &printers[id] }, out, id
-		};
+	for (uint32_t id = 0; id <= ETM_ID_MASK; id++)
+		printers[id] = (struct printer){ { &dump->library, unit_with_id(&dump->layout, owner, (uint8_t)id),
+						   print_packet, &printers[id] },
+						 out,
+						 (uint8_t)id };
 	out_printf(out, "\n. ... CoreSight %s Trace data: size %#zx bytes\n", owner->is_ete ? "ETE" : "ETMV4I",
 		   bytes.size);
 	bool printed = fragment->framed ? print_frames(printers, bytes, index)

@@ -254,6 +254,7 @@ TEST(the_kernel_may_choose_the_trace_id)
 	build_etm_buffer(builder, &frames, .tid = 7, .framed = true);
 	assert_text(script(builder, "i1i", "ip").out, "1000\n1004\n");
 	const char *dump = perfsift_output("report", "-D", "-i", builder_save(builder, AS_FILE));
+	assert_lacks(dump, "ATTR");
 	assert_contains(dump, "\tTRCAUTHSTATUS\t\t       cc\n\tTS_SOURCE\t\t       1\n");
 	assert_contains(dump, "\n. ... CoreSight ETMV4I Trace data: size 0x30 bytes\n\tIdx:0; ID:3;\tI_ASYNC");
 }
@@ -369,6 +370,26 @@ TEST(random_programs_are_followed_through_shared_frames_and_sections)
 	}
 }
 
+TEST(a_branch_comes_before_the_instructions_that_it_leads_to)
+{
+	struct builder *builder = demo();
+	put_etm_start(&trace, 0x1000, 7);
+	put_etm_atoms(&trace, "EE");
+	assert_text(script(builder, "bi1i", "event,ip").out,
+		    "branches: 0\ninstructions: 1000\ninstructions: 1004\nbranches: 1004\ninstructions: "
+		    "1020\ninstructions: 1024\n");
+}
+
+TEST(an_unlinked_branch_in_kernel_code_is_not_followed)
+{
+	const uint64_t start = 0xffff800000001000;
+	struct builder *builder = demo();
+	build_etm_code(builder, 7, start, CODE(A64_NOP, A64_BL(0), A64_RET));
+	put_etm_start(&trace, start, 7);
+	put_etm_atoms(&trace, "EEE");
+	assert_text(branches(builder), "tr strt jmp 0 => ffff800000001000\ntr end call ffff800000001004 => 0\n");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -388,6 +409,8 @@ int main(void)
 		cmocka_unit_test(snapshots_that_overlap_count_once),
 		cmocka_unit_test(a_branch_stack_ends_where_tracing_does),
 		cmocka_unit_test(random_programs_are_followed_through_shared_frames_and_sections),
+		cmocka_unit_test(a_branch_comes_before_the_instructions_that_it_leads_to),
+		cmocka_unit_test(an_unlinked_branch_in_kernel_code_is_not_followed),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }

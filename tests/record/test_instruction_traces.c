@@ -53,7 +53,7 @@ TEST(coresight_gets_its_sink_and_describes_each_unit)
 	assert_contains(text, "4040404040404040\n");
 	assert_contains(text, " 9880\n");
 	assert_contains(text, " 28000ea1\n");
-	assert_contains(text, "TRCDEVARCH 47705a13\n\tTS_SOURCE -1\n");
+	assert_contains(text, "TRCDEVARCH 47705a13\nTS_SOURCE -1\n");
 	assert_contains(text, "Addr=0x0000000000001000");
 
 	assert_int_equal(recorded("cs_etm//", .aux_snapshots = true, .mmap_pages = "1,1").config2, 0);

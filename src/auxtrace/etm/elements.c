@@ -78,7 +78,7 @@ static void add_gap(struct etm_elements *elements, enum flow_gap cause)
 {
 	cancel(elements, UINT32_MAX);
 	if (elements->listening)
-		add(elements, (struct etm_element){ .kind = ETM_GAP, .detail = cause });
+		add(elements, (struct etm_element){ .kind = ETM_GAP, .detail = (uint16_t)cause });
 	elements->listening = false;
 	elements->exception.count = 0;
 }

@@ -23,7 +23,7 @@ bool etm_unpack_frame(const uint8_t bytes[ETM_FRAME_SIZE], uint8_t *id, struct e
 	struct etm_frame_part *part = frame->parts;
 	uint8_t size = 0;
 	*part = (struct etm_frame_part){ .id = *id };
-	for (uint8_t at = 0; at < ETM_FRAME_SIZE; at += 2) {
+	for (uint32_t at = 0; at < ETM_FRAME_SIZE; at += 2) {
 		bool flag = bytes[FLAGS_PLACE] >> at / 2 & 1, has_next = at + 1 < FLAGS_PLACE;
 		bool changes = bytes[at] & 1 && bytes[at] >> 1 != part->id;
 		uint8_t before = size;
@@ -34,7 +34,7 @@ bool etm_unpack_frame(const uint8_t bytes[ETM_FRAME_SIZE], uint8_t *id, struct e
 		if (changes) {
 			uint8_t start = flag ? size : before;
 			part->size = start - part->start;
-			*++part = (struct etm_frame_part){ bytes[at] >> 1, at, start };
+			*++part = (struct etm_frame_part){ bytes[at] >> 1, (uint8_t)at, start };
 		}
 	}
 	part->size = size - part->start;

@@ -1,7 +1,6 @@
 #include "live/events/events.h"
 
 #include "live/events/catalog.h"
-#include "live/events/tracing_units.h"
 #include "live/events/vendor.h"
 
 enum { BREAK_READ = 1, BREAK_WRITE = 2, BREAK_EXECUTE = 4 };

@@ -57,6 +57,20 @@ bool choose_pmu(struct host *host, const char *name, struct planned_event *event
 /* Applies terms such as "event=0x3c,inv,period=100", and cuts up their text. */
 MUST_CHECK enum sift_status apply_terms(struct host *host, char *terms, struct planned_event *event,
 					struct sift_error *err);
+/* The bits of `config` that a term sets; 0 if the PMU lacks it. */
+uint64_t term_bits(struct host *host, const struct planned_event *event, const char *term);
+/* A file in the PMU's directory with a number in hex; 0 if it is absent. */
+uint64_t pmu_hex(struct host *host, const struct planned_event *event, const char *file);
+
+/* Before the user's terms: those of a trace that perf sets unless they are turned off. */
+void apply_usual_trace_terms(struct host *host, struct planned_event *event);
+/* CoreSight's term "@SINK". */
+MUST_CHECK enum sift_status choose_sink(struct host *host, const char *sink, struct planned_event *event,
+					struct sift_error *err);
+/* After them: refuses what the hardware cannot do, and adds what a reader will need. */
+MUST_CHECK enum sift_status finish_instruction_trace(struct host *host, bool per_cpu, struct planned_event *event,
+						     struct sift_error *err);
+
 /* Whether all of `text` is a number in this base; 0 allows decimal and 0x. */
 bool parse_whole_number(const char *text, int base, uint64_t *number);
 

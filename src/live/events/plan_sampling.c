@@ -4,7 +4,6 @@
 
 #include "file/sample.h"
 #include "live/events/plan.h"
-#include "live/events/tracing_units.h"
 
 enum { DEFAULT_FREQUENCY = 4000, DEFAULT_TRACE_PERIOD = 4096, ARM64_LINK_REGISTER = 30 };
 enum { MOST_STACK_SIZE = 65528 };
@@ -190,7 +189,7 @@ static enum sift_status set_trace_fields(struct plan *plan, struct planned_event
 	if (event->traces == AUX_ARM_SPE)
 		return set_spe_fields(plan, event, err);
 	attr_set_flag(&event->attr, ATTR_FREQ, false);
-	return plan_instruction_trace(plan, event, err);
+	return finish_instruction_trace(plan->host, !plan_is_per_task(plan), event, err);
 }
 
 static void set_fields(const struct attr *template, struct attr *attr)

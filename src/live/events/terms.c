@@ -4,7 +4,6 @@
 
 #include "base/out.h"
 #include "live/events/events.h"
-#include "live/events/tracing_units.h"
 #include "live/events/vendor.h"
 
 static const struct {

@@ -1,6 +1,7 @@
-#include "live/events/tracing_units.h"
-
+/* What Intel PT and CoreSight events need beyond the terms that the user gives. */
 #include <inttypes.h>
+
+#include "live/events/events.h"
 
 enum { USUAL_PT_PERIOD = 3 };
 
@@ -90,15 +91,15 @@ static enum sift_status check_pt_terms(struct host *host, const struct planned_e
 	return SIFT_OK;
 }
 
-enum sift_status plan_instruction_trace(struct plan *plan, struct planned_event *event, struct sift_error *err)
+enum sift_status finish_instruction_trace(struct host *host, bool per_cpu, struct planned_event *event,
+					  struct sift_error *err)
 {
-	struct host *host = plan->host;
 	event->attr.sample_period = 1;
 	event->attr.sample_type |= SAMPLE_CPU;
 	if (event->traces == AUX_INTEL_PT)
 		return check_pt_terms(host, event, err);
 	/* A CPU's trace must say whose code it is, and when. */
-	if (!plan_is_per_task(plan)) {
+	if (per_cpu) {
 		set_term(host, event, "contextid", 1);
 		set_term(host, event, "timestamp", !term_value(host, event, "timestamp"));
 	}

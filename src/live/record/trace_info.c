@@ -7,7 +7,6 @@
 #include "auxtrace/etm/info.h"
 #include "auxtrace/pt/info.h"
 #include "auxtrace/spe/info.h"
-#include "live/events/tracing_units.h"
 
 #define SPE_BLOCK_MAGIC UINT64_C(0x1010101010101010)
 
