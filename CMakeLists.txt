@@ -38,7 +38,7 @@ find_library(IBERTY iberty REQUIRED)
 find_library(BZIP2 bz2 REQUIRED)
 
 file(GLOB_RECURSE LIBRARY_SOURCES CONFIGURE_DEPENDS src/*.c)
-file(GLOB PROGRAM_SOURCES CONFIGURE_DEPENDS src/cli/*.c src/tui/*.c)
+file(GLOB PROGRAM_SOURCES CONFIGURE_DEPENDS src/cli/*.c src/scripting/*.c src/tui/*.c)
 list(REMOVE_ITEM LIBRARY_SOURCES ${PROGRAM_SOURCES})
 
 # Zydis does not run on big-endian hosts, which therefore cannot decode x86 operands.
@@ -56,7 +56,7 @@ add_custom_command(OUTPUT page_text.c DEPENDS ${PAGE_FILES} cmake/embed-page.cma
 
 include(cmake/messages.cmake)
 
-# Everything but the command line and the browser. The installed libraries take from it what the public calls need.
+# All but the command line, scripting and the browser. The installed libraries take what the public calls need.
 add_library(perfsift_static STATIC ${MESSAGES_SOURCES} ${LIBRARY_SOURCES} page_text.c)
 set_target_properties(perfsift_static PROPERTIES OUTPUT_NAME perfsift-internal)
 target_include_directories(perfsift_static PUBLIC include src)

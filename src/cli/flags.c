@@ -8,7 +8,15 @@
 
 enum { FIRST_LONG_CODE = 256, HELP_COLUMN = 32 };
 
+/* A flag on the command line. */
+struct use {
+	size_t index;
+	bool negated;
+	const char *argument;
+};
+
 struct parser {
+VEC(struct use) uses;
 	VEC(const struct flag *) flags;
 	VEC(const char *) groups;   /* of each */
 	VEC(struct option) options; /* the code of flag i is FIRST_LONG_CODE + 2i, and one more for its negation */
@@ -18,8 +26,20 @@ struct parser {
 
 static const struct flag help_flag = { FLAG_SWITCH, 'h', "help", .help = "show this text" };
 
+/* Like getopt's own state. */
+static struct pending_defaults {
+	const struct flag_default *list;
+	size_t count;
+} pending_defaults;
+
+void set_flag_defaults(const struct flag_default *list, size_t count)
+{
+	pending_defaults = (struct pending_defaults){ list, count };
+}
+
 static void parser_free(struct parser *parser)
 {
+vec_free(&parser->uses);
 	vec_free(&parser->flags);
 	vec_free(&parser->groups);
 	vec_free(&parser->options);
@@ -153,6 +173,43 @@ static enum sift_status refuse(int code, char **argv, struct sift_error *err)
 	return fail(err, SIFT_INVALID, "%s does not support the flag %.*s", argv[0], (int)strcspn(word, "="), word);
 }
 
+static bool is_called_for(const struct parser *parser, const struct flag_default *preset)
+{
+	bool may = !preset->only_after;
+	vec_each(use, &parser->uses) {
+		const struct flag *flag = parser->flags.items[use->index];
+		if (flag->name && !use->negated && lists_word(preset->unless, flag->name))
+			return false;
+		may |= flag->letter == preset->only_after;
+	}
+	return may;
+}
+
+static enum sift_status apply_default(const struct parser *parser, const struct flag_default *preset,
+				      struct sift_error *err)
+{
+	enum sift_status status = SIFT_OK;
+	vec_each(flag, &parser->flags)
+		if (status == SIFT_OK && same_text((*flag)->name ?: "", preset->flag) && is_called_for(parser, preset))
+			status = apply(*flag, preset->negated, preset->argument, err);
+	if (status != SIFT_OK)
+		error_prefix(err, preset->origin);
+	return status;
+}
+
+static enum sift_status apply_all(const struct parser *parser, struct given_flags *given, struct sift_error *err)
+{
+	for (size_t i = 0, count = TAKE(pending_defaults.count); i < count; i++)
+		TRY(apply_default(parser, &pending_defaults.list[i], err));
+	vec_each(use, &parser->uses) {
+		const struct flag *flag = parser->flags.items[use->index];
+		TRY(apply(flag, use->negated, use->argument, err));
+		if (given && flag->name && !use->negated)
+			remember(given, (struct given_flag){ flag->name, parser->groups.items[use->index] }, use->argument);
+	}
+	return SIFT_OK;
+}
+
 enum sift_status parse_flags(const struct syntax *syntax, int argc, char **argv, struct out *out,
 			     struct sift_error *err)
 {
@@ -176,12 +233,9 @@ enum sift_status parse_flags(const struct syntax *syntax, int argc, char **argv,
 		const char *argument = optarg;
 		if (!argument && flag->kind == FLAG_CALL_LOOSE && optind < argc && argv[optind][0] != '-')
 			argument = argv[optind++];
-		bool negated = code >= FIRST_LONG_CODE && code % 2;
-		TRY(apply(flag, negated, argument, err));
-		if (syntax->given && flag->name && !negated)
-			remember(syntax->given, (struct given_flag){ flag->name, parser.groups.items[index] },
-				 argument);
-	}
+		TRY_ALLOC(vec_append(&parser.uses, (struct use){ index, code >= FIRST_LONG_CODE && code % 2, argument }), err);
+}
+TRY(apply_all(&parser, syntax->given, err));
 	if (syntax->subcommand &&
 	    (optind == argc || strlen(argv[optind]) < 3 || !starts_with(syntax->subcommand, argv[optind++])))
 		return fail(err, SIFT_INVALID, "%s needs a subcommand, such as %s", argv[0], syntax->subcommand);
@@ -192,7 +246,7 @@ enum sift_status parse_flags(const struct syntax *syntax, int argc, char **argv,
 	return SIFT_OK;
 }
 
-static bool lists(const char *words, const char *word)
+bool lists_word(const char *words, const char *word)
 {
 	size_t length = strlen(word);
 	for (const char *at = words; length && (at = strstr(at, word)); at += length)
@@ -204,8 +258,8 @@ static bool lists(const char *words, const char *word)
 enum sift_status take_only(const struct given_flags *given, const char *mode, const char *words, struct sift_error *err)
 {
 	for (const struct given_flag *flag = given->list; flag < given->list + given->count; flag++)
-		if (!same_text(flag->name, mode) && !same_text(flag->group, "input") && !lists(words, flag->name) &&
-		    !lists(words, flag->group))
+		if (!same_text(flag->name, mode) && !same_text(flag->group, "input") && !lists_word(words, flag->name) &&
+		    !lists_word(words, flag->group))
 			return fail(err, SIFT_INVALID, "--%s does not go with --%s", flag->name, mode);
 	return SIFT_OK;
 }

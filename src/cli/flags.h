@@ -58,6 +58,21 @@ struct syntax {
 		*subcommand; /* the one word that must stand among the flags, or NULL; it may be cut to three letters */
 };
 
+/* A flag that takes effect before those of the command line, and does not count as given. */
+struct flag_default {
+	const char *flag, *argument;
+	bool negated;
+	const char *unless; /* the names of flags with which it does not */
+	char only_after;    /* the letter of a flag without which it does not; or 0 */
+	const char *origin; /* for messages */
+};
+
+/* For the next parse_flags() alone, which passes over those whose flag it lacks. The list must last until then. */
+void set_flag_defaults(const struct flag_default *list, size_t count);
+
+/* Whether a list with spaces between its words has this one. */
+bool lists_word(const char *words, const char *word);
+
 /* `argv[0]` is the command's name. For --help this writes the help to `out` and gives SIFT_CANCELLED. */
 MUST_CHECK enum sift_status parse_flags(const struct syntax *syntax, int argc, char **argv, struct out *out,
 					struct sift_error *err);

@@ -3,6 +3,7 @@
 #include "base/io.h"
 #include "cli/allocator.h"
 #include "cli/commands.h"
+#include "cli/settings.h"
 
 enum { EXIT_USAGE = 2, EXIT_DAMAGED_INPUT = 3 };
 
@@ -120,7 +121,9 @@ static enum sift_status dispatch(struct run *run, int argc, char **argv, struct 
 	};
 	AUTO(out_free) struct out unused_help = { 0 };
 	const struct syntax syntax = { .usage = "", .flags = flags, .operands = &words, .flags_first = true };
-	enum sift_status status = parse_flags(&syntax, argc, argv, &unused_help, err);
+	TRY(load_user_settings(&run->notes, err));
+TRY(use_settings_for("", err));
+enum sift_status status = parse_flags(&syntax, argc, argv, &unused_help, err);
 	if (status == SIFT_CANCELLED || (status == SIFT_OK && words.count == 1 && same_text(words.words[0], "help"))) {
 		print_usage(&run->out);
 		return SIFT_OK;
@@ -142,7 +145,10 @@ static enum sift_status dispatch(struct run *run, int argc, char **argv, struct 
 	if (command && !command->function)
 		return fail(err, SIFT_INVALID, "this is perfsift, which lacks `%s`; run Linux perf for it",
 			    command->name);
-	return command ? command->function(run, words.count, words.words, err) : refuse_command(words.words[0], err);
+	if (!command)
+return refuse_command(words.words[0], err);
+TRY(use_settings_for(command->name, err));
+return command->function(run, words.count, words.words, err);
 }
 
 static void print_message(struct out *out, const char *text)

@@ -3,6 +3,8 @@
 #include "fields/catalog.h"
 #include "text/header.h"
 #include "cli/flag_values.h"
+#include "cli/scripting.h"
+#include "scripting/exec_path.h"
 
 static const char examples[] =
 	"  perfsift script                                 every sample, with its call stack\n"
@@ -11,7 +13,9 @@ static const char examples[] =
 	"  perfsift script -F trace:-cpu --show-task-events\n"
 	"  perfsift script -F event,addr,data_src,weight   what served each memory access\n"
 	"  perfsift script -F ip,brstacksym                branch stacks\n"
-	"  perfsift script --call-trace                    every call of an instruction trace\n";
+	"  perfsift script --call-trace                    every call of an instruction trace\n"
+"  perfsift script -s count.py -- 10               a Python script, with an argument\n"
+"  perfsift script report stackcollapse            one of perf's; `script record NAME` records for it\n";
 
 /* The records that each --show flag adds. */
 static const struct shown_records {
@@ -33,7 +37,8 @@ static const struct shown_records {
 
 struct script_command {
 	struct script_options options;
-	bool shows[COUNT_OF(shown_records)];
+struct scripting scripting;
+bool shows[COUNT_OF(shown_records)];
 	bool header, header_only, full_header;
 	bool since_first, since_previous;
 	enum choice extended_memory;
@@ -70,12 +75,6 @@ static enum sift_status parse_insn_trace(void *target, const char *form, struct 
 	command->instructions = true;
 	return field_request_add(&command->options.fields, raw ? "-event,-period,+insn" : "-event,-period,+disasm",
 				 err);
-}
-
-static enum sift_status refuse_dump(void *target, const char *argument, struct sift_error *err)
-{
-	(void)target, (void)argument;
-	return fail(err, SIFT_INVALID, "script does not support the flag -D; `perfsift report -D` shows the records");
 }
 
 static void describe_fields(struct out *help)
@@ -149,12 +148,13 @@ static enum sift_status parse_script_flags(struct run *run, struct script_comman
 		{ FLAG_GROUP, 0, "input", run->symbol_flags },
 		{ FLAG_SWITCH, 'v', "verbose", &run->options.symbols.names_sources, NULL,
 		  "say which file each binary's symbols come from" },
-		{ FLAG_CALL, 'D', "dump-raw-trace", .parse = refuse_dump },
+		{ FLAG_GROUP, .target = command->scripting.flags },
 		{ 0 },
 	};
 	struct given_flags given = { 0 };
-	TRY(parse_flags(&(struct syntax){ "script [FLAGS]", examples, flags, .given = &given }, argc, argv, &run->out,
-			err));
+	const struct syntax syntax = { "script [FLAGS] [-s FILE [--] [ARGUMENT...]]", examples, flags, &command->scripting.arguments, true, &given };
+TRY(parse_flags(&syntax, argc, argv, &run->out, err));
+TRY(scripting_check(&command->scripting, run, &given, err));
 	command->header |= command->full_header;
 	return command->header_only ? take_only(&given, "header-only", "header show-info", err) : SIFT_OK;
 }
@@ -186,24 +186,32 @@ static enum sift_status complete_trace_options(struct script_command *command, s
 	return SIFT_OK;
 }
 
-enum sift_status command_script(struct run *run, int argc, char **argv, struct sift_error *err)
+static enum sift_status run_script(struct run *run, struct script_command *command, int argc, char **argv, struct sift_error *err)
 {
-	struct script_command command = { 0 };
 	run->options.max_stack = ALL_FRAMES;
-	TRY(parse_script_flags(run, &command, argc, argv, err));
-	TRY(complete_options(&command, err));
-	TRY(complete_trace_options(&command, &run->options.itrace, err));
+	TRY(parse_script_flags(run, command, argc, argv, err));
+	TRY(complete_options(command, err));
+	TRY(complete_trace_options(command, &run->options.itrace, err));
 
 	TRY(run_open(run, err));
-	if (command.header || command.header_only)
-		print_header(&run->out, run->recording, command.full_header);
-	if (command.header_only)
+	if (command->header || command->header_only)
+		print_header(&run->out, run->recording, command->full_header);
+	if (command->header_only)
 		return SIFT_OK;
-	script_prepare(&command.options, run->recording, &run->options);
+	TRY(scripting_start(&command->scripting, run, &command->options, err));
+	script_prepare(&command->options, run->recording, &run->options);
 	TRY(run_start_session(run, err));
-	if ((command.calls || command.returns || command.options.graphed) && !session_flow_trace(run->session))
+	if ((command->calls || command->returns || command->options.graphed) && !session_flow_trace(run->session))
 		notes_add(&run->notes, NOTE_WARNING, "%s has no instruction trace, so its calls are unknown",
 			  run->recording->path);
-	command.options.types = run->types;
-	return print_script(&run->out, &command.options, run->recording, run->session, &run->options, err);
+	command->options.types = run->types;
+	return scripting_run(&command->scripting, run, &command->options, err);
+}
+
+enum sift_status command_script(struct run *run, int argc, char **argv, struct sift_error *err)
+{
+	TRY(run_installed_script(argv + 1, err));
+	struct script_command command = { 0 };
+	scripting_init(&command.scripting);
+	return scripting_end(&command.scripting, run_script(run, &command, argc, argv, err), err);
 }

@@ -126,8 +126,14 @@ void print_data_source(struct out *out, uint64_t data_src, const struct traced *
 	out_hex(out,
 		data_src | (uint64_t)traced.mem_op << EXTENDED_OP_SHIFT | (uint64_t)traced.mem_aff << ATTRIBUTES_SHIFT,
 		16);
-	out_text(out, " |OP ");
-	print_memory_op(out, data_src, traced.mem_op);
+	out_char(out, ' ');
+	print_data_source_words(out, data_src, extended);
+}
+
+void print_data_source_words(struct out *out, uint64_t data_src, const struct traced *extended)
+{
+	out_text(out, "|OP ");
+	print_memory_op(out, data_src, extended ? extended->mem_op : MEM_OP_PLAIN);
 	out_text(out, "|LVL ");
 	print_memory_level(out, data_src);
 	out_text(out, "|SNP ");
@@ -140,6 +146,6 @@ void print_data_source(struct out *out, uint64_t data_src, const struct traced *
 	print_memory_blocked(out, data_src);
 	if (extended) {
 		out_text(out, "|AFF ");
-		print_memory_attributes(out, traced.mem_aff);
+		print_memory_attributes(out, extended->mem_aff);
 	}
 }

@@ -19,3 +19,5 @@ void print_memory_attributes(struct out *out, uint8_t mem_aff);
 
 /* The whole of script's field. With `extended` (else NULL) it has the extended operation and the AFF part too. */
 void print_data_source(struct out *out, uint64_t data_src, const struct traced *extended);
+/* The same without the number before it. */
+void print_data_source_words(struct out *out, uint64_t data_src, const struct traced *extended);

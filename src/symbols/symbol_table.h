@@ -23,6 +23,7 @@ struct symbol_entry {
 	uint8_t rank;
 	uint8_t origin; /* which of a file's tables it comes from */
 	bool plt;	/* "@plt" is to follow the name */
+	char letter;	/* its type in kallsyms, which decides nothing; else 0 */
 };
 
 enum overlap_rule {

@@ -149,7 +149,7 @@ static void print_kernel_record(struct out *out, const struct dump_setting *sett
 		break;
 	case RECORD_THROTTLE:
 	case RECORD_UNTHROTTLE:
-		out_text(out, UNHANDLED);
+out_text(out, setting->for_script ? "" : UNHANDLED);
 		break;
 	case RECORD_CALLCHAIN_DEFERRED:
 		print_deferred_chain(out, visit);
@@ -187,7 +187,7 @@ static enum sift_status print_record(void *state, const struct visit *visit, str
 	else if (record->type == RECORD_AUXTRACE)
 		print_trace_buffer(out, dump->session, record);
 	else if (!is_kernel_record(record->type))
-		dump_tool_record(out, recording, record);
+		dump_tool_record(out, &dump->setting, record);
 	else if (visit->event)
 		print_kernel_record(out, &dump->setting, visit);
 	else
@@ -228,34 +228,37 @@ void print_dump_order_warning(struct out *out, const struct recording *recording
 		out_text(out, "WARNING: No sample_id_all support, falling back to unordered processing\n");
 }
 
-enum sift_status print_dump(struct out *out, const struct recording *recording, struct session *session,
-			    enum lanes lanes, struct sift_error *err)
+enum sift_status with_dump(const struct recording *recording, struct session *session, struct dump_style style,
+			   dump_runner *run, void *context, struct sift_error *err)
 {
 	AUTO(out_free) struct out first_source = { 0 };
 	print_source(&first_source, recording, 0);
 	TRY(out_flush(&first_source, err));
-	AUTO(etm_dump_free) struct etm_dump etm = { 0 };
-	const struct flow_trace *flow = session_flow_trace(session);
-	if (flow && flow->decoder->kind == AUX_CORESIGHT)
-		TRY(etm_dump_open(&etm, recording, err));
 	struct dump dump = {
 		.setting = { recording,
-			     { recording->arch, lanes },
+			     { recording->arch, style.lanes },
 			     numeric_capability(recording, "branch_counter_width"),
-			     numeric_capability(recording, "branch_counter_nr") },
+			     numeric_capability(recording, "branch_counter_nr"),
+			     style.for_script },
 		.session = session,
-		.etm = &etm,
 		.first_source = { (const uint8_t *)first_source.data, first_source.size },
 	};
-	struct consumer consumer = { .states = &dump,
-				     .sample = print_resolution,
-				     .record = print_record,
-				     .raw_samples = true,
-				     .without_symbols = true,
-				     .pause = flush_output,
-				     .pause_context = out,
-				     .output = out };
-	TRY(session_run(session, &consumer, err));
+	struct consumer consumer = { .states = &dump, .sample = print_resolution, .record = print_record, .raw_samples = true };
+	return run(context, session, &consumer, err);
+}
+
+static enum sift_status dump_alone(void *out, struct session *session, struct consumer *dump, struct sift_error *err)
+{
+	dump->without_symbols = true;
+	dump->pause = flush_output;
+	dump->pause_context = dump->output = out;
+	return session_run(session, dump, err);
+}
+
+enum sift_status print_dump(struct out *out, const struct recording *recording, struct session *session,
+			    enum lanes lanes, struct sift_error *err)
+{
+	TRY(with_dump(recording, session, (struct dump_style){ lanes }, dump_alone, out, err));
 	print_tally(out, recording, session_tally(session), false);
 	return SIFT_OK;
 }

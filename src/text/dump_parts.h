@@ -13,6 +13,7 @@ struct dump_setting {
 	const struct recording *recording;
 	struct register_style registers;
 	uint64_t branch_counter_width, branch_counter_count;
+bool for_script;
 };
 
 void dump_sample(struct out *out, const struct dump_setting *setting, const struct attr *attr,
@@ -22,4 +23,4 @@ void dump_sample_origin(struct out *out, const struct sample *sample, uint64_t a
 void dump_chain(struct out *out, struct words chain);
 
 /* One of the recorder's own records, of a known type. As in perf, the text need not end its line. */
-void dump_tool_record(struct out *out, const struct recording *recording, const struct record *record);
+void dump_tool_record(struct out *out, const struct dump_setting *setting, const struct record *record);

@@ -210,8 +210,14 @@ static const struct {
 	[RECORD_SCHEDSTAT_DOMAIN] = { print_domain_schedstat, true },
 };
 
-void dump_tool_record(struct out *out, const struct recording *recording, const struct record *record)
+static bool is_used_by_script(uint32_t type)
 {
+	return type == RECORD_THREAD_MAP || type == RECORD_CPU_MAP || type == RECORD_STAT_CONFIG || type == RECORD_STAT || type == RECORD_STAT_ROUND;
+}
+
+void dump_tool_record(struct out *out, const struct dump_setting *setting, const struct record *record)
+{
+const struct recording *recording = setting->recording;
 	struct cursor in = record_body(record);
 	if (record->type == RECORD_ATTR)
 		print_attr_record(out, recording, &in);
@@ -221,6 +227,6 @@ void dump_tool_record(struct out *out, const struct recording *recording, const 
 		out_char(out, '\n');
 	else if (styles[record->type].print)
 		styles[record->type].print(out, &in);
-	if (styles[record->type].unhandled)
+	if (styles[record->type].unhandled && !(setting->for_script && is_used_by_script(record->type)))
 		out_text(out, UNHANDLED);
 }

@@ -159,6 +159,13 @@ void print_registers_inline(struct out *out, struct register_style style, const 
 	out_text(out, " ABI:");
 	out_unsigned(out, registers->abi, 0);
 	out_char(out, ' ');
+	print_register_values(out, style, registers);
+}
+
+void print_register_values(struct out *out, struct register_style style, const struct registers *registers)
+{
+	if (!registers->abi)
+		return;
 	print_scalars(out, &inline_form, style, registers);
 	print_simd(out, &inline_form, style, registers);
 }

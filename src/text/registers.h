@@ -18,10 +18,12 @@ struct register_style {
 /* For --lanes: `target` is an enum lanes, and `name` is "f32" or the like. */
 MUST_CHECK enum sift_status parse_lanes(void *target, const char *name, struct sift_error *err);
 
-/* Both print nothing if the sample has no registers. */
+/* These print nothing if the sample has no registers. */
 
 /* For `report -D`: a heading that starts with `kind` ("user" or "intr"), then a line for each register. */
 void print_registers_listed(struct out *out, struct register_style style, const char *kind,
 			    const struct registers *registers);
 /* For `script -F iregs,uregs`: " ABI:2    AX:0x1 " and so on. */
 void print_registers_inline(struct out *out, struct register_style style, const struct registers *registers);
+/* The same without the ABI. */
+void print_register_values(struct out *out, struct register_style style, const struct registers *registers);

@@ -19,7 +19,7 @@ bool trace_fields_list(const struct tep_event *format, bool big_endian, struct a
 	struct trace_field *next = arena_array(arena, struct trace_field, count + 1);
 	if (!next)
 		return false;
-	*fields = (struct trace_fields){ format->system, format->name, next, count };
+	*fields = (struct trace_fields){ format->system, format->name, next, count, .format = format, .big_endian = big_endian };
 	for (const struct tep_format_field *field = format->format.common_fields; field; field = field->next)
 		if (same_text(field->name, "common_flags"))
 			fields->flags_offset = (uint32_t)field->offset;
@@ -89,6 +89,17 @@ struct span trace_text(const struct trace_field *field, struct span payload)
 {
 	struct span bytes = trace_bytes(field, payload);
 	return (struct span){ bytes.data, bytes.size ? strnlen((const char *)bytes.data, bytes.size) : 0 };
+}
+
+int64_t trace_common_number(const struct trace_fields *fields, const char *name, struct span payload)
+{
+	for (const struct tep_format_field *field = fields->format->format.common_fields; field; field = field->next) {
+		struct trace_field number = { .is_signed = field->flags & TEP_FIELD_IS_SIGNED,
+					      .big_endian = fields->big_endian };
+		if (same_text(field->name, name) && kind_of(field) == TRACE_NUMBER)
+			return (int64_t)read_number(&number, payload, (uint32_t)field->offset, (uint32_t)field->size);
+	}
+	return 0;
 }
 
 bool trace_is_in_interrupt(const struct trace_fields *fields, struct span payload)

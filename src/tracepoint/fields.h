@@ -28,6 +28,8 @@ struct trace_fields {
 	const struct trace_field *list;
 	size_t count;
 	uint32_t flags_offset; /* of common_flags, or 0 */
+const struct tep_event *format;
+bool big_endian;
 };
 
 /* `format` must outlive the result. False when memory runs out. */
@@ -42,6 +44,9 @@ uint64_t trace_item(const struct trace_field *array, struct span payload, size_t
 struct span trace_bytes(const struct trace_field *field, struct span payload);
 /* Up to the first NUL, which it need not have. */
 struct span trace_text(const struct trace_field *field, struct span payload);
+
+/* One of the common_ fields; 0 if the kernel lacks it. */
+int64_t trace_common_number(const struct trace_fields *fields, const char *name, struct span payload);
 
 /* Whether an interrupt's handler fired it, and so not the task that the sample names. */
 bool trace_is_in_interrupt(const struct trace_fields *fields, struct span payload);

@@ -277,7 +277,7 @@ TEST(wrong_requests_are_refused)
 		const char *flag, *complaint;
 		int status;
 	} cases[] = {
-		{ "-D", "report -D", 2 },
+		{ "--dlarg=1", "for --dlfilter", 2 },
 		{ "-d", "does not support the flag -d", 2 },
 		{ "--symfs=/,flat", "layout", 2 },
 		{ "-Fbogus", "no field 'bogus'", 2 },
@@ -288,7 +288,7 @@ TEST(wrong_requests_are_refused)
 		{ "--fields=", "empty", 2 },
 		{ "-F-sym", "needs 'sym'", 2 },
 		{ "--switch-on=bogus", "no event 'bogus'", 2 },
-		{ "--gen-script=python", "gen-script", 2 },
+		{ "--gen-script=perl", "-g wants python", 2 },
 		{ "-Ftod", "--clockid", 1 },
 		{ "-Fissue_lat", "Arm SPE", 1 },
 		{ "-F+addr", "Samples for 'ev' event do not have ADDR attribute set. Cannot print 'addr' field.", 1 },

@@ -53,7 +53,9 @@ static struct module_lines *find_module(struct kernel *kernel, const char *name)
 /* Without a size, only the last line at an address is stretched to the next, and so it wins. */
 static struct symbol_entry entry_of(const struct kallsyms_line *line)
 {
-	return (struct symbol_entry){ .start = line->address, .end = line->address, .name = line->name };
+	return (struct symbol_entry){
+		.start = line->address, .end = line->address, .name = line->name, .letter = line->type
+	};
 }
 
 static bool add_to_module(struct module_lines *module, const struct kallsyms_line *line)
@@ -245,7 +247,8 @@ static bool add_module_symbols(struct object *object, const struct module_lines 
 	uint64_t start = module->text_start - offset_of_text(object, module->text_start);
 	contents->symbols.demangler = object_demangler(object);
 	vec_each(line, &module->entries) {
-		struct symbol_entry entry = { line->start - start, line->start - start, line->name };
+		struct symbol_entry entry = { line->start - start, line->start - start, line->name,
+					      .letter = line->letter };
 		if (line->start >= start && !symbol_table_add(&contents->symbols, entry))
 			return false;
 	}

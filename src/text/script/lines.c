@@ -57,12 +57,16 @@ static void print_line(struct printer *printer, const struct visit *visit, struc
 	printer->last_line = line;
 }
 
-static enum sift_status print_sample(void *state, const struct visit *visit, struct out *text, struct sift_error *err)
+enum sift_status print_sample(void *state, const struct visit *visit, struct out *text, struct sift_error *err)
 {
 	struct printer *printer = state;
 	struct line_parts last = printer->last_line;
 	printer->last_line.layout = NULL;
-	if (visit->filtered)
+	const struct script_options *options = printer->script->options;
+	bool is_kept = true;
+	if (UNLIKELY(options->judge))
+		TRY(options->judge(options->judge_context, visit, true, text, &is_kept, err));
+	if (visit->filtered || !is_kept)
 		return SIFT_OK;
 	printer->saw_sample = true;
 	if (UNLIKELY(visit->sample.mode == MODE_GUEST_KERNEL || visit->sample.mode == MODE_GUEST_USER)) {
@@ -70,9 +74,14 @@ static enum sift_status print_sample(void *state, const struct visit *visit, str
 		return SIFT_OK;
 	}
 	TRY(begin_line(printer, visit->event, err));
-	if (UNLIKELY(printer->script->options->graphed) && !is_graphed(printer, visit))
+	if (UNLIKELY(options->graphed) && !is_graphed(printer, visit))
 		return printer->status;
-	if (event_switch_passes(&printer->window, visit->event) && printer->layout->fields)
+	is_kept = event_switch_passes(&printer->window, visit->event);
+	if (UNLIKELY(options->judge) && is_kept)
+		TRY(options->judge(options->judge_context, visit, false, text, &is_kept, err));
+	if (UNLIKELY(options->handler))
+		printer->is_for_handler = is_kept;
+	else if (is_kept && printer->layout->fields)
 		print_line(printer, visit, last, text);
 	return printer->status;
 }
@@ -127,7 +136,7 @@ static bool shows_record(const struct script *script, const struct visit *visit)
 	return !script->cpus || visit->sample.cpu < 0 || filter_admits_cpu(script->cpus, visit->sample.cpu);
 }
 
-static enum sift_status print_record(void *state, const struct visit *visit, struct out *text, struct sift_error *err)
+enum sift_status print_record(void *state, const struct visit *visit, struct out *text, struct sift_error *err)
 {
 	struct printer *printer = state;
 	const struct script *script = printer->script;
@@ -185,7 +194,7 @@ void script_prepare(const struct script_options *options, const struct recording
 		session_options->symbols.without_inlines = true;
 	/* With these a line depends on the lines that were printed before it. */
 	if (options->time_style != TIME_ABSOLUTE || has_switch(&options->window) || options->graphed ||
-	    (filtered && (fields & FIELD(DATA_SRC))))
+	    options->judge || (filtered && (fields & FIELD(DATA_SRC))))
 		session_options->jobs = 1;
 	session_options->itrace.purpose = ITRACE_FOR_SCRIPT;
 	session_options->filters.time_is_relative = options->time_style == TIME_SINCE_FIRST;
@@ -203,6 +212,7 @@ static enum sift_status run_printers(struct out *out, const struct script *scrip
 	TRY_ALLOC(printers, err);
 	for (uint32_t i = 0; i <= jobs; i++) {
 		printers[i].script = script;
+		printers[i].worker = i;
 		printers[i].key_texts.settings = &script->keys;
 		printers[i].window = event_switch_of(&options->window);
 	}
@@ -213,7 +223,7 @@ static enum sift_status run_printers(struct out *out, const struct script *scrip
 		.state_size = sizeof *printers,
 		.sample = print_sample,
 		.record = records || session_flow_trace(session) ? print_record : NULL,
-		.ignores_filtered = true,
+		.ignores_filtered = !options->judge,
 		.preview = script->previews ? preview_width : NULL,
 		.preview_context = &printers[jobs],
 		.prefetch = prefetch_locations,
@@ -223,6 +233,8 @@ static enum sift_status run_printers(struct out *out, const struct script *scrip
 		.take = possible_fields(options, script->recording) & FIELD(CALLINDENT) ? pad_calls : NULL,
 		.take_context = &padding,
 	};
+	struct line_sorter sorter = { script, out };
+	divert_lines(&consumer, &sorter);
 	enum sift_status status = session_run(session, &consumer, err);
 	uint64_t guest_samples = 0;
 	bool saw_sample = false;
@@ -231,7 +243,7 @@ static enum sift_status run_printers(struct out *out, const struct script *scrip
 		saw_sample |= printers[i].saw_sample;
 		printer_free(&printers[i]);
 	}
-	if (status == SIFT_OK && !saw_sample && !records)
+	if (status == SIFT_OK && !saw_sample && !records && !options->judge && !options->dump)
 		notes_add(script->recording->notes, NOTE_WARNING, "%s has no samples%s", script->recording->path,
 			  session_tally(session)->by_type[RECORD_SAMPLE] ? " that pass the filters" : "");
 	if (guest_samples)
@@ -262,7 +274,8 @@ enum sift_status print_script(struct out *out, const struct script_options *opti
 		.tracepoints = tracepoints_new(recording),
 		.max_stack = session_options->max_stack,
 		.joins_deferred = !session_options->keep_deferred_apart,
-		.previews = session_jobs(session) > 1 && (possible_fields(options, recording) & FIELD(DATA_SRC)),
+		.previews = session_jobs(session) > 1 && !options->handler &&
+			    (possible_fields(options, recording) & FIELD(DATA_SRC)),
 		.wall_clock_offset = wall_clock_offset(recording),
 		.keys = { recording, .types = options->types },
 	};

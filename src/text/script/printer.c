@@ -31,6 +31,16 @@ static bool counts_page_faults(const struct attr *attr)
 		attr->config == SOFTWARE_MAJOR_FAULTS);
 }
 
+static bool names_its_addr(const struct attr *attr)
+{
+	return samples_every_branch(attr) || counts_page_faults(attr);
+}
+
+bool has_program_addr(const struct attr *attr)
+{
+	return attr->sample_type & SAMPLE_ADDR && names_its_addr(attr);
+}
+
 static field_set branch_fields(const struct script_options *options, const struct event *event, field_set fields)
 {
 	if (fields & FIELD(ADDR) || (event->attr.sample_type & SAMPLE_ADDR && !options->fields.changed[EVENT_HARDWARE]))
@@ -90,7 +100,7 @@ static void lay_out(struct printer *printer, const struct event *event, field_se
 		.extended_memory = options->extended_memory == EXTENDED_FOR_TRACED
 					   ? event->synthetic && event->attr.sample_type & SAMPLE_DATA_SRC
 					   : options->extended_memory == EXTENDED_ALWAYS,
-		.names_addr = samples_every_branch(&event->attr) || counts_page_faults(&event->attr),
+		.names_addr = names_its_addr(&event->attr),
 	};
 	list_printers(layout);
 

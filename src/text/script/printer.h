@@ -87,6 +87,8 @@ struct printer {
 	struct out scratch;
 	uint64_t guest_samples;
 	bool saw_sample;
+	uint32_t worker;
+	bool is_for_handler; /* set by print_sample() in place of printing */
 
 	/* These follow the order of the lines, so they are used only when one worker prints them all. */
 	uint64_t time_origin;
@@ -127,6 +129,9 @@ static inline void copy_text(struct out *out, const void *text, size_t size)
 	out->size += size;
 }
 
+/* lines.c */
+visit_callback print_sample, print_record;
+
 /* start.c */
 field_printer print_task_field, print_cpu_field, print_misc_field, print_tod_field, print_time_field;
 
@@ -159,6 +164,17 @@ struct call_padding {
 };
 
 text_sink pad_calls;
+
+/* parcelling.c */
+struct line_sorter {
+	const struct script *script;
+	struct out *out;
+	bool pads;
+	struct call_padding padding;
+};
+
+/* Changes a consumer of plain lines as the options ask. `sorter` needs its first two members, and must last. */
+void divert_lines(struct consumer *consumer, struct line_sorter *sorter);
 
 /* branch_path.c */
 field_printer print_branch_path_field;
