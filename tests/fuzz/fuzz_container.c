@@ -5,10 +5,11 @@
 #include "cli/commands.h"
 #include "fuzz/targets.h"
 #include "support/locks.h"
+#include "support/pt_trace.h"
+#include "support/scheduled.h"
 #include "support/spe_trace.h"
 #include "support/syscalls.h"
 #include "support/waiting.h"
-#include "support/scheduled.h"
 
 #define SYMBOLS "--symfs", EXAMPLE_SYMFS, "--kallsyms=/dev/null", "--buildid-dir=/dev/null"
 
@@ -101,6 +102,15 @@ static struct builder *short_trace(void)
 	return b;
 }
 
+static struct builder *instruction_trace(void)
+{
+	struct builder *b = pt_builder_new(.per_cpu = true, .snapshot = true);
+	build_record(b, RECORD_AUX, 0, WORDS(0, 60, AUX_TRUNCATED));
+	for (int32_t i = 0; i < 3; i++)
+		build_pt_buffer(b, i % 2, 0, pt_bytes("psb:3e8 pge:1000 fup:1000 tip:1007 T psb:7d0,1018 ovf"));
+	return b;
+}
+
 static struct builder *calls_and_waits(void)
 {
 	struct builder *b = syscall_builder(LITTLE, "x86_64", SAMPLE_CALLCHAIN);
@@ -124,8 +134,10 @@ static void make_seeds(seed_taker *take)
 {
 	struct span trace = read_bytes(builder_save(short_trace(), AS_FILE));
 	const char *schedule = read_text(fixture_path("sched/usual.script"));
-	struct span fields[] = { read_bytes(builder_save(build_schedule(schedule, .stacks = true), AS_FILE)), read_bytes(contended_scene(LITTLE, AS_FILE)),
+	struct span fields[] = { read_bytes(builder_save(build_schedule(schedule, .stacks = true), AS_FILE)),
+				 read_bytes(contended_scene(LITTLE, AS_FILE)),
 				 read_bytes(builder_save(calls_and_waits(), AS_FILE)),
+				 read_bytes(builder_save(instruction_trace(), AS_FILE)),
 				 read_bytes(builder_save(every_field(LITTLE), AS_FILE)),
 				 read_bytes(builder_save(every_field(BIG), AS_PIPE)),
 				 read_bytes(builder_save(every_field(BIG), AS_COMPRESSED)) };

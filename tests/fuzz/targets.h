@@ -14,13 +14,13 @@ struct fuzz_target {
 	void (*make_seeds)(seed_taker *take);
 };
 
-extern const struct fuzz_target fuzz_container, fuzz_samples, fuzz_spe, fuzz_etm, fuzz_cfi, fuzz_instructions,
+extern const struct fuzz_target fuzz_container, fuzz_samples, fuzz_spe, fuzz_pt, fuzz_etm, fuzz_cfi, fuzz_instructions,
 	fuzz_jitdump, fuzz_text_maps, fuzz_binaries;
 
 #define FUZZ_TARGETS                                                                                                   \
 	{                                                                                                              \
-		&fuzz_container, &fuzz_samples, &fuzz_spe, &fuzz_etm, &fuzz_cfi, &fuzz_instructions, &fuzz_jitdump,    \
-			&fuzz_text_maps, &fuzz_binaries                                                                \
+		&fuzz_container, &fuzz_samples, &fuzz_spe, &fuzz_pt, &fuzz_etm, &fuzz_cfi, &fuzz_instructions,         \
+			&fuzz_jitdump, &fuzz_text_maps, &fuzz_binaries                                                 \
 	}
 
 /* A copy of the exact size, so that a read past its end is seen. */
