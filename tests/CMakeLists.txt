@@ -27,6 +27,13 @@ foreach(source ${TEST_SOURCES})
   add_test(NAME ${name} COMMAND ${name})
 endforeach()
 
+if(TARGET make-pt)
+  target_compile_definitions(test_support PRIVATE MAKE_PT_PROGRAM="$<TARGET_FILE:make-pt>")
+  foreach(name test_call_trace test_exact_calls)
+    add_dependencies(${name} make-pt)
+  endforeach()
+endif()
+
 file(GLOB FUZZ_SOURCES CONFIGURE_DEPENDS fuzz/fuzz_*.c)
 add_library(fuzz_targets STATIC EXCLUDE_FROM_ALL ${FUZZ_SOURCES})
 target_link_libraries(fuzz_targets PUBLIC test_support perfsift_commands)

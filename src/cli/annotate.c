@@ -1,7 +1,9 @@
+#include "analysis/annotate/executions.h"
 #include "base/parallel.h"
 #include "cli/annotate_flags.h"
 #include "cli/commands.h"
 #include "cli/flag_values.h"
+#include "cli/passages.h"
 #include "file/features.h"
 #include "symbols/names/candidates.h"
 #include "symbols/names/nearest.h"
@@ -269,7 +271,7 @@ enum sift_status command_annotate(struct run *run, int argc, char **argv, struct
 		TRY(screen_check(err));
 	TRY(run_open(run, err));
 	run->options.keep_exited = true;
-	TRY(run_start_session(run, err));
+	TRY(request.style.executions ? run_start_passages(run, "--executions", err) : run_start_session(run, err));
 
 	AUTO(job_free) struct job job = { run, &request, .nearest_types = { request.type_name } };
 	request.options.search.symfs = run->options.symbols.symfs;
@@ -277,7 +279,7 @@ enum sift_status command_annotate(struct run *run, int argc, char **argv, struct
 
 	if (!request.types && !request.tui)
 		TRY(make_annotators(&job, err));
-	TRY(hits_collect(&job.hits, run->session, err));
+	TRY((request.style.executions ? hits_collect_executions : hits_collect)(&job.hits, run->session, err));
 	if (request.function)
 		TRY(choose_function(&job, err));
 	if (request.types || stats)

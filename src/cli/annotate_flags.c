@@ -68,6 +68,8 @@ enum sift_status parse_annotate_flags(struct annotate_request *request, struct r
 	struct flag count_flags[] = {
 		{ FLAG_SWITCH, 'n', "show-nr-samples", &samples, NULL, "numbers of samples instead of percentages" },
 		{ FLAG_SWITCH, 0, "show-total-period", &periods, NULL, "periods instead of percentages" },
+		{ FLAG_SWITCH, 0, "executions", &style->executions, NULL,
+		  "of an instruction trace: exact counts, and how often branches were taken" },
 		{ FLAG_CALL, 0, "percent-type", style, "TYPE",
 		  "local-period (default), local-hits, global-period or global-hits", parse_percent_type },
 		{ FLAG_CALL, 0, "percent-limit", &request->least_percent, "PERCENT",
@@ -115,7 +117,7 @@ enum sift_status parse_annotate_flags(struct annotate_request *request, struct r
 	if (request->compact && (request->tui || options->lines || style->raw_bytes))
 		return fail(err, SIFT_INVALID, "--stdio2 cannot go with --tui, -l or --asm-raw");
 	options->source = source == CHOICE_UNSET ? !request->compact : source == CHOICE_YES;
-	style->form = samples ? COUNT_SAMPLES : periods ? COUNT_PERIOD : COUNT_PERCENT;
+	style->form = samples ? COUNT_SAMPLES : periods || style->executions ? COUNT_PERIOD : COUNT_PERCENT;
 	style->colour = colour == CHOICE_UNSET ? run_wants_colour() : colour == CHOICE_YES;
 	style->line_summary = options->lines;
 	run->options.symbols.full_source_paths |= style->full_paths;

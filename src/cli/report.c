@@ -4,10 +4,12 @@
 #include "analysis/profile/build.h"
 #include "cli/commands.h"
 #include "cli/flag_values.h"
+#include "cli/passages.h"
 #include "cli/profile_inputs.h"
 #include "cli/report_blocks.h"
 #include "cli/report_browser.h"
 #include "file/features.h"
+#include "text/call_table.h"
 #include "text/dump.h"
 #include "text/header.h"
 #include "text/simd_report.h"
@@ -231,6 +233,18 @@ static enum sift_status show_waits(struct run *run, struct sift_error *err)
 	return SIFT_OK;
 }
 
+static enum sift_status show_calls(const struct report_request *request, struct run *run, struct sift_error *err)
+{
+	AUTO(call_profile_free) struct call_profile calls = { 0 };
+	TRY(run_start_passages(run, "--calls", err));
+	TRY(call_profile_collect(&calls, run->session, err));
+	if (calls.functions.count)
+		print_call_table(&run->out, &calls, &request->style);
+	else
+		notes_add(&run->notes, NOTE_WARNING, "%s has no calls to report", run->recording->path);
+	return SIFT_OK;
+}
+
 static bool is_of_code(const struct report_request *request)
 {
 	return !request->dump && !request->simd && !request->stats && !request->tasks && !request->mmaps &&
@@ -251,12 +265,12 @@ static enum sift_status report(struct report_request *request, struct run *run, 
 {
 	TRY(parse_report_flags(request, run, argc, argv, err));
 	TRY(check_separator(&request->style, err));
-	if (run->inputs.count > 1 &&
-	    (request->header || request->header_only || request->dump || request->stats || request->simd ||
-	     request->waits || request->total_cycles || request->tasks || request->mmaps || request->threads))
+	if (run->inputs.count > 1 && (request->header || request->header_only || request->dump || request->stats ||
+				      request->simd || request->waits || request->calls || request->total_cycles ||
+				      request->tasks || request->mmaps || request->threads))
 		return fail(err, SIFT_INVALID,
-			    "--header, --stats, --simd, --waits, --total-cycles, --tasks, --mmaps, -T and -D "
-			    "take only one -i");
+			    "--header, --stats, --simd, --waits, --calls, --total-cycles, --tasks, --mmaps, -T "
+			    "and -D take only one -i");
 	run->merges_inputs = true;
 	if (run->inputs.count)
 		run->input = run->inputs.items[0];
@@ -277,6 +291,8 @@ static enum sift_status report(struct report_request *request, struct run *run, 
 	run->options.keep_exited = true;
 	if (request->waits)
 		return show_waits(run, err);
+	if (request->calls)
+		return show_calls(request, run, err);
 	run->options.notes_idleness = is_of_code(request) && !request->style.quiet;
 	if (has_switch(&request->profile.window))
 		run->options.jobs = 1;

@@ -11,6 +11,7 @@ static const char *text_flag(const struct report_request *request)
 	       : request->dump			       ? "-D"
 	       : request->simd			       ? "--simd"
 	       : request->waits			       ? "--waits"
+	       : request->calls			       ? "--calls"
 	       : request->total_cycles		       ? "--total-cycles"
 	       : request->tasks			       ? "--tasks"
 	       : request->mmaps			       ? "--mmaps"

@@ -166,6 +166,8 @@ static enum sift_status check_modes(const struct report_request *request, const 
 	if (request->total_cycles)
 		return take_only(given, "total-cycles",
 				 HEADER_FLAGS "filters branch-stack percent-limit field-separator stdio-color", err);
+	if (request->calls)
+		return take_only(given, "calls", HEADER_FLAGS "filters percent-limit field-separator", err);
 	if (request->waits)
 		return take_only(given, "waits", HEADER_FLAGS "filters", err);
 	return request->stats ? take_only(given, "stats", HEADER_FLAGS "disable-order", err) : SIFT_OK;
@@ -294,6 +296,8 @@ enum sift_status parse_report_flags(struct report_request *request, struct run *
 		  "show each function's use of masks, denormals and NaNs" },
 		{ FLAG_SWITCH, 0, "waits", &request->waits, NULL,
 		  "show each thread's time, where it waited, and who woke it" },
+		{ FLAG_SWITCH, 0, "calls", &request->calls, NULL,
+		  "count and time each function's calls in an instruction trace" },
 		{ FLAG_CALL, 0, "lanes", &request->lanes, "TYPE",
 		  "with -D: show vector registers as f32, f64, i8, i16, i32 or i64", parse_lanes },
 		{ 0 },

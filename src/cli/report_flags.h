@@ -18,7 +18,7 @@ struct report_request {
 	bool stdio, tui;
 	const char *first_filter; /* --symbol-filter, which the browser can drop again */
 
-	bool header, header_only, full_header, stats, dump, simd, tasks, mmaps, waits, total_cycles;
+	bool header, header_only, full_header, stats, dump, simd, tasks, mmaps, waits, calls, total_cycles;
 	enum lanes lanes;
 	struct between_request between;
 	struct thread_counts thread_counts;

@@ -1,7 +1,6 @@
 /* What a command gives the engine to see samples and records with, and what the engine counts for it. */
 #pragma once
 
-#include "auxtrace/flow/flow.h"
 #include "base/ordered_text.h"
 #include "resolve/visit.h"
 
@@ -17,12 +16,6 @@ struct consumer {
 
 	visit_callback *sample;
 	visit_callback *record; /* every record but samples */
-	/*
-	 * Beside `sample`: gets every run of an instruction trace, for exact counts at no sample's cost. The visit has
-	 * their thread, CPU and last time, but no event, and finds frames by visit_frame_any_mode().
-	 */
-	enum sift_status (*runs)(void *state, const struct visit *visit, const struct flow_run *runs, size_t count,
-				 struct sift_error *err);
 	/* Its result depends on the order only through visit.sequence, so a worker need not sort the samples. */
 	bool any_order;
 	bool without_symbols;  /* frames need no symbols, so none are read and none are missed */

@@ -8,7 +8,7 @@ struct merged_stream {
 	struct flow_stream stream;
 	struct flow_lane lane;
 	const struct flow_page *page; /* NULL once it has ended */
-	size_t next_mark, runs_shown;
+	size_t next_mark;
 	uint64_t key; /* the latest time up to that mark */
 };
 
@@ -144,19 +144,6 @@ static enum sift_status take_mark(struct flow_merge *merge, struct merged_stream
 		(const void *)(uintptr_t)mark->payload, err);
 }
 
-static enum sift_status show_runs_up_to(struct flow_merge *merge, struct merged_stream *stream, size_t end,
-					struct sift_error *err)
-{
-	size_t first = stream->runs_shown;
-	stream->runs_shown = end;
-	if (first == end)
-		return SIFT_OK;
-	TRY(add_flow_items(merge->batches, &merge->synthesis, err));
-	return add_run_item(merge->batches, stream->lane.place,
-			    merge->synthesis.settings->timed ? stream->lane.time : NO_TIME,
-			    stream->page->runs.items + first, end - first, err);
-}
-
 /* The next mark and the runs after it. */
 static enum sift_status take_stretch(struct flow_merge *merge, struct merged_stream *stream, struct sift_error *err)
 {
@@ -173,17 +160,14 @@ static enum sift_status take_stretch(struct flow_merge *merge, struct merged_str
 		if (at < end)
 			at += synthesize_runs(synthesis, &stream->lane, page->runs.items + at, end - at, GROUP_WEIGHT);
 	} while (at < end);
-	bool place_ends = stream->next_mark == page->marks.count || mark[1].kind == MARK_THREAD;
-	return merge->batches->consumer->runs && (place_ends || end - stream->runs_shown >= GROUP_WEIGHT)
-		       ? show_runs_up_to(merge, stream, end, err)
-		       : SIFT_OK;
+	return SIFT_OK;
 }
 
 static inline enum sift_status find_next_mark(struct flow_merge *merge, struct merged_stream *stream,
 					      struct sift_error *err)
 {
 	if (!stream->page || stream->next_mark == stream->page->marks.count) {
-		stream->next_mark = stream->runs_shown = 0;
+		stream->next_mark = 0;
 		TRY(flow_stream_turn_page(&stream->stream, &stream->page, err));
 		if (!merge->batches->goes_on(merge->batches->context))
 			return fail(err, SIFT_CANCELLED, "cancelled");
@@ -226,8 +210,7 @@ static bool needs_few_runs(const struct flow_merge *merge)
 	vec_each(item, &merge->held.items)
 		if (borrows_chain(settings, item))
 			return false;
-	return !settings->branch_mask && !settings->branch_depth && !settings->period_instructions &&
-	       !merge->batches->consumer->runs;
+	return !settings->branch_mask && !settings->branch_depth && !settings->period_instructions;
 }
 
 /* False when memory runs out. */

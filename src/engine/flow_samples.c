@@ -79,6 +79,7 @@ static void fill_extras(const struct flow_sample *noted, struct sample *sample, 
 	scratch->executed.ipc_instructions = extras->ipc_instructions;
 	scratch->executed.ipc_cycles = extras->ipc_cycles;
 	scratch->executed.ended = extras->ended;
+	scratch->executed.passage = extras->passage;
 	sample->branches.count = extras->branch_count;
 	sample->branches.entries =
 		(struct words){ (const uint8_t *)extras->branches, extras->branch_count * BRANCH_WORDS };
@@ -142,7 +143,8 @@ static enum sift_status show_group(struct worker *worker, const struct item *ite
 			noted > group->samples && is_same_moment(noted, noted - 1) && last_mode == visit->sample.mode
 				? SAME_MOMENT
 				: UNRELATED;
-		if ((noted->event == FLOW_INSTRUCTIONS || noted->event == FLOW_CYCLES) && !noted->size)
+		if ((noted->event == FLOW_INSTRUCTIONS || noted->event == FLOW_CYCLES) && !noted->size &&
+		    !settings->passages)
 			TRY_ALLOC(find_instruction(worker, visit, noted, &scratch), err);
 		if (settings->chain_depth && noted->event != FLOW_BRANCHES)
 			visit->sample.chain = make_chain(place, visit->sample.ip, noted->extras, scratch.chain);
@@ -201,43 +203,6 @@ bool lend_chain(struct flow_synthesis *synthesis, const struct flow_thread *thre
 				      sample_peek_ip(item->event, &item->record), &extras, chain);
 	item->detail = amendment;
 	return true;
-}
-
-struct run_group {
-	struct flow_place place;
-	uint64_t time;
-	size_t count;
-	struct flow_run runs[];
-};
-
-static enum sift_status show_runs(struct worker *worker, const struct item *item, struct visit *visit,
-				  struct sift_error *err)
-{
-	const struct run_group *group = item->detail;
-	const struct task *task = group->place.task;
-	visit->task = task;
-	visit->user_space = group->place.user_space;
-	visit->kernel_space = group->place.kernel_space;
-	visit->sample = (struct sample){
-		.time = group->time, .pid = task->pid, task->tid, group->place.cpu, .mode = MODE_USER
-	};
-	if (worker->filter &&
-	    (!filter_admits_sample(worker->filter, &visit->sample) || filter_task(worker->filter, task)))
-		return SIFT_OK;
-	return worker->consumer->runs(worker->state, visit, group->runs, group->count, err);
-}
-
-enum sift_status add_run_item(struct batches *batches, const struct flow_place *place, uint64_t time,
-			      const struct flow_run *runs, size_t count, struct sift_error *err)
-{
-	struct item *item;
-	TRY(batches_add_made_item(batches, show_runs, count * sizeof *runs, 0, &item, err));
-	struct run_group *group = arena_alloc(&batches->open->arena, sizeof *group + count * sizeof *runs);
-	TRY_ALLOC(group, err);
-	*group = (struct run_group){ *place, time, count };
-	memcpy(group->runs, runs, count * sizeof *runs);
-	item->detail = group;
-	return SIFT_OK;
 }
 
 enum sift_status add_trace_error(struct batches *batches, const struct trace_error *error, struct sift_error *err)

@@ -17,9 +17,6 @@ MUST_CHECK enum sift_status add_flow_items(struct batches *batches, struct flow_
 					   struct sift_error *err);
 /* Gives the item of a recorded sample the thread's open calls for a call chain. False when memory runs out. */
 MUST_CHECK bool lend_chain(struct flow_synthesis *synthesis, const struct flow_thread *thread, struct item *item);
-/* For the consumer's `runs`. */
-MUST_CHECK enum sift_status add_run_item(struct batches *batches, const struct flow_place *place, uint64_t time,
-					 const struct flow_run *runs, size_t count, struct sift_error *err);
 /* Shows it to the consumer as an AUXTRACE_ERROR record. */
 MUST_CHECK enum sift_status add_trace_error(struct batches *batches, const struct trace_error *error,
 					    struct sift_error *err);

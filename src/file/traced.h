@@ -67,9 +67,10 @@ struct executed {
 	uint64_t ipc_instructions, ipc_cycles;
 	/* Of a return: the call that it ends, or NULL if the trace has not shown it. Calls inside that one end too. */
 	const struct traced_call *ended;
-	uint32_t depth; /* the thread's open calls, after this instruction */
-	uint8_t size;	/* of the instruction; 0 for a branch that none made */
-	uint8_t set;	/* enum instruction_set */
+	const struct flow_passage *passage; /* or NULL; see auxtrace/flow/passage.h */
+	uint32_t depth;			    /* the thread's open calls, after this instruction */
+	uint8_t size;			    /* of the instruction; 0 for a branch that none made */
+	uint8_t set;			    /* enum instruction_set */
 };
 
 /*

@@ -72,6 +72,10 @@ static void describe_machine(struct container *container, const struct path *pat
 	pack_feature_string(writer_feature(writer, FEATURE_CPUID), "GenuineIntel,6,85,4");
 	for (int available_and_online = 0; available_and_online < 2; available_and_online++)
 		pack_u32(writer_feature(writer, FEATURE_NRCPUS), container->stream_count);
+	const char *const command[] = { "perf", "record", "-e", container->events[TRACE_EVENT].name };
+	pack_u32(writer_feature(writer, FEATURE_CMDLINE), COUNT_OF(command));
+	for (size_t i = 0; i < COUNT_OF(command); i++)
+		pack_feature_string(writer_feature(writer, FEATURE_CMDLINE), command[i]);
 	struct packer *pmus = writer_feature(writer, FEATURE_PMU_MAPPINGS);
 	pack_u32(pmus, 1);
 	pack_u32(pmus, PMU_TYPE);

@@ -127,6 +127,7 @@ static bool take_hits(struct listing *listing, uint64_t end, struct annotation_l
 		    !(counts = arena_array(&annotation->arena, struct event_total, annotation->columns.count)))
 			return false;
 		event_total_add(&counts[column], listing->next_hit->total);
+		outcomes_add(&line->outcomes, listing->next_hit->outcomes);
 	}
 	line->counts = counts;
 	return true;

@@ -36,6 +36,7 @@ struct annotation_line {
 	const struct event_total *counts; /* one for each column; NULL if no sample fell here */
 	const struct data_access *access; /* or NULL */
 	const struct line_flow *flow;	  /* or NULL */
+	struct outcomes outcomes;
 
 	enum branch_kind branch;	    /* of a direct jump or call */
 	uint64_t target;		    /* like `address` */

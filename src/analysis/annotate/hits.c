@@ -63,6 +63,7 @@ static bool take_counts(struct hits *hits, const struct hit_counter *counter)
 static void add_hit(struct hit_count *sum, const struct hit_count *part)
 {
 	event_total_add(&sum->total, part->total);
+	outcomes_add(&sum->outcomes, part->outcomes);
 }
 
 bool hits_merge(struct hits *hits, const struct hit_counter *counter)

@@ -10,11 +10,23 @@ struct event_hits {
 	VEC(uint32_t) places;	  /* by frame id and skid: in the counter's list, plus one */
 };
 
+/* Of a conditional branch in an instruction trace. */
+struct outcomes {
+	uint64_t taken, not_taken;
+};
+
+static inline void outcomes_add(struct outcomes *sum, struct outcomes part)
+{
+	sum->taken += part.taken;
+	sum->not_taken += part.not_taken;
+}
+
 struct hit_count {
 	const struct frame *frame;
 	const struct event *event;
 	bool has_skid;
 	struct event_total total;
+	struct outcomes outcomes;
 };
 
 /* One worker's counts. Zeroed, it is empty. */

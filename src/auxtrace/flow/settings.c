@@ -78,6 +78,11 @@ static struct attr attr_of(const struct flow_settings *settings, enum flow_event
 /* Without letters, perf makes other samples of CoreSight than of Intel PT. */
 static struct itrace with_usual_letters(const struct flow_format *format, struct itrace itrace)
 {
+	if (itrace.passages) {
+		itrace.chosen = true;
+		itrace.letters = BIT('i' - 'A');
+		itrace.unit = PERIOD_INSTRUCTIONS;
+	}
 	if (format->is_coresight && !itrace.chosen) {
 		itrace.chosen = true;
 		itrace.letters = itrace.purpose == ITRACE_FOR_SCRIPT ? BIT('c' - 'A') : BIT('b' - 'A') | BIT('i' - 'A');
@@ -98,6 +103,7 @@ enum sift_status flow_settings_init(struct flow_settings *settings, const struct
 	settings->branch_depth = itrace->branch_depth;
 	settings->lends_chains = settings->timed && itrace_has(itrace, 'G');
 	settings->exact_cycles = format->counts_cycles && !itrace_has(itrace, 'A');
+	settings->passages = itrace->passages;
 	settings->skipped = itrace->skipped;
 	if (itrace_has(itrace, 'e'))
 		settings->shown_gaps = ~((uint32_t)itrace->hides_overflows << GAP_OVERFLOW |

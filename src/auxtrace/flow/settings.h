@@ -13,6 +13,7 @@ struct flow_settings {
 	bool exact_cycles; /* a sample has cycles only if they were counted at its instruction */
 	uint32_t chain_depth, branch_depth;
 	bool lends_chains; /* to the recorded samples that have none */
+	bool passages;	   /* are the samples of instructions: see passage.h */
 	uint64_t skipped;
 	uint32_t shown_gaps; /* a bit for each enum flow_gap */
 };

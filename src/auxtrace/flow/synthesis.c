@@ -231,6 +231,31 @@ static inline void take_branch(struct flow_synthesis *synthesis, struct flow_lan
 		pause_sampling(settings, lane);
 }
 
+static size_t add_passage(struct flow_synthesis *synthesis, struct flow_lane *lane, const struct flow_run *runs,
+			  size_t count)
+{
+	enum { MOST_RUNS = 1024, RUNS_PER_WEIGHT = 4 };
+	struct flow_thread *thread = lane->thread;
+	count = MIN(count, MOST_RUNS);
+	struct flow_passage *passage = allocate(synthesis, sizeof *passage + count * sizeof *runs);
+	struct flow_sample *sample = add_sample(synthesis, lane, FLOW_INSTRUCTIONS, runs->start ?: runs->target);
+	if (!passage || !sample)
+		return count;
+	if (lane->running == thread && !thread->after_gap && lane->time > lane->passage_time)
+		thread->traced_time += lane->time - lane->passage_time;
+	*passage = (struct flow_passage){ thread->traced_time, thread->after_gap, (uint32_t)count };
+	sample->period = 0;
+	for (size_t i = 0; i < count; i++)
+		sample->period += (passage->runs[i] = runs[i]).instructions;
+	count_instructions(lane, sample->period);
+	attach(synthesis, sample, &(struct flow_extras){ .passage = passage });
+	synthesis->weight += count / RUNS_PER_WEIGHT;
+	lane->running = runs[count - 1].flags & TRACED_END ? NULL : thread;
+	lane->passage_time = MAX(lane->passage_time, lane->time);
+	thread->after_gap = false;
+	return count;
+}
+
 size_t synthesize_runs(struct flow_synthesis *synthesis, struct flow_lane *lane, const struct flow_run *runs,
 		       size_t count, size_t limit)
 {
@@ -239,6 +264,8 @@ size_t synthesize_runs(struct flow_synthesis *synthesis, struct flow_lane *lane,
 		FLOW_STACK_FLAGS | TRACED_END | settings->branch_mask | (settings->branch_depth ? TRACED_BRANCH : 0);
 	size_t taken = 0;
 	lane->lost &= !count;
+	if (settings->passages)
+		return count ? add_passage(synthesis, lane, runs, count) : 0;
 	while (taken < count && synthesis->weight < limit) {
 		const struct flow_run *run = &runs[taken++];
 		if (LIKELY(lane->done.instructions + run->instructions < lane->next_sample))
@@ -296,6 +323,7 @@ void synthesize_mark(struct flow_synthesis *synthesis, struct flow_lane *lane, c
 		lane->counted_at = mark->kind == MARK_EVENT ? 0 : lane->done.instructions;
 	}
 	lane->section_cycles = mark->cycles;
+	lane->thread->after_gap |= lane->lost;
 	lane->has_horizons |= mark->kind == MARK_HORIZON;
 	if (mark->kind == MARK_HORIZON)
 		set_horizon(settings, lane, mark->payload, mark->ip);
@@ -305,7 +333,7 @@ void synthesize_mark(struct flow_synthesis *synthesis, struct flow_lane *lane, c
 		add_event_sample(synthesis, lane, mark);
 	if (mark->kind != MARK_GAP || mark->detail == GAP_NONE)
 		return;
-	lane->lost = true;
+	lane->lost = lane->thread->after_gap = true;
 	pause_sampling(settings, lane);
 	/* Code that is missing mostly returns to where it was called. */
 	if (mark->detail != GAP_NO_CODE)

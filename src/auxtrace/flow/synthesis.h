@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "auxtrace/flow/passage.h"
 #include "auxtrace/flow/settings.h"
 #include "auxtrace/flow/thread.h"
 
@@ -13,6 +14,7 @@ struct flow_extras {
 	uint32_t caller_count, branch_count;
 	uint64_t ipc_instructions, ipc_cycles;
 	const struct traced_call *ended;
+	const struct flow_passage *passage;
 	uint32_t raw_flags;
 	uint64_t raw_payload;
 };
@@ -46,6 +48,9 @@ struct flow_lane {
 	uint64_t next_sample; /* the instruction with this number is one; 0 until that is settled */
 	uint64_t horizon, horizon_instructions, period_start;
 	bool has_horizons, keeps_pace;
+
+	const struct flow_thread *running; /* that of the last passage, unless tracing ended there */
+	uint64_t passage_time;
 
 	uint32_t bus_ratio;
 	bool lost; /* since a gap */

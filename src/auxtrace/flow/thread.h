@@ -16,6 +16,8 @@ struct flow_thread {
 	uint64_t instructions, cycles;
 	uint64_t *branches; /* a ring of entries as in a sample */
 	uint32_t newest_branch, branch_count;
+	uint64_t traced_time; /* these two are for its next passage */
+	bool after_gap;
 };
 
 enum { FLOW_STACK_FLAGS = TRACED_CALL | TRACED_RETURN | TRACED_BEGIN };

@@ -3,12 +3,13 @@
 #include <inttypes.h>
 
 #include "analysis/stacks/sampled_stack.h"
+#include "export/perfetto/call_slices.h"
 #include "export/perfetto/switches.h"
 #include "file/off_cpu.h"
 
 enum { UNTIMED_STEP = 1000000 };
 
-/* A sample or a stretch. Its frames follow it, innermost first. */
+/* A sample or a stretch, and then its frames, innermost first. Or a passage, and then its struct call_steps. */
 struct moment {
 	const struct event *event;
 	const struct task *task;
@@ -16,6 +17,7 @@ struct moment {
 	uint64_t period;
 	enum cpu_mode mode;
 	uint32_t depth;
+	bool is_passage;
 };
 
 struct describer {
@@ -27,6 +29,8 @@ struct trace {
 	struct packets packets;
 	struct trace_threads threads;
 	struct switches switches;
+	struct call_profile calls;
+	struct call_slices call_slices;
 	bool by_whole_waits; /* so its running stretches are only estimates */
 	uint64_t untimed_samples, untimed_waits;
 	struct out name;
@@ -38,11 +42,21 @@ static void put_frames(struct out *text, struct stack stack)
 		out_bytes(text, &stack.entries[i].frame, sizeof(const struct frame *));
 }
 
+static bool describe_passage(const struct visit *visit, const char *event, struct out *text)
+{
+	if (visit->filtered & FILTERED_THREAD || (event && !same_text(event, visit->event->name)))
+		return true;
+	out_bytes(text, &(struct moment){ visit->event, .is_passage = true }, sizeof(struct moment));
+	return write_call_steps(visit, text);
+}
+
 static enum sift_status describe_sample(void *state, const struct visit *visit, struct out *text,
 					struct sift_error *err)
 {
 	struct describer *describer = state;
 	const struct sample *sample = &visit->sample;
+	if (passage_of(sample))
+		return describe_passage(visit, describer->options->event, text) ? SIFT_OK : no_memory(err);
 	struct moment moment = { visit->event,
 				 visit->task,
 				 { .end = sample->time, .cpu = sample->cpu, .waker_cpu = describer->waker_cpu },
@@ -148,7 +162,7 @@ static void add_slice(struct trace *trace, struct sequence *sequence, struct tra
 		slice.argument_count = stretch->by_interrupt ? 1 : 2;
 	}
 	begin_slice(&trace->packets, sequence, thread, TRACK_OF_WAITS, moment->at.start, &slice);
-	end_slice(&trace->packets, sequence, thread, TRACK_OF_WAITS, moment->at.end);
+	end_slice(&trace->packets, sequence, thread, TRACK_OF_WAITS, moment->at.end, &(struct slice){ 0 });
 }
 
 static bool add_stretch(struct trace *trace, struct sequence *sequence, const struct moment *moment)
@@ -168,6 +182,19 @@ static bool add_stretch(struct trace *trace, struct sequence *sequence, const st
 	return !trace->name.failure;
 }
 
+static const struct call_steps *steps_of(const struct moment *moment)
+{
+	return (const struct call_steps *)(moment + 1);
+}
+
+static bool add_moment(struct trace *trace, struct sequence *sequence, const struct moment *moment)
+{
+	if (!moment->is_passage)
+		return (moment->event->wall_clock ? add_stretch : add_sample)(trace, sequence, moment);
+	trace->call_slices.sequence = sequence;
+	return call_profile_take(&trace->calls, steps_of(moment));
+}
+
 static enum sift_status take_moments(void *context, const struct out *moments, struct sift_error *err)
 {
 	struct trace *trace = context;
@@ -175,9 +202,9 @@ static enum sift_status take_moments(void *context, const struct out *moments, s
 	for (size_t at = 0; at < moments->size;) {
 		const struct moment *moment = (const struct moment *)(moments->data + at);
 		struct sequence *sequence = sequence_of(&trace->packets, moment->event);
-		TRY_ALLOC(sequence && (moment->event->wall_clock ? add_stretch : add_sample)(trace, sequence, moment),
-			  err);
-		at += sizeof *moment + moment->depth * sizeof(const struct frame *);
+		TRY_ALLOC(sequence && add_moment(trace, sequence, moment), err);
+		at += sizeof *moment + (moment->is_passage ? call_steps_size(steps_of(moment))
+							   : moment->depth * sizeof(const struct frame *));
 	}
 	TRY_ALLOC(!trace->packets.failed, err);
 	return trace->packets.out->failure ? out_flush(trace->packets.out, err) : SIFT_OK;
@@ -189,6 +216,9 @@ static void note_untimed(const struct trace *trace, const struct recording *reco
 		notes_add(recording->notes, NOTE_WARNING,
 			  "%s: %" PRIu64 " samples have no time, and are shown 1 ms apart", recording->path,
 			  trace->untimed_samples);
+	if (trace->calls.functions.count && !trace->calls.timed)
+		notes_add(recording->notes, NOTE_WARNING,
+			  "%s: the trace has no time, so each instruction is shown as 1 ns", recording->path);
 	if (trace->untimed_waits)
 		notes_add(recording->notes, NOTE_WARNING,
 			  "%s: %" PRIu64 " waits have no time, and are left out; --format folded has them",
@@ -198,6 +228,8 @@ static void note_untimed(const struct trace *trace, const struct recording *reco
 static void trace_free(struct trace *trace)
 {
 	switches_free(&trace->switches);
+	call_profile_free(&trace->calls);
+	out_free(&trace->call_slices.name);
 	trace_threads_free(&trace->threads);
 	packets_free(&trace->packets);
 	out_free(&trace->name);
@@ -210,6 +242,8 @@ enum sift_status write_perfetto(struct out *out, const struct perfetto_options *
 	AUTO(trace_free)
 	struct trace trace = { { out }, .by_whole_waits = off_cpu_kind_of(recording) == OFF_CPU_BY_PERF };
 	trace.threads.packets = trace.switches.packets = &trace.packets;
+	trace.call_slices.threads = &trace.threads;
+	trace.calls = (struct call_profile){ add_call_edge, &trace.call_slices };
 	struct describer describers[MAX_JOBS];
 	for (uint32_t i = 0; i < session_jobs(session); i++)
 		describers[i] = (struct describer){ options, -1 };
@@ -218,6 +252,7 @@ enum sift_status write_perfetto(struct out *out, const struct perfetto_options *
 				     .take = take_moments, .take_context = &trace };
 	TRY(session_run(session, &consumer, err));
 	switches_finish(&trace.switches);
+	TRY_ALLOC(call_profile_finish(&trace.calls), err);
 	write_process_tree(&trace.threads);
 	TRY_ALLOC(!trace.packets.failed, err);
 	note_untimed(&trace, recording);

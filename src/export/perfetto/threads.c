@@ -27,7 +27,7 @@ static uint64_t track_id(const struct trace_thread *thread, enum thread_track tr
 
 static void describe_track(struct packets *packets, struct trace_thread *thread, enum thread_track track, uint64_t time)
 {
-	static const char *const names[TRACK_COUNT] = { [TRACK_OF_WAITS] = "Waits" };
+	static const char *const names[TRACK_COUNT] = { [TRACK_OF_WAITS] = "Waits", [TRACK_OF_CALLS] = "Calls" };
 	if (thread->described[track])
 		return;
 	thread->described[track] = true;
@@ -46,18 +46,18 @@ void begin_slice(struct packets *packets, struct sequence *sequence, struct trac
 	uint64_t name = slice_name_id(packets, sequence, time, slice->name);
 	uint64_t stack = slice->stack.count ? stack_id(packets, sequence, time, slice->stack) : 0;
 	put_packet(packets, sequence, .time = time,
-		   .slice_edge = MESSAGE(SliceEdge, slice_edge, slice->argument_count, slice->arguments, SLICE_BEGINS,
-					 .has_name_id = true, .name_id = name, .track_id = track_id(thread, track),
-					 .category = (char *)slice->category, .has_stack_id = stack != 0,
-					 .stack_id = stack));
+		   .slice_edge =
+			   MESSAGE(SliceEdge, slice_edge, slice->argument_count, slice->arguments, SLICE_BEGINS,
+				   .has_name_id = true, .name_id = name, .track_id = track_id(thread, track),
+				   .category = (char *)slice->category, .has_stack_id = stack != 0, .stack_id = stack));
 }
 
 void end_slice(struct packets *packets, const struct sequence *sequence, struct trace_thread *thread,
-	       enum thread_track track, uint64_t time)
+	       enum thread_track track, uint64_t time, const struct slice *ending)
 {
 	put_packet(packets, sequence, .time = time,
-		   .slice_edge =
-			   MESSAGE(SliceEdge, slice_edge, .kind = SLICE_ENDS, .track_id = track_id(thread, track)));
+		   .slice_edge = MESSAGE(SliceEdge, slice_edge, ending->argument_count, ending->arguments, SLICE_ENDS,
+					 .track_id = track_id(thread, track)));
 }
 
 void write_process_tree(const struct trace_threads *threads)

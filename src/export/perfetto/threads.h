@@ -6,7 +6,7 @@
 
 #include "export/perfetto/packets.h"
 
-enum thread_track { TRACK_OF_THREAD, TRACK_OF_WAITS, TRACK_COUNT };
+enum thread_track { TRACK_OF_THREAD, TRACK_OF_WAITS, TRACK_OF_CALLS, TRACK_COUNT };
 
 struct trace_thread {
 	const struct task *task; /* as it was last seen */
@@ -33,9 +33,9 @@ struct slice {
 struct trace_thread *trace_thread_of(struct trace_threads *threads, const struct task *task, uint64_t time);
 void begin_slice(struct packets *packets, struct sequence *sequence, struct trace_thread *thread,
 		 enum thread_track track, uint64_t time, const struct slice *slice);
-/* Ends the innermost open one. */
+/* Ends the innermost open one, and adds the arguments of `ending` to it. */
 void end_slice(struct packets *packets, const struct sequence *sequence, struct trace_thread *thread,
-	       enum thread_track track, uint64_t time);
+	       enum thread_track track, uint64_t time, const struct slice *ending);
 /* After the run, when the threads have their last names. */
 void write_process_tree(const struct trace_threads *threads);
 void trace_threads_free(struct trace_threads *threads);

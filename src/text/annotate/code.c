@@ -230,6 +230,7 @@ static void print_instruction(const struct printer *printer, const struct annota
 	out_name(out, line->text, 0);
 	out_text(out, style->colour ? PLAIN_COLOUR : "");
 	print_flow_comment(out, line->flow);
+	print_outcomes_comment(out, line->outcomes);
 	print_access_comment(out, line->access);
 	const char *colour = style->line_summary ? heat_colour(printer, line->counts) : NULL;
 	if (colour) {

@@ -130,6 +130,7 @@ static void print_line(const struct printer *printer, const struct annotation_li
 	} else {
 		out_name(out, line->text, 0);
 	}
+	print_outcomes_comment(out, line->outcomes);
 	print_access_comment(out, line->access);
 	out_char(out, '\n');
 }

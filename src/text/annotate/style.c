@@ -1,5 +1,7 @@
 #include "text/annotate/style.h"
 
+#include <inttypes.h>
+
 #include "text/report/percent.h"
 
 int32_t count_width(const struct annotate_style *style)
@@ -9,6 +11,8 @@ int32_t count_width(const struct annotate_style *style)
 
 const char *count_heading(const struct annotate_style *style)
 {
+	if (style->form == COUNT_PERIOD && style->executions)
+		return "Executed";
 	return style->form == COUNT_PERIOD ? "Period" : style->form == COUNT_SAMPLES ? "Samples" : "Percent";
 }
 
@@ -28,4 +32,12 @@ void print_count(struct out *out, const struct annotate_style *style, struct eve
 	else
 		out_unsigned(out, style->form == COUNT_PERIOD ? part.period : part.samples, count_width(style) - 1);
 	end_colour(out, colour);
+}
+
+void print_outcomes_comment(struct out *out, struct outcomes outcomes)
+{
+	uint64_t all = outcomes.taken + outcomes.not_taken;
+	if (all)
+		out_printf(out, "\t# taken %.2f%% (%" PRIu64 " of %" PRIu64 ")", percent_of(outcomes.taken, all),
+			   outcomes.taken, all);
 }
