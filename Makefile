@@ -64,6 +64,7 @@ lint:
 
 bench-tools: all
 	@tools/install-packages bench
+	@test "$$(uname -m)" != x86_64 || cmake --build $(BUILD) --target make-pt
 
 bench: bench-tools
 	tools/race --perf $(PERF) --rounds $(ROUNDS) $(BUILD)/perfsift $(RECORDINGS) $(CASES)
