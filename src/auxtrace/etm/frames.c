@@ -48,6 +48,11 @@ static bool is_wanted(const struct etm_sieve *sieve, uint8_t id)
 	return id != ETM_NO_ID && id < ETM_ID_LIMIT && (id == sieve->wanted || sieve->wanted == ETM_ANY_ID);
 }
 
+static bool has_ids(const uint8_t bytes[ETM_FRAME_SIZE])
+{
+	return (bytes[0] | bytes[2] | bytes[4] | bytes[6] | bytes[8] | bytes[10] | bytes[12] | bytes[14]) & 1;
+}
+
 size_t etm_sift(struct etm_sieve *sieve, struct span *bytes, uint8_t *into)
 {
 	size_t size = 0, used = 0;
@@ -55,8 +60,9 @@ size_t etm_sift(struct etm_sieve *sieve, struct span *bytes, uint8_t *into)
 	if (!sieve->framed)
 		memcpy(into, bytes->data, size = used = bytes->size);
 	for (; bytes->size - used >= ETM_FRAME_SIZE && !sieve->at_barrier; used += ETM_FRAME_SIZE) {
-		struct etm_frame frame;
-		sieve->at_barrier = !etm_unpack_frame(bytes->data + used, &sieve->id, &frame);
+		if (!is_wanted(sieve, sieve->id) && !has_ids(bytes->data + used))
+continue;
+struct etm_frame frame; sieve->at_barrier = !etm_unpack_frame(bytes->data + used, &sieve->id, &frame);
 		for (const struct etm_frame_part *part = frame.parts; part < frame.parts + frame.count; part++) {
 			if (!is_wanted(sieve, part->id))
 				continue;
@@ -74,12 +80,6 @@ ptrdiff_t etm_bytes_after_alignment(struct span bytes)
 	return found ? bytes.data + bytes.size - found - (ptrdiff_t)sizeof alignment : -1;
 }
 
-/* An alignment packet leaves at least three zeros in a row in one of the frames that it is in. */
-static bool may_hold_alignment(struct span bytes)
-{
-	return memmem(bytes.data, bytes.size, alignment, 3);
-}
-
 static bool starts_afresh(struct etm_sieve sieve, struct span reach)
 {
 	uint8_t own[ETM_SYNC_REACH];
@@ -94,10 +94,8 @@ size_t etm_find_sync(struct etm_sieve sieve, struct span bytes)
 		ptrdiff_t after = etm_bytes_after_alignment(bytes);
 		return after < SYNC_SEQUENCE_SIZE ? bytes.size : bytes.size - (size_t)after - sizeof alignment;
 	}
-	for (size_t at = 0; at + ETM_SYNC_REACH <= bytes.size; at += ETM_FRAME_SIZE) {
-		struct span reach = { bytes.data + at, ETM_SYNC_REACH };
-		if (may_hold_alignment(reach) && starts_afresh(sieve, reach))
-			return at;
-	}
+	for (size_t at = 0; at + ETM_SYNC_REACH <= bytes.size; at += ETM_SYNC_REACH / 2)
+if (starts_afresh(sieve, (struct span){ bytes.data + at, ETM_SYNC_REACH }))
+return at;
 	return bytes.size;
 }

@@ -45,5 +45,5 @@ enum { ETM_SYNC_REACH = 256 };
 
 /* How many bytes follow the first alignment packet, or -1 if there is none. */
 ptrdiff_t etm_bytes_after_alignment(struct span bytes);
-/* The first place from which a new sieve yields an alignment packet within reach, or the size. */
+/* An early place from which a new sieve yields an alignment packet within reach, or the size. */
 size_t etm_find_sync(struct etm_sieve sieve, struct span bytes);
