@@ -103,8 +103,9 @@ static void choose_chains(struct report_request *request, struct run *run)
 	if (!recorded && ((request->chains_given && wanted) || layout->parent || request->children == CHOICE_YES))
 		notes_add(&run->notes, NOTE_WARNING, "%s has no call chains; record with -g", run->recording->path);
 
-	/* perf expects call chains from any trace, though SPE has none. */
-	bool expected = recorded || (session_spe_models(run->session) && !run->options.itrace.given);
+	/* perf expects call chains from any trace, though SPE and CoreSight have none by default. */
+	bool traced = session_spe_models(run->session) || session_flow_trace(run->session);
+	bool expected = recorded || (traced && !run->options.itrace.given);
 	layout->children = expected && layout->mode == PROFILE_CODE && !what_excludes_children(request) &&
 			   chosen(request->children, true);
 	profile->call_trees = recorded && wanted && layout->mode != PROFILE_BRANCH;

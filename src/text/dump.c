@@ -149,7 +149,7 @@ static void print_kernel_record(struct out *out, const struct dump_setting *sett
 		break;
 	case RECORD_THROTTLE:
 	case RECORD_UNTHROTTLE:
-out_text(out, setting->for_script ? "" : UNHANDLED);
+		out_text(out, setting->for_script ? "" : UNHANDLED);
 		break;
 	case RECORD_CALLCHAIN_DEFERRED:
 		print_deferred_chain(out, visit);
@@ -234,6 +234,10 @@ enum sift_status with_dump(const struct recording *recording, struct session *se
 	AUTO(out_free) struct out first_source = { 0 };
 	print_source(&first_source, recording, 0);
 	TRY(out_flush(&first_source, err));
+	AUTO(etm_dump_free) struct etm_dump etm = { 0 };
+	const struct flow_trace *flow = session_flow_trace(session);
+	if (flow && flow->decoder->kind == AUX_CORESIGHT)
+		TRY(etm_dump_open(&etm, recording, err));
 	struct dump dump = {
 		.setting = { recording,
 			     { recording->arch, style.lanes },
@@ -241,9 +245,12 @@ enum sift_status with_dump(const struct recording *recording, struct session *se
 			     numeric_capability(recording, "branch_counter_nr"),
 			     style.for_script },
 		.session = session,
+		.etm = &etm,
 		.first_source = { (const uint8_t *)first_source.data, first_source.size },
 	};
-	struct consumer consumer = { .states = &dump, .sample = print_resolution, .record = print_record, .raw_samples = true };
+	struct consumer consumer = {
+		.states = &dump, .sample = print_resolution, .record = print_record, .raw_samples = true
+	};
 	return run(context, session, &consumer, err);
 }
 
