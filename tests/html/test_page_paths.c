@@ -288,6 +288,9 @@ TEST(names_differ_and_stay_whole_at_any_width)
 	browser_press("/");
 	browser_type(strchr(labels, '\n') + 1);
 	assert_text(browser_text("#matches"), "1.17% in 1 match\n");
+	browser_press("Escape");
+	browser_type("std::vec…_back+0x10/0x40");
+	assert_text(browser_text("#matches"), "2.72% in 2 matches\n");
 }
 
 TEST(waits_have_their_own_colour_and_an_idle_pool_is_left_out)

@@ -119,6 +119,7 @@ class Comparison {
     if (!this.possible) return [make('span', 'warning', `Not compared. ${this.obstacle}`)];
     const remarks = [
       size && noise && 'This is within sampling noise.',
+      profile.recordings.length > 2 && `The profile is the sum of ${profile.recordings.length - 1} recordings.`,
       this.remarkOnTime(),
       this.withoutStacks && `The ${this.withoutStacks} has no stacks, so only Self is compared.`,
     ];

@@ -6,7 +6,21 @@
  * @param {string} text
  */
 function searchedForm(text) {
-  return text.toLowerCase().replace(/\s+/gu, '').replace(/^\[[.k]\](?=.)|(\+(0x[\da-f]+|\d+))?(\(inlined\))?$/gu, '');
+  return text.toLowerCase().replace(/\s+/gu, '').replace(/^\[[.k]\](?=.)|\(inlined\)$/gu, '')
+    .replace(/\+(0x[\da-f]+|\d+)(\/0x[\da-f]+)?$/u, '');
+}
+
+/**
+ * @param {string} text
+ * @param {string[]} pieces
+ */
+function hasInOrder(text, pieces) {
+  let from = 0;
+  return pieces.every(piece => {
+    const at = text.indexOf(piece, from);
+    from = at + piece.length;
+    return at >= 0;
+  });
 }
 
 const searchedForms = once(() =>
@@ -17,14 +31,14 @@ const Match = { NONE: 0, PART: 1, WHOLE: 2 };
 
 /**
  * For each function, its Match with text in any case, or with a regular expression between slashes.
- * Null without a search, and for a bad expression.
+ * As in a label, "…" stands for anything. Null without a search, and for a bad expression.
  */
 const currentMatches = remembered(() => [state.search.get()], () => {
-  const query = state.search.get().trim(), text = searchedForm(query), cut = text.replace(/^…|…$/gu, '') || text;
+  const query = state.search.get().trim(), text = searchedForm(query), pieces = text.split('…');
   if (!text) return null;
   if (!/^\/.+\/$/u.test(query)) {
     return searchedForms().map((forms, fn) => fn && forms.includes(text) ? Match.WHOLE
-      : fn && forms.some(form => form.includes(cut)) ? Match.PART : Match.NONE);
+      : fn && forms.some(form => hasInOrder(form, pieces)) ? Match.PART : Match.NONE);
   }
   try {
     const pattern = new RegExp(query.slice(1, -1));
