@@ -92,8 +92,8 @@ struct printer {
 static void print_packet(void *context, const etm_packet *packet, uint32_t index)
 {
 	const struct printer *printer = context;
-	char text[1024] = "";
-	printer->packets.library->ocsd_pkt_str(OCSD_PROTOCOL_ETMV4I, packet, text, sizeof text);
+	char text[ETM_TEXT_SIZE];
+	etm_packet_text(printer->packets.library, packet, text);
 	out_printf(printer->out, "\tIdx:%" PRIu32 "; ID:%x;\t%s\n", index, printer->id, text);
 }
 

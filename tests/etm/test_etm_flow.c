@@ -390,6 +390,22 @@ TEST(an_unlinked_branch_in_kernel_code_is_not_followed)
 	assert_text(branches(builder), "tr strt jmp 0 => ffff800000001000\ntr end call ffff800000001004 => 0\n");
 }
 
+TEST(packets_have_the_same_text_on_any_number_of_threads)
+{
+	struct builder *builder = demo();
+	for (uint64_t buffer = 0, offset = 0; buffer < 8; buffer++) {
+		put_etm_sync(&trace);
+		for (uint64_t i = 0; i < 4000; i++)
+			put_etm_address(&trace, buffer << 32 | i << 2);
+		offset = build_etm_buffer(builder, &trace, .tid = 7, offset);
+		build_round(builder);
+	}
+	const char *path = builder_save(builder, AS_FILE),
+		   *dump = perfsift_output("report", "-D", "--jobs", "4", "-i", path);
+	assert_contains(dump, "Addr=0x0000000700003E7C");
+	assert_text(dump, perfsift_output("report", "-D", "--jobs", "1", "-i", path));
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -411,6 +427,7 @@ int main(void)
 		cmocka_unit_test(random_programs_are_followed_through_shared_frames_and_sections),
 		cmocka_unit_test(a_branch_comes_before_the_instructions_that_it_leads_to),
 		cmocka_unit_test(an_unlinked_branch_in_kernel_code_is_not_followed),
+		cmocka_unit_test(packets_have_the_same_text_on_any_number_of_threads),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }

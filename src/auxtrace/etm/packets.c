@@ -1,16 +1,16 @@
 #include "auxtrace/etm/packets.h"
 
-/* The library keeps its trees in one list, without a lock. */
-static pthread_mutex_t trees_lock = PTHREAD_MUTEX_INITIALIZER;
+/* The library keeps its trees in one list and makes all texts in one buffer, without a lock. */
+static pthread_mutex_t library_lock = PTHREAD_MUTEX_INITIALIZER;
 
 enum sift_status opencsd_load(struct opencsd *library, struct sift_error *err)
 {
 	TRY(library_load("libopencsd_c_api.so.1", "the libopencsd1 package", OPENCSD_FUNCTIONS(LIBRARY_NAME), library,
 			 err));
 	/* Else all threads would write their errors to one place. */
-	pthread_mutex_lock(&trees_lock);
+	pthread_mutex_lock(&library_lock);
 	library->ocsd_def_errlog_init(OCSD_ERR_SEV_NONE, false);
-	pthread_mutex_unlock(&trees_lock);
+	pthread_mutex_unlock(&library_lock);
 	return SIFT_OK;
 }
 
@@ -52,10 +52,10 @@ static bool add_decoder(struct etm_packets *packets)
 
 static bool start(struct etm_packets *packets)
 {
-	pthread_mutex_lock(&trees_lock);
+	pthread_mutex_lock(&library_lock);
 	packets->tree = packets->library->ocsd_create_dcd_tree(OCSD_TRC_SRC_SINGLE, 0);
 	bool started = packets->tree && add_decoder(packets);
-	pthread_mutex_unlock(&trees_lock);
+	pthread_mutex_unlock(&library_lock);
 	return started;
 }
 
@@ -83,7 +83,15 @@ void etm_packets_free(struct etm_packets *packets)
 {
 	if (!packets->tree)
 		return;
-	pthread_mutex_lock(&trees_lock);
+	pthread_mutex_lock(&library_lock);
 	packets->library->ocsd_destroy_dcd_tree(TAKE(packets->tree));
-	pthread_mutex_unlock(&trees_lock);
+	pthread_mutex_unlock(&library_lock);
+}
+
+void etm_packet_text(const struct opencsd *library, const etm_packet *packet, char text[ETM_TEXT_SIZE])
+{
+	*text = 0;
+	pthread_mutex_lock(&library_lock);
+	library->ocsd_pkt_str(OCSD_PROTOCOL_ETMV4I, packet, text, ETM_TEXT_SIZE);
+	pthread_mutex_unlock(&library_lock);
 }

@@ -42,3 +42,7 @@ MUST_CHECK bool etm_packets_feed(struct etm_packets *packets, struct span bytes,
 /* Bytes are missing here, so it waits for an alignment packet. */
 void etm_packets_reset(struct etm_packets *packets);
 void etm_packets_free(struct etm_packets *packets);
+
+enum { ETM_TEXT_SIZE = 1024 };
+
+void etm_packet_text(const struct opencsd *library, const etm_packet *packet, char text[ETM_TEXT_SIZE]);
