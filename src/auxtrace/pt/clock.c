@@ -60,14 +60,15 @@ static void take_mtc(struct pt_clock *clock, uint32_t mtc, bool tracing)
 		tracing);
 }
 
-static void take_cycles(struct pt_clock *clock, uint64_t cycles, bool tracing)
+static void set_bus_ratio(struct pt_clock *clock, uint32_t ratio)
 {
-	clock->cycles += tracing ? cycles : 0;
-	clock->cycles_since += cycles;
-	if (clock->time && clock->bus_ratio)
-		clock->time =
-			MAX(clock->time, clock->cycles_base + scale(clock->cycles_since, clock->rates->nominal_ratio,
-								    clock->bus_ratio));
+	if (ratio == clock->bus_ratio)
+		return;
+	clock->bus_ratio = ratio;
+	clock->cycle_length =
+		ratio ? (((uint64_t)clock->rates->nominal_ratio << CYCLE_FRACTION_BITS) + ratio - 1) / ratio : 0;
+	clock->cycles_base = clock->time;
+	clock->cycles_since = 0;
 }
 
 void pt_clock_take(struct pt_clock *clock, struct pt_packet packet, bool tracing)
@@ -83,15 +84,8 @@ void pt_clock_take(struct pt_clock *clock, struct pt_packet packet, bool tracing
 	case PT_MTC:
 		take_mtc(clock, (uint32_t)packet.payload, tracing);
 		break;
-	case PT_CYC:
-		take_cycles(clock, packet.payload, tracing);
-		break;
 	default:
-		if (clock->bus_ratio != (uint8_t)packet.payload) {
-			clock->cycles_base = clock->time;
-			clock->cycles_since = 0;
-		}
-		clock->bus_ratio = (uint8_t)packet.payload;
+		set_bus_ratio(clock, (uint8_t)packet.payload);
 		break;
 	}
 	clock->shown = MAX(clock->shown, clock->time);

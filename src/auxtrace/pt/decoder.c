@@ -92,8 +92,9 @@ static inline void take_outcomes(struct pt_decoder *decoder, struct pt_packet pa
 		return;
 	}
 	decoder->interrupted = decoder->resumed_at_fup = false;
-	if (walked(decoder, walk_outcomes(&decoder->walk, &packet)))
-		decoder->outcomes = packet;
+	decoder->outcomes.bits = packet.payload;
+	decoder->outcomes.count = packet.count;
+	walked(decoder, walk_outcomes(&decoder->walk, &decoder->outcomes));
 }
 
 /* An address that packets hold whole can be trusted even after a gap. */
@@ -252,7 +253,10 @@ static inline void take_time(struct pt_decoder *decoder, struct pt_packet packet
 {
 	struct pt_walk *walk = &decoder->walk;
 	uint64_t before = walk->clock.time;
-	pt_clock_take(&walk->clock, packet, decoder->phase == PHASE_ON);
+	if (packet.kind == PT_CYC)
+		pt_clock_take_cycles(&walk->clock, packet.payload, decoder->phase == PHASE_ON);
+	else
+		pt_clock_take(&walk->clock, packet, decoder->phase == PHASE_ON);
 	if (walk->clock.time != before) {
 		walk->instructions = 0;
 		if (!walk->fold.until)

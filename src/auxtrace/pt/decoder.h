@@ -41,7 +41,7 @@ struct pt_decoder {
 	enum pt_phase phase;
 	uint64_t last_ip;
 	enum instruction_set next_set; /* from the next address on */
-	struct pt_packet outcomes;     /* of a TNT, as far as they wait for a TIP that the CPU has put off */
+	struct pt_outcomes outcomes;   /* of a TNT, as far as they wait for a TIP that the CPU has put off */
 
 	bool fup_is_bound;    /* the next one is no interrupt */
 	bool interrupted;     /* the next TIP is the target of one */

@@ -243,22 +243,50 @@ static uint32_t mismatch(struct pt_walk *walk)
 	return GAP_MISMATCH;
 }
 
-uint32_t walk_outcomes(struct pt_walk *walk, struct pt_packet *tnt)
+/*
+ * While folding: passes linked blocks up to one that calls, returns or needs a TIP, and gives how many outcomes are
+ * left. It has no branch on their kinds, which the host's CPU would keep guessing wrong.
+ */
+static inline uint32_t pass_jumps(struct pt_walk *walk, uint64_t bits, uint32_t left)
+{
+	enum { MOST_BLOCKS = 64 };
+	struct pt_block *block = walk->block;
+	uint64_t instructions = 0;
+	for (uint32_t i = 0; i < MOST_BLOCKS && left && BIT(block->end) & (BIT(END_PLAIN) | BIT(END_JUMP) | BIT(END_CONDITIONAL)); i++) {
+		uint32_t decides = block->end == END_CONDITIONAL;
+		struct pt_block *next = block->next[(bits >> (left - 1) | ~decides) & 1];
+		if (UNLIKELY(!next))
+			break;
+		instructions += block->run.instructions;
+		left -= decides;
+		block = next;
+	}
+	/* Linked blocks lie as far apart in memory as in their binary. */
+	walk->ip += (uint64_t)(intptr_t)((uintptr_t)block->code - (uintptr_t)walk->block->code);
+	walk->block = block;
+	walk->instructions += instructions;
+	walk->fold.instructions += instructions;
+	return left;
+}
+
+uint32_t walk_outcomes(struct pt_walk *walk, struct pt_outcomes *tnt)
 {
 	choose_detail(walk);
+	uint64_t bits = tnt->bits;
 	for (uint32_t left = tnt->count; left; left--) {
-		uint32_t gap = walk_on(walk, NOWHERE, NOWHERE);
+ if (walk->fold.until && walk->block && !(left = pass_jumps(walk, bits, left))) break;
+ uint32_t gap = walk_on(walk, NOWHERE, NOWHERE);
 		if (UNLIKELY(gap))
 			return gap;
 		struct pt_block *block = walk->block;
-		bool taken = tnt->payload >> (left - 1) & 1;
+		bool taken = bits >> (left - 1) & 1;
 		uint64_t end = walk->ip + block->run.size;
 		if (block->end == END_CONDITIONAL) {
 			add_decided_run(walk, block, end + (uint64_t)(int64_t)block->distance,
 					TRACED_CONDITIONAL | (taken ? TRACED_BRANCH : 0U));
 			follow(walk, block, end, taken);
 		} else if (block->end != END_RETURN) {
-			tnt->count = (uint16_t)left;
+			tnt->count = left;
 			return WALKED;
 		} else if (UNLIKELY(!taken || !walk->call_count)) {
 			return mismatch(walk);

@@ -38,6 +38,12 @@ struct pt_walk {
 	uint32_t call_top, call_count; /* a ring */
 };
 
+/* The last `count` bits, the first highest. */
+struct pt_outcomes {
+	uint64_t bits;
+	uint32_t count;
+};
+
 /* A walk gives this, or an enum flow_gap. It has then stopped at the place that it could not pass. */
 enum { WALKED = 0 };
 
@@ -52,7 +58,7 @@ void walk_show_time(struct pt_walk *walk);
 void walk_add_branch(struct pt_walk *walk, uint64_t from, uint64_t to, uint32_t flags);
 
 /* Takes outcomes off a TNT packet. It leaves some if it has come to a branch whose TIP follows the packet. */
-uint32_t walk_outcomes(struct pt_walk *walk, struct pt_packet *tnt);
+uint32_t walk_outcomes(struct pt_walk *walk, struct pt_outcomes *tnt);
 /* To the next indirect branch, and from there to the target. */
 uint32_t walk_to_target(struct pt_walk *walk, uint64_t target);
 /* To the branch with which tracing ends. The target is 0 if the trace has none. */
