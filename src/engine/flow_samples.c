@@ -33,7 +33,7 @@ static uint32_t measure(struct worker *worker, const struct visit *visit, uint64
 	if (!frame || !vec_extend_to(&worker->instructions, (size_t)frame->id + 1))
 		return 0;
 	uint32_t *known = &worker->instructions.items[frame->id];
-	if (*known >> 8 != set)
+	if (!*known || *known >> 8 != set)
 		*known = (uint32_t)set << 8 | MAX(instruction_size(set, visit_code(visit, ip)), 1);
 	return *known & UINT8_MAX;
 }
