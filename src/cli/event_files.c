@@ -30,7 +30,8 @@ static enum sift_status open_file(struct event_files *files, uint32_t event_inde
 		struct event_file *file = arena_new(&files->arena, struct event_file);
 		TRY_ALLOC(file, err);
 		/* No one may read it who may not read the recording. */
-		int fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600 | (files->recording->status.st_mode & 044));
+		int fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC,
+			      0600 | (files->recording->status.st_mode & 044));
 		if (fd < 0)
 			return fail(err, SIFT_IO, "cannot write %s: %m", path);
 		*file = (struct event_file){ path, out_to_fd(fd) };

@@ -1,16 +1,16 @@
 /* `script --per-event-dump`: a file for the lines of each event, named RECORDING.EVENT.dump. */
 #pragma once
 
+#include "base/interner.h"
 #include "base/out.h"
 #include "file/recording.h"
-#include "base/interner.h"
 
 /* Zeroed but for the recording, it is ready. */
 struct event_files {
 	const struct recording *recording;
 	VEC(struct event_file *) by_event; /* events of one name share a file */
 	struct interner paths;
-VEC(struct event_file *) by_path;
+	VEC(struct event_file *) by_path;
 	struct arena arena;
 };
 

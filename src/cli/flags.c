@@ -16,7 +16,7 @@ struct use {
 };
 
 struct parser {
-VEC(struct use) uses;
+	VEC(struct use) uses;
 	VEC(const struct flag *) flags;
 	VEC(const char *) groups;   /* of each */
 	VEC(struct option) options; /* the code of flag i is FIRST_LONG_CODE + 2i, and one more for its negation */
@@ -39,7 +39,7 @@ void set_flag_defaults(const struct flag_default *list, size_t count)
 
 static void parser_free(struct parser *parser)
 {
-vec_free(&parser->uses);
+	vec_free(&parser->uses);
 	vec_free(&parser->flags);
 	vec_free(&parser->groups);
 	vec_free(&parser->options);
@@ -205,7 +205,8 @@ static enum sift_status apply_all(const struct parser *parser, struct given_flag
 		const struct flag *flag = parser->flags.items[use->index];
 		TRY(apply(flag, use->negated, use->argument, err));
 		if (given && flag->name && !use->negated)
-			remember(given, (struct given_flag){ flag->name, parser->groups.items[use->index] }, use->argument);
+			remember(given, (struct given_flag){ flag->name, parser->groups.items[use->index] },
+				 use->argument);
 	}
 	return SIFT_OK;
 }
@@ -233,9 +234,11 @@ enum sift_status parse_flags(const struct syntax *syntax, int argc, char **argv,
 		const char *argument = optarg;
 		if (!argument && flag->kind == FLAG_CALL_LOOSE && optind < argc && argv[optind][0] != '-')
 			argument = argv[optind++];
-		TRY_ALLOC(vec_append(&parser.uses, (struct use){ index, code >= FIRST_LONG_CODE && code % 2, argument }), err);
-}
-TRY(apply_all(&parser, syntax->given, err));
+		TRY_ALLOC(
+			vec_append(&parser.uses, (struct use){ index, code >= FIRST_LONG_CODE && code % 2, argument }),
+			err);
+	}
+	TRY(apply_all(&parser, syntax->given, err));
 	if (syntax->subcommand &&
 	    (optind == argc || strlen(argv[optind]) < 3 || !starts_with(syntax->subcommand, argv[optind++])))
 		return fail(err, SIFT_INVALID, "%s needs a subcommand, such as %s", argv[0], syntax->subcommand);
@@ -258,10 +261,18 @@ bool lists_word(const char *words, const char *word)
 enum sift_status take_only(const struct given_flags *given, const char *mode, const char *words, struct sift_error *err)
 {
 	for (const struct given_flag *flag = given->list; flag < given->list + given->count; flag++)
-		if (!same_text(flag->name, mode) && !same_text(flag->group, "input") && !lists_word(words, flag->name) &&
-		    !lists_word(words, flag->group))
+		if (!same_text(flag->name, mode) && !same_text(flag->group, "input") &&
+		    !lists_word(words, flag->name) && !lists_word(words, flag->group))
 			return fail(err, SIFT_INVALID, "--%s does not go with --%s", flag->name, mode);
 	return SIFT_OK;
+}
+
+bool was_given(const struct given_flags *given, const char *name)
+{
+	for (size_t i = 0; i < given->count; i++)
+		if (same_text(given->list[i].name, name))
+			return true;
+	return false;
 }
 
 int drop_subcommand(int argc, char **argv, const char *name)

@@ -84,5 +84,7 @@ MUST_CHECK enum sift_status parse_flags(const struct syntax *syntax, int argc, c
 MUST_CHECK enum sift_status take_only(const struct given_flags *given, const char *mode, const char *words,
 				      struct sift_error *err);
 
+bool was_given(const struct given_flags *given, const char *name);
+
 /* Takes out the first word that is `name`, cut to three letters or more; flags may stand before it. Gives the count. */
 int drop_subcommand(int argc, char **argv, const char *name);

@@ -122,8 +122,8 @@ static enum sift_status dispatch(struct run *run, int argc, char **argv, struct 
 	AUTO(out_free) struct out unused_help = { 0 };
 	const struct syntax syntax = { .usage = "", .flags = flags, .operands = &words, .flags_first = true };
 	TRY(load_user_settings(&run->notes, err));
-TRY(use_settings_for("", err));
-enum sift_status status = parse_flags(&syntax, argc, argv, &unused_help, err);
+	TRY(use_settings_for("", err));
+	enum sift_status status = parse_flags(&syntax, argc, argv, &unused_help, err);
 	if (status == SIFT_CANCELLED || (status == SIFT_OK && words.count == 1 && same_text(words.words[0], "help"))) {
 		print_usage(&run->out);
 		return SIFT_OK;
@@ -146,9 +146,9 @@ enum sift_status status = parse_flags(&syntax, argc, argv, &unused_help, err);
 		return fail(err, SIFT_INVALID, "this is perfsift, which lacks `%s`; run Linux perf for it",
 			    command->name);
 	if (!command)
-return refuse_command(words.words[0], err);
-TRY(use_settings_for(command->name, err));
-return command->function(run, words.count, words.words, err);
+		return refuse_command(words.words[0], err);
+	TRY(use_settings_for(command->name, err));
+	return command->function(run, words.count, words.words, err);
 }
 
 static void print_message(struct out *out, const char *text)

@@ -14,7 +14,7 @@ static enum sift_status parse_report_call_graph(void *target, const char *text, 
 	struct report_request *request = target;
 	struct call_graph graph = { request->style.chains, request->profile.call_sites };
 	TRY(parse_call_graph(&graph, text, err));
-	request->chains_given = true;
+
 	request->style.chains = graph.style;
 	request->profile.call_sites = graph.sites;
 	if (graph.branches && !request->profile.history)
@@ -319,6 +319,7 @@ enum sift_status parse_report_flags(struct report_request *request, struct run *
 	const struct syntax syntax = { mem ? "mem report [FLAGS]" : "report [FLAGS]", mem ? mem_examples : examples,
 				       flags, .given = &given, .subcommand = mem ? "report" : NULL };
 	TRY(parse_flags(&syntax, argc, argv, &run->out, err));
+	request->chains_given = was_given(&given, "call-graph");
 	add_mem_columns(request, mem_columns);
 	request->header |= request->full_header;
 	return check_modes(request, &given, err);

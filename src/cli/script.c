@@ -1,10 +1,10 @@
 #include "text/script/script.h"
 #include "cli/commands.h"
-#include "fields/catalog.h"
-#include "text/header.h"
 #include "cli/flag_values.h"
 #include "cli/scripting.h"
+#include "fields/catalog.h"
 #include "scripting/exec_path.h"
+#include "text/header.h"
 
 static const char examples[] =
 	"  perfsift script                                 every sample, with its call stack\n"
@@ -14,8 +14,8 @@ static const char examples[] =
 	"  perfsift script -F event,addr,data_src,weight   what served each memory access\n"
 	"  perfsift script -F ip,brstacksym                branch stacks\n"
 	"  perfsift script --call-trace                    every call of an instruction trace\n"
-"  perfsift script -s count.py -- 10               a Python script, with an argument\n"
-"  perfsift script report stackcollapse            one of perf's; `script record NAME` records for it\n";
+	"  perfsift script -s count.py -- 10               a Python script, with an argument\n"
+	"  perfsift script report stackcollapse            one of perf's; `script record NAME` records for it\n";
 
 /* The records that each --show flag adds. */
 static const struct shown_records {
@@ -37,8 +37,8 @@ static const struct shown_records {
 
 struct script_command {
 	struct script_options options;
-struct scripting scripting;
-bool shows[COUNT_OF(shown_records)];
+	struct scripting scripting;
+	bool shows[COUNT_OF(shown_records)];
 	bool header, header_only, full_header;
 	bool since_first, since_previous;
 	enum choice extended_memory;
@@ -120,7 +120,7 @@ static enum sift_status parse_script_flags(struct run *run, struct script_comman
 		{ FLAG_NUMBER, 0, "max-blocks", &options->max_blocks, "N",
 		  "print only the last N blocks of brstackinsn" },
 		STITCH_FLAG(&run->options),
-{ FLAG_TEXT, 0, "stop-bt", &options->stop_at, "SYMBOLS", "end stacks at these functions" },
+		{ FLAG_TEXT, 0, "stop-bt", &options->stop_at, "SYMBOLS", "end stacks at these functions" },
 		{ FLAG_INVERSE, 0, "merge-callchains", &run->options.keep_deferred_apart, NULL,
 		  "join deferred call chains to their samples (the default)" },
 		{ FLAG_SWITCH, 0, "header", &command->header, NULL, "print the recording's header first" },
@@ -152,9 +152,14 @@ static enum sift_status parse_script_flags(struct run *run, struct script_comman
 		{ 0 },
 	};
 	struct given_flags given = { 0 };
-	const struct syntax syntax = { "script [FLAGS] [-s FILE [--] [ARGUMENT...]]", examples, flags, &command->scripting.arguments, true, &given };
-TRY(parse_flags(&syntax, argc, argv, &run->out, err));
-TRY(scripting_check(&command->scripting, run, &given, err));
+	const struct syntax syntax = { "script [FLAGS] [-s FILE [--] [ARGUMENT...]]",
+				       examples,
+				       flags,
+				       &command->scripting.arguments,
+				       true,
+				       &given };
+	TRY(parse_flags(&syntax, argc, argv, &run->out, err));
+	TRY(scripting_check(&command->scripting, run, &given, err));
 	command->header |= command->full_header;
 	return command->header_only ? take_only(&given, "header-only", "header show-info", err) : SIFT_OK;
 }
@@ -186,7 +191,8 @@ static enum sift_status complete_trace_options(struct script_command *command, s
 	return SIFT_OK;
 }
 
-static enum sift_status run_script(struct run *run, struct script_command *command, int argc, char **argv, struct sift_error *err)
+static enum sift_status run_script(struct run *run, struct script_command *command, int argc, char **argv,
+				   struct sift_error *err)
 {
 	run->options.max_stack = ALL_FRAMES;
 	TRY(parse_script_flags(run, command, argc, argv, err));

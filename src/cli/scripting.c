@@ -21,16 +21,25 @@ static enum sift_status add_filter_argument(void *target, const char *argument, 
 void scripting_init(struct scripting *scripting)
 {
 	*scripting = (struct scripting){ .flags = {
-		{ FLAG_TEXT, 's', "script", &scripting->script, "FILE", "hand the samples to a Python script; its arguments follow --" },
-		{ FLAG_TEXT, 'g', "gen-script", &scripting->starter, "python", "write a first script, as perf-script.py or as a given NAME.py" },
-		{ FLAG_SWITCH, 'l', "list", &scripting->lists_scripts, NULL, "list the scripts under PERF_EXEC_PATH" },
-		{ FLAG_TEXT, 0, "dlfilter", &scripting->filter_name, "FILE", "let this shared object choose the samples" },
-		{ FLAG_CALL, 0, "dlarg", scripting, "WORD", "an argument for it; may be repeated", add_filter_argument },
-		{ FLAG_SWITCH, 0, "list-dlfilters", &scripting->lists_filters, NULL, "list those here and under PERF_EXEC_PATH" },
-		{ FLAG_SWITCH, 'D', "dump-raw-trace", &scripting->dumps, NULL, "also print every record as bytes and as text" },
-		{ FLAG_SWITCH, 0, "dump-unsorted-raw-trace", &scripting->dumps_unsorted, NULL, "the same, in the file's order" },
-		{ FLAG_SWITCH, 0, "per-event-dump", &scripting->splits, NULL, "write each event's samples to RECORDING.EVENT.dump" },
-	} };
+						 { FLAG_TEXT, 's', "script", &scripting->script, "FILE",
+						   "hand the samples to a Python script; its arguments follow --" },
+						 { FLAG_TEXT, 'g', "gen-script", &scripting->starter, "python",
+						   "write a first script, as perf-script.py or as a given NAME.py" },
+						 { FLAG_SWITCH, 'l', "list", &scripting->lists_scripts, NULL,
+						   "list the scripts under PERF_EXEC_PATH" },
+						 { FLAG_TEXT, 0, "dlfilter", &scripting->filter_name, "FILE",
+						   "let this shared object choose the samples" },
+						 { FLAG_CALL, 0, "dlarg", scripting, "WORD",
+						   "an argument for it; may be repeated", add_filter_argument },
+						 { FLAG_SWITCH, 0, "list-dlfilters", &scripting->lists_filters, NULL,
+						   "list those here and under PERF_EXEC_PATH" },
+						 { FLAG_SWITCH, 'D', "dump-raw-trace", &scripting->dumps, NULL,
+						   "also print every record as bytes and as text" },
+						 { FLAG_SWITCH, 0, "dump-unsorted-raw-trace",
+						   &scripting->dumps_unsorted, NULL, "the same, in the file's order" },
+						 { FLAG_SWITCH, 0, "per-event-dump", &scripting->splits, NULL,
+						   "write each event's samples to RECORDING.EVENT.dump" },
+					 } };
 }
 
 static bool names_python(const char *word, size_t length)

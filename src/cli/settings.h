@@ -1,4 +1,5 @@
-/* perf's configuration, whose keys become the defaults of flags. Keys that stand for no flag of ours are passed over. */
+/* perf's configuration, whose keys become the defaults of flags. Keys that stand for no flag of ours are passed over.
+ */
 #pragma once
 
 #include "base/config.h"

@@ -15,7 +15,8 @@ static const struct instruction_decoder *own_decoder(enum instruction_set set)
 static const char *keep_text(struct instruction_reader *reader, const struct visit *visit,
 			     const struct instruction_text *instruction)
 {
-	const struct frame *target = visit && instruction->reference ? visit_frame_any_mode(visit, instruction->target) : NULL;
+	const struct frame *target =
+		visit && instruction->reference ? visit_frame_any_mode(visit, instruction->target) : NULL;
 	reader->text.size = 0;
 	print_instruction_text(&reader->text, instruction, target ? target->name : NULL,
 			       target && target->symbol ? target->address - target->symbol->start : 0);
@@ -53,9 +54,9 @@ static enum sift_status decode(struct instruction_reader *reader, const struct v
 	return SIFT_OK;
 }
 
-static enum sift_status read_at(struct instruction_reader *reader, const struct visit *visit, const struct frame *frame, uint64_t ip,
-				  enum instruction_set set, const struct known_instruction **instruction,
-				  struct sift_error *err)
+static enum sift_status read_at(struct instruction_reader *reader, const struct visit *visit, const struct frame *frame,
+				uint64_t ip, enum instruction_set set, const struct known_instruction **instruction,
+				struct sift_error *err)
 {
 	/* A text names addresses, so it holds only where the binary is mapped at the same place. */
 	union table_value *place =
@@ -80,8 +81,8 @@ enum sift_status read_instruction(struct instruction_reader *reader, const struc
 }
 
 enum sift_status read_instruction_of(struct instruction_reader *reader, const struct frame *frame,
-				  enum instruction_set set, const struct known_instruction **instruction,
-				  struct sift_error *err)
+				     enum instruction_set set, const struct known_instruction **instruction,
+				     struct sift_error *err)
 {
 	return read_at(reader, NULL, frame, frame->address, set, instruction, err);
 }

@@ -35,8 +35,8 @@ MUST_CHECK enum sift_status read_instruction(struct instruction_reader *reader, 
 					     struct sift_error *err);
 /* The same after the visit is over, for a reader without texts. */
 MUST_CHECK enum sift_status read_instruction_of(struct instruction_reader *reader, const struct frame *frame,
-				  enum instruction_set set, const struct known_instruction **instruction,
-				  struct sift_error *err);
+						enum instruction_set set, const struct known_instruction **instruction,
+						struct sift_error *err);
 void instruction_reader_free(struct instruction_reader *reader);
 
 /* "48 89 e5 " */

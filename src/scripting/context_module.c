@@ -11,7 +11,8 @@ static py_object *common_field(py_object *arguments, const char *name)
 	if (!py.PyArg_ParseTuple(arguments, "O", &handle))
 		return NULL;
 	const struct packed_sample *sample = current->sample;
-	return new_signed(sample && sample->fields ? trace_common_number(sample->fields, name, packed_raw(sample)) : -1);
+	return new_signed(sample && sample->fields ? trace_common_number(sample->fields, name, packed_raw(sample))
+						   : -1);
 }
 
 static py_object *common_pc(py_object *self, py_object *arguments)
@@ -55,7 +56,8 @@ static py_object *text_or_none(const char *text)
 
 static struct source_line line_of_sample(void)
 {
-	struct source_line source = current->sample ? frame_source_line(current->sample->frame) : (struct source_line){ 0 };
+	struct source_line source =
+		current->sample ? frame_source_line(current->sample->frame) : (struct source_line){ 0 };
 	return source.path ? source : (struct source_line){ 0 };
 }
 
@@ -96,6 +98,8 @@ static py_object *set_itrace_options(py_object *self, py_object *arguments)
 	struct itrace itrace = *current->itrace;
 	if (itrace_parse(letters, &itrace, &ignored) != SIFT_OK)
 		return new_signed(-1);
+	/* Scripts ask for PEBS records and event trace in case there are any, and we decode neither. */
+	itrace.letters &= ~(BIT('o' - 'A') | BIT('I' - 'A'));
 	*current->itrace = itrace;
 	return new_signed(0);
 }

@@ -19,8 +19,7 @@ struct dlfilter {
 	FILE *capture, *real_stdout;
 };
 
-#define FIND_FUNCTION(library, name, pointer)                                                                          \
-	memcpy(&(pointer), &(void *){ dlsym(library, name) }, sizeof(pointer))
+#define FIND_FUNCTION(library, name, pointer) memcpy(&(pointer), &(void *){ dlsym(library, name) }, sizeof(pointer))
 
 static ssize_t take_text(void *context, const char *text, size_t size)
 {

@@ -13,8 +13,8 @@ struct dl_view {
 	struct dl_sample sample;
 	struct dl_place at_ip, at_addr;
 	uint64_t attr[ATTR_KNOWN_SIZE / sizeof(uint64_t)];
-	VEC(uint64_t) words;	  /* the sample's arrays, aligned and in the host's byte order */
-	struct table build_ids;	  /* by object */
+	VEC(uint64_t) words;	/* the sample's arrays, aligned and in the host's byte order */
+	struct table build_ids; /* by object */
 	struct instruction_reader instructions;
 	struct arena arena;
 };

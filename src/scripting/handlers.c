@@ -84,8 +84,9 @@ static py_object *new_field_value(const struct trace_field *field, struct span p
 		return field->is_signed ? new_signed((int64_t)number) : new_unsigned(number);
 	}
 	struct span bytes = (field->kind == TRACE_TEXT ? trace_text : trace_bytes)(field, payload);
-	return field->kind == TRACE_TEXT ? new_text(bytes.data, bytes.size)
-					 : py.PyByteArray_FromStringAndSize((const char *)bytes.data, (ssize_t)bytes.size);
+	return field->kind == TRACE_TEXT
+		       ? new_text(bytes.data, bytes.size)
+		       : py.PyByteArray_FromStringAndSize((const char *)bytes.data, (ssize_t)bytes.size);
 }
 
 static bool handle_tracepoint(struct handlers *handlers, const struct packed_sample *sample)
@@ -97,7 +98,8 @@ static bool handle_tracepoint(struct handlers *handlers, const struct packed_sam
 	struct known_tracepoint *known = meet_tracepoint(handlers, fields);
 	if (!known)
 		return py.PyErr_NoMemory();
-	py_object *own = script_global(handlers, known->name), *function = own ?: script_global(handlers, "trace_unhandled");
+	py_object *own = script_global(handlers, known->name),
+		  *function = own ?: script_global(handlers, "trace_unhandled");
 	if (!function || py.PyErr_Occurred())
 		return !py.PyErr_Occurred();
 
@@ -141,7 +143,8 @@ static bool handle_sample(struct handlers *handlers, const struct packed_sample 
 	if (!function)
 		return !py.PyErr_Occurred();
 	py_object *arguments = py.PyTuple_New(1);
-	set_tuple_item(arguments, 0, new_sample_dict(&handlers->maker, sample, new_call_chain(&handlers->maker, sample)));
+	set_tuple_item(arguments, 0,
+		       new_sample_dict(&handlers->maker, sample, new_call_chain(&handlers->maker, sample)));
 	return call_with(function, arguments);
 }
 
@@ -152,10 +155,10 @@ static bool handle_switch(struct handlers *handlers, const struct packed_record 
 		return add_switch_rows(&handlers->tables, record);
 	py_object *function = script_global(handlers, "context_switch");
 	bool leaves = record->misc & MISC_SWITCH_OUT, preempted = leaves && record->misc & MISC_SWITCH_OUT_PREEMPT;
-	return !function || call_with(function, py.Py_BuildValue("(NiiiiiiNNii)", new_unsigned(record->time), record->cpu,
-								 record->pid, record->tid, record->other_pid,
-								 record->other_tid, -1, py.PyBool_FromLong(leaves),
-								 py.PyBool_FromLong(preempted), 0, -1));
+	return !function ||
+	       call_with(function, py.Py_BuildValue("(NiiiiiiNNii)", new_unsigned(record->time), record->cpu,
+						    record->pid, record->tid, record->other_pid, record->other_tid, -1,
+						    py.PyBool_FromLong(leaves), py.PyBool_FromLong(preempted), 0, -1));
 }
 
 static bool handle_throttle(struct handlers *handlers, const struct packed_record *record)

@@ -1,6 +1,7 @@
 /*
  * Making Python objects quickly. Each function gives a new reference and takes over those of the values that it gets.
- * All accept NULL, which stands for an exception that has been raised, so a caller checks once, before it calls a script.
+ * All accept NULL, which stands for an exception that has been raised, so a caller checks once, before it calls a
+ * script.
  */
 #pragma once
 

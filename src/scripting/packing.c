@@ -101,7 +101,7 @@ static uint32_t pack_registers(const struct packer *packer, const struct registe
 {
 	size_t start = out->size;
 	print_register_values(out, (struct register_style){ tracepoints_recording(packer->tracepoints)->arch },
-				      registers);
+			      registers);
 	return (uint32_t)(out->size - start);
 }
 
@@ -122,12 +122,13 @@ enum sift_status pack_for_script(void *state, const struct visit *visit, struct 
 	if (!packer->without_stacks && event_has_stacks(visit->event))
 		TRY(visit_stack(visit, &stack, err));
 	packed.frame_count = stack.count;
-packed.build_id_count = packer->with_build_ids ? stack.count : 0;
+	packed.build_id_count = packer->with_build_ids ? stack.count : 0;
 
 	size_t start = begin_parcel(text, PARCEL_OF_SAMPLE), head = text->size;
 	out_bytes(text, &packed, sizeof packed);
 	out_bytes(text, stack.entries, stack.count * sizeof *stack.entries);
-	TRY_ALLOC(pack_build_ids(packer, stack.entries, packed.build_id_count, text) && pack_branches(visit, text), err);
+	TRY_ALLOC(pack_build_ids(packer, stack.entries, packed.build_id_count, text) && pack_branches(visit, text),
+		  err);
 	for (uint32_t i = 0; i < packed.read_count; i++) {
 		struct counter_read read = counter_read_at(&sample->reads, i);
 		out_bytes(text, &read, sizeof read);

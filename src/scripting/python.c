@@ -1,8 +1,8 @@
 #include "scripting/python.h"
 
-#include <signal.h>
 #include <errno.h>
 #include <poll.h>
+#include <signal.h>
 
 #include "base/mailbox.h"
 #include "scripting/handlers.h"
@@ -147,6 +147,7 @@ enum sift_status python_start(const struct python_options *options, struct pytho
 	TRY(check_script(python, err));
 	run_source(python, blob_span(source));
 	TRY(check_script(python, err));
+	put(&handlers->objects, handlers->globals, "perf_script_context", share(handlers->context.handle));
 	call_plain_handler(handlers, "trace_begin");
 	handlers->context.itrace = NULL;
 	TRY(check_script(python, err));
@@ -237,9 +238,12 @@ enum sift_status python_run(struct python *python, const struct script_options *
 		packers[i] = (struct packer){ tracepoints, !python->options.session->max_stack, with_paths };
 
 	struct reading reading = { *options, recording, session, python->options.session, MAILBOX_EMPTY };
-	reading.options.handler = &(struct consumer){ packers,	    sizeof *packers,
-						      pack_for_script,	    pack_record_for_script,
-						      .take = mailbox_send, .take_context = &reading.mailbox };
+	reading.options.handler = &(struct consumer){ packers,
+						      sizeof *packers,
+						      pack_for_script,
+						      pack_record_for_script,
+						      .take = mailbox_send,
+						      .take_context = &reading.mailbox };
 	enum sift_status status = handle_recording(python, &reading, err);
 	mailbox_free(&reading.mailbox);
 	for (uint32_t i = 0; i < jobs; i++)

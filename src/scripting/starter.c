@@ -31,7 +31,8 @@ static const char opening[] =
 	"\n\n"
 	"# The tracepoints that have no function below.\n"
 	"def trace_unhandled(event_name, context, fields, perf_sample_dict):\n"
-	"    show(event_name, perf_sample_dict, {key: fields[key] for key in fields if not key.startswith(\"common_\")})\n";
+	"    show(event_name, perf_sample_dict, {key: fields[key] for key in fields if not "
+	"key.startswith(\"common_\")})\n";
 
 /* Python's keywords, and the names that a handler uses itself. */
 static const char taken_names[] =

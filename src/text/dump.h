@@ -17,8 +17,8 @@ struct dump_style {
 typedef enum sift_status dump_runner(void *context, struct session *session, struct consumer *dump,
 				     struct sift_error *err);
 /* For `script -D`: hands `run` a consumer that writes the same text, and has no output yet. */
-MUST_CHECK enum sift_status with_dump(const struct recording *recording, struct session *session, struct dump_style style,
-			   dump_runner *run, void *context, struct sift_error *err);
+MUST_CHECK enum sift_status with_dump(const struct recording *recording, struct session *session,
+				      struct dump_style style, dump_runner *run, void *context, struct sift_error *err);
 
 /* `report --stats`: how many records there are of each type. */
 MUST_CHECK enum sift_status print_stats(struct out *out, const struct recording *recording, struct session *session,

@@ -13,7 +13,7 @@ struct dump_setting {
 	const struct recording *recording;
 	struct register_style registers;
 	uint64_t branch_counter_width, branch_counter_count;
-bool for_script;
+	bool for_script;
 };
 
 void dump_sample(struct out *out, const struct dump_setting *setting, const struct attr *attr,

@@ -212,12 +212,13 @@ static const struct {
 
 static bool is_used_by_script(uint32_t type)
 {
-	return type == RECORD_THREAD_MAP || type == RECORD_CPU_MAP || type == RECORD_STAT_CONFIG || type == RECORD_STAT || type == RECORD_STAT_ROUND;
+	return type == RECORD_THREAD_MAP || type == RECORD_CPU_MAP || type == RECORD_STAT_CONFIG ||
+	       type == RECORD_STAT || type == RECORD_STAT_ROUND;
 }
 
 void dump_tool_record(struct out *out, const struct dump_setting *setting, const struct record *record)
 {
-const struct recording *recording = setting->recording;
+	const struct recording *recording = setting->recording;
 	struct cursor in = record_body(record);
 	if (record->type == RECORD_ATTR)
 		print_attr_record(out, recording, &in);

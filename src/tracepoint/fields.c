@@ -19,7 +19,8 @@ bool trace_fields_list(const struct tep_event *format, bool big_endian, struct a
 	struct trace_field *next = arena_array(arena, struct trace_field, count + 1);
 	if (!next)
 		return false;
-	*fields = (struct trace_fields){ format->system, format->name, next, count, .format = format, .big_endian = big_endian };
+	*fields = (struct trace_fields){ format->system, format->name,	   next,
+					 count,		 .format = format, .big_endian = big_endian };
 	for (const struct tep_format_field *field = format->format.common_fields; field; field = field->next)
 		if (same_text(field->name, "common_flags"))
 			fields->flags_offset = (uint32_t)field->offset;

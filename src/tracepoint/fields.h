@@ -28,8 +28,8 @@ struct trace_fields {
 	const struct trace_field *list;
 	size_t count;
 	uint32_t flags_offset; /* of common_flags, or 0 */
-const struct tep_event *format;
-bool big_endian;
+	const struct tep_event *format;
+	bool big_endian;
 };
 
 /* `format` must outlive the result. False when memory runs out. */

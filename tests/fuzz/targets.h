@@ -15,12 +15,12 @@ struct fuzz_target {
 };
 
 extern const struct fuzz_target fuzz_container, fuzz_samples, fuzz_spe, fuzz_pt, fuzz_etm, fuzz_cfi, fuzz_instructions,
-	fuzz_jitdump, fuzz_text_maps, fuzz_binaries;
+	fuzz_jitdump, fuzz_text_maps, fuzz_config, fuzz_binaries;
 
 #define FUZZ_TARGETS                                                                                                   \
 	{                                                                                                              \
 		&fuzz_container, &fuzz_samples, &fuzz_spe, &fuzz_pt, &fuzz_etm, &fuzz_cfi, &fuzz_instructions,         \
-			&fuzz_jitdump, &fuzz_text_maps, &fuzz_binaries                                                 \
+			&fuzz_jitdump, &fuzz_text_maps, &fuzz_config, &fuzz_binaries                                   \
 	}
 
 /* A copy of the exact size, so that a read past its end is seen. */

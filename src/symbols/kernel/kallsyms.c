@@ -9,7 +9,7 @@ enum { PAGE = 4096 };
 
 struct kallsyms_line {
 	uint64_t address;
-	char type; /* in lower case */
+	char letter, type; /* the latter is in lower case */
 	const char *name, *module;
 };
 
@@ -17,6 +17,7 @@ static bool parse_line(char *text, struct kallsyms_line *line)
 {
 	if (!take_hex_field(&text, &line->address) || !is_blank(text[1]))
 		return false;
+	line->letter = text[0];
 	line->type = (char)(text[0] | 0x20);
 	for (text++; is_blank(*text);)
 		text++;
@@ -54,7 +55,7 @@ static struct module_lines *find_module(struct kernel *kernel, const char *name)
 static struct symbol_entry entry_of(const struct kallsyms_line *line)
 {
 	return (struct symbol_entry){
-		.start = line->address, .end = line->address, .name = line->name, .letter = line->type
+		.start = line->address, .end = line->address, .name = line->name, .letter = line->letter
 	};
 }
 
