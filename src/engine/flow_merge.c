@@ -189,8 +189,8 @@ static enum sift_status merge_streams(struct flow_merge *merge, struct sift_erro
 	while (heap.count) {
 		uint64_t index = heap.items[0].value;
 		struct merged_stream *stream = &merge->streams[index];
-		heap_pop(&heap);
-		uint64_t limit = heap.count ? heap.items[0].key : UINT64_MAX;
+		uint64_t limit = MIN(heap.count > 1 ? heap.items[1].key : UINT64_MAX,
+				     heap.count > 2 ? heap.items[2].key : UINT64_MAX);
 		do {
 			if (UNLIKELY(next_held_time(merge) <= stream->key))
 				TRY(show_held_items(merge, stream->key, err));
@@ -198,7 +198,9 @@ static enum sift_status merge_streams(struct flow_merge *merge, struct sift_erro
 			TRY(find_next_mark(merge, stream, err));
 		} while (stream->page && stream->key <= limit);
 		if (stream->page)
-			heap_push(&heap, (struct heap_item){ stream->key, index });
+			heap_replace_top(&heap, (struct heap_item){ stream->key, index });
+		else
+			heap_pop(&heap);
 	}
 	TRY(add_flow_items(merge->batches, &merge->synthesis, err));
 	return show_held_items(merge, UINT64_MAX, err);

@@ -6,7 +6,8 @@ static bool replaces(const struct flow_mark *mark, const struct flow_mark *last)
 	return last->runs_before == mark->runs_before &&
 	       (last->kind == MARK_TIME || (last->kind == MARK_THREAD && mark->kind == MARK_THREAD));
 }
-static void add_mark(struct flow_writer *writer, struct flow_mark mark)
+
+static inline __attribute__((always_inline)) void add_mark(struct flow_writer *writer, struct flow_mark mark)
 {
 	struct flow_page *page = &writer->page;
 	mark.time = writer->time;

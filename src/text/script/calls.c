@@ -12,6 +12,26 @@ static uint32_t depth_of(const struct visit *visit)
 	return visit->sample.traced.executed ? visit->sample.traced.executed->depth : 0;
 }
 
+/* `fields` is the same each time for the object, as only branches have the callindent field. */
+static inline void print_kept(struct printer *printer, const struct frame *frame, field_set fields, struct out *out)
+{
+	if (UNLIKELY(!frame || !vec_extend_to(&printer->call_texts, (size_t)frame->id + 1))) {
+		printer_out_of_memory(printer);
+		return;
+	}
+	struct call_texts *texts = &printer->call_texts.items[frame->id];
+	struct span *text = fields & FIELD(SYM) ? &texts->function : &texts->object;
+	if (LIKELY(text->data)) {
+		copy_text(out, text->data, text->size);
+		return;
+	}
+	size_t start = out->size;
+	print_location(printer, frame, fields, false, out);
+	printer->scratch.size = 0;
+	out_bytes(&printer->scratch, out->data + start, out->size - start);
+	text->data = (const uint8_t *)printer_keep_scratch(printer, &text->size);
+}
+
 static void print_function(struct printer *printer, const struct visit *visit, const struct frame *frame, uint64_t ip,
 			   struct out *out)
 {
@@ -23,7 +43,7 @@ static void print_function(struct printer *printer, const struct visit *visit, c
 	if (frame && !frame->symbol)
 		out_hex(out, ip, ADDRESS_WIDTH);
 	else
-		print_location(printer, frame, FIELD(SYM), false, out);
+		print_kept(printer, frame, FIELD(SYM), out);
 }
 
 void print_call_field(struct printer *printer, const struct visit *visit, struct out *out)
@@ -31,8 +51,7 @@ void print_call_field(struct printer *printer, const struct visit *visit, struct
 	const struct sample *sample = &visit->sample;
 	field_set fields = printer->layout->fields;
 	if (fields & FIELD(DSO) && !(fields & (FIELD(IP) | FIELD(BRANCH_TARGET)))) {
-		print_location(printer, visit->frame, fields & (FIELD(DSO) | FIELD(KERNEL_PATH) | FIELD(PADDED_DSO)),
-			       false, out);
+		print_kept(printer, visit->frame, fields & (FIELD(DSO) | FIELD(KERNEL_PATH) | FIELD(PADDED_DSO)), out);
 		out_char(out, '\t');
 	}
 	size_t start = out->size;

@@ -171,15 +171,22 @@ static uint64_t preview_width(void *context, const struct event *event, const st
 	return printer->data_source_width;
 }
 
-/* Those that any sample may get. */
-static field_set possible_fields(const struct script_options *options, const struct recording *recording)
+/* Those of the events so far. */
+static field_set present_fields(const struct script_options *options, const struct recording *recording)
 {
 	field_set chosen[KIND_COUNT], any = 0;
 	choose_fields(&options->fields, recording, false, chosen);
-	for (uint32_t kind = 0; kind < KIND_COUNT; kind++)
-		any |= options->fields.changed[kind] ? options->fields.fields[kind] : 0;
 	vec_each(event, &recording->events.list)
 		any |= chosen[event_kind(*event)];
+	return any;
+}
+
+/* Those that any sample may get, as a pipe or a trace adds events. */
+static field_set possible_fields(const struct script_options *options, const struct recording *recording)
+{
+	field_set any = present_fields(options, recording);
+	for (uint32_t kind = 0; kind < KIND_COUNT; kind++)
+		any |= options->fields.changed[kind] ? options->fields.fields[kind] : 0;
 	return any;
 }
 
@@ -274,8 +281,9 @@ enum sift_status print_script(struct out *out, const struct script_options *opti
 		.tracepoints = tracepoints_new(recording),
 		.max_stack = session_options->max_stack,
 		.joins_deferred = !session_options->keep_deferred_apart,
-		.previews = session_jobs(session) > 1 && !options->handler &&
-			    (possible_fields(options, recording) & FIELD(DATA_SRC)),
+		.previews =
+			session_jobs(session) > 1 && !options->handler &&
+			((recording->piped ? possible_fields : present_fields)(options, recording) & FIELD(DATA_SRC)),
 		.wall_clock_offset = wall_clock_offset(recording),
 		.keys = { recording, .types = options->types },
 	};

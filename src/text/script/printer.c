@@ -148,6 +148,7 @@ void printer_free(struct printer *printer)
 	}
 	table_free(&printer->locations);
 	table_free(&printer->graphed_depths);
+	vec_free(&printer->call_texts);
 	key_texts_free(&printer->key_texts);
 	instruction_reader_free(&printer->instructions);
 	vec_free(&printer->layouts);

@@ -47,6 +47,11 @@ struct frame_text {
 	bool ends_stack;
 };
 
+/* For the callindent field; each has no data until its first use. */
+struct call_texts {
+	struct span object, function;
+};
+
 struct task_text {
 	const struct task *task;
 	int32_t pid, tid;
@@ -74,6 +79,7 @@ struct printer {
 	VEC(struct frame_text) stack_lines[NAMING_STYLES];	/* by frame id */
 	VEC(struct frame_text) traced_addresses[NAMING_STYLES]; /* the same */
 	struct table locations;					/* by symbol or object, and style */
+	VEC(struct call_texts) call_texts;			/* by frame id */
 	struct key_texts key_texts;
 	struct instruction_reader instructions;
 	struct line_parts last_line;
