@@ -97,6 +97,27 @@ TEST(a_long_trace_gives_the_true_branches_and_one_text_for_any_jobs)
 		    script_of(traced, "--call-ret-trace", "--jobs", "1"));
 }
 
+TEST(a_thread_keeps_its_depth_when_it_moves_to_another_cpu)
+{
+	struct stepped traced =
+		step_assembly("function _start; call loops; exit; end _start\n"
+			      "function loops; mov $50, %ebx; 1: call leaf; dec %ebx; jnz 1b; ret; end loops\n"
+			      "function leaf; ret; end leaf",
+			      "-c", "2", "-s", "40");
+	const char *text = script_of(traced, "--itrace=c", "-F", "cpu,flags,callindent");
+	size_t on_first = count_occurrences(text, textf("[000]   %-21s %8sleaf", "call", ""));
+	assert_in_range(on_first, 1, 49);
+	assert_int_equal(count_occurrences(text, textf("[001]   %-21s %8sleaf", "call", "")), 50 - on_first);
+}
+
+TEST(the_start_of_tracing_has_no_instruction)
+{
+	struct stepped traced =
+		step_assembly("function _start; mov $39, %eax; syscall; exit; end _start", "-T", "none");
+	assert_text(squeeze(script_of(traced, "--itrace=b", "-F", "ip,insnlen,insn")),
+		    "0 ilen: 0\n401005 ilen: 2 insn: 0f 05\n0 ilen: 0\n40100e ilen: 2 insn: 0f 05\n");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -106,6 +127,8 @@ int main(void)
 		cmocka_unit_test(instructions_come_as_bytes_or_as_text),
 		cmocka_unit_test(ipc_adds_up_to_the_instructions_that_ran),
 		cmocka_unit_test(a_long_trace_gives_the_true_branches_and_one_text_for_any_jobs),
+		cmocka_unit_test(a_thread_keeps_its_depth_when_it_moves_to_another_cpu),
+		cmocka_unit_test(the_start_of_tracing_has_no_instruction),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }
