@@ -61,8 +61,9 @@ size_t etm_sift(struct etm_sieve *sieve, struct span *bytes, uint8_t *into)
 		memcpy(into, bytes->data, size = used = bytes->size);
 	for (; bytes->size - used >= ETM_FRAME_SIZE && !sieve->at_barrier; used += ETM_FRAME_SIZE) {
 		if (!is_wanted(sieve, sieve->id) && !has_ids(bytes->data + used))
-continue;
-struct etm_frame frame; sieve->at_barrier = !etm_unpack_frame(bytes->data + used, &sieve->id, &frame);
+			continue;
+		struct etm_frame frame;
+		sieve->at_barrier = !etm_unpack_frame(bytes->data + used, &sieve->id, &frame);
 		for (const struct etm_frame_part *part = frame.parts; part < frame.parts + frame.count; part++) {
 			if (!is_wanted(sieve, part->id))
 				continue;
@@ -95,7 +96,7 @@ size_t etm_find_sync(struct etm_sieve sieve, struct span bytes)
 		return after < SYNC_SEQUENCE_SIZE ? bytes.size : bytes.size - (size_t)after - sizeof alignment;
 	}
 	for (size_t at = 0; at + ETM_SYNC_REACH <= bytes.size; at += ETM_SYNC_REACH / 2)
-if (starts_afresh(sieve, (struct span){ bytes.data + at, ETM_SYNC_REACH }))
-return at;
+		if (starts_afresh(sieve, (struct span){ bytes.data + at, ETM_SYNC_REACH }))
+			return at;
 	return bytes.size;
 }
