@@ -104,8 +104,8 @@ static inline void fill_sample(const struct flow_settings *settings, const struc
 	sample->pid = place->task->pid;
 	sample->tid = place->task->tid;
 	sample->cpu = place->cpu;
-	sample->misc = sample->mode =
-		mode_of(place, noted->ip || noted->event != FLOW_BRANCHES ? noted->ip : noted->addr);
+	sample->mode = mode_of(place, noted->ip || noted->event != FLOW_BRANCHES ? noted->ip : noted->addr);
+	sample->misc = (uint16_t)sample->mode;
 	sample->chain.count = sample->branches.count = sample->branches.entries.count = 0;
 	sample->raw.size = 0;
 	sample->traced.branch_flags = noted->flags;
