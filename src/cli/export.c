@@ -3,8 +3,9 @@
 #include "cli/output_file.h"
 #include "export/formats.h"
 #include "export/html/page.h"
+#include "export/parquet/parquet.h"
 #include "export/perfetto/perfetto.h"
-#include "export/sample_table.h"
+#include "export/table/sample_table.h"
 
 static const char examples[] = "  perfsift export -o profile.html\n"
 			       "  perfsift export --baseline perf.data.old -o change.html\n"
@@ -12,7 +13,7 @@ static const char examples[] = "  perfsift export -o profile.html\n"
 			       "  perfsift export -o profile.pb.gz    for pprof\n"
 			       "  perfsift export -o profile.json     for the Firefox Profiler\n"
 			       "  perfsift export -o run.pftrace      a timeline of threads and CPUs, for Perfetto\n"
-"  perfsift export -o samples.parquet  a row for each sample, for DuckDB or Spark\n"
+			       "  perfsift export -o samples.parquet  a row for each sample, for DuckDB or Spark\n"
 			       "  perfsift export -i a.data -i b.data --comms nginx -o nginx.folded\n";
 
 struct request {
@@ -36,14 +37,6 @@ struct format {
 	enum off_cpu_kind wall_clock_from; /* if not the usual */
 };
 
-static bool has_event(const struct recording *recording, const char *name)
-{
-	vec_each(event, &recording->events.list)
-		if (name && same_text((*event)->name, name))
-			return true;
-	return false;
-}
-
 /* Closes the input before, and makes the session of this one. */
 static enum sift_status start_input(struct request *request, size_t index, struct sift_error *err)
 {
@@ -53,9 +46,9 @@ static enum sift_status start_input(struct request *request, size_t index, struc
 	TRY(run_open(run, err));
 	whole_file_share_like(&request->file, &run->recording->status);
 	enum off_cpu_kind least = request->format->wall_clock_from ?: OFF_CPU_BY_PERF;
-	run->wall_clock_from = has_event(run->recording, request->event) ? OFF_CPU_NONE : least;
+	run->wall_clock_from = events_named(&run->recording->events, request->event) ? OFF_CPU_NONE : least;
 	TRY(run_start_session(run, err));
-	request->event_found |= has_event(run->recording, request->event);
+	request->event_found |= events_named(&run->recording->events, request->event) != NULL;
 	return SIFT_OK;
 }
 
@@ -117,16 +110,19 @@ static enum sift_status export_page(struct request *request, struct sift_error *
 static enum sift_status export_parquet(struct request *request, struct sift_error *err)
 {
 	struct run *run = request->run;
-	struct sample_table_options options = { request->event, request->inlines == CHOICE_YES, request->lines };
+	const struct sample_table_options options = { request->event, request->inlines == CHOICE_YES };
+	AUTO(parquet_free) struct parquet file;
+	parquet_start(&file, &request->file.out, SAMPLE_SCHEMA_KEY, SAMPLE_SCHEMA_VERSION);
 	AUTO(sample_table_free) struct sample_table table;
-	sample_table_start(&table, &request->file.out);
+	sample_table_start(&table, &file.rows);
+	table.wanted |= (request->lines ? table.of_lines : 0) | (request->types ? table.of_types : 0);
 	for (size_t i = 0; i < run->inputs.count; i++) {
 		TRY(start_input(request, i, err));
-		options.types = request->types ? run->types : NULL;
-		TRY(sample_table_add(&table, &options, run->recording, run->session, err));
+		TRY(sample_table_prepare(&table, run->recording, err));
+		TRY(sample_table_add(&table, &options, run->recording, run->session, run->types, err));
 	}
-	TRY(check_samples(request, table.parquet.row_count, err));
-	return parquet_finish(&table.parquet, err);
+	TRY(check_samples(request, file.rows.rows_written, err));
+	return parquet_finish(&file, err);
 }
 
 static enum sift_status export_perfetto(struct request *request, struct sift_error *err)

@@ -125,8 +125,8 @@ static void describe_data_page_size(struct out *text, const struct key_input *in
 #define ACCESS_FIELD(name) .field = name, .sample_type = SAMPLE_DATA_SRC
 #define WIDE (MODE_MARK_WIDTH + ADDRESS_WIDTH)
 
-#define SMALL_IF_PARQUET_INT32 KEY_SMALL_NUMBER
-#define SMALL_IF_PARQUET_INT64 0
+#define SMALL_IF_TYPED_INT32 KEY_SMALL_NUMBER
+#define SMALL_IF_TYPED_INT64 0
 #define LATENCY_KEYS(name, title, getter, key_flags)                                                                   \
 	{ "local_" name, "Local " title, .flags = key_flags, .number = getter },                                       \
 		{ name, title, .flags = key_flags, .width = 12, .number = getter, .print = print_sum },

@@ -2,16 +2,15 @@
 
 #include <ctype.h>
 
-static struct trace_column column_for(const struct trace_field *field)
+static struct typed_column column_for(const struct trace_field *field)
 {
 	if (field->kind == TRACE_TEXT)
-		return (struct trace_column){ .type = TRACE_COLUMN_TEXT };
+		return (struct typed_column){ .type = TYPED_TEXT };
 	bool is_list = field->kind == TRACE_ARRAY;
 	bool fits_signed = field->is_signed || (is_list ? field->item_size : field->size) < sizeof(uint64_t);
 	/* An address has one type, whatever the kernel's word size. */
-	return (struct trace_column){ NULL,
-				      fits_signed && !field->is_pointer ? TRACE_COLUMN_INT64 : TRACE_COLUMN_UINT64,
-				      is_list };
+	return (struct typed_column){ NULL, fits_signed && !field->is_pointer ? TYPED_INT64 : TYPED_UINT64,
+				      is_list ? TYPED_LIST : 0 };
 }
 
 /* Query engines ignore case, and most other characters would need quotes. */
@@ -22,9 +21,11 @@ static void put_identifier(struct out *name, const char *text)
 }
 
 /* The index of the column, which is added if it is new. INTERN_FAILED when memory runs out. */
-static uint32_t place_column(struct trace_columns *columns, struct out *name, struct trace_column wanted)
+static uint32_t place_column(struct trace_columns *columns, struct out *name, struct typed_column wanted)
 {
-	static const char *const suffixes[] = { "__int64", "__uint64", "__text" };
+	static const char *const suffixes[] = {
+		[TYPED_INT64] = "__int64", [TYPED_UINT64] = "__uint64", [TYPED_TEXT] = "__text"
+	};
 	for (;;) {
 		uint32_t index = name->failure ? INTERN_FAILED : intern(&columns->names, name->data, name->size);
 		if (index == INTERN_FAILED)
@@ -33,11 +34,11 @@ static uint32_t place_column(struct trace_columns *columns, struct out *name, st
 			wanted.name = (const char *)columns->names.entries.items[index].data;
 			return vec_append(&columns->list, wanted) ? index : INTERN_FAILED;
 		}
-		const struct trace_column *known = &columns->list.items[index];
-		if (known->type == wanted.type && known->is_list == wanted.is_list)
+		const struct typed_column *known = &columns->list.items[index];
+		if (known->type == wanted.type && known->flags == wanted.flags)
 			return index;
 		out_text(name, suffixes[wanted.type]);
-		out_text(name, wanted.is_list ? "_list" : "");
+		out_text(name, wanted.flags & TYPED_LIST ? "_list" : "");
 	}
 }
 

@@ -5,19 +5,12 @@
 #pragma once
 
 #include "base/interner.h"
+#include "fields/typed_column.h"
 #include "tracepoint/tracepoints.h"
-
-enum trace_column_type { TRACE_COLUMN_INT64, TRACE_COLUMN_UINT64, TRACE_COLUMN_TEXT };
-
-struct trace_column {
-	const char *name;
-	enum trace_column_type type;
-	bool is_list;
-};
 
 /* Of all inputs so far; they are only ever appended. Zeroed, it is empty. */
 struct trace_columns {
-	VEC(struct trace_column) list;
+	VEC(struct typed_column) list;
 	struct interner names; /* a name's id is its column's index */
 };
 

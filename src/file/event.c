@@ -89,6 +89,14 @@ struct event *events_find(const struct events *events, uint64_t id)
 	return table_get(&events->by_id, id, 0).pointer;
 }
 
+const struct event *events_named(const struct events *events, const char *name)
+{
+	vec_each(event, &events->list)
+		if (name && same_text((*event)->name, name))
+			return *event;
+	return NULL;
+}
+
 /* All events keep the id in the same place, so the first one's layout serves. 0 if there is none. */
 static uint64_t record_event_id(const struct attr *attr, const struct record *record)
 {

@@ -44,6 +44,8 @@ MUST_CHECK enum sift_status events_rename(struct events *events, struct event *e
 /* Makes the `size` events from index `first` on a group. False if there are not that many. */
 bool events_group(struct events *events, uint32_t first, uint32_t size, const char *name);
 struct event *events_find(const struct events *events, uint64_t id);
+/* The first with this name. NULL if there is none, or if the name is NULL. */
+const struct event *events_named(const struct events *events, const char *name);
 const struct event *events_look_owner_up(const struct events *events, const struct record *record);
 /* The union of all events' sample_type. */
 uint64_t events_sample_types(const struct events *events);

@@ -2,10 +2,9 @@
 
 static enum sift_status check_event(const struct recording *recording, const char *name, struct sift_error *err)
 {
-	vec_each(event, &recording->events.list)
-		if (name && same_text((*event)->name, name))
-			return SIFT_OK;
-	return name ? fail(err, SIFT_INVALID, "the recording has no event '%s' to switch by", name) : SIFT_OK;
+	if (name && !events_named(&recording->events, name))
+		return fail(err, SIFT_INVALID, "the recording has no event '%s' to switch by", name);
+	return SIFT_OK;
 }
 
 enum sift_status switch_check(const struct switch_options *options, const struct recording *recording,

@@ -139,7 +139,7 @@ TEST(spe_fields)
 
 enum { NUMBER, VARIED, FLAG, TEXTS, RANDOM_COLUMNS };
 
-static void add_random_row(struct parquet_row *row, struct out *expected, uint64_t *seed)
+static void add_random_row(struct typed_row *row, struct out *expected, uint64_t *seed)
 {
 	static const char *const words[] = { NULL, "", "one", "two" };
 	uint64_t choice = next_random(seed), count = next_random(seed) % 8;
@@ -151,7 +151,7 @@ static void add_random_row(struct parquet_row *row, struct out *expected, uint64
 		if (bit_field(choice, 8 * column, 3) == 0) {
 			out_text(text, "NULL");
 		} else if (column == TEXTS) {
-			uint64_t *items = parquet_set_lists(row, column, 1, (uint32_t)count);
+			uint64_t *items = row_set_lists(row, column, 1, (uint32_t)count);
 			out_char(text, '[');
 			for (uint64_t i = 0; i < count; i++) {
 				const char *word = words[next_random(seed) % COUNT_OF(words)];
@@ -161,7 +161,7 @@ static void add_random_row(struct parquet_row *row, struct out *expected, uint64
 			}
 			out_char(text, ']');
 		} else {
-			parquet_set(row, column, (uint64_t)numbers[column]);
+			row_set(row, column, (uint64_t)numbers[column]);
 			if (column == FLAG)
 				out_text(text, numbers[column] ? "true" : "false");
 			else
@@ -174,23 +174,27 @@ static void add_random_row(struct parquet_row *row, struct out *expected, uint64
 /* Enough of them for two row groups, several pages and indexes of three bytes. */
 TEST(random_rows_are_read_back)
 {
-	static const struct parquet_column columns[] = { { "number", PARQUET_INT32 },
-							 { "varied", PARQUET_INT64, PARQUET_VARIED },
-							 { "flag", PARQUET_BOOLEAN },
-							 { "words", PARQUET_TEXT, PARQUET_LIST } };
+	static const struct typed_column columns[] = { { "number", TYPED_INT32 },
+						       { "varied", TYPED_INT64, TYPED_VARIED },
+						       { "flag", TYPED_BOOLEAN },
+						       { "words", TYPED_TEXT, TYPED_LIST } };
 	const char *path = temp_path("random.parquet");
 	AUTO_CLOSE int fd = open(path, O_WRONLY | O_CREAT, 0600);
 	AUTO(out_free) struct out out = out_to_fd(fd), packed = { 0 };
-	AUTO(parquet_free) struct parquet table = { &out, columns, RANDOM_COLUMNS, "key", "value", .jobs = 3 };
+	AUTO(parquet_free) struct parquet table;
+	parquet_start(&table, &out, "key", "value");
+	table.rows.columns = columns;
+	table.rows.column_count = RANDOM_COLUMNS;
+	table.rows.jobs = 3;
 	struct out expected[RANDOM_COLUMNS] = { 0 };
-	struct parquet_row row = { 0 };
+	struct typed_row row = { 0 };
 	uint64_t seed = 21;
 	for (uint32_t i = 0; i < 123003; i++) {
 		add_random_row(&row, expected, &seed);
-		parquet_pack_row(&row, &packed);
+		row_pack(&row, &packed);
 	}
 	vec_free(&row.items);
-	assert_ok(parquet_add(&table, &packed, &err));
+	assert_ok(row_group_take(&table.rows, &packed, &err));
 	assert_ok(parquet_finish(&table, &err));
 	assert_ok(out_flush(&out, &err));
 

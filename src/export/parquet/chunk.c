@@ -7,10 +7,11 @@
 #include <endian.h>
 #include <zstd.h>
 
-#include "base/interner.h"
 #include "export/parquet/thrift.h"
+#include "export/table/column_walk.h"
+#include "export/table/dictionary.h"
 
-enum { ZSTD_LEVEL = 1, PAGE_ENTRIES = 1 << 18, CACHE_BITS = 14 };
+enum { ZSTD_LEVEL = 1, PAGE_ENTRIES = 1 << 18 };
 enum page_type { PAGE_DATA = 0, PAGE_DICTIONARY = 2 };
 
 /* Definition levels: how much of an entry's path exists. */
@@ -26,14 +27,9 @@ struct levels {
 	uint8_t level;
 };
 
-struct cached_index {
-	uint64_t value;
-	uint32_t index, chunk;
-};
-
 struct chunk_encoder {
 	ZSTD_CCtx *compressor;
-	const struct parquet_column *column;
+	const struct typed_column *column;
 	struct column_chunk *chunk;
 	bool indexed, failed;
 
@@ -43,12 +39,7 @@ struct chunk_encoder {
 	uint64_t entries;
 	struct out page, compressed;
 
-	struct interner dictionary; /* of the values as the file holds them */
-	struct interner pointers;   /* spares reading a text again */
-	VEC(uint32_t) by_pointer;
-	struct out text;
-	uint32_t chunks_begun;
-	struct cached_index cache[1 << CACHE_BITS];
+	struct dictionary dictionary;
 };
 
 struct chunk_encoder *chunk_encoder_new(void)
@@ -69,8 +60,7 @@ void chunk_encoder_free(struct chunk_encoder *encoder)
 	vec_free(&encoder->values);
 	out_free(&encoder->page);
 	out_free(&encoder->compressed);
-	vec_free(&encoder->by_pointer);
-	out_free(&encoder->text);
+	dictionary_free(&encoder->dictionary);
 	free(encoder);
 }
 
@@ -144,44 +134,24 @@ static void put_page(struct chunk_encoder *encoder, enum page_type type, uint64_
 /* Signed numbers order as unsigned ones once their top bit is flipped. */
 static void note_range(struct chunk_encoder *encoder, uint64_t value)
 {
-	uint64_t flip = encoder->column->type == PARQUET_UINT64 ? 0 : BIT(63);
+	uint64_t flip = encoder->column->type == TYPED_UINT64 ? 0 : BIT(63);
 	struct column_chunk *chunk = encoder->chunk;
 	chunk->least = MIN(chunk->least ^ flip, value ^ flip) ^ flip;
 	chunk->most = MAX(chunk->most ^ flip, value ^ flip) ^ flip;
 }
 
-static uint32_t index_of_text(struct chunk_encoder *encoder, uint64_t pointer)
-{
-	uint32_t id = intern(&encoder->pointers, &pointer, sizeof pointer);
-	if (id < encoder->by_pointer.count)
-		return encoder->by_pointer.items[id];
-	encoder->text.size = 0;
-	out_unicode_name(&encoder->text, (const char *)(uintptr_t)pointer);
-	uint32_t index = intern(&encoder->dictionary, out_string(&encoder->text), encoder->text.size);
-	return id != INTERN_FAILED && !encoder->text.failure && vec_append(&encoder->by_pointer, index) ? index
-													: INTERN_FAILED;
-}
-
-static uint32_t index_of_number(struct chunk_encoder *encoder, uint64_t value)
-{
-	uint64_t stored = htole64(value);
-	note_range(encoder, value);
-	return intern(&encoder->dictionary, &stored, parquet_number_size(encoder->column->type));
-}
-
 static void index_values(struct chunk_encoder *encoder)
 {
-	uint32_t chunk = encoder->chunks_begun;
+	size_t known = encoder->dictionary.values.entries.count;
 	vec_each(value, &encoder->values) {
-		struct cached_index *cached = &encoder->cache[hash_u64(*value) >> (64 - CACHE_BITS)];
-		if (UNLIKELY(cached->value != *value || cached->chunk != chunk)) {
-			uint32_t index = encoder->column->type == PARQUET_TEXT ? index_of_text(encoder, *value)
-									       : index_of_number(encoder, *value);
-			encoder->failed |= index == INTERN_FAILED;
-			*cached = (struct cached_index){ *value, index, chunk };
+		uint32_t index = dictionary_index(&encoder->dictionary, *value);
+		if (UNLIKELY(index == known)) {
+			note_range(encoder, *value);
+			known++;
 		}
-		*value = cached->index;
+		*value = index;
 	}
+	encoder->failed |= encoder->dictionary.failed;
 }
 
 /* One run: of the only index if there is just one, else of all of them in groups of eight. */
@@ -190,10 +160,10 @@ static void put_indexes(struct chunk_encoder *encoder)
 	struct out *page = &encoder->page;
 	size_t count = encoder->values.count, groups = (count + 7) / 8, width = 1;
 	index_values(encoder);
-	while (encoder->dictionary.entries.count > BIT(8 * width))
+	while (encoder->dictionary.values.entries.count > BIT(8 * width))
 		width++;
 	out_char(page, (char)(8 * width));
-	if (count && encoder->dictionary.entries.count == 1) {
+	if (count && encoder->dictionary.values.entries.count == 1) {
 		put_varint(page, count << 1);
 		out_char(page, 0);
 	} else if (count) {
@@ -212,7 +182,7 @@ static void put_indexes(struct chunk_encoder *encoder)
 
 static void put_plain_values(struct chunk_encoder *encoder)
 {
-	if (encoder->column->type != PARQUET_BOOLEAN) {
+	if (encoder->column->type != TYPED_BOOLEAN) {
 		vec_each(value, &encoder->values) {
 			note_range(encoder, *value);
 			put_little_endian(&encoder->page, *value, parquet_number_size(encoder->column->type));
@@ -229,7 +199,7 @@ static void put_plain_values(struct chunk_encoder *encoder)
 
 static void end_data_page(struct chunk_encoder *encoder)
 {
-	if (encoder->column->flags & PARQUET_LIST)
+	if (encoder->column->flags & TYPED_LIST)
 		put_levels(&encoder->page, &encoder->repetitions);
 	put_levels(&encoder->page, &encoder->definitions);
 	if (encoder->indexed)
@@ -244,17 +214,17 @@ static void end_data_page(struct chunk_encoder *encoder)
 
 static void put_dictionary_page(struct chunk_encoder *encoder)
 {
-	vec_each(entry, &encoder->dictionary.entries) {
-		if (encoder->column->type == PARQUET_TEXT)
+	vec_each(entry, &encoder->dictionary.values.entries) {
+		if (encoder->column->type == TYPED_TEXT)
 			put_little_endian(&encoder->page, entry->size, sizeof(uint32_t));
 		out_bytes(&encoder->page, entry->data, entry->size);
 	}
-	put_page(encoder, PAGE_DICTIONARY, encoder->dictionary.entries.count, &encoder->chunk->dictionary_page);
+	put_page(encoder, PAGE_DICTIONARY, encoder->dictionary.values.entries.count, &encoder->chunk->dictionary_page);
 }
 
 static inline void add_nulls(struct chunk_encoder *encoder, uint8_t definition, uint64_t rows)
 {
-	if (encoder->column->flags & PARQUET_LIST)
+	if (encoder->column->flags & TYPED_LIST)
 		add_levels(&encoder->repetitions, STARTS_ROW, rows);
 	add_levels(&encoder->definitions, definition, rows);
 	encoder->entries += rows;
@@ -273,7 +243,7 @@ static void add_list(struct chunk_encoder *encoder, const uint64_t *items, uint3
 	add_levels(&encoder->repetitions, STARTS_ROW, 1);
 	add_levels(&encoder->repetitions, CONTINUES_LIST, count - 1);
 	encoder->entries += count;
-	bool text = encoder->column->type == PARQUET_TEXT;
+	bool text = encoder->column->type == TYPED_TEXT;
 	uint64_t *value = encoder->values.items + encoder->values.count;
 	uint32_t run_start = 0;
 	for (uint32_t i = 0; i < count; i++) {
@@ -296,89 +266,47 @@ static inline void add_value(struct chunk_encoder *encoder, uint64_t value)
 	encoder->entries++;
 }
 
-static inline __attribute__((always_inline)) void prefetch_list(const uint64_t *items, uint32_t count)
+/* A page ends only between rows. */
+static inline struct chunk_encoder *before_row(struct chunk_encoder *encoder)
 {
-	enum { ITEMS_PER_LINE = 8, MOST_ITEMS = 64 };
-	for (uint32_t i = 0; i < MIN(count, MOST_ITEMS) + ITEMS_PER_LINE; i += ITEMS_PER_LINE)
-		__builtin_prefetch(items + i);
+	if (UNLIKELY(encoder->entries >= PAGE_ENTRIES))
+		end_data_page(encoder);
+	return encoder;
 }
 
-static void add_rows(struct chunk_encoder *encoder, const struct parquet *parquet, uint32_t column)
+static inline void take_nulls(void *encoder, size_t rows)
 {
-	enum { ROWS_AHEAD = 16 };
-	const uint32_t *starts = parquet->row_starts.items;
-	size_t count = parquet->row_starts.count;
-	uint64_t before = 0;
-	uint32_t place = ROW_CELLS;
-	for (size_t i = 0; i < count; i++) {
-		const uint64_t *row = parquet->rows.items + starts[i];
-		const uint64_t *ahead = parquet->rows.items + starts[MIN(i + ROWS_AHEAD, count - 1)];
-		__builtin_prefetch(ahead);
-		__builtin_prefetch(ahead + place);
-		if (encoder->entries >= PAGE_ENTRIES)
-			end_data_page(encoder);
-		if (!(row[ROW_PRESENT] & BIT(column))) {
-			add_nulls(encoder, ABSENT, 1);
-			continue;
-		}
-		if (before != (row[ROW_PRESENT] & (BIT(column) - 1))) {
-			before = row[ROW_PRESENT] & (BIT(column) - 1);
-			place = ROW_CELLS + count_bits(before);
-		}
-		uint64_t cell = row[place];
-		if (encoder->column->flags & PARQUET_LIST) {
-			const uint64_t *soon = parquet->rows.items + starts[MIN(i + ROWS_AHEAD / 2, count - 1)];
-			if (soon[ROW_PRESENT] == row[ROW_PRESENT])
-				prefetch_list(items_of(soon, soon[place]), (uint32_t)soon[place]);
-			add_list(encoder, items_of(row, cell), (uint32_t)cell);
-		} else {
-			add_value(encoder, cell);
-		}
-	}
+	if (rows)
+		add_nulls(before_row(encoder), ABSENT, rows);
 }
 
-static void add_sparse_rows(struct chunk_encoder *encoder, const struct parquet *parquet,
-			    const struct sparse_column *sparse)
+static inline void take_value(void *encoder, uint64_t value)
 {
-	size_t next = 0;
-	vec_each(cell, &sparse->cells) {
-		if (encoder->entries >= PAGE_ENTRIES)
-			end_data_page(encoder);
-		add_nulls(encoder, ABSENT, cell->row - next);
-		next = cell->row + 1;
-		const uint64_t *row = parquet->rows.items + parquet->row_starts.items[cell->row];
-		if (sparse->column.flags & PARQUET_LIST)
-			add_list(encoder, items_of(row, cell->value), (uint32_t)cell->value);
-		else
-			add_value(encoder, cell->value);
-	}
-	add_nulls(encoder, ABSENT, parquet->row_starts.count - next);
+	add_value(before_row(encoder), value);
 }
 
-bool encode_chunk(struct chunk_encoder *encoder, const struct parquet *parquet, uint32_t column, uint64_t rows,
+static inline void take_list(void *encoder, const uint64_t *items, uint32_t count)
+{
+	add_list(before_row(encoder), items, count);
+}
+
+bool encode_chunk(struct chunk_encoder *encoder, const struct row_group *group, uint32_t column, uint64_t rows,
 		  struct column_chunk *chunk)
 {
-	const struct parquet_column *kind = encoder->column = column_at(parquet, column);
-	const struct sparse_column *sparse =
-		column < parquet->column_count ? NULL : &parquet->sparse.items[column - parquet->column_count];
-	bool present = sparse ? sparse->cells.count : parquet->present & BIT(column);
+	const struct typed_column *kind = encoder->column = column_at(group, column);
+	bool present = column_has_values(group, column);
 	encoder->chunk = chunk;
-	encoder->chunks_begun++;
-	encoder->indexed = present && kind->type != PARQUET_BOOLEAN && !(kind->flags & PARQUET_VARIED);
-	chunk->least = kind->type == PARQUET_UINT64 ? UINT64_MAX : INT64_MAX;
+	dictionary_restart(&encoder->dictionary, kind->type == TYPED_TEXT ? 0 : parquet_number_size(kind->type));
+	encoder->indexed = present && kind->type != TYPED_BOOLEAN && !(kind->flags & TYPED_VARIED);
+	chunk->least = kind->type == TYPED_UINT64 ? UINT64_MAX : INT64_MAX;
 	chunk->most = ~chunk->least;
 
-	if (!present)
-		add_nulls(encoder, ABSENT, rows);
-	else if (sparse)
-		add_sparse_rows(encoder, parquet, sparse);
+	if (present)
+		walk_column(group, column, (struct cell_visitor){ take_nulls, take_value, take_list }, encoder);
 	else
-		add_rows(encoder, parquet, column);
+		add_nulls(encoder, ABSENT, rows);
 	end_data_page(encoder);
 	if (encoder->indexed)
 		put_dictionary_page(encoder);
-	interner_free(&encoder->dictionary);
-	interner_free(&encoder->pointers);
-	encoder->by_pointer.count = 0;
 	return !encoder->failed;
 }

@@ -19,12 +19,12 @@ static const struct {
 	uint32_t physical;
 	struct meaning meaning;
 } types[] = {
-	[PARQUET_TEXT] = { 6, { 0, 1 } },
-	[PARQUET_BOOLEAN] = { 0 },
-	[PARQUET_INT32] = { 1 },
-	[PARQUET_INT64] = { 2 },
-	[PARQUET_UINT64] = { 2, { 14, LOGICAL_INTEGER } },
-	[PARQUET_TIMESTAMP] = { 2, { 10, LOGICAL_TIMESTAMP } },
+	[TYPED_TEXT] = { 6, { 0, 1 } },
+	[TYPED_BOOLEAN] = { 0 },
+	[TYPED_INT32] = { 1 },
+	[TYPED_INT64] = { 2 },
+	[TYPED_UINT64] = { 2, { 14, LOGICAL_INTEGER } },
+	[TYPED_TIMESTAMP] = { 2, { 10, LOGICAL_TIMESTAMP } },
 };
 
 static void describe_meaning(struct thrift *node, struct meaning meaning)
@@ -65,7 +65,7 @@ static void add_group(struct nodes *nodes, enum repetition repetition, const cha
 	nodes->count++;
 }
 
-static void add_leaf(struct nodes *nodes, const char *name, enum parquet_type type)
+static void add_leaf(struct nodes *nodes, const char *name, enum column_type type)
 {
 	struct thrift node = { &nodes->bytes };
 	thrift_i32(&node, 1, types[type].physical);
@@ -77,17 +77,16 @@ static void add_leaf(struct nodes *nodes, const char *name, enum parquet_type ty
 }
 
 /* Gives how many columns the field that starts with this one has. */
-static uint32_t add_field(struct nodes *nodes, const struct parquet_column *column, const struct parquet_column *end)
+static uint32_t add_field(struct nodes *nodes, const struct row_group *rows, uint32_t first)
 {
-	if (!(column->flags & PARQUET_LIST)) {
+	const struct typed_column *column = column_at(rows, first);
+	if (!(column->flags & TYPED_LIST)) {
 		add_leaf(nodes, column->name, column->type);
 		return 1;
 	}
 	add_group(nodes, OPTIONAL, column->name, 1, list_meaning);
 	add_group(nodes, REPEATED, "list", 1, (struct meaning){ 0 });
-	uint32_t count = 1;
-	while (column + count < end && same_text(column[count].name, column->name))
-		count++;
+	uint32_t count = field_width(rows, first);
 	if (column->member)
 		add_group(nodes, REQUIRED, "element", count, (struct meaning){ 0 });
 	for (uint32_t i = 0; i < count; i++)
@@ -99,10 +98,8 @@ static void describe_schema(struct thrift *file, const struct parquet *parquet)
 {
 	struct nodes root = { 0 }, nodes = { 0 };
 	uint32_t fields = 0;
-	for (uint32_t column = 0; column < parquet->column_count; fields++)
-		column += add_field(&nodes, parquet->columns + column, parquet->columns + parquet->column_count);
-	vec_each(sparse, &parquet->sparse)
-		fields += add_field(&nodes, &sparse->column, &sparse->column + 1);
+	for (uint32_t column = 0; column < all_columns(&parquet->rows); fields++)
+		column += add_field(&nodes, &parquet->rows, column);
 	add_group(&root, REQUIRED, "schema", fields, (struct meaning){ 0 });
 	thrift_list(file, 2, THRIFT_STRUCT, root.count + nodes.count);
 	out_append(file->out, &root.bytes);
@@ -112,11 +109,11 @@ static void describe_schema(struct thrift *file, const struct parquet *parquet)
 }
 
 /* With these a reader can skip row groups, by time for one. */
-static void describe_statistics(struct thrift *metadata, enum parquet_type type, const struct column_chunk *chunk)
+static void describe_statistics(struct thrift *metadata, enum column_type type, const struct column_chunk *chunk)
 {
 	struct thrift statistics = thrift_struct(metadata, 12);
 	thrift_i64(&statistics, 3, chunk->nulls);
-	if (type != PARQUET_TEXT && type != PARQUET_BOOLEAN && chunk->nulls < chunk->entries) {
+	if (type != TYPED_TEXT && type != TYPED_BOOLEAN && chunk->nulls < chunk->entries) {
 		thrift_bytes(&statistics, 5, &(uint64_t){ htole64(chunk->most) }, parquet_number_size(type));
 		thrift_bytes(&statistics, 6, &(uint64_t){ htole64(chunk->least) }, parquet_number_size(type));
 	}
@@ -128,13 +125,13 @@ static uint64_t stored_size(const struct column_chunk *chunk)
 	return chunk->dictionary_page.size + chunk->data_pages.size;
 }
 
-static void describe_chunk(struct out *out, const struct parquet_column *column, const struct column_chunk *chunk,
+static void describe_chunk(struct out *out, const struct typed_column *column, const struct column_chunk *chunk,
 			   uint64_t offset)
 {
 	static const enum encoding encodings[] = { ENCODING_PLAIN, ENCODING_RLE, ENCODING_DICTIONARY };
 	size_t encoding_count = COUNT_OF(encodings) - !chunk->dictionary_page.size;
 	const char *path[] = { column->name, "list", "element", column->member };
-	size_t depth = column->member ? 4 : column->flags & PARQUET_LIST ? 3 : 1;
+	size_t depth = column->member ? 4 : column->flags & TYPED_LIST ? 3 : 1;
 
 	struct thrift place = { out };
 	thrift_i64(&place, 2, 0);
@@ -153,7 +150,7 @@ static void describe_chunk(struct out *out, const struct parquet_column *column,
 	thrift_i64(&metadata, 9, offset + chunk->dictionary_page.size);
 	if (chunk->dictionary_page.size)
 		thrift_i64(&metadata, 11, offset);
-	if (!(column->flags & PARQUET_LIST))
+	if (!(column->flags & TYPED_LIST))
 		describe_statistics(&metadata, column->type, chunk);
 	thrift_end(&metadata);
 	thrift_end(&place);
@@ -161,7 +158,7 @@ static void describe_chunk(struct out *out, const struct parquet_column *column,
 
 void describe_next_chunk(struct written_group *group, const struct parquet *parquet, const struct column_chunk *chunk)
 {
-	describe_chunk(&group->chunks, column_at(parquet, group->column_count++), chunk, parquet->size);
+	describe_chunk(&group->chunks, column_at(&parquet->rows, group->column_count++), chunk, parquet->size);
 	group->stored_size += stored_size(chunk);
 	group->raw_size += chunk->raw_size;
 }
@@ -183,7 +180,7 @@ void describe_file(struct out *footer, const struct parquet *parquet)
 	struct thrift file = { footer }, pair = { footer };
 	thrift_i32(&file, 1, 1);
 	describe_schema(&file, parquet);
-	thrift_i64(&file, 3, parquet->row_count);
+	thrift_i64(&file, 3, parquet->rows.rows_written);
 	thrift_list(&file, 4, THRIFT_STRUCT, parquet->groups.count);
 	vec_each(group, &parquet->groups)
 		describe_row_group(footer, group);
@@ -193,8 +190,8 @@ void describe_file(struct out *footer, const struct parquet *parquet)
 	thrift_end(&pair);
 	thrift_text(&file, 6, "perfsift version " PERFSIFT_VERSION);
 	/* Readers trust the statistics only if each column says that it is ordered as its type is. */
-	thrift_list(&file, 7, THRIFT_STRUCT, all_columns(parquet));
-	for (uint32_t i = 0; i < all_columns(parquet); i++) {
+	thrift_list(&file, 7, THRIFT_STRUCT, all_columns(&parquet->rows));
+	for (uint32_t i = 0; i < all_columns(&parquet->rows); i++) {
 		struct thrift order = { footer };
 		thrift_empty_struct(&order, 1);
 		thrift_end(&order);
