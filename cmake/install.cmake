@@ -1,7 +1,7 @@
 # What `make install` and `make package` lay down. No installed file names the prefix, so the tree can be moved.
 include(CMakePackageConfigHelpers)
 
-set(STATIC_NEEDS dw elf z deflate zstd lzma bz2 iberty pthread m)
+set(STATIC_NEEDS dw elf z deflate zstd lzma bz2 iberty traceevent pthread m)
 list(TRANSFORM STATIC_NEEDS PREPEND -l OUTPUT_VARIABLE STATIC_FLAGS)
 list(JOIN STATIC_FLAGS " " STATIC_FLAGS)
 configure_file(packaging/perfsift.pc.in perfsift.pc @ONLY)

@@ -9,13 +9,23 @@ add_library(perfsift_shared SHARED src/api/version.c)
 set_target_properties(perfsift_shared PROPERTIES
   OUTPUT_NAME perfsift VERSION ${PROJECT_VERSION} SOVERSION 0 LINK_DEPENDS ${VERSION_SCRIPT})
 target_compile_definitions(perfsift_shared PRIVATE PERFSIFT_VERSION="${PROJECT_VERSION}")
-target_link_options(perfsift_shared PRIVATE ${WANT_PUBLIC_CALLS} LINKER:--version-script=${VERSION_SCRIPT})
+# The thread of a released stream may still wait for a pipe, so its code must never be unloaded.
+target_link_options(perfsift_shared PRIVATE
+  ${WANT_PUBLIC_CALLS} LINKER:--version-script=${VERSION_SCRIPT} LINKER:-z,nodelete)
 target_link_libraries(perfsift_shared PRIVATE perfsift_static)
+
+if(ZYDIS)
+  add_library(zydis_on_demand OBJECT packaging/zydis_on_demand.c)
+  target_include_directories(zydis_on_demand PRIVATE include src)
+  set(STAND_INS $<TARGET_OBJECTS:zydis_on_demand>)
+  set(STAND_IN_TARGETS zydis_on_demand)
+endif()
 
 # One object with its other names made local, so that they cannot clash with a program's own.
 add_custom_command(OUTPUT libperfsift.a
-  COMMAND ${CMAKE_C_COMPILER} -r -nostdlib ${WANT_PUBLIC_CALLS} $<TARGET_FILE:perfsift_static> -o libperfsift.o
+  COMMAND ${CMAKE_C_COMPILER} -r -nostdlib ${WANT_PUBLIC_CALLS} ${STAND_INS} $<TARGET_FILE:perfsift_static>
+    -o libperfsift.o
   COMMAND ${CMAKE_OBJCOPY} --localize-hidden libperfsift.o
   COMMAND ${CMAKE_AR} rcs libperfsift.a libperfsift.o
-  DEPENDS perfsift_static)
+  DEPENDS perfsift_static ${STAND_IN_TARGETS} ${STAND_INS})
 add_custom_target(perfsift_archive ALL DEPENDS libperfsift.a)

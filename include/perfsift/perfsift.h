@@ -1,5 +1,6 @@
 /*
- * libperfsift reads Linux perf.data recordings of any architecture and gives their samples, resolved.
+ * libperfsift reads Linux perf.data recordings of any architecture and gives their samples, resolved: one by
+ * one to a callback, or as batches of columns in an Arrow stream.
  *
  * The library never prints, exits or keeps global state, so different recordings may be used on different threads.
  * Calls for one recording must not overlap, except for sift_cancel(). Texts that come from a recording end in a NUL
@@ -14,6 +15,8 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+
+#include "arrow.h"
 
 #ifdef __cplusplus
 extern "C" {
@@ -38,10 +41,11 @@ struct sift_error {
 
 /* sift_options.flags */
 enum {
-	SIFT_NO_STACKS = 1,    /* do not resolve or unwind call stacks */
+	SIFT_NO_STACKS = 1,    /* for sift_read(): do not resolve or unwind call stacks */
 	SIFT_INLINE = 2,       /* give each inlined call a frame in the stack */
-	SIFT_SOURCE_LINES = 4, /* fill in each frame's file and line */
+	SIFT_SOURCE_LINES = 4, /* for sift_read(): fill in each frame's file and line */
 	SIFT_KEEP_MANGLED = 8,
+	SIFT_INDEX_CACHE = 16, /* keep indexes of binaries in ~/.cache/perfsift, as the program does */
 };
 
 /* Zero the struct and set `size`. Every other member is optional. The texts are copied. */
@@ -131,6 +135,47 @@ struct sift_sample {
 
 enum sift_register_set { SIFT_USER_REGISTERS, SIFT_INTERRUPT_REGISTERS };
 
+/* A text that was not recorded is NULL, and a number 0. */
+struct sift_header {
+	const char *hostname, *os_release, *recorder_version, *arch, *cpu_description, *cpu_id;
+	const char *const *command_line; /* ends with NULL; never NULL itself */
+	uint32_t cpus_online, cpus_available;
+	uint64_t memory;		/* in bytes */
+	uint64_t first_time, last_time; /* of the samples */
+	uint64_t wall_clock_offset;	/* a sample's time plus this is nanoseconds since 1970 */
+};
+
+/* But for `name` and `leader`, these are from the kernel's struct perf_event_attr. */
+struct sift_event {
+	const char *name;
+	uint32_t type;
+	uint32_t leader; /* the index of its group's leader, or its own */
+	uint64_t config, sample_type;
+	uint64_t period, frequency; /* one of them is 0 */
+};
+
+/* Whether samples of the CPU and the scheduler become stretches of running and waiting, as with --wall-clock. */
+enum sift_wall_clock {
+	SIFT_WALL_CLOCK_USUAL, /* as in `perfsift report`, unless the query names a recorded event */
+	SIFT_WALL_CLOCK_ON,
+	SIFT_WALL_CLOCK_OFF,
+};
+
+/* Zero the struct and set `size`. Every other member is optional. Nothing in it need outlive the call. */
+struct sift_query {
+	size_t size; /* sizeof(struct sift_query) */
+	/*
+	 * Names from docs/parquet.md, ending with NULL. Only these are worked out. The default is all but srcfile,
+	 * line, type and member, which take a while for a large binary.
+	 */
+	const char *const *columns;
+	/* Each is the text of the flag of that name, such as "nginx,redis", "0,4-7", "10%-20%" or "i100us". */
+	const char *event, *comms, *dsos, *symbols, *pid, *tid, *cpu, *time, *itrace;
+	uint32_t wall_clock; /* enum sift_wall_clock */
+	uint32_t jobs;	     /* threads; 0 for one per core */
+	uint64_t batch_rows; /* the most rows in a batch; 0 for the usual */
+};
+
 struct sift_recording;
 
 /* The library's version, as "MAJOR.MINOR.PATCH". The text is static. */
@@ -143,7 +188,7 @@ SIFT_API const char *sift_version(void);
 SIFT_API enum sift_status sift_open(const char *path, const struct sift_options *options,
 				    struct sift_recording **recording, struct sift_error *err);
 
-/* Frees the recording and every text that came from it. NULL is ignored. */
+/* Frees the recording and every text that came from it, but its stream goes on until released. NULL is ignored. */
 SIFT_API void sift_close(struct sift_recording *recording);
 
 /*
@@ -161,8 +206,40 @@ SIFT_API enum sift_status sift_read(struct sift_recording *recording, sift_sampl
 				    struct sift_error *err);
 
 /*
- * Makes a running or later sift_read() return before its next sample. Any thread or signal handler may call this while
- * the recording is open. It does not interrupt a wait for a pipe's writer.
+ * Reads the samples as a stream of Arrow record batches, in the order of `perfsift script`. It counts as the
+ * recording's one reading. On success the caller owns *stream and ends it with its `release`, at any point. `query`
+ * and `err` may be NULL.
+ *
+ * Threads start with the first `get_next`, and work a few batches ahead. Texts are dictionary-encoded, in lists too,
+ * and each batch has its own dictionaries. Batches and schemas may outlive the stream. `get_next` fails with EIO,
+ * EBADMSG (the input breaks its format), ENOTSUP, EINVAL, ENOMEM or ECANCELED. The recording's other calls may be
+ * used meanwhile, and its warnings are complete once the stream has ended.
+ */
+SIFT_API enum sift_status sift_samples(struct sift_recording *recording, const struct sift_query *query,
+				       struct ArrowArrayStream *stream, struct sift_error *err);
+
+/* The same with a row for each thread, and for each mapping of memory. docs/library.md has the columns. */
+SIFT_API enum sift_status sift_threads(struct sift_recording *recording, struct ArrowArrayStream *stream,
+				       struct sift_error *err);
+SIFT_API enum sift_status sift_maps(struct sift_recording *recording, struct ArrowArrayStream *stream,
+				    struct sift_error *err);
+
+/* Waits at most that long for a stream from one of those calls, and says whether `get_next` would return at once. */
+SIFT_API bool sift_stream_wait(struct ArrowArrayStream *stream, uint32_t milliseconds);
+
+/* It lasts until sift_close(). */
+SIFT_API const struct sift_header *sift_get_header(const struct sift_recording *recording);
+
+/*
+ * The events that the header lists, from index 0; NULL past the last. They last until sift_close(). Those that are
+ * made from a trace or for a wall-clock profile are not among them.
+ */
+SIFT_API const struct sift_event *sift_get_event(const struct sift_recording *recording, size_t index);
+
+/*
+ * Makes a running or later sift_read() return before its next sample, and a stream's `get_next` fail. Any thread or
+ * signal handler may call this while the recording is open. In sift_read() it does not interrupt a wait for a pipe's
+ * writer.
  */
 SIFT_API void sift_cancel(struct sift_recording *recording);
 

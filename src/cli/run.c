@@ -1,7 +1,5 @@
 #include "cli/run.h"
 
-#include <inttypes.h>
-#include <stdio.h>
 #include <sys/stat.h>
 
 #include "base/io.h"
@@ -173,18 +171,6 @@ static bool show_progress(void *context, uint64_t done, uint64_t total)
 	return true;
 }
 
-/* Another build may index differently, so this one's file is part of every key. */
-static void choose_index_dir(struct run *run)
-{
-	struct stat program;
-	if (run->without_cache || !user_cache_path("perfsift", run->index_dir) || stat("/proc/self/exe", &program) != 0)
-		return;
-	snprintf(run->index_version, sizeof run->index_version, "%" PRIu64 "-%" PRId64, nanoseconds(program.st_mtim),
-		 (int64_t)program.st_size);
-	run->options.symbols.index_dir = run->index_dir;
-	run->options.symbols.index_version = run->index_version;
-}
-
 static enum sift_status start_session(struct run *run, struct recording *recording, struct session **session,
 				      struct sift_error *err)
 {
@@ -199,7 +185,8 @@ static enum sift_status start_session(struct run *run, struct recording *recordi
 
 void run_prepare_options(struct run *run)
 {
-	choose_index_dir(run);
+	if (!run->without_cache)
+		use_index_cache(&run->options.symbols, &run->index_place, "/proc/self/exe");
 	if (!run->options.progress && isatty(STDERR_FILENO)) {
 		run->options.progress = show_progress;
 		run->options.progress_context = run;

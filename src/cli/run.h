@@ -7,6 +7,7 @@
 #include "cli/progress.h"
 #include "engine/session.h"
 #include "file/off_cpu.h"
+#include "symbols/index/place.h"
 
 struct open_input {
 	struct recording *recording;
@@ -22,7 +23,7 @@ struct run {
 	struct newer_demangler demangler;
 	bool without_cache;
 	struct timings timings;
-	char index_dir[PATH_MAX], index_version[64];
+	struct index_place index_place;
 	int exit_status; /* if all went well; `record` passes on its command's */
 
 	VEC(const char *) inputs; /* every -i, for the commands that merge them */

@@ -20,6 +20,12 @@ static inline const char *cursor_feature_string(struct cursor *in)
 	return cursor_padded_string(in, cursor_u32(in));
 }
 
+/* Takes the number of strings from the start of FEATURE_CMDLINE. hiperf stores the whole line as one, without it. */
+static inline uint64_t cursor_argument_count(struct cursor *in, const struct recording *recording)
+{
+	return recording->recorder == RECORDER_HIPERF ? 1 : cursor_u32(in);
+}
+
 /* The text of a feature that is one string, such as FEATURE_OSRELEASE, or NULL. */
 const char *feature_string(const struct recording *recording, enum feature feature);
 

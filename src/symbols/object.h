@@ -113,6 +113,8 @@ bool object_store_kernel_map(struct object_store *store, uint64_t address, const
 struct object *object_with_id(const struct object_store *store, uint32_t id);
 /* Those of its recording. */
 struct notes *object_notes(const struct object *object);
+/* In the header's list, for a path or, given NULL, for the kernel. Its size is 0 if there is none. */
+struct build_id listed_build_id(const struct recording *recording, const char *path);
 /* The id in the object's map record, else in the header's list. Its size is 0 if the recording has neither. */
 struct build_id recorded_build_id(const struct object *object);
 

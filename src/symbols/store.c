@@ -95,14 +95,19 @@ static const struct build_id_record *listed_binary(const struct recording *recor
 	return NULL;
 }
 
+struct build_id listed_build_id(const struct recording *recording, const char *path)
+{
+	static const uint8_t zeros[BUILD_ID_MAX_SIZE];
+	const struct build_id_record *listed = listed_binary(recording, path);
+	return listed && memcmp(listed->id.bytes, zeros, sizeof zeros) != 0 ? listed->id : (struct build_id){ 0 };
+}
+
 struct build_id recorded_build_id(const struct object *object)
 {
 	if (object->build_id.size)
 		return object->build_id;
-	const struct build_id_record *listed = listed_binary(
-		object->contents->store->recording, object->kind == OBJECT_KERNEL ? NULL : object->contents->file_path);
-	static const uint8_t zeros[BUILD_ID_MAX_SIZE];
-	return listed && memcmp(listed->id.bytes, zeros, sizeof zeros) != 0 ? listed->id : (struct build_id){ 0 };
+	return listed_build_id(object->contents->store->recording,
+			       object->kind == OBJECT_KERNEL ? NULL : object->contents->file_path);
 }
 
 struct build_id object_key(const struct object *object)

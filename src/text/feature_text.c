@@ -24,8 +24,7 @@ static void print_total_memory(struct out *out, struct cursor *in)
 static void print_command_line(struct out *out, const struct recording *recording, struct cursor *in)
 {
 	out_text(out, "# cmdline : ");
-	/* hiperf stores the whole line as one string, without a count. */
-	for (uint64_t left = recording->recorder == RECORDER_HIPERF ? 1 : cursor_u32(in); next_entry(in, &left);) {
+	for (uint64_t left = cursor_argument_count(in, recording); next_entry(in, &left);) {
 		const char *word = cursor_feature_string(in);
 		for (const char *quote; (quote = strchr(word, '\'')); word = quote + 1) {
 			out_name_bytes(out, word, (size_t)(quote - word));
