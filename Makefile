@@ -32,6 +32,7 @@ test:
 	@tools/install-packages build test
 	@$(call configure,ON)
 	@cmake --build $(BUILD) --target all tests
+	@tools/install-python >/dev/null
 	@ctest --test-dir $(BUILD) --output-on-failure --parallel $$(nproc) --timeout 300
 	@grep -h '^SKIPPED: ' $(BUILD)/Testing/Temporary/LastTest.log | sort | uniq -c
 
@@ -40,10 +41,11 @@ test-consumers:
 	@tools/install-packages build test
 	@tools/install-consumers $(CONSUMERS)
 	@$(call configure,ON)
-	@cmake --build $(BUILD) --target test_consumers
+	@cmake --build $(BUILD) --target test_consumers perfsift_shared
+	@tools/build-wheel $(BUILD)
 	$(BUILD)/tests/test_consumers
-	mypy --strict --cache-dir=$(BUILD)/mypy-fleet examples/fleet
-	tests/export/check-fleet $(BUILD)/perfsift
+	MYPYPATH=python mypy --strict --cache-dir=$(BUILD)/mypy-fleet examples/fleet
+	PYTHONPATH=$(abspath $(BUILD))/python tests/export/check-fleet $(BUILD)/perfsift
 
 test-guest: all
 	@$(call configure,ON)
@@ -67,6 +69,7 @@ bench-tools: all
 	@test "$$(uname -m)" != x86_64 || cmake --build $(BUILD) --target make-pt
 
 bench: bench-tools
+	@tools/build-wheel $(BUILD)
 	tools/race --perf $(PERF) --rounds $(ROUNDS) $(BUILD)/perfsift $(RECORDINGS) $(CASES)
 
 bench-record: bench-tools

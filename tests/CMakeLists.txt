@@ -34,6 +34,11 @@ if(TARGET make-pt)
   endforeach()
 endif()
 
+# A plain Python cannot load a sanitized library.
+if(NOT SANITIZE AND NOT CMAKE_CROSSCOMPILING)
+  add_test(NAME test_python COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/python/run ${PROJECT_BINARY_DIR})
+endif()
+
 file(GLOB FUZZ_SOURCES CONFIGURE_DEPENDS fuzz/fuzz_*.c)
 add_library(fuzz_targets STATIC EXCLUDE_FROM_ALL ${FUZZ_SOURCES})
 target_link_libraries(fuzz_targets PUBLIC test_support perfsift_commands)
@@ -50,3 +55,11 @@ target_compile_definitions(guest_waiter PRIVATE _GNU_SOURCE)
 # Only so that the linter knows how they are compiled.
 add_library(linted_tools OBJECT EXCLUDE_FROM_ALL
   ../examples/layout/counters.c ../examples/layout/particles.c ../tools/truth/heap.c)
+
+pkg_check_modules(PYTHON QUIET IMPORTED_TARGET python3)
+if(PYTHON_FOUND)
+  file(GLOB PYTHON_SOURCES CONFIGURE_DEPENDS ../python/native/*.c)
+  add_library(linted_python OBJECT EXCLUDE_FROM_ALL ${PYTHON_SOURCES})
+  target_include_directories(linted_python PRIVATE ../include)
+  target_link_libraries(linted_python PRIVATE PkgConfig::PYTHON)
+endif()

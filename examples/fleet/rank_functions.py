@@ -1,61 +1,101 @@
 """Turn a fleet's recordings into one Parquet table, partitioned by host, and rank its functions.
 
-Executors must see perfsift, the recordings and the table's directory under the same paths as the driver.
-Arguments after -- go to `perfsift export`.
+Executors must have the perfsift package, and see the recordings and the table's directory under the same paths as the
+driver.
 """
 import argparse
-import shutil
-import subprocess
 import sys
-import tempfile
+import warnings
+from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any
 
+import pyarrow as pa
+from pyspark import AccumulatorParam
 from pyspark.sql import DataFrame, SparkSession, Window
 from pyspark.sql import functions as F
+from pyspark.sql.pandas.types import from_arrow_schema
 
-COMPLETE, PARTLY_READ = 0, 3  # perfsift's exit statuses that leave a file
+import perfsift
 
-
-class Task(NamedTuple):
-    recording: str
-    output: str
-    command: list[str]
+FAILURES = (OSError, ValueError, perfsift.UnsupportedError)
+Outcomes = dict[str, tuple[str, list[str]]]  # by recording: a verdict, and messages
 
 
-class Outcome(NamedTuple):
-    task: Task
-    status: int
-    messages: str
+class LatestOutcomes(AccumulatorParam[Outcomes]):
+    """A task that Spark runs again counts once."""
+
+    def zero(self, value: Outcomes) -> Outcomes:
+        return {}
+
+    def addInPlace(self, value1: Outcomes, value2: Outcomes) -> Outcomes:
+        value1.update(value2)
+        return value1
 
 
-def export(task: Task) -> Outcome:
-    """Runs on an executor. The output appears whole or not at all, so Spark may safely try again."""
-    done = subprocess.run([*task.command, "--input", task.recording, "--output", task.output],
-                          stdin=subprocess.DEVNULL, capture_output=True, text=True, errors="replace")
-    return Outcome(task, done.returncode, done.stderr)
+def for_spark(kind: Any) -> Any:
+    """Spark has neither dictionaries nor unsigned numbers."""
+    if pa.types.is_list(kind):
+        return pa.list_(for_spark(kind.value_type))
+    if pa.types.is_struct(kind):
+        return pa.struct([field.with_type(for_spark(field.type)) for field in kind])
+    return pa.string() if pa.types.is_dictionary(kind) else pa.decimal128(20, 0) if kind == pa.uint64() else kind
 
 
-def build_table(spark: SparkSession, recordings: list[str], command: list[str], table: Path) -> int:
-    """Gives the number of recordings that went into the table."""
-    table.parent.mkdir(parents=True, exist_ok=True)
-    staging = Path(tempfile.mkdtemp(prefix=f"{table.name}.staging-", dir=table.parent))
-    staging.chmod(table.parent.stat().st_mode)  # executors may run as another user
+def samples_of(recording: perfsift.Recording, options: argparse.Namespace, columns: list[str] | None) -> perfsift.Table:
+    # Spark gives each task one core. Batches are small, as their names are about to be spelled out.
+    return recording.samples(columns, event=options.event, comms=options.comms, jobs=1, batch_rows=8192)
+
+
+def open_recording(path: str, options: argparse.Namespace) -> perfsift.Recording:
+    warnings.simplefilter("ignore", perfsift.RecordingWarning)  # the driver prints them
+    return perfsift.open(path, symfs=options.symfs, kallsyms=options.kallsyms, buildid_dir=options.buildid_dir,
+                         inline=options.inline)
+
+
+def common_schema(paths: list[str], options: argparse.Namespace) -> Any:
+    """All recordings have the same columns, but for those of tracepoints. None if no recording opens."""
+    for path in paths:
+        try:
+            fields = pa.schema(samples_of(open_recording(path, options), options, None))
+        except FAILURES:
+            continue
+        return pa.schema([field.with_type(for_spark(field.type)) for field in fields if "__" not in field.name])
+    return None
+
+
+def read(path: str, options: argparse.Namespace, schema: Any, outcomes: Outcomes) -> Iterator[Any]:
+    """Runs on an executor."""
+    verdict = "skipped"
     try:
-        tasks = [Task(path, str(staging / f"{index}.parquet"), command) for index, path in enumerate(recordings)]
-        outcomes = spark.sparkContext.parallelize(tasks, len(tasks)).map(export).collect()
-        for task, status, messages in outcomes:
-            if status != COMPLETE:
-                verdict = "partly read" if status == PARTLY_READ else f"skipped (status {status})"
-                print(f"{verdict}: {task.recording}", file=sys.stderr)
-            sys.stderr.write(messages)
-        written = [outcome.task.output for outcome in outcomes if outcome.status in (COMPLETE, PARTLY_READ)]
-        if written:
-            samples = spark.read.parquet(*written).fillna({"host": "unknown"})
-            samples.write.partitionBy("host").parquet(str(table), compression="zstd")
-        return len(written)
-    finally:
-        shutil.rmtree(staging)
+        recording = open_recording(path, options)
+        for batch in pa.RecordBatchReader.from_stream(samples_of(recording, options, schema.names)):
+            verdict = "partly read"
+            yield batch.cast(schema)
+        outcomes[path] = "partly read" if recording.damaged else "read", recording.warnings
+    except FAILURES as error:
+        outcomes[path] = verdict, [str(error)]
+
+
+def build_table(spark: SparkSession, paths: list[str], options: argparse.Namespace, table: Path) -> int:
+    """Gives the number of recordings that went into the table."""
+    schema = common_schema(paths, options) or pa.schema([("host", pa.string()), ("period", pa.int64())])
+    all_outcomes = spark.sparkContext.accumulator(Outcomes(), LatestOutcomes())
+
+    def read_share(batches: Iterable[Any]) -> Iterator[Any]:
+        outcomes: Outcomes = {}
+        for batch in batches:
+            for index in batch["id"].to_pylist():
+                yield from read(paths[index], options, schema, outcomes)
+        all_outcomes.add(outcomes)
+
+    samples = spark.range(len(paths), numPartitions=len(paths)).mapInArrow(read_share, from_arrow_schema(schema))
+    samples.fillna({"host": "unknown"}).write.partitionBy("host").parquet(str(table), compression="zstd")
+    for path in paths:
+        verdict, messages = all_outcomes.value[path]
+        for line in ([] if verdict == "read" else [f"{verdict}: {path}"]) + messages:
+            print(line, file=sys.stderr)
+    return sum(all_outcomes.value[path][0] != "skipped" for path in paths)
 
 
 def rank(samples: DataFrame, top: int) -> DataFrame:
@@ -73,21 +113,22 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("list", type=Path, help="a file with the path of a recording on each line")
     parser.add_argument("table", type=Path, help="the directory to make")
-    parser.add_argument("--perfsift", default="perfsift", help="the program's path on the executors")
     parser.add_argument("--top", type=int, default=20, help="functions to print for each event")
-    end = sys.argv.index("--") if "--" in sys.argv else len(sys.argv)
-    options = parser.parse_args(sys.argv[1:end])
+    for flag in "--symfs", "--kallsyms", "--buildid-dir":
+        parser.add_argument(flag, type=lambda path: Path(path).absolute(), help="as for perfsift")
+    for flag in "--event", "--comms":
+        parser.add_argument(flag, help="as for perfsift")
+    parser.add_argument("--inline", action="store_true", help="add inlined calls to stacks")
+    options = parser.parse_args()
     recordings = [str(Path(line).absolute()) for line in options.list.read_text().splitlines() if line]
     table = options.table.absolute()
     if not recordings or table.exists():
         parser.error(f"{table} exists already" if recordings else f"{options.list} names no recording")
 
-    # Spark gives each task one core.
-    command = [options.perfsift, "export", "--format", "parquet", "--jobs", "1", *sys.argv[end + 1:]]
     with SparkSession.builder.appName("perfsift fleet").getOrCreate() as spark:
-        read = build_table(spark, recordings, command, table)
-        print(f"{read} of {len(recordings)} recordings read", file=sys.stderr)
-        if not read or not any(table.glob("host=*")):
+        count = build_table(spark, recordings, options, table)
+        print(f"{count} of {len(recordings)} recordings read", file=sys.stderr)
+        if not count or not any(table.glob("host=*")):
             print("there are no samples to rank", file=sys.stderr)
             return 1
         print("event\tshare\tperiod\thosts\tbinary\tfunction")
