@@ -54,6 +54,7 @@ test-guest: all
 	$(GUEST) 'tests/guest/counting $(BUILD)'
 	$(GUEST) 'tests/guest/tracing $(BUILD)'
 	$(GUEST) 'tests/guest/off-cpu $(BUILD)'
+	$(GUEST) 'tests/guest/callers $(BUILD)'
 
 test-runtimes: all
 	@tools/install-packages runtimes

@@ -5,6 +5,7 @@
 
 #include "base/arena.h"
 #include "base/vec.h"
+#include "cli/missing_flags.h"
 
 enum { FIRST_LONG_CODE = 256, HELP_COLUMN = 32 };
 
@@ -25,6 +26,7 @@ struct parser {
 };
 
 static const struct flag help_flag = { FLAG_SWITCH, 'h', "help", .help = "show this text" };
+static const struct flag list_flag = { FLAG_CALL, 0, "list-flags" };
 
 /* Like getopt's own state. */
 static struct pending_defaults {
@@ -86,6 +88,44 @@ static bool add_table(struct parser *parser, const struct flag *flag, const char
 	return true;
 }
 
+static enum sift_status refuse_missing(void *message, const char *argument, struct sift_error *err)
+{
+	(void)argument;
+	return fail(err, SIFT_INVALID, "%s", (const char *)message);
+}
+
+/* `text` starts with a flag as the table has it. Of `sched record` and the like, a flag of their own comes first. */
+static bool add_missing(struct parser *parser, const char *command, const char *text, const char *reason)
+{
+	const char *name = strstr(text, "--") + strlen("--");
+	struct flag *flag = arena_new(&parser->arena, struct flag);
+	if (!flag || !(flag->name = arena_printf(&parser->arena, "%.*s", (int)strcspn(name, ","), name)))
+		return false;
+	char letter = text[1] == '-' ? '\0' : text[1];
+	vec_each(known, &parser->flags) {
+		if (same_text((*known)->name ?: "", flag->name))
+			return true;
+		letter = (*known)->letter == letter ? '\0' : letter;
+	}
+	*flag = (struct flag){ FLAG_CALL_MAYBE, letter, flag->name,
+			       arena_printf(&parser->arena, "%s does not support the flag %.*s: %s", command,
+					    (int)strcspn(text, ","), text, reason),
+			       .parse = refuse_missing };
+	return flag->target && add_flag(parser, flag, "");
+}
+
+/* They are refused with their reasons, and none is taken for the abbreviation of another. */
+static bool add_all_missing(struct parser *parser, const char *command, const char *usage)
+{
+	for (const struct missing_flags *row = missing_flags; row->commands; row++)
+		for (const char *at = missing_flags_apply(row, usage) ? row->flags : ""; *at; at += *at == ',') {
+			if (!add_missing(parser, command, at, row->reason))
+				return false;
+			at = strchrnul(at, ',');
+		}
+	return true;
+}
+
 static void print_flag_help(struct out *out, const struct flag *flag)
 {
 	AUTO(out_free) struct out form = { 0 };
@@ -115,6 +155,19 @@ static void print_help(struct out *out, const struct syntax *syntax, const struc
 			print_flag_help(out, *flag);
 	if (syntax->examples)
 		out_printf(out, "\nExamples:\n%s", syntax->examples);
+}
+
+/* A line for each spelling, with a tab and the start of its help. */
+static void list_flags(struct out *out, const struct parser *parser)
+{
+	vec_each(listed, &parser->flags) {
+		const struct flag *flag = *listed;
+		const char *help = flag->help ?: "";
+		if (flag->letter && flag->parse != refuse_missing)
+			out_printf(out, "-%c\t%.*s\n", flag->letter, (int)strcspn(help, "\n"), help);
+		if (flag->name && flag->parse != refuse_missing)
+			out_printf(out, "--%s\t%.*s\n", flag->name, (int)strcspn(help, "\n"), help);
+	}
 }
 
 static enum sift_status parse_number(const struct flag *flag, const char *text, struct sift_error *err)
@@ -217,6 +270,7 @@ enum sift_status parse_flags(const struct syntax *syntax, int argc, char **argv,
 	AUTO(parser_free) struct parser parser = { 0 };
 	out_text(&parser.letters, syntax->flags_first ? "+:" : ":");
 	TRY_ALLOC(add_table(&parser, syntax->flags, "") && add_flag(&parser, &help_flag, "") &&
+			  add_flag(&parser, &list_flag, "") && add_all_missing(&parser, argv[0], syntax->usage) &&
 			  vec_append(&parser.options, (struct option){ 0 }),
 		  err);
 
@@ -231,6 +285,12 @@ enum sift_status parse_flags(const struct syntax *syntax, int argc, char **argv,
 			print_help(out, syntax, &parser);
 			return SIFT_CANCELLED;
 		}
+		if (flag == &list_flag) {
+			list_flags(out, &parser);
+			return SIFT_CANCELLED;
+		}
+		if (flag->parse == refuse_missing)
+			return refuse_missing(flag->target, NULL, err);
 		const char *argument = optarg;
 		if (!argument && flag->kind == FLAG_CALL_LOOSE && optind < argc && argv[optind][0] != '-')
 			argument = argv[optind++];

@@ -136,19 +136,6 @@ static enum sift_status parse_functions(void *request, const char *list, struct 
 	return take_words(request, list, take_function, err);
 }
 
-static enum sift_status refuse_live(void *name, const char *unused, struct sift_error *err)
-{
-	(void)unused;
-	return fail(err, SIFT_INVALID,
-		    "--%s is for perf's BPF program, which perfsift lacks; it reads what `lock record` has recorded",
-		    (const char *)name);
-}
-
-#define LIVE_FLAG(letter, name)                                                                                        \
-	{                                                                                                              \
-		FLAG_CALL_MAYBE, letter, name, name, .parse = refuse_live                                              \
-	}
-
 static void note_doubts(struct run *run, const struct lock_stats *stats)
 {
 	const char *path = run->recording->path;
@@ -272,16 +259,6 @@ enum sift_status command_lock_contention(struct run *run, int argc, char **argv,
 		{ FLAG_TEXT, 'x', "field-separator", &request.style.separator, "TEXT",
 		  "put this between the columns, with times in nanoseconds" },
 		{ FLAG_GROUP, .target = request.table_flags },
-		LIVE_FLAG('b', "use-bpf"),
-		LIVE_FLAG('a', "all-cpus"),
-		LIVE_FLAG('C', "cpu"),
-		LIVE_FLAG('p', "pid"),
-		LIVE_FLAG(0, "tid"),
-		LIVE_FLAG('o', "lock-owner"),
-		LIVE_FLAG('G', "cgroup-filter"),
-		LIVE_FLAG(0, "lock-cgroup"),
-		LIVE_FLAG('J', "inject-delay"),
-		LIVE_FLAG('M', "map-nr-entries"),
 		{ 0 },
 	};
 	const struct syntax syntax = {

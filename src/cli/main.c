@@ -1,116 +1,15 @@
-#include <perfsift/perfsift.h>
-
 #include "base/io.h"
 #include "cli/allocator.h"
-#include "cli/commands.h"
+#include "cli/missing_flags.h"
+#include "cli/registry.h"
 #include "cli/settings.h"
 
 enum { EXIT_USAGE = 2, EXIT_DAMAGED_INPUT = 3 };
 
-struct command {
-	const char *name; /* with its subcommand, which the function checks among its flags */
-	command_function *function;
-	const char *summary;
-};
-
-/* A row without a function is a subcommand that only perf has, so that `sched stats record` does not record. */
-static const struct command commands[] = {
-	{ "record", command_record, "make a recording, with vector registers if you wish" },
-	{ "stat", command_stat, "count events, or compare two commands" },
-	{ "top", command_top, "where the time goes now" },
-	{ "list", command_list, "the events that this machine has" },
-	{ "report", command_report, "where the time went, by function, binary, thread or call path" },
-	{ "script", command_script, "every sample, as text" },
-	{ "annotate", command_annotate, "the samples of each instruction, source line or struct member" },
-	{ "layout", command_layout, "a struct by cache lines, with a better order or a split" },
-	{ "mem record", command_record_accesses, "record memory accesses, with Arm SPE, PEBS or IBS" },
-	{ "mem report", command_mem, "memory accesses, by level, latency and address" },
-	{ "c2c record", command_record_accesses, "the same, with what finds contended cache lines" },
-	{ "c2c report", command_c2c, "the cache lines that CPUs contend for" },
-	{ "sched record", command_record_tracepoints, "record the scheduler's switches and wake-ups" },
-	{ "sched latency", command_sched_latency, "how long each thread waited for a CPU" },
-	{ "sched timehist", command_sched_timehist, "each run of a thread, with the wait before it" },
-	{ "sched map", command_sched_map, "what each CPU ran, switch by switch" },
-	{ "sched replay" },
-	{ "sched stats" },
-	{ "sched script", command_sched_script, "the same as script" },
-	{ "lock record", command_record_tracepoints, "record waits for the kernel's locks" },
-	{ "lock script", command_lock_script, "the same as script" },
-	{ "lock info", command_lock_info, "the threads and the locks in a recording" },
-	{ "lock report", command_lock_report, "how often each kernel lock was taken and waited for" },
-	{ "lock contention", command_lock_contention, "the waits for kernel locks, by caller, thread or lock" },
-	{ "trace record", command_record_tracepoints, "record system calls" },
-	{ "trace", command_trace, "the system calls in such a recording, or their totals" },
-	{ "diff", command_diff, "what changed between recordings" },
-	{ "export", command_export, "the samples in another tool's format" },
-	{ "inject", command_inject, "a plain copy of a recording, or one with its stacks unwound" },
-	{ "evlist", command_evlist, "the events in a recording" },
-	{ "buildid-list", command_buildid_list, "the binaries in a recording, with their build ids" },
-	{ "buildid-cache", command_buildid_cache, "add, list and remove the binaries that recordings are read with" },
-	{ "kallsyms", command_kallsyms, "where the running kernel has a symbol" },
-	{ "archive", command_archive, "a recording and its binaries as one file, for another machine" },
-};
-
-static void print_usage(struct out *out)
-{
-	out_text(out, "Usage: perfsift [--buildid-dir DIR] COMMAND [FLAGS]\n\n"
-		      "Makes and reads Linux perf.data recordings, with perf's flags and perf's text.\n\nCommands:\n");
-	for (size_t i = 0; i < COUNT_OF(commands); i++)
-		if (commands[i].function)
-			out_printf(out, "  %-17s%s\n", commands[i].name, commands[i].summary);
-	out_text(out, "\nExamples:\n"
-		      "  perfsift report --stdio                  the hottest functions in ./perf.data\n"
-		      "  perfsift script -i a.data --symfs root/  another machine's samples, with its binaries\n"
-		      "  perfsift report --help                   a command's flags\n"
-		      "\nExit status: 0 complete, 1 failed, 2 wrong usage, 3 part of the input was unreadable.\n");
-}
-
-/* Through a link named perf, other programs may ask for any of perf's commands. */
-static enum sift_status refuse_command(const char *name, struct sift_error *err)
-{
-	static const char *const perf_commands[] = {
-		"bench", "check", "config", "daemon", "data", "ftrace",	   "iostat",
-		"kmem",	 "kvm",	  "kwork",  "probe",  "test", "timechart",
-	};
-	for (size_t i = 0; i < COUNT_OF(perf_commands); i++)
-		if (same_text(name, perf_commands[i]))
-			return fail(err, SIFT_INVALID,
-				    "this is perfsift, which lacks perf's command '%s'; run Linux perf for it", name);
-	return fail(err, SIFT_INVALID, "there is no command '%s'", name);
-}
-
-/* Where the subcommand, cut to three letters or more, stands among the words; INT_MAX if nowhere. */
-static int subcommand_position(const struct operands *words, const char *name)
-{
-	for (int at = 1; words->words[at] && !same_text(words->words[at], "--"); at++)
-		if (strlen(words->words[at]) >= 3 && starts_with(name, words->words[at]))
-			return at;
-	return INT_MAX;
-}
-
-/*
- * Of those with one first word, the one whose subcommand comes first, as a later word may be a flag's argument. The
- * last is for whatever the others do not take. NULL if there is none.
- */
-static const struct command *find_command(const struct operands *words)
-{
-	const struct command *found = NULL;
-	int first = INT_MAX;
-	size_t length = strlen(words->words[0]);
-	for (const struct command *command = commands; command < commands + COUNT_OF(commands); command++) {
-		if (strcspn(command->name, " ") != length || !starts_with(command->name, words->words[0]))
-			continue;
-		int position = command->name[length] ? subcommand_position(words, command->name + length + 1) : INT_MAX;
-		if (position <= first) {
-			found = command;
-			first = position;
-		}
-	}
-	return found;
-}
-
 static enum sift_status dispatch(struct run *run, int argc, char **argv, struct sift_error *err)
 {
+	if (argc > 1 && same_text(argv[1], "--complete"))
+		return print_completions(run, &(struct operands){ argv + 2, argc - 2 }, err);
 	bool version = false;
 	struct operands words;
 	const struct flag flags[] = {
@@ -129,24 +28,22 @@ static enum sift_status dispatch(struct run *run, int argc, char **argv, struct 
 		return SIFT_OK;
 	}
 	TRY(status);
-	if (version || (words.count && same_text(words.words[0], "version"))) {
-		out_printf(&run->out, "perfsift version %s\n", sift_version());
-		return SIFT_OK;
-	}
+	if (version)
+		return command_version(run, 1, argv, err);
 	if (words.count == 0) {
 		print_usage(&run->out);
 		return fail(err, SIFT_INVALID, "a command is needed");
 	}
-	if (same_text(words.words[0], "help")) {
-		words.words[0] = words.words[1];
-		words.words[1] = "--help";
+	if (same_text(words.words[0], "help") && same_text(words.words[1], "missing")) {
+		print_missing_flags(&run->out);
+		return SIFT_OK;
 	}
-	const struct command *command = find_command(&words);
-	if (command && !command->function)
-		return fail(err, SIFT_INVALID, "this is perfsift, which lacks `%s`; run Linux perf for it",
-			    command->name);
-	if (!command)
-		return refuse_command(words.words[0], err);
+	if (same_text(words.words[0], "help")) {
+		memmove(words.words, words.words + 1, (size_t)(words.count - 1) * sizeof *words.words);
+		words.words[words.count - 1] = "--help";
+	}
+	const struct command *command;
+	TRY(choose_command(&words, &command, err));
 	TRY(use_settings_for(command->name, err));
 	return command->function(run, words.count, words.words, err);
 }

@@ -174,6 +174,7 @@ enum sift_status parse_record_flags(struct record_request *request, const char *
 		{ FLAG_SWITCH, 'R', "raw-samples" },
 		{ FLAG_SWITCH, 0, "buildid-mmap" },
 		{ FLAG_SWITCH, 0, "timestamp-boundary" },
+		{ FLAG_SWITCH, 0, "no-bpf-event" },
 		{ FLAG_SWITCH, 'b', "branch-any", &branches, NULL, "the last taken branches" },
 		{ FLAG_TEXT, 'j', "branch-filter", &options->branch_filter, "KIND,...",
 		  "only some, such as any_call,u" },

@@ -58,6 +58,10 @@ static enum sift_status choose_mode(struct report_request *request, const struct
 	vec_each(input, &run->further)
 		usual &= is_for_branches(input->recording);
 	usual |= run->options.itrace.branch_depth != 0;
+	/* Editors give `-g ...,branch` for any recording. */
+	if (!request->profile.layout.branch_history &&
+	    !(events_sample_types(&run->recording->events) & SAMPLE_BRANCH_STACK))
+		request->profile.history = NO_HISTORY;
 	if (request->profile.history) {
 		TRY(check_mode(PROFILE_BRANCH, run->recording, err));
 		request->branches = CHOICE_NO;

@@ -100,13 +100,6 @@ static enum sift_status parse_access_type(void *operations, const char *text, st
 	return fail(err, SIFT_INVALID, "--type wants load, store or load,store, not '%s'", text);
 }
 
-static enum sift_status refuse_raw_samples(void *unused, const char *none, struct sift_error *err)
-{
-	(void)unused, (void)none;
-	return fail(err, SIFT_INVALID,
-		    "mem report lacks -D; `script -F pid,tid,ip,sym,addr,weight,data_src` has its columns");
-}
-
 struct mem_columns {
 	bool types, physical, page_size;
 };
@@ -200,7 +193,7 @@ enum sift_status parse_report_flags(struct report_request *request, struct run *
 		{ FLAG_SWITCH, 0, "data-page-size", &mem_columns.page_size, NULL, "add the size of the data's page" },
 		{ FLAG_CALL, 't', "type", &run->options.filters.operations, "KIND",
 		  "only load or only store (default: every sample)", parse_access_type },
-		{ FLAG_CALL, 'D', "dump-raw-samples", .parse = refuse_raw_samples },
+
 		{ 0 },
 	};
 	struct flag column_flags[] = {
@@ -291,6 +284,7 @@ enum sift_status parse_report_flags(struct report_request *request, struct run *
 		  "add each thread's counts; needs record -s" },
 		{ FLAG_SWITCH, mem ? 0 : 'D', "dump-raw-trace", &request->dump, NULL,
 		  "show every record as bytes and as text" },
+		{ FLAG_SWITCH, 0, "skip-empty", NULL, NULL, "leave out events without samples (always so)" },
 		{ FLAG_SWITCH, 0, "disable-order", &run->options.file_order, NULL, "take the records in file order" },
 		{ FLAG_SWITCH, 0, "simd", &request->simd, NULL,
 		  "show each function's use of masks, denormals and NaNs" },

@@ -54,6 +54,7 @@ static enum sift_status parse_top_flags(struct top *top, int argc, char **argv, 
 	top->profile.keys.time_quantum = USUAL_TIME_QUANTUM;
 	const struct flag flags[] = {
 		{ FLAG_GROUP, .target = shared.events },
+		{ FLAG_SWITCH, 0, "force" },
 		{ FLAG_GROUP, .target = shared.targets },
 		{ FLAG_GROUP, .target = shared.sampling },
 		{ FLAG_NUMBER, 'd', "delay", &top->seconds, "SECONDS", "between pictures (default 2)" },

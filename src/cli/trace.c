@@ -55,19 +55,6 @@ static enum sift_status add_names(void *target, const char *text, struct sift_er
 	return out_flush(names, err);
 }
 
-static enum sift_status refuse_live(void *unused, const char *text, struct sift_error *err)
-{
-	(void)unused, (void)text;
-	return fail(err, SIFT_INVALID,
-		    "perfsift does not trace live: record with `perfsift trace record`, which takes the flags that say "
-		    "what to record, and then run `perfsift trace -i perf.data`");
-}
-
-#define LIVE(letter, name)                                                                                             \
-	{                                                                                                              \
-		FLAG_CALL_MAYBE, letter, name, "", NULL, NULL, refuse_live                                             \
-	}
-
 static enum sift_status print_trace(struct run *run, struct trace_request *request, struct out *out,
 				    struct sift_error *err)
 {
@@ -155,21 +142,6 @@ enum sift_status command_trace(struct run *run, int argc, char **argv, struct si
 		{ FLAG_NUMBER, 0, "min-stack", &style->min_stack, "N", "only lines whose stack is this deep" },
 		{ FLAG_SWITCH, 0, "kernel-syscall-graph" },
 		{ FLAG_SWITCH, 0, "sort-events" },
-		LIVE('a', "all-cpus"),
-		LIVE('C', "cpu"),
-		LIVE('D', "delay"),
-		LIVE('G', "cgroup"),
-		LIVE('m', "mmap-pages"),
-		LIVE('u', "uid"),
-		LIVE(0, "call-graph"),
-		LIVE(0, "filter"),
-		LIVE(0, "filter-pids"),
-		LIVE(0, "no-inherit"),
-		LIVE(0, "proc-map-timeout"),
-		LIVE(0, "bpf-summary"),
-		LIVE(0, "sched"),
-		LIVE(0, "switch-on"),
-		LIVE(0, "switch-off"),
 		{ FLAG_GROUP, 0, "input", run->symbol_flags },
 		{ 0 },
 	};
@@ -183,5 +155,9 @@ enum sift_status command_trace(struct run *run, int argc, char **argv, struct si
 		.flags_first = true,
 	};
 	TRY(parse_flags(&syntax, argc, argv, &run->out, err));
-	return command.count || !run->inputs.count ? refuse_live(NULL, NULL, err) : serve(run, &request, err);
+	if (command.count || !run->inputs.count)
+		return fail(err, SIFT_INVALID,
+			    "there is no live tracing; run `perfsift trace record`, and then `perfsift trace -i "
+			    "perf.data`");
+	return serve(run, &request, err);
 }

@@ -112,6 +112,34 @@ TEST(a_missing_command_is_named)
 	assert_contains(outcome.err, "this is perfsift, which lacks perf's command 'probe'");
 }
 
+TEST(the_link_gives_the_version_that_tools_parse)
+{
+	assert_true(starts_with(perf_output("--version"), "perf version 7.3.8\nperfsift version "));
+	assert_true(starts_with(perfsift_output("--version"), "perfsift version "));
+	const char *options = perf_output("version", "--build-options");
+	assert_contains(options, "  zstd: [ on  ]\n");
+	assert_contains(options, "  aio: [ on  ]\n");
+	assert_contains(options, "  libtraceevent: [ on  ]\n");
+	assert_contains(options, "  bpf_skeletons: [ OFF ]\n");
+}
+
+TEST(a_missing_flag_is_refused_with_its_reason)
+{
+	assert_contains(run_perfsift("report", "--objdump=x").err,
+			"report does not support the flag --objdump: no helper program");
+	assert_contains(run_perfsift("sched", "record", "-r", "1").err, "-r --realtime: run it under `chrt`");
+	assert_int_equal(run_perfsift("mem", "report", "-D").status, 2);
+	assert_contains(perfsift_output("help", "missing"), "| `report`, `diff` | `-m --modules` |");
+}
+
+TEST(an_editor_may_ask_any_recording_for_branches)
+{
+	const char *path = make_subject(SAMPLE_CALLCHAIN).recording;
+	assert_contains(perf_output("report", "-g", "folded,0,caller,srcline,branch,count", "--no-children",
+				    "--full-source-path", "--stdio", "-i", path),
+			"hops.c:2\n");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -121,6 +149,9 @@ int main(void)
 		cmocka_unit_test(stacks_for_llvm_profgen_hold_addresses_only),
 		cmocka_unit_test(forms_for_flame_graphs_and_the_firefox_profiler),
 		cmocka_unit_test(a_missing_command_is_named),
+		cmocka_unit_test(the_link_gives_the_version_that_tools_parse),
+		cmocka_unit_test(a_missing_flag_is_refused_with_its_reason),
+		cmocka_unit_test(an_editor_may_ask_any_recording_for_branches),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }

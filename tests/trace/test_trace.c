@@ -223,8 +223,8 @@ TEST(recorded_stacks_and_faults_are_shown)
 TEST(what_cannot_be_done_is_refused_with_the_reason)
 {
 	struct builder *b = two_threads(LITTLE);
-	assert_contains(run_perfsift("trace", "ls", "-l").err, "does not trace live");
-	assert_contains(run_trace(b, "-a").err, "does not trace live");
+	assert_contains(run_perfsift("trace", "ls", "-l").err, "no live tracing");
+	assert_contains(run_trace(b, "-a").err, "no live tracing");
 	assert_contains(run_trace(b, "-e", "raed").err, "has no system call 'raed'");
 	assert_int_equal(run_trace(b, "--duration", "-1").status, 2);
 	b = builder_new(LITTLE);
