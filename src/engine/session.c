@@ -196,7 +196,7 @@ static enum sift_status sequence(struct session *session, const struct consumer 
 				       options->order_memory ?: ORDER_MEMORY_LIMIT,
 				       options->stitch_calls ? &stitcher : NULL };
 	if (options->wall_clock)
-		wall_clock_start(&session->wall_clock, &batches);
+		wall_clock_start(&session->wall_clock, &batches, options->keeps_recorded);
 	pool_open(&pool, options->jobs);
 	pool.owner_time = options->timings ? &options->timings->shared : NULL;
 	session->aux.pool = &pool;

@@ -27,6 +27,7 @@ struct session_options {
 	bool keep_exited;	  /* a thread keeps its name and maps after its EXIT record, as in `report` */
 	bool keep_deferred_apart; /* do not join deferred call chains to their samples */
 	bool wall_clock;	  /* samples of the CPU and the scheduler become stretches: see resolve/stretch.h */
+	bool keeps_recorded;	  /* with that: they are also shown as they were recorded */
 	bool stitch_calls;	  /* --stitch-lbr: see engine/stitcher.h */
 	bool notes_idleness;	  /* warn if the sampled threads mostly waited */
 

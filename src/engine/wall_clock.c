@@ -36,10 +36,11 @@ enum sift_status wall_clock_open(struct wall_clock *clock, struct recording *rec
 	return wall_clock_events_add(recording, &clock->events, err);
 }
 
-void wall_clock_start(struct wall_clock *clock, struct batches *batches)
+void wall_clock_start(struct wall_clock *clock, struct batches *batches, bool keeps_recorded)
 {
 	bool by_samples_alone = !clock->has_switch_records && clock->recording->recorder == RECORDER_SIMPLEPERF;
 	clock->keeps_cpu_samples = batches->consumer->keeps_cpu_samples;
+	clock->keeps_recorded = keeps_recorded;
 	clock->lives = (struct lives){ batches, &clock->events, !by_samples_alone };
 }
 
@@ -199,10 +200,13 @@ enum sift_status wall_clock_take(struct wall_clock *clock, const struct timed_re
 	uint64_t time_before = sample.cpu < 0 ? 0 : cpu->time;
 	cpu->time = sample.time;
 	clock->last_time = MAX(clock->last_time, sample.time);
-	if (is_sample)
-		return take_sample(clock, timed, &sample, taken, err);
-	return take_sideband(clock, &timed->record,
-			     (struct sighting){ sample.pid, sample.tid, sample.cpu, sample.time }, time_before, err);
+	if (!is_sample)
+		return take_sideband(clock, &timed->record,
+				     (struct sighting){ sample.pid, sample.tid, sample.cpu, sample.time }, time_before,
+				     err);
+	TRY(take_sample(clock, timed, &sample, taken, err));
+	*taken &= !clock->keeps_recorded;
+	return SIFT_OK;
 }
 
 static void note_share(const struct wall_clock *clock, uint64_t part, double least, const char *what)

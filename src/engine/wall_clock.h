@@ -16,7 +16,7 @@ struct cpu_sighting {
 struct wall_clock {
 	struct recording *recording; /* NULL unless there is to be such a profile */
 	struct wall_clock_events events;
-	bool by_whole_waits, has_switch_records, keeps_cpu_samples;
+	bool by_whole_waits, has_switch_records, keeps_cpu_samples, keeps_recorded;
 	VEC(enum event_role) roles; /* by event index */
 	struct trace_matcher matcher;
 	struct lives lives;
@@ -28,7 +28,7 @@ struct wall_clock {
 /* `clock` is zeroed. This adds the profile's events to the recording, and fails if that cannot give one. */
 MUST_CHECK enum sift_status wall_clock_open(struct wall_clock *clock, struct recording *recording,
 					    struct sift_error *err);
-void wall_clock_start(struct wall_clock *clock, struct batches *batches);
+void wall_clock_start(struct wall_clock *clock, struct batches *batches, bool keeps_recorded);
 /* Any record, before it changes the machine. `taken` tells whether it is a sample that nothing else is to see. */
 MUST_CHECK enum sift_status wall_clock_take(struct wall_clock *clock, const struct timed_record *timed, bool *taken,
 					    struct sift_error *err);

@@ -315,7 +315,7 @@ TEST(names_stay_text)
 	assert_text(browser_value("document.querySelector('#event').value"), "</script>\\xff\"");
 	browser_press("2");
 	assert_text(browser_text("#function-list tbody .code"), textf("%s[<b>\\xff]\n", expected));
-	browser_press("3");
+	browser_click("#about-tab");
 	assert_contains(browser_text("#about dd"), "x86_64\n");
 	assert_contains(browser_text("#about li"), "no symbols for 12.5% of samples in /gone/<b>\\xff");
 }

@@ -24,6 +24,7 @@ struct breakdown_pair {
 struct breakdown {
 	VEC(struct breakdown_pair) pairs;
 	struct time_slots slots; /* their `stack` is an index of `pairs` */
+	bool whole_stacks;	 /* its cells tell all stacks apart, not only their sampled functions */
 };
 
 /* One worker's. Zeroed, it is empty. */

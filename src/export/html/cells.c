@@ -115,7 +115,7 @@ static bool add_samples(struct filling *filling, struct time_slot slot, struct b
 	const struct collapsed *collapsed = filling->collapsed;
 	const struct collapsed_stack *stack = collapsed_stack_at(collapsed, pair.stack);
 	uint32_t input = collapsed_thread_at(collapsed, stack->thread)->input;
-	uint32_t node = (filling->breakdown ? filling->stand_ins.items : filling->tree->ends.items)[pair.stack];
+	uint32_t node = (filling->stand_ins.count ? filling->stand_ins.items : filling->tree->ends.items)[pair.stack];
 	struct cell cell = {
 		stack->event, input >= filling->profile.inputs, 0, node, pair.item, stack->thread, slot.samples,
 		slot.period
@@ -149,7 +149,7 @@ enum sift_status cells_build(struct cells *cells, const struct collapsed *collap
 {
 	AUTO(filling_free) struct filling filling = { cells, collapsed, tree, profile, breakdown };
 	cells->has_items = breakdown;
-	TRY_ALLOC(divide_time(&filling) && (!breakdown || choose_stand_ins(&filling)), err);
+	TRY_ALLOC(divide_time(&filling) && (!breakdown || breakdown->whole_stacks || choose_stand_ins(&filling)), err);
 	TRY(time_slots_each(breakdown ? &breakdown->slots : &collapsed->slots, add_slot, &filling, err));
 	table_free(&filling.places);
 	vec_sort(&cells->list, compare_cells);

@@ -8,6 +8,8 @@ struct details {
 	struct latency_counter latencies;
 	struct branch_sites branches;
 	struct hit_counter hits;
+	struct mark_counter marks;
+	struct marks *all_marks;
 };
 
 typedef VEC(struct details) details_list;
@@ -18,7 +20,13 @@ static enum sift_status count_details(void *workers, const struct counted_sample
 	const struct visit *visit = sample->visit;
 	TRY_ALLOC(!is_memory_access(&visit->sample) || latency_counter_add(&details->latencies, visit), err);
 	TRY_ALLOC(branch_sites_count(&details->branches, visit) && hit_counter_add(&details->hits, visit), err);
-	return SIFT_OK;
+	return mark_counter_add(&details->marks, details->all_marks, sample, err);
+}
+
+static void settle_details(void *workers, uint32_t worker, const uint32_t *stacks)
+{
+	struct details *details = (struct details *)workers + worker;
+	mark_counter_settle(&details->marks, stacks);
 }
 
 static void details_list_free(details_list *workers)
@@ -27,6 +35,7 @@ static void details_list_free(details_list *workers)
 		latency_counter_free(&details->latencies);
 		branch_sites_free(&details->branches);
 		hit_counter_free(&details->hits);
+		mark_counter_free(&details->marks);
 	}
 	vec_free(workers);
 }
@@ -82,9 +91,13 @@ enum sift_status page_add(struct page *page, const struct recording *recording, 
 	} else {
 		AUTO(details_list_free) details_list workers = { 0 };
 		TRY_ALLOC(vec_extend_to(&workers, session_jobs(session)), err);
-		struct collapsed_watcher also = { workers.items, count_details };
+		vec_each(details, &workers)
+			details->all_marks = &page->marks;
+		struct collapsed_watcher also = { workers.items, count_details, settle_details };
 		TRY(collapsed_add(collapsed, recording, session, &also, err));
 		TRY_ALLOC(merge_details(page, recording, &workers), err);
+		vec_each(details, &workers)
+			TRY(marks_merge(&page->marks, &details->marks, &page->texts, err));
 		page->profile =
 			(struct profile_extent){ (uint32_t)collapsed->inputs.count, collapsed_binary_count(collapsed),
 						 collapsed_stack_count(collapsed) };
@@ -103,4 +116,5 @@ void page_free(struct page *page)
 	vec_free(&page->latencies);
 	branch_sites_free(&page->branches);
 	heat_maps_free(&page->structs);
+	marks_free(&page->marks);
 }

@@ -8,6 +8,7 @@
 #include "export/html/branches.h"
 #include "export/html/call_nodes.h"
 #include "export/html/latencies.h"
+#include "export/html/marks.h"
 #include "export/html/structs.h"
 
 struct page_recording {
@@ -28,6 +29,7 @@ struct page {
 	latency_rows latencies;
 	struct branch_sites branches;
 	heat_maps structs;
+	struct marks marks;
 };
 
 /* Runs the session. The recordings of the baseline come after all the others. */

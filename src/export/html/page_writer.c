@@ -74,12 +74,14 @@ static bool write_events(struct writer *writer)
 		json_bool(json, "preferred", event->name == page->main_event);
 		json_bool(json, "nanoseconds", event->nanoseconds);
 		json_bool(json, "wallClock", event->wall_clock == EVENT_OF_STRETCHES);
+		json_bool(json, "wakeUps", event->wall_clock == EVENT_OF_WAKE_UPS);
 		json_unsigned(json, "samples", own.samples);
 		json_unsigned(json, "period", own.period);
 		cells_write(json, "counts", &writer->cells, id, false);
 		cells_write(json, "baseline", &writer->cells, id, true);
 		latencies_write(json, &page->latencies, id);
-		if (!branch_sites_write(json, &page->branches, id) || !heat_maps_write(json, &page->structs, id))
+		if (!branch_sites_write(json, &page->branches, id) || !heat_maps_write(json, &page->structs, id) ||
+		    !marks_write(json, &page->marks, id))
 			return false;
 		json_close_object(json);
 	}
@@ -158,6 +160,7 @@ enum sift_status page_write(struct out *out, struct page *page, const char *filt
 	AUTO(writer_free) struct writer writer = { page, filters, notes };
 	TRY_ALLOC(call_nodes_build(&writer.tree, &page->collapsed, page->profile), err);
 	TRY(cells_build(&writer.cells, &page->collapsed, page->profile, &writer.tree, NULL, err));
+	TRY(marks_finish(&page->marks, &page->collapsed, page->profile, &writer.tree, err));
 	TRY_ALLOC(json_start(&writer.json, &writer.text) && write_profile(&writer), err);
 	out_text(out, page_before_data);
 	write_as_script_text(out, out_string(&writer.text));

@@ -61,6 +61,7 @@ class Controls {
     byId('pruned').title = profile.pruning.join('\n');
     byId('pruned').addEventListener('click', () => state.view.set('about'));
     byId('all-time').addEventListener('click', () => state.time.set(null));
+    byId('all-cpus').addEventListener('click', () => state.cpus.set([]));
     byId('idle').addEventListener('click', () => state.withIdle.set(!state.withIdle.get()));
     this.followSearch();
   }
@@ -92,6 +93,7 @@ class Controls {
     byId('run-state').hidden = !event.wallClock;
     byId('mode').hidden = !narrowing.mode && !profile.functions.kind.includes(KERNEL);
     byId('all-time').hidden = !narrowing.time;
+    byId('all-cpus').hidden = !state.cpus.get().length;
     byId('idle').hidden = !idle.length && !(event.wallClock && state.withIdle.get());
     byId('idle').textContent = idle.length ? `${formatCount(idle.length)} idle threads are left out. Show them`
       : 'Leave out idle threads';
@@ -103,11 +105,13 @@ class Controls {
 
   /** @param {Narrowing} narrowing */
   describe(narrowing) {
-    const { event } = narrowing, { whole } = currentSelection(), time = narrowing.timeIn(event.counts);
+    const { event } = narrowing, { whole } = currentSelection(), time = narrowing.timeIn(narrowing.counts);
     const parts = [`${formatCounted(whole.samples, 'sample')} (${formatPeriod(event, whole.period)})`];
     if (whole.waiting) parts.push(`${formatShare(whole.waiting / whole.period)} of it not running`);
     if (profile.filters) parts.push(`only ${profile.filters}`);
-    if (time) parts.push(`from ${formatTime(time[0], time[1])} to ${formatTime(time[1])}`);
+    if (narrowing.cpus.size) parts.push(`on CPU ${[...narrowing.cpus].join(', ')}`);
+    else if (state.cpus.get().length) parts.push('on all CPUs, which this view cannot tell apart');
+    if (time) parts.push(formatSpan(time));
     else if (profile.slices > 1) parts.push('drag across the strip to choose a time');
     return parts.join(' · ');
   }

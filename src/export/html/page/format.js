@@ -48,6 +48,22 @@ function formatTime(time, scale = time) {
 }
 
 /**
+ * In a unit that tells moments apart that are `step` from each other.
+ * @param {number} time
+ * @param {number} step
+ * @param {number} latest of those moments
+ */
+function formatMoment(time, step, latest = time) {
+  return formatTime(time, Math.min(latest, 1000 * step));
+}
+
+/** @param {Span} span */
+function formatSpan([from, to]) {
+  const step = (to - from) / 10;
+  return `from ${formatMoment(from, step, to)} to ${formatMoment(to, step)}`;
+}
+
+/**
  * @param {ProfileEvent} event
  * @param {number} period
  */

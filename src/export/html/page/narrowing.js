@@ -5,6 +5,13 @@
 'use strict';
 
 const RUN_STATES = ['running', 'runnable', 'blocked', 'unknown'];
+/* These read nothing but `Narrowing.counts`, so they can be narrowed by CPU, and to any moment. */
+const VIEWS_OF_STACKS = ['flame', 'functions', 'tracks'];
+
+/** A baseline has only its sums, and both sides must be narrowed alike. */
+function narrowsFinely() {
+  return profile.slices > 0 && !hasBaseline && VIEWS_OF_STACKS.includes(currentView().name);
+}
 
 /**
  * @callback CountVisitor
@@ -41,6 +48,16 @@ class Narrowing {
     this.unmatched = unmatched;
     /** By node: 1 if the stacks that end there are kept. */
     this.ends = this.keptEnds();
+    /** None stands for all. */
+    this.cpus = new Set(narrowsFinely() ? state.cpus.get().map(Number) : []);
+    /** The event's own counts, or finer ones that hold only the chosen time and CPUs. */
+    this.counts = this.countsIn(this.time);
+  }
+
+  /** @param {Span | null} time */
+  countsIn(time) {
+    const { event, cpus } = this;
+    return cpus.size || time && event.marks && narrowsFinely() ? finerCounts(event, cpus, time) : event.counts;
   }
 
   keptEnds() {
@@ -55,13 +72,20 @@ class Narrowing {
    * @param {number} fn
    */
   keepsFunction(fn) {
-    return (!this.binary || binaryOf(fn) === this.binary) &&
-      (!this.mode || (kindOf(fn) === KERNEL) === (this.mode === 'kernel'));
+    return this.keepsCode(binaryOf(fn), kindOf(fn));
+  }
+
+  /**
+   * @param {string} binary
+   * @param {number} kind
+   */
+  keepsCode(binary, kind) {
+    return (!this.binary || binary === this.binary) && (!this.mode || (kind === KERNEL) === (this.mode === 'kernel'));
   }
 
   /**
    * The chosen time, widened to whole slices of these counts. A view says so if that is more than `time`.
-   * @param {Counts} counts
+   * @param {{sliceTime: number}} counts
    * @returns {Span | null}
    */
   timeIn({ sliceTime }) {
@@ -107,6 +131,6 @@ function currentEvent() {
 }
 
 const currentNarrowing = remembered(() => {
-  const fields = [state.threads, state.time, state.binary, state.mode, state.runState, state.withIdle];
-  return [currentEvent(), JSON.stringify(fields.map(field => field.get()))];
+  const fields = [state.threads, state.time, state.cpus, state.binary, state.mode, state.runState, state.withIdle];
+  return [currentEvent(), narrowsFinely(), JSON.stringify(fields.map(field => field.get()))];
 }, () => new Narrowing(currentEvent()));

@@ -56,10 +56,13 @@
  * @property {boolean} preferred it is shown first
  * @property {boolean} nanoseconds whether periods are times
  * @property {boolean} wallClock its stacks end in a wait unless the thread ran
+ * @property {boolean} wakeUps its stacks are the wakers', and its periods the waits that they ended
  * @property {number} samples
  * @property {number} period
  * @property {Counts} counts
  * @property {Counts} baseline
+ * @property {Marks} [marks] if there was room for them
+ * @property {Counts} [byCpu] if not: what ran or was sampled, with its CPU as the item and its whole stack
  * @property {MemoryRow[]} memory
  * @property {Branches} branches
  * @property {Structs} structs
@@ -79,12 +82,18 @@
  * @property {number} slices 0 if the samples have no times
  * @property {number} sliceTime in nanoseconds
  * @property {ProfileEvent[]} events
+ * @property {Calls} [calls] of an instruction trace
  */
 
 /** @type {Profile} */
 const profile = JSON.parse(String(/** @type {HTMLElement} */ (document.getElementById('profile')).textContent));
 
 const hasBaseline = profile.recordings.some(recording => recording.baseline);
+
+/** @returns {Span} */
+function wholeTime() {
+  return [0, profile.slices * profile.sliceTime];
+}
 
 /* As `enum code_kind`. Each has a colour of its name in the theme. */
 const KIND_NAMES = ['user', 'kernel', 'jit', 'inlined', 'command', 'pruned', 'blocked', 'runnable', 'unknown', 'woke'];

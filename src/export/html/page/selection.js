@@ -59,7 +59,7 @@ class SampleSelection {
    */
   constructor(narrowing, tree) {
     const { event } = narrowing, own = new Amounts(() => new Float64Array(tree.size));
-    narrowing.each(event.counts, (end, samples, period) => {
+    narrowing.each(narrowing.counts, (end, samples, period) => {
       const node = tree.nodeFor[end];
       own.period[node] += period;
       own.samples[node] += samples;

@@ -124,6 +124,8 @@ const state = {
   /** Each is a threadKey() or a commandKey(). */
   threads: listField('thread'),
   time: spanField('time'),
+  /** Their numbers. */
+  cpus: listField('cpu'),
   /** That of the sampled function. */
   binary: textField('binary'),
   /** 'user' or 'kernel'. */

@@ -3,6 +3,26 @@
 
 const AXIS_HEIGHT = 18, LEAST_TICK_GAP = 80;
 
+/**
+ * @param {CanvasRenderingContext2D} context
+ * @param {Span} span
+ * @param {{left: number, top: number, width: number}} place
+ */
+function paintTimeAxis(context, [from, to], { left, top, width }) {
+  const least = Math.max(1, (to - from) * LEAST_TICK_GAP / width), power = 10 ** Math.floor(Math.log10(least));
+  const step = power * ([1, 2, 5].find(factor => power * factor >= least) || 10), first = Math.ceil(from / step);
+  context.font = `11px ${themeValue('sans')}`;
+  context.fillStyle = themeValue('muted');
+  for (let tick = 0, free = 0; tick < to / step - first; tick++) {
+    const time = (first + tick) * step, x = Math.round((time - from) / (to - from) * width);
+    const label = formatMoment(time, step, to), end = x + 4 + context.measureText(label).width;
+    context.fillRect(left + x, top, 1, 5);
+    if (x < free || end >= width) continue;
+    context.fillText(label, left + x + 4, top + 10);
+    free = end;
+  }
+}
+
 class Timeline {
   constructor() {
     this.canvas = /** @type {HTMLCanvasElement} */ (byId('timeline'));
@@ -68,11 +88,13 @@ class Timeline {
 
   /** @param {Narrowing} narrowing */
   show(narrowing) {
-    const { counts } = narrowing.event, { fn, holder } = wholeTree(), time = narrowing.timeIn(counts);
+    const counts = narrowing.countsIn(null), time = narrowing.timeIn(narrowing.counts);
+    const joined = Math.max(1, counts.sliceTime / profile.sliceTime);
     this.range = time && time.map(moment => moment / profile.sliceTime);
     for (const periods of this.activity) periods.fill(0);
     narrowing.each(counts, (node, _samples, period, i) => {
-      this.activity[kindOf(fn[isWait(fn[node]) ? node : holder[node]])][counts.slice[i]] += period;
+      const periods = this.activity[kindAtEnd(node)];
+      for (let part = 0; part < joined; part++) periods[counts.slice[i] * joined + part] += period / joined;
     }, null);
     this.paint();
   }
@@ -104,23 +126,6 @@ class Timeline {
     context.globalAlpha = 1;
     context.strokeStyle = themeValue('accent');
     if (range) context.strokeRect(xOf(first) + 0.5, 0.5, xOf(end) - xOf(first) - 1, height - 1);
-    this.paintAxis(context, height);
-  }
-
-  /**
-   * @param {CanvasRenderingContext2D} context
-   * @param {number} top
-   */
-  paintAxis(context, top) {
-    const width = this.canvas.clientWidth, duration = profile.slices * profile.sliceTime;
-    const least = duration * LEAST_TICK_GAP / width, power = 10 ** Math.floor(Math.log10(least));
-    const step = power * ([1, 2, 5].find(factor => power * factor >= least) || 10);
-    context.font = `11px ${themeValue('sans')}`;
-    context.fillStyle = themeValue('muted');
-    for (let time = 0; time < duration; time += step) {
-      const x = Math.round(time / duration * width), label = formatTime(time, duration);
-      context.fillRect(x, top, 1, 5);
-      if (x + 4 + context.measureText(label).width < width) context.fillText(label, x + 4, top + 10);
-    }
+    paintTimeAxis(context, wholeTime(), { left: 0, top: height, width: canvas.clientWidth });
   }
 }

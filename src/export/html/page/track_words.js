@@ -1,0 +1,165 @@
+/* What the timeline says of a track, and of a moment on it. */
+'use strict';
+
+const FRAMES_TOLD = 3, PLACES_TOLD = 4;
+const SYSTEM_LIBRARY = /^(libc[.-]|libpthread|ld-musl|libstdc\+\+|libc\+\+)/u;
+
+/**
+ * The functions of a stack, innermost first. All waits pass through the kernel and the C library, so they start where
+ * the program called that.
+ * @param {Piece} piece
+ */
+function framesOf(piece) {
+  const { fn, parent } = wholeTree(), frames = [];
+  if (piece.call) return [piece.call.fn].filter(called => called >= 0);
+  for (let node = piece.node; node; node = parent[node]) if (isCode(fn[node])) frames.push(fn[node]);
+  if (isRunning(piece)) return frames;
+  const user = frames.findIndex(frame => kindOf(frame) !== KERNEL);
+  const own = frames.findIndex(frame => kindOf(frame) !== KERNEL && !SYSTEM_LIBRARY.test(binaryOf(frame)));
+  return frames.slice(Math.max(0, user, own - 1));
+}
+
+/**
+ * Such as " in read < main", or nothing.
+ * @param {Piece} piece
+ * @param {number} most frames
+ */
+function placeOf(piece, most = FRAMES_TOLD) {
+  const labels = framesOf(piece).slice(0, most).map(labelOf).join(' < ');
+  return labels && labels !== '[unknown]' ? ` in ${labels}` : '';
+}
+
+/**
+ * @param {Track} track
+ * @param {Piece} piece
+ * @param {number} most frames
+ */
+function whatHappened(track, piece, most = FRAMES_TOLD) {
+  if (piece.call) return shortName(piece.call.name);
+  const last = wholeTree().fn[piece.node], thread = profile.threads[piece.thread];
+  const sampled = piece.start === piece.end || track.ticks.length && !track.bars.includes(piece);
+  const what = isRunning(piece) ? sampled ? 'sampled' : 'running' : nameOf(last).slice(1, -1);
+  return `${track.cpu < 0 ? '' : `${thread.name} (${thread.tid}) `}${what}${placeOf(piece, most)}`;
+}
+
+/**
+ * The waker's side of the wake-up that ended a wait.
+ * @param {Piece} wait
+ */
+function wakeUpOf({ start, end, waker }) {
+  return waker && wakeUpsEvent && wakeUpsEvent.marks && piecesOf(wakeUpsEvent).find(piece =>
+    piece.end === end && piece.start === start && profile.threads[piece.thread].tid === waker.tid);
+}
+
+/**
+ * @param {Piece} piece
+ * @returns {[string, string][]}
+ */
+function factsOfPiece(piece) {
+  const { start, end, cpu, waker, flags } = piece, wakeUp = wakeUpOf(piece);
+  const who = waker && (flags & MARK_BY_INTERRUPT || waker.tid <= 0 ? 'an interrupt' : `${waker.name} (${waker.tid})`);
+  const partial = flags & MARK_PARTIAL ? 'at least ' : '';
+  /** @type {[string, string][]} */
+  const facts = [
+    ['At', formatMoment(start, end - start || 1000)],
+    ['For', end > start ? partial + formatTime(end - start) : ''],
+    ['CPU', cpu < 0 ? '' : String(cpu)],
+    [wakeUpsEvent ? 'Woken by' : 'Waited for', who ? who + (wakeUp ? placeOf(wakeUp) : '') : ''],
+  ];
+  return facts.filter(([, value]) => value);
+}
+
+/**
+ * The largest parts of some sums.
+ * @param {Track} track
+ * @param {Piece[]} pieces
+ * @returns {[string, string][]}
+ */
+function factsOfSums(track, pieces) {
+  const bars = new Set(track.bars), ofStates = pieces.filter(piece => bars.has(piece));
+  const event = ofStates.length && statesEvent || currentEvent(), told = ofStates.length ? ofStates : pieces;
+  const sums = [...groupBy(told, piece => `${piece.thread}:${piece.node}`).values()]
+    .map(alike => ({ piece: alike[0], period: sumOf(alike.map(piece => piece.period)) }));
+  return sums.sort((a, b) => b.period - a.period).slice(0, PLACES_TOLD)
+    .map(({ piece, period }) => [formatAmount(event, period), whatHappened(track, piece)]);
+}
+
+/**
+ * @param {Track} track
+ * @param {Piece[]} pieces from piecesAt(), at least one
+ * @returns {{headline: string, facts: [string, string][]}}
+ */
+function describeMoment(track, pieces) {
+  const [first] = pieces, sums = pieces.filter(piece => piece.flags & MARK_SUMMED);
+  return first.flags & MARK_SUMMED ? { headline: formatSpan([first.start, first.end]), facts: factsOfSums(track, sums) }
+    : { headline: whatHappened(track, first), facts: factsOfPiece(first) };
+}
+
+/**
+ * The kept pieces in the chosen time, and that time, widened to whole slices if they are sums.
+ * @param {Track} track
+ * @param {Piece[]} pieces
+ */
+function inChosenTime(track, pieces) {
+  const [first] = pieces, sliceTime = first && first.flags & MARK_SUMMED ? first.end - first.start : 1;
+  const time = currentNarrowing().timeIn({ sliceTime }) || /** @type {Span} */ ([0, Infinity]);
+  return { time, kept: keptPieces(track, pieces).filter(piece => touches(piece, time)) };
+}
+
+/**
+ * @param {Track} track
+ * @returns {[string, string][]}
+ */
+function factsOfStates(track) {
+  const { time, kept } = inChosenTime(track, track.bars), chosen = currentNarrowing().time;
+  /** @param {Piece[]} pieces */
+  const lengthOf = pieces => sumOf(pieces.map(piece => periodWithin(piece, time)));
+  const byState = groupBy(kept, piece => runStateOf(wholeTree().fn[piece.node]));
+  /** @type {[string, string][]} */
+  const facts = RUN_STATES.filter(name => byState.has(name)).map(name => {
+    const length = lengthOf(byState.get(name) || []);
+    const share = track.cpu < 0 ? ` (${formatShare(shareOf(length, lengthOf(kept)))})` : '';
+    return [name[0].toUpperCase() + name.slice(1), formatTime(length) + share];
+  });
+  if (facts.length && chosen && String(chosen) !== String(time)) facts.push(['Summed', formatSpan(time)]);
+  return facts;
+}
+
+/**
+ * Its sums in the chosen time.
+ * @param {Track} track
+ * @returns {[string, string][]}
+ */
+function factsOfTrack(track) {
+  if (track.level) return [[`Calls at level ${track.level}`, formatCount(inChosenTime(track, track.bars).kept.length)]];
+  const event = currentEvent(), { kept } = inChosenTime(track, track.ticks), facts = factsOfStates(track);
+  const samples = formatCount(sumOf(kept.map(piece => piece.samples))), period = sumOf(kept.map(piece => piece.period));
+  if (event.wakeUps) facts.push(['Wake-ups', samples]);
+  else if (!event.wallClock) facts.push(['Samples', `${samples} (${formatPeriod(event, period)})`]);
+  return facts;
+}
+
+/** What the tracks lack, and how to get it. */
+function trackRemarks() {
+  const { calls } = profile, summed = [statesEvent, currentEvent()].find(event => event && !event.marks);
+  const remarks = [];
+  if (summed) {
+    const lengths = [summed.counts, ...summed.byCpu && summed.byCpu.slice.length ? [summed.byCpu] : []]
+      .map(counts => formatTime(counts.sliceTime));
+    const slices = lengths[0] + (new Set(lengths).size > 1 ? ` (${lengths[1]} by CPU)` : '');
+    remarks.push(`There are too many ${summed.wallClock ? 'states and wake-ups' : 'samples'} to keep each, so these ` +
+      `are sums over ${slices}. Export with --time or --comms to see each.`);
+  }
+  if (calls && calls.omitted) {
+    remarks.push(`${formatCounted(calls.omitted, 'call')} under ${formatTime(calls.shortest || 1)} or beyond level ` +
+      `${calls.deepest} are left out. Export with --time to see more.`);
+  }
+  return remarks.join(' ');
+}
+
+function trackLegend() {
+  const ofStates = statesEvent ? ['runnable', 'blocked', 'unknown'] : [];
+  const kinds = [...KIND_NAMES.keys()].filter(kind => profile.functions.kind.includes(kind) &&
+    (kind < INLINED || ofStates.includes(KIND_NAMES[kind])));
+  return kinds.map(kind => make('span', '', makeSwatch(KIND_NAMES[kind]), KIND_LABELS[kind]));
+}
