@@ -3,7 +3,7 @@
 #include "symbols/binary.h"
 
 /* NULL when memory runs out. */
-static const char *build_id_of(struct packer *packer, struct object *object)
+static const char *build_id_of(struct script_packer *packer, struct object *object)
 {
 	if (!vec_extend_to(&packer->build_ids, (size_t)object->id + 1))
 		return NULL;
@@ -16,7 +16,7 @@ static const char *build_id_of(struct packer *packer, struct object *object)
 	return *kept;
 }
 
-static bool pack_place(struct packer *packer, struct place place, struct packed_place *packed)
+static bool pack_place(struct script_packer *packer, struct place place, struct packed_place *packed)
 {
 	struct object *object = place.map.object;
 	*packed = (struct packed_place){ .address = place.address };
@@ -27,7 +27,7 @@ static bool pack_place(struct packer *packer, struct place place, struct packed_
 	return packed->build_id;
 }
 
-static bool pack_places(struct packer *packer, const struct visit *visit, struct packed_sample *packed)
+static bool pack_places(struct script_packer *packer, const struct visit *visit, struct packed_sample *packed)
 {
 	const struct frame *frame = visit->frame;
 	struct place at_ip = { visit_map(visit), frame->symbol, frame->address };
@@ -73,7 +73,8 @@ static struct packed_sample numbers_of(const struct visit *visit)
 	};
 }
 
-static bool pack_build_ids(struct packer *packer, const struct stack_entry *entries, uint32_t count, struct out *out)
+static bool pack_build_ids(struct script_packer *packer, const struct stack_entry *entries, uint32_t count,
+			   struct out *out)
 {
 	for (uint32_t i = 0; i < count; i++) {
 		const char *id = entries[i].frame->object ? build_id_of(packer, entries[i].frame->object) : "";
@@ -97,7 +98,7 @@ static bool pack_branches(const struct visit *visit, struct out *out)
 	return true;
 }
 
-static uint32_t pack_registers(const struct packer *packer, const struct registers *registers, struct out *out)
+static uint32_t pack_registers(const struct script_packer *packer, const struct registers *registers, struct out *out)
 {
 	size_t start = out->size;
 	print_register_values(out, (struct register_style){ tracepoints_recording(packer->tracepoints)->arch },
@@ -107,7 +108,7 @@ static uint32_t pack_registers(const struct packer *packer, const struct registe
 
 enum sift_status pack_for_script(void *state, const struct visit *visit, struct out *text, struct sift_error *err)
 {
-	struct packer *packer = state;
+	struct script_packer *packer = state;
 	const struct sample *sample = &visit->sample;
 	struct packed_sample packed = numbers_of(visit);
 	if (visit->event->attr.type == EVENT_TRACEPOINT) {
@@ -205,7 +206,7 @@ enum sift_status pack_record_for_script(void *state, const struct visit *visit, 
 	return SIFT_OK;
 }
 
-void packer_free(struct packer *packer)
+void packer_free(struct script_packer *packer)
 {
 	vec_free(&packer->build_ids);
 	arena_free(&packer->arena);

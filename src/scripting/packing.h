@@ -79,7 +79,7 @@ struct packed_record {
 };
 
 /* A worker's state. Zeroed but for the first three, it is ready. */
-struct packer {
+struct script_packer {
 	struct tracepoints *tracepoints;
 	bool without_stacks, with_build_ids;
 	VEC(const char *) build_ids; /* by object id */
@@ -89,7 +89,7 @@ struct packer {
 
 /* Each writes a parcel, or nothing. That of an error is a struct trace_error, whose message follows it. */
 visit_callback pack_for_script, pack_record_for_script;
-void packer_free(struct packer *packer);
+void packer_free(struct script_packer *packer);
 
 /* As perf gives it to scripts and filters: all ones if it was not recorded. */
 static inline uint64_t shown_id(const struct visit *visit)

@@ -229,13 +229,13 @@ enum sift_status python_run(struct python *python, const struct script_options *
 			    const struct recording *recording, struct session *session, struct sift_error *err)
 {
 	uint32_t jobs = session_jobs(session);
-	AUTO_FREE struct packer *packers = calloc(jobs, sizeof *packers);
+	AUTO_FREE struct script_packer *packers = calloc(jobs, sizeof *packers);
 	struct tracepoints *tracepoints = packers ? tracepoints_new(recording) : NULL;
 	TRY_ALLOC(tracepoints, err);
 	const struct handlers *handlers = &python->handlers;
 	bool with_paths = handlers->wants_tables && handlers->tables.with_call_paths;
 	for (uint32_t i = 0; i < jobs; i++)
-		packers[i] = (struct packer){ tracepoints, !python->options.session->max_stack, with_paths };
+		packers[i] = (struct script_packer){ tracepoints, !python->options.session->max_stack, with_paths };
 
 	struct reading reading = { *options, recording, session, python->options.session, MAILBOX_EMPTY };
 	reading.options.handler = &(struct consumer){ packers,

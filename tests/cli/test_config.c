@@ -50,7 +50,7 @@ TEST(any_quoted_value_comes_back)
 #define CONFIGURED(text, ...)                                                                                          \
 	run_command((struct command){ STRINGS(PERFSIFT_PROGRAM, __VA_ARGS__),                                          \
 				      STRINGS(textf("PERF_CONFIG=%s", write_text(temp_path("config"), text))) })
-#define EXAMPLE "-i", TESTS_DIR "/../examples/wordcount.data", "--symfs", TESTS_DIR "/../examples/symfs"
+#define EXAMPLE "-i", (TESTS_DIR "/../examples/wordcount.data"), "--symfs", (TESTS_DIR "/../examples/symfs")
 
 TEST(a_key_does_what_its_flag_does)
 {

@@ -1,7 +1,7 @@
 /* The keys, their order and the handlers' arguments are those that perf 7.3.8 hands to scripts. */
 #include "support/traced.h"
 
-#define EXAMPLE "-i", TESTS_DIR "/../examples/wordcount.data", "--symfs", TESTS_DIR "/../examples/symfs"
+#define EXAMPLE "-i", (TESTS_DIR "/../examples/wordcount.data"), "--symfs", (TESTS_DIR "/../examples/symfs")
 
 /* Python keeps memory to its end. */
 static struct outcome run_with_python(const char *const *argv, const char *exec_path)

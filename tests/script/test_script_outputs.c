@@ -1,7 +1,7 @@
 /* --dlfilter, -D and --per-event-dump. */
 #include "support/builder.h"
 
-#define EXAMPLE "-i", TESTS_DIR "/../examples/wordcount.data", "--symfs", TESTS_DIR "/../examples/symfs"
+#define EXAMPLE "-i", (TESTS_DIR "/../examples/wordcount.data"), "--symfs", (TESTS_DIR "/../examples/symfs")
 
 static const char *two_events(void)
 {
