@@ -301,6 +301,16 @@ enum sift_status call_profile_collect(struct call_profile *calls, struct session
 	return SIFT_OK;
 }
 
+void print_called_function(struct out *out, const struct called_function *function)
+{
+	const struct frame *frame = function->frame;
+	out_unicode_name(out, frame->name ?: frame->object ? frame->object->short_name : "[unknown]");
+	if (!frame->name && !function->is_rest) {
+		out_char(out, '+');
+		out_hex_prefixed(out, frame->address);
+	}
+}
+
 void call_profile_free(struct call_profile *calls)
 {
 	vec_each(thread, &calls->threads)

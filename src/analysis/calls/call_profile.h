@@ -62,3 +62,6 @@ MUST_CHECK bool call_profile_finish(struct call_profile *calls);
 MUST_CHECK enum sift_status call_profile_collect(struct call_profile *calls, struct session *session,
 						 struct sift_error *err);
 void call_profile_free(struct call_profile *calls);
+
+/* Its name for a timeline, in valid UTF-8: without a symbol, its binary and address. */
+void print_called_function(struct out *out, const struct called_function *function);

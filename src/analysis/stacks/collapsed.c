@@ -441,12 +441,20 @@ enum sift_status collapsed_add(struct collapsed *collapsed, const struct recordi
 	return SIFT_OK;
 }
 
+static bool outranks(const struct collapsed *collapsed, const struct collapsed_event *event,
+		     const struct collapsed_event *earlier)
+{
+	if (collapsed->options.waits_beside && (event->wall_clock || earlier->wall_clock))
+		return !event->wall_clock;
+	return event->wall_clock == EVENT_OF_STRETCHES ||
+	       (earlier->traced && event->traced && event->samples >= earlier->samples);
+}
+
 const struct collapsed_event *collapsed_main_event(const struct collapsed *collapsed)
 {
 	const struct collapsed_event *chosen = NULL;
 	vec_each(event, &collapsed->events)
-		if (event->samples && (!chosen || event->wall_clock == EVENT_OF_STRETCHES ||
-				       (chosen->traced && event->traced && event->samples >= chosen->samples)))
+		if (event->samples && (!chosen || outranks(collapsed, event, chosen)))
 			chosen = event;
 	return chosen;
 }

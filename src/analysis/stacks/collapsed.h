@@ -18,6 +18,7 @@ struct collapsed_options {
 	bool threads;	   /* threads are told apart; else those of one name are one, with pid and tid -1 */
 	bool moments;	   /* keep a slot for each sample, input after input, as delivered */
 	bool slots;	   /* keep sums by slot of time */
+	bool waits_beside; /* the wall clock only stands beside the recorded events, so it is not the main one */
 };
 
 struct collapsed_input {

@@ -106,6 +106,17 @@ enum sift_status page_add(struct page *page, const struct recording *recording, 
 	return SIFT_OK;
 }
 
+enum sift_status page_add_calls(struct page *page, struct session *session, struct sift_error *err)
+{
+	TRY(traced_calls_collect(&page->calls, session, &page->texts, err));
+	struct collapsed_input *input = page->collapsed.inputs.items;
+	if (page->calls.list.count) {
+		input->start = MIN(input->start, page->calls.start);
+		input->end = MAX(input->end, page->calls.end);
+	}
+	return SIFT_OK;
+}
+
 void page_free(struct page *page)
 {
 	collapsed_free(&page->collapsed);
@@ -117,4 +128,5 @@ void page_free(struct page *page)
 	branch_sites_free(&page->branches);
 	heat_maps_free(&page->structs);
 	marks_free(&page->marks);
+	traced_calls_free(&page->calls);
 }

@@ -10,6 +10,7 @@
 #include "export/html/latencies.h"
 #include "export/html/marks.h"
 #include "export/html/structs.h"
+#include "export/html/traced_calls.h"
 
 struct page_recording {
 	bool baseline;
@@ -30,11 +31,14 @@ struct page {
 	struct branch_sites branches;
 	heat_maps structs;
 	struct marks marks;
+	struct traced_calls calls;
 };
 
 /* Runs the session. The recordings of the baseline come after all the others. */
 MUST_CHECK enum sift_status page_add(struct page *page, const struct recording *recording, struct session *session,
 				     bool baseline, struct sift_error *err);
+/* For the page of one recording: runs a second session of it, whose itrace options ask for passages. */
+MUST_CHECK enum sift_status page_add_calls(struct page *page, struct session *session, struct sift_error *err);
 /* The page shows the filters, as they were given, and the notes, to which it may add. */
 MUST_CHECK enum sift_status page_write(struct out *out, struct page *page, const char *filters, struct notes *notes,
 				       struct sift_error *err);

@@ -130,6 +130,7 @@ static bool write_profile(struct writer *writer)
 	json_unsigned(json, "sliceTime", writer->cells.slice_time);
 	if (!write_events(writer))
 		return false;
+	traced_calls_write(json, &writer->page->calls, page_time_origin(writer->page->collapsed.inputs.items));
 	write_notes(writer);
 	write_pruning(writer);
 	json_close_object(json);

@@ -2,15 +2,8 @@
 
 static const char *name_of(struct call_slices *slices, const struct called_function *function)
 {
-	const struct frame *frame = function->frame;
-	if (frame->name)
-		return packet_text(slices->threads->packets, frame->name);
 	slices->name.size = 0;
-	out_unicode_name(&slices->name, frame->object ? frame->object->short_name : "[unknown]");
-	if (!function->is_rest) {
-		out_char(&slices->name, '+');
-		out_hex_prefixed(&slices->name, frame->address);
-	}
+	print_called_function(&slices->name, function);
 	return out_string(&slices->name);
 }
 

@@ -5,7 +5,7 @@
  * By thread, level and time.
  * @typedef {object} Calls
  * @property {{name: Name, binary: string, kind: number}[]} functions
- * @property {{tid: number, count: number}[]} threads each has the next so many calls
+ * @property {{name: string, tid: number, count: number}[]} threads each has the next so many calls
  * @property {number[]} level
  * @property {number[]} gap from the end of the call before to its start
  * @property {number[]} length
@@ -16,6 +16,14 @@
  *
  * @typedef {{name: Name, binary: string, kind: number, fn: number}} CalledFunction `fn` is -1 unless it has samples
  */
+
+/* A thread that ran only briefly has calls but no samples. */
+if (profile.calls) {
+  const sampled = new Set(profile.threads.map(thread => thread.tid));
+  for (const { name, tid } of profile.calls.threads) {
+    if (!sampled.has(tid)) profile.threads.push({ name, tid, recording: 0 });
+  }
+}
 
 /** For each thread id, the calls at each level. */
 const callsByThread = once(() => {

@@ -80,7 +80,7 @@ class TrackPainter {
   constructor(canvas, layout) {
     this.context = startDrawing(canvas);
     this.layout = layout;
-    this.colours = KIND_NAMES.map(themeValue);
+    this.colours = KIND_NAMES.map((_, kind) => themeValue(trackColourOf(kind)));
     this.ink = Object.fromEntries(['text', 'muted', 'page', 'raised', 'chosen', 'accent']
       .map(name => [name, themeValue(name)]));
     this.context.font = `12px ${themeValue('sans')}`;
@@ -173,7 +173,10 @@ class TrackPainter {
     const parted = track.level || track.cpu >= 0;
     if (parted && width >= LEAST_OUTLINED_WIDTH) this.fill(this.ink.page, left, top, 1, height);
     if (width < LEAST_LABEL_WIDTH) return;
-    const text = whatHappened(track, piece, 2), share = (width - 8) / context.measureText(text).width;
+    const whole = whatHappened(track, piece, 2);
+    /* The colour tells the state, so that goes first. */
+    const text = context.measureText(whole).width + 8 <= width ? whole : whole.replace(/^\w+ in /u, '');
+    const share = (width - 8) / context.measureText(text).width;
     context.fillStyle = this.ink.text;
     context.fillText(share >= 1 ? text : `${text.slice(0, Math.max(1, share * text.length - 2))}…`, left + 4,
       top + height / 2 + 1, width - 6);

@@ -157,9 +157,17 @@ function trackRemarks() {
   return remarks.join(' ');
 }
 
+/**
+ * Threads are mostly blocked, so that is pale, and work stands out.
+ * @param {number} kind
+ */
+function trackColourOf(kind) {
+  return KIND_NAMES[kind] === 'blocked' ? 'waiting' : KIND_NAMES[kind];
+}
+
 function trackLegend() {
   const ofStates = statesEvent ? ['runnable', 'blocked', 'unknown'] : [];
   const kinds = [...KIND_NAMES.keys()].filter(kind => profile.functions.kind.includes(kind) &&
     (kind < INLINED || ofStates.includes(KIND_NAMES[kind])));
-  return kinds.map(kind => make('span', '', makeSwatch(KIND_NAMES[kind]), KIND_LABELS[kind]));
+  return kinds.map(kind => make('span', '', makeSwatch(trackColourOf(kind)), KIND_LABELS[kind]));
 }
