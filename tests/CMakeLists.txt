@@ -36,7 +36,7 @@ endif()
 
 # A plain Python cannot load a sanitized library.
 if(NOT SANITIZE AND NOT CMAKE_CROSSCOMPILING)
-  add_test(NAME test_python COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/python/run ${PROJECT_BINARY_DIR})
+  add_test(NAME test_python_package COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/python/run ${PROJECT_BINARY_DIR})
 endif()
 
 file(GLOB FUZZ_SOURCES CONFIGURE_DEPENDS fuzz/fuzz_*.c)
