@@ -130,6 +130,7 @@ static enum sift_status export_perfetto(struct request *request, struct sift_err
 	struct run *run = request->run;
 	struct perfetto_options options = { request->event, request->inlines == CHOICE_YES };
 	bool any;
+	run->options.itrace.passages = !run->options.itrace.given;
 	TRY(start_input(request, 0, err));
 	TRY(write_perfetto(&request->file.out, &options, run->recording, run->session, &any, err));
 	return check_samples(request, any, err);

@@ -192,6 +192,47 @@ TEST(without_a_trace_there_is_nothing_to_count)
 			"does not go with --itrace");
 }
 
+/* By the field numbers of Perfetto's perfetto_trace.proto. */
+static const char *slices_of(struct span trace)
+{
+	enum {
+		TIMESTAMP = 8,
+		TRACK_EVENT = 11,
+		INTERNED_DATA = 12,
+		EVENT_NAMES = 2,
+		ANNOTATIONS = 4,
+		TYPE = 9,
+		NAME_ID = 10
+	};
+	const char *text = "";
+	struct span names[8] = { 0 };
+	each_field(packet, trace, 1) {
+		struct wire_field name = nth(nth(packet.bytes, INTERNED_DATA, 0).bytes, EVENT_NAMES, 0);
+		struct wire_field edge = nth(packet.bytes, TRACK_EVENT, 0);
+		if (name.found)
+			names[number(name.bytes, 1) % COUNT_OF(names)] = nth(name.bytes, 2, 0).bytes;
+		if (!edge.found)
+			continue;
+		struct span shown = number(edge.bytes, TYPE) == 1 ? names[number(edge.bytes, NAME_ID) % COUNT_OF(names)]
+								  : (struct span){ (const uint8_t *)"end", 3 };
+		text = textf("%s%ju %.*s%s, ", text, number(packet.bytes, TIMESTAMP), (int)shown.size,
+			     (const char *)shown.data, nth(edge.bytes, ANNOTATIONS, 0).found ? "?" : "");
+	}
+	return text;
+}
+
+TEST(perfetto_gets_the_calls_as_nested_slices)
+{
+	struct stepped traced = step_assembly("function _start; call outer; exit; end _start\n"
+					      "function outer; nop; call leaf; jmp leaf; end outer\n"
+					      "function leaf; nop; ret; end leaf",
+					      "-T", "none");
+	const char *path = temp_path("calls.pftrace");
+	assert_contains(run_perfsift("export", "-i", traced.recording, "-o", path).err,
+			"each instruction is shown as 1 ns");
+	assert_text(slices_of(read_bytes(path)), "0 _start?, 1 outer, 3 leaf, 5 end, 6 leaf, 8 end, 8 end, 11 end?, ");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -203,6 +244,7 @@ int main(void)
 		cmocka_unit_test(a_gap_leaves_open_calls_partial_and_invents_nothing),
 		cmocka_unit_test(annotate_counts_executions_and_outcomes),
 		cmocka_unit_test(without_a_trace_there_is_nothing_to_count),
+		cmocka_unit_test(perfetto_gets_the_calls_as_nested_slices),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }

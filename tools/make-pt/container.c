@@ -76,6 +76,8 @@ static void describe_machine(struct container *container, const struct path *pat
 	pack_u32(writer_feature(writer, FEATURE_CMDLINE), COUNT_OF(command));
 	for (size_t i = 0; i < COUNT_OF(command); i++)
 		pack_feature_string(writer_feature(writer, FEATURE_CMDLINE), command[i]);
+	/* The times of the first and last sample, of which there are none. */
+	pack_zeros(writer_feature(writer, FEATURE_SAMPLE_TIME), 2 * sizeof(uint64_t));
 	struct packer *pmus = writer_feature(writer, FEATURE_PMU_MAPPINGS);
 	pack_u32(pmus, 1);
 	pack_u32(pmus, PMU_TYPE);
