@@ -5,19 +5,19 @@
 /* At about 14 bytes each. */
 enum { MOST_CALLS = 200000, MOST_LEVELS = 64 };
 
-struct traced_call {
+struct timed_call {
 	uint64_t start, length;
 	uint32_t thread, function;
 	uint16_t level;
 	bool partial;
 };
 
-struct traced_function {
+struct timed_function {
 	const char *name, *binary;
 	enum code_kind kind;
 };
 
-struct traced_thread {
+struct timed_thread {
 	const char *name;
 	int32_t tid;
 	uint32_t kept;
@@ -25,7 +25,7 @@ struct traced_thread {
 
 /* A thread's open calls. */
 struct nest {
-	VEC(struct traced_call) calls;
+	VEC(struct timed_call) calls;
 	uint64_t too_deep;
 	const char *comm;
 };
@@ -51,7 +51,7 @@ static struct nest *nest_of(struct listener *listener, const struct task *task)
 {
 	__auto_type threads = &listener->calls->threads;
 	union table_value *place = table_put(&listener->threads, (uint32_t)task->tid, 0);
-	if (!place || (!place->number && !vec_append(threads, (struct traced_thread){ "", task->tid })) ||
+	if (!place || (!place->number && !vec_append(threads, (struct timed_thread){ "", task->tid })) ||
 	    !vec_extend_to(&listener->nests, threads->count))
 		return NULL;
 	place->number = place->number ?: threads->count;
@@ -61,7 +61,7 @@ static struct nest *nest_of(struct listener *listener, const struct task *task)
 	return nest;
 }
 
-static struct traced_function describe_function(struct page_texts *texts, const struct called_function *function)
+static struct timed_function describe_function(struct page_texts *texts, const struct called_function *function)
 {
 	const struct frame *frame = function->frame;
 	const struct object *object = frame->object;
@@ -70,7 +70,7 @@ static struct traced_function describe_function(struct page_texts *texts, const 
 								     : CODE_USER;
 	print_called_function(&texts->draft, function);
 	const char *name = page_keep_draft(texts);
-	return (struct traced_function){
+	return (struct timed_function){
 		name, page_keep(texts, object ? page_binary_name(object->kind, object->short_name) : "[unknown]"), kind
 	};
 }
@@ -86,7 +86,7 @@ static void keep_longer_calls(struct traced_calls *calls)
 	calls->omitted += count - calls->list.count;
 }
 
-static bool end_call(struct listener *listener, struct traced_call call, const struct call_edge *edge)
+static bool end_call(struct listener *listener, struct timed_call call, const struct call_edge *edge)
 {
 	struct traced_calls *calls = listener->calls;
 	call.length = edge->time - call.start;
@@ -125,14 +125,14 @@ static bool take_edge(void *context, const struct call_edge *edge)
 	}
 	if (!edge->begins)
 		return !nest->calls.count || end_call(listener, nest->calls.items[--nest->calls.count], edge);
-	struct traced_call call = { edge->time, .thread = (uint32_t)(nest - listener->nests.items),
+	struct timed_call call = { edge->time, .thread = (uint32_t)(nest - listener->nests.items),
 				    .level = (uint16_t)nest->calls.count, .partial = !edge->is_seen };
 	return vec_append(&nest->calls, call);
 }
 
 static int compare_calls(const void *left, const void *right)
 {
-	const struct traced_call *a = left, *b = right;
+	const struct timed_call *a = left, *b = right;
 	int order = COMPARE(a->thread, b->thread) ?: COMPARE(a->level, b->level) ?: COMPARE(a->start, b->start);
 	return order ?: COMPARE(a->length, b->length) ?: COMPARE(a->function, b->function) ?: COMPARE(a->partial, b->partial);
 }
@@ -179,7 +179,7 @@ static void write_names(struct json *json, const struct traced_calls *calls)
 
 void traced_calls_write(struct json *json, const struct traced_calls *calls, uint64_t origin)
 {
-	const struct traced_call *list = calls->list.items;
+	const struct timed_call *list = calls->list.items;
 	size_t count = calls->list.count;
 	if (!count)
 		return;

@@ -10,9 +10,9 @@
 
 /* Zeroed, it is empty. */
 struct traced_calls {
-	VEC(struct traced_call) list;
-	VEC(struct traced_function) functions;
-	VEC(struct traced_thread) threads;
+	VEC(struct timed_call) list;
+	VEC(struct timed_function) functions;
+	VEC(struct timed_thread) threads;
 	uint64_t start, end; /* of those in the list, if there are any */
 	uint64_t shortest, omitted;
 };
