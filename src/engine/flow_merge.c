@@ -16,7 +16,8 @@ struct merged_stream {
 static bool date_changes(struct flow_merge *merge)
 {
 	size_t items = merge->batches->open->items.count;
-	return flow_timeline_set_epoch(&merge->timeline, merge->now, merge->batches->machine->history.epoch) &&
+	return flow_timeline_set_epoch(&merge->timeline, merge->aux->flow.settings.timed ? merge->now : 0,
+				       merge->batches->machine->history.epoch) &&
 	       set_dated(&merge->held_counts, merge->now, items);
 }
 
@@ -33,6 +34,18 @@ static enum sift_status show_gap(struct flow_merge *merge, struct trace_error er
 	return add_trace_error(merge->batches, &error, err);
 }
 
+/* Without times, a thread's trace comes just before its EXIT record, and those are the ticks of the clock. */
+static bool count_exit(struct flow_merge *merge, const struct record *record)
+{
+	struct task_record task;
+	if (record->type != RECORD_EXIT || !parse_task(record, &task))
+		return true;
+	union table_value *exit = table_put(&merge->exits, (uint32_t)task.tid, 0);
+	if (exit)
+		exit->number = ++merge->now;
+	return exit;
+}
+
 enum sift_status flow_merge_reach(struct flow_merge *merge, const struct timed_record *timed, struct sift_error *err)
 {
 	const struct flow_trace *trace = &merge->aux->flow;
@@ -41,6 +54,7 @@ enum sift_status flow_merge_reach(struct flow_merge *merge, const struct timed_r
 	TRY_ALLOC(date_changes(merge), err);
 	if (has_time)
 		merge->now = MAX(merge->now, time_to_counter(&trace->settings.format.clock, timed->stamp.time));
+	TRY_ALLOC(trace->settings.timed || count_exit(merge, record), err);
 	struct sample trailer;
 	if (record->type == RECORD_SAMPLE || !sample_parse_trailer(timed->event, record, &trailer))
 		return SIFT_OK;
@@ -249,6 +263,9 @@ static enum sift_status open_streams(struct flow_merge *merge, struct sift_error
 	TRY_ALLOC(open_workshop(merge, MAX(plan->count, 1)), err);
 	TRY_ALLOC(merge->streams = arena_array(&merge->arena, struct merged_stream, plan->count), err);
 	vec_each(planned, plan) {
+		if (!trace->settings.timed)
+			merge->streams[merge->stream_count].key =
+				table_get(&merge->exits, (uint32_t)planned->tid, 0).number - 1;
 		struct flow_stream *stream = &merge->streams[merge->stream_count++].stream;
 		TRY_ALLOC(flow_stream_open(stream, &merge->workshop, planned), err);
 		TRY(flow_stream_decode_ahead(stream, err));
@@ -282,6 +299,7 @@ void flow_merge_free(struct flow_merge *merge)
 	if (merge->batches)
 		batch_free(merge->batches, &merge->held);
 	table_free(&merge->threads);
+	table_free(&merge->exits);
 	flow_gaps_free(&merge->gaps);
 	vec_free(&merge->synthesis.samples);
 	vec_free(&merge->held_counts);

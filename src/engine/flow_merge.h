@@ -15,7 +15,8 @@
 struct flow_merge {
 	struct auxtrace *aux;
 	struct batches *batches;
-	uint64_t now; /* of the last record, by the trace's counter */
+	uint64_t now;	    /* of the last record, by the trace's counter */
+	struct table exits; /* by tid, if there are no times */
 	struct flow_timeline timeline;
 	struct batch held;
 	dated_values held_counts; /* how many items are due at each time */

@@ -294,6 +294,17 @@ TEST(a_report_has_the_callers_that_the_trace_shows)
 	assert_contains(report, "100.00% 0.00% [.] 0x0000000000001017\n");
 }
 
+TEST(without_times_a_thread_s_trace_comes_before_its_exit)
+{
+	struct builder *b = pt_builder_new(.timeless = true);
+	build_fork(b, 7, 8, 7, 7);
+	build_exit(b, 7, 8);
+	build_aux(b, (struct aux_piece){ .index = 1, .tid = 8, .cpu = -1 }, pt_bytes("psb:0,1007 T"));
+	const char *path = saved(b, "psb:0,100c tip:1000");
+	assert_text(script(path, "--itrace=b", "-F", "tid,ip"), "8 1008\n7 100d\n");
+	assert_contains(script(path, "--itrace=b", "-F", "tid,ip", "--show-task-events"), "8 1008\n8 PERF_RECORD_EXIT");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -311,6 +322,7 @@ int main(void)
 		cmocka_unit_test(the_dump_shows_each_packet),
 		cmocka_unit_test(a_long_random_path_is_decoded_alike_by_any_number_of_threads),
 		cmocka_unit_test(a_report_has_the_callers_that_the_trace_shows),
+		cmocka_unit_test(without_times_a_thread_s_trace_comes_before_its_exit),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -26,7 +26,7 @@ static void advance(struct pt_clock *clock, uint64_t time, bool tracing)
 	}
 	if (time <= clock->time)
 		return;
-	if (tracing && !rates->counts_cycles && rates->nominal_ratio && clock->time) {
+	if (tracing && !rates->counts_cycles && rates->nominal_ratio && clock->mtc_mask) {
 		uint64_t scaled = (time - clock->time) * clock->bus_ratio + clock->cycle_remainder;
 		clock->cycles += scaled / rates->nominal_ratio;
 		clock->cycle_remainder = scaled % rates->nominal_ratio;
