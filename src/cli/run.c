@@ -85,9 +85,9 @@ void run_init(struct run *run)
 		    "show source files with their directories" });
 	SET_TABLE(run->trace_flags,
 		  { FLAG_CALL_MAYBE, 0, "itrace", &run->options.itrace, "LETTERS",
-		    "Arm SPE events: f m t caches and TLB, b branch, a remote, M memory, i all; l branch stacks",
+		    "samples of Intel PT or CoreSight: i b c r g l e and more; of Arm SPE: f m t b a M i l",
 		    parse_itrace },
-		  { FLAG_CALL, 0, "no-itrace", &run->options.itrace, NULL, "make no samples from an Arm SPE trace",
+		  { FLAG_CALL, 0, "no-itrace", &run->options.itrace, NULL, "make no samples from a hardware trace",
 		    parse_no_itrace },
 		  { FLAG_CHOICE, 0, "wall-clock", &run->wall_clock, NULL,
 		    "count the time that threads ran, were runnable or were blocked\n(default for profiles of `record "
