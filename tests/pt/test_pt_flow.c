@@ -305,6 +305,16 @@ TEST(without_times_a_thread_s_trace_comes_before_its_exit)
 	assert_contains(script(path, "--itrace=b", "-F", "tid,ip", "--show-task-events"), "8 1008\n8 PERF_RECORD_EXIT");
 }
 
+TEST(without_any_time_a_period_counts_instructions_across_sections)
+{
+	struct builder *b = pt_builder_new(.timeless = true);
+	AUTO(out_free) struct out trace = { 0 };
+	for (uint32_t i = 0; i < 20000; i++)
+		put_pt(&trace, i % 3000 ? "TTT" : "psb:0,1001 TTT");
+	build_pt_buffer(b, -1, 0, (struct span){ (const uint8_t *)trace.data, trace.size });
+	assert_text(script(saved(b, ""), "--itrace=i65536t", "-F", "period"), "65535\n65536\n");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -323,6 +333,7 @@ int main(void)
 		cmocka_unit_test(a_long_random_path_is_decoded_alike_by_any_number_of_threads),
 		cmocka_unit_test(a_report_has_the_callers_that_the_trace_shows),
 		cmocka_unit_test(without_times_a_thread_s_trace_comes_before_its_exit),
+		cmocka_unit_test(without_any_time_a_period_counts_instructions_across_sections),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }

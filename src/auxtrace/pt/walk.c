@@ -83,6 +83,9 @@ static void try_folding(struct pt_walk *walk, uint64_t now)
 	const struct flow_writer *writer = walk->writer;
 	uint64_t period_end = now | (writer->sampling_ticks - 1);
 	walk_unfold(walk);
+	/* Without any time, only the instructions of all earlier sections tell where a period ends. */
+	if (writer->sampling_ticks && !walk->clock.time)
+		return;
 	if (period_end == walk->fold.sampled_period && period_end - now > MARGIN &&
 	    MAX(now, walk->clock.shown) < writer->view.until)
 		walk->fold = (struct pt_fold){ MIN(period_end - MARGIN, writer->view.until),
@@ -252,7 +255,9 @@ static inline uint32_t pass_jumps(struct pt_walk *walk, uint64_t bits, uint32_t 
 	enum { MOST_BLOCKS = 64 };
 	struct pt_block *block = walk->block;
 	uint64_t instructions = 0;
-	for (uint32_t i = 0; i < MOST_BLOCKS && left && BIT(block->end) & (BIT(END_PLAIN) | BIT(END_JUMP) | BIT(END_CONDITIONAL)); i++) {
+	for (uint32_t i = 0;
+	     i < MOST_BLOCKS && left && BIT(block->end) & (BIT(END_PLAIN) | BIT(END_JUMP) | BIT(END_CONDITIONAL));
+	     i++) {
 		uint32_t decides = block->end == END_CONDITIONAL;
 		struct pt_block *next = block->next[(bits >> (left - 1) | ~decides) & 1];
 		if (UNLIKELY(!next))
@@ -274,8 +279,9 @@ uint32_t walk_outcomes(struct pt_walk *walk, struct pt_outcomes *tnt)
 	choose_detail(walk);
 	uint64_t bits = tnt->bits;
 	for (uint32_t left = tnt->count; left; left--) {
- if (walk->fold.until && walk->block && !(left = pass_jumps(walk, bits, left))) break;
- uint32_t gap = walk_on(walk, NOWHERE, NOWHERE);
+		if (walk->fold.until && walk->block && !(left = pass_jumps(walk, bits, left)))
+			break;
+		uint32_t gap = walk_on(walk, NOWHERE, NOWHERE);
 		if (UNLIKELY(gap))
 			return gap;
 		struct pt_block *block = walk->block;
