@@ -47,6 +47,19 @@ def test_functions_have_the_periods_that_perf_printed() -> None:
     assert expected and found == expected
 
 
+def test_unknown_frames_are_null_but_their_indexes_are_not(tmp_path: Path) -> None:
+    """DuckDB corrupts its heap on a few thousand null indexes in a list."""
+    samples = perfsift.open(WORDCOUNT, symfs=tmp_path).samples("stack", batch_rows=50)
+    stacks = need("pyarrow").table(samples)["stack"]
+    assert all(chunk.values.indices.null_count == 0 for chunk in stacks.chunks)
+    frames = sum(map(len, stacks.to_pylist()))
+    assert frames > SAMPLE_COUNT and not any(map(any, stacks.to_pylist()))
+    query = "SELECT count(*), count(name) FROM (SELECT unnest(stack) AS name FROM samples)"
+    assert need("duckdb").sql(query).fetchall() == [(frames, 0)]
+    assert need("polars").DataFrame(samples)["stack"].to_list() == stacks.to_pylist()
+    assert list(map(list, need("pandas").DataFrame.from_arrow(samples)["stack"])) == stacks.to_pylist()
+
+
 def test_duckdb_may_read_a_table_twice_at_once() -> None:
     samples = wordcount().samples(["time"], batch_rows=50)
     pairs = need("duckdb").sql("SELECT count(*) FROM samples a JOIN samples b USING (time)").fetchall()

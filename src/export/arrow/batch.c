@@ -96,7 +96,11 @@ static bool put_values(struct tree *tree, struct ArrowArray *node, enum column_t
 	if (!start_node(tree, node,
 			(struct node_shape){ values->count, values->nulls, 0, 2, { values->validity, values->data } }))
 		return false;
-	const struct node_shape texts = { values->text_count, 0, 0, 3, { NULL, values->text_offsets, values->texts } };
+	const struct node_shape texts = { values->text_count,
+					  values->text_nulls,
+					  0,
+					  3,
+					  { values->text_validity, values->text_offsets, values->texts } };
 	return type != TYPED_TEXT || ((node->dictionary = arena_new(&tree->arena, struct ArrowArray)) &&
 				      start_node(tree, node->dictionary, texts));
 }

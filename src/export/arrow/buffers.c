@@ -44,43 +44,52 @@ static inline void take_list(void *context, const uint64_t *items, uint32_t coun
 	builder->offsets[++builder->row] = (int32_t)builder->values.count;
 }
 
+/* Its nulls come last. */
 static bool put_dictionary(struct column_builder *builder, struct value_buffers *buffers)
 {
 	const struct interner *texts = &builder->dictionary.values;
-	size_t size = 0;
+	size_t size = 0, count = texts->entries.count + buffers->text_nulls;
 	vec_each(text, &texts->entries)
 		size += text->size;
-	int32_t *offset = arena_array(&builder->arena, int32_t, texts->entries.count + 1);
+	int32_t *offsets = arena_array(&builder->arena, int32_t, count + 1);
+	uint8_t *validity = new_bitmap(builder, count);
 	char *bytes = size <= INT32_MAX ? arena_alloc(&builder->arena, size) : NULL;
-	if (!offset || !bytes || builder->dictionary.failed)
+	if (!offsets || !validity || !bytes || builder->dictionary.failed)
 		return false;
-	buffers->text_count = texts->entries.count;
-	buffers->text_offsets = offset;
-	buffers->texts = bytes;
-	vec_each(text, &texts->entries) {
-		memcpy(bytes + *offset, text->data, text->size);
-		offset[1] = *offset + (int32_t)text->size;
-		offset++;
+	offsets[count] = (int32_t)size;
+	for (size_t i = 0; i < texts->entries.count; i++) {
+		struct span text = texts->entries.items[i];
+		memcpy(bytes + offsets[i], text.data, text.size);
+		offsets[i + 1] = offsets[i] + (int32_t)text.size;
+		set_bit(validity, i, true);
 	}
+	buffers->text_count = count;
+	buffers->text_validity = validity;
+	buffers->text_offsets = offsets;
+	buffers->texts = bytes;
 	return true;
 }
 
-/* A null text is a null pointer, in a list too. */
-static bool put_texts(struct column_builder *builder, struct value_buffers *buffers)
+/*
+ * A null text is a null pointer. In a list it becomes a null entry of the dictionary, not a null index: on those,
+ * DuckDB 1.5 writes past the end of a buffer. Elsewhere it must be a null index, which pandas needs.
+ */
+static bool put_texts(struct column_builder *builder, bool is_list, struct value_buffers *buffers)
 {
 	const uint64_t *pointers = builder->values.items;
 	size_t count = buffers->count, nulls = 0;
 	uint32_t *indexes = arena_alloc(&builder->arena, count * sizeof *indexes);
-	uint8_t *validity = new_bitmap(builder, count);
-	if (!indexes || !validity)
+	if (!(buffers->data = indexes))
 		return false;
 	dictionary_restart(&builder->dictionary, 0);
 	for (size_t i = 0; i < count; i++) {
 		indexes[i] = pointers[i] ? dictionary_index(&builder->dictionary, pointers[i]) : 0;
-		set_bit(validity, i, pointers[i] != 0);
 		nulls += !pointers[i];
 	}
-	*buffers = (struct value_buffers){ count, nulls, validity, indexes };
+	buffers->text_nulls = is_list && nulls;
+	uint32_t null_index = (uint32_t)builder->dictionary.values.entries.count;
+	for (size_t i = 0; buffers->text_nulls && i < count; i++)
+		indexes[i] = pointers[i] ? indexes[i] : null_index;
 	return put_dictionary(builder, buffers);
 }
 
@@ -125,14 +134,16 @@ bool build_column(struct column_builder *builder, const struct row_group *rows, 
 	else
 		*values = (struct value_buffers){ count, builder->nulls, builder->validity };
 	if (kind->type == TYPED_TEXT)
-		return put_texts(builder, values);
+		return put_texts(builder, is_list, values);
 	return (values->data = put_numbers(builder, kind->type, values->count));
 }
 
 struct column_buffers null_column(const struct row_group *rows, uint32_t column, const void *zeros)
 {
 	size_t count = rows->starts.count, values = column_at(rows, column)->flags & TYPED_LIST ? 0 : count;
-	return (struct column_buffers){ { values, values, zeros, zeros, 0, zeros, zeros }, count, zeros, zeros };
+	return (struct column_buffers){
+		{ values, values, zeros, zeros, .text_offsets = zeros, .texts = zeros }, count, zeros, zeros
+	};
 }
 
 void column_builder_free(struct column_builder *builder)

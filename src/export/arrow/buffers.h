@@ -10,8 +10,8 @@ struct value_buffers {
 	const void *validity; /* may be NULL if there are no nulls */
 	const void *data;
 	/* The dictionary, if `data` has indexes. */
-	size_t text_count;
-	const void *text_offsets, *texts;
+	size_t text_count, text_nulls;
+	const void *text_validity, *text_offsets, *texts;
 };
 
 struct column_buffers {
