@@ -6,6 +6,7 @@
 #include "export/parquet/parquet.h"
 #include "export/perfetto/perfetto.h"
 #include "export/table/sample_table.h"
+#include "file/read/reader.h"
 
 static const char examples[] = "  perfsift export -o profile.html\n"
 			       "  perfsift export --baseline perf.data.old -o change.html\n"
@@ -23,6 +24,7 @@ struct request {
 	const char *baseline; /* it becomes the last of the inputs */
 	enum choice inlines;
 	bool with_arguments, all_types, types, lines, event_found;
+	bool wants_waits_beside; /* the recorded events, if the recording has context switches */
 	struct whole_file file;
 };
 
@@ -45,7 +47,9 @@ static enum sift_status start_input(struct request *request, size_t index, struc
 	run->input = run->inputs.items[index];
 	TRY(run_open(run, err));
 	whole_file_share_like(&request->file, &run->recording->status);
-	enum off_cpu_kind least = request->format->wall_clock_from ?: OFF_CPU_BY_PERF;
+	run->options.keeps_recorded =
+		request->wants_waits_beside && off_cpu_kind_of(run->recording) == OFF_CPU_POSSIBLE;
+	enum off_cpu_kind least = run->options.keeps_recorded ? OFF_CPU_POSSIBLE : request->format->wall_clock_from ?: OFF_CPU_BY_PERF;
 	run->wall_clock_from = events_named(&run->recording->events, request->event) ? OFF_CPU_NONE : least;
 	TRY(run_start_session(run, err));
 	request->event_found |= events_named(&run->recording->events, request->event) != NULL;
@@ -85,16 +89,41 @@ static enum sift_status export_collapsed(struct request *request, struct sift_er
 	return request->format->write(&request->file.out, &collapsed, &run->notes, err);
 }
 
+/* The samples and the calls of a trace take a reading each, which a pipe does not allow. */
+static enum sift_status add_calls(struct request *request, struct page *page, struct sift_error *err)
+{
+	struct run *run = request->run;
+	if (run->inputs.count > 1 || !session_flow_trace(run->session) || !page->profile.stacks)
+		return SIFT_OK;
+	if (!run->recording->reader->total_size || same_text(run->recording->path, "-")) {
+		notes_add(&run->notes, NOTE_WARNING, "the timeline has a trace's calls only if it is read from a file");
+		return SIFT_OK;
+	}
+	run_close_input(run);
+	run->options.itrace = (struct itrace){ .passages = true };
+	run->wall_clock = CHOICE_NO;
+	TRY(run_open(run, err));
+	/* The first reading has given its warnings. */
+	AUTO(notes_free) struct notes repeated = NOTES_EMPTY;
+	run->recording->notes = &repeated;
+	enum sift_status status = run_start_session(run, err) ?: page_add_calls(page, run->session, err);
+	run_close_input(run);
+	return status;
+}
+
 static enum sift_status export_page(struct request *request, struct sift_error *err)
 {
 	struct run *run = request->run;
 	AUTO(page_free)
 	struct page page = { { collapsed_options_of(request) }, request->with_arguments, request->all_types };
+	request->wants_waits_beside = run->inputs.count == 1 && run->wall_clock == CHOICE_UNSET && !request->event;
 	for (size_t i = 0; i < run->inputs.count; i++) {
 		TRY(start_input(request, i, err));
+		page.collapsed.options.waits_beside = run->options.keeps_recorded;
 		TRY(page_add(&page, run->recording, run->session, request->baseline && i + 1 == run->inputs.count,
 			     err));
 	}
+	TRY(add_calls(request, &page, err));
 	run_close_input(run);
 	TRY(check_samples(request, page.profile.stacks, err));
 

@@ -109,6 +109,14 @@ static bool join_slices(struct filling *filling)
 	return true;
 }
 
+/* The last few slices are given up only for a page that would be far too large. */
+static bool wants_fewer_slices(const struct cells *cells)
+{
+	if (cells->slices >= 2 * FEWEST_JOINED_SLICES)
+		return cells->list.count > MOST_CELLS;
+	return cells->slices > 2 && cells->list.count > MOST_CELLS * 3 / 2;
+}
+
 static bool add_samples(struct filling *filling, struct time_slot slot, struct breakdown_pair pair)
 {
 	const struct cells *cells = filling->cells;
@@ -123,7 +131,7 @@ static bool add_samples(struct filling *filling, struct time_slot slot, struct b
 	if (cells->slices)
 		cell.slice = (uint16_t)((slot.time - filling->origins.items[input]) / cells->slice_time);
 	bool added = add_cell(filling, cell);
-	while (added && cells->list.count > MOST_CELLS && cells->slices >= 2 * FEWEST_JOINED_SLICES)
+	while (added && wants_fewer_slices(cells))
 		added = join_slices(filling);
 	return added;
 }

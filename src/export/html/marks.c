@@ -3,6 +3,8 @@
 /* At about 25 and 20 bytes each. */
 static const uint32_t most_marks[MARK_KINDS] = { 100000, 300000 };
 
+enum { MOST_CPU_CELLS = 220000 };
+
 /* As in page/marks.js. */
 enum { MARK_SAMPLED = 1, MARK_BY_INTERRUPT = 2 };
 
@@ -54,7 +56,9 @@ enum sift_status mark_counter_add(struct mark_counter *counter, struct marks *ma
 		TRY_ALLOC(vec_append(&counter->lists[kind], mark_of(sample)), err);
 	}
 	int32_t cpu = cpu_taken_by(visit);
-	return cpu < 0 ? SIFT_OK
+	/* Sums of wake-ups are by waker and by the woken thread's name. By CPU too, they would crowd out the others. */
+	return cpu < 0 || visit->event->wall_clock == EVENT_OF_WAKE_UPS
+		       ? SIFT_OK
 		       : breakdown_count(&counter->by_cpu, sample, &cpu, sizeof cpu, visit->sample.period, err);
 }
 
@@ -120,6 +124,26 @@ static void place_marks(mark_list *list, const struct collapsed *collapsed, cons
 	vec_sort(list, compare_marks);
 }
 
+/* To the threads' states first, and then to the other events in order. */
+static bool allot_cpu_cells(struct marks *marks, const struct collapsed *collapsed)
+{
+	AUTO_FREE size_t *counts = calloc(collapsed->events.count, sizeof *counts);
+	if (!counts || !vec_extend_to(&marks->cpus_left_out, collapsed->events.count))
+		return false;
+	vec_each(cell, &marks->cpu_cells.list)
+		counts[cell->event]++;
+	size_t room = MOST_CPU_CELLS;
+	for (enum mark_kind kind = MARK_KINDS; kind--;) {
+		for (size_t event = 0; !all_fit(marks, kind) && event < collapsed->events.count; event++) {
+			if (kind != (collapsed->events.items[event].wall_clock ? MARKS_OF_STRETCHES : MARKS_OF_SAMPLES))
+				continue;
+			marks->cpus_left_out.items[event] = counts[event] > room;
+			room -= counts[event] > room ? 0 : counts[event];
+		}
+	}
+	return true;
+}
+
 enum sift_status marks_finish(struct marks *marks, const struct collapsed *collapsed, struct profile_extent profile,
 			      const struct call_nodes *tree, struct sift_error *err)
 {
@@ -128,7 +152,9 @@ enum sift_status marks_finish(struct marks *marks, const struct collapsed *colla
 	if (all_fit(marks, MARKS_OF_SAMPLES) && all_fit(marks, MARKS_OF_STRETCHES))
 		return SIFT_OK;
 	marks->by_cpu.whole_stacks = true;
-	return cells_build(&marks->cpu_cells, collapsed, profile, tree, &marks->by_cpu, err);
+	TRY(cells_build(&marks->cpu_cells, collapsed, profile, tree, &marks->by_cpu, err));
+	TRY_ALLOC(allot_cpu_cells(marks, collapsed), err);
+	return SIFT_OK;
 }
 
 /* The marks of one event. */
@@ -209,9 +235,13 @@ static bool write_run(struct json *json, struct mark_run run)
 bool marks_write(struct json *json, const struct marks *marks, uint32_t event)
 {
 	struct mark_run run = run_of(marks, event);
-	if (!run.count)
+	if (run.count)
+		return write_run(json, run);
+	if (event < marks->cpus_left_out.count && marks->cpus_left_out.items[event])
+		json_bool(json, "cpusLeftOut", true);
+	else if (cells_total(&marks->cpu_cells, event, false).samples)
 		cells_write(json, "byCpu", &marks->cpu_cells, event, false);
-	return !run.count || write_run(json, run);
+	return true;
 }
 
 void marks_free(struct marks *marks)
@@ -220,4 +250,5 @@ void marks_free(struct marks *marks)
 		vec_free(&marks->lists[kind]);
 	breakdown_free(&marks->by_cpu);
 	cells_free(&marks->cpu_cells);
+	vec_free(&marks->cpus_left_out);
 }

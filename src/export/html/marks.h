@@ -17,6 +17,7 @@ struct marks {
 	mark_list lists[MARK_KINDS];
 	struct breakdown by_cpu;
 	struct cells cpu_cells;
+	VEC(bool) cpus_left_out; /* by event: there is no room for its cells */
 };
 
 /* One worker's. Zeroed, it is empty. */
@@ -38,6 +39,6 @@ MUST_CHECK enum sift_status marks_merge(struct marks *marks, const struct mark_c
 MUST_CHECK enum sift_status marks_finish(struct marks *marks, const struct collapsed *collapsed,
 					 struct profile_extent profile, const struct call_nodes *tree,
 					 struct sift_error *err);
-/* An event's `marks` and `byCpu`, as page/marks.js describes them. False when memory runs out. */
+/* An event's `marks`, `byCpu` or `cpusLeftOut`: see page/profile.js. False when memory runs out. */
 MUST_CHECK bool marks_write(struct json *json, const struct marks *marks, uint32_t event);
 void marks_free(struct marks *marks);

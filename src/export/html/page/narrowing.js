@@ -49,7 +49,7 @@ class Narrowing {
     /** By node: 1 if the stacks that end there are kept. */
     this.ends = this.keptEnds();
     /** None stands for all. */
-    this.cpus = new Set(narrowsFinely() ? state.cpus.get().map(Number) : []);
+    this.cpus = new Set(narrowsFinely() && (event.marks || event.byCpu) ? state.cpus.get().map(Number) : []);
     /** The event's own counts, or finer ones that hold only the chosen time and CPUs. */
     this.counts = this.countsIn(this.time);
   }

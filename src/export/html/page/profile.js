@@ -63,6 +63,7 @@
  * @property {Counts} baseline
  * @property {Marks} [marks] if there was room for them
  * @property {Counts} [byCpu] if not: what ran or was sampled, with its CPU as the item and its whole stack
+ * @property {boolean} [cpusLeftOut] there was no room for that either
  * @property {MemoryRow[]} memory
  * @property {Branches} branches
  * @property {Structs} structs

@@ -144,12 +144,13 @@ function trackRemarks() {
   const { calls } = profile, summed = [statesEvent, currentEvent()].find(event => event && !event.marks);
   const remarks = [];
   if (summed) {
-    const lengths = [summed.counts, ...summed.byCpu && summed.byCpu.slice.length ? [summed.byCpu] : []]
-      .map(counts => formatTime(counts.sliceTime));
+    const lengths = [summed.counts, ...summed.byCpu ? [summed.byCpu] : []].map(counts => formatTime(counts.sliceTime));
     const slices = lengths[0] + (new Set(lengths).size > 1 ? ` (${lengths[1]} by CPU)` : '');
     remarks.push(`There are too many ${summed.wallClock ? 'states and wake-ups' : 'samples'} to keep each, so these ` +
       `are sums over ${slices}. Export with --time or --comms to see each.`);
   }
+  const lacking = [statesEvent, currentEvent()].find(event => event && event.cpusLeftOut);
+  if (lacking) remarks.push(`The page has no room for the CPUs of ${lacking.name}.`);
   if (calls && calls.omitted) {
     remarks.push(`${formatCounted(calls.omitted, 'call')} under ${formatTime(calls.shortest || 1)} or beyond level ` +
       `${calls.deepest} are left out. Export with --time to see more.`);
