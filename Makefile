@@ -13,7 +13,7 @@ ROUNDS ?= 1
 CONSUMERS ?= $(HOME)/.cache/perfsift-consumers
 # For `make test-guest`: a program that runs a shell command as root in a throwaway virtual machine which shares this
 # folder, and where the kernel's modules are in there.
-GUEST ?= $(error give GUEST='PROGRAM ARGUMENT...'; see docs/contributing.md)
+GUEST ?= $(error give GUEST='PROGRAM ARGUMENT...'; see docs/internals/contributing.md)
 GUEST_MODULES ?= /lib/modules/$$(uname -r)
 
 configure = cmake -S . -B $(BUILD) -G Ninja --log-level=WARNING $(CMAKE_FLAGS) -DBUILD_TESTING=$(1)

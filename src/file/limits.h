@@ -1,4 +1,4 @@
-/* Limits on what a file can make the reader do. docs/damage.md lists them for users. */
+/* Limits on what a file can make the reader do. docs/reference/damage.md lists them for users. */
 #pragma once
 
 #include "base/util.h"

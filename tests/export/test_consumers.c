@@ -74,7 +74,7 @@ TEST(the_documented_queries_give_rows)
 	need_tool("duckdb");
 	const char *path = export_to("samples.parquet", WORDCOUNT, "-i", fixture_path("spe/neoverse-n1.data"));
 	const char *directory = arena_copy(test_arena(), path, (size_t)(strrchr(path, '/') - path));
-	const char *block = read_text(fixture_path("../docs/fleet.md")), *view = "";
+	const char *block = read_text(fixture_path("../docs/guides/fleet.md")), *view = "";
 	size_t count = 0;
 	while ((block = strstr(block, "```sql\n"))) {
 		block += strlen("```sql\n");

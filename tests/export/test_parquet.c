@@ -33,7 +33,7 @@ static void check_columns(const char *path, const char *const (*expected)[2])
 TEST(the_schema_is_the_documented_one)
 {
 	struct parquet_file file = parquet_open(export_to("none.parquet", SHOP("--comms", "nobody")));
-	const char *documented = "", *page = read_text(fixture_path("../docs/parquet.md"));
+	const char *documented = "", *page = read_text(fixture_path("../docs/reference/parquet.md"));
 	for (const char *line = page; (line = strstr(line + 1, "\n| `"));) {
 		char name[64], type[64];
 		assert_int_equal(sscanf(line, " | `%63[^`]` | %63[^|]", name, type), 2);

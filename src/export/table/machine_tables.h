@@ -1,4 +1,4 @@
-/* The tables of a recording's threads and of its maps. docs/library.md has their columns. */
+/* The tables of a recording's threads and of its maps. docs/reference/library.md has their columns. */
 #pragma once
 
 #include "engine/session.h"

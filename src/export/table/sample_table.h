@@ -1,6 +1,6 @@
 /*
  * The table with a row for each sample, for Parquet files and Arrow streams alike. Its columns are a promise:
- * docs/parquet.md says what may change.
+ * docs/reference/parquet.md says what may change.
  */
 #pragma once
 
