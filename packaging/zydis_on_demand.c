@@ -11,8 +11,9 @@
 #include "base/once.h"
 
 #define ZYDIS_FUNCTIONS(X)                                                                                             \
-	X(ZydisDecoderInit) X(ZydisDecoderDecodeFull) X(ZydisDecoderDecodeInstruction) X(ZydisMnemonicGetString)       \
-	X(ZydisRegisterGetLargestEnclosing)
+	X(ZydisDecoderInit)                                                                                            \
+	X(ZydisDecoderDecodeFull)                                                                                      \
+	X(ZydisDecoderDecodeInstruction) X(ZydisMnemonicGetString) X(ZydisRegisterGetLargestEnclosing)
 
 static struct {
 	ZYDIS_FUNCTIONS(LIBRARY_MEMBER)
@@ -25,7 +26,8 @@ static bool is_loaded(void)
 	if (once_begin(&loading)) {
 		char file[32];
 		struct sift_error unwanted;
-		snprintf(file, sizeof file, "libZydis.so.%d.%d", ZYDIS_VERSION_MAJOR(ZYDIS_VERSION), ZYDIS_VERSION_MINOR(ZYDIS_VERSION));
+		snprintf(file, sizeof file, "libZydis.so.%d.%d", ZYDIS_VERSION_MAJOR(ZYDIS_VERSION),
+			 ZYDIS_VERSION_MINOR(ZYDIS_VERSION));
 		loaded = library_load(file, "Zydis", ZYDIS_FUNCTIONS(LIBRARY_NAME), &zydis, &unwanted) == SIFT_OK;
 		once_end(&loading);
 	}
@@ -38,15 +40,18 @@ ZyanStatus ZydisDecoderInit(ZydisDecoder *decoder, ZydisMachineMode machine_mode
 }
 
 ZyanStatus ZydisDecoderDecodeFull(const ZydisDecoder *decoder, const void *buffer, ZyanUSize length,
-				  ZydisDecodedInstruction *instruction, ZydisDecodedOperand operands[ZYDIS_MAX_OPERAND_COUNT])
+				  ZydisDecodedInstruction *instruction,
+				  ZydisDecodedOperand operands[ZYDIS_MAX_OPERAND_COUNT])
 {
-	return is_loaded() ? zydis.ZydisDecoderDecodeFull(decoder, buffer, length, instruction, operands) : ZYAN_STATUS_FAILED;
+	return is_loaded() ? zydis.ZydisDecoderDecodeFull(decoder, buffer, length, instruction, operands)
+			   : ZYAN_STATUS_FAILED;
 }
 
 ZyanStatus ZydisDecoderDecodeInstruction(const ZydisDecoder *decoder, ZydisDecoderContext *context, const void *buffer,
 					 ZyanUSize length, ZydisDecodedInstruction *instruction)
 {
-	return is_loaded() ? zydis.ZydisDecoderDecodeInstruction(decoder, context, buffer, length, instruction) : ZYAN_STATUS_FAILED;
+	return is_loaded() ? zydis.ZydisDecoderDecodeInstruction(decoder, context, buffer, length, instruction)
+			   : ZYAN_STATUS_FAILED;
 }
 
 /* These two are only asked about what has been decoded. */

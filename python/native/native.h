@@ -16,8 +16,8 @@
 /* Takes a stream of the library over, even if it fails. */
 PyObject *source_new(struct ArrowArrayStream *stream);
 
-PyObject *source_columns(PyObject *module, PyObject *source);
-PyObject *source_schema(PyObject *module, PyObject *source);
+PyObject *source_columns(PyObject *module, PyObject *owner);
+PyObject *source_schema(PyObject *module, PyObject *owner);
 PyObject *source_export(PyObject *module, PyObject *arguments);
 
 void watch_interrupts(void);

@@ -42,13 +42,13 @@ static void free_source(PyObject *capsule)
 PyObject *source_new(struct ArrowArrayStream *stream)
 {
 	struct source *source = malloc(sizeof *source);
-	PyObject *capsule = source ? PyCapsule_New(source, SOURCE, free_source) : PyErr_NoMemory();
-	if (capsule) {
-		*source = (struct source){ *stream };
-	} else {
+	PyObject *capsule = source ? PyCapsule_New(source, SOURCE, free_source) : NULL;
+	if (!capsule) {
 		stream->release(stream);
 		free(source);
+		return PyErr_NoMemory();
 	}
+	*source = (struct source){ *stream };
 	return capsule;
 }
 
@@ -220,11 +220,11 @@ PyObject *source_export(PyObject *Py_UNUSED(module), PyObject *arguments)
 		return NULL;
 	struct wrapper *wrapper = malloc(sizeof *wrapper);
 	struct ArrowArrayStream *stream = malloc(sizeof *stream);
-	PyObject *capsule = wrapper && stream ? PyCapsule_New(stream, STREAM_CAPSULE, free_stream) : PyErr_NoMemory();
+	PyObject *capsule = wrapper && stream ? PyCapsule_New(stream, STREAM_CAPSULE, free_stream) : NULL;
 	if (!capsule) {
 		free(wrapper);
 		free(stream);
-		return NULL;
+		return PyErr_NoMemory();
 	}
 	if (stops_on_sigint)
 		watch_interrupts();

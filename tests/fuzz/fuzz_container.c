@@ -38,13 +38,40 @@ static const struct {
 	{ command_sched_timehist, { "sched", "timehist", "-SwMVnP", "--state", "--show-prio", SYMBOLS } },
 	{ command_sched_timehist, { "sched", "timehist", "-IS", "--time=1.002,1.008", SYMBOLS } },
 	{ command_sched_map, { "sched", "map", "--task-name=t1,t3" } },
+	{ NULL }, /* the library's streams */
 };
+
+static enum sift_status stream_samples(struct sift_recording *recording, struct ArrowArrayStream *stream,
+				       struct sift_error *err)
+{
+	return sift_samples(recording, &(struct sift_query){ sizeof(struct sift_query), .jobs = 1 }, stream, err);
+}
+
+static void drain(const char *path, __typeof__(sift_maps) *make_stream)
+{
+	const struct sift_options options = { sizeof options, EXAMPLE_SYMFS, "/dev/null", .buildid_dir = "/dev/null" };
+	struct sift_recording *recording;
+	struct ArrowArrayStream stream;
+	if (sift_open(path, &options, &recording, NULL) == SIFT_OK &&
+	    make_stream(recording, &stream, NULL) == SIFT_OK) {
+		for (struct ArrowArray batch; !stream.get_next(&stream, &batch) && batch.release; batch.release(&batch))
+			require(batch.length > 0 && batch.children[0]->length == batch.length);
+		stream.release(&stream);
+	}
+	sift_close(recording);
+}
 
 static void run(struct span input, uint8_t setting)
 {
 	static const char *path;
 	path = write_bytes(path ? path : temp_path("fuzzed.data"), input);
 	const char *const *words = commands[setting % COUNT_OF(commands)].words;
+	if (!words[0]) {
+		drain(path, stream_samples);
+		drain(path, sift_threads);
+		drain(path, sift_maps);
+		return;
+	}
 
 	AUTO(arena_free) struct arena texts = { 0 };
 	char *argv[16] = { 0 };

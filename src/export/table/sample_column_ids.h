@@ -1,7 +1,7 @@
-/* Fills the row of a sample. It works out only what the wanted columns need. */
+/* The places of the columns that sample_columns.c names and sample_table.c fills. */
 #pragma once
 
-#include "export/table/sample_table.h"
+#include "base/util.h"
 #include "fields/quantities.h"
 
 #define ID_OF_QUANTITY(id, ...) id,
@@ -22,24 +22,3 @@ enum column_id {
 
 /* The bits of the columns from `first` to `last`. */
 #define COLUMNS(first, last) (BIT((last) + 1) - BIT(first))
-
-/* One worker's own. Zero it but for the first members. The texts that it makes last until it is freed. */
-struct row_maker {
-	const struct sample_table *table;
-	const struct sample_table_options *options;
-	const struct recording *recording;
-	const char *host;
-	uint64_t wall_clock;
-	struct key_texts key_texts;
-
-	struct typed_row row;
-	struct interner trace_texts;
-	struct table build_ids, flag_texts;
-	struct arena arena;
-	bool failed;
-	char cache_line_gap[CACHE_LINE];
-};
-
-/* Its state is a row_maker. */
-visit_callback make_sample_row;
-void row_maker_free(struct row_maker *maker);
