@@ -15,6 +15,8 @@ install(FILES ${PROJECT_BINARY_DIR}/perfsift.pc DESTINATION lib/pkgconfig)
 install(FILES ${PROJECT_BINARY_DIR}/perfsift-config.cmake ${PROJECT_BINARY_DIR}/perfsift-config-version.cmake
   DESTINATION lib/cmake/perfsift)
 install(FILES packaging/completion.bash DESTINATION share/bash-completion/completions RENAME perfsift)
+install(FILES packaging/completion.zsh DESTINATION share/zsh/site-functions RENAME _perfsift)
+install(FILES packaging/completion.fish DESTINATION share/fish/vendor_completions.d RENAME perfsift.fish)
 install(FILES README.md CHANGELOG.md LICENSE-APACHE LICENSE-MIT DESTINATION share/doc/perfsift)
 install(DIRECTORY docs DESTINATION share/doc/perfsift)
 
