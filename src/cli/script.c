@@ -79,14 +79,14 @@ static enum sift_status parse_insn_trace(void *target, const char *form, struct 
 
 static void describe_fields(struct out *help)
 {
-	out_text(help, "what to print: [hw:|sw:|trace:|raw:|break:|synth:]FIELD,... or +FIELD,-FIELD. The fields are");
-	for (uint32_t field = 0; field < FIELD_COUNT; field++) {
+	size_t column = HELP_WIDTH;
+	out_text(help, "what to print: [hw:|sw:|trace:|raw:|break:|synth:]FIELD,... or +FIELD,-FIELD:");
+	for (uint32_t field = 0; field < FIELD_COUNT; field++)
 		if (field_descriptors[field].name)
-			out_printf(help, "%s %s", field ? "," : "", field_descriptors[field].name);
-	}
+			list_name(help, field_descriptors[field].name, &column);
 	for_each_key(key)
 		if (key->field)
-			out_printf(help, ", %s", key->field);
+			list_name(help, key->field, &column);
 }
 
 static enum sift_status parse_script_flags(struct run *run, struct script_command *command, int argc, char **argv,

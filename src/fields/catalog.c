@@ -2,8 +2,6 @@
 
 #include <strings.h>
 
-enum { HELP_WIDTH = 72 };
-
 const struct sort_key *const key_tables[] = { general_keys, branch_keys, memory_keys, type_keys, wait_keys, NULL };
 
 static bool name_fits(const char *name, const char *word, bool whole)
@@ -35,8 +33,7 @@ const struct measure *measure_named(const char *word, bool whole)
 	return NULL;
 }
 
-/* `column` is how far the line has got. */
-static void list_name(struct out *help, const char *name, size_t *column)
+void list_name(struct out *help, const char *name, size_t *column)
 {
 	bool breaks = *column + strlen(name) > HELP_WIDTH;
 	out_printf(help, "%s%s", breaks ? "\n  " : " ", name);

@@ -14,6 +14,10 @@ extern const struct sort_key *const key_tables[];
 	for (const struct sort_key *const *table_ = key_tables; *table_; table_++)                                     \
 		for (__auto_type key = *table_; key->name; key++)
 
+enum { HELP_WIDTH = 72 };
+
+/* `column` is how far the line has got; HELP_WIDTH starts a new one. */
+void list_name(struct out *help, const char *name, size_t *column);
 /* Each appends lines of names. */
 void list_keys(struct out *help);
 void list_measures(struct out *help);
