@@ -18,7 +18,8 @@ GUEST_MODULES ?= /lib/modules/$$(uname -r)
 
 configure = cmake -S . -B $(BUILD) -G Ninja --log-level=WARNING $(CMAKE_FLAGS) -DBUILD_TESTING=$(1)
 
-.PHONY: all demo test test-consumers test-guest test-runtimes lint bench-tools bench bench-record bench-scale install package clean
+.PHONY: all demo reference test test-consumers test-guest test-runtimes lint
+.PHONY: bench-tools bench bench-record bench-scale install package clean
 
 all:
 	@tools/install-packages build
@@ -27,6 +28,9 @@ all:
 
 demo: all
 	@examples/demo $(BUILD)/perfsift
+
+reference: all
+	@packaging/make-reference $(BUILD)/perfsift docs/reference
 
 test:
 	@tools/install-packages build test

@@ -27,9 +27,11 @@ foreach(source ${TEST_SOURCES})
   add_test(NAME ${name} COMMAND ${name})
 endforeach()
 
+target_link_libraries(test_manual_commands PRIVATE perfsift_commands)
+
 if(TARGET make-pt)
   target_compile_definitions(test_support PRIVATE MAKE_PT_PROGRAM="$<TARGET_FILE:make-pt>")
-  foreach(name test_call_trace test_exact_calls)
+  foreach(name test_manual_commands test_call_trace test_exact_calls)
     add_dependencies(${name} make-pt)
   endforeach()
 endif()

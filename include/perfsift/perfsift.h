@@ -165,8 +165,8 @@ enum sift_wall_clock {
 struct sift_query {
 	size_t size; /* sizeof(struct sift_query) */
 	/*
-	 * Names from docs/reference/parquet.md, ending with NULL. Only these are worked out. The default is all but srcfile,
-	 * line, type and member, which take a while for a large binary.
+	 * Names from docs/reference/parquet.md, ending with NULL. Only these are worked out. The default is all but
+	 * srcfile, line, type and member, which take a while for a large binary.
 	 */
 	const char *const *columns;
 	/* Each is the text of the flag of that name, such as "nginx,redis", "0,4-7", "10%-20%" or "i100us". */
@@ -218,7 +218,7 @@ SIFT_API enum sift_status sift_read(struct sift_recording *recording, sift_sampl
 SIFT_API enum sift_status sift_samples(struct sift_recording *recording, const struct sift_query *query,
 				       struct ArrowArrayStream *stream, struct sift_error *err);
 
-/* The same with a row for each thread, and for each mapping of memory. docs/reference/library.md has the columns. */
+/* The same with a row for each thread, and for each map. docs/reference/library.md has the columns. */
 SIFT_API enum sift_status sift_threads(struct sift_recording *recording, struct ArrowArrayStream *stream,
 				       struct sift_error *err);
 SIFT_API enum sift_status sift_maps(struct sift_recording *recording, struct ArrowArrayStream *stream,
