@@ -159,6 +159,20 @@ TEST(no_command_stands_outside_a_shell_block)
 		}
 }
 
+TEST(the_examples_in_the_help_have_known_flags)
+{
+	size_t count = 0;
+	const char *at = read_text(fixture_path("../docs/reference/commands.md"));
+	for (struct call call; (at = strstr(at, "\n  perfsift ")); count++) {
+		at += strlen("\n  ");
+		const char *line = textf("%.*s", (int)strcspn(at, "\n"), at), *comment = strstr(line, "  ");
+		char *rest = (char *)textf("%.*s", comment ? (int)(comment - line) : INT_MAX, line);
+		assert_true(next_call(&rest, &call));
+		parse_only(&call, line);
+	}
+	assert_true(count > 20);
+}
+
 TEST(what_reaches_beyond_the_folder_is_told_apart)
 {
 	const char *const *lines = STRINGS("perfsift record -a ./app", "perfsift record -g -p 1 ./app", "perfsift top",
@@ -176,9 +190,12 @@ int main(void)
 	static struct block blocks[MOST_BLOCKS];
 	static struct CMUnitTest tests[MOST_BLOCKS] = {
 		cmocka_unit_test(no_command_stands_outside_a_shell_block),
+		cmocka_unit_test(the_examples_in_the_help_have_known_flags),
 		cmocka_unit_test(what_reaches_beyond_the_folder_is_told_apart),
 	};
-	size_t count = 2;
+	size_t count = 0;
+	while (tests[count].name)
+		count++;
 	for (const struct manual_page *page = manual_pages(); page->name; page++)
 		for (size_t i = 0; i < page->count; i++) {
 			if (!page->lines[i].starts_block || !is_shell(page->lines[i].fence))
