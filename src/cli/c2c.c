@@ -74,9 +74,7 @@ static enum sift_status print_report(struct run *run, struct cache_line_options 
 {
 	TRY(run_open(run, err));
 	const struct recording *recording = run->recording;
-	/* Most Arm CPUs say that another core had a line, but not whether it was modified. */
-	if (!options.ranking)
-		options.ranking = recording->arch == ARCH_ARM64 ? PEER_KINDS : HITM_KINDS;
+	options.ranking = options.ranking ?: usual_ranking(recording);
 	options.line_size = recorded_cache_line_size(recording) * (style->double_lines ? 2 : 1);
 
 	options.stacks = !only_totals && style->graph.style.form != CHAIN_NONE;

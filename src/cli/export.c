@@ -1,4 +1,3 @@
-
 #include "cli/commands.h"
 #include "cli/output_file.h"
 #include "export/formats.h"
@@ -23,7 +22,8 @@ struct request {
 	const char *format_name, *output, *event;
 	const char *baseline; /* it becomes the last of the inputs */
 	enum choice inlines;
-	bool with_arguments, all_types, types, lines, event_found;
+	struct page_options page;
+	bool types, lines, event_found;
 	bool wants_waits_beside; /* the recorded events, if the recording has context switches */
 	struct whole_file file;
 };
@@ -115,7 +115,8 @@ static enum sift_status export_page(struct request *request, struct sift_error *
 {
 	struct run *run = request->run;
 	AUTO(page_free)
-	struct page page = { { collapsed_options_of(request) }, request->with_arguments, request->all_types };
+	struct page page = { { collapsed_options_of(request) }, request->page };
+	page.options.symfs = run->options.symbols.symfs;
 	request->wants_waits_beside = run->inputs.count == 1 && run->wall_clock == CHOICE_UNSET && !request->event;
 	for (size_t i = 0; i < run->inputs.count; i++) {
 		TRY(start_input(request, i, err));
@@ -234,9 +235,11 @@ static enum sift_status parse_export_flags(struct request *request, int argc, ch
 		{ FLAG_GROUP, .target = run->input_flags },
 		{ FLAG_TEXT, 0, "baseline", &request->baseline, "FILE",
 		  "for html: show what has changed since this recording" },
-		{ FLAG_SWITCH, 0, "all-types", &request->all_types, NULL,
+		{ FLAG_SWITCH, 0, "all-types", &request->page.all_types, NULL,
 		  "for html: find struct members in very large binaries too" },
-		{ FLAG_SWITCH, 0, "with-arguments", &request->with_arguments, NULL,
+		{ FLAG_SWITCH, 0, "source", &request->page.with_source, NULL,
+		  "for html: put the source text of hot code into the page" },
+		{ FLAG_SWITCH, 0, "with-arguments", &request->page.with_arguments, NULL,
 		  "for html: show the recorded command line, which may hold secrets" },
 		{ FLAG_SWITCH, 0, "types", &request->types, NULL, "for parquet: fill the columns type and member" },
 		{ FLAG_SWITCH, 0, "lines", &request->lines, NULL, "for parquet: fill the columns srcfile and line" },
@@ -252,6 +255,17 @@ static enum sift_status parse_export_flags(struct request *request, int argc, ch
 			   argc, argv, &run->out, err);
 }
 
+/* One that was given, or NULL. */
+static const char *flag_for_page(const struct request *request)
+{
+	const struct page_options *page = &request->page;
+	return request->baseline      ? "--baseline"
+	       : page->all_types      ? "--all-types"
+	       : page->with_source    ? "--source"
+	       : page->with_arguments ? "--with-arguments"
+				      : NULL;
+}
+
 enum sift_status command_export(struct run *run, int argc, char **argv, struct sift_error *err)
 {
 	struct request request = { run, .output = "-" };
@@ -261,11 +275,8 @@ enum sift_status command_export(struct run *run, int argc, char **argv, struct s
 	if (!run->options.max_stack)
 		return fail(err, SIFT_INVALID, "--max-stack wants a number above 0");
 	TRY_ALLOC(run->inputs.count || vec_append(&run->inputs, NULL), err);
-	if ((request.baseline || request.with_arguments || request.all_types) && request.format->run != export_page)
-		return fail(err, SIFT_INVALID, "%s is for --format html",
-			    request.baseline	? "--baseline"
-			    : request.all_types ? "--all-types"
-						: "--with-arguments");
+	if (flag_for_page(&request) && request.format->run != export_page)
+		return fail(err, SIFT_INVALID, "%s is for --format html", flag_for_page(&request));
 	if ((request.types || request.lines) && request.format->run != export_parquet)
 		return fail(err, SIFT_INVALID, "%s is for --format parquet", request.types ? "--types" : "--lines");
 	if (run->inputs.count > 1 && request.format->run == export_perfetto)

@@ -4,10 +4,10 @@
 #include <inttypes.h>
 
 #include "analysis/structs/proposal.h"
+#include "analysis/structs/rows.h"
 #include "text/report/percent.h"
 
-/* A longer struct shows only its lines with samples. */
-enum { FEW_LINES = 8, MOST_USES = 6, COUNTS_WIDTH = 26, INDENT = 2 };
+enum { MOST_USES = 6, COUNTS_WIDTH = 26, INDENT = 2 };
 
 struct printer {
 	struct out *out;
@@ -15,8 +15,6 @@ struct printer {
 	struct proposal proposal;
 	struct arena arena;
 	uint64_t line_size;
-	uint64_t next_line; /* the first that has no heading yet */
-	uint64_t hidden;    /* members since the last row */
 };
 
 static void printer_free(struct printer *printer)
@@ -46,40 +44,9 @@ static void print_name_of_member(struct out *out, const struct data_type *type, 
 	out_name(out, *member->name ? member->name : member->type->name, 0);
 }
 
-static void start_row(struct printer *printer, uint64_t offset)
-{
-	if (printer->hidden)
-		out_printf(printer->out, "%*s(%" PRIu64 " member%s without samples)\n", COUNTS_WIDTH + 16, "",
-			   printer->hidden, plural(printer->hidden));
-	printer->hidden = 0;
-	if (offset != UINT64_MAX && offset / printer->line_size >= printer->next_line) {
-		printer->next_line = offset / printer->line_size + 1;
-		out_printf(printer->out, "cache line %" PRIu64 "\n", printer->next_line - 1);
-	}
-}
-
-static bool is_hidden(const struct printer *printer, uint64_t offset)
-{
-	const struct type_field *whole = printer->usage.sampled->fields.items;
-	for (const struct type_field *field = whole + 1; field <= whole + whole->part_count; field++)
-		if (field->counts->samples && field->offset / printer->line_size == offset / printer->line_size)
-			return false;
-	return whole->size > FEW_LINES * printer->line_size;
-}
-
-static void print_gap(struct printer *printer, uint64_t start, uint64_t end, uint32_t depth, const char *name)
-{
-	if (start >= end || is_hidden(printer, start))
-		return;
-	start_row(printer, start);
-	out_printf(printer->out, "%*s%8" PRIu64 "%6" PRIu64 "  %*s%s\n", COUNTS_WIDTH, "", start, end - start,
-		   (int)depth * INDENT, "", name);
-}
-
-static void print_field(struct printer *printer, const struct type_field *field)
+static void print_field(const struct printer *printer, const struct type_field *field)
 {
 	struct out *out = printer->out;
-	start_row(printer, field->offset);
 	if (field->counts->samples)
 		out_printf(out, "%7.1f%%%9" PRIu64 "%9" PRIu64, percent_of(field->counts->period, printer->usage.cost),
 			   field->reads, field->writes);
@@ -95,35 +62,25 @@ static void print_field(struct printer *printer, const struct type_field *field)
 	out_char(out, '\n');
 }
 
-/* Rust lists members in another order than it stores them. */
-static int compare_fields(const void *left, const void *right)
+static void print_members(const struct printer *printer)
 {
-	const struct type_field *a = *(const struct type_field *const *)left,
-				*b = *(const struct type_field *const *)right;
-	return COMPARE(a->offset, b->offset) ?: COMPARE(a, b);
-}
-
-static void print_members(struct printer *printer, const struct type_field *whole)
-{
-	AUTO_VEC VEC(const struct type_field *) members = { 0 };
-	uint64_t end = whole->offset;
-	each_member(member, whole)
-		if (!vec_append(&members, member))
-			printer->out->failure = ENOMEM;
-	vec_sort(&members, compare_fields);
-	vec_each(entry, &members) {
-		const struct type_field *member = *entry;
-		print_gap(printer, end, member->offset, whole->depth, "(hole)");
-		end = MAX(end, member->offset + member->size);
-		if (is_hidden(printer, member->offset) && !member->counts->samples) {
-			printer->hidden++;
-			continue;
-		}
-		print_field(printer, member);
-		if (member->part_count && member->counts->samples && !member->type->is_library)
-			print_members(printer, member);
+	struct out *out = printer->out;
+	AUTO_VEC layout_rows rows = { 0 };
+	if (!list_layout_rows(printer->usage.sampled->fields.items, printer->line_size, &rows))
+		out->failure = ENOMEM;
+	vec_each(row, &rows) {
+		if (row->kind == ROW_FIELD)
+			print_field(printer, row->field);
+		else if (row->kind == ROW_CACHE_LINE)
+			out_printf(out, "cache line %" PRIu64 "\n", row->offset / printer->line_size);
+		else if (row->kind == ROW_HIDDEN)
+			out_printf(out, "%*s(%" PRIu64 " member%s without samples)\n", COUNTS_WIDTH + 16, "", row->size,
+				   plural(row->size));
+		else
+			out_printf(out, "%*s%8" PRIu64 "%6" PRIu64 "  %*s%s\n", COUNTS_WIDTH, "", row->offset,
+				   row->size, (int)row->depth * INDENT, "",
+				   row->kind == ROW_HOLE ? "(hole)" : "(padding)");
 	}
-	print_gap(printer, end, whole->offset + whole->size, whole->depth, "(padding)");
 }
 
 static void print_title(const struct printer *printer)
@@ -296,8 +253,7 @@ void print_struct_layout(struct out *out, const struct struct_samples *samples, 
 	if (!start_printer(&printer, out, samples, sampled))
 		return;
 	print_title(&printer);
-	print_members(&printer, sampled->fields.items);
-	start_row(&printer, UINT64_MAX);
+	print_members(&printer);
 	if (!print_uses(&printer))
 		out->failure = ENOMEM;
 	print_sharings(&printer);

@@ -1,7 +1,6 @@
 /* The web page, as a user meets it in a browser. */
-#include "file/data_src.h"
 #include "support/browser.h"
-#include "support/spe_trace.h"
+#include "support/builder.h"
 
 #define KERNEL UINT64_C(0xffffffff81000000)
 #define MILLISECOND UINT64_C(1000000)
@@ -207,71 +206,6 @@ TEST(a_baseline_is_matched_by_name_across_builds)
 	assert_text(browser_text("#headline"), "Not compared. The baseline has no samples of cache-misses.\n");
 }
 
-TEST(latencies_and_branches_come_from_a_trace_or_from_samples)
-{
-	enum { L1 = SOURCE(0), DRAM = SOURCE(0xe), ACCESSED_L1 = 1 << 2, NOT_TAKEN = 1 << 6, MISPREDICTED = 1 << 7 };
-	struct builder *traced = with_app(spe_builder_new(LITTLE, .midrs = { MIDR_NEOVERSE_N1 }), app.path);
-	struct out trace = { 0 };
-	for (uint32_t i = 0; i < 4; i++) {
-		put_spe(&trace, app.parse, OP_LOAD, ACCESSED_L1, 0x8000, .latency = i ? 10 * i : 140,
-			.source = i ? L1 : DRAM, .context = SERVER, .time = 5000 + 10 * i);
-		put_spe(&trace, app.reply, OP_BRANCH, i ? 0 : NOT_TAKEN | MISPREDICTED, .target = app.main,
-			.context = SERVER, .time = 5005 + 10 * i);
-	}
-	build_spe_buffer(traced, 0, &trace);
-	const char *traced_page = export_page("-i", builder_save(traced, AS_FILE));
-
-	struct builder *b = builder_new(BIG);
-	build_event(b, "loads", .sample_type = USUAL_FIELDS | SAMPLE_BRANCH_STACK | SAMPLE_DATA_SRC,
-		    .branch_sample_type = BRANCH_SAMPLE_ANY);
-	build_sample(with_app(b, app.path), 0, .pid = SERVER, .ip = app.main,
-		     .data_src = data_source_encode((struct data_source){ ACCESS_STORE, LEVEL_L1 | LEVEL_MISS }),
-		     .branches = BRANCHES(b, { app.parse, app.main, .predicted = true }, { app.main, app.parse, true },
-					  { app.parse, app.main, .predicted = true }, { 0 }));
-	const char *sampled_page = export_page("-i", builder_save(b, AS_FILE));
-
-	browser_open(traced_page);
-	assert_text(browser_value("document.querySelector('#event').value"), "instructions");
-	browser_click("#memory-tab");
-	assert_text(browser_text("#memory tbody tr"),
-		    "LOAD RAM hit 1 25.00% 70.00% 140.0 140\nLOAD L1 hit 3 75.00% 30.00% 20.0 30\n");
-	browser_press("ArrowRight");
-	assert_text(browser_text("#branches tbody tr"), "1 4 25.00% 75.00% reply+0x20 app.c:3 app\n");
-
-	browser_open(sampled_page);
-	browser_press("3");
-	assert_text(browser_text("#memory tbody tr"), "STORE L1 miss 1 100.00%\n");
-	browser_press("4");
-	assert_text(browser_text("#branches tbody tr"),
-		    "1 1 100.00% main+0x20 app.c:4 app\n0 2 0.00% parse+0x20 app.c:2 app\n");
-	assert_contains(browser_text("#branches p"), "taken branches only");
-}
-
-TEST(a_heat_map_lays_members_over_cache_lines)
-{
-	const char *program =
-		compile("gcc", "ring.c",
-			"struct ring { long head; char slots[1000]; struct { int lock; long tail; } end; };\n"
-			"long head(struct ring *ring) { return ring->head; }\n"
-			"long tail(struct ring *ring) { return ring->end.tail; }\n"
-			"int main(void) { return 0; }\n",
-			"-O2", "-g", "-no-pie", "-fcf-protection=none");
-	struct builder *b = two_events(program);
-	vec_each(event, &b->events)
-		event->attr.flags |= PRECISE;
-	for (int i = 0; i < 4; i++)
-		build_sample(b, 0, .pid = SERVER, .ip = elf_symbol_address(program, i ? "tail" : "head"));
-	const char *recording = builder_save(b, AS_FILE);
-	browser_open(export_page("-i", recording, "-i", recording));
-	browser_click("#structs-tab");
-	assert_text(browser_text(".struct .bar"), "struct ring 1,024 bytes · 8 samples · 100.00% of all samples\n");
-	assert_text(browser_text(".lines > *"), "+0\nhead 25.00% slots\n25.00%\n"
-						"14 lines in which no sampled member starts\n"
-						"+960\nend.tail 75.00% … slots end.lock\n75.00%\n");
-	browser_click(".struct summary");
-	assert_text(browser_text(".struct tbody tr:first-child"), "75.00% 6 1,016 8 end.tail long int\n");
-}
-
 TEST(names_stay_text)
 {
 	static const char *const names[][2] = {
@@ -344,8 +278,6 @@ int main(void)
 		cmocka_unit_test(the_table_has_the_figures_of_report),
 		cmocka_unit_test(time_threads_and_events_narrow_the_samples),
 		cmocka_unit_test(a_baseline_is_matched_by_name_across_builds),
-		cmocka_unit_test(latencies_and_branches_come_from_a_trace_or_from_samples),
-		cmocka_unit_test(a_heat_map_lays_members_over_cache_lines),
 		cmocka_unit_test(names_stay_text),
 		cmocka_unit_test(filters_apply_and_an_empty_page_says_so),
 	};

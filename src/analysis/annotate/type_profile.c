@@ -84,31 +84,47 @@ static bool starts_path(const struct type_field *field, uint64_t offset, const c
 	return false;
 }
 
+struct field_walk {
+	field_visitor *visit;
+	void *context;
+};
+
+/* Of members that share bytes only the one that the access names counts; all do if it names none. */
+static void walk_fields(struct type_field *field, uint64_t offset, const char *path, const struct field_walk *walk)
+{
+	walk->visit(walk->context, field);
+	if (opened_type(field) != field->type && opened_type(field)->size)
+		offset = field->offset + (offset - field->offset) % opened_type(field)->size;
+	each_member(member, field)
+		if (starts_path(member, offset, path)) {
+			const char *rest = path + strlen(member->name);
+			walk_fields(member, offset, rest + (*rest == '.'), walk);
+			return;
+		}
+	each_member(member, field)
+		if (covers(member, offset) && (member->size > offset - member->offset ||
+					       member + member->part_count == field + field->part_count))
+			walk_fields(member, offset, "", walk);
+}
+
+void each_touched_field(const struct sampled_type *sampled, const struct data_access *access, field_visitor *visit,
+			void *context)
+{
+	walk_fields(sampled->fields.items, access->offset, access->member, &(struct field_walk){ visit, context });
+}
+
 struct counted_access {
 	const struct data_access *access;
 	uint32_t column;
 	struct event_total total;
 };
 
-/* Of members that share bytes only the one that the access names counts; all do if it names none. */
-static void count_access(struct type_field *field, uint64_t offset, const char *path,
-			 const struct counted_access *counted)
+static void count_access(void *context, struct type_field *field)
 {
+	const struct counted_access *counted = context;
 	event_total_add(&field->counts[counted->column], counted->total);
 	field->reads += counted->access->reads ? counted->total.samples : 0;
 	field->writes += counted->access->writes ? counted->total.samples : 0;
-	if (opened_type(field) != field->type && opened_type(field)->size)
-		offset = field->offset + (offset - field->offset) % opened_type(field)->size;
-	each_member(member, field)
-		if (starts_path(member, offset, path)) {
-			const char *rest = path + strlen(member->name);
-			count_access(member, offset, rest + (*rest == '.'), counted);
-			return;
-		}
-	each_member(member, field)
-		if (covers(member, offset) && (member->size > offset - member->offset ||
-					       member + member->part_count == field + field->part_count))
-			count_access(member, offset, "", counted);
 }
 
 static bool add_alias(struct sampled_type *sampled, const char *alias)
@@ -154,8 +170,8 @@ bool type_profile_build(struct type_profile *profile, const struct hits *hits,
 		struct sampled_type *sampled = find_type(profile, &places, hit->frame->object, access->type);
 		if (!sampled || (access->alias && !add_alias(sampled, access->alias)))
 			return false;
-		count_access(sampled->fields.items, access->offset, access->member,
-			     &(struct counted_access){ access, column, hit->total });
+		each_touched_field(sampled, access, count_access,
+				   &(struct counted_access){ access, column, hit->total });
 	}
 	if (profile->types.count > 1)
 		qsort_r(profile->types.items, profile->types.count, sizeof *profile->types.items, compare_types,

@@ -47,3 +47,8 @@ MUST_CHECK bool type_profile_build(struct type_profile *profile, const struct hi
 /* Drops all but the types that a typed name fits best. If it fits none, `nearest` has others. */
 void type_profile_keep(struct type_profile *profile, struct nearest *nearest, struct notes *notes);
 void type_profile_free(struct type_profile *profile);
+
+typedef void field_visitor(void *context, struct type_field *field);
+/* Visits the fields that an access to the type counts for, from the whole inwards. */
+void each_touched_field(const struct sampled_type *sampled, const struct data_access *access, field_visitor *visit,
+			void *context);

@@ -6,10 +6,11 @@ enum { SHOWN_SHARE = 1000 };
 
 /* What a worker makes of a sample. They are counted in order, as `address_changes` and the first of each line need. */
 struct access {
-	uint64_t line, object, ip, addr, phys_addr, weight, period;
+	struct line_key line;
+	uint64_t ip, addr, phys_addr, weight, period;
 	const struct frame *frame;
 	const struct task *task;
-	uint32_t kinds, owner;
+	uint32_t kinds;
 	int32_t cpu, node;
 	uint32_t depth;
 	struct stack_entry stack[];
@@ -25,11 +26,30 @@ static bool is_private_memory(const struct place *place)
 	       !(map->flags & MAP_FLAG_SHARED);
 }
 
+struct line_key line_of_sample(const struct visit *visit, uint32_t line_size, uint32_t *kinds)
+{
+	struct place place = visit_place(visit, visit->sample.addr);
+	const struct object *object = place.map.object;
+	*kinds = access_kinds(visit->sample.data_src, visit->sample.addr, object && visit->frame->object);
+	return (struct line_key){ place.address & ~(uint64_t)(line_size - 1), object ? (uint64_t)object->id + 1 : 0,
+				  is_private_memory(&place) ? (uint32_t)visit->task->pid : 0 };
+}
+
+/* Most Arm CPUs say that another core had a line, but not whether it was modified. */
+uint32_t usual_ranking(const struct recording *recording)
+{
+	return recording->arch == ARCH_ARM64 ? PEER_KINDS : HITM_KINDS;
+}
+
+bool is_contended(uint64_t ranked, uint64_t all)
+{
+	return all && ranked * SHOWN_SHARE >= all;
+}
+
 static struct cache_line *find_line(struct cache_lines *lines, const struct access *access)
 {
 	uint64_t line_mask = ~(uint64_t)(lines->options.line_size - 1);
-	const uint64_t key[] = { access->line, access->object, access->owner };
-	uint32_t id = intern(&lines->line_keys, key, sizeof key);
+	uint32_t id = intern(&lines->line_keys, &access->line, sizeof access->line);
 	if (id < lines->lines.count)
 		return lines->lines.items[id];
 
@@ -151,10 +171,7 @@ static enum sift_status describe_sample(void *state, const struct visit *visit, 
 		return SIFT_OK;
 	if (lines->options.stacks && (sample->chain.count || sample->stack.size))
 		TRY(visit_stack(visit, &stack, err));
-	struct place place = visit_place(visit, sample->addr);
 	struct access access = {
-		.line = place.address & ~(uint64_t)(lines->options.line_size - 1),
-		.object = (uintptr_t)place.map.object,
 		.ip = sample->ip,
 		.addr = sample->addr,
 		.phys_addr = sample->phys_addr,
@@ -163,11 +180,10 @@ static enum sift_status describe_sample(void *state, const struct visit *visit, 
 		.depth = stack.count,
 		.frame = visit->frame,
 		.task = visit->task,
-		.kinds = access_kinds(sample->data_src, sample->addr, place.map.object && visit->frame->object),
-		.owner = is_private_memory(&place) ? (uint32_t)visit->task->pid : 0,
 		.cpu = sample->cpu,
 		.node = sample->phys_addr ? numa_node_of_address(&lines->numa, sample->phys_addr) : NO_NODE,
 	};
+	access.line = line_of_sample(visit, lines->options.line_size, &access.kinds);
 	out_bytes(accesses, &access, sizeof access);
 	if (stack.count)
 		out_bytes(accesses, stack.entries, stack.count * sizeof *stack.entries);
@@ -237,8 +253,7 @@ static bool rank_lines(struct cache_lines *lines)
 			for (size_t kind = 0; kind < KIND_COUNT; kind++)
 				lines->shared.of[kind] += line->counts.of[kind];
 		}
-		bool shown = lines->options.show_all ||
-			     (all && access_counts_sum(&line->counts, ranking) * SHOWN_SHARE >= all);
+		bool shown = lines->options.show_all || is_contended(access_counts_sum(&line->counts, ranking), all);
 		if (shown && !(vec_append(&lines->shown, line) && sort_sites(line, ranking)))
 			return false;
 	}

@@ -78,6 +78,20 @@ struct cache_lines {
 	struct arena arena;
 };
 
+/* What tells lines apart. It may be compared as bytes. */
+struct line_key {
+	uint64_t address; /* in the object */
+	uint64_t object;  /* its id plus one, or 0 */
+	uint64_t owner;	  /* the process, if no other can map it */
+};
+
+/* The line that a sample touches, and the kinds of its access. */
+struct line_key line_of_sample(const struct visit *visit, uint32_t line_size, uint32_t *kinds);
+/* The kinds that mean contention on the recording's machine. */
+uint32_t usual_ranking(const struct recording *recording);
+/* Whether a line has enough of all the ranked accesses to be shown. */
+bool is_contended(uint64_t ranked, uint64_t all);
+
 /* Runs the session. */
 MUST_CHECK enum sift_status cache_lines_collect(struct cache_lines *lines, const struct cache_line_options *options,
 						const struct recording *recording, struct session *session,

@@ -10,24 +10,13 @@
 enum { X86_IP = 8, BYTES_TO_FALL_INTO_STEP = 128 };
 
 /* One address of one event. */
-struct site {
+struct simd_site {
 	const struct event *event;
 	const struct frame *frame;
 	struct simd_counts counts;
 	bool has_code;
 	struct vector_use use;
 };
-
-/* Why the figures may be too low, in samples. */
-struct gaps {
-	uint64_t without_code, without_registers, partly_recorded;
-};
-
-struct simd_worker {
-	struct table site_numbers; /* by event and frame; an index plus one */
-	VEC(struct site) sites;
-	struct gaps gaps;
-} __attribute__((aligned(64)));
 
 static bool has_vectors(const struct event *event)
 {
@@ -47,9 +36,9 @@ static struct vector_use use_before(const struct frame *frame, struct image *ima
 				       image->machine == EM_X86_64);
 }
 
-static struct site decode_site(const struct visit *visit)
+static struct simd_site decode_site(const struct visit *visit)
 {
-	struct site site = { visit->event, visit->frame };
+	struct simd_site site = { visit->event, visit->frame };
 	struct object *object = visit->frame->object;
 	struct image *image = object ? object_runtime_image(object) : NULL;
 	uint64_t address;
@@ -64,7 +53,7 @@ static struct site decode_site(const struct visit *visit)
 	return site;
 }
 
-static struct site *find_site(struct simd_worker *worker, const struct visit *visit)
+static struct simd_site *find_site(struct simd_worker *worker, const struct visit *visit)
 {
 	union table_value *number = table_put(
 		&worker->site_numbers, 2 * (uint64_t)visit->event->index + visit_has_skid(visit), visit->frame->id);
@@ -101,7 +90,7 @@ static void count_finding(struct findings *findings, bool seen, bool saw_all)
 	findings->unsure += !seen && !saw_all;
 }
 
-static void count_findings(struct site *site, uint32_t found, bool saw_all)
+static void count_findings(struct simd_site *site, uint32_t found, bool saw_all)
 {
 	if (!site->use.float_count && !site->use.hidden_float)
 		return;
@@ -111,7 +100,7 @@ static void count_findings(struct site *site, uint32_t found, bool saw_all)
 }
 
 /* Gives false if some lane of some operand was not recorded. */
-static bool count_floats(struct site *site, const struct registers *registers, uint64_t active)
+static bool count_floats(struct simd_site *site, const struct registers *registers, uint64_t active)
 {
 	const struct vector_use *use = &site->use;
 	uint32_t found = 0, lanes_seen = 0;
@@ -129,7 +118,7 @@ static bool count_floats(struct site *site, const struct registers *registers, u
 }
 
 /* Without its mask we cannot tell which lanes an instruction ignores, so none are looked at. */
-static bool count_operands(struct site *site, const struct registers *registers)
+static bool count_operands(struct simd_site *site, const struct registers *registers)
 {
 	uint64_t active = UINT64_MAX >> (64 - site->use.lanes);
 	if (site->use.mask) {
@@ -146,30 +135,55 @@ static bool count_operands(struct site *site, const struct registers *registers)
 	return count_floats(site, registers, active);
 }
 
+static void count_at_site(struct simd_site *site, const struct visit *visit, struct simd_gaps *gaps)
+{
+	site->counts.samples++;
+	site->counts.period += visit->sample.period;
+	if (!site->has_code && visit->sample.mode == MODE_USER) {
+		gaps->without_code++;
+		site->counts.unexamined++;
+	}
+	if (!site->use.lanes)
+		return;
+	const struct registers *registers = sampled_registers(visit);
+	if (!registers) {
+		gaps->without_registers++;
+		count_findings(site, 0, false);
+	} else if (!count_operands(site, registers)) {
+		gaps->partly_recorded++;
+	}
+}
+
 static enum sift_status count_sample(void *state, const struct visit *visit, struct out *text, struct sift_error *err)
 {
 	struct simd_worker *worker = state;
 	(void)text;
 	if (visit->filtered || !has_vectors(visit->event))
 		return SIFT_OK;
-	struct site *site = find_site(worker, visit);
+	struct simd_site *site = find_site(worker, visit);
 	TRY_ALLOC(site, err);
-	site->counts.samples++;
-	site->counts.period += visit->sample.period;
-	if (!site->has_code && visit->sample.mode == MODE_USER) {
-		worker->gaps.without_code++;
-		site->counts.unexamined++;
-	}
-	if (!site->use.lanes)
-		return SIFT_OK;
-	const struct registers *registers = sampled_registers(visit);
-	if (!registers) {
-		worker->gaps.without_registers++;
-		count_findings(site, 0, false);
-	} else if (!count_operands(site, registers)) {
-		worker->gaps.partly_recorded++;
-	}
+	count_at_site(site, visit, &worker->gaps);
 	return SIFT_OK;
+}
+
+bool simd_examine(struct simd_worker *worker, const struct visit *visit, struct simd_counts *counts)
+{
+	*counts = (struct simd_counts){ 0 };
+	if (!has_vectors(visit->event))
+		return true;
+	struct simd_site *site = find_site(worker, visit);
+	if (!site)
+		return false;
+	site->counts = *counts;
+	count_at_site(site, visit, &worker->gaps);
+	*counts = site->counts;
+	return true;
+}
+
+void simd_worker_free(struct simd_worker *worker)
+{
+	table_free(&worker->site_numbers);
+	vec_free(&worker->sites);
 }
 
 static int compare_keys(const void *first, const void *second)
@@ -226,7 +240,7 @@ static void describe(struct out *text, enum simd_key key, const struct frame *fr
 }
 
 /* Addresses without a symbol make one row for each object. False when memory runs out. */
-static bool add_site(struct simd_profile *profile, uint32_t keys, const struct site *site)
+static bool add_site(struct simd_profile *profile, uint32_t keys, const struct simd_site *site)
 {
 	const struct frame *frame = site->frame;
 	struct simd_row row = { site->event, .counts = site->counts };
@@ -254,7 +268,7 @@ static void note_gap(const struct recording *recording, uint64_t samples, const 
 static enum sift_status collect(const struct recording *recording, const struct simd_worker *workers, uint32_t jobs,
 				uint32_t keys, struct simd_profile *profile, struct sift_error *err)
 {
-	struct gaps gaps = { 0 };
+	struct simd_gaps gaps = { 0 };
 	for (const struct simd_worker *worker = workers; worker < workers + jobs; worker++) {
 		vec_each(site, &worker->sites)
 			TRY_ALLOC(add_site(profile, keys, site), err);
@@ -273,7 +287,7 @@ static enum sift_status collect(const struct recording *recording, const struct 
 	return SIFT_OK;
 }
 
-static bool can_analyse(const struct recording *recording)
+bool has_x86_vectors(const struct recording *recording)
 {
 	vec_each(event, &recording->events.list)
 		if (has_vectors(*event))
@@ -284,7 +298,7 @@ static bool can_analyse(const struct recording *recording)
 enum sift_status analyse_simd(const struct recording *recording, struct session *session, uint32_t keys,
 			      struct simd_profile *profile, struct sift_error *err)
 {
-	if (!can_analyse(recording))
+	if (!has_x86_vectors(recording))
 		return fail(
 			err, SIFT_UNSUPPORTED,
 			"%s has no x86 vector registers; record them with --user-regs=YMM or --user-regs=ZMM,OPMASK",
@@ -296,10 +310,8 @@ enum sift_status analyse_simd(const struct recording *recording, struct session 
 	enum sift_status status = session_run(session, &consumer, err);
 	if (status == SIFT_OK)
 		status = collect(recording, workers, session_jobs(session), keys, profile, err);
-	for (uint32_t i = 0; i < session_jobs(session); i++) {
-		table_free(&workers[i].site_numbers);
-		vec_free(&workers[i].sites);
-	}
+	for (uint32_t i = 0; i < session_jobs(session); i++)
+		simd_worker_free(&workers[i]);
 	return status;
 }
 

@@ -41,3 +41,22 @@ struct simd_profile {
 MUST_CHECK enum sift_status analyse_simd(const struct recording *recording, struct session *session, uint32_t keys,
 					 struct simd_profile *profile, struct sift_error *err);
 void simd_profile_free(struct simd_profile *profile);
+
+/* Why the figures may be too low, in samples. */
+struct simd_gaps {
+	uint64_t without_code, without_registers, partly_recorded;
+};
+
+/* Zeroed, it is ready. */
+struct simd_worker {
+	struct table site_numbers; /* by event and frame; an index plus one */
+	VEC(struct simd_site) sites;
+	struct simd_gaps gaps;
+	uint8_t apart[64]; /* keeps the next worker's counts out of this cache line */
+};
+
+/* For a consumer that does its own sums. */
+bool has_x86_vectors(const struct recording *recording);
+/* The counts of one sample; all zero if its event has no vector registers. False when memory runs out. */
+MUST_CHECK bool simd_examine(struct simd_worker *worker, const struct visit *visit, struct simd_counts *counts);
+void simd_worker_free(struct simd_worker *worker);

@@ -3,10 +3,18 @@
 enum sift_status breakdown_count(struct breakdown_counter *counter, const struct counted_sample *sample,
 				 const void *item, size_t size, uint64_t amount, struct sift_error *err)
 {
+	uint32_t id = intern(&counter->items, item, size);
+	TRY_ALLOC(id != INTERN_FAILED, err);
+	return breakdown_count_item(counter, sample, id, amount, err);
+}
+
+enum sift_status breakdown_count_item(struct breakdown_counter *counter, const struct counted_sample *sample,
+				      uint32_t item, uint64_t amount, struct sift_error *err)
+{
 	struct breakdown *counted = &counter->counted;
-	struct breakdown_pair pair = { sample->stack, intern(&counter->items, item, size) };
+	struct breakdown_pair pair = { sample->stack, item };
 	union table_value *place = table_put(&counter->places, pair.stack, pair.item);
-	TRY_ALLOC(pair.item != INTERN_FAILED && place && (place->number || vec_append(&counted->pairs, pair)), err);
+	TRY_ALLOC(place && (place->number || vec_append(&counted->pairs, pair)), err);
 	place->number = place->number ?: counted->pairs.count;
 	const struct sample *own = &sample->visit->sample;
 	/* Only a stretch's own length can be spread over its time. */

@@ -25,6 +25,7 @@ struct breakdown {
 	VEC(struct breakdown_pair) pairs;
 	struct time_slots slots; /* their `stack` is an index of `pairs` */
 	bool whole_stacks;	 /* its cells tell all stacks apart, not only their sampled functions */
+	bool by_binary;		 /* they tell only binaries and kinds of code apart */
 };
 
 /* One worker's. Zeroed, it is empty. */
@@ -37,6 +38,9 @@ struct breakdown_counter {
 /* Adds a sample, and `amount` as its period. Items are compared as bytes. */
 MUST_CHECK enum sift_status breakdown_count(struct breakdown_counter *counter, const struct counted_sample *sample,
 					    const void *item, size_t size, uint64_t amount, struct sift_error *err);
+/* The same for an item that is in the counter's `items` already. */
+MUST_CHECK enum sift_status breakdown_count_item(struct breakdown_counter *counter, const struct counted_sample *sample,
+						 uint32_t item, uint64_t amount, struct sift_error *err);
 void breakdown_counter_settle(struct breakdown_counter *counter, const uint32_t *stacks);
 void breakdown_counter_free(struct breakdown_counter *counter);
 

@@ -55,6 +55,27 @@ static enum code_kind kind_of_wait(const char *name)
 					       : CODE_UNKNOWN_STATE;
 }
 
+enum code_kind kind_of_code(bool inlined, bool kernel, enum object_kind object)
+{
+	return inlined ? CODE_INLINED : kernel ? CODE_KERNEL : object == OBJECT_JIT ? CODE_JIT : CODE_USER;
+}
+
+/* Addresses mean nothing from one build to the next. */
+static uint32_t add_code(struct grower *grower, struct page_function function)
+{
+	function.start = grower->collapsed->inputs.count == 1 ? function.start : 0;
+	return add_function(grower, function);
+}
+
+uint32_t call_nodes_function(struct call_nodes *tree, const struct collapsed *collapsed, struct named_code code)
+{
+	struct grower grower = { tree, collapsed };
+	uint32_t id =
+		add_code(&grower, (struct page_function){ code.name, code.start, binary_named(&grower, code.binary),
+							  (uint32_t)code.kind });
+	return grower.failed ? INTERN_FAILED : id;
+}
+
 /* A binary of the baseline may have been renamed since, so if the profile lacks it, names alone match. */
 static uint32_t function_of(struct grower *grower, uint32_t id, size_t profile_binaries)
 {
@@ -62,11 +83,8 @@ static uint32_t function_of(struct grower *grower, uint32_t id, size_t profile_b
 	const struct collapsed_function *function = collapsed_function_at(collapsed, id);
 	if (function->of_wait)
 		return add_mark(grower, function->name, kind_of_wait(function->name));
-	bool jit = collapsed_binary_at(collapsed, function->binary)->kind == OBJECT_JIT;
-	enum code_kind kind = function->inlined	 ? CODE_INLINED
-			      : function->kernel ? CODE_KERNEL
-			      : jit		 ? CODE_JIT
-						 : CODE_USER;
+	enum object_kind object = collapsed_binary_at(collapsed, function->binary)->kind;
+	enum code_kind kind = kind_of_code(function->inlined, function->kernel, object);
 	uint32_t binary = binary_of(grower, function->binary);
 	union table_value *namesake = table_put(&grower->by_name, (uintptr_t)function->name, kind);
 	grower->failed |= !namesake;
@@ -76,13 +94,12 @@ static uint32_t function_of(struct grower *grower, uint32_t id, size_t profile_b
 		return (uint32_t)namesake->number - 1;
 
 	grower->text.size = 0;
-	if (jit && !function->name)
+	if (object == OBJECT_JIT && !function->name)
 		out_text(&grower->text, page_binary_name(OBJECT_JIT, NULL));
 	else
 		print_collapsed_function(&grower->text, collapsed, id);
-	/* Addresses mean nothing from one build to the next. */
-	uint64_t start = collapsed->inputs.count == 1 ? function->start : 0;
-	uint32_t made = add_function(grower, (struct page_function){ out_string(&grower->text), start, binary, kind });
+	uint32_t made =
+		add_code(grower, (struct page_function){ out_string(&grower->text), function->start, binary, kind });
 	if (binary < profile_binaries && !namesake->number)
 		namesake->number = made + 1;
 	return made;
@@ -137,7 +154,7 @@ static bool list_functions(struct grower *grower)
 
 static uint32_t add_node(struct grower *grower, struct node_list *nodes, uint32_t parent, uint32_t function)
 {
-	grower->failed |= !vec_append(&nodes->list, (struct call_node){ parent, function });
+	grower->failed |= !vec_append(&nodes->list, (struct page_node){ parent, function });
 	return grower->failed ? 0 : (uint32_t)nodes->list.count - 1;
 }
 
@@ -194,7 +211,7 @@ static void keep_heavier(struct grower *grower, const double *weights, double cu
 			 uint32_t *moved)
 {
 	const struct call_nodes *tree = grower->tree;
-	const struct call_node *nodes = tree->nodes.list.items;
+	const struct page_node *nodes = tree->nodes.list.items;
 	add_node(grower, kept, 0, 0);
 	for (uint32_t node = 1; !grower->failed && node < tree->nodes.list.count; node++) {
 		uint32_t parent = moved[nodes[node].parent];
@@ -218,7 +235,7 @@ uint32_t holder_of_node(const struct call_nodes *tree, uint32_t node)
 static uint32_t pruned_end(struct grower *grower, const double *weights, double cut, struct node_list *kept,
 			   const uint32_t *moved, uint32_t end)
 {
-	const struct call_node *nodes = grower->tree->nodes.list.items;
+	const struct page_node *nodes = grower->tree->nodes.list.items;
 	uint32_t holder = holder_of_node(grower->tree, end), node = moved[end];
 	if (weights[holder] <= cut) {
 		if (nodes[holder].parent && weights[nodes[holder].parent] <= cut)
@@ -295,7 +312,7 @@ static void grower_free(struct grower *grower)
 bool call_nodes_build(struct call_nodes *tree, const struct collapsed *collapsed, struct profile_extent profile)
 {
 	AUTO(grower_free) struct grower grower = { tree, collapsed, profile };
-	if (!list_functions(&grower) || !vec_append(&tree->nodes.list, (struct call_node){ 0 }))
+	if (!list_functions(&grower) || !vec_append(&tree->nodes.list, (struct page_node){ 0 }))
 		return false;
 	for (uint32_t stack = 0; stack < collapsed_stack_count(collapsed); stack++)
 		if (!add_stack(&grower, collapsed_stack_at(collapsed, stack)))

@@ -34,13 +34,13 @@ struct page_function {
 	uint32_t kind; /* enum code_kind */
 };
 
-struct call_node {
+struct page_node {
 	uint32_t parent, function;
 	uint32_t first_child; /* 0 if it has none */
 };
 
 struct node_list {
-	VEC(struct call_node) list; /* the root is the first, and a parent comes before its children */
+	VEC(struct page_node) list; /* the root is the first, and a parent comes before its children */
 	struct table children;	    /* all but the first ones, by parent and function */
 };
 
@@ -59,6 +59,17 @@ struct call_nodes {
 MUST_CHECK bool call_nodes_build(struct call_nodes *tree, const struct collapsed *collapsed,
 				 struct profile_extent profile);
 void call_nodes_free(struct call_nodes *tree);
+
+/* A function by its texts, which are from page_keep(). It may be compared as bytes. */
+struct named_code {
+	const char *name, *binary;
+	uint64_t start; /* 0 if it is inlined */
+	uint64_t kind;	/* enum code_kind */
+};
+
+enum code_kind kind_of_code(bool inlined, bool kernel, enum object_kind object);
+/* The function's number. It is added if no stack has it. INTERN_FAILED when memory runs out. */
+uint32_t call_nodes_function(struct call_nodes *tree, const struct collapsed *collapsed, struct named_code code);
 
 /* The node whose Self a stack counts for: inlined code and waits count for the function that holds them. */
 uint32_t holder_of_node(const struct call_nodes *tree, uint32_t node);

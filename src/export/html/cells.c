@@ -60,12 +60,18 @@ static bool divide_time(struct filling *filling)
 	return true;
 }
 
+static uint64_t key_of_node(const struct filling *filling, uint32_t node)
+{
+	uint32_t id = filling->tree->nodes.list.items[node].function;
+	const struct page_function *function = page_function_at(filling->tree, id);
+	return filling->breakdown->by_binary ? (uint64_t)function->binary << 32 | function->kind : id;
+}
+
 static bool choose_stand_ins(struct filling *filling)
 {
-	const struct call_nodes *tree = filling->tree;
-	vec_each(end, &tree->ends) {
-		union table_value *first = table_put(&filling->places, tree->nodes.list.items[*end].function,
-						     tree->nodes.list.items[holder_of_node(tree, *end)].function);
+	vec_each(end, &filling->tree->ends) {
+		union table_value *first = table_put(&filling->places, key_of_node(filling, *end),
+						     key_of_node(filling, holder_of_node(filling->tree, *end)));
 		if (!first || !vec_append(&filling->stand_ins, (uint32_t)(first->number = first->number ?: *end)))
 			return false;
 	}
@@ -109,12 +115,13 @@ static bool join_slices(struct filling *filling)
 	return true;
 }
 
-/* The last few slices are given up only for a page that would be far too large. */
-static bool wants_fewer_slices(const struct cells *cells)
+/* The last few slices are given up only for a page that would be far too large. A section drops items instead. */
+static bool wants_fewer_slices(const struct filling *filling)
 {
+	const struct cells *cells = filling->cells;
 	if (cells->slices >= 2 * FEWEST_JOINED_SLICES)
-		return cells->list.count > MOST_CELLS;
-	return cells->slices > 2 && cells->list.count > MOST_CELLS * 3 / 2;
+		return cells->list.count > (size_t)(filling->stand_ins.count ? MOST_BREAKDOWN_CELLS : MOST_CELLS);
+	return !filling->stand_ins.count && cells->slices > 2 && cells->list.count > MOST_CELLS * 3 / 2;
 }
 
 static bool add_samples(struct filling *filling, struct time_slot slot, struct breakdown_pair pair)
@@ -131,7 +138,7 @@ static bool add_samples(struct filling *filling, struct time_slot slot, struct b
 	if (cells->slices)
 		cell.slice = (uint16_t)((slot.time - filling->origins.items[input]) / cells->slice_time);
 	bool added = add_cell(filling, cell);
-	while (added && wants_fewer_slices(cells))
+	while (added && wants_fewer_slices(filling))
 		added = join_slices(filling);
 	return added;
 }

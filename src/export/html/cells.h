@@ -8,6 +8,9 @@
 #include "export/html/call_nodes.h"
 #include "text/json.h"
 
+/* A page may have several breakdowns, so each gets fewer cells than the stacks. */
+enum { MOST_BREAKDOWN_CELLS = 100000 };
+
 struct cell {
 	uint32_t event;
 	bool baseline;

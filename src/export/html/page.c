@@ -3,68 +3,59 @@
 
 #include "text/feature_text.h"
 
-/* What one worker counts beside the collapsed stacks. */
-struct details {
-	struct latency_counter latencies;
-	struct branch_sites branches;
-	struct hit_counter hits;
-	struct mark_counter marks;
-	struct marks *all_marks;
+/* What the workers count beside the collapsed stacks. */
+struct counters {
+	struct page *page;
+	struct detail_counters details;
+	VEC(struct mark_counter) marks;
 };
 
-typedef VEC(struct details) details_list;
-
-static enum sift_status count_details(void *workers, const struct counted_sample *sample, struct sift_error *err)
+static enum sift_status count_sample(void *context, const struct counted_sample *sample, struct sift_error *err)
 {
-	struct details *details = (struct details *)workers + sample->worker;
-	const struct visit *visit = sample->visit;
-	TRY_ALLOC(!is_memory_access(&visit->sample) || latency_counter_add(&details->latencies, visit), err);
-	TRY_ALLOC(branch_sites_count(&details->branches, visit) && hit_counter_add(&details->hits, visit), err);
-	return mark_counter_add(&details->marks, details->all_marks, sample, err);
+	struct counters *counters = context;
+	TRY(detail_counters_add(&counters->details, sample, err));
+	return mark_counter_add(&counters->marks.items[sample->worker], &counters->page->marks, sample, err);
 }
 
-static void settle_details(void *workers, uint32_t worker, const uint32_t *stacks)
+static void settle_worker(void *context, uint32_t worker, const uint32_t *stacks)
 {
-	struct details *details = (struct details *)workers + worker;
-	mark_counter_settle(&details->marks, stacks);
+	struct counters *counters = context;
+	detail_counters_settle(&counters->details, worker, stacks);
+	mark_counter_settle(&counters->marks.items[worker], stacks);
 }
 
-static void details_list_free(details_list *workers)
+static void counters_free(struct counters *counters)
 {
-	vec_each(details, workers) {
-		latency_counter_free(&details->latencies);
-		branch_sites_free(&details->branches);
-		hit_counter_free(&details->hits);
-		mark_counter_free(&details->marks);
-	}
-	vec_free(workers);
+	detail_counters_free(&counters->details);
+	vec_each(marks, &counters->marks)
+		mark_counter_free(marks);
+	vec_free(&counters->marks);
 }
 
-static uint32_t collapsed_event_of(struct page *page, const struct event *event)
+static enum sift_status add_to_profile(struct page *page, const struct recording *recording, struct session *session,
+				       struct sift_error *err)
 {
-	const char *name = page_keep(&page->texts, event->name);
-	uint32_t index = 0;
-	while (index + 1 < page->collapsed.events.count && !same_text(page->collapsed.events.items[index].name, name))
-		index++;
-	return index;
-}
+	struct collapsed *collapsed = &page->collapsed;
+	uint32_t jobs = session_jobs(session);
+	AUTO(counters_free) struct counters counters = { page };
+	TRY_ALLOC(detail_counters_start(&counters.details, recording, jobs) && vec_extend_to(&counters.marks, jobs),
+		  err);
+	TRY(collapsed_add(collapsed, recording, session,
+			  &(struct collapsed_watcher){ &counters, count_sample, settle_worker }, err));
+	page->main_event = collapsed_main_event(collapsed) ? collapsed_main_event(collapsed)->name : NULL;
+	page->profile = (struct profile_extent){ (uint32_t)collapsed->inputs.count, collapsed_binary_count(collapsed),
+						 collapsed_stack_count(collapsed) };
 
-static bool merge_details(struct page *page, const struct recording *recording, const details_list *workers)
-{
-	AUTO_VEC VEC(uint32_t) events = { 0 };
-	vec_each(event, &recording->events.list)
-		if (!vec_append(&events, collapsed_event_of(page, *event)))
-			return false;
-	page->main_event = collapsed_main_event(&page->collapsed) ? collapsed_main_event(&page->collapsed)->name : NULL;
-	struct page_input input = { recording, events.items, &page->texts, (uint32_t)workers->count, page->all_types };
-	AUTO(hits_free) struct hits hits = { 0 };
-	vec_each(details, workers)
-		if (!hits_merge(&hits, &details->hits) ||
-		    !latencies_merge(&page->latencies, &details->latencies, &input) ||
-		    !branch_sites_take(&page->branches, &details->branches, &input))
-			return false;
-	branch_sites_settle(&page->branches, &input);
-	return heat_maps_add(&page->structs, &hits, &input);
+	struct page_input input = { recording,
+				    &page->options,
+				    &page->texts,
+				    jobs,
+				    collapsed->options.inlines,
+				    vec_last(&collapsed->inputs).end - vec_last(&collapsed->inputs).start };
+	TRY(details_merge(&page->details, &counters.details, &input, err));
+	vec_each(marks, &counters.marks)
+		TRY(marks_merge(&page->marks, marks, &page->texts, err));
+	return SIFT_OK;
 }
 
 static bool keep_header(struct page *page, const struct recording *recording, bool baseline)
@@ -74,7 +65,7 @@ static bool keep_header(struct page *page, const struct recording *recording, bo
 					      FEATURE_NRCPUS,  FEATURE_TOTAL_MEM, FEATURE_VERSION };
 	AUTO(out_free) struct out text = { 0 };
 	for (size_t i = 0; i < COUNT_OF(shown); i++)
-		if (has_feature(recording, shown[i]) && (shown[i] != FEATURE_CMDLINE || page->with_arguments))
+		if (has_feature(recording, shown[i]) && (shown[i] != FEATURE_CMDLINE || page->options.with_arguments))
 			print_feature(&text, recording, shown[i], recording->features[shown[i]].bytes, false);
 	if (!vec_append(&page->recordings, (struct page_recording){ baseline }))
 		return false;
@@ -85,23 +76,8 @@ static bool keep_header(struct page *page, const struct recording *recording, bo
 enum sift_status page_add(struct page *page, const struct recording *recording, struct session *session, bool baseline,
 			  struct sift_error *err)
 {
-	struct collapsed *collapsed = &page->collapsed;
-	if (baseline) {
-		TRY(collapsed_add(collapsed, recording, session, NULL, err));
-	} else {
-		AUTO(details_list_free) details_list workers = { 0 };
-		TRY_ALLOC(vec_extend_to(&workers, session_jobs(session)), err);
-		vec_each(details, &workers)
-			details->all_marks = &page->marks;
-		struct collapsed_watcher also = { workers.items, count_details, settle_details };
-		TRY(collapsed_add(collapsed, recording, session, &also, err));
-		TRY_ALLOC(merge_details(page, recording, &workers), err);
-		vec_each(details, &workers)
-			TRY(marks_merge(&page->marks, &details->marks, &page->texts, err));
-		page->profile =
-			(struct profile_extent){ (uint32_t)collapsed->inputs.count, collapsed_binary_count(collapsed),
-						 collapsed_stack_count(collapsed) };
-	}
+	TRY(baseline ? collapsed_add(&page->collapsed, recording, session, NULL, err)
+		     : add_to_profile(page, recording, session, err));
 	TRY_ALLOC(keep_header(page, recording, baseline) && !page->texts.failed, err);
 	return SIFT_OK;
 }
@@ -124,9 +100,7 @@ void page_free(struct page *page)
 		vec_free(&recording->header);
 	vec_free(&page->recordings);
 	page_texts_free(&page->texts);
-	vec_free(&page->latencies);
-	branch_sites_free(&page->branches);
-	heat_maps_free(&page->structs);
+	details_free(&page->details);
 	marks_free(&page->marks);
 	traced_calls_free(&page->calls);
 }

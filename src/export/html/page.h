@@ -1,15 +1,11 @@
 /*
  * The web page: the files in page/ with a profile in them as JSON, whose shape page/profile.js describes.
- * The stacks come from collapsed stacks. Memory accesses, branches and the addresses for structs are counted in the
- * same pass.
+ * The stacks come from collapsed stacks. The details and the timeline's marks are counted in the same pass.
  */
 #pragma once
 
-#include "export/html/branches.h"
-#include "export/html/call_nodes.h"
-#include "export/html/latencies.h"
+#include "export/html/details.h"
 #include "export/html/marks.h"
-#include "export/html/structs.h"
 #include "export/html/traced_calls.h"
 
 struct page_recording {
@@ -20,16 +16,13 @@ struct page_recording {
 /* Zeroed but for the collapsed stacks's options, which must ask for threads and slots, it is empty. */
 struct page {
 	struct collapsed collapsed;
-	bool with_arguments; /* of the recorder and its command, which may hold passwords */
-	bool all_types;	     /* also of binaries whose debug information takes many seconds to analyse */
+	struct page_options options;
 	struct profile_extent profile;
 	VEC(struct page_recording) recordings; /* by the collapsed stacks's input */
 	const char *main_event;		       /* of the profile without its baseline, or NULL */
 
 	struct page_texts texts;
-	latency_rows latencies;
-	struct branch_sites branches;
-	heat_maps structs;
+	struct details details;
 	struct marks marks;
 	struct traced_calls calls;
 };

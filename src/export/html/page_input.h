@@ -14,12 +14,20 @@ struct page_texts {
 
 typedef VEC(const char *) text_list;
 
+struct page_options {
+	bool with_arguments; /* of the recorder and its command, which may hold passwords */
+	bool all_types;	     /* also of binaries whose debug information takes many seconds to analyse */
+	bool with_source;    /* the text of the lines */
+	const char *symfs;   /* where source files may be too; or NULL */
+};
+
 struct page_input {
 	const struct recording *recording;
-	const uint32_t *events; /* for each of its events, its index among the collapsed stacks' */
+	const struct page_options *options;
 	struct page_texts *texts;
 	uint32_t jobs;
-	bool all_types;
+	bool inlines;	   /* the stacks have inlined calls */
+	uint64_t duration; /* of its samples */
 };
 
 /* The one copy of a text, made valid UTF-8. When memory runs out it is "", and `failed` is set. */

@@ -28,7 +28,7 @@ static void write_recordings(struct json *json, const struct page *page)
 
 static void write_tree(struct json *json, const struct call_nodes *tree)
 {
-	const struct call_node *nodes = tree->nodes.list.items;
+	const struct page_node *nodes = tree->nodes.list.items;
 	size_t functions = tree->functions.entries.count;
 	JSON_COLUMN(json, "binaries", tree->binaries.entries.count,
 		    json_text(json, NULL, (const char *)tree->binaries.entries.items[i].data));
@@ -79,9 +79,7 @@ static bool write_events(struct writer *writer)
 		json_unsigned(json, "period", own.period);
 		cells_write(json, "counts", &writer->cells, id, false);
 		cells_write(json, "baseline", &writer->cells, id, true);
-		latencies_write(json, &page->latencies, id);
-		if (!branch_sites_write(json, &page->branches, id) || !heat_maps_write(json, &page->structs, id) ||
-		    !marks_write(json, &page->marks, id))
+		if (!marks_write(json, &page->marks, id))
 			return false;
 		json_close_object(json);
 	}
@@ -118,23 +116,27 @@ static void write_pruning(struct writer *writer)
 	json_close_array(&writer->json);
 }
 
-static bool write_profile(struct writer *writer)
+static enum sift_status write_profile(struct writer *writer, struct sift_error *err)
 {
 	struct json *json = &writer->json;
+	struct page *page = writer->page;
 	json_open_object(json, NULL);
-	write_recordings(json, writer->page);
-	json_text(json, "filters", page_keep(&writer->page->texts, writer->filters));
+	write_recordings(json, page);
+	json_text(json, "filters", page_keep(&page->texts, writer->filters));
 	write_tree(json, &writer->tree);
-	write_threads(json, &writer->page->collapsed);
+	write_threads(json, &page->collapsed);
 	json_unsigned(json, "slices", writer->cells.slices);
 	json_unsigned(json, "sliceTime", writer->cells.slice_time);
-	if (!write_events(writer))
-		return false;
-	traced_calls_write(json, &writer->page->calls, page_time_origin(writer->page->collapsed.inputs.items));
+	TRY_ALLOC(write_events(writer), err);
+	TRY(details_write(json, &page->details,
+			  &(struct page_stacks){ &page->collapsed, page->profile, &writer->tree, &writer->cells },
+			  err));
+	traced_calls_write(json, &page->calls, page_time_origin(page->collapsed.inputs.items));
 	write_notes(writer);
 	write_pruning(writer);
 	json_close_object(json);
-	return !writer->text.failure && !writer->page->texts.failed;
+	TRY_ALLOC(!writer->text.failure && !page->texts.failed, err);
+	return SIFT_OK;
 }
 
 /* Without a '<', nothing can end the script element or start a comment in it. JSON has that sign only in strings. */
@@ -162,7 +164,10 @@ enum sift_status page_write(struct out *out, struct page *page, const char *filt
 	TRY_ALLOC(call_nodes_build(&writer.tree, &page->collapsed, page->profile), err);
 	TRY(cells_build(&writer.cells, &page->collapsed, page->profile, &writer.tree, NULL, err));
 	TRY(marks_finish(&page->marks, &page->collapsed, page->profile, &writer.tree, err));
-	TRY_ALLOC(json_start(&writer.json, &writer.text) && write_profile(&writer), err);
+	TRY_ALLOC(sites_link(&page->details.sites, &writer.tree, &page->collapsed) &&
+			  json_start(&writer.json, &writer.text),
+		  err);
+	TRY(write_profile(&writer, err));
 	out_text(out, page_before_data);
 	write_as_script_text(out, out_string(&writer.text));
 	out_text(out, page_after_data);

@@ -1,176 +1,224 @@
 #include "export/html/structs.h"
 
-#include "analysis/annotate/type_profile.h"
-#include "analysis/memory/cache_lines.h"
+#include "analysis/structs/rows.h"
 #include "file/features.h"
 
-enum { MOST_SHOWN = 20 };
-/* A longer struct shows only the lines in which a sampled member starts. */
-enum { FEW_LINES = 4 };
+enum { MOST_STRUCTS = 40, MOST_TOUCHED = 64 };
 
-typedef VEC(uint64_t) line_list;
+/* Only the used part of `fields` is kept. */
+struct touched_fields {
+	uint32_t number; /* of the struct */
+	uint8_t reads, writes;
+	uint16_t has_skid;
+	uint32_t count;
+	uint32_t fields[MOST_TOUCHED];
+};
 
-static bool add_members(struct heat_map *map, const struct type_field *field, uint32_t column, struct out *path,
-			struct page_texts *texts)
+/* The types of one recording's spots. All events are one column, whose periods are the heats. */
+struct typed_spots {
+	struct notes unshown; /* nobody asked for types, so a binary without DWARF is worth no warning */
+	struct type_finder *finder;
+	struct hits hits;
+	const struct data_access **accesses;
+	struct type_profile profile;
+};
+
+static void typed_spots_free(struct typed_spots *typed)
 {
-	/* An empty base class takes no room. */
-	if (field->type->kind == TYPE_STRUCT && !field->part_count && field->size <= 1)
-		return true;
-	size_t outer = path->size;
-	out_text(path, outer && *field->name ? "." : "");
-	out_text(path, field->name);
-	bool added = field->part_count ||
-		     vec_append(&map->members, (struct heat_member){ page_keep(texts, out_string(path)),
-								     page_keep(texts, field->type->name), field->offset,
-								     field->size, field->counts[column].samples });
-	each_member(member, field)
-		added = added && add_members(map, member, column, path, texts);
-	path->size = outer;
-	return added && !path->failure;
+	type_profile_free(&typed->profile);
+	free(typed->accesses);
+	hits_free(&typed->hits);
+	type_finder_free(typed->finder);
+	notes_free(&typed->unshown);
 }
 
-static bool has_same_layout(const struct heat_map *a, const struct heat_map *b)
+static bool find_types(struct typed_spots *typed, const struct spots *spots, const struct page_input *input)
 {
-	bool same = a->event == b->event && a->name == b->name && a->size == b->size &&
-		    a->members.count == b->members.count;
-	for (size_t i = 0; same && i < a->members.count; i++)
-		same = a->members.items[i].name == b->members.items[i].name &&
-		       a->members.items[i].offset == b->members.items[i].offset;
+	enum { MOST_DEBUG_BYTES = 64000000, PERIOD_OF_ALL = 1000000000 };
+	const struct recording *recording = input->recording;
+	struct event_columns column = { (const struct event *const *)recording->events.list.items, 1 };
+	vec_each(spot, &spots->list) {
+		struct hit_count hit = {
+			spot->frame, *column.events, spot->has_skid, { 1, (uint64_t)(spot->heat * PERIOD_OF_ALL) }
+		};
+		if (spot->sampled && spot->frame->symbol && !vec_append(&typed->hits.list, hit))
+			return false;
+	}
+	if (!(typed->finder = type_finder_new(&typed->unshown)))
+		return false;
+	if (!input->options->all_types)
+		type_finder_limit(typed->finder, MOST_DEBUG_BYTES, recording->notes,
+				  "give --all-types to wait for them");
+	typed->accesses = find_accesses(&typed->hits, typed->finder, input->jobs);
+	return typed->accesses && type_profile_build(&typed->profile, &typed->hits, typed->accesses, column);
+}
+
+static bool copy_struct(struct page_structs *structs, const struct sampled_type *sampled,
+			const struct page_input *input, struct page_struct *copy)
+{
+	size_t count = sampled->fields.count;
+	struct data_type *types = arena_array(&structs->arena, struct data_type, count);
+	struct event_total *counts = arena_array(&structs->arena, struct event_total, count);
+	*copy = (struct page_struct){
+		page_keep(input->texts, sampled->object->short_name), recorded_cache_line_size(input->recording),
+		arena_copy(&structs->arena, sampled->fields.items, count * sizeof *copy->fields)
+	};
+	if (!types || !counts || !copy->fields)
+		return false;
+	for (size_t i = 0; i < count; i++) {
+		struct type_field *field = &copy->fields[i];
+		types[i] = (struct data_type){ page_keep(input->texts, field->type->name),
+					       .is_library = field->type->is_library };
+		field->name = page_keep(input->texts, field->name);
+		field->type = &types[i];
+		field->counts = &counts[i];
+	}
+	return true;
+}
+
+static bool has_same_layout(const struct page_struct *kept, const struct sampled_type *sampled,
+			    struct page_texts *texts)
+{
+	const struct type_field *a = kept->fields, *b = sampled->fields.items;
+	bool same = a->size == b->size && a->part_count == b->part_count &&
+		    a->type->name == page_keep(texts, b->type->name) &&
+		    kept->binary == page_keep(texts, sampled->object->short_name);
+	for (size_t i = 1; same && i <= a->part_count; i++)
+		same = a[i].offset == b[i].offset && a[i].name == page_keep(texts, b[i].name);
 	return same;
 }
 
-static bool add_map(heat_maps *maps, const struct type_field *whole, uint32_t column, const struct page_input *input)
+/* For each object and type, `numbers` gets its struct plus one, and above that its place in the profile. */
+static bool keep_structs(struct page_structs *structs, const struct type_profile *profile, struct table *numbers,
+			 const struct page_input *input)
 {
-	AUTO(out_free) struct out path = { 0 };
-	struct heat_map map = { input->events[column], recorded_cache_line_size(input->recording),
-				page_keep(input->texts, whole->type->name), whole->size,
-				whole->counts[column].samples };
-	bool done = add_members(&map, whole, column, &path, input->texts);
-	struct heat_map *same = NULL;
-	vec_each(other, maps)
-		same = same ?: has_same_layout(other, &map) ? other : NULL;
-	if (same) {
-		same->samples += map.samples;
-		for (size_t i = 0; i < map.members.count; i++)
-			same->members.items[i].samples += map.members.items[i].samples;
-	} else if (done) {
-		if (vec_append(maps, map))
-			return true;
-		done = false;
-	}
-	vec_free(&map.members);
-	return done;
-}
-
-static int compare_maps(const void *left, const void *right)
-{
-	const struct heat_map *a = left, *b = right;
-	return COMPARE(b->samples, a->samples) ?: strcmp(a->name, b->name) ?: COMPARE(a->size, b->size);
-}
-
-bool heat_maps_add(heat_maps *maps, const struct hits *hits, const struct page_input *input)
-{
-	enum { MOST_DEBUG_BYTES = 64000000 };
-	const struct recording *recording = input->recording;
-	struct event_columns columns = { (const struct event *const *)recording->events.list.items,
-					 (uint32_t)recording->events.list.count };
-	/* Nobody asked for types, so a binary without DWARF is worth no warning. */
-	AUTO(notes_free) struct notes unshown = NOTES_EMPTY;
-	struct type_finder *finder = type_finder_new(&unshown);
-	if (finder && !input->all_types)
-		type_finder_limit(finder, MOST_DEBUG_BYTES, recording->notes, "give --all-types to wait for them");
-	AUTO_FREE const struct data_access **accesses = finder ? find_accesses(hits, finder, input->jobs) : NULL;
-	struct type_profile profile = { 0 };
-	bool done = accesses && type_profile_build(&profile, hits, accesses, columns);
-	vec_each(type, &profile.types) {
-		const struct type_field *whole = type->fields.items;
-		for (uint32_t column = 0; done && column < columns.count; column++)
-			if (whole->part_count && whole->counts[column].samples)
-				done = add_map(maps, whole, column, input);
-	}
-	for (size_t i = 0; done && i < hits->list.count; i++) {
-		if (hits->list.items[i].has_skid && accesses[i]->type) {
-			notes_add(recording->notes, NOTE_WARNING, "%s", skid_note);
-			break;
-		}
-	}
-	type_profile_free(&profile);
-	type_finder_free(finder);
-	vec_sort(maps, compare_maps);
-	return done;
-}
-
-void heat_maps_free(heat_maps *maps)
-{
-	vec_each(map, maps)
-		vec_free(&map->members);
-	vec_free(maps);
-}
-
-static bool touches_any(const struct heat_map *map, const struct heat_member *member, const line_list *lines)
-{
-	uint64_t first = member->offset / map->line_size;
-	uint64_t last = (member->offset + MAX(member->size, 1) - 1) / map->line_size;
-	vec_each(line, lines)
-		if (first <= *line && *line <= last)
-			return true;
-	return false;
-}
-
-static bool choose_lines(const struct heat_map *map, line_list *lines)
-{
-	uint64_t count = howmany(map->size, map->line_size);
-	for (uint64_t line = 0; count <= FEW_LINES && line < count; line++)
-		if (!vec_append(lines, line))
+	vec_each(sampled, &profile->types) {
+		const struct type_field *whole = sampled->fields.items;
+		size_t number = 0;
+		if (!whole->part_count)
+			continue;
+		while (number < structs->list.count &&
+		       !has_same_layout(&structs->list.items[number], sampled, input->texts))
+			number++;
+		structs->cut |= number == MOST_STRUCTS;
+		if (number == MOST_STRUCTS)
+			continue;
+		if (number == structs->list.count && !(vec_extend_to(&structs->list, number + 1) &&
+						       copy_struct(structs, sampled, input, &vec_last(&structs->list))))
 			return false;
-	vec_each(member, &map->members)
-		if (member->samples && !touches_any(map, &(struct heat_member){ .offset = member->offset }, lines) &&
-		    !vec_append(lines, member->offset / map->line_size))
+		for (size_t i = 0; i <= whole->part_count; i++)
+			structs->list.items[number].fields[i].counts->samples += whole[i].counts->samples;
+		union table_value *place = table_put(numbers, sampled->object->id, (uintptr_t)whole->type);
+		if (!place)
 			return false;
+		place->number = (uint64_t)(sampled - profile->types.items) << 32 | (number + 1);
+	}
 	return true;
 }
 
-static bool write_map(struct json *json, const struct heat_map *map)
+struct touch_draft {
+	const struct type_field *whole;
+	struct touched_fields touch;
+};
+
+static void add_field(void *context, struct type_field *field)
 {
-	AUTO_VEC line_list lines = { 0 };
-	if (!choose_lines(map, &lines))
+	struct touch_draft *draft = context;
+	if (draft->touch.count < MOST_TOUCHED)
+		draft->touch.fields[draft->touch.count++] = (uint32_t)(field - draft->whole);
+}
+
+static uint32_t touch_of(struct page_structs *structs, const struct sampled_type *sampled, uint32_t number,
+			 const struct data_access *access, bool has_skid)
+{
+	struct touch_draft draft = { sampled->fields.items, { number, access->reads, access->writes, has_skid } };
+	each_touched_field(sampled, access, add_field, &draft);
+	return intern(&structs->touches, &draft.touch,
+		      offsetof(struct touched_fields, fields) + draft.touch.count * sizeof *draft.touch.fields);
+}
+
+bool page_structs_add(struct page_structs *structs, struct spots *spots, const struct page_input *input)
+{
+	AUTO(typed_spots_free) struct typed_spots typed = { NOTES_EMPTY };
+	AUTO(table_free) struct table numbers = { 0 };
+	bool skid = false;
+	if (!find_types(&typed, spots, input) || !keep_structs(structs, &typed.profile, &numbers, input))
+		return false;
+	vec_each(hit, &typed.hits.list) {
+		const struct data_access *access = typed.accesses[hit - typed.hits.list.items];
+		uint64_t place = table_get(&numbers, hit->frame->object->id, (uintptr_t)access->type).number;
+		if (!place)
+			continue;
+		uint32_t touch = touch_of(structs, &typed.profile.types.items[place >> 32], (uint32_t)place - 1, access,
+					  hit->has_skid);
+		if (touch == INTERN_FAILED)
+			return false;
+		spot_of(spots, hit->frame, hit->has_skid)->touch = (int32_t)touch;
+		skid |= hit->has_skid;
+	}
+	if (skid)
+		notes_add(input->recording->notes, NOTE_WARNING, "%s", skid_note);
+	return true;
+}
+
+static void write_row(struct json *json, const struct layout_row *row, const struct type_field *whole)
+{
+	static const char *const kinds[] = { [ROW_FIELD] = "member",
+					     [ROW_HOLE] = "hole",
+					     [ROW_PADDING] = "padding",
+					     [ROW_CACHE_LINE] = "line",
+					     [ROW_HIDDEN] = "hidden" };
+	json_open_object(json, NULL);
+	json_text(json, "kind", kinds[row->kind]);
+	json_unsigned(json, "depth", row->depth);
+	json_unsigned(json, "offset", row->offset);
+	json_unsigned(json, "size", row->size);
+	json_signed(json, "field", row->field ? row->field - whole : NO_NUMBER);
+	json_text(json, "name", row->field ? row->field->name : "");
+	json_name(json, "type", row->field ? row->field->type->name : "");
+	json_unsigned(json, "bits", row->field ? row->field->bit_count : 0);
+	json_close_object(json);
+}
+
+static bool write_struct(struct json *json, const struct page_struct *kept)
+{
+	AUTO_VEC layout_rows rows = { 0 };
+	if (!list_layout_rows(kept->fields, kept->line_size, &rows))
 		return false;
 	json_open_object(json, NULL);
-	json_name(json, "name", map->name);
-	json_unsigned(json, "size", map->size);
-	json_unsigned(json, "samples", map->samples);
-	json_unsigned(json, "lineSize", map->line_size);
-	json_open_array(json, "lines");
-	vec_each(line, &lines)
-		json_unsigned(json, NULL, *line);
-	json_close_array(json);
-	json_open_array(json, "members");
-	vec_each(member, &map->members) {
-		if (!touches_any(map, member, &lines))
-			continue;
-		json_open_object(json, NULL);
-		json_text(json, "name", member->name);
-		json_name(json, "type", member->type);
-		json_unsigned(json, "offset", member->offset);
-		json_unsigned(json, "size", member->size);
-		json_unsigned(json, "samples", member->samples);
-		json_close_object(json);
-	}
-	json_close_array(json);
+	json_name(json, "name", kept->fields->type->name);
+	json_text(json, "binary", kept->binary);
+	json_unsigned(json, "size", kept->fields->size);
+	json_unsigned(json, "lineSize", kept->line_size);
+	JSON_COLUMN(json, "rows", rows.count, write_row(json, &rows.items[i], kept->fields));
 	json_close_object(json);
 	return true;
 }
 
-bool heat_maps_write(struct json *json, const heat_maps *maps, uint32_t event)
+static void write_touch(struct json *json, const struct touched_fields *touch)
 {
-	size_t count = 0;
-	json_open_object(json, "structs");
-	json_open_array(json, "hottest");
-	vec_each(map, maps)
-		if (map->event == event && count++ < MOST_SHOWN && !write_map(json, map))
-			return false;
-	json_close_array(json);
-	json_unsigned(json, "count", count);
+	json_open_object(json, NULL);
+	json_unsigned(json, "struct", touch->number);
+	json_unsigned(json, "reads", touch->reads);
+	json_unsigned(json, "writes", touch->writes);
+	json_bool(json, "skid", touch->has_skid);
+	JSON_COLUMN(json, "fields", touch->count, json_unsigned(json, NULL, touch->fields[i]));
 	json_close_object(json);
-	return true;
+}
+
+bool page_structs_write(struct json *json, const struct page_structs *structs)
+{
+	bool written = true;
+	JSON_COLUMN(json, "structs", structs->list.count, written &= write_struct(json, &structs->list.items[i]));
+	json_bool(json, "moreStructs", structs->cut);
+	JSON_COLUMN(json, "touches", structs->touches.entries.count,
+		    write_touch(json, (const void *)structs->touches.entries.items[i].data));
+	return written;
+}
+
+void page_structs_free(struct page_structs *structs)
+{
+	vec_free(&structs->list);
+	interner_free(&structs->touches);
+	arena_free(&structs->arena);
 }

@@ -1,30 +1,28 @@
-/* The structs that sampled instructions touched, with the samples of each member, for the page's heat maps. */
+/* The structs that sampled instructions touched, and which members each instruction touches. The page has the sums. */
 #pragma once
 
-#include "analysis/annotate/hits.h"
+#include "analysis/annotate/type_profile.h"
 #include "export/html/page_input.h"
+#include "export/html/spots.h"
 #include "text/json.h"
 
-/* One that has no members of its own. */
-struct heat_member {
-	const char *name; /* "box.max.x" */
-	const char *type;
-	uint64_t offset, size, samples;
-};
-
-struct heat_map {
-	uint32_t event;
+/* A copy that outlives its recording. Its types have only a name, and its counts only say what has samples. */
+struct page_struct {
+	const char *binary;
 	uint32_t line_size;
-	const char *name;
-	uint64_t size, samples;
-	VEC(struct heat_member) members;
+	struct type_field *fields;
 };
 
-typedef VEC(struct heat_map) heat_maps;
+/* Zeroed, it is empty. */
+struct page_structs {
+	VEC(struct page_struct) list;
+	bool cut;		 /* there were more */
+	struct interner touches; /* of struct touched_fields */
+	struct arena arena;
+};
 
-/* Finds the types of the hits. A struct that has the layout of an earlier one is added to it. False without memory. */
-MUST_CHECK bool heat_maps_add(heat_maps *maps, const struct hits *hits, const struct page_input *input);
-void heat_maps_free(heat_maps *maps);
-
+/* Gives the spots their touches. A struct with the layout of an earlier one is that one. False without memory. */
+MUST_CHECK bool page_structs_add(struct page_structs *structs, struct spots *spots, const struct page_input *input);
 /* False when memory runs out. */
-MUST_CHECK bool heat_maps_write(struct json *json, const heat_maps *maps, uint32_t event);
+MUST_CHECK bool page_structs_write(struct json *json, const struct page_structs *structs);
+void page_structs_free(struct page_structs *structs);

@@ -25,9 +25,13 @@ function shareOf(part, whole) {
   return whole ? part / whole : 0;
 }
 
-/** @param {number} share */
+/**
+ * A tie goes to the even digit, as in `report`.
+ * @param {number} share
+ */
 function formatShare(share) {
-  return `${(100 * share).toFixed(2)}%`;
+  const percent = 100 * share, tiesDown = 8 * percent % 4 === 1;
+  return `${(tiesDown ? percent - 0.001 : percent).toFixed(2)}%`;
 }
 
 /**

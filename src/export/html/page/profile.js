@@ -15,42 +15,6 @@
  * @property {number} each
  * @property {number} sliceTime that of the profile, or a multiple
  *
- * @typedef {object} MemoryRow
- * @property {string} operation
- * @property {string} level
- * @property {number} samples
- * @property {number} timed the samples that have a latency
- * @property {number} latency their sum
- * @property {number} longest
- * @property {number[]} spread entry n counts the latencies from 2^n up to 2^(n+1)
- *
- * @typedef {object} BranchRow
- * @property {Name} place
- * @property {string} source
- * @property {string} binary
- * @property {number} count
- * @property {number} taken
- * @property {number} mispredicted
- *
- * @typedef {object} Branches
- * @property {BranchRow[]} worst
- * @property {number} places how many there are, listed or not
- * @property {number} count
- * @property {number} mispredicted
- * @property {boolean} takenOnly the hardware recorded no branch that fell through
- * @property {boolean} predictions it recorded whether they were predicted
- *
- * @typedef {{name: string, type: Name, offset: number, size: number, samples: number}} Member
- * @typedef {{hottest: Struct[], count: number}} Structs
- *
- * @typedef {object} Struct
- * @property {Name} name
- * @property {number} size
- * @property {number} samples
- * @property {number} lineSize
- * @property {number[]} lines the cache lines to show, counted from its start
- * @property {Member[]} members those in these lines
- *
  * @typedef {object} ProfileEvent
  * @property {string} name
  * @property {boolean} preferred it is shown first
@@ -64,9 +28,6 @@
  * @property {Marks} [marks] if there was room for them
  * @property {Counts} [byCpu] if not: what ran or was sampled, with its CPU as the item and its whole stack
  * @property {boolean} [cpusLeftOut] there was no room for that either
- * @property {MemoryRow[]} memory
- * @property {Branches} branches
- * @property {Structs} structs
  *
  * @typedef {{name: string, tid: number, recording: number}} Thread
  * @typedef {{path: string, baseline: boolean, header: string[]}} Recording
@@ -83,6 +44,7 @@
  * @property {number} slices 0 if the samples have no times
  * @property {number} sliceTime in nanoseconds
  * @property {ProfileEvent[]} events
+ * @property {Details} details
  * @property {Calls} [calls] of an instruction trace
  */
 

@@ -50,11 +50,13 @@ function openFunctionIn(name, fn) {
 }
 
 /**
- * To its lines and instructions, which the view named "code" shows for chosenFunction(); else to its callers.
+ * To its lines and instructions, with all their samples.
  * @param {number} fn
  */
 function openCode(fn) {
-  openFunctionIn(viewNamed('code') ? 'code' : 'functions', fn);
+  openFunctionIn('code', fn);
+  lensField.set('');
+  placeField.set('');
 }
 
 /** @param {number} fn */
