@@ -39,5 +39,5 @@ set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS ON)
 set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS_POLICY ">=")
 # These are loaded on demand, so no tool finds them in the binaries.
 set(CPACK_DEBIAN_PACKAGE_DEPENDS "libarchive13")
-set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "libdebuginfod1, libllvm14, libpfm4")
+set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "libdebuginfod1, libllvm14, libopencsd1, libpfm4")
 include(CPack)

@@ -101,6 +101,17 @@ TEST(program_manual_and_completion_work_from_the_prefix)
 			". \"$0\"; COMP_WORDS=(p report --kall) COMP_CWORD=2; _perfsift \"$1\"; echo \"$COMPREPLY\"",
 			completion, program),
 		"--kallsyms\n");
+	assert_contains(
+		tool_output("fish", "--no-config", "-c",
+			    "source $argv[1]; set -p PATH $argv[2]; complete -C 'perfsift sched timehist --wake'",
+			    textf("%s/share/fish/vendor_completions.d/perfsift.fish", prefix()),
+			    textf("%s/bin", prefix())),
+		"--wakeups\t");
+	assert_text(
+		tool_output("zsh", "-fc",
+			    "_describe() { print -l ${${(P)2}%%:*} }; words=($1 sched ti) CURRENT=3; () { . $1 } $0",
+			    textf("%s/share/zsh/site-functions/_perfsift", prefix()), program),
+		"timehist\n");
 }
 
 int main(void)

@@ -38,6 +38,12 @@ static const struct {
 	{ command_sched_timehist, { "sched", "timehist", "-SwMVnP", "--state", "--show-prio", SYMBOLS } },
 	{ command_sched_timehist, { "sched", "timehist", "-IS", "--time=1.002,1.008", SYMBOLS } },
 	{ command_sched_map, { "sched", "map", "--task-name=t1,t3" } },
+	{ command_report, { "report", "--stdio", "--latency", "-s", "comm,parallelism,trace_fields", SYMBOLS } },
+	{ command_report, { "report", "--stdio", "--branch-history", "--stitch-lbr", SYMBOLS } },
+	{ command_report, { "report", "--mmaps" } },
+	{ command_inject, { "inject", "--itrace=il", "--time=0%-90%", "-o", "/dev/null" } },
+	{ command_export, { "export", "--format=perfetto", "-o", "/dev/null", SYMBOLS } },
+	{ command_export, { "export", "--format=html", "-o", "/dev/null", SYMBOLS } },
 	{ NULL }, /* the library's streams */
 };
 
@@ -61,18 +67,8 @@ static void drain(const char *path, __typeof__(sift_maps) *make_stream)
 	sift_close(recording);
 }
 
-static void run(struct span input, uint8_t setting)
+void run_on_file(command_function *function, const char *const *words, const char *path)
 {
-	static const char *path;
-	path = write_bytes(path ? path : temp_path("fuzzed.data"), input);
-	const char *const *words = commands[setting % COUNT_OF(commands)].words;
-	if (!words[0]) {
-		drain(path, stream_samples);
-		drain(path, sift_threads);
-		drain(path, sift_maps);
-		return;
-	}
-
 	AUTO(arena_free) struct arena texts = { 0 };
 	char *argv[16] = { 0 };
 	int argc = 0;
@@ -86,8 +82,22 @@ static void run(struct span input, uint8_t setting)
 	run_init(&command);
 	command.out = out_to_fd(nowhere);
 	struct sift_error err;
-	if (commands[setting % COUNT_OF(commands)].function(&command, argc, argv, &err) != SIFT_OK)
+	if (function(&command, argc, argv, &err) != SIFT_OK)
 		require(err.message[0] && (strstr(err.message, path) || !strstr(err.message, "flag")));
+}
+
+static void run(struct span input, uint8_t setting)
+{
+	static const char *path;
+	path = write_bytes(path ? path : temp_path("fuzzed.data"), input);
+	const char *const *words = commands[setting % COUNT_OF(commands)].words;
+	if (!words[0]) {
+		drain(path, stream_samples);
+		drain(path, sift_threads);
+		drain(path, sift_maps);
+		return;
+	}
+	run_on_file(commands[setting % COUNT_OF(commands)].function, words, path);
 }
 
 static struct builder *every_field(enum byte_order order)

@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "cli/commands.h"
 #include "support/builder.h"
 
 typedef void seed_taker(struct span seed, uint8_t setting);
@@ -15,13 +16,16 @@ struct fuzz_target {
 };
 
 extern const struct fuzz_target fuzz_container, fuzz_samples, fuzz_spe, fuzz_pt, fuzz_etm, fuzz_cfi, fuzz_instructions,
-	fuzz_jitdump, fuzz_text_maps, fuzz_config, fuzz_binaries;
+	fuzz_jitdump, fuzz_text_maps, fuzz_config, fuzz_binaries, fuzz_btf, fuzz_events;
 
 #define FUZZ_TARGETS                                                                                                   \
 	{                                                                                                              \
 		&fuzz_container, &fuzz_samples, &fuzz_spe, &fuzz_pt, &fuzz_etm, &fuzz_cfi, &fuzz_instructions,         \
-			&fuzz_jitdump, &fuzz_text_maps, &fuzz_config, &fuzz_binaries                                   \
+			&fuzz_jitdump, &fuzz_text_maps, &fuzz_config, &fuzz_binaries, &fuzz_btf, &fuzz_events          \
 	}
+
+/* In this process, and without its output. */
+void run_on_file(command_function *function, const char *const *words, const char *path);
 
 /* A copy of the exact size, so that a read past its end is seen. */
 static inline uint8_t *exact_copy(struct span bytes)

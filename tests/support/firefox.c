@@ -113,7 +113,8 @@ static void quit(void)
 static const char *evaluate(const char *promise)
 {
 	const char *script =
-		textf("const { dataset } = document.documentElement;"
+		textf("if (!document.documentElement) return null;"
+		      "const { dataset } = document.documentElement;"
 		      "if (dataset.exception) throw new Error(dataset.exception);"
 		      "window.onerror = (text, url, line) => void (dataset.exception = `${line}: ${text}`);"
 		      "return %s;",

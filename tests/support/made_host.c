@@ -97,7 +97,7 @@ static int control(int fd, unsigned long request, uintptr_t argument)
 	return 0;
 }
 
-static struct host as_host(void)
+struct host as_host(void)
 {
 	return (struct host){ made.root, made.machine, arch_from_name(made.machine), open_event, control };
 }

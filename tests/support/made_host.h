@@ -36,6 +36,8 @@ struct made_host {
 
 /* It has two CPUs and no PMU, and replaces the one before. `machine` is as uname gives it. */
 struct made_host *make_host(const char *machine);
+/* For the calls that take one. */
+struct host as_host(void);
 void host_file(const char *path, const char *text);
 /* A directory of the PMU with its type, and then pairs of a file's name and text. */
 #define host_pmu(name, type, ...) host_pmu_from(name, type, STRINGS(__VA_ARGS__))
