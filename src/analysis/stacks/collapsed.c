@@ -447,7 +447,7 @@ static bool outranks(const struct collapsed *collapsed, const struct collapsed_e
 	if (collapsed->options.waits_beside && (event->wall_clock || earlier->wall_clock))
 		return !event->wall_clock;
 	return event->wall_clock == EVENT_OF_STRETCHES ||
-	       (earlier->traced && event->traced && event->samples >= earlier->samples);
+	       (earlier->traced && event->traced && event->period >= earlier->period);
 }
 
 const struct collapsed_event *collapsed_main_event(const struct collapsed *collapsed)

@@ -30,7 +30,7 @@
  * @property {CalledFunction} [call] if it is a call of an instruction trace, which has no node
  */
 
-const MARK_SAMPLED = 1, MARK_BY_INTERRUPT = 2, MARK_SUMMED = 4, MARK_PARTIAL = 8;
+const MARK_SAMPLED = 1, MARK_BY_INTERRUPT = 2, MARK_SUMMED = 4, MARK_PARTIAL = 8, MARK_STATE = 16;
 
 /** @param {number} node where a stack ends */
 function kindAtEnd(node) {
@@ -40,28 +40,32 @@ function kindAtEnd(node) {
 
 /**
  * @param {Marks} marks
+ * @param {number} flags that all have
  * @returns {Piece[]}
  */
-function piecesOfMarks(marks) {
+function piecesOfMarks(marks, flags) {
   let thread = 0, end = 0;
   return marks.node.map((node, i) => {
     const period = marks.period[i % marks.period.length], start = end + marks.gap[i];
     thread += marks.thread[i];
     end = marks.stretches ? start + period : start;
     return { start, end, period, samples: 1, thread, node, kind: kindAtEnd(node),
-      cpu: marks.cpu.length ? marks.cpu[i] : -1, flags: marks.stretches ? marks.flags[i] : 0,
+      cpu: marks.cpu.length ? marks.cpu[i] : -1, flags: flags | (marks.stretches ? marks.flags[i] : 0),
       waker: marks.waker.length && marks.waker[i] ? marks.wakers[marks.waker[i] - 1] : undefined };
   });
 }
 
-/** @param {Counts} counts its items, if any, are CPUs */
-function piecesOfCounts(counts) {
+/**
+ * @param {Counts} counts its items, if any, are CPUs
+ * @param {number} flags that all have
+ */
+function piecesOfCounts(counts, flags) {
   /** @type {Piece[]} */
   const pieces = [];
   eachCount(counts, (node, samples, period, i) => {
     const start = counts.slice[i] * counts.sliceTime, cpu = counts.item.length ? counts.item[i] : -1;
     pieces.push({ start, end: start + counts.sliceTime, period, samples, thread: counts.thread[i], node,
-      kind: kindAtEnd(node), cpu, flags: MARK_SUMMED, waker: undefined });
+      kind: kindAtEnd(node), cpu, flags: flags | MARK_SUMMED, waker: undefined });
   });
   return pieces;
 }
@@ -73,9 +77,9 @@ const knownPieces = new Map();
  * @param {ProfileEvent} event
  * @param {boolean} withCpus sums tell their CPU only on request, as they may then be coarser and have no waits
  */
-function piecesOf({ marks, counts, byCpu }, withCpus = false) {
-  const sums = withCpus && byCpu || counts;
-  const pieces = knownPieces.get(marks || sums) || (marks ? piecesOfMarks(marks) : piecesOfCounts(sums));
+function piecesOf({ marks, counts, byCpu, wallClock }, withCpus = false) {
+  const sums = withCpus && byCpu || counts, flags = wallClock ? MARK_STATE : 0;
+  const pieces = knownPieces.get(marks || sums) || (marks ? piecesOfMarks(marks, flags) : piecesOfCounts(sums, flags));
   knownPieces.set(marks || sums, pieces);
   return pieces;
 }

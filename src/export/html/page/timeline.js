@@ -89,12 +89,12 @@ class Timeline {
   /** @param {Narrowing} narrowing */
   show(narrowing) {
     const counts = narrowing.countsIn(null), time = narrowing.timeIn(narrowing.counts);
-    const joined = Math.max(1, counts.sliceTime / profile.sliceTime);
+    const ratio = counts.sliceTime / profile.sliceTime, parts = Math.ceil(ratio);
     this.range = time && time.map(moment => moment / profile.sliceTime);
     for (const periods of this.activity) periods.fill(0);
     narrowing.each(counts, (node, _samples, period, i) => {
-      const periods = this.activity[kindAtEnd(node)];
-      for (let part = 0; part < joined; part++) periods[counts.slice[i] * joined + part] += period / joined;
+      const periods = this.activity[kindAtEnd(node)], first = Math.floor(counts.slice[i] * ratio);
+      for (let part = 0; part < parts; part++) periods[first + part] += period / parts;
     }, null);
     this.paint();
   }

@@ -120,7 +120,7 @@ function goToWaker() {
 function leaveTracks(open) {
   const track = cursorTrack(), piece = cursorPiece(), [fn] = piece ? framesOf(piece) : [], time = state.time.get();
   if (fn === undefined) return;
-  if (statesEvent && !piece.call && track.bars.includes(piece)) state.event.set(statesEvent.name);
+  if (statesEvent && piece.flags & MARK_STATE) state.event.set(statesEvent.name);
   if (time && !touches(piece, time)) state.time.set(null);
   if (!keepsTrack(track)) state.cpus.set([]);
   state.threads.set((piece.call ? track.threads : [piece.thread]).map(thread => threadKey(profile.threads[thread])));

@@ -2,7 +2,7 @@
 'use strict';
 
 const TRACK_HEIGHT = 22, TRACK_NAMES_WIDTH = 190, TICKS_HEIGHT = 6, RULER_HEIGHT = 20;
-const LEAST_LABEL_WIDTH = 36, LEAST_OUTLINED_WIDTH = 4, MOST_ARROWS = 150;
+const LEAST_LABEL_WIDTH = 36, FEWEST_LABEL_LETTERS = 8, LEAST_OUTLINED_WIDTH = 4, MOST_ARROWS = 150;
 
 /** Between times and tracks, and the pixels of the canvas. */
 class TrackLayout {
@@ -155,7 +155,7 @@ class TrackPainter {
     const height = track.level ? whole : statesEvent ? whole - TICKS_HEIGHT : 0, rest = whole - height;
     this.paintColumns(layout.columnsOf(bars), { bottom: bottom - rest, height, full: layout.pixelTime, least: 1 });
     this.paintColumns(ticks, { bottom, height: height ? rest - 1 : rest, full: peak, least: height ? 2 : 4 });
-    if (!track.ticks.length) {
+    if (currentEvent().wallClock) {
       const sampled = bars.filter(piece => piece.flags & MARK_SAMPLED).map(piece => Math.floor(layout.xOf(piece.end)));
       for (const x of new Set(sampled)) this.fill(this.ink.muted, x, bottom - rest + 1, 1, 3);
     }
@@ -177,6 +177,7 @@ class TrackPainter {
     /* The colour tells the state, so that goes first. */
     const text = context.measureText(whole).width + 8 <= width ? whole : whole.replace(/^\w+ in /u, '');
     const share = (width - 8) / context.measureText(text).width;
+    if (share < 1 && share * text.length < FEWEST_LABEL_LETTERS) return;
     context.fillStyle = this.ink.text;
     context.fillText(share >= 1 ? text : `${text.slice(0, Math.max(1, share * text.length - 2))}…`, left + 4,
       top + height / 2 + 1, width - 6);

@@ -25,8 +25,9 @@ function framesOf(piece) {
  * @param {number} most frames
  */
 function placeOf(piece, most = FRAMES_TOLD) {
-  const labels = framesOf(piece).slice(0, most).map(labelOf).join(' < ');
-  return labels && labels !== '[unknown]' ? ` in ${labels}` : '';
+  const labels = framesOf(piece).slice(0, most).map(labelOf);
+  while (labels[labels.length - 1] === '[unknown]') labels.pop();
+  return labels.length ? ` in ${labels.join(' < ')}` : '';
 }
 
 /**
@@ -37,9 +38,11 @@ function placeOf(piece, most = FRAMES_TOLD) {
 function whatHappened(track, piece, most = FRAMES_TOLD) {
   if (piece.call) return shortName(piece.call.name);
   const last = wholeTree().fn[piece.node], thread = profile.threads[piece.thread];
-  const sampled = piece.start === piece.end || track.ticks.length && !track.bars.includes(piece);
-  const what = isRunning(piece) ? sampled ? 'sampled' : 'running' : nameOf(last).slice(1, -1);
-  return `${track.cpu < 0 ? '' : `${thread.name} (${thread.tid}) `}${what}${placeOf(piece, most)}`;
+  const running = piece.flags & MARK_STATE && isRunning(piece), place = placeOf(piece, most);
+  const what = running ? 'running' : isRunning(piece) ? 'sampled' : nameOf(last).slice(1, -1);
+  /* Without samples of the CPU, a run has the stack with which it ended, which does not tell what it did. */
+  const told = running && /^ in _*schedule\b/u.test(place) ? '' : place;
+  return `${track.cpu < 0 ? '' : `${thread.name} (${thread.tid}) `}${what}${told}`;
 }
 
 /**
@@ -76,7 +79,7 @@ function factsOfPiece(piece) {
  * @returns {[string, string][]}
  */
 function factsOfSums(track, pieces) {
-  const bars = new Set(track.bars), ofStates = pieces.filter(piece => bars.has(piece));
+  const ofStates = pieces.filter(piece => piece.flags & MARK_STATE);
   const event = ofStates.length && statesEvent || currentEvent(), told = ofStates.length ? ofStates : pieces;
   const sums = [...groupBy(told, piece => `${piece.thread}:${piece.node}`).values()]
     .map(alike => ({ piece: alike[0], period: sumOf(alike.map(piece => piece.period)) }));
@@ -147,10 +150,13 @@ function trackRemarks() {
     const lengths = [summed.counts, ...summed.byCpu ? [summed.byCpu] : []].map(counts => formatTime(counts.sliceTime));
     const slices = lengths[0] + (new Set(lengths).size > 1 ? ` (${lengths[1]} by CPU)` : '');
     remarks.push(`There are too many ${summed.wallClock ? 'states and wake-ups' : 'samples'} to keep each, so these ` +
-      `are sums over ${slices}. Export with --time or --comms to see each.`);
+      `are sums over ${slices}. To see each, export a part with --time.`);
   }
   const lacking = [statesEvent, currentEvent()].find(event => event && event.cpusLeftOut);
   if (lacking) remarks.push(`The page has no room for the CPUs of ${lacking.name}.`);
+  if (shownTracks().some(track => track.levels.length > callLevelsShown())) {
+    remarks.push('Choose a thread to see all levels of its calls.');
+  }
   if (calls && calls.omitted) {
     remarks.push(`${formatCounted(calls.omitted, 'call')} under ${formatTime(calls.shortest || 1)} or beyond level ` +
       `${calls.deepest} are left out. Export with --time to see more.`);

@@ -140,11 +140,15 @@ function keptPieces(track, pieces) {
     ends[node] && (track.cpu < 0 ? !cpus.size || cpus.has(cpu) : threads[thread]));
 }
 
+function callLevelsShown() {
+  return threadTracks().length === 1 || state.threads.get().length ? Infinity : FEW_CALL_LEVELS;
+}
+
 /** From the top down. The threads that are left out come last. */
 const shownTracks = remembered(() => [threadTracks(), trackState.only.get(), String(state.threads.get()),
   currentNarrowing().idle.length], () => {
   const only = cpuTracks().length ? trackState.only.get() : '', threads = only === 'cpus' ? [] : threadTracks();
-  const levels = threads.length === 1 || state.threads.get().length ? Infinity : FEW_CALL_LEVELS;
+  const levels = callLevelsShown();
   return [...threads.filter(keepsTrack).flatMap(track => [track, ...track.levels.slice(0, levels)]),
     ...only === 'threads' ? [] : cpuTracks(), ...threads.filter(track => !keepsTrack(track))];
 });
