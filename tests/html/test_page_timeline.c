@@ -181,27 +181,33 @@ TEST(context_switches_give_the_states_of_report_and_leave_the_graph_alone)
 	}
 }
 
-/* A sample every 10 microseconds, of one of five threads on one of three CPUs. */
-static const char *random_samples(uint64_t seed, uint64_t count)
+/* A sample every 10 microseconds, of one of the threads on one of three CPUs. */
+static const char *random_samples(uint64_t seed, uint64_t count, uint32_t threads)
 {
 	struct builder *b = builder_new(LITTLE);
 	build_event(b, "cycles");
-	for (int32_t tid = PID; tid < PID + 5; tid++)
+	for (int32_t tid = PID; tid < PID + (int32_t)threads; tid++)
 		build_comm(b, PID, tid, "app");
 	for (uint64_t i = 0; i < count; i++)
-		build_sample(b, 0, .pid = PID, .tid = PID + (int32_t)(next_random(&seed) % 5), .ip = CODE,
+		build_sample(b, 0, .pid = PID, .tid = PID + (int32_t)(next_random(&seed) % threads), .ip = CODE,
 			     .cpu = (int32_t)(next_random(&seed) % 3), .time = START + i * 10000);
 	return builder_save(b, AS_FILE);
 }
 
 /* The samples on CPU 1 in a time that ends before `to`. */
-static void check_cpu(const char *recording, uint64_t from, uint64_t to)
+static unsigned long check_cpu_track(const char *recording, uint64_t from, uint64_t to)
 {
 	const char *report = perfsift_output("report", "-i", recording, "-q", "-F", "sample,cpu", "-s", "cpu",
 					     "--cpu=1", time_flag(from, to - 1));
 	unsigned long samples = strtoul(report, NULL, 10);
 	assert_in_range(samples, 1, 999);
 	assert_contains(sums(), textf("CPU 1 Samples %lu (", samples));
+	return samples;
+}
+
+static void check_cpu(const char *recording, uint64_t from, uint64_t to)
+{
+	unsigned long samples = check_cpu_track(recording, from, to);
 	browser_press("1");
 	assert_contains(browser_text("#selected"),
 			textf("%lu samples (%lu events) · on CPU 1 · from", samples, samples));
@@ -209,7 +215,7 @@ static void check_cpu(const char *recording, uint64_t from, uint64_t to)
 
 TEST(a_cpu_and_a_span_narrow_the_graph)
 {
-	const char *recording = random_samples(7, 2000);
+	const char *recording = random_samples(7, 2000, 5);
 	open_tracks(export_page("-i", recording), "&time=1230000-7770000");
 	browser_resize(800, 600);
 	browser_choose("#track-kinds", "CPUs");
@@ -221,13 +227,22 @@ TEST(a_cpu_and_a_span_narrow_the_graph)
 
 TEST(too_many_samples_are_summed_by_slice_and_the_page_says_so)
 {
-	const char *recording = random_samples(8, 100001), *page = export_page("-i", recording, "--jobs=3");
+	const char *recording = random_samples(8, 100001, 5), *page = export_page("-i", recording, "--jobs=3");
 	assert_text(read_text(export_page("-i", recording, "--jobs=1")), read_text(page));
 	open_tracks(page, "&time=12000000-28000000");
 	assert_contains(browser_text("#track-remarks"), "too many samples to keep each, so these are sums over 5 ms");
 	browser_press("End", "ArrowUp", "Enter", "ArrowRight");
 	assert_contains(moment(), "from 0 ms to 5 ms");
 	check_cpu(recording, 10 * MS, 30 * MS);
+}
+
+TEST(with_too_many_stacks_the_cpus_keep_their_totals)
+{
+	const char *recording = random_samples(9, 150000, 120000), *page = export_page("-i", recording, "--jobs=3");
+	assert_text(read_text(export_page("-i", recording, "--jobs=1")), read_text(page));
+	open_tracks(page, "&time=10000000-30000000&tracks=cpus&track=cpu1");
+	assert_contains(browser_text("#track-remarks"), "The CPUs have only their totals");
+	check_cpu_track(recording, 10 * MS, 30 * MS);
 }
 
 /* The threads take turns on eight CPUs, and each lives to the end. */
@@ -301,6 +316,7 @@ int main(void)
 		cmocka_unit_test(context_switches_give_the_states_of_report_and_leave_the_graph_alone),
 		cmocka_unit_test(a_cpu_and_a_span_narrow_the_graph),
 		cmocka_unit_test(too_many_samples_are_summed_by_slice_and_the_page_says_so),
+		cmocka_unit_test(with_too_many_stacks_the_cpus_keep_their_totals),
 		cmocka_unit_test(a_million_switches_or_twenty_thousand_threads_make_a_small_page),
 		cmocka_unit_test(an_instruction_trace_has_its_calls_under_its_thread),
 	};

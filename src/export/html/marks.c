@@ -3,8 +3,6 @@
 /* At about 25 and 20 bytes each. */
 static const uint32_t most_marks[MARK_KINDS] = { 100000, 300000 };
 
-enum { MOST_CPU_CELLS = 220000 };
-
 /* As in page/marks.js. */
 enum { MARK_SAMPLED = 1, MARK_BY_INTERRUPT = 2 };
 
@@ -20,13 +18,6 @@ struct mark {
 static bool all_fit(const struct marks *marks, enum mark_kind kind)
 {
 	return atomic_load_explicit(&marks->seen[kind], memory_order_relaxed) <= most_marks[kind];
-}
-
-/* A thread that waits is on none. */
-static int32_t cpu_taken_by(const struct visit *visit)
-{
-	bool waits = visit->event->wall_clock == EVENT_OF_STRETCHES && visit->stretch->state != STATE_RUNNING;
-	return waits ? -1 : MAX(visit->sample.cpu, -1);
 }
 
 static struct mark mark_of(const struct counted_sample *sample)
@@ -55,11 +46,7 @@ enum sift_status mark_counter_add(struct mark_counter *counter, struct marks *ma
 		atomic_fetch_add_explicit(&marks->seen[kind], 1, memory_order_relaxed);
 		TRY_ALLOC(vec_append(&counter->lists[kind], mark_of(sample)), err);
 	}
-	int32_t cpu = cpu_taken_by(visit);
-	/* Sums of wake-ups are by waker and by the woken thread's name. By CPU too, they would crowd out the others. */
-	return cpu < 0 || visit->event->wall_clock == EVENT_OF_WAKE_UPS
-		       ? SIFT_OK
-		       : breakdown_count(&counter->by_cpu, sample, &cpu, sizeof cpu, visit->sample.period, err);
+	return cpu_counter_add(&counter->by_cpu, sample, err);
 }
 
 void mark_counter_settle(struct mark_counter *counter, const uint32_t *stacks)
@@ -67,14 +54,14 @@ void mark_counter_settle(struct mark_counter *counter, const uint32_t *stacks)
 	for (enum mark_kind kind = 0; kind < MARK_KINDS; kind++)
 		vec_each(mark, &counter->lists[kind])
 			mark->stack = stacks[mark->stack];
-	breakdown_counter_settle(&counter->by_cpu, stacks);
+	cpu_counter_settle(&counter->by_cpu, stacks);
 }
 
 void mark_counter_free(struct mark_counter *counter)
 {
 	for (enum mark_kind kind = 0; kind < MARK_KINDS; kind++)
 		vec_free(&counter->lists[kind]);
-	breakdown_counter_free(&counter->by_cpu);
+	cpu_counter_free(&counter->by_cpu);
 }
 
 static bool take_marks(mark_list *list, const mark_list *more, struct page_texts *texts)
@@ -96,10 +83,7 @@ enum sift_status marks_merge(struct marks *marks, const struct mark_counter *cou
 		else
 			vec_free(&marks->lists[kind]);
 	}
-	AUTO_VEC VEC(uint32_t) cpus = { 0 };
-	vec_each(item, &counter->by_cpu.items.entries)
-		TRY_ALLOC(vec_append(&cpus, *(const uint32_t *)item->data), err);
-	return breakdown_merge(&marks->by_cpu, &counter->by_cpu, cpus.items, err);
+	return cpu_sums_merge(&marks->by_cpu, &counter->by_cpu, err);
 }
 
 /* By all that is written, so that the order does not depend on the workers. */
@@ -124,26 +108,6 @@ static void place_marks(mark_list *list, const struct collapsed *collapsed, cons
 	vec_sort(list, compare_marks);
 }
 
-/* To the threads' states first, and then to the other events in order. */
-static bool allot_cpu_cells(struct marks *marks, const struct collapsed *collapsed)
-{
-	AUTO_FREE size_t *counts = calloc(collapsed->events.count, sizeof *counts);
-	if (!counts || !vec_extend_to(&marks->cpus_left_out, collapsed->events.count))
-		return false;
-	vec_each(cell, &marks->cpu_cells.list)
-		counts[cell->event]++;
-	size_t room = MOST_CPU_CELLS;
-	for (enum mark_kind kind = MARK_KINDS; kind--;) {
-		for (size_t event = 0; !all_fit(marks, kind) && event < collapsed->events.count; event++) {
-			if (kind != (collapsed->events.items[event].wall_clock ? MARKS_OF_STRETCHES : MARKS_OF_SAMPLES))
-				continue;
-			marks->cpus_left_out.items[event] = counts[event] > room;
-			room -= counts[event] > room ? 0 : counts[event];
-		}
-	}
-	return true;
-}
-
 enum sift_status marks_finish(struct marks *marks, const struct collapsed *collapsed, struct profile_extent profile,
 			      const struct call_nodes *tree, struct sift_error *err)
 {
@@ -151,10 +115,7 @@ enum sift_status marks_finish(struct marks *marks, const struct collapsed *colla
 		place_marks(&marks->lists[kind], collapsed, tree);
 	if (all_fit(marks, MARKS_OF_SAMPLES) && all_fit(marks, MARKS_OF_STRETCHES))
 		return SIFT_OK;
-	marks->by_cpu.whole_stacks = true;
-	TRY(cells_build(&marks->cpu_cells, collapsed, profile, tree, &marks->by_cpu, err));
-	TRY_ALLOC(allot_cpu_cells(marks, collapsed), err);
-	return SIFT_OK;
+	return cpu_sums_finish(&marks->by_cpu, collapsed, profile, tree, err);
 }
 
 /* The marks of one event. */
@@ -237,10 +198,7 @@ bool marks_write(struct json *json, const struct marks *marks, uint32_t event)
 	struct mark_run run = run_of(marks, event);
 	if (run.count)
 		return write_run(json, run);
-	if (event < marks->cpus_left_out.count && marks->cpus_left_out.items[event])
-		json_bool(json, "cpusLeftOut", true);
-	else if (cells_total(&marks->cpu_cells, event, false).samples)
-		cells_write(json, "byCpu", &marks->cpu_cells, event, false);
+	cpu_sums_write(json, &marks->by_cpu, event);
 	return true;
 }
 
@@ -248,7 +206,5 @@ void marks_free(struct marks *marks)
 {
 	for (enum mark_kind kind = 0; kind < MARK_KINDS; kind++)
 		vec_free(&marks->lists[kind]);
-	breakdown_free(&marks->by_cpu);
-	cells_free(&marks->cpu_cells);
-	vec_free(&marks->cpus_left_out);
+	cpu_sums_free(&marks->by_cpu);
 }

@@ -1,10 +1,10 @@
 /*
  * What the timeline draws: each sample and each stretch, with its own time, CPU and waker. Either kind is kept only if
- * all of it fits. Else the timeline draws the page's sums by slice of time, and such sums by CPU from here.
+ * all of it fits. Else the timeline draws the page's sums by slice of time, and those of cpu_sums.h.
  */
 #pragma once
 
-#include "export/html/cells.h"
+#include "export/html/cpu_sums.h"
 #include "export/html/page_input.h"
 
 enum mark_kind { MARKS_OF_SAMPLES, MARKS_OF_STRETCHES, MARK_KINDS };
@@ -15,15 +15,13 @@ typedef VEC(struct mark) mark_list;
 struct marks {
 	_Atomic uint32_t seen[MARK_KINDS]; /* by all workers; it stops soon after the limit */
 	mark_list lists[MARK_KINDS];
-	struct breakdown by_cpu;
-	struct cells cpu_cells;
-	VEC(bool) cpus_left_out; /* by event: there is no room for its cells */
+	struct cpu_sums by_cpu;
 };
 
 /* One worker's. Zeroed, it is empty. */
 struct mark_counter {
 	mark_list lists[MARK_KINDS];
-	struct breakdown_counter by_cpu;
+	struct cpu_counter by_cpu;
 };
 
 MUST_CHECK enum sift_status mark_counter_add(struct mark_counter *counter, struct marks *marks,
@@ -39,6 +37,6 @@ MUST_CHECK enum sift_status marks_merge(struct marks *marks, const struct mark_c
 MUST_CHECK enum sift_status marks_finish(struct marks *marks, const struct collapsed *collapsed,
 					 struct profile_extent profile, const struct call_nodes *tree,
 					 struct sift_error *err);
-/* An event's `marks`, `byCpu` or `cpusLeftOut`: see page/profile.js. False when memory runs out. */
+/* An event's `marks`, or else its sums by CPU. False when memory runs out. */
 MUST_CHECK bool marks_write(struct json *json, const struct marks *marks, uint32_t event);
 void marks_free(struct marks *marks);

@@ -31,6 +31,8 @@
  */
 
 const MARK_SAMPLED = 1, MARK_BY_INTERRUPT = 2, MARK_SUMMED = 4, MARK_PARTIAL = 8, MARK_STATE = 16;
+/* It is of all threads and stacks on a CPU, so its `thread` and `node` mean nothing. */
+const MARK_TOTAL = 32;
 
 /** @param {number} node where a stack ends */
 function kindAtEnd(node) {
@@ -63,9 +65,10 @@ function piecesOfCounts(counts, flags) {
   /** @type {Piece[]} */
   const pieces = [];
   eachCount(counts, (node, samples, period, i) => {
-    const start = counts.slice[i] * counts.sliceTime, cpu = counts.item.length ? counts.item[i] : -1;
+    const start = counts.slice[i] * counts.sliceTime, item = counts.item.length ? counts.item[i] : -1;
+    const [cpu, kind] = flags & MARK_TOTAL ? [item >>> 1, item & 1 ? KERNEL : 0] : [item, kindAtEnd(node)];
     pieces.push({ start, end: start + counts.sliceTime, period, samples, thread: counts.thread[i], node,
-      kind: kindAtEnd(node), cpu, flags: flags | MARK_SUMMED, waker: undefined });
+      kind, cpu, flags: flags | MARK_SUMMED, waker: undefined });
   });
   return pieces;
 }
@@ -77,8 +80,9 @@ const knownPieces = new Map();
  * @param {ProfileEvent} event
  * @param {boolean} withCpus sums tell their CPU only on request, as they may then be coarser and have no waits
  */
-function piecesOf({ marks, counts, byCpu, wallClock }, withCpus = false) {
-  const sums = withCpus && byCpu || counts, flags = wallClock ? MARK_STATE : 0;
+function piecesOf({ marks, counts, byCpu, cpuTotals, wallClock }, withCpus = false) {
+  const sums = withCpus && (byCpu || cpuTotals) || counts;
+  const flags = (wallClock ? MARK_STATE : 0) | (sums === cpuTotals ? MARK_TOTAL : 0);
   const pieces = knownPieces.get(marks || sums) || (marks ? piecesOfMarks(marks, flags) : piecesOfCounts(sums, flags));
   knownPieces.set(marks || sums, pieces);
   return pieces;

@@ -13,6 +13,11 @@ function narrowsFinely() {
   return profile.slices > 0 && !hasBaseline && VIEWS_OF_STACKS.includes(currentView().name);
 }
 
+/** @param {ProfileEvent} event */
+function narrowsByCpu(event) {
+  return narrowsFinely() && Boolean(event.marks || event.byCpu);
+}
+
 /**
  * @callback CountVisitor
  * @param {number} node of wholeTree(); in a breakdown, only its function and its holder's mean anything
@@ -49,7 +54,7 @@ class Narrowing {
     /** By node: 1 if the stacks that end there are kept. */
     this.ends = this.keptEnds();
     /** None stands for all. */
-    this.cpus = new Set(narrowsFinely() && (event.marks || event.byCpu) ? state.cpus.get().map(Number) : []);
+    this.cpus = new Set(narrowsByCpu(event) ? state.cpus.get().map(Number) : []);
     /** The event's own counts, or finer ones that hold only the chosen time and CPUs. */
     this.counts = this.countsIn(this.time);
   }

@@ -86,7 +86,7 @@ function chooseTimeOf(pieces, also = null) {
  * @param {boolean} adding to those that are chosen
  */
 function chooseTrack(track, adding) {
-  if (track.cpu >= 0 && hasBaseline) return;
+  if (track.cpu >= 0 && !narrowsByCpu(currentEvent())) return;
   const field = track.cpu < 0 ? state.threads : state.cpus, chosen = field.get();
   const keys = track.cpu < 0 ? track.threads.map(thread => threadKey(profile.threads[thread])) : [String(track.cpu)];
   const others = chosen.filter(key => !keys.includes(key)), had = others.length < chosen.length;

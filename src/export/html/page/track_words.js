@@ -11,6 +11,7 @@ const SYSTEM_LIBRARY = /^(libc[.-]|libpthread|ld-musl|libstdc\+\+|libc\+\+)/u;
  */
 function framesOf(piece) {
   const { fn, parent } = wholeTree(), frames = [];
+  if (piece.flags & MARK_TOTAL) return [];
   if (piece.call) return [piece.call.fn].filter(called => called >= 0);
   for (let node = piece.node; node; node = parent[node]) if (isCode(fn[node])) frames.push(fn[node]);
   if (isRunning(piece)) return frames;
@@ -37,6 +38,7 @@ function placeOf(piece, most = FRAMES_TOLD) {
  */
 function whatHappened(track, piece, most = FRAMES_TOLD) {
   if (piece.call) return shortName(piece.call.name);
+  if (piece.flags & MARK_TOTAL) return `in ${piece.kind === KERNEL ? 'kernel' : 'user'} code`;
   const last = wholeTree().fn[piece.node], thread = profile.threads[piece.thread];
   const running = piece.flags & MARK_STATE && isRunning(piece), place = placeOf(piece, most);
   const what = running ? 'running' : isRunning(piece) ? 'sampled' : nameOf(last).slice(1, -1);
@@ -81,7 +83,7 @@ function factsOfPiece(piece) {
 function factsOfSums(track, pieces) {
   const ofStates = pieces.filter(piece => piece.flags & MARK_STATE);
   const event = ofStates.length && statesEvent || currentEvent(), told = ofStates.length ? ofStates : pieces;
-  const sums = [...groupBy(told, piece => `${piece.thread}:${piece.node}`).values()]
+  const sums = [...groupBy(told, piece => `${piece.thread}:${piece.node}:${piece.kind}`).values()]
     .map(alike => ({ piece: alike[0], period: sumOf(alike.map(piece => piece.period)) }));
   return sums.sort((a, b) => b.period - a.period).slice(0, PLACES_TOLD)
     .map(({ piece, period }) => [formatAmount(event, period), whatHappened(track, piece)]);
@@ -117,7 +119,7 @@ function factsOfStates(track) {
   const { time, kept } = inChosenTime(track, track.bars), chosen = currentNarrowing().time;
   /** @param {Piece[]} pieces */
   const lengthOf = pieces => sumOf(pieces.map(piece => periodWithin(piece, time)));
-  const byState = groupBy(kept, piece => runStateOf(wholeTree().fn[piece.node]));
+  const byState = groupBy(kept, piece => isRunning(piece) ? 'running' : KIND_NAMES[piece.kind]);
   /** @type {[string, string][]} */
   const facts = RUN_STATES.filter(name => byState.has(name)).map(name => {
     const length = lengthOf(byState.get(name) || []);
@@ -147,13 +149,14 @@ function trackRemarks() {
   const { calls } = profile, summed = [statesEvent, currentEvent()].find(event => event && !event.marks);
   const remarks = [];
   if (summed) {
-    const lengths = [summed.counts, ...summed.byCpu ? [summed.byCpu] : []].map(counts => formatTime(counts.sliceTime));
-    const slices = lengths[0] + (new Set(lengths).size > 1 ? ` (${lengths[1]} by CPU)` : '');
+    const { sliceTime } = summed.counts, ofCpus = (summed.byCpu || summed.cpuTotals || summed.counts).sliceTime;
+    const slices = formatTime(sliceTime) + (ofCpus === sliceTime ? '' : ` (${formatTime(ofCpus)} by CPU)`);
     remarks.push(`There are too many ${summed.wallClock ? 'states and wake-ups' : 'samples'} to keep each, so these ` +
       `are sums over ${slices}. To see each, export a part with --time.`);
   }
-  const lacking = [statesEvent, currentEvent()].find(event => event && event.cpusLeftOut);
-  if (lacking) remarks.push(`The page has no room for the CPUs of ${lacking.name}.`);
+  if (cpuTracks().length && [statesEvent, currentEvent()].some(event => event && event.cpuTotals)) {
+    remarks.push('The CPUs have only their totals, which no filter narrows.');
+  }
   if (shownTracks().some(track => track.levels.length > callLevelsShown())) {
     remarks.push('Choose a thread to see all levels of its calls.');
   }

@@ -97,7 +97,7 @@ const threadTracks = remembered(() => [currentEvent(), currentNarrowing().cpus.s
     for (const index of life) trackOf[index] = track;
     return track;
   });
-  dealPieces(currentNarrowing().cpus.size > 0, piece => trackOf[piece.thread]);
+  dealPieces(currentNarrowing().cpus.size > 0, piece => piece.flags & MARK_TOTAL ? undefined : trackOf[piece.thread]);
   addCallLevels(tracks);
   return tracks.filter(track => track.bars.length + track.ticks.length + track.levels.length);
 });
@@ -136,7 +136,7 @@ function isChosenTrack(track) {
 function keptPieces(track, pieces) {
   const { threads, cpus, ends } = currentNarrowing();
   if (track.level) return pieces.filter(keepsCall);
-  return pieces.filter(({ node, cpu, thread }) =>
+  return pieces.filter(({ node, cpu, thread, flags }) => flags & MARK_TOTAL ||
     ends[node] && (track.cpu < 0 ? !cpus.size || cpus.has(cpu) : threads[thread]));
 }
 
