@@ -102,7 +102,7 @@ TEST(the_pointer_reads_chooses_zooms_and_pans)
 	char *rest;
 	uint64_t from = strtoull(strstr(browser_address(), "time=") + strlen("time="), &rest, 10);
 	uint64_t to = strtoull(rest + 1, NULL, 10);
-	assert_true(from > 30 * MS && from < 50 * MS && to > 90 * MS && to < 100 * MS);
+	assert_true(from > 30ULL * MS && from < 50ULL * MS && to > 90ULL * MS && to < 100ULL * MS);
 
 	browser_press("2");
 	char *report = (char *)squeeze(perfsift_output("report", "-i", recording, scene_symfs(), time_flag(from, to),
@@ -233,7 +233,7 @@ TEST(too_many_samples_are_summed_by_slice_and_the_page_says_so)
 	assert_contains(browser_text("#track-remarks"), "too many samples to keep each, so these are sums over 5 ms");
 	browser_press("End", "ArrowUp", "Enter", "ArrowRight");
 	assert_contains(moment(), "from 0 ms to 5 ms");
-	check_cpu(recording, 10 * MS, 30 * MS);
+	check_cpu(recording, 10ULL * MS, 30ULL * MS);
 }
 
 TEST(with_too_many_stacks_the_cpus_keep_their_totals)
@@ -242,7 +242,7 @@ TEST(with_too_many_stacks_the_cpus_keep_their_totals)
 	assert_text(read_text(export_page("-i", recording, "--jobs=1")), read_text(page));
 	open_tracks(page, "&time=10000000-30000000&tracks=cpus&track=cpu1");
 	assert_contains(browser_text("#track-remarks"), "The CPUs have only their totals");
-	check_cpu_track(recording, 10 * MS, 30 * MS);
+	check_cpu_track(recording, 10ULL * MS, 30ULL * MS);
 }
 
 /* The threads take turns on eight CPUs, and each lives to the end. */

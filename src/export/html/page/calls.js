@@ -56,8 +56,3 @@ function addCallLevels(tracks) {
       Object.assign(new Track(`${track.key}/${index + 1}`, track.name, track.threads), { bars, level: index + 1 }));
   }
 }
-
-/** @param {Piece} piece */
-function keepsCall({ call }) {
-  return Boolean(call && currentNarrowing().keepsCode(call.binary, call.kind));
-}

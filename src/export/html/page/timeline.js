@@ -113,7 +113,7 @@ class Timeline {
     const scale = (height - 3) / largestOf(sums), colours = KIND_NAMES.map(themeValue);
     for (let slice = 0; slice < slices; slice++) {
       let top = height;
-      context.globalAlpha = slice >= first && slice < end ? 1 : 0.3;
+      context.globalAlpha = slice + 1 > first && slice < end ? 1 : 0.3;
       activity.forEach((samples, kind) => {
         if (!samples[slice]) return;
         /* A lone sample stays visible. */

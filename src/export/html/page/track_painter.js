@@ -4,6 +4,17 @@
 const TRACK_HEIGHT = 22, TRACK_NAMES_WIDTH = 190, TICKS_HEIGHT = 6, RULER_HEIGHT = 20;
 const LEAST_LABEL_WIDTH = 36, FEWEST_LABEL_LETTERS = 8, LEAST_OUTLINED_WIDTH = 4, MOST_ARROWS = 150;
 
+/* Stands for the kind of a piece in which the search has found a function. */
+const FOUND = KIND_NAMES.length;
+
+/** Tells which kind's colour a piece gets. */
+const currentColouring = remembered(() => [currentMatches()], () => {
+  const matches = currentMatches(), { size, fn, parent } = wholeTree(), found = new Uint8Array(size);
+  for (let node = 1; matches && node < size; node++) found[node] = found[parent[node]] || matches[fn[node]];
+  return (/** @type {Piece} */ { call, node, flags, kind }) =>
+    matches && (call ? matches[call.fn] : found[node] && !(flags & MARK_TOTAL)) ? FOUND : kind;
+});
+
 /** Between times and tracks, and the pixels of the canvas. */
 class TrackLayout {
   /**
@@ -54,10 +65,11 @@ class TrackLayout {
    * @param {Piece[]} pieces
    */
   columnsOf(pieces) {
-    const { width, pixelTime, time } = this, all = new Float64Array(width);
+    const { width, pixelTime, time } = this, all = new Float64Array(width), colourOf = currentColouring();
     /** @type {Float64Array[]} */
     const kinds = [];
-    for (const { start, end, period, kind } of pieces) {
+    for (const piece of pieces) {
+      const { start, end, period } = piece, kind = colourOf(piece);
       const left = (start - time[0]) / pixelTime, right = (end - time[0]) / pixelTime;
       const sums = kinds[kind] = kinds[kind] || new Float64Array(width);
       for (let x = Math.max(0, Math.floor(left)); x < width && x <= right; x++) {
@@ -80,7 +92,7 @@ class TrackPainter {
   constructor(canvas, layout) {
     this.context = startDrawing(canvas);
     this.layout = layout;
-    this.colours = KIND_NAMES.map((_, kind) => themeValue(trackColourOf(kind)));
+    this.colours = [...KIND_NAMES.map((_, kind) => trackColourOf(kind)), 'match'].map(themeValue);
     this.ink = Object.fromEntries(['text', 'muted', 'page', 'raised', 'chosen', 'accent']
       .map(name => [name, themeValue(name)]));
     this.context.font = `12px ${themeValue('sans')}`;
@@ -188,9 +200,9 @@ class TrackPainter {
    * @param {TrackRow[]} rows
    */
   paintWakeUps(rows) {
-    const { context, layout } = this, cursor = cursorTrack();
+    const { context, layout } = this, cursor = cursorTrack(), lives = tracksByLife();
     const all = rows.flatMap(({ track, top, bars }) => bars.filter(piece => piece.waker && piece.end <= layout.time[1])
-      .map(piece => ({ track, top, piece, waker: wakerTrack(piece) })).filter(({ waker }) => waker));
+      .map(piece => ({ track, top, piece, waker: wakerTrack(piece, lives) })).filter(({ waker }) => waker));
     const marked = piecesAt(cursor, trackState.at.get());
     const choices = [all, all.filter(({ track, waker }) => track === cursor || waker === cursor)];
     context.fillStyle = this.ink.text;

@@ -157,7 +157,7 @@ function trackRemarks() {
   if (cpuTracks().length && [statesEvent, currentEvent()].some(event => event && event.cpuTotals)) {
     remarks.push('The CPUs have only their totals, which no filter narrows.');
   }
-  if (shownTracks().some(track => track.levels.length > callLevelsShown())) {
+  if (largestOf(shownTracks().map(track => track.levels.length)) > callLevelsShown()) {
     remarks.push('Choose a thread to see all levels of its calls.');
   }
   if (calls && calls.omitted) {

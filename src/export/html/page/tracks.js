@@ -117,9 +117,9 @@ const cpuTracks = remembered(() => [currentEvent()], () => {
 /**
  * Whether the choice of threads or CPUs leaves it in.
  * @param {Track} track
+ * @param {Narrowing} narrowing
  */
-function keepsTrack(track) {
-  const { threads, cpus } = currentNarrowing();
+function keepsTrack(track, { threads, cpus } = currentNarrowing()) {
   return track.cpu < 0 ? track.threads.some(thread => threads[thread]) : !cpus.size || cpus.has(track.cpu);
 }
 
@@ -134,8 +134,8 @@ function isChosenTrack(track) {
  * @param {Piece[]} pieces
  */
 function keptPieces(track, pieces) {
-  const { threads, cpus, ends } = currentNarrowing();
-  if (track.level) return pieces.filter(keepsCall);
+  const narrowing = currentNarrowing(), { threads, cpus, ends } = narrowing;
+  if (track.level) return pieces.filter(({ call }) => call && narrowing.keepsCode(call.binary, call.kind));
   return pieces.filter(({ node, cpu, thread, flags }) => flags & MARK_TOTAL ||
     ends[node] && (track.cpu < 0 ? !cpus.size || cpus.has(cpu) : threads[thread]));
 }
@@ -148,9 +148,10 @@ function callLevelsShown() {
 const shownTracks = remembered(() => [threadTracks(), trackState.only.get(), String(state.threads.get()),
   currentNarrowing().idle.length], () => {
   const only = cpuTracks().length ? trackState.only.get() : '', threads = only === 'cpus' ? [] : threadTracks();
-  const levels = callLevelsShown();
-  return [...threads.filter(keepsTrack).flatMap(track => [track, ...track.levels.slice(0, levels)]),
-    ...only === 'threads' ? [] : cpuTracks(), ...threads.filter(track => !keepsTrack(track))];
+  const levels = callLevelsShown(), narrowing = currentNarrowing();
+  const [kept, left] = [true, false].map(wanted => threads.filter(track => keepsTrack(track, narrowing) === wanted));
+  return [...kept.flatMap(track => [track, ...track.levels.slice(0, levels)]),
+    ...only === 'threads' ? [] : cpuTracks(), ...left];
 });
 
 function cursorTrack() {
@@ -174,9 +175,9 @@ function piecesAt(track, time) {
  * The thread that ended a wait, if it has a track.
  * @param {Piece} piece
  */
-function wakerTrack({ waker, thread, flags }) {
+function wakerTrack({ waker, thread, flags }, tracks = tracksByLife()) {
   const life = waker && !(flags & MARK_BY_INTERRUPT) && `${profile.threads[thread].recording}:${waker.tid}`;
-  return life ? tracksByLife().get(life) : undefined;
+  return life ? tracks.get(life) : undefined;
 }
 
 const tracksByLife = remembered(() => [threadTracks()],
