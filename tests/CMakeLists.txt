@@ -31,7 +31,7 @@ target_link_libraries(test_manual_commands PRIVATE perfsift_commands)
 
 if(TARGET make-pt)
   target_compile_definitions(test_support PRIVATE MAKE_PT_PROGRAM="$<TARGET_FILE:make-pt>")
-  foreach(name test_manual_commands test_call_trace test_exact_calls)
+  foreach(name test_manual_commands test_call_trace test_exact_calls test_page_timeline)
     add_dependencies(${name} make-pt)
   endforeach()
 endif()

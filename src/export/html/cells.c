@@ -1,7 +1,7 @@
 #include "export/html/cells.h"
 
 /* At about 14 bytes each. */
-enum { MOST_CELLS = 400000 };
+enum { MOST_CELLS = 400000, MOST_WAKE_UP_CELLS = 100000, FAR_TOO_MANY_CELLS = 600000 };
 enum { MOST_SLICES = 400, FEWEST_SLICES = 40, FEWEST_JOINED_SLICES = 8, SAMPLES_PER_SLICE = 20 };
 
 _Static_assert(MOST_TIME_SLOTS >= 2 * MOST_SLICES, "only then is every length of slice a multiple of the slots' width");
@@ -15,6 +15,7 @@ struct filling {
 	VEC(uint64_t) origins;	 /* by input */
 	struct table places;	 /* of the cells, plus one */
 	VEC(uint32_t) stand_ins; /* for a breakdown: by stack, the node of its cells */
+	size_t wake_up_cells;
 };
 
 static void filling_free(struct filling *filling)
@@ -57,6 +58,11 @@ static bool divide_time(struct filling *filling)
 	for (uint32_t id = 0; id < filling->profile.stacks; id++)
 		samples += collapsed->counts.items[id].samples;
 	choose_slices(filling->cells, timed ? duration : 0, samples);
+	filling->cells->wake_up_time = filling->cells->slice_time;
+	for (uint32_t event = 0; !filling->breakdown && event < collapsed->events.count; event++)
+		if (collapsed->events.items[event].wall_clock == EVENT_OF_WAKE_UPS &&
+		    collapsed->events.items[event].samples)
+			filling->cells->wake_ups = event + 1;
 	return true;
 }
 
@@ -79,6 +85,11 @@ static bool choose_stand_ins(struct filling *filling)
 	return true;
 }
 
+static uint64_t slice_time_of(const struct cells *cells, uint32_t event)
+{
+	return event + 1 == cells->wake_ups ? cells->wake_up_time : cells->slice_time;
+}
+
 static bool add_cell(struct filling *filling, struct cell cell)
 {
 	__auto_type list = &filling->cells->list;
@@ -89,6 +100,7 @@ static bool add_cell(struct filling *filling, struct cell cell)
 		return false;
 	if (!place->number) {
 		place->number = list->count + 1;
+		filling->wake_up_cells += cell.event + 1 == filling->cells->wake_ups;
 		return vec_append(list, cell);
 	}
 	list->items[place->number - 1].samples += cell.samples;
@@ -97,31 +109,41 @@ static bool add_cell(struct filling *filling, struct cell cell)
 }
 
 /* In place, as no cell moves up. */
-static bool join_slices(struct filling *filling)
+static bool join_slices(struct filling *filling, bool only_wake_ups)
 {
 	struct cells *cells = filling->cells;
-	size_t count = cells->list.count;
+	const struct cells before = *cells;
 	table_free(&filling->places);
-	cells->list.count = 0;
-	cells->slices = (cells->slices + 1) / 2;
-	cells->slice_time *= 2;
-	cells->coarsened = true;
-	for (size_t i = 0; i < count; i++) {
+	cells->list.count = filling->wake_up_cells = 0;
+	if (!only_wake_ups) {
+		cells->slices = (cells->slices + 1) / 2;
+		cells->slice_time *= 2;
+		cells->coarsened = true;
+	}
+	cells->wake_up_time = only_wake_ups ? 2 * cells->wake_up_time : MAX(cells->wake_up_time, cells->slice_time);
+	for (size_t i = 0; i < before.list.count; i++) {
 		struct cell cell = cells->list.items[i];
-		cell.slice /= 2;
+		if (slice_time_of(cells, cell.event) > slice_time_of(&before, cell.event))
+			cell.slice /= 2;
 		if (!add_cell(filling, cell))
 			return false;
 	}
 	return true;
 }
 
-/* The last few slices are given up only for a page that would be far too large. A section drops items instead. */
 static bool wants_fewer_slices(const struct filling *filling)
 {
 	const struct cells *cells = filling->cells;
-	if (cells->slices >= 2 * FEWEST_JOINED_SLICES)
-		return cells->list.count > (size_t)(filling->stand_ins.count ? MOST_BREAKDOWN_CELLS : MOST_CELLS);
-	return !filling->stand_ins.count && cells->slices > 2 && cells->list.count > MOST_CELLS * 3 / 2;
+	size_t most = filling->stand_ins.count ? MOST_BREAKDOWN_CELLS
+					       : MOST_CELLS - (cells->wake_ups ? MOST_WAKE_UP_CELLS : 0);
+	return cells->list.count - filling->wake_up_cells > most && cells->slices >= 2 * FEWEST_JOINED_SLICES;
+}
+
+static bool wants_fewer_wake_up_slices(const struct filling *filling)
+{
+	const struct cells *cells = filling->cells;
+	return filling->wake_up_cells > MOST_WAKE_UP_CELLS && cells->slices &&
+	       cells->wake_up_time / cells->slice_time * 2 * FEWEST_JOINED_SLICES <= cells->slices;
 }
 
 static bool add_samples(struct filling *filling, struct time_slot slot, struct breakdown_pair pair)
@@ -136,10 +158,12 @@ static bool add_samples(struct filling *filling, struct time_slot slot, struct b
 		slot.period
 	};
 	if (cells->slices)
-		cell.slice = (uint16_t)((slot.time - filling->origins.items[input]) / cells->slice_time);
+		cell.slice = (uint16_t)((slot.time - filling->origins.items[input]) / slice_time_of(cells, cell.event));
 	bool added = add_cell(filling, cell);
 	while (added && wants_fewer_slices(filling))
-		added = join_slices(filling);
+		added = join_slices(filling, false);
+	while (added && wants_fewer_wake_up_slices(filling))
+		added = join_slices(filling, true);
 	return added;
 }
 
@@ -159,6 +183,18 @@ static int compare_cells(const void *left, const void *right)
 	return order ?: COMPARE(a->node, b->node) ?: COMPARE(a->item, b->item) ?: COMPARE(a->thread, b->thread) ?: COMPARE(a->slice, b->slice);
 }
 
+/* The last few slices are given up only if that takes a good part off a page that is far too large. */
+static bool gains_by_last_slices(const struct cells *cells)
+{
+	size_t saved = 0;
+	for (size_t i = 1; cells->list.count > FAR_TOO_MANY_CELLS && i < cells->list.count; i++) {
+		struct cell before = cells->list.items[i - 1];
+		before.slice ^= 1;
+		saved += compare_cells(&before, &cells->list.items[i]) == 0;
+	}
+	return cells->slices > 2 && saved > cells->list.count / 5;
+}
+
 enum sift_status cells_build(struct cells *cells, const struct collapsed *collapsed, struct profile_extent profile,
 			     const struct call_nodes *tree, const struct breakdown *breakdown, struct sift_error *err)
 {
@@ -168,6 +204,8 @@ enum sift_status cells_build(struct cells *cells, const struct collapsed *collap
 	TRY(time_slots_each(breakdown ? &breakdown->slots : &collapsed->slots, add_slot, &filling, err));
 	table_free(&filling.places);
 	vec_sort(&cells->list, compare_cells);
+	while (!breakdown && gains_by_last_slices(cells))
+		TRY_ALLOC(join_slices(&filling, false), err);
 	return SIFT_OK;
 }
 
@@ -215,7 +253,7 @@ void cells_write(struct json *json, const char *key, const struct cells *cells, 
 	JSON_COLUMN(json, "samples", count, json_unsigned(json, NULL, run[i].samples));
 	JSON_COLUMN(json, "period", uniform ? 0 : count, json_unsigned(json, NULL, run[i].period));
 	json_unsigned(json, "each", each);
-	json_unsigned(json, "sliceTime", cells->slice_time);
+	json_unsigned(json, "sliceTime", slice_time_of(cells, event));
 	json_close_object(json);
 }
 

@@ -24,6 +24,9 @@ struct cells {
 	VEC(struct cell) list; /* in the order of their fields, with the slice last */
 	uint32_t slices;       /* 0 if the samples have no times */
 	uint64_t slice_time;
+	/* Wake-ups are summed by both threads, so they get longer slices before they would make all others longer. */
+	uint32_t wake_ups; /* their event plus one, or 0 */
+	uint64_t wake_up_time;
 	bool coarsened; /* slices were joined, to keep the page small */
 	bool has_items;
 };

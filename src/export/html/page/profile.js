@@ -27,7 +27,8 @@
  * @property {Counts} baseline
  * @property {Marks} [marks] if there was room for them
  * @property {Counts} [byCpu] if not: what ran or was sampled, with its CPU as the item and its whole stack
- * @property {boolean} [cpusLeftOut] there was no room for that either
+ * @property {Counts} [cpuTotals] if not that either: without stacks or threads; the item is twice the CPU, plus one
+ *   in the kernel
  *
  * @typedef {{name: string, tid: number, recording: number}} Thread
  * @typedef {{path: string, baseline: boolean, header: string[]}} Recording
