@@ -25,7 +25,7 @@ function framesOf(piece) {
  * @param {Piece} piece
  * @param {number} most frames
  */
-function placeOf(piece, most = FRAMES_TOLD) {
+function whereIn(piece, most = FRAMES_TOLD) {
   const labels = framesOf(piece).slice(0, most).map(labelOf);
   while (labels[labels.length - 1] === '[unknown]') labels.pop();
   return labels.length ? ` in ${labels.join(' < ')}` : '';
@@ -40,7 +40,7 @@ function whatHappened(track, piece, most = FRAMES_TOLD) {
   if (piece.call) return shortName(piece.call.name);
   if (piece.flags & MARK_TOTAL) return `in ${piece.kind === KERNEL ? 'kernel' : 'user'} code`;
   const last = wholeTree().fn[piece.node], thread = profile.threads[piece.thread];
-  const running = piece.flags & MARK_STATE && isRunning(piece), place = placeOf(piece, most);
+  const running = piece.flags & MARK_STATE && isRunning(piece), place = whereIn(piece, most);
   const what = running ? 'running' : isRunning(piece) ? 'sampled' : nameOf(last).slice(1, -1);
   /* Without samples of the CPU, a run has the stack with which it ended, which does not tell what it did. */
   const told = running && /^ in _*schedule\b/u.test(place) ? '' : place;
@@ -69,7 +69,7 @@ function factsOfPiece(piece) {
     ['At', formatMoment(start, end - start || 1000)],
     ['For', end > start ? partial + formatTime(end - start) : ''],
     ['CPU', cpu < 0 ? '' : String(cpu)],
-    [wakeUpsEvent ? 'Woken by' : 'Waited for', who ? who + (wakeUp ? placeOf(wakeUp) : '') : ''],
+    [wakeUpsEvent ? 'Woken by' : 'Waited for', who ? who + (wakeUp ? whereIn(wakeUp) : '') : ''],
   ];
   return facts.filter(([, value]) => value);
 }
