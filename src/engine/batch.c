@@ -198,7 +198,7 @@ static void spread_if_possible(const struct batches *batches, struct slice *slic
 	const uint64_t most_numbers = MOST_SEQUENCE_NUMBERS / 2,
 		       used = batches->open->first_visit + batches->open->most_visits;
 	uint64_t start = UINT64_MAX, end = 0;
-	if (!batches->consumer->any_order || used >= most_numbers)
+	if (!batches->consumer->any_order || batches->consumer->raw_samples || used >= most_numbers)
 		return;
 	vec_each(piece, pieces) {
 		if (piece->block->has_ties || serial_count(piece))

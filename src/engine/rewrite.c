@@ -72,12 +72,6 @@ static enum sift_status copy_record(void *state, const struct visit *visit, stru
 	return SIFT_OK;
 }
 
-enum sift_status skip_sample(void *state, const struct visit *visit, struct out *text, struct sift_error *err)
-{
-	(void)state, (void)visit, (void)text, (void)err;
-	return SIFT_OK;
-}
-
 static enum sift_status put_span(struct record_sink *sink, struct span *waiting, uint32_t rounds,
 				 struct sift_error *err)
 {
@@ -130,7 +124,7 @@ enum sift_status rewrite_records(struct session *session, const struct writer_ev
 		rewriter->events = events;
 	struct consumer consumer = { rewriters.items,
 				     sizeof *rewriters.items,
-				     reads_counters ? skip_sample : rewrite_sample,
+				     reads_counters ? NULL : rewrite_sample,
 				     copy_record,
 				     .without_symbols = true,
 				     .raw_samples = reads_counters,

@@ -28,6 +28,3 @@ struct record_sink {
 
 /* The `take` of a consumer that writes whole records, with a struct record_sink as its context. */
 MUST_CHECK enum sift_status record_sink_take(void *context, const struct out *bytes, struct sift_error *err);
-
-/* The `sample` of a consumer that takes them raw, in its `record`. */
-visit_callback skip_sample;

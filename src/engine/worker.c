@@ -201,12 +201,15 @@ static inline void prefetch_sample(const struct piece *piece, struct stamp stamp
 
 /* No frames are looked up together, so one item serves them all. */
 static enum sift_status show_raw_samples(struct worker *worker, const struct piece *pieces, const struct stamp *stamps,
-					 size_t count, uint64_t epoch, struct item *item, struct sift_error *err)
+					 size_t count, const struct mark *mark, struct item *item,
+					 struct sift_error *err)
 {
+	uint64_t epoch = mark->epoch;
 	const struct consumer *consumer = worker->consumer;
 	struct event *const *events = worker->resolver.recording->events.list.items;
 	struct visit *visit = &worker->visit;
-	*item = (struct item){ .kernel_space = space_at(&worker->threads.history->kernel, epoch) };
+	*item = (struct item){ .kernel_space = space_at(&worker->threads.history->kernel, epoch),
+			       .carry = mark->carry };
 	start_visit(worker, item);
 	for (size_t i = 0; i < count; i++) {
 		if (i + GROUP_SIZE < count)
@@ -224,7 +227,7 @@ static enum sift_status show_raw_samples(struct worker *worker, const struct pie
 		visit->user_space = thread->space;
 		if (!consumer->without_sample_records)
 			TRY(consumer->record(worker->state, visit, worker->text, err));
-		if (!worker->filter || filter_admits_sample(worker->filter, &visit->sample))
+		if (consumer->sample && (!worker->filter || filter_admits_sample(worker->filter, &visit->sample)))
 			TRY(consumer->sample(worker->state, visit, worker->text, err));
 	}
 	return SIFT_OK;
@@ -303,8 +306,8 @@ static enum sift_status show_slice(struct worker *worker, struct batch *batch, c
 		const struct stamp *first = at;
 		while (at < end && !at->serial)
 			at++;
-		if (at > first && worker->consumer->raw_samples && worker->consumer->sample)
-			TRY(show_raw_samples(worker, pieces, first, (size_t)(at - first), mark->epoch,
+		if (at > first && worker->consumer->raw_samples)
+			TRY(show_raw_samples(worker, pieces, first, (size_t)(at - first), mark,
 					     batch->items.items + batch->items.count, err));
 		else if (at > first)
 			TRY(show_samples(worker, pieces, first, (size_t)(at - first), mark, 0, err));

@@ -1,6 +1,8 @@
 /* The order in which samples are delivered, and what depends on it. */
 #include "support/replay.h"
 
+#include "file/read/open.h"
+
 DESCRIBER(describe_ip)
 {
 	out_unsigned(text, visit->sample.ip, 0);
@@ -179,6 +181,38 @@ TEST(markers_set_the_mode_and_do_not_count_as_depth)
 			    "k1 k2 u3 \n");
 }
 
+DESCRIBER(describe_raw_sample)
+{
+	if (visit->record->type == RECORD_SAMPLE)
+		out_printf(text, "r%llu ", (unsigned long long)visit->sample.ip);
+}
+
+TEST(raw_samples_reach_the_record_callback_whatever_else_is_asked)
+{
+	struct builder *builder = builder_new(LITTLE);
+	build_event(builder, "cycles");
+	for (uint64_t ip = 1; ip <= 3; ip++)
+		build_sample(builder, 0, .pid = 1, .ip = ip, .time = 10 * ip);
+	const char *path = builder_save(builder, AS_FILE);
+	for (int variant = 0; variant < 4; variant++) {
+		AUTO(notes_free) struct notes notes = NOTES_EMPTY;
+		AUTO(out_free) struct out text = { 0 };
+		struct recording *recording = NULL;
+		struct session *session = NULL;
+		const struct consumer consumer = { .sample = variant & 1 ? describe_ip : NULL,
+						   .record = describe_raw_sample,
+						   .any_order = variant & 2,
+						   .raw_samples = true,
+						   .output = &text };
+		assert_ok(recording_open(path, &notes, &recording, &err));
+		assert_ok(session_new(recording, &(struct session_options){ 0 }, &session, &err));
+		assert_ok(session_run(session, &consumer, &err));
+		assert_text(out_string(&text), consumer.sample ? "r1 1 r2 2 r3 3 " : "r1 r2 r3 ");
+		session_free(session);
+		recording_close(recording);
+	}
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -188,6 +222,7 @@ int main(void)
 		cmocka_unit_test(inherited_counters_increase_for_each_thread),
 		cmocka_unit_test(a_deferred_chain_joins_the_samples_that_wait_for_it),
 		cmocka_unit_test(markers_set_the_mode_and_do_not_count_as_depth),
+		cmocka_unit_test(raw_samples_reach_the_record_callback_whatever_else_is_asked),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -51,8 +51,8 @@ static enum sift_status cut_record(void *state, const struct visit *visit, struc
 	if (kept)
 		out_bytes(bytes, record->data, record_bytes(record).size);
 	if (record->type == RECORD_SAMPLE && visit->sample.reads.format & READ_ID)
-		TRY_ALLOC(!bytes->failure &&
-				  rebase_counters(cutter, visit, kept ? bytes->data + bytes->size - record->size : NULL),
+		TRY_ALLOC(!bytes->failure && rebase_counters(cutter, visit,
+							     kept ? bytes->data + bytes->size - record->size : NULL),
 			  err);
 	return SIFT_OK;
 }
@@ -65,8 +65,8 @@ static enum sift_status run_cutters(struct stage *stage, struct session *session
 	vec_each(cutter, &cutters)
 		*cutter = (struct cutter){ stage, sum, { sum->filter } };
 	struct record_sink sink = { stage->writer };
-	const struct consumer consumer = { cutters.items, sizeof *cutters.items, skip_sample, cut_record,
-					   .without_symbols = true, .raw_samples = true, .take = record_sink_take,
+	const struct consumer consumer = { cutters.items,	    sizeof *cutters.items, .record = cut_record,
+					   .without_symbols = true, .raw_samples = true,   .take = record_sink_take,
 					   .take_context = &sink };
 	enum sift_status status = session_run(session, &consumer, err);
 	vec_each(cutter, &cutters) {
@@ -95,7 +95,8 @@ static enum sift_status write_cut(struct stage *stage, const struct filter *filt
 	AUTO(cut_survey_free) struct cut_survey sum = { filter };
 	TRY(survey_cut(stage, &sum, err));
 	if (!sum.samples && !sum.trace.end)
-		notes_add(stage->recording->notes, NOTE_WARNING, "no sample of %s passes the filters", stage->recording->path);
+		notes_add(stage->recording->notes, NOTE_WARNING, "no sample of %s passes the filters",
+			  stage->recording->path);
 	TRY(stage_make_writer(stage, err));
 	describe_times(stage, &sum);
 	TRY(writer_start(stage->writer, err));

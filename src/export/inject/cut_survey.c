@@ -131,8 +131,8 @@ enum sift_status survey_cut(struct stage *stage, struct cut_survey *sum, struct 
 	TRY_ALLOC(vec_extend_to(&parts, session_jobs(stage->session)), err);
 	vec_each(part, &parts)
 		part->filter = sum->filter;
-	const struct consumer consumer = { parts.items,	  sizeof *parts.items,	   skip_sample,
-					   survey_record, .without_symbols = true, .raw_samples = true };
+	const struct consumer consumer = { parts.items, sizeof *parts.items, .record = survey_record,
+					   .without_symbols = true, .raw_samples = true };
 	enum sift_status status = stage_survey(stage, &consumer, err);
 	bool merged = true;
 	vec_each(part, &parts) {
