@@ -145,6 +145,12 @@ static enum sift_status note_missing_symbols(struct session *session, struct sif
 	return SIFT_OK;
 }
 
+/* One that neither names frames nor writes anything only looks for the binaries that were hit. */
+static bool may_show_stacks(const struct consumer *consumer)
+{
+	return !consumer->without_symbols || consumer->output || consumer->take;
+}
+
 static enum sift_status note_early_ends(struct session *session, struct sift_error *err)
 {
 	struct early_ends *sum = &session->workers[0].resolver.unwinding.early_ends;
@@ -233,7 +239,8 @@ static enum sift_status run_workers(struct session *session, const struct consum
 		TRY_ALLOC(note_idleness(session->recording, session->workers, session->options.jobs), err);
 	note_filter_matches(&session->options.filters, &session->frames, &session->machine, session->recording->notes);
 	TRY(note_missing_symbols(session, err));
-	TRY(note_early_ends(session, err));
+	if (may_show_stacks(consumer))
+		TRY(note_early_ends(session, err));
 	return notes_check(session->recording->notes, err);
 }
 

@@ -1,7 +1,7 @@
 /* Real recordings of this machine: a whole stack draws no warning, and one that ends early gives its cause. */
 #include "support/subject.h"
 
-static struct outcome stacks_of(const char *frames, const char *method, const char *kind)
+static const char *recording_of(const char *frames, const char *method, const char *kind)
 {
 #ifndef __x86_64__
 	skip_because("the program generates x86-64 code");
@@ -14,6 +14,12 @@ static struct outcome stacks_of(const char *frames, const char *method, const ch
 		run_command((struct command){ RECORD(path, "-e", "cpu-clock", "--call-graph", method, program, kind),
 					      .directory = temp_directory() }),
 		0);
+	return path;
+}
+
+static struct outcome stacks_of(const char *frames, const char *method, const char *kind)
+{
+	const char *path = recording_of(frames, method, kind);
 	struct outcome run = run_perfsift("export", "--format", "folded", "-S", "spin", "-i", path);
 	assert_status(run, 0);
 	return run;
@@ -51,6 +57,15 @@ TEST(generated_code_is_unwound_by_its_own_table)
 	assert_text(run.err, "");
 }
 
+TEST(a_search_for_binaries_says_nothing_of_stacks)
+{
+	const char *path = recording_of("-fomit-frame-pointer", "fp", "whole");
+	struct outcome run = run_perfsift("buildid-list", "--with-hits", "-i", path);
+	assert_contains(run.out, "/stack_ends");
+	assert_lacks(run.err, "stacks");
+	assert_lacks(run_perfsift("inject", "-b", "-i", path, "-o", fresh_path()).err, "stacks");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -58,6 +73,7 @@ int main(void)
 		cmocka_unit_test(code_without_frame_pointers_is_named),
 		cmocka_unit_test(no_copy_is_advised_that_would_not_help),
 		cmocka_unit_test(generated_code_is_unwound_by_its_own_table),
+		cmocka_unit_test(a_search_for_binaries_says_nothing_of_stacks),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }
