@@ -10,7 +10,7 @@ int find_word(const char *given, const char *const *words, size_t count)
 	return -1;
 }
 
-bool parse_percent(const char *text, double *percent)
+static bool parse_percent(const char *text, double *percent)
 {
 	char *end;
 	*percent = strtod(text, &end);

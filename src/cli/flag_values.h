@@ -10,7 +10,6 @@ int find_word(const char *given, const char *const *words, size_t count);
 #define FIND_WORD(given, ...)                                                                                          \
 	find_word(given, (const char *const[]){ __VA_ARGS__ }, COUNT_OF(((const char *const[]){ __VA_ARGS__ })))
 
-bool parse_percent(const char *text, double *percent);
 /* Into a double. */
 flag_parser parse_percent_limit;
 /* Into a bool: whether percentages are relative. */

@@ -1,6 +1,7 @@
 #include "resolve/unwinding.h"
 #include "arch/instruction.h"
 #include "resolve/resolver.h"
+#include "resolve/runtime.h"
 #include "symbols/binary.h"
 #include "unwind/prologue.h"
 #include "unwind/walk.h"
@@ -31,30 +32,6 @@ static inline const struct unwind_rule *rule_of(const struct visit *visit, const
 		atomic_store_explicit(&((struct frame *)frame)->rule, rule, memory_order_release);
 	}
 	return rule;
-}
-
-/* Threads and coroutines start in these, whatever their tables say. */
-static bool is_stack_root(const struct frame *frame)
-{
-	static const char *const roots[] = { "_start",
-					     "libc_start_main",
-					     "libc_start_call_main",
-					     "libc_start_main_impl",
-					     "start_thread",
-					     "clone",
-					     "clone3",
-					     "start_context",
-					     "startcontext",
-					     "make_fcontext",
-					     "runtime.goexit",
-					     "runtime.goexit.abi0" };
-	const char *name = frame->name ?: "";
-	name += starts_with(name, "__GI_") ? strlen("__GI_") : 0;
-	name += starts_with(name, "__") ? strspn(name, "_") : 0;
-	for (size_t i = 0; i < COUNT_OF(roots); i++)
-		if (starts_with(name, roots[i]) && (!name[strlen(roots[i])] || name[strlen(roots[i])] == '@'))
-			return true;
-	return false;
 }
 
 /* makecontext() and its kin plant the start of a function as a return address, so the byte before it has no tables. */
@@ -236,10 +213,7 @@ bool repair_chain(const struct visit *visit, size_t leaf)
 /* A stripped C library does not name the functions that start a program or a thread. */
 static bool may_be_stack_root(const struct frame *frame)
 {
-	const char *binary = frame->object->short_name;
-	return is_stack_root(frame) ||
-	       (!frame->name && (starts_with(binary, "libc.so") || starts_with(binary, "libc-") ||
-				 starts_with(binary, "libpthread") || starts_with(binary, "ld-musl")));
+	return is_stack_root(frame) || (!frame->name && is_c_library(frame->object));
 }
 
 static bool has_caller(const struct visit *visit, size_t entry)

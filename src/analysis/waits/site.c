@@ -1,22 +1,6 @@
 #include "analysis/waits/site.h"
 
-static bool starts_with_any(const char *text, const char *const *starts)
-{
-	while (*starts && !starts_with(text, *starts))
-		starts++;
-	return *starts;
-}
-
-/* Names must tell where the runtime is linked in. */
-static bool is_runtime(const struct frame *frame)
-{
-	static const char *const libraries[] = { "libc.",  "libc-", "libpthread", "libstdc++",
-						 "libc++", "ld-",   "[vdso]",	  NULL };
-	static const char *const functions[] = { "__",	  "_start", "futex",	"pthread_", "start_thread",
-						 "std::", "core::", "runtime.", NULL };
-	return (frame->object && starts_with_any(frame->object->short_name, libraries)) ||
-	       (frame->name && starts_with_any(frame->name, functions));
-}
+#include "resolve/runtime.h"
 
 static const char *name_of(const struct frame *frame)
 {

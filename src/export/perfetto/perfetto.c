@@ -6,6 +6,7 @@
 #include "export/perfetto/call_slices.h"
 #include "export/perfetto/switches.h"
 #include "file/off_cpu.h"
+#include "resolve/runtime.h"
 
 enum { UNTIMED_STEP = 1000000 };
 
@@ -112,15 +113,6 @@ static bool add_sample(struct trace *trace, struct sequence *sequence, const str
 	return true;
 }
 
-static bool is_system_library(const struct object *object)
-{
-	static const char *const starts[] = { "libc.so", "libc-", "libpthread", "ld-musl", "libstdc++", "libc++" };
-	for (size_t i = 0; i < COUNT_OF(starts); i++)
-		if (starts_with(object->short_name, starts[i]))
-			return true;
-	return false;
-}
-
 /* All waits pass through the same few functions of the kernel and the C library, so the program's own says most. */
 static const struct frame *where_it_waited(struct frame_list stack)
 {
@@ -130,7 +122,7 @@ static const struct frame *where_it_waited(struct frame_list stack)
 	const struct frame *best = NULL;
 	for (uint32_t i = 0; i < stack.count; i++) {
 		const struct frame *frame = stack.frames[i];
-		if (frame->name && frame->mode == MODE_USER && !is_system_library(frame->object))
+		if (frame->name && frame->mode == MODE_USER && !is_runtime_library(frame->object))
 			return frame;
 		if (frame->name && (!best || (best->mode != MODE_USER && frame->mode == MODE_USER)))
 			best = frame;

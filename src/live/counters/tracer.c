@@ -174,8 +174,7 @@ static enum sift_status open_events(struct tracer *tracer, struct tracee *tracee
 static bool catches_usual_signal(const struct tracer *tracer, int32_t tid)
 {
 	AUTO(host_free) struct host host = host_for_a_moment(tracer->plan->host);
-	return strtoull(host_field(&host, host_text(&host, "/proc/%d/status", tid), "SigCgt"), NULL, 16) &
-	       SIGNAL_BIT(USUAL_SIGNAL);
+	return strtoull(host_task_field(&host, tid, "SigCgt"), NULL, 16) & SIGNAL_BIT(USUAL_SIGNAL);
 }
 
 static struct tracee *find_tracee(const struct tracer *tracer, int32_t tid)
@@ -350,7 +349,7 @@ static enum sift_status refuse_tracing(struct tracer *tracer, int32_t tid, struc
 {
 	int refusal = errno;
 	struct host *host = tracer->plan->host;
-	const char *other = host_field(host, host_text(host, "/proc/%d/status", tid), "TracerPid");
+	const char *other = host_task_field(host, tid, "TracerPid");
 	if (*other && !same_text(other, "0"))
 		return fail(err, SIFT_IO, "vector registers are read by tracing, but process %s already traces %d",
 			    other, tid);
@@ -367,9 +366,8 @@ static enum sift_status refuse_tracing(struct tracer *tracer, int32_t tid, struc
 static bool needs_no_seizing(struct host *host, int32_t tid)
 {
 	int refusal = errno;
-	const char *status = host_text(host, "/proc/%d/status", tid);
 	bool needless = refusal == ESRCH || !host_task_runs(host, tid) ||
-			strtol(host_field(host, status, "TracerPid"), NULL, 10) == gettid();
+			strtol(host_task_field(host, tid, "TracerPid"), NULL, 10) == gettid();
 	errno = refusal;
 	return needless;
 }

@@ -1,11 +1,8 @@
 #include "live/events/catalog.h"
 
-#include <ctype.h>
-
 #include "live/events/generic.h"
 #include "live/events/vendor.h"
-
-enum { MOST_SUGGESTIONS = 3, LONGEST_NAME = 128 };
+#include "symbols/names/nearest.h"
 
 static const struct listed_event named_events[] = {
 	{ KIND_HARDWARE, "branch-misses", .description = "Branches that were predicted wrongly" },
@@ -132,23 +129,6 @@ bool catalog_events(struct host *host, uint64_t kinds, struct event_catalog *cat
 	return true;
 }
 
-/* The letters to add, drop or change. */
-static size_t edit_distance(const char *a, const char *b)
-{
-	size_t row[LONGEST_NAME + 1], length = strnlen(b, LONGEST_NAME);
-	for (size_t j = 0; j <= length; j++)
-		row[j] = j;
-	for (; *a; a++) {
-		size_t diagonal = row[0]++;
-		for (size_t j = 1; j <= length; j++) {
-			size_t changed = diagonal + (tolower((uint8_t)*a) != tolower((uint8_t)b[j - 1]));
-			diagonal = row[j];
-			row[j] = MIN(changed, MIN(row[j], row[j - 1]) + 1);
-		}
-	}
-	return row[length];
-}
-
 /* People also leave out a tracepoint's system, or get it wrong. */
 static size_t distance_to(const struct listed_event *event, const char *name)
 {
@@ -167,6 +147,6 @@ void print_nearest_events(struct out *out, struct host *host, const char *name)
 	vec_each(event, &catalog)
 		least = MIN(least, distance_to(event, name));
 	vec_each(event, &catalog)
-		if (count < MOST_SUGGESTIONS && distance_to(event, name) == least)
+		if (count < MOST_NEAREST && distance_to(event, name) == least)
 			out_printf(out, "%s%s", count++ ? ", " : "", event->name);
 }

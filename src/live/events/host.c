@@ -153,8 +153,31 @@ const char *host_cgroup_root(struct host *host)
 	return unified;
 }
 
+static struct id_list as_ids(struct host *host, struct name_list names)
+{
+	struct id_list ids = { arena_array(&host->arena, int32_t, names.count), 0 };
+	for (; ids.items && ids.count < names.count; ids.count++)
+		ids.items[ids.count] = (int32_t)strtol(names.names[ids.count], NULL, 10);
+	return ids;
+}
+
+struct id_list host_processes(struct host *host)
+{
+	return as_ids(host, host_glob(host, "/proc/[0-9]*"));
+}
+
+struct id_list host_threads(struct host *host, int32_t pid)
+{
+	return as_ids(host, host_glob(host, "/proc/%d/task/[0-9]*", pid));
+}
+
+const char *host_task_field(struct host *host, int32_t tid, const char *key)
+{
+	return host_field(host, host_text(host, "/proc/%d/status", tid), key);
+}
+
 bool host_task_runs(const struct host *host, int32_t tid)
 {
 	AUTO(host_free) struct host brief = host_for_a_moment(host);
-	return !strchr("ZX", *host_field(&brief, host_text(&brief, "/proc/%d/status", tid), "State"));
+	return !strchr("ZX", *host_task_field(&brief, tid, "State"));
 }

@@ -26,6 +26,11 @@ struct name_list {
 	size_t count;
 };
 
+struct id_list {
+	int32_t *items;
+	size_t count;
+};
+
 struct host this_host(void);
 /* The same host with an arena of its own, for texts that are soon done with. */
 struct host host_for_a_moment(const struct host *host);
@@ -57,5 +62,10 @@ const char *host_tracefs(struct host *host);
 
 /* Where the cgroups that events can be tied to are mounted, or NULL. */
 const char *host_cgroup_root(struct host *host);
+
+struct id_list host_processes(struct host *host);
+struct id_list host_threads(struct host *host, int32_t pid);
+/* A field of the thread's status file; "" if it has none or is gone. */
+const char *host_task_field(struct host *host, int32_t tid, const char *key);
 /* False once the thread has ended, even if nobody has waited for it. */
 bool host_task_runs(const struct host *host, int32_t tid);

@@ -15,9 +15,9 @@ static bool add_thread(struct plan *plan, int32_t tid)
 
 bool plan_list_threads(struct plan *plan, int32_t pid)
 {
-	struct name_list tasks = host_glob(plan->host, "/proc/%d/task/[0-9]*", pid);
+	struct id_list tasks = host_threads(plan->host, pid);
 	for (size_t i = 0; i < tasks.count; i++) {
-		if (!add_thread(plan, (int32_t)strtol(tasks.names[i], NULL, 10)))
+		if (!add_thread(plan, tasks.items[i]))
 			return false;
 	}
 	return true;
@@ -86,10 +86,10 @@ static enum sift_status add_tasks_of_user(struct plan *plan, const char *user, s
 			return fail(err, SIFT_INVALID, "there is no user '%s'", user);
 		uid = entry->pw_uid;
 	}
-	struct name_list all = host_glob(plan->host, "/proc/[0-9]*");
+	struct id_list all = host_processes(plan->host);
 	for (size_t i = 0; i < all.count; i++) {
-		int32_t pid = (int32_t)strtol(all.names[i], NULL, 10);
-		const char *owner = host_field(plan->host, host_text(plan->host, "/proc/%d/status", pid), "Uid");
+		int32_t pid = all.items[i];
+		const char *owner = host_task_field(plan->host, pid, "Uid");
 		if (*owner && strtoull(owner, NULL, 10) == uid && pid != getpid())
 			TRY_ALLOC(plan_list_threads(plan, pid) && vec_append(&plan->processes, pid), err);
 	}

@@ -167,10 +167,10 @@ static void pack_cgroups(struct host *host, const char *root, const char *path, 
 static void pack_process(const struct plan *plan, struct packer *records, int32_t pid)
 {
 	AUTO(host_free) struct host host = host_for_a_moment(plan->host);
-	struct name_list tasks = host_glob(&host, "/proc/%d/task/[0-9]*", pid);
+	struct id_list tasks = host_threads(&host, pid);
 	char *maps = "";
 	for (size_t i = 0; i < tasks.count; i++) {
-		int32_t tid = (int32_t)strtol(tasks.names[i], NULL, 10);
+		int32_t tid = tasks.items[i];
 		struct comm_record comm = { pid, tid, host_text(&host, "/proc/%d/task/%d/comm", pid, tid) };
 		struct trailer stamp = at_the_start(plan, pid, tid);
 		if (*comm.name)
@@ -186,13 +186,12 @@ static void pack_process(const struct plan *plan, struct packer *records, int32_
 void pack_running_tasks(const struct plan *plan, const task_ids *processes, struct packer *records)
 {
 	AUTO(host_free) struct host host = host_for_a_moment(plan->host);
-	struct name_list all = plan->system_wide ? host_glob(&host, "/proc/[0-9]*") : (struct name_list){ 0 };
+	struct id_list wanted =
+		plan->system_wide ? host_processes(&host) : (struct id_list){ processes->items, processes->count };
 	const char *cgroups = plan->options->all_cgroups ? host_cgroup_root(&host) : NULL;
 	struct trailer stamp = at_the_start(plan, 0, 0);
 	if (cgroups)
 		pack_cgroups(&host, cgroups, "", &stamp, records);
-	for (size_t i = 0; i < all.count; i++)
-		pack_process(plan, records, (int32_t)strtol(all.names[i], NULL, 10));
-	for (size_t i = 0; !plan->system_wide && i < processes->count; i++)
-		pack_process(plan, records, processes->items[i]);
+	for (size_t i = 0; i < wanted.count; i++)
+		pack_process(plan, records, wanted.items[i]);
 }

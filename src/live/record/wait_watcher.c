@@ -49,7 +49,7 @@ bool wait_watcher_add_targets(struct wait_watcher *watcher)
 	const struct plan *plan = watcher->counters->plan;
 	AUTO(host_free) struct host host = host_for_a_moment(plan->host);
 	vec_each(tid, &plan->threads) {
-		const char *pid = host_field(&host, host_text(&host, "/proc/%d/status", *tid), "Tgid");
+		const char *pid = host_task_field(&host, *tid, "Tgid");
 		if (*pid && !add_thread(watcher, (int32_t)strtol(pid, NULL, 10), *tid))
 			return false;
 	}

@@ -35,10 +35,10 @@ static enum sift_status split_by_thread(struct plan *plan, struct sift_error *er
 {
 	if (plan->chosen.count || plan->options->qualifiers.count)
 		return fail(err, SIFT_INVALID, "--per-thread of all threads does not go with -C, -G or --filter");
-	struct name_list all = host_glob(plan->host, "/proc/[0-9]*");
+	struct id_list all = host_processes(plan->host);
 	plan->system_wide = false;
 	for (size_t i = 0; i < all.count; i++)
-		TRY_ALLOC(plan_list_threads(plan, (int32_t)strtol(all.names[i], NULL, 10)), err);
+		TRY_ALLOC(plan_list_threads(plan, all.items[i]), err);
 	return SIFT_OK;
 }
 

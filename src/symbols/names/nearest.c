@@ -6,21 +6,27 @@
 
 enum { MOST_COMPARED = 64 };
 
-/* The fewest edits that make `typed` a part of `name`, in any letter case. */
-static size_t edits_to_part(const char *typed, const char *name)
+static size_t count_edits(const char *typed, const char *name, bool to_any_part)
 {
 	size_t length = strnlen(typed, MOST_COMPARED), costs[MOST_COMPARED + 1], least = length;
 	for (size_t i = 0; i <= length; i++)
 		costs[i] = i;
 	for (; *name; name++) {
-		for (size_t i = 1, diagonal = 0; i <= length; i++) {
+		size_t diagonal = costs[0];
+		costs[0] += !to_any_part;
+		for (size_t i = 1; i <= length; i++) {
 			size_t replaced = diagonal + (tolower((uint8_t)typed[i - 1]) != tolower((uint8_t)*name));
 			diagonal = costs[i];
 			costs[i] = MIN(replaced, MIN(costs[i], costs[i - 1]) + 1);
 		}
 		least = MIN(least, costs[length]);
 	}
-	return least;
+	return to_any_part ? least : costs[length];
+}
+
+size_t edit_distance(const char *typed, const char *name)
+{
+	return count_edits(typed, name, false);
 }
 
 void nearest_consider(struct nearest *nearest, const char *name)
@@ -29,7 +35,7 @@ void nearest_consider(struct nearest *nearest, const char *name)
 	AUTO(out_free) struct out bare = { 0 }, typed = { 0 };
 	print_bare_name(&bare, name);
 	print_bare_name(&typed, nearest->typed);
-	size_t edits = edits_to_part(out_string(&typed), out_string(&bare));
+	size_t edits = count_edits(out_string(&typed), out_string(&bare), true);
 	if (edits > MIN(typed.size, (size_t)MOST_COMPARED) * 2 / 5)
 		return;
 	struct near_name found = { name, edits * EDIT_WEIGHT + MIN(bare.size, (size_t)EDIT_WEIGHT - 1) };

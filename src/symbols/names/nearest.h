@@ -19,3 +19,6 @@ struct nearest {
 void nearest_consider(struct nearest *nearest, const char *name);
 /* "; did you mean 'a', 'b'?", or nothing. */
 void print_nearest(struct out *out, const struct nearest *nearest);
+
+/* The letters to add, drop or change, in any letter case. */
+size_t edit_distance(const char *typed, const char *name);
