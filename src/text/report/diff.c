@@ -3,10 +3,9 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-#include "analysis/branches/block_changes.h"
-#include "file/off_cpu.h"
-#include "text/duration.h"
 #include "text/report/block_table.h"
+#include "text/report/diff_blocks.h"
+#include "text/report/diff_totals.h"
 #include "text/report/percent.h"
 #include "text/report/table.h"
 
@@ -20,12 +19,6 @@ struct diff_column {
 	char header[48];
 };
 
-/* A line of COMPARE_CYCLES. */
-struct changed_block {
-	const struct timed_block *block; /* the baseline's */
-	int64_t change;			 /* in the input that gives the order */
-};
-
 struct printer {
 	struct out *out;
 	const struct profile *profile;
@@ -35,8 +28,7 @@ struct printer {
 	compared_rows rows;
 	struct out cell, line;
 
-	VEC(struct block_index) indexes; /* by input */
-	VEC(struct changed_block) changes;
+	struct diff_blocks blocks;
 };
 
 static bool add_column(struct printer *printer, enum diff_kind kind, uint32_t input)
@@ -110,45 +102,6 @@ static void print_header_line(const struct printer *printer, enum header_line li
 	out_char(out, '\n');
 }
 
-static void print_amount(struct out *out, const struct printer *printer, uint64_t period)
-{
-	if (printer->style->table.separator || !event_counts_time(printer->keys.histogram->members.items->event))
-		out_unsigned(out, period, 0);
-	else
-		print_duration(out, period, 0);
-}
-
-static void print_total(const struct printer *printer, const char *start, uint64_t period)
-{
-	AUTO(out_free) struct out padded = { 0 };
-	print_amount(&padded, printer, period);
-	const char *text = out_string(&padded);
-	out_printf(printer->out, "%s%.*s", start, (int)strlen(text) - ends_with(text, " "), text);
-}
-
-/* Shares alone make a win look like a loss: as one function falls, all the others rise. */
-static void print_totals(const struct printer *printer)
-{
-	struct out *out = printer->out;
-	const struct histogram *histogram = printer->keys.histogram;
-	struct share baseline = share_of_rows(histogram, 0);
-	for (uint32_t input = 1; input < printer->profile->inputs; input++) {
-		struct share other = share_of_rows(histogram, input);
-		size_t changed = 0;
-		vec_each(row, &histogram->rows)
-			changed += !is_within_noise(share_of(histogram, *row, 0), share_of(histogram, *row, input));
-		print_total(printer, "# Total: ", baseline.period);
-		print_total(printer, " -> ", other.period);
-		if (baseline.period)
-			out_printf(out, " (%+.1f%%%s)", percent_of(other.period, baseline.period) - 100,
-				   is_within_noise(baseline, other) ? ", within sampling noise" : "");
-		out_printf(out, "; %zu of %zu rows moved by more than noise\n", changed, histogram->rows.count);
-	}
-	if (printer->style->comparison.method <= COMPARE_DELTA_SIZE)
-		out_text(out, "# These are changes of shares; -c amount shows what became faster or slower.\n");
-	out_text(out, "#\n");
-}
-
 static void print_heading(const struct printer *printer, const struct event *event)
 {
 	struct out *out = printer->out;
@@ -165,12 +118,20 @@ static void print_heading(const struct printer *printer, const struct event *eve
 		out_text(out, "#\n");
 	}
 	if (!printer->style->table.separator && printer->style->comparison.method != COMPARE_CYCLES)
-		print_totals(printer);
+		print_diff_totals(out, printer->profile, printer->keys.histogram, &printer->style->comparison);
 	print_header_line(printer, NAMES);
 	if (printer->style->table.separator)
 		return;
 	print_header_line(printer, DOTS);
 	out_text(out, "#\n");
+}
+
+static void describe_amount(struct out *cell, const struct printer *printer, uint64_t period)
+{
+	if (printer->style->table.separator)
+		out_unsigned(cell, period, 0);
+	else
+		print_amount(cell, printer->keys.histogram, period);
 }
 
 /* Gives the percentage that decides the cell's colour. */
@@ -206,26 +167,6 @@ static void describe_formula(struct out *cell, const struct comparison_options *
 			   other.total, baseline.period, baseline.total);
 }
 
-/* NULL if the input has none for the row's function. */
-static const timed_blocks *blocks_of_row(struct printer *printer, const struct row *row, uint32_t input)
-{
-	const struct label *function =
-		row_value(printer->profile, row, layout_find_key(&printer->profile->layout, "symbol")).label;
-	if (!share_of(printer->keys.histogram, row, input).present)
-		return NULL;
-	return block_index_find(&printer->indexes.items[input], function->object, function->symbol);
-}
-
-static void describe_change(struct out *cell, const struct timed_block *baseline, const timed_blocks *others)
-{
-	int64_t change;
-	if (!baseline || !block_change(baseline, others, &change))
-		return;
-	print_block_range(cell, baseline);
-	out_char(cell, ' ');
-	out_signed(cell, change, 4);
-}
-
 static void print_cell(struct printer *printer, const struct diff_column *column, const struct row *row,
 		       const struct timed_block *block)
 {
@@ -238,9 +179,9 @@ static void print_cell(struct printer *printer, const struct diff_column *column
 	bool of_amounts = style->comparison.method == COMPARE_AMOUNT;
 	if (of_amounts && column->kind == RESULT) {
 		out_char(cell, own.period < baseline.period ? '-' : '+');
-		print_amount(cell, printer, MAX(own.period, baseline.period) - MIN(own.period, baseline.period));
+		describe_amount(cell, printer, MAX(own.period, baseline.period) - MIN(own.period, baseline.period));
 	} else if (of_amounts && (column->kind == BASELINE_PERIOD || column->kind == PERIOD)) {
-		print_amount(cell, printer, own.period);
+		describe_amount(cell, printer, own.period);
 	} else if (column->kind == BASELINE_PERIOD || (column->kind == PERIOD && own.present)) {
 		out_unsigned(cell, own.period, 0);
 	} else if (column->kind == BASELINE && own.present) {
@@ -248,7 +189,7 @@ static void print_cell(struct printer *printer, const struct diff_column *column
 		print_decimal(cell, heat, 2, 0);
 		out_text(cell, style->table.separator ? "" : "%");
 	} else if (column->kind == RESULT && style->comparison.method == COMPARE_CYCLES) {
-		describe_change(cell, block, blocks_of_row(printer, row, column->input));
+		print_block_change(cell, &printer->blocks, row, column->input, block);
 	} else if (column->kind == RESULT && own.present) {
 		heat = describe_result(cell, &style->comparison, baseline, own);
 	} else if (column->kind == FORMULA && own.present) {
@@ -278,73 +219,22 @@ static void print_row(struct printer *printer, const struct row *row, const stru
 	out_append(printer->out, line);
 }
 
-static int compare_changes(const void *left, const void *right)
-{
-	const struct changed_block *a = left, *b = right;
-	int order = COMPARE(imaxabs(b->change), imaxabs(a->change));
-	return order ?: COMPARE(block_offset(a->block), block_offset(b->block)) ?: COMPARE(a->block, b->block);
-}
-
-/* Lists the baseline's blocks that some other input has too, the largest change first. */
-static bool list_changes(struct printer *printer, const struct row *row)
-{
-	const timed_blocks *baseline = blocks_of_row(printer, row, 0);
-	printer->changes.count = 0;
-	for (size_t i = 0; baseline && i < baseline->count; i++) {
-		struct changed_block changed = { &baseline->items[i] };
-		bool paired = false;
-		for (uint32_t input = 1; input < printer->profile->inputs; input++) {
-			int64_t change;
-			paired |= block_change(changed.block, blocks_of_row(printer, row, input), &change);
-			changed.change = input == printer->style->comparison.order ? change : changed.change;
-		}
-		if (paired && !vec_append(&printer->changes, changed))
-			return false;
-	}
-	vec_sort(&printer->changes, compare_changes);
-	return true;
-}
-
-static void free_indexes(struct printer *printer)
-{
-	vec_each(index, &printer->indexes)
-		block_index_free(index);
-	vec_free(&printer->indexes);
-}
-
-static bool index_blocks(struct printer *printer, const struct histogram *histogram)
-{
-	const struct profile_event *events = printer->profile->events.items;
-	free_indexes(printer);
-	if (!vec_extend_to(&printer->indexes, printer->profile->inputs))
-		return false;
-	vec_each(member, &histogram->members) {
-		/* The events of each input follow those of the one before. */
-		uint32_t first = 0;
-		while (events[first].input != member->input)
-			first++;
-		const struct event *recorded =
-			printer->style->recordings[member->input]->events.list.items[member->event->index - first];
-		if (!block_index_fill(&printer->indexes.items[member->input], printer->style->blocks, recorded))
-			return false;
-	}
-	return true;
-}
-
 static bool print_rows(struct printer *printer, const struct histogram *histogram)
 {
-	bool by_block = printer->style->comparison.method == COMPARE_CYCLES;
-	if (by_block && !index_blocks(printer, histogram))
+	const struct diff_style *style = printer->style;
+	bool by_block = style->comparison.method == COMPARE_CYCLES;
+	if (by_block &&
+	    !diff_blocks_start(&printer->blocks, printer->profile, histogram, style->blocks, style->recordings))
 		return false;
 	vec_each(compared, &printer->rows) {
 		bool starts_noise = compared->noise && (compared == printer->rows.items || !compared[-1].noise);
-		if (starts_noise && !printer->style->table.quiet && !printer->style->table.separator)
+		if (starts_noise && !style->table.quiet && !style->table.separator)
 			out_text(printer->out, "# Within sampling noise:\n");
-		if (by_block && !list_changes(printer, compared->row))
+		if (by_block && !diff_blocks_list(&printer->blocks, compared->row, style->comparison.order))
 			return false;
-		if (!printer->changes.count)
+		if (!printer->blocks.changes.count)
 			print_row(printer, compared->row, NULL);
-		vec_each(changed, &printer->changes)
+		vec_each(changed, &printer->blocks.changes)
 			print_row(printer, compared->row, changed->block);
 	}
 	return true;
@@ -384,8 +274,7 @@ enum sift_status print_diff(struct out *out, const struct profile *profile, cons
 	bool printed = add_columns(&printer) && print_events(&printer);
 	vec_free(&printer.columns);
 	vec_free(&printer.rows);
-	vec_free(&printer.changes);
-	free_indexes(&printer);
+	diff_blocks_free(&printer.blocks);
 	out_free(&printer.cell);
 	out_free(&printer.line);
 	TRY_ALLOC(printed, err);
