@@ -28,3 +28,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	run_target(chosen, (struct span){ data, size });
 	return 0;
 }
+
+/* libtraceevent loses a few bytes whenever it gives up on a format. */
+const char *__lsan_default_suppressions(void)
+{
+	return "leak:tep_parse_format\n";
+}
