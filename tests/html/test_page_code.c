@@ -199,6 +199,8 @@ static const char *loads_by(const char *keys, const char *flag)
 
 TEST(levels_have_the_totals_of_mem_report_under_any_narrowing)
 {
+	assert_true(same_text(read_text(export_page("-i", app.accesses, "--jobs", "1")),
+			      read_text(export_page("-i", app.accesses, "--jobs", "3"))));
 	static const char *const narrowings[][2] = {
 		{ "", "--pid=7" },
 		{ "thread=server:8", "--tid=8" },
@@ -334,7 +336,7 @@ TEST(branches_come_from_a_trace_or_from_stacks)
 		     .branches = BRANCHES(b, { app.parse, app.main, .predicted = true }));
 	const char *page = export_page("-i", builder_save(b, AS_FILE));
 	browser_open(textf("%s#view=branches&thread=server:7", page));
-	assert_text(rows_as("#branches", "${c[0]} ${c[1]} ${c[2]} ${c[4]}"),
+	assert_text(rows_as("#branches", "${c[0]} ${c[1]} ${c[2]} ${c[3].split(' ')[1]}"),
 		    "1 1 100.00% app.c:9\n0 2 0.00% app.c:7\n");
 	assert_contains(browser_text("#branches p"), "taken branches only");
 	/* No sample lies in this function. */
@@ -382,6 +384,26 @@ TEST(vector_lanes_are_those_of_report)
 	assert_contains(current_instruction(), "vaddps %zmm3,%zmm2,%zmm1");
 }
 
+TEST(crowds_of_threads_count_by_name_and_keep_the_totals)
+{
+	enum { THREADS = 600, PLACES = 90 };
+	struct builder *b = builder_new(LITTLE);
+	build_event(b, "cycles");
+	with_app(b, app.path);
+	for (int32_t thread = 0; thread < THREADS; thread++) {
+		build_fork(b, SERVER, 100 + thread, SERVER, SERVER);
+		for (uint64_t place = 0; place < PLACES; place++)
+			build_sample(b, 0, .pid = SERVER, .tid = 100 + thread, .ip = app.peek + 0x100 + 4 * place);
+		build_round(b);
+	}
+	const char *recording = builder_save(b, AS_FILE), *page = export_page("-i", recording, "--jobs", "1");
+	assert_true(same_text(read_text(page), read_text(export_page("-i", recording, "--jobs", "3"))));
+	browser_open(textf("%s#view=code", page));
+	assert_text(browser_text("#code-lines tbody tr, #code .warning"), "100.00% 54,000 app.c:11\n");
+	browser_open(textf("%s#view=code&thread=server:100", page));
+	assert_text(browser_text("#code .warning"), "Here all threads of one name count together.\n");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -394,6 +416,7 @@ int main(void)
 		cmocka_unit_test(long_names_differ_and_keep_their_room_in_a_narrow_window),
 		cmocka_unit_test(branches_come_from_a_trace_or_from_stacks),
 		cmocka_unit_test(vector_lanes_are_those_of_report),
+		cmocka_unit_test(crowds_of_threads_count_by_name_and_keep_the_totals),
 	};
 	return run_in_browsers(tests, prepare);
 }

@@ -41,6 +41,9 @@ MUST_CHECK enum sift_status breakdown_count(struct breakdown_counter *counter, c
 /* The same for an item that is in the counter's `items` already. */
 MUST_CHECK enum sift_status breakdown_count_item(struct breakdown_counter *counter, const struct counted_sample *sample,
 						 uint32_t item, uint64_t amount, struct sift_error *err);
+/* The same for a counter whose owner keeps its `pairs`. */
+MUST_CHECK enum sift_status breakdown_count_pair(struct breakdown_counter *counter, const struct counted_sample *sample,
+						 uint32_t pair, uint64_t amount, struct sift_error *err);
 void breakdown_counter_settle(struct breakdown_counter *counter, const uint32_t *stacks);
 void breakdown_counter_free(struct breakdown_counter *counter);
 

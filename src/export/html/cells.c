@@ -134,8 +134,9 @@ static bool join_slices(struct filling *filling, bool only_wake_ups)
 static bool wants_fewer_slices(const struct filling *filling)
 {
 	const struct cells *cells = filling->cells;
-	size_t most = filling->stand_ins.count ? MOST_BREAKDOWN_CELLS
-					       : MOST_CELLS - (cells->wake_ups ? MOST_WAKE_UP_CELLS : 0);
+	if (filling->stand_ins.count)
+		return cells->list.count > MOST_BREAKDOWN_CELLS && cells->slices > 1;
+	size_t most = MOST_CELLS - (cells->wake_ups ? MOST_WAKE_UP_CELLS : 0);
 	return cells->list.count - filling->wake_up_cells > most && cells->slices >= 2 * FEWEST_JOINED_SLICES;
 }
 

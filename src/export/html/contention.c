@@ -31,7 +31,7 @@ enum sift_status log_access(struct access_log *log, const struct contention *con
 			    const struct counted_sample *sample, struct sift_error *err)
 {
 	const struct visit *visit = sample->visit;
-	if (!visit->sample.addr || repeats_an_access(visit->event))
+	if (!visit->sample.addr)
 		return SIFT_OK;
 	uint32_t kinds;
 	struct line_key key = line_of_sample(visit, contention->line_size, &kinds);

@@ -1,6 +1,7 @@
 #include "export/html/details.h"
 
 #include "arch/x86_vector.h"
+#include "base/parallel.h"
 #include "export/html/operations.h"
 #include "file/features.h"
 
@@ -15,42 +16,37 @@ static const struct {
 };
 
 struct detail_counter {
-	struct table first_stacks; /* plus one, by task, and by event and frame */
 	struct section_counter counters[COUNTER_COUNT];
 	struct access_log accesses;
 	struct simd_worker decoder;
 };
 
-bool detail_counters_start(struct detail_counters *counters, const struct recording *recording, uint32_t jobs)
+bool detail_counters_start(struct detail_counters *counters, const struct recording *recording, const char *event,
+			   uint32_t jobs)
 {
 	*counters = (struct detail_counters){
 		.contention = { recorded_cache_line_size(recording), usual_ranking(recording) },
+		.traced_accesses = events_named(&recording->events, event ?: "memory"),
 		.has_vectors = HOST_DECODES_X86 && has_x86_vectors(recording),
 	};
 	return vec_extend_to(&counters->workers, jobs);
 }
 
-/* Callers mean nothing to a section, so the first stack that ends in a frame stands for the others. */
-static bool take_first_stack(struct detail_counter *worker, struct counted_sample *sample)
-{
-	const struct visit *visit = sample->visit;
-	if (visit->stretch)
-		return true;
-	union table_value *first = table_put(&worker->first_stacks, (uintptr_t)visit->task,
-					     (uint64_t)visit->event->index << 32 | visit->frame->id);
-	if (first)
-		sample->stack = (uint32_t)(first->number = first->number ?: (uint64_t)sample->stack + 1) - 1;
-	return first;
-}
-
 enum sift_status detail_counters_add(struct detail_counters *counters, const struct counted_sample *counted,
 				     struct sift_error *err)
 {
+	const struct visit *visit = counted->visit;
 	struct detail_counter *worker = &counters->workers.items[counted->worker];
+	uint32_t pair;
+	TRY(count_code(&worker->counters[OF_CODE], counted, &pair, err));
+	bool repeated = visit->event->synthetic && visit->event != counters->traced_accesses;
+	bool accesses = !repeated && is_memory_access(visit);
+	if (!accesses && !counters->has_vectors && !has_branches(visit))
+		return SIFT_OK;
+
 	struct counted_sample sample = *counted;
-	TRY_ALLOC(take_first_stack(worker, &sample), err);
-	TRY(count_code(&worker->counters[OF_CODE], &sample, err));
-	if (is_memory_access(sample.visit)) {
+	sample.stack = worker->counters[OF_CODE].counter.counted.pairs.items[pair].stack;
+	if (accesses) {
 		TRY(count_access(&worker->counters[OF_ACCESSES], &sample, err));
 		TRY(log_access(&worker->accesses, &counters->contention, &sample, err));
 	}
@@ -70,7 +66,6 @@ void detail_counters_settle(struct detail_counters *counters, uint32_t worker, c
 void detail_counters_free(struct detail_counters *counters)
 {
 	vec_each(worker, &counters->workers) {
-		table_free(&worker->first_stacks);
 		for (size_t i = 0; i < COUNTER_COUNT; i++)
 			section_counter_free(&worker->counters[i]);
 		access_log_free(&worker->accesses);
@@ -110,15 +105,45 @@ enum sift_status details_merge(struct details *details, struct detail_counters *
 	return SIFT_OK;
 }
 
+struct finishing {
+	struct details *details;
+	const struct page_stacks *stacks;
+	enum sift_status statuses[SECTION_COUNT];
+	struct sift_error errors[SECTION_COUNT];
+};
+
+static bool finish_section(void *context, size_t i, uint32_t worker)
+{
+	(void)worker;
+	struct finishing *finishing = context;
+	finishing->statuses[i] = section_finish(&finishing->details->sections[i], sections[i].kind, finishing->stacks,
+						&finishing->errors[i]);
+	return finishing->statuses[i] == SIFT_OK;
+}
+
+static enum sift_status finish_sections(struct details *details, const struct page_stacks *stacks,
+					struct sift_error *err)
+{
+	struct finishing finishing = { details, stacks };
+	if (parallel_for(stacks->collapsed->jobs, SECTION_COUNT, finish_section, &finishing))
+		return SIFT_OK;
+	size_t failed = 0;
+	while (failed + 1 < SECTION_COUNT && finishing.statuses[failed] == SIFT_OK)
+		failed++;
+	*err = finishing.errors[failed];
+	return finishing.statuses[failed];
+}
+
 enum sift_status details_write(struct json *json, struct details *details, const struct page_stacks *stacks,
 			       struct sift_error *err)
 {
+	TRY(finish_sections(details, stacks, err));
 	json_open_object(json, "details");
 	json_bool(json, "peerHits", details->peer_hits);
 	sites_write(json, &details->sites);
 	TRY_ALLOC(page_structs_write(json, &details->structs), err);
 	for (size_t i = 0; i < SECTION_COUNT; i++)
-		TRY(section_write(json, &details->sections[i], sections[i].kind, stacks, err));
+		section_write(json, &details->sections[i], sections[i].kind, stacks);
 	json_close_object(json);
 	return SIFT_OK;
 }

@@ -22,12 +22,13 @@ struct details {
 struct detail_counters {
 	VEC(struct detail_counter) workers;
 	struct contention contention;
+	const struct event *traced_accesses; /* a trace shows one access as several events, of which this one counts */
 	bool has_vectors;
 };
 
-/* False when memory runs out. Free them in any case. */
+/* `event` is the only one to be counted, or NULL. False when memory runs out. Free them in any case. */
 MUST_CHECK bool detail_counters_start(struct detail_counters *counters, const struct recording *recording,
-				      uint32_t jobs);
+				      const char *event, uint32_t jobs);
 /* The two calls of a collapsed_watcher. */
 MUST_CHECK enum sift_status detail_counters_add(struct detail_counters *counters, const struct counted_sample *sample,
 						struct sift_error *err);

@@ -1,8 +1,9 @@
 #include "export/html/listing.h"
 
 #include "export/html/spots.h"
+#include "symbols/names/brief.h"
 
-enum { FEW_INSTRUCTIONS = 400, NEAR = 8 };
+enum { FEW_INSTRUCTIONS = 400, NEAR = 8, LONGEST_NAME = 60 };
 
 static enum sift_status annotate(struct lister *lister, const struct frame *frame, struct annotation *annotation,
 				 struct sift_error *err)
@@ -14,6 +15,25 @@ static enum sift_status annotate(struct lister *lister, const struct frame *fram
 		TRY(annotator_new(&(struct annotation_options){ 0 }, &lister->annotator, err));
 	return annotate_function(lister->annotator, (struct function_hits){ frame->object, frame->symbol },
 				 (struct event_columns){ .count = 1 }, annotation, err);
+}
+
+/* The text may end in "<name+0x10>". A jump within the function loses the name, and a long one loses its types. */
+static const char *text_of(struct page_texts *texts, const char *text, bool jumps_within)
+{
+	const char *name = strchr(text, '<'), *offset = strrchr(text, '+');
+	if (!name++ || !ends_with(text, ">") || (!jumps_within && strlen(name) <= LONGEST_NAME))
+		return page_keep(texts, text);
+	const char *end = offset && offset >= name && starts_with(offset, "+0x") ? offset : text + strlen(text) - 1;
+	AUTO(out_free) struct out whole = { 0 };
+	out_bytes(&whole, name, (size_t)(end - name));
+	out_bytes(&texts->draft, text, (size_t)(name - text));
+	if (jumps_within)
+		out_text(&texts->draft, *end == '>' ? "+0x0" : "");
+	else
+		print_brief_name(&texts->draft, out_string(&whole), "…");
+	out_text(&texts->draft, end);
+	texts->failed |= whole.failure != 0;
+	return page_keep_draft(texts);
 }
 
 enum sift_status list_function(struct lister *lister, const struct frame *frame, struct page_listing *listing,
@@ -30,12 +50,11 @@ enum sift_status list_function(struct lister *lister, const struct frame *frame,
 	vec_each(line, &annotation.lines) {
 		uint32_t offset = (uint32_t)(line->address - annotation.start);
 		bool jumps_within = line->branch == BRANCH_JUMP && line->target_symbol == frame->symbol;
-		struct listed_instruction instruction = {
-			page_keep(texts, line->text), offset,
-			source_line_at(lister->lines, frame->object, frame->symbol->start + offset),
-			jumps_within ? (int32_t)(line->target - annotation.start) : NO_NUMBER,
-			annotation.lines.count <= FEW_INSTRUCTIONS
-		};
+		int32_t target = jumps_within ? (int32_t)(line->target - annotation.start) : NO_NUMBER;
+		struct listed_instruction instruction = { text_of(texts, line->text, jumps_within), offset,
+							  source_line_at(lister->lines, frame->object,
+									 frame->symbol->start + offset),
+							  target, annotation.lines.count <= FEW_INSTRUCTIONS };
 		TRY_ALLOC(vec_append(&listing->instructions, instruction), err);
 	}
 	return SIFT_OK;

@@ -8,11 +8,26 @@ struct counted_item item_of_sample(const struct visit *visit)
 	return (struct counted_item){ .frame = visit->frame, visit->event->index, visit_has_skid(visit) };
 }
 
-enum sift_status count_code(struct section_counter *counter, const struct counted_sample *sample,
+/* Every sample comes here, so one look-up gives both its pair and its item. */
+enum sift_status count_code(struct section_counter *counter, const struct counted_sample *sample, uint32_t *pair,
 			    struct sift_error *err)
 {
-	struct counted_item item = item_of_sample(sample->visit);
-	return section_count(counter, sample, &item, sample->visit->sample.period, sample->visit->sample.period, err);
+	const struct visit *visit = sample->visit;
+	struct counted_item item = item_of_sample(visit);
+	__auto_type pairs = &counter->counter.counted.pairs;
+	/* The stack of a stretch also tells its wait. No task has an odd address. */
+	uint64_t owner = visit->stretch ? 2 * (uint64_t)sample->stack + 1 : (uintptr_t)visit->task;
+	union table_value *known = table_put(&counter->counter.places, owner,
+					     (2 * (uint64_t)item.event + item.has_skid) << 32 | visit->frame->id);
+	TRY_ALLOC(known, err);
+	if (UNLIKELY(!known->number)) {
+		uint32_t id = section_enter(counter, &item);
+		TRY_ALLOC(id != INTERN_FAILED && vec_append(pairs, (struct breakdown_pair){ sample->stack, id }), err);
+		known->number = (uint64_t)pairs->count << 32 | id;
+	}
+	*pair = (uint32_t)(known->number >> 32) - 1;
+	counter->weights.items[(uint32_t)known->number] += visit->sample.period;
+	return breakdown_count_pair(&counter->counter, sample, *pair, visit->sample.period, err);
 }
 
 static bool has_site(struct section_item *item, const struct counted_item *counted, struct page_texts *texts)
@@ -25,19 +40,13 @@ const struct section_kind code_section = { "code", .describe = has_site };
 
 enum { LATENCY_BITS, EXTENDED_OPERATION };
 
-bool repeats_an_access(const struct event *event)
-{
-	return event->synthetic && !same_text(event->name, "memory");
-}
-
 bool is_memory_access(const struct visit *visit)
 {
 	if (!(visit->event->attr.sample_type & SAMPLE_DATA_SRC))
 		return false;
 	struct data_source source = data_source_decode(visit->sample.data_src);
-	return (source.access & ~ACCESS_NA) || (source.level & ~LEVEL_NA) ||
-	       (source.level_number != LEVEL_NUMBER_UNSET && source.level_number != LEVEL_NUMBER_NA) ||
-	       (visit->sample.weight && !repeats_an_access(visit->event));
+	return visit->sample.weight || (source.access & ~ACCESS_NA) || (source.level & ~LEVEL_NA) ||
+	       (source.level_number != LEVEL_NUMBER_UNSET && source.level_number != LEVEL_NUMBER_NA);
 }
 
 enum sift_status count_access(struct section_counter *counter, const struct counted_sample *sample,
@@ -74,7 +83,9 @@ static bool describe_access(struct section_item *item, const struct counted_item
 	return true;
 }
 
-const struct section_kind level_section = { "levels", { "operation", "level" }, { "bits" }, describe_level };
+const struct section_kind level_section = {
+	"levels", { "operation", "level" }, { "bits" }, describe_level, .by_binary = true
+};
 const struct section_kind access_section = { "accesses", { "operation", "level" }, { "timed" }, describe_access };
 
 static enum sift_status count_branch(struct section_counter *counter, const struct counted_sample *sample,
@@ -91,6 +102,11 @@ static enum sift_status count_branch(struct section_counter *counter, const stru
 						  traced || outcome.not_taken } };
 	TRY_ALLOC(input->frame, err);
 	return section_count(counter, sample, &item, 0, outcome.mispredicted ? WEIGHT_OF_MISS : 1, err);
+}
+
+bool has_branches(const struct visit *visit)
+{
+	return visit->sample.branches.count || branch_outcome_of(&(struct key_input){ .visit = visit }).known;
 }
 
 enum sift_status count_branches(struct section_counter *counter, const struct counted_sample *sample,

@@ -9,13 +9,14 @@ extern const struct section_kind code_section, level_section, access_section, br
 
 /* Whether the sample says anything of a memory access, if only its latency. */
 bool is_memory_access(const struct visit *visit);
-/* A trace shows one access as several events. This is true of all but one. */
-bool repeats_an_access(const struct event *event);
+bool has_branches(const struct visit *visit);
 /* An item at the sampled instruction. */
 struct counted_item item_of_sample(const struct visit *visit);
 
+/* Callers mean nothing to a section. The counter's `pair` has the first stack of this thread that ended in this frame.
+ */
 MUST_CHECK enum sift_status count_code(struct section_counter *counter, const struct counted_sample *sample,
-				       struct sift_error *err);
+				       uint32_t *pair, struct sift_error *err);
 MUST_CHECK enum sift_status count_access(struct section_counter *counter, const struct counted_sample *sample,
 					 struct sift_error *err);
 /* Those of its branch stack, or itself if it is a branch of a trace. */

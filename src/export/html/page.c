@@ -38,7 +38,8 @@ static enum sift_status add_to_profile(struct page *page, const struct recording
 	struct collapsed *collapsed = &page->collapsed;
 	uint32_t jobs = session_jobs(session);
 	AUTO(counters_free) struct counters counters = { page };
-	TRY_ALLOC(detail_counters_start(&counters.details, recording, jobs) && vec_extend_to(&counters.marks, jobs),
+	TRY_ALLOC(detail_counters_start(&counters.details, recording, collapsed->options.event, jobs) &&
+			  vec_extend_to(&counters.marks, jobs),
 		  err);
 	TRY(collapsed_add(collapsed, recording, session,
 			  &(struct collapsed_watcher){ &counters, count_sample, settle_worker }, err));

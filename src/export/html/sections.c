@@ -1,11 +1,17 @@
 #include "export/html/sections.h"
 
+uint32_t section_enter(struct section_counter *counter, const struct counted_item *item)
+{
+	uint32_t id = intern(&counter->counter.items, item, sizeof *item);
+	return id != INTERN_FAILED && vec_extend_to(&counter->weights, (size_t)id + 1) ? id : INTERN_FAILED;
+}
+
 enum sift_status section_count(struct section_counter *counter, const struct counted_sample *sample,
 			       const struct counted_item *item, uint64_t amount, uint64_t weight,
 			       struct sift_error *err)
 {
-	uint32_t id = intern(&counter->counter.items, item, sizeof *item);
-	TRY_ALLOC(id != INTERN_FAILED && vec_extend_to(&counter->weights, (size_t)id + 1), err);
+	uint32_t id = section_enter(counter, item);
+	TRY_ALLOC(id != INTERN_FAILED, err);
 	counter->weights.items[id] += weight;
 	return breakdown_count_item(&counter->counter, sample, id, amount, err);
 }
@@ -52,14 +58,6 @@ enum sift_status section_merge(struct section *section, const struct section_kin
 	return breakdown_merge(&section->breakdown, &counter->counter, numbers.items, err);
 }
 
-struct listed_item {
-	struct section_item is;
-	uint32_t id;
-	uint64_t samples, cells;
-};
-
-typedef VEC(struct listed_item) listed_items;
-
 static int compare_items(const void *left, const void *right)
 {
 	const struct section_item *a = left, *b = right;
@@ -71,8 +69,9 @@ static int compare_items(const void *left, const void *right)
 	return order;
 }
 
-static bool put_in_order(struct section *section, listed_items *items)
+static bool put_in_order(struct section *section)
 {
+	listed_items *items = &section->listed;
 	AUTO_VEC VEC(uint32_t) numbers = { 0 };
 	vec_each(entry, &section->items.entries)
 		if (!vec_append(items, (struct listed_item){ *(const struct section_item *)entry->data,
@@ -87,35 +86,6 @@ static bool put_in_order(struct section *section, listed_items *items)
 	return true;
 }
 
-static size_t cells_from(const listed_items *items, uint64_t least_samples)
-{
-	size_t count = 0;
-	vec_each(item, items)
-		count += item->samples >= least_samples ? item->cells : 0;
-	return count;
-}
-
-/* Where even few slices leave too many cells, the rarest items go. Gives their samples. */
-static uint64_t drop_rare_items(struct cells *cells, listed_items *items)
-{
-	uint64_t least = 0, dropped = 0;
-	size_t kept = 0;
-	vec_each(cell, &cells->list) {
-		items->items[cell->item].samples += cell->samples;
-		items->items[cell->item].cells++;
-	}
-	while (cells_from(items, least) > MOST_BREAKDOWN_CELLS)
-		least += least / 8 + 1;
-	vec_each(cell, &cells->list) {
-		if (items->items[cell->item].samples >= least)
-			cells->list.items[kept++] = *cell;
-		else
-			dropped += cell->samples;
-	}
-	cells->list.count = kept;
-	return dropped;
-}
-
 static void write_items(struct json *json, const struct section_kind *kind, const listed_items *items)
 {
 	JSON_COLUMN(json, "site", items->count, json_signed(json, NULL, items->items[i].is.site));
@@ -127,29 +97,33 @@ static void write_items(struct json *json, const struct section_kind *kind, cons
 			    json_unsigned(json, NULL, items->items[i].is.numbers[number]));
 }
 
-enum sift_status section_write(struct json *json, struct section *section, const struct section_kind *kind,
-			       const struct page_stacks *stacks, struct sift_error *err)
+enum sift_status section_finish(struct section *section, const struct section_kind *kind,
+				const struct page_stacks *stacks, struct sift_error *err)
 {
-	AUTO_VEC listed_items items = { 0 };
-	AUTO(cells_free) struct cells cells = { 0 };
-	TRY_ALLOC(put_in_order(section, &items), err);
+	TRY_ALLOC(put_in_order(section), err);
 	section->breakdown.by_binary = kind->by_binary;
-	if (items.count)
-		TRY(cells_build(&cells, stacks->collapsed, stacks->profile, stacks->tree, &section->breakdown, err));
+	return section_cells_build(&section->built, &section->breakdown, section->listed.count, stacks, err);
+}
+
+void section_write(struct json *json, const struct section *section, const struct section_kind *kind,
+		   const struct page_stacks *stacks)
+{
 	json_open_object(json, kind->name);
-	json_unsigned(json, "dropped", items.count ? drop_rare_items(&cells, &items) : 0);
-	write_items(json, kind, &items);
+	json_unsigned(json, "dropped", section->built.dropped);
+	json_bool(json, "byName", section->built.by_name);
+	write_items(json, kind, &section->listed);
 	json_open_array(json, "counts");
 	for (uint32_t event = 0; event < stacks->collapsed->events.count; event++)
 		if (cells_total(stacks->cells, event, false).samples)
-			cells_write(json, NULL, &cells, event, false);
+			cells_write(json, NULL, &section->built.cells, event, false);
 	json_close_array(json);
 	json_close_object(json);
-	return SIFT_OK;
 }
 
 void section_free(struct section *section)
 {
 	breakdown_free(&section->breakdown);
 	interner_free(&section->items);
+	vec_free(&section->listed);
+	section_cells_free(&section->built);
 }

@@ -4,8 +4,8 @@
  */
 #pragma once
 
-#include "export/html/cells.h"
 #include "export/html/page_input.h"
+#include "export/html/section_cells.h"
 #include "export/html/spots.h"
 
 enum { ITEM_TEXTS = 2, ITEM_NUMBERS = 5 };
@@ -40,23 +40,28 @@ struct section_kind {
 	const char *texts[ITEM_TEXTS], *numbers[ITEM_NUMBERS]; /* the names of those in use */
 	/* Completes an item that has the counted one's site and numbers. False leaves it out. May be NULL. */
 	bool (*describe)(struct section_item *item, const struct counted_item *counted, struct page_texts *texts);
-	bool by_binary; /* as in a breakdown: its items do not lie in the sampled function */
+	bool by_binary; /* as in a breakdown: the sampled function is of no use to it */
 };
+
+struct listed_item {
+	struct section_item is;
+	uint32_t id; /* among the section's `items` */
+};
+
+typedef VEC(struct listed_item) listed_items;
 
 /* Zeroed, it is empty. */
 struct section {
 	struct breakdown breakdown;
 	struct interner items;
+
+	/* Once it is finished. */
+	listed_items listed;
+	struct section_cells built;
 };
 
-/* What writing needs of the rest of the page. */
-struct page_stacks {
-	const struct collapsed *collapsed;
-	struct profile_extent profile;
-	const struct call_nodes *tree;
-	const struct cells *cells;
-};
-
+/* The number of an item, which is added if it is new. INTERN_FAILED when memory runs out. */
+uint32_t section_enter(struct section_counter *counter, const struct counted_item *item);
 MUST_CHECK enum sift_status section_count(struct section_counter *counter, const struct counted_sample *sample,
 					  const struct counted_item *item, uint64_t amount, uint64_t weight,
 					  struct sift_error *err);
@@ -69,7 +74,9 @@ void section_counter_free(struct section_counter *counter);
 MUST_CHECK enum sift_status section_merge(struct section *section, const struct section_kind *kind,
 					  const struct section_counter *counter, const struct spots *spots,
 					  struct page_texts *texts, struct sift_error *err);
-/* It can be written only once. */
-MUST_CHECK enum sift_status section_write(struct json *json, struct section *section, const struct section_kind *kind,
-					  const struct page_stacks *stacks, struct sift_error *err);
+/* After the last recording. Several may be finished at once. */
+MUST_CHECK enum sift_status section_finish(struct section *section, const struct section_kind *kind,
+					   const struct page_stacks *stacks, struct sift_error *err);
+void section_write(struct json *json, const struct section *section, const struct section_kind *kind,
+		   const struct page_stacks *stacks);
 void section_free(struct section *section);

@@ -43,8 +43,7 @@ function branchPanes(narrowing, lens) {
   const whole = new Tally(lens.entries), { predictions, outcomes } = branchAbilities(narrowing.event);
   const listed = whole.only(({ site }) => placeOf(site)), rest = whole.samples - listed.samples;
   const rows = listed.by(({ site }) => `${routineOf(site)} ${details.sites.offset[site]}`);
-  const columns = [...lens.columns(whole), nameColumn('Branch', (/** @type {Tally} */ row) => placeOf(row.first.site)),
-    ...rows.some(({ first }) => lineOf(first.site) >= 0) ? [TALLY_LINE] : [], TALLY_BINARY];
+  const columns = [...lens.columns(whole), placeColumn('Branch'), TALLY_BINARY];
   const missed = formatShare(whole.count(details.branches.missed) / whole.samples);
   return [[make('h2', '', 'The worst branches'),
     makeRemark(`${formatCounted(whole.samples, 'branch', 'branches')}.`,

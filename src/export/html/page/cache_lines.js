@@ -64,12 +64,7 @@ function makeOffsetTable(lens) {
   const columns = [...contentionColumns(whole), {
     ...countColumn('Offset', ({ first }) => offset[first.item]),
     cell: ({ first }) => `0x${offset[first.item].toString(16)}`,
-  }, ...rows.some(members.value) ? [members] : [], {
-    ...TALLY_FUNCTION,
-    title: 'Code',
-    cell: ({ first }) => make('div', '', make('span', 'code', placeOf(first.site) || labelOf(first.fn)), ' ',
-      lineOf(first.site) < 0 ? '' : makeSourceLine(lineOf(first.site))),
-  }, TALLY_BINARY];
+  }, ...rows.some(members.value) ? [members] : [], placeColumn('Code'), TALLY_BINARY];
   return makeCodeTable('offsets', lens, columns, rows);
 }
 

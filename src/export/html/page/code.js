@@ -19,11 +19,22 @@ function liesIn(entry, fn) {
   return kindOf(fn) === INLINED ? entry.site >= 0 && details.sites.inlined[entry.site].includes(fn) : entry.fn === fn;
 }
 
+/**
+ * The calls that brought a line here, innermost first; of several ways, the busiest.
+ * @param {Tally} line
+ */
+function describeInlining(line) {
+  /** @param {Entry} entry */
+  const callsOf = ({ site }) => details.sites.inlined[site].map(labelOf).join(' ← ');
+  const ways = line.by(callsOf).sort((a, b) => b.samples - a.samples), busiest = callsOf(ways[0].first);
+  return busiest && ways.length > 1 ? `${busiest}, and ${formatCounted(ways.length - 1, 'other way')}` : busiest;
+}
+
 /** @type {Column<Tally>} */
 const INLINED_CALLS = {
   title: 'Inlined from',
-  value: ({ first }) => details.sites.inlined[first.site].map(labelOf).join(' ← '),
-  cell: row => make('span', 'code', String(INLINED_CALLS.value(row))),
+  value: describeInlining,
+  cell: row => make('span', 'code', describeInlining(row)),
   words: true,
 };
 
@@ -40,7 +51,8 @@ class FunctionCode {
     this.whole = all.only(entry => this.fn >= 0 && liesIn(entry, this.fn));
     this.placed = this.whole.only(({ site }) => routineOf(site) >= 0);
     this.row = currentSelection().functions.get(this.fn);
-    if (!lens.view && this.row && hasSelf(this.fn)) {
+    /* The section of code lacks the samples that have no site. */
+    if (!lens.view && this.row && hasSelf(this.fn) && !wideningsOf(narrowing, lens.section).length) {
       this.whole.samples = this.row.self.samples;
       this.whole.amount = this.row.self.period;
     }
@@ -63,7 +75,7 @@ class FunctionCode {
 
   makeLines() {
     const rows = this.placed.only(({ site }) => lineOf(site) >= 0).by(({ site }) => lineOf(site));
-    const inlined = rows.some(row => INLINED_CALLS.value(row));
+    const inlined = rows.some(describeInlining);
     const line = remembered(() => [this.place()], () => this.line());
     /** @type {SortableTable<Tally>} */
     const table = new SortableTable('code-lines', [...this.figures, TALLY_LINE, ...inlined ? [INLINED_CALLS] : []], {
@@ -76,16 +88,20 @@ class FunctionCode {
     return table;
   }
 
+  makeOrigin() {
+    const { view, words } = this.lens;
+    return !view ? '' : make('p', 'bar lens', `Only ${words}.`,
+      makeButton('Back to the list', 'link', () => state.view.set(view)),
+      makeButton('Show all samples', 'link', () => lensField.set('')));
+  }
+
   /** @returns {Content[]} */
   heading() {
     const { fn, lens, whole } = this, missing = whole.samples - this.placed.samples;
     const title = make('h2', 'code', makeFunctionName(fn));
-    const origin = !lens.view ? '' : make('p', 'bar lens', `Only ${lens.words}.`,
-      makeButton('Back to the list', 'link', () => state.view.set(lens.view)),
-      makeButton('Show all samples', 'link', () => lensField.set('')));
     const self = this.row && hasSelf(fn) ? `Self is ${formatShare(currentSelection().share(this.row.self))}.` : '';
-    return [make('div', 'bar', title, make('span', 'muted', describeCode(fn)), makeFunctionLinks(fn)), origin,
-      makeCaveats(this.narrowing, lens.section),
+    return [make('div', 'bar', title, make('span', 'muted', describeCode(fn)), makeFunctionLinks(fn)),
+      this.makeOrigin(), makeCaveats(this.narrowing, lens.section),
       makeRemark(lens.view ? '' : self, this.placed.entries.length ? 'Shares are of this function.' : '',
         missing > 0 ? `Only the hottest code has lines, so ${formatCounted(missing, 'sample')} are not listed.` : '')];
   }
@@ -112,7 +128,7 @@ class FunctionCode {
   fill(panel) {
     const lines = this.lines.rows.length ? this.lines.element : makeRemark('Its binary has no source lines.');
     if (this.fn < 0) {
-      showPanes(panel, [make('p', 'empty', 'No samples in this selection.')]);
+      showPanes(panel, [this.makeOrigin(), make('p', 'empty', 'No samples in this selection.')]);
     } else if (this.listings.length) {
       showPanes(panel, [...this.heading(), lines], this.listings.flatMap(table => this.listingContent(table)));
     } else {

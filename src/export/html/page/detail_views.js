@@ -53,6 +53,20 @@ const TALLY_LINE = {
 };
 
 /**
+ * Its instruction and line; in cold code, its function.
+ * @param {string} title
+ * @returns {Column<Tally>}
+ */
+function placeColumn(title) {
+  /** @param {Tally} tally */
+  const value = ({ first }) => placeOf(first.site) || labelOf(first.fn);
+  /** @param {Tally} tally */
+  const cell = tally => make('div', '', make('span', 'code', value(tally)), ' ',
+    lineOf(tally.first.site) < 0 ? '' : makeSourceLine(lineOf(tally.first.site)));
+  return { title, value, cell, words: true };
+}
+
+/**
  * A table whose rows lead to code.
  * @param {string} name
  * @param {Lens} lens
@@ -104,17 +118,29 @@ function makeRemark(...sentences) {
 }
 
 /**
- * Where the figures of a section are less exact than the controls say.
+ * How a section keeps more samples than the controls say.
+ * @param {Narrowing} narrowing
+ * @param {Section} section
+ */
+function wideningsOf(narrowing, section) {
+  const time = narrowing.timeIn(countsOf(section, narrowing.event)), words = [];
+  if (time && String(time) !== String(narrowing.timeIn(narrowing.counts))) {
+    words.push(`Here the time is widened: from ${formatTime(time[0], time[1])} to ${formatTime(time[1])}.`);
+  }
+  if (widenedFor(narrowing, section).threads.some((kept, thread) => kept > narrowing.threads[thread])) {
+    words.push('Here all threads of one name count together.');
+  }
+  return words;
+}
+
+/**
  * @param {Narrowing} narrowing
  * @param {Section} section
  */
 function makeCaveats(narrowing, section) {
-  const time = narrowing.timeIn(countsOf(section, narrowing.event)), caveats = [];
-  if (time && String(time) !== String(narrowing.timeIn(narrowing.event.counts))) {
-    caveats.push(`Here the time is widened: from ${formatTime(time[0], time[1])} to ${formatTime(time[1])}.`);
-  }
+  const caveats = wideningsOf(narrowing, section);
   if (section.dropped) {
-    caveats.push(`${formatCounted(section.dropped, 'sample')} at rare places are left out, to keep the page small.`);
+    caveats.push(`${formatCounted(section.dropped, 'sample')} of all events, at rare places, found no room.`);
   }
   if (hasBaseline) caveats.push('This view does not show the baseline.');
   return caveats.length ? make('p', 'warning', caveats.join(' ')) : '';

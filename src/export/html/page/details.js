@@ -37,6 +37,7 @@
  * @typedef {object} Section
  * @property {Counts[]} counts by event; their periods are the section's amounts
  * @property {number[]} site
+ * @property {boolean} byName a thread may have the samples of its namesakes
  * @property {number} dropped samples of rare items, for which the page had no room
  *
  * @typedef {Section & {operation: string[], level: string[]}} MemorySection its amounts are latencies
@@ -91,8 +92,8 @@ function touchOf(site) {
  * @param {string} offset in hex
  */
 function placeIn(routine, offset) {
-  const { fn } = details.routines[routine];
-  return `${fn < 0 ? '' : `${labelOf(fn)}+`}0x${offset}`;
+  const { fn, binary } = details.routines[routine];
+  return fn < 0 ? `0x${offset} in ${binary}` : `${labelOf(fn)}+0x${offset}`;
 }
 
 /** @param {number} site */

@@ -70,6 +70,20 @@ function countsOf(section, event) {
 }
 
 /**
+ * A section that knows threads only by name keeps all the namesakes of a kept one.
+ * @param {Narrowing} narrowing
+ * @param {Section} section
+ * @returns {Narrowing}
+ */
+function widenedFor(narrowing, section) {
+  if (!section.byName) return narrowing;
+  const keys = profile.threads.map(({ recording, name }) => `${recording} ${name}`);
+  const kept = new Set(keys.filter((_, thread) => narrowing.threads[thread]));
+  const threads = narrowing.threads.map((_, thread) => Number(kept.has(keys[thread])));
+  return Object.assign(Object.create(narrowing), { threads });
+}
+
+/**
  * What a narrowing keeps of a section. A branch may lie elsewhere than its sample, so only its site tells its function.
  * @param {Narrowing} narrowing
  * @param {Section} section
@@ -78,7 +92,7 @@ function countsOf(section, event) {
 function tallyOf(narrowing, section, events = [narrowing.event]) {
   const tree = wholeTree(), entries = /** @type {Map<number, Entry>} */ (new Map());
   for (const counts of events.map(event => countsOf(section, event))) {
-    narrowing.each(counts, (node, samples, amount, i) => {
+    widenedFor(narrowing, section).each(counts, (node, samples, amount, i) => {
       const item = counts.item[i], site = section.site[item];
       const fn = routineOf(site) >= 0 ? routineFunctions()[routineOf(site)]
         : section === details.branches ? -1 : tree.fn[tree.holder[node]];

@@ -71,7 +71,7 @@ function memoryLens(narrowing) {
     accesses.level[item] === level && (!operation || accesses.operation[item] === operation));
   return {
     view: 'memory',
-    words: `${operation || 'accesses'} at level ${level}`,
+    words: `${operation || 'accesses'}${level && ` at level ${level}`}`,
     section: accesses,
     entries,
     rank: tally => amount ? tally.amount : tally.samples,
