@@ -3,6 +3,8 @@
 
 #include "fields/sort_key.h"
 
+/* A thread that has no name yet goes by the first that it gets. */
+const char *command_of(const struct task *task);
 void describe_mode(struct out *text, enum cpu_mode mode);
 void describe_object(struct out *text, const struct key_input *input);
 void describe_symbol(struct out *text, const struct key_input *input);

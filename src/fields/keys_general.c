@@ -120,7 +120,7 @@ void describe_page_size(struct out *text, uint64_t size)
 	out_char(text, units[unit]);
 }
 
-static const char *command_of(const struct task *task)
+const char *command_of(const struct task *task)
 {
 	return task->named ? task->comm : task->thread->first_name;
 }
