@@ -10,11 +10,12 @@
 
 #include "base/io.h"
 #include "base/pages.h"
+#include "cli/whole_file.h"
+#include "tui/screen.h"
 
 enum { HUGE_HEAP_SIZE = 128 << 20, THREADS_PER_HEAP = 4, USUAL_MMAP_MAX = 65536, STACK_SIZE = 1 << 20 };
 
 static atomic_bool has_failed;
-static const char *failed_library = "a library";
 
 static _Thread_local struct growth_bound {
 	size_t size;
@@ -26,6 +27,17 @@ void *__libc_malloc(size_t size);
 void *__libc_calloc(size_t count, size_t size);
 void *__libc_realloc(void *block, size_t size);
 
+/* Not by quick_exit(): the C library allocates while it holds the lock of the exit handlers. */
+static void end_at_once(const char *library)
+{
+	char line[256];
+	screen_abandon();
+	whole_file_remove_draft();
+	snprintf(line, sizeof line, "perfsift: out of memory in %s\n", library);
+	write_fully(STDERR_FILENO, line, strlen(line));
+	_exit(EXIT_FAILURE);
+}
+
 /* Our own code copes with NULL. libdw crashes on it, LLVM aborts, and others take it for bad input. */
 static __attribute__((cold)) void take_failure(void *caller)
 {
@@ -36,8 +48,7 @@ static __attribute__((cold)) void take_failure(void *caller)
 		return;
 	while (atomic_flag_test_and_set(&ending))
 		pause();
-	failed_library = basename(theirs.dli_fname);
-	quick_exit(EXIT_FAILURE);
+	end_at_once(basename(theirs.dli_fname));
 }
 
 static inline void *checked(void *block, size_t size, void *caller)
@@ -66,14 +77,6 @@ FOR_ALL_LIBRARIES void *realloc(void *ptr, size_t size)
 	return checked(__libc_realloc(ptr, size), size, __builtin_return_address(0));
 }
 #endif
-
-/* As the first handler it runs last, when the terminal is the shell's again. */
-static void say_why_we_end(void)
-{
-	char line[256];
-	snprintf(line, sizeof line, "perfsift: out of memory in %s\n", failed_library);
-	write_fully(STDERR_FILENO, line, strlen(line));
-}
 
 /* A stack that cannot grow is a signal, so it takes its share of a capped address space before the heap can. */
 static __attribute__((noinline)) void grow_stack(void)
@@ -117,7 +120,6 @@ static bool is_limited(int resource, rlim_t least)
 
 enum sift_status allocator_start(struct sift_error *err)
 {
-	at_quick_exit(say_why_we_end);
 	bool capped = is_limited(RLIMIT_AS, RLIM_INFINITY);
 	if (capped && !is_limited(RLIMIT_STACK, 2 * (rlim_t)STACK_SIZE))
 		TRY_ALLOC(reserve_stack(), err);

@@ -14,7 +14,7 @@
 static char draft_path[PATH_MAX];
 static atomic_bool draft_exists;
 
-static void remove_draft(void)
+void whole_file_remove_draft(void)
 {
 	if (draft_exists)
 		unlink(draft_path);
@@ -23,7 +23,7 @@ static void remove_draft(void)
 
 static void end_by_signal(int number)
 {
-	remove_draft();
+	whole_file_remove_draft();
 	signal(number, SIG_DFL);
 	raise(number);
 }
@@ -43,7 +43,6 @@ static sigset_t watch_signals(void)
 	}
 	/* A size limit then fails the write, like a full disk. */
 	signal(SIGXFSZ, SIG_IGN);
-	at_quick_exit(remove_draft);
 	return watched;
 }
 
@@ -137,7 +136,7 @@ void whole_file_close(struct whole_file *file)
 {
 	if (file->path)
 		close(file->out.fd);
-	remove_draft();
+	whole_file_remove_draft();
 	free(file->target);
 	out_free(&file->out);
 	*file = (struct whole_file){ 0 };

@@ -22,3 +22,5 @@ void whole_file_share_like(struct whole_file *file, const struct stat *source);
 MUST_CHECK enum sift_status whole_file_commit(struct whole_file *file, struct sift_error *err);
 /* Whatever is not committed is thrown away. */
 void whole_file_close(struct whole_file *file);
+/* The same for the one that is open, if any, when the program must end at once. It takes no lock and no memory. */
+void whole_file_remove_draft(void);

@@ -52,7 +52,7 @@ enum sift_status screen_check(struct sift_error *err)
 	return SIFT_OK;
 }
 
-static void give_terminal_back(void)
+void screen_abandon(void)
 {
 	if (!terminal.curses)
 		return;
@@ -62,7 +62,7 @@ static void give_terminal_back(void)
 
 static void die_by(int number)
 {
-	give_terminal_back();
+	screen_abandon();
 	sigaction(number, &terminal.former_actions[number], NULL);
 	raise(number);
 }
@@ -178,7 +178,6 @@ enum sift_status screen_open(bool colour, struct sift_error *err)
 	}
 	fit_to_window();
 	prepare_farewell();
-	at_quick_exit(give_terminal_back);
 	cbreak();
 	noecho();
 	keypad(stdscr, true);

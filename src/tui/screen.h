@@ -25,6 +25,8 @@ MUST_CHECK enum sift_status screen_check(struct sift_error *err);
 MUST_CHECK enum sift_status screen_open(bool colour, struct sift_error *err);
 /* Gives the signal that asked the program to end, or 0. Ctrl-C is just a way to quit, and gives 0. */
 int screen_close(void);
+/* Gives the terminal back, if it was taken, when the program must end at once. It takes no lock and no memory. */
+void screen_abandon(void);
 
 /* Shows what has been drawn and waits. Enter is '\n' and Backspace '\b'. */
 int screen_key(void);
