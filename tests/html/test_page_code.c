@@ -116,6 +116,15 @@ static const char *current_instruction(void)
 	return browser_text(".listing [aria-current=true]");
 }
 
+static void tab_to(const char *selector)
+{
+	const char *arrived = textf("String(document.activeElement.matches('%s'))", selector);
+	for (int presses = 0; !same_text(browser_value(arrived), "true"); presses++) {
+		assert_in_range(presses, 0, 30);
+		browser_press("Tab");
+	}
+}
+
 static const char *code_recording(void)
 {
 	struct builder *b = builder_new(LITTLE);
@@ -365,7 +374,7 @@ TEST(vector_lanes_are_those_of_report)
 	const uint64_t ips[] = { masked, masked, masked + 6, elf_symbol_address(program, "gain") };
 	for (int i = 0; i < 60; i++) {
 		uint64_t random = next_random(&seed), vectors[VECTORS * WORDS_PER_ZMM] = { 0 };
-		vectors[2 * WORDS_PER_ZMM + random % 8] = random >> 8 & 1 ? QUIET_NAN : 1;
+		vectors[random % 8 + (uint64_t)2 * WORDS_PER_ZMM] = random >> 8 & 1 ? QUIET_NAN : 1;
 		build_sample(b, 0, .pid = SERVER, .ip = ips[i % 4],
 			     .user_regs = { .abi = REGS_ABI_64 | REGS_ABI_SIMD,
 					    .vector_count = VECTORS,
@@ -404,6 +413,38 @@ TEST(crowds_of_threads_count_by_name_and_keep_the_totals)
 	assert_text(browser_text("#code .warning"), "Here all threads of one name count together.\n");
 }
 
+TEST(the_keyboard_reaches_every_panel)
+{
+	browser_open(textf("%s#view=structs", app.page));
+	browser_click("#members tbody tr");
+	tab_to("#layout tbody tr");
+	browser_press("Home", "ArrowDown", "Enter");
+	assert_contains(browser_text("#members [aria-current=true]"), " head struct ring");
+
+	browser_click("#memory-tab");
+	tab_to("#levels tbody tr");
+	tab_to("#memory-lines tbody tr");
+	browser_press("Enter");
+	tab_to(".listing tbody tr");
+	browser_press("End");
+	assert_contains(current_instruction(), " ret\n");
+	browser_press("g");
+	assert_contains(browser_text("#frame"), "tail Frame");
+}
+
+TEST(code_that_is_not_at_hand_has_its_addresses)
+{
+	struct builder *b = builder_new(LITTLE);
+	build_event(b, "cycles");
+	build_comm(b, SERVER, SERVER, "server");
+	build_mmap(b, .pid = SERVER, .start = 0x1000, .length = 0x1000, .path = "/gone/app");
+	for (uint64_t i = 0; i < 4; i++)
+		build_sample(b, 0, .pid = SERVER, .ip = i ? 0x1020 : 0x1010);
+	browser_open(textf("%s#view=code", export_page("-i", builder_save(b, AS_FILE))));
+	assert_text(browser_text("#code h2, .listing tbody tr"), "[app]\n75.00% 3 20\n25.00% 1 10\n");
+	assert_contains(browser_text("#code .warning"), "no symbols");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -417,6 +458,8 @@ int main(void)
 		cmocka_unit_test(branches_come_from_a_trace_or_from_stacks),
 		cmocka_unit_test(vector_lanes_are_those_of_report),
 		cmocka_unit_test(crowds_of_threads_count_by_name_and_keep_the_totals),
+		cmocka_unit_test(the_keyboard_reaches_every_panel),
+		cmocka_unit_test(code_that_is_not_at_hand_has_its_addresses),
 	};
 	return run_in_browsers(tests, prepare);
 }

@@ -21,20 +21,23 @@ static bool join_namesakes(struct breakdown *breakdown, const struct page_stacks
 {
 	const struct collapsed *collapsed = stacks->collapsed;
 	AUTO(interner_free) struct interner kinds = { 0 };
-	AUTO_VEC VEC(uint32_t) firsts = { 0 };
-	AUTO_VEC VEC(uint32_t) stand_ins = { 0 };
+	AUTO_FREE uint32_t *firsts = calloc(stacks->profile.stacks, sizeof *firsts); /* by kind, plus one */
+	AUTO_FREE uint32_t *stand_ins = calloc(stacks->profile.stacks, sizeof *stand_ins);
+	if (!firsts || !stand_ins)
+		return false;
 	for (uint32_t id = 0; id < stacks->profile.stacks; id++) {
 		const struct collapsed_stack *stack = collapsed_stack_at(collapsed, id);
 		const struct collapsed_thread *thread = collapsed_thread_at(collapsed, stack->thread);
 		const uint64_t key[] = { (uintptr_t)thread->comm, thread->input, stack->event, stack->locations[0],
 					 stack->locations[collapsed_stack_waits(collapsed, id)] };
 		uint32_t kind = intern(&kinds, key, sizeof key);
-		if (kind == INTERN_FAILED || (kind == firsts.count && !vec_append(&firsts, id)) ||
-		    !vec_append(&stand_ins, firsts.items[kind]))
+		if (kind == INTERN_FAILED)
 			return false;
+		firsts[kind] = firsts[kind] ?: id + 1;
+		stand_ins[id] = firsts[kind] - 1;
 	}
 	vec_each(pair, &breakdown->pairs)
-		pair->stack = stand_ins.items[pair->stack];
+		pair->stack = stand_ins[pair->stack];
 	return true;
 }
 

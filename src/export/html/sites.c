@@ -130,7 +130,7 @@ enum sift_status sites_add(struct sites *sites, struct spots *spots, const struc
 	size_t runs = MIN(spots->runs.count, MOST_ROUTINES);
 	double least;
 	/* Many recordings of different programs would otherwise fill the page. */
-	size_t most = sites->list.entries.count < 2 * MOST_SITES ? MOST_SITES : MOST_SITES / 20;
+	size_t most = sites->list.entries.count / 2 < MOST_SITES ? MOST_SITES : MOST_SITES / 20;
 	TRY_ALLOC(find_least_heat(spots, runs, most, &least), err);
 	for (const struct spot_run *run = spots->runs.items; runs--; run++) {
 		struct routine *routine = routine_of(&placer, run->first->frame);

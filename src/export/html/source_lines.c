@@ -2,7 +2,7 @@
 
 #include "export/html/spots.h"
 
-enum { LONGEST_TEXT = 240 };
+enum { LONGEST_TEXT = 240, UTF8_KIND_BITS = 0xc0, UTF8_CONTINUATION = 0x80 };
 
 struct kept_line {
 	uint32_t file, number;
@@ -21,8 +21,12 @@ static const char *text_of(struct line_finder *finder, struct object *object, ui
 			    file->path);
 	const char *text = file && source.line - 1 < file->lines.count ? file->lines.items[source.line - 1] : "";
 	text += strspn(text, " \t");
-	for (size_t i = 0; text[i] && (i < LONGEST_TEXT || (text[i] & 0xc0) == 0x80) && i < 2 * LONGEST_TEXT; i++)
-		out_char(&texts->draft, text[i] == '\t' ? ' ' : text[i]);
+	size_t length = strnlen(text, LONGEST_TEXT);
+	while (length && (text[length] & UTF8_KIND_BITS) == UTF8_CONTINUATION)
+		length--;
+	for (size_t i = 0; i < length; i++)
+		out_bytes(&texts->draft, text[i] == '\t' ? " " : &text[i], 1);
+	out_text(&texts->draft, text[length] ? "…" : "");
 	return page_keep_draft(texts);
 }
 

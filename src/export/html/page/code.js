@@ -44,7 +44,8 @@ class FunctionCode {
   constructor(narrowing) {
     const lens = (viewNamed(lensField.get()) && lenses.get(lensField.get()) || plainLens)(narrowing);
     const all = new Tally(lens.entries), chosen = chosenFunction();
-    const hottest = highestOf(all.only(({ fn }) => fn >= 0).by(({ fn }) => fn), lens.rank);
+    const named = all.only(({ site }) => routineOf(site) >= 0 && details.routines[routineOf(site)].fn >= 0);
+    const hottest = highestOf((named.first ? named : all.only(({ fn }) => fn >= 0)).by(({ fn }) => fn), lens.rank);
     this.narrowing = narrowing;
     this.lens = lens;
     this.fn = chosen >= 0 && isCode(chosen) ? chosen : hottest ? hottest.first.fn : -1;
@@ -117,16 +118,14 @@ class FunctionCode {
   /** @param {SortableTable<Instruction>} table */
   listingContent(table) {
     const routine = details.routines[table.rows[0].routine], holder = routineFunctions()[table.rows[0].routine];
-    const lack = routine.fn < 0 ? 'This code has no symbols, so only its sampled addresses are listed.'
-      : routine.obstacle ? `No instructions: ${routine.obstacle}.`
-        : 'Only the hottest functions are disassembled. `perfsift annotate` shows any other.';
     return [holder === this.fn && this.listings.length === 1 ? '' : make('h2', '', 'In ', makeFunctionName(holder)),
-      routine.listing.length ? '' : make('p', 'warning', lack), table.element, makeSkipped(routine.skippedAtEnd)];
+      describeLack(routine) && make('p', 'warning', describeLack(routine)), table.element,
+      makeSkipped(routine.skippedAtEnd)];
   }
 
   /** @param {HTMLElement} panel */
   fill(panel) {
-    const lines = this.lines.rows.length ? this.lines.element : makeRemark('Its binary has no source lines.');
+    const lines = this.lines.rows.length ? this.lines.element : makeRemark('No source lines are known for it.');
     if (this.fn < 0) {
       showPanes(panel, [this.makeOrigin(), make('p', 'empty', 'No samples in this selection.')]);
     } else if (this.listings.length) {

@@ -67,12 +67,24 @@ function makeInstruction({ entries, line, text, skippedBefore, startsLine }, inO
 }
 
 /**
+ * Why it has no instructions; empty if it has.
+ * @param {Routine} routine
+ */
+function describeLack({ fn, listing, obstacle }) {
+  if (listing.length) return '';
+  if (fn < 0) return 'This code has no symbols, so only its sampled addresses are listed.';
+  return obstacle ? `No instructions: ${obstacle}.`
+    : 'Only the hottest functions are disassembled. `perfsift annotate` shows any other.';
+}
+
+/**
  * @param {Column<Tally>[]} figures
  * @param {Instruction[]} instructions of one routine
  * @param {() => string} chosenPlace
  */
 function makeListing(figures, instructions, chosenPlace) {
-  const inOrder = ['', 'Offset'].includes(sortField('listing').get());
+  const listed = details.routines[instructions[0].routine].listing.length > 0;
+  const inOrder = listed && ['', 'Offset'].includes(sortField('listing').get());
   /** @type {Column<Instruction>[]} */
   const columns = [
     ...figures.map(column => figureColumn(column, (/** @type {Instruction} */ row) => row)),
@@ -83,14 +95,14 @@ function makeListing(figures, instructions, chosenPlace) {
       width: 24 + 8 * Math.max(8, largestOf(instructions.map(row => row.offset.length))),
       words: true,
     },
-    { title: 'Instruction', value: row => row.text, cell: row => makeInstruction(row, inOrder), words: true },
+    { title: listed ? 'Instruction' : 'Line', value: row => row.text,
+      cell: row => makeInstruction(row, inOrder), words: true },
   ];
   /** @param {Instruction} row */
   const follow = row => placeField.set(row.target || row.place);
   /** @type {SortableTable<Instruction>} */
   const table = new SortableTable('listing', columns, {
-    sortedBy: 'Offset',
-    limit: INSTRUCTIONS_AT_A_TIME,
+    ...listed && { sortedBy: 'Offset', limit: INSTRUCTIONS_AT_A_TIME },
     isCurrent: row => row.place === chosenPlace(),
     choose: row => placeField.set(row.place),
     visit: row => placeField.adjust(row.place),
