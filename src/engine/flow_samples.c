@@ -92,8 +92,9 @@ static void fill_extras(const struct flow_sample *noted, struct sample *sample, 
 }
 
 /* Sets all that differs between a trace's samples, but for the call chain. */
-static inline void fill_sample(const struct flow_settings *settings, const struct flow_sample *noted,
-			       struct sample *sample, struct flow_scratch *scratch)
+static inline __attribute__((always_inline)) void fill_sample(const struct flow_settings *settings,
+							      const struct flow_sample *noted, struct sample *sample,
+							      struct flow_scratch *scratch)
 {
 	const struct flow_place *place = noted->place;
 	sample->ip = noted->ip;
@@ -115,10 +116,12 @@ static inline void fill_sample(const struct flow_settings *settings, const struc
 		fill_extras(noted, sample, scratch);
 }
 
-static bool is_same_moment(const struct flow_sample *a, const struct flow_sample *b)
+/* The text of the samples before has pushed these out of the cache. */
+static inline void prefetch_frames(struct resolver *resolver, const struct flow_sample *noted)
 {
-	return (a->place == b->place) & (a->progress.time == b->progress.time) & (a->event == b->event) &
-	       (a->period == b->period);
+	uint64_t view = view_of(((const struct flow_place *)noted->place)->user_space, MODE_USER);
+	__builtin_prefetch(cache_place(resolver, view, noted->ip));
+	__builtin_prefetch(cache_place(resolver, view, noted->addr));
 }
 
 static enum sift_status show_group(struct worker *worker, const struct item *item, struct visit *visit,
@@ -132,17 +135,14 @@ static enum sift_status show_group(struct worker *worker, const struct item *ite
 	for (const struct flow_sample *noted = group->samples; noted < group->samples + group->count; noted++) {
 		const struct flow_place *place = noted->place;
 		__builtin_prefetch(noted + 8);
+		if (group->samples + group->count - noted > 2)
+			prefetch_frames(&worker->resolver, noted + 2);
 		visit->event = settings->events[noted->event];
 		visit->task = place->task;
 		visit->user_space = place->user_space;
 		visit->kernel_space = place->kernel_space;
 		visit->frame = NULL;
-		enum cpu_mode last_mode = visit->sample.mode;
 		fill_sample(settings, noted, &visit->sample, &scratch);
-		visit->likeness =
-			noted > group->samples && is_same_moment(noted, noted - 1) && last_mode == visit->sample.mode
-				? SAME_MOMENT
-				: UNRELATED;
 		if ((noted->event == FLOW_INSTRUCTIONS || noted->event == FLOW_CYCLES) && !noted->size &&
 		    !settings->passages)
 			TRY_ALLOC(find_instruction(worker, visit, noted, &scratch), err);

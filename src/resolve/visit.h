@@ -71,7 +71,6 @@ enum { FILTERED_THREAD = 1, FILTERED_DSO = 2, FILTERED_SYMBOL = 4 };
 /* How much a sample is like the one that its worker showed just before. A trace record yields several. */
 enum likeness {
 	UNRELATED,
-	SAME_MOMENT,	/* the event, thread, CPU, mode, time and period */
 	SAME_OPERATION, /* of the same record: all but the event, the data address and source, and the branch */
 	SAME_FIELDS,	/* all but the event */
 };

@@ -6,6 +6,8 @@ enum { WIDTH_STEP = 32, MOST_PADDING = 52 };
 
 /* Stands in a worker's text for the padding, with the length of what is to be padded after it. */
 enum { PADDING_MARK = '\0' };
+/* With this, the number is instead the width at the end of the text, which has no more marks. */
+#define PADDED_FROM_HERE (UINT32_C(1) << 31)
 
 static uint32_t depth_of(const struct visit *visit)
 {
@@ -46,6 +48,39 @@ static void print_function(struct printer *printer, const struct visit *visit, c
 		print_kept(printer, frame, FIELD(SYM), out);
 }
 
+static uint32_t next_width(uint32_t width, uint32_t length)
+{
+	bool fits = length <= width && (!length || length + MOST_PADDING >= width);
+	return fits ? width : (uint32_t)round_up(length + INDENT, WIDTH_STEP);
+}
+
+static void print_mark(uint32_t number, struct out *out)
+{
+	out_char(out, PADDING_MARK);
+	out_bytes(out, &number, sizeof number);
+}
+
+static void print_padding(struct printer *printer, uint32_t length, struct out *out)
+{
+	struct call_widths *widths = &printer->call_widths;
+	if (widths->noted_at && !out->failure) {
+		widths->low = next_width(widths->low, length);
+		memcpy(out->data + widths->noted_at, &(uint32_t){ widths->low | PADDED_FROM_HERE }, sizeof(uint32_t));
+		out_repeat(out, ' ', widths->low - length);
+		return;
+	}
+	print_mark(length, out);
+	if (!length || !printer->script->pads_batches)
+		return;
+	uint32_t least = (uint32_t)round_up(length, WIDTH_STEP);
+	widths->low = next_width(widths->low ?: least, length);
+	widths->high = next_width(widths->high ?: least + WIDTH_STEP, length);
+	if (widths->low == widths->high) {
+		widths->noted_at = out->size + 1;
+		print_mark(widths->low | PADDED_FROM_HERE, out);
+	}
+}
+
 void print_call_field(struct printer *printer, const struct visit *visit, struct out *out)
 {
 	const struct sample *sample = &visit->sample;
@@ -59,9 +94,7 @@ void print_call_field(struct printer *printer, const struct visit *visit, struct
 		print_function(printer, visit, visit_frame_any_mode(visit, sample->addr), sample->addr, out);
 	else if (sample->traced.branch_flags & (TRACED_RETURN | TRACED_END))
 		print_function(printer, visit, visit->frame, sample->ip, out);
-	uint32_t length = (uint32_t)(out->size - start);
-	out_char(out, PADDING_MARK);
-	out_bytes(out, &length, sizeof length);
+	print_padding(printer, (uint32_t)(out->size - start), out);
 }
 
 enum sift_status pad_calls(void *context, const struct out *text, struct sift_error *err)
@@ -75,10 +108,14 @@ enum sift_status pad_calls(void *context, const struct out *text, struct sift_er
 		if ((size_t)(end - mark) <= sizeof length)
 			break;
 		memcpy(&length, mark + 1, sizeof length);
-		if (length > padding->width || (length && length + MOST_PADDING < padding->width))
-			padding->width = (uint32_t)round_up(length + INDENT, WIDTH_STEP);
-		out_repeat(padding->out, ' ', padding->width - length);
 		at = mark + 1 + sizeof length;
+		if (length & PADDED_FROM_HERE) {
+			padding->width = length & ~PADDED_FROM_HERE;
+			out_append(padding->out, &(struct out){ (char *)at, (size_t)(end - at) });
+			break;
+		}
+		padding->width = next_width(padding->width, length);
+		out_repeat(padding->out, ' ', padding->width - length);
 	}
 	return padding->out->failure ? out_flush(padding->out, err) : SIFT_OK;
 }

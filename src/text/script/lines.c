@@ -13,13 +13,6 @@ static inline enum sift_status begin_line(struct printer *printer, const struct 
 	return SIFT_OK;
 }
 
-static inline void print_fields(struct printer *printer, const struct visit *visit, uint32_t first, uint32_t end,
-				struct out *text)
-{
-	for (uint32_t i = first; i < end; i++)
-		printer->layout->printers[i](printer, visit, text);
-}
-
 static bool lines_are_alike(const struct printer *printer, const struct layout *a, const struct layout *b)
 {
 	return a && a->fields == b->fields && !(a->fields & FIELD(KEYS)) && a->stacks == b->stacks &&
@@ -34,12 +27,14 @@ static void repeat_text(struct out *text, size_t start, size_t end)
 }
 
 /* The lines of one trace record differ in little but the event's name. */
-static void print_line(struct printer *printer, const struct visit *visit, struct line_parts last, struct out *text)
+static __attribute__((noinline)) void print_line(struct printer *printer, const struct visit *visit,
+						 const struct layout *last_layout, struct out *text)
 {
 	const struct layout *layout = printer->layout;
-	bool alike = visit->likeness != UNRELATED && lines_are_alike(printer, last.layout, layout) && !text->failure;
+	struct line_parts last = printer->last_line;
+	bool alike = visit->likeness != UNRELATED && lines_are_alike(printer, last_layout, layout) && !text->failure;
 	struct line_parts line = { layout, text->size };
-	bool same_event = alike && last.layout == layout;
+	bool same_event = alike && last_layout == layout;
 	if (alike)
 		repeat_text(text, last.start, same_event ? last.rest : last.event);
 	else
@@ -57,11 +52,24 @@ static void print_line(struct printer *printer, const struct visit *visit, struc
 	printer->last_line = line;
 }
 
+static inline void print_traced_line(struct printer *printer, const struct visit *visit, struct out *text)
+{
+	print_traced_start(printer, visit, text);
+	print_fields(printer, visit, printer->layout->through_event, printer->layout->printer_count, text);
+	out_char(text, '\n');
+}
+
+static inline void notice_new_batch(struct printer *printer, const struct out *text)
+{
+	if (UNLIKELY(!text->size))
+		printer->call_widths = (struct call_widths){ 0 };
+}
+
 enum sift_status print_sample(void *state, const struct visit *visit, struct out *text, struct sift_error *err)
 {
 	struct printer *printer = state;
-	struct line_parts last = printer->last_line;
-	printer->last_line.layout = NULL;
+	const struct layout *last_layout = TAKE(printer->last_line.layout);
+	notice_new_batch(printer, text);
 	const struct script_options *options = printer->script->options;
 	bool is_kept = true;
 	if (UNLIKELY(options->judge))
@@ -81,8 +89,10 @@ enum sift_status print_sample(void *state, const struct visit *visit, struct out
 		TRY(options->judge(options->judge_context, visit, false, text, &is_kept, err));
 	if (UNLIKELY(options->handler))
 		printer->is_for_handler = is_kept;
+	else if (is_kept && visit->sample.traced.executed && printer->layout->has_steady_start)
+		print_traced_line(printer, visit, text);
 	else if (is_kept && printer->layout->fields)
-		print_line(printer, visit, last, text);
+		print_line(printer, visit, last_layout, text);
 	return printer->status;
 }
 
@@ -140,6 +150,7 @@ enum sift_status print_record(void *state, const struct visit *visit, struct out
 {
 	struct printer *printer = state;
 	const struct script *script = printer->script;
+	notice_new_batch(printer, text);
 	if (visit->record->type == RECORD_FINISHED_ROUND && script->options->show_rounds)
 		print_record_line(text, visit->record);
 	if (visit->record->type == RECORD_AUXTRACE_ERROR)
@@ -281,6 +292,7 @@ enum sift_status print_script(struct out *out, const struct script_options *opti
 		.tracepoints = tracepoints_new(recording),
 		.max_stack = session_options->max_stack,
 		.joins_deferred = !session_options->keep_deferred_apart,
+		.pads_batches = !options->dump && !options->handler && !options->event_outputs.for_sample,
 		.previews =
 			session_jobs(session) > 1 && !options->handler &&
 			((recording->piped ? possible_fields : present_fields)(options, recording) & FIELD(DATA_SRC)),

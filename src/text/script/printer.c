@@ -102,6 +102,8 @@ static void lay_out(struct printer *printer, const struct event *event, field_se
 					   : options->extended_memory == EXTENDED_ALWAYS,
 		.names_addr = names_its_addr(&event->attr),
 	};
+	layout->has_steady_start =
+		layout->fields && !(layout->fields & FIELD(TOD)) && options->time_style == TIME_ABSOLUTE;
 	list_printers(layout);
 
 	printer->scratch.size = 0;
@@ -119,6 +121,7 @@ enum sift_status printer_lay_out_events(struct printer *printer)
 	const struct recording *recording = printer->script->recording;
 	TRY_ALLOC(vec_extend_to(&printer->layouts, recording->events.list.count), printer->err);
 
+	memset(printer->line_starts, 0, sizeof printer->line_starts);
 	size_t name_columns = 0;
 	vec_each(event, &recording->events.list)
 		name_columns = MAX(name_columns, MIN(name_width((*event)->name), MAX_NAME_COLUMNS));

@@ -20,7 +20,8 @@ struct script {
 	struct filter *cpus; /* for records; the session filters the samples */
 	uint32_t max_stack;
 	bool joins_deferred;
-	bool previews; /* a visit's carry is the width of the data_src field */
+	bool pads_batches; /* pad_calls() gets each batch's text whole */
+	bool previews;	   /* a visit's carry is the width of the data_src field */
 	uint64_t wall_clock_offset;
 	struct key_settings keys;
 };
@@ -34,8 +35,9 @@ struct layout {
 	uint32_t before_event, through_event; /* how many come before the event's name, and how many do with it */
 	bool stacks;
 	bool extended_memory;
-	bool names_addr;   /* addr is an address in the program, so it is named like the ip */
-	struct span label; /* of the event field */
+	bool has_steady_start; /* it fits a struct line_start */
+	bool names_addr;       /* addr is an address in the program, so it is named like the ip */
+	struct span label;     /* of the event field */
 	const struct tracepoint *tracepoint;
 };
 
@@ -59,6 +61,17 @@ struct task_text {
 	char text[2 * COPY_BLOCK];
 };
 
+/* A line up to its event's name, which a trace repeats many times but for the fraction of its time. */
+struct line_start {
+	const struct layout *layout;
+	const struct task *task;
+	uint64_t second, period; /* the former in nanoseconds */
+	int32_t cpu;
+	uint16_t misc;
+	uint8_t fraction, size; /* places in the text */
+	char text[6 * COPY_BLOCK];
+};
+
 struct data_source_text {
 	uint64_t data_src;
 	uint32_t extension, size; /* a size of 0 marks an unused slot */
@@ -69,6 +82,15 @@ struct data_source_text {
 struct line_parts {
 	const struct layout *layout; /* NULL if no line may be repeated */
 	size_t start, event, rest, end;
+};
+
+/*
+ * The width of the callindent field follows the lines before it, which a worker has not seen. But one line leaves only
+ * two widths possible, and mostly those soon become one.
+ */
+struct call_widths {
+	uint32_t low, high; /* 0 before the batch's first name */
+	size_t noted_at;    /* once they are one: where the batch's text holds the latest; else 0 */
 };
 
 struct printer {
@@ -83,7 +105,9 @@ struct printer {
 	struct key_texts key_texts;
 	struct instruction_reader instructions;
 	struct line_parts last_line;
+	struct call_widths call_widths;
 	struct task_text tasks[256];		   /* by a hash of the task */
+	struct line_start line_starts[64];	   /* by CPU or thread */
 	struct data_source_text data_sources[128]; /* by a hash of the value */
 	struct {
 		int64_t second;
@@ -135,11 +159,20 @@ static inline void copy_text(struct out *out, const void *text, size_t size)
 	out->size += size;
 }
 
+static inline void print_fields(struct printer *printer, const struct visit *visit, uint32_t first, uint32_t end,
+				struct out *text)
+{
+	for (uint32_t i = first; i < end; i++)
+		printer->layout->printers[i](printer, visit, text);
+}
+
 /* lines.c */
 visit_callback print_sample, print_record;
 
 /* start.c */
 field_printer print_task_field, print_cpu_field, print_misc_field, print_tod_field, print_time_field;
+/* The fields of a trace's sample up to its event's name, for a layout that `has_steady_start`. */
+field_printer print_traced_start;
 
 /* locations.c */
 field_printer print_ip_field, print_addr_field, print_branch_target_field, print_branch_srcline_field;
@@ -163,7 +196,7 @@ field_printer print_call_field;
 /* For --graph-function: whether the sample lies within a call of those functions. It must see every sample. */
 bool is_graphed(struct printer *printer, const struct visit *visit);
 
-/* The width of the callindent field follows the lines before it, so its padding is added as the text leaves. */
+/* The padding that a worker could not know is added as the text leaves. */
 struct call_padding {
 	struct out *out;
 	uint32_t width;

@@ -150,3 +150,66 @@ void print_time_field(struct printer *printer, const struct visit *visit, struct
 	print_fraction(printer, time, out);
 	out_text(out, ": ");
 }
+
+static uint32_t fraction_digits(const struct printer *printer)
+{
+	return !(printer->layout->fields & FIELD(TIME)) ? 0 : printer->script->options->nanoseconds ? 9 : 6;
+}
+
+static __attribute__((noinline)) void print_and_keep_start(struct printer *printer, const struct visit *visit,
+							   struct line_start *kept, struct out *out)
+{
+	const struct layout *layout = printer->layout;
+	const struct sample *sample = &visit->sample;
+	size_t start = out->size;
+	print_fields(printer, visit, 0, layout->start_count, out);
+	size_t time_end = out->size - start - (fraction_digits(printer) ? strlen(": ") : 0);
+	print_fields(printer, visit, layout->start_count, layout->through_event, out);
+	size_t size = out->size - start;
+	if (out->failure || size > sizeof kept->text)
+		return;
+	*kept = (struct line_start){ layout,
+				     visit->task,
+				     time_of(visit) - time_of(visit) % NS_PER_SECOND,
+				     sample->period,
+				     sample->cpu,
+				     sample->misc,
+				     (uint8_t)time_end,
+				     (uint8_t)size };
+	memcpy(kept->text, out->data + start, size);
+}
+
+/* The digits that end at `end`, in threes, as their divisions then need not wait for one another. */
+static inline void change_fraction(char *end, uint32_t nanoseconds, uint32_t digits)
+{
+#define TEN(front) front "0" front "1" front "2" front "3" front "4" front "5" front "6" front "7" front "8" front "9"
+#define HUNDRED(first)                                                                                                 \
+	TEN(first "0")                                                                                                 \
+	TEN(first "1") TEN(first "2") TEN(first "3") TEN(first "4") TEN(first "5") TEN(first "6") TEN(first "7")       \
+		TEN(first "8") TEN(first "9")
+	static const char threes[] = HUNDRED("0") HUNDRED("1") HUNDRED("2") HUNDRED("3") HUNDRED("4") HUNDRED("5")
+		HUNDRED("6") HUNDRED("7") HUNDRED("8") HUNDRED("9");
+	size_t milli = nanoseconds / 1000000, micro = nanoseconds / 1000;
+	memcpy(end - digits, threes + 3 * milli, 3);
+	memcpy(end - digits + 3, threes + 3 * (micro - 1000 * milli), 3);
+	if (digits > 6)
+		memcpy(end - 3, threes + 3 * (nanoseconds - 1000 * micro), 3);
+}
+
+void print_traced_start(struct printer *printer, const struct visit *visit, struct out *out)
+{
+	const struct sample *sample = &visit->sample;
+	struct line_start *kept = &printer->line_starts[(uint32_t)(sample->cpu < 0 ? sample->tid : sample->cpu) %
+							COUNT_OF(printer->line_starts)];
+	uint64_t nanoseconds = time_of(visit) - kept->second;
+	if (UNLIKELY(kept->layout != printer->layout || kept->task != visit->task || nanoseconds >= NS_PER_SECOND ||
+		     kept->period != sample->period || kept->cpu != sample->cpu || kept->misc != sample->misc)) {
+		print_and_keep_start(printer, visit, kept, out);
+		return;
+	}
+	size_t start = out->size;
+	uint32_t digits = fraction_digits(printer);
+	copy_text(out, kept->text, kept->size);
+	if (digits && LIKELY(!out->failure))
+		change_fraction(out->data + start + kept->fraction, (uint32_t)nanoseconds, digits);
+}
