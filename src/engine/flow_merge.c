@@ -226,7 +226,9 @@ static bool needs_few_runs(const struct flow_merge *merge)
 	vec_each(item, &merge->held.items)
 		if (borrows_chain(settings, item))
 			return false;
-	return !settings->branch_mask && !settings->branch_depth && !settings->period_instructions;
+	if (settings->branch_mask & TRACED_BRANCH || settings->branch_depth || settings->period_instructions)
+		return false;
+	return !settings->branch_mask || !settings->period_ticks;
 }
 
 /* False when memory runs out. */

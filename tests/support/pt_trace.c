@@ -71,8 +71,9 @@ struct builder *pt_builder_of(struct pt_setup setup)
 		    .sample_type = SAMPLE_IDENTIFIER | SAMPLE_IP | SAMPLE_TID | SAMPLE_CPU |
 				   (setup.timeless ? 0 : SAMPLE_TIME));
 	build_record(b, RECORD_AUXTRACE_INFO, 0,
-		     WORDS(AUX_INTEL_PT, PMU_TYPE, 0, 1, 0, 1, TSC_BIT, 0x800, setup.per_cpu ? 3 : 0, setup.snapshot,
-			   setup.per_cpu, MTC_BIT, 0x3c000, CRYSTAL_TICKS, 1, CYC_BIT, 20, 0));
+		     WORDS(AUX_INTEL_PT, PMU_TYPE, 0, !setup.without_clock, 0, 1, TSC_BIT, 0x800, setup.per_cpu ? 3 : 0,
+			   setup.snapshot, setup.per_cpu, MTC_BIT, 0x3c000, CRYSTAL_TICKS, 1, CYC_BIT,
+			   setup.without_nominal_ratio ? 0 : 20, 0));
 	b->now = 1;
 	build_comm(b, 7, 7, "demo");
 	build_mmap(b, .pid = 7, .start = PT_START, .length = 0x100, .file_offset = CODE_OFFSET, .path = "/traced");

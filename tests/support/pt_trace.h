@@ -30,7 +30,7 @@ const char *pt_root(void);
 
 /* A tick is a nanosecond, an MTC comes every 80, and the nominal ratio is 20. */
 struct pt_setup {
-	bool per_cpu, snapshot, cycles, timeless;
+	bool per_cpu, snapshot, cycles, timeless, without_nominal_ratio, without_clock;
 };
 
 /* Process 7, "demo", has the program mapped at PT_START. */

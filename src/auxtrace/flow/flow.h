@@ -9,8 +9,9 @@
 #include "file/traced.h"
 
 /*
- * A profile needs few of the runs. Where the writer `may_fold`, a decoder may sum up those that are far from a sample:
- * a run with this flag also counts instructions from before its start, and calls that have returned are left out.
+ * A profile needs few of the runs, and so does a list of calls. Where the writer `may_fold`, a decoder may sum up those
+ * that are far from a sample. A run with this flag counts instructions that need not be its own. Unless calls are
+ * among the `sampled_branches`, those that have returned may be left out.
  */
 enum { FLOW_FOLDED = 1 << 15 };
 enum { FLOW_MOST_RUN_SIZE = UINT16_MAX };
@@ -132,7 +133,8 @@ struct flow_writer {
 	int32_t cpu, tid;   /* of the stream, or -1 */
 	int32_t traced_tid; /* as the trace has last said, or -1 */
 	uint64_t time, cycles;
-	uint64_t sampling_ticks; /* between instruction samples, a power of two; 0 unless they go by time */
+	uint64_t sampling_ticks;   /* between instruction samples, a power of two; 0 unless they go by time */
+	uint32_t sampled_branches; /* TRACED_*: a run with any of these keeps its time, and the count up to it */
 	bool may_fold;
 	bool out_of_memory;
 	struct flow_run spare; /* written to then */

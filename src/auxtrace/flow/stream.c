@@ -55,12 +55,14 @@ enum sift_status flow_stream_decode_ahead(struct flow_stream *stream, struct sif
 		}
 		job->workshop = workshop;
 		TRY_ALLOC(job->state = calloc(1, workshop->trace->decoder->state_size), err);
-		job->writer = (struct flow_writer){
-			job->writer.page,   workshop->page_room,
-			.cpu = stream->cpu, .tid = stream->tid,
-			.traced_tid = -1,   .sampling_ticks = workshop->trace->settings.period_ticks,
-			workshop->may_fold
-		};
+		job->writer = (struct flow_writer){ job->writer.page,
+						    workshop->page_room,
+						    .cpu = stream->cpu,
+						    .tid = stream->tid,
+						    .traced_tid = -1,
+						    .sampling_ticks = workshop->trace->settings.period_ticks,
+						    workshop->trace->settings.branch_mask,
+						    workshop->may_fold };
 		job->job.run = decode_page;
 		pool_submit(workshop->pool, &job->job, URGENT);
 	}

@@ -143,7 +143,7 @@ static void sample_instructions(struct flow_synthesis *synthesis, struct flow_la
 	uint64_t first = lane->done.instructions, end = first + run->instructions;
 	if (run->flags & FLOW_FOLDED) {
 		count_instructions(lane, run->instructions);
-		lane->next_sample = 0;
+		lane->next_sample = settings->period_ticks ? 0 : UINT64_MAX;
 		return;
 	}
 	if (!lane->next_sample && run->instructions)
@@ -173,7 +173,7 @@ static inline void add_branch_sample(struct flow_synthesis *synthesis, struct fl
 	if (!sample)
 		return;
 	sample->addr = run->target;
-	sample->flags = run->flags;
+	sample->flags = run->flags & (uint16_t)~FLOW_FOLDED;
 	sample->set = run->set;
 	sample->size = run->last_size;
 	struct flow_extras extras = { 0 };
@@ -217,14 +217,25 @@ static void take_coresight_edge(struct flow_synthesis *synthesis, struct flow_la
 		flow_thread_forget(lane->thread);
 }
 
+/* Like the hardware's own, and as in perf, a branch stack does not follow its thread to another CPU. */
+static void add_last_branch(struct flow_synthesis *synthesis, const struct flow_lane *lane, const struct flow_run *run)
+{
+	struct flow_thread *thread = lane->thread;
+	if (thread->branch_lane != lane)
+		thread->branch_count = 0;
+	thread->branch_lane = lane;
+	if (!flow_thread_add_branch(thread, run, synthesis->settings->branch_depth))
+		synthesis->out_of_memory = true;
+}
+
 static inline void take_branch(struct flow_synthesis *synthesis, struct flow_lane *lane, const struct flow_run *run)
 {
 	const struct flow_settings *settings = synthesis->settings;
 	const struct traced_call *ended = NULL;
 	if (run->flags & FLOW_STACK_FLAGS && !flow_thread_follow(lane->thread, run, lane->time, &ended))
 		synthesis->out_of_memory = true;
-	if (settings->branch_depth && !flow_thread_add_branch(lane->thread, run, settings->branch_depth))
-		synthesis->out_of_memory = true;
+	if (settings->branch_depth)
+		add_last_branch(synthesis, lane, run);
 	if (run->flags & settings->branch_mask)
 		add_branch_sample(synthesis, lane, run, ended);
 	if (UNLIKELY(run->flags & TRACED_END))

@@ -16,7 +16,8 @@ struct flow_thread {
 	uint64_t instructions, cycles;
 	uint64_t *branches; /* a ring of entries as in a sample */
 	uint32_t newest_branch, branch_count;
-	uint64_t traced_time; /* these two are for its next passage */
+	const struct flow_lane *branch_lane; /* in which those were taken */
+	uint64_t traced_time;		     /* these two are for its next passage */
 	bool after_gap;
 };
 

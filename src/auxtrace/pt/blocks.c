@@ -45,8 +45,8 @@ static struct pt_block decode_block(struct span code, enum instruction_set set)
 	return block;
 }
 
-struct pt_block *find_block_slowly(struct pt_blocks *blocks, struct flow_writer *writer, uint64_t address,
-				   enum instruction_set set)
+struct pt_block *find_block(struct pt_blocks *blocks, struct flow_writer *writer, uint64_t address,
+			    enum instruction_set set)
 {
 	struct flow_code code = flow_find_code(writer, address);
 	if (!code.bytes.size)
@@ -64,6 +64,19 @@ struct pt_block *find_block_slowly(struct pt_blocks *blocks, struct flow_writer 
 		*recent_block_at(blocks, address) =
 			(struct recent_block){ address, space_of(&writer->view, address), block };
 	return block;
+}
+
+struct pt_block *link_ahead(struct pt_block *block, bool taken)
+{
+	enum { MOST_JUMPS = 16 };
+	struct pt_block *next = block->next[taken];
+	block->jumped[taken] = 0;
+	for (uint32_t jumps = 0; next && is_mere_jump(next); jumps++) {
+		block->jumped[taken] += next->run.instructions;
+		next = jumps < MOST_JUMPS ? next->next[true] : NULL;
+	}
+	block->passed[taken] = block->run.instructions + block->jumped[taken];
+	return block->ahead[taken] = next;
 }
 
 bool count_first_instructions(const struct pt_block *block, uint32_t size, uint16_t *count)

@@ -20,14 +20,24 @@ enum block_end {
 };
 
 struct pt_block {
+	/* Of a conditional branch, by its outcome: the first block after any jumps, and the instructions up to there.
+	 */
+	struct pt_block *ahead[2];
+	uint16_t passed[2], jumped[2]; /* the latter are those of the jumps */
+	uint8_t end;		       /* enum block_end */
 	struct pt_block *next[2]; /* the one after it and the one at its target, once known to be of the same binary */
 	const uint8_t *code;
 	int32_t distance;    /* from its end to its target */
-	uint8_t end;	     /* enum block_end */
 	struct flow_run run; /* without its addresses, and as if taken */
 };
 
-enum { RECENT_BLOCK_BITS = 12 };
+/* It leads on by itself, and calls nothing. */
+static inline bool is_mere_jump(const struct pt_block *block)
+{
+	return block->end <= END_JUMP && !(block->run.flags & TRACED_CALL);
+}
+
+enum { RECENT_BLOCK_BITS = 14 };
 
 /* Zeroed, it is empty. */
 struct pt_blocks {
@@ -50,20 +60,23 @@ static inline const void *space_of(const struct flow_view *view, uint64_t addres
 	return address >> 63 ? view->kernel_space : view->user_space;
 }
 
-struct pt_block *find_block_slowly(struct pt_blocks *blocks, struct flow_writer *writer, uint64_t address,
-				   enum instruction_set set);
-
 /* In the writer's view. NULL if there is no code, or when memory runs out. */
-static inline struct pt_block *find_block(struct pt_blocks *blocks, struct flow_writer *writer, uint64_t address,
-					  enum instruction_set set)
+struct pt_block *find_block(struct pt_blocks *blocks, struct flow_writer *writer, uint64_t address,
+			    enum instruction_set set);
+
+/* In the writer's view. NULL if it has not been found there lately. */
+static inline struct pt_block *find_recent_block(struct pt_blocks *blocks, const struct flow_writer *writer,
+						 uint64_t address, enum instruction_set set)
 {
 	const struct recent_block *recent = recent_block_at(blocks, address);
 	return LIKELY(recent->address == address && recent->space == space_of(&writer->view, address) &&
 		      recent->block && recent->block->run.set == set)
 		       ? recent->block
-		       : find_block_slowly(blocks, writer, address, set);
+		       : NULL;
 }
 
+/* Sets a conditional branch's `ahead` for an outcome, and gives it. NULL if the jumps are not linked, or too many. */
+struct pt_block *link_ahead(struct pt_block *block, bool taken);
 /* How many instructions its first `size` bytes hold, which are fewer than all. False if one goes on past them. */
 bool count_first_instructions(const struct pt_block *block, uint32_t size, uint16_t *count);
 void pt_blocks_free(struct pt_blocks *blocks);

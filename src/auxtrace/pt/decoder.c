@@ -259,8 +259,7 @@ static inline void take_time(struct pt_decoder *decoder, struct pt_packet packet
 		pt_clock_take(&walk->clock, packet, decoder->phase == PHASE_ON);
 	if (walk->clock.time != before) {
 		walk->instructions = 0;
-		if (!walk->fold.until)
-			flow_expect_time(walk->writer, walk->clock.time, 0);
+		flow_expect_time(walk->writer, walk->clock.time, 0);
 	}
 	if (UNLIKELY(packet.kind == PT_CBR) && !decoder->in_psb)
 		show_bus_ratio(decoder);
@@ -346,6 +345,33 @@ static inline bool has_packet(struct pt_decoder *decoder)
 	       (decoder->in_psb || (decoder->position == bytes.size && decoder->phase == PHASE_ON));
 }
 
+/* Whether no earlier packet waits for a later one. */
+static bool flows_steadily(const struct pt_decoder *decoder)
+{
+	return decoder->phase == PHASE_ON && !decoder->trace->quickness && !decoder->item_size && !decoder->in_psb &&
+	       !decoder->outcomes.count && !decoder->interrupted && !decoder->resumed_at_fup &&
+	       !decoder->fup_is_bound && decoder->next_set == decoder->walk.set;
+}
+
+/* Whether it has taken any packet. */
+static bool skim(struct pt_decoder *decoder)
+{
+	struct span bytes = decoder->section->bytes;
+	if (!flows_steadily(decoder) || decoder->position >= bytes.size)
+		return false;
+	struct span rest = { bytes.data + decoder->position, bytes.size - decoder->position };
+	if (!pt_is_short_tnt(*rest.data) && !pt_is_short_tip(*rest.data))
+		return false;
+	struct pt_skimmed skimmed = pt_skim(&decoder->skimmer, &decoder->walk, rest, &decoder->last_ip);
+	decoder->position += skimmed.size;
+	decoder->outcomes = skimmed.left;
+	if (skimmed.circles)
+		lose(decoder, GAP_ENDLESS_LOOP);
+	else if (skimmed.left.count)
+		walked(decoder, walk_outcomes(&decoder->walk, &decoder->outcomes));
+	return skimmed.size;
+}
+
 bool pt_decode(const void *trace, void *state, const struct flow_section *section, struct flow_writer *writer)
 {
 	struct pt_decoder *decoder = state;
@@ -357,12 +383,14 @@ bool pt_decode(const void *trace, void *state, const struct flow_section *sectio
 	if (!walk_resume(&decoder->walk, writer))
 		return true;
 	while (!flow_is_full(writer) && has_packet(decoder)) {
+		if (writer->may_fold && skim(decoder))
+			continue;
 		struct pt_packet packet = pt_packet_at(
 			(struct span){ section->bytes.data + decoder->position, readable - decoder->position },
 			&decoder->item_size);
 		decoder->position += packet.size;
 		take_packet(decoder, packet);
 	}
-	walk_unfold(&decoder->walk);
+
 	return !has_packet(decoder);
 }

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "auxtrace/flow/decoder.h"
-#include "auxtrace/pt/walk.h"
+#include "auxtrace/pt/skim.h"
 
 /* The kernel has stopped tracing here for a while, as the buffer was full. */
 struct pt_loss {
@@ -56,6 +56,7 @@ struct pt_decoder {
 	uint64_t psb_ip;
 	uint32_t shown_bus_ratio;
 
+	struct pt_skimmer skimmer;
 	struct pt_walk walk;
 };
 

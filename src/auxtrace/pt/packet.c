@@ -110,7 +110,7 @@ static inline struct pt_packet any_packet(struct span bytes, pt_item_size item_s
 	if (!(first & 1) && first <= 2)
 		return first ? extended_packet(bytes) : (struct pt_packet){ .kind = PT_PAD, 1 };
 	if (!(first & 1))
-		return pt_packet_at(bytes, &(pt_item_size){ 0 });
+		return pt_short_tnt(first);
 	if (first & 2)
 		return cycles_packet(bytes);
 	switch (first & 0x1f) {

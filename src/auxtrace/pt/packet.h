@@ -58,15 +58,53 @@ typedef uint8_t pt_item_size;
 
 struct pt_packet pt_rarer_packet_at(struct span bytes, pt_item_size *item_size);
 
+/* The commonest forms are read without a branch on their sizes, from so many bytes. */
+enum { PT_SHORT_REACH = 9 };
+
+static inline bool pt_is_short_tnt(uint32_t first)
+{
+	return !(first & 1) && first > 2;
+}
+
+static inline bool pt_is_short_cyc(const uint8_t *bytes)
+{
+	return (bytes[0] & 3) == 3 && LIKELY(!(bytes[0] >> 2 & bytes[1] & 1));
+}
+
+static inline bool pt_is_short_tip(uint32_t first)
+{
+	return (first & 0x1f) == 0x0d && first >> 5 != PT_NO_IP && first >> 5 <= PT_IP_48_SIGNED;
+}
+
+static inline struct pt_packet pt_short_tnt(uint32_t first)
+{
+	return (struct pt_packet){ first >> 1, (uint16_t)(30 - __builtin_clz(first)), PT_TNT, 1 };
+}
+
+static inline struct pt_packet pt_short_cyc(const uint8_t *bytes)
+{
+	uint32_t more = bytes[0] >> 2 & 1;
+	return (struct pt_packet){ bytes[0] >> 3 | (bytes[1] & -more) << 4, .kind = PT_CYC, (uint8_t)(1 + more) };
+}
+
+static inline struct pt_packet pt_short_tip(const uint8_t *bytes)
+{
+	struct cursor in = cursor_over((struct span){ bytes + 1, sizeof(uint64_t) }, false);
+	uint32_t pairs = bytes[0] >> 5;
+	return (struct pt_packet){ cursor_u64(&in) & (BIT(16 * pairs) - 1), (uint16_t)pairs, PT_TIP,
+				   (uint8_t)(1 + 2 * pairs) };
+}
+
 /* There is at least one byte. A bad packet has the size 1. */
 static inline struct pt_packet pt_packet_at(struct span bytes, pt_item_size *item_size)
 {
-	uint32_t first = bytes.data[0];
-	if ((first & 7) == 3)
-		return (struct pt_packet){ first >> 3, .kind = PT_CYC, 1 };
-	if (UNLIKELY(first & 1 || first <= 2 || *item_size))
+	if (UNLIKELY(bytes.size < PT_SHORT_REACH || *item_size))
 		return pt_rarer_packet_at(bytes, item_size);
-	return (struct pt_packet){ first >> 1, (uint16_t)(30 - __builtin_clz(first)), PT_TNT, 1 };
+	if (pt_is_short_tnt(bytes.data[0]))
+		return pt_short_tnt(bytes.data[0]);
+	if (pt_is_short_cyc(bytes.data))
+		return pt_short_cyc(bytes.data);
+	return pt_is_short_tip(bytes.data[0]) ? pt_short_tip(bytes.data) : pt_rarer_packet_at(bytes, item_size);
 }
 
 /* The address of a packet that has one. */

@@ -19,13 +19,15 @@ static struct pt_rates rates_of(const struct pt_info *info, uint64_t config)
 	};
 }
 
-/* As perf rounds it. */
-static uint32_t bus_khz_of(const struct counter_clock *clock, uint32_t nominal_ratio)
+/* As perf rounds them. Where the recording lacks the nominal ratio, the bus is taken to run at about 100 MHz. */
+static void find_bus_speed(struct pt_trace *trace, const struct counter_clock *clock)
 {
-	if (!clock->multiplier || !nominal_ratio)
-		return 0;
-	uint64_t tsc_hertz = time_to_counter(clock, clock->zero + NS_PER_SECOND);
-	return (uint32_t)((tsc_hertz + nominal_ratio / 2) / nominal_ratio / 1000);
+	enum { USUAL_BUS_HERTZ = 100000000 };
+	uint64_t tsc_hertz = clock->multiplier ? time_to_counter(clock, clock->zero + NS_PER_SECOND) : 0;
+	uint32_t ratio = trace->rates.nominal_ratio ?: (uint8_t)((tsc_hertz + USUAL_BUS_HERTZ / 2) / USUAL_BUS_HERTZ);
+	trace->rates.nominal_ratio = ratio;
+	trace->bus_khz = ratio ? (uint32_t)((tsc_hertz + ratio / 2) / ratio / 1000) : 0;
+	trace->bus_khz = trace->bus_khz ?: USUAL_BUS_HERTZ / 1000;
 }
 
 static enum sift_status open_trace(struct recording *recording, const struct record *record,
@@ -52,7 +54,7 @@ static enum sift_status open_trace(struct recording *recording, const struct rec
 	format->events = (uint32_t)BIT(config & CONFIG_POWER_EVENTS ? FLOW_EVENT_COUNT : FLOW_MWAIT) - 1;
 	trace->rates = rates_of(&info, config);
 	format->counts_cycles = trace->rates.counts_cycles;
-	trace->bus_khz = bus_khz_of(&format->clock, trace->rates.nominal_ratio);
+	find_bus_speed(trace, &format->clock);
 	trace->quickness = itrace->quickness;
 	return SIFT_OK;
 }

@@ -22,15 +22,6 @@ struct pt_walk {
 	uint16_t lasting_flags; /* TRACED_IN_TRANSACTION */
 	uint64_t instructions;	/* since the time last changed */
 
-	/* Runs are summed up, and times left out, until the time is estimated to be `until`. */
-	struct pt_fold {
-		uint64_t until;	       /* 0 while they are not */
-		uint64_t instructions; /* that no run has yet */
-		uint64_t time, cycles; /* of the last packet that was walked for */
-		size_t first_run;
-		uint64_t sampled_period; /* the end of one whose first instruction has been written out */
-	} fold;
-
 	struct pt_call {
 		uint64_t return_address;
 		struct pt_block *block; /* that made it, or NULL */
@@ -44,6 +35,31 @@ struct pt_outcomes {
 	uint32_t count;
 };
 
+static inline void push_call(struct pt_walk *walk, struct pt_block *block, uint64_t return_address)
+{
+	walk->calls[++walk->call_top % RETURN_STACK_SIZE] = (struct pt_call){ return_address, block };
+	walk->call_count += walk->call_count < RETURN_STACK_SIZE;
+}
+
+static inline struct pt_call pop_call(struct pt_walk *walk)
+{
+	walk->call_count--;
+	return walk->calls[walk->call_top-- % RETURN_STACK_SIZE];
+}
+
+/* A circle is found by coming back to the place that was reached after a power of two steps. Zeroed, it is new. */
+struct circle_finder {
+	uint64_t steps, landmark;
+};
+
+static inline bool closes_circle(struct circle_finder *finder, uint64_t ip)
+{
+	bool closes = finder->steps && ip == finder->landmark;
+	finder->landmark = finder->steps & (finder->steps + 1) ? finder->landmark : ip;
+	finder->steps++;
+	return closes;
+}
+
 /* A walk gives this, or an enum flow_gap. It has then stopped at the place that it could not pass. */
 enum { WALKED = 0 };
 
@@ -51,7 +67,8 @@ enum { WALKED = 0 };
 MUST_CHECK bool walk_resume(struct pt_walk *walk, struct flow_writer *writer);
 void walk_jump(struct pt_walk *walk, uint64_t ip);
 bool walk_has_code(struct pt_walk *walk);
-void walk_unfold(struct pt_walk *walk);
+/* Goes on after a block that ends at `end`, or at its target. Gives the block there, or NULL if there is no code. */
+struct pt_block *walk_past(struct pt_walk *walk, struct pt_block *block, uint64_t end, bool taken);
 /* What the clock says holds from here on. */
 void walk_show_time(struct pt_walk *walk);
 /* A branch that no instruction makes. */
