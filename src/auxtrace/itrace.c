@@ -148,5 +148,6 @@ bool itrace_has(const struct itrace *itrace, char letter)
 	if (itrace->chosen)
 		return itrace->letters & BIT(letter - 'A');
 	return strchr(usual[itrace->purpose], letter) ||
-	       ((letter == 'g' || letter == 'G') && itrace->purpose == ITRACE_FOR_PROFILE && !itrace->given);
+	       ((letter == 'g' || letter == 'G') && itrace->purpose == ITRACE_FOR_PROFILE && !itrace->given &&
+		!itrace->without_chains);
 }

@@ -39,6 +39,7 @@ struct itrace {
 	uint32_t branch_depth; /* 0 for no branch stacks */
 	uint64_t interval;     /* the period; of SPE, use only every so-manyth record. 0 is like 1 */
 	bool given;	       /* by a flag */
+	bool without_chains;   /* a profile needs none, unless the letters ask for them */
 	bool passages;	       /* of an instruction trace: only those, as in flow/passage.h */
 };
 

@@ -104,7 +104,9 @@ static void choose_chains(struct report_request *request, struct run *run)
 	layout->parent = profile->parent || profile->hide_orphans;
 	if (recorded && request->chains_given && wanted && layout->mode == PROFILE_BRANCH)
 		notes_add(&run->notes, NOTE_WARNING, "rows of branches have no call chains; give --no-branch-stack");
-	if (!recorded && ((request->chains_given && wanted) || layout->parent || request->children == CHOICE_YES))
+	bool declined = run->options.itrace.without_chains && session_flow_trace(run->session);
+	if (!recorded && !declined &&
+	    ((request->chains_given && wanted) || layout->parent || request->children == CHOICE_YES))
 		notes_add(&run->notes, NOTE_WARNING, "%s has no call chains; record with -g", run->recording->path);
 
 	/* perf expects call chains from any trace, though SPE and CoreSight have none by default. */
@@ -303,6 +305,8 @@ static enum sift_status report(struct report_request *request, struct run *run, 
 		run->options.jobs = 1;
 	run->wall_clock_from = is_of_code(request) && !needs_recorded_samples(request) ? OFF_CPU_TRACED : OFF_CPU_NONE;
 	choose_order(request, run);
+	run->options.itrace.without_chains = request->style.chains.form == CHAIN_NONE && !request->profile.parent &&
+					     !request->profile.hide_orphans && !request->profile.history;
 	TRY(run_start_session(run, err));
 	if (request->dump) {
 		print_header_hint(&run->out, request);

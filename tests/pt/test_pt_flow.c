@@ -7,6 +7,8 @@
 
 #define KERNEL UINT64_C(0xffffffff81000000)
 #define script(path, ...) squeeze(perfsift_output("script", "-i", path, "--symfs", pt_root(), __VA_ARGS__))
+#define report(path, ...)                                                                                              \
+	squeeze(perfsift_output("report", "--stdio", "-s", "sym", "-i", path, "--symfs", pt_root(), __VA_ARGS__))
 #define branches(path) script(path, "--itrace=be", "-F", "flags,ip,addr")
 #define CALLS "call 1002 => 1011\ncall 1012 => 1018\n"
 #define LAP CALLS "return 101a => 1017\nreturn 1017 => 1007\n"
@@ -143,6 +145,7 @@ static void build_switch(struct builder *b, uint64_t time, int32_t cpu, int32_t 
 	end_record(b, 0, 0);
 }
 
+/* A departure: perf forgets them. */
 TEST(a_thread_takes_its_calls_to_another_cpu)
 {
 	traced("");
@@ -282,16 +285,18 @@ TEST(a_long_random_path_is_decoded_alike_by_any_number_of_threads)
 	out_free(&player.truth);
 }
 
-/* A departure: with -g none, perf's Children are its Self. */
 TEST(a_report_has_the_callers_that_the_trace_shows)
 {
 	struct builder *b = pt_builder_new();
 	uint32_t event = build_event(b, "faults");
 	build_sample(b, event, .pid = 7, .ip = PT_INNER, .time = 1500);
-	const char *report =
-		squeeze(perfsift_output("report", "--stdio", "-g", "none", "-s", "sym", "--symfs", pt_root(), "-i",
-					saved(b, "psb:3e8 pge:1011 fup:1018 pgd tsc:7d0 pge:1018 tip:1017")));
-	assert_contains(report, "100.00% 0.00% [.] 0x0000000000001017\n");
+	const char *path = saved(b, "psb:3e8 pge:1011 fup:1018 pgd tsc:7d0 pge:1018 tip:1017");
+	assert_contains(report(path, "-g", "flat"), "100.00% 0.00% [.] 0x0000000000001017\n");
+	/* A departure: perf ignores these chains. */
+	assert_contains(report(traced("psb:3e8 pge:1012 fup:101a pgd"), "-g", "none", "--itrace=i2ig"),
+			"100.00% 0.00% [.] 0x0000000000001017\n");
+	assert_null(strstr(report(path, "-g", "none"), "0x0000000000001017"));
+	assert_contains(report(path, "-g", "none"), "100.00% 100.00% [.] 0x0000000000000118\n");
 }
 
 TEST(without_times_a_thread_s_trace_comes_before_its_exit)
@@ -315,6 +320,38 @@ TEST(without_any_time_a_period_counts_instructions_across_sections)
 	assert_text(script(saved(b, ""), "--itrace=i65536t", "-F", "period"), "65535\n65536\n");
 }
 
+TEST(last_branches_stay_with_their_cpu)
+{
+	traced("");
+	struct builder *b = pt_builder_new(.per_cpu = true);
+	build_switch(b, 900, 1, 7);
+	build_switch(b, 2900, 0, 7);
+	build_pt_buffer(b, 0, 0, pt_bytes("psb:bb8 pge:101a tip:1017"));
+	build_pt_buffer(b, 1, 0, pt_bytes("psb:3e8 pge:1012 fup:1018 pgd"));
+	assert_text(script(builder_save(b, AS_FILE), "--itrace=i1il", "-F", "brstack"),
+		    "0x0/0x1012/-/-/-/0//-\n0x0/0x101a/-/-/-/0//-\n");
+}
+
+TEST(without_a_nominal_ratio_the_bus_runs_at_100_mhz)
+{
+	assert_contains(script(saved(pt_builder_new(.without_nominal_ratio = true), "psb:3e8"), "--itrace=p"),
+			"cbr: 20 freq: 2000 MHz (200%)");
+	/* A departure: perf takes a TSC that it knows nothing of for 1 GHz. */
+	assert_contains(script(saved(pt_builder_new(.without_nominal_ratio = true, .without_clock = true), "psb:3e8"),
+			       "--itrace=p"),
+			"cbr: 20 freq: 2000 MHz 0 ");
+}
+
+TEST(code_that_was_walked_is_not_taken_for_another_process_s)
+{
+	traced("");
+	struct builder *b = pt_builder_new(.per_cpu = true);
+	build_switch(b, 900, 0, 7);
+	build_switch(b, 1900, 0, 0);
+	build_pt_buffer(b, 0, 0, pt_bytes("psb:3e8 pge:1007 TTT TTT tsc:7d0 TTT"));
+	assert_contains(script(builder_save(b, AS_FILE), "--itrace=be", "-F", "tid,ip"), "tid 0 ip 0x1001 code 5");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -334,6 +371,9 @@ int main(void)
 		cmocka_unit_test(a_report_has_the_callers_that_the_trace_shows),
 		cmocka_unit_test(without_times_a_thread_s_trace_comes_before_its_exit),
 		cmocka_unit_test(without_any_time_a_period_counts_instructions_across_sections),
+		cmocka_unit_test(last_branches_stay_with_their_cpu),
+		cmocka_unit_test(without_a_nominal_ratio_the_bus_runs_at_100_mhz),
+		cmocka_unit_test(code_that_was_walked_is_not_taken_for_another_process_s),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }
