@@ -183,6 +183,11 @@ TEST(a_source_address_stands_for_the_atoms_up_to_it)
 	put_etm_address(&trace, 0x1000);
 	put_etm_atoms(&trace, "E");
 	assert_text(script(builder, "i1i", "ip").out, "1008\n100c\n1010\n1014\n1018\n101c\n1000\n1004\n");
+	/* A departure: perf may never end. */
+	assert_int_equal(
+		count_occurrences(perfsift_output("script", "--insn-trace", "-i", builder_save(builder, AS_FILE)),
+				  "insn:"),
+		8);
 }
 
 TEST(arm_and_thumb_call_each_other)

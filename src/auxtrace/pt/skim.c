@@ -41,6 +41,12 @@ static void write_instructions(struct fold *fold, uint64_t done)
 	}
 }
 
+static inline void stop_if_full(struct fold *fold)
+{
+	if (UNLIKELY(flow_is_full(fold->walk->writer)))
+		fold->until = 0;
+}
+
 static inline void write_time(struct fold *fold, uint64_t done)
 {
 	struct flow_writer *writer = fold->walk->writer;
@@ -50,6 +56,7 @@ static inline void write_time(struct fold *fold, uint64_t done)
 	if (done <= fold->uncounted + 1)
 		write_instructions(fold, fold->uncounted);
 	flow_set_time(writer, fold->time, fold->cycles);
+	stop_if_full(fold);
 }
 
 static void write_open_calls(struct fold *fold)
@@ -83,8 +90,7 @@ static void write_branch(struct fold *fold, const struct pt_block *block, uint64
 	run->target = target;
 	run->instructions = instructions;
 	run->flags = block->run.flags | fold->walk->lasting_flags | FLOW_FOLDED;
-	if (UNLIKELY(flow_is_full(writer)))
-		fold->until = 0;
+	stop_if_full(fold);
 }
 
 IN_LINE uint64_t block_address(const struct skim *skim)
