@@ -4,14 +4,6 @@
 
 enum runner { THREAD, CPU };
 
-bool has_context_switches(const struct recording *recording)
-{
-	vec_each(event, &recording->events.list)
-		if (attr_has(&(*event)->attr, ATTR_CONTEXT_SWITCH))
-			return true;
-	return false;
-}
-
 static bool set_running(struct parallelism *parallelism, enum runner runner, int32_t id, bool runs)
 {
 	union table_value *ran = table_put(&parallelism->running, (uint32_t)id, runner);

@@ -14,7 +14,6 @@ struct parallelism {
 	bool system_wide;
 };
 
-bool has_context_switches(const struct recording *recording);
 /* Takes the records other than samples, in order. False when memory runs out. */
 MUST_CHECK bool parallelism_follow(struct parallelism *parallelism, const struct event *event,
 				   const struct record *record);

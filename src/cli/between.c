@@ -18,17 +18,6 @@ void between_init(struct between_request *request)
 	};
 }
 
-enum sift_status between_check(const struct between_request *request, const struct given_flags *given,
-			       struct sift_error *err)
-{
-	if (request->events)
-		return take_only(given, "between", "between slowest nested stdio header show-info filters max-stack",
-				 err);
-	if (request->slowest != USUAL_SLOWEST || request->nested != CHOICE_UNSET)
-		return fail(err, SIFT_INVALID, "--slowest and --nested are for --between");
-	return SIFT_OK;
-}
-
 enum fit { FITS_NOT, FITS_PART, FITS_WITHOUT_SYSTEM, FITS_WHOLE };
 
 static enum fit fit_of(const struct event *event, const char *word)
@@ -112,8 +101,6 @@ enum sift_status report_between(const struct between_request *request, struct ru
 		[CHOICE_UNSET] = NESTING_AS_FITS, [CHOICE_YES] = NESTED, [CHOICE_NO] = NOT_NESTED
 	};
 	struct interval_options options = { .nesting = nestings[request->nested], .slowest = request->slowest };
-	if (run->inputs.count > 1)
-		return fail(err, SIFT_INVALID, "--between takes only one -i");
 	TRY(find_events(run->recording, request->events, &options, err));
 	if (options.start == options.end && request->nested == CHOICE_YES)
 		return fail(err, SIFT_INVALID, "--nested needs two different events");
@@ -123,7 +110,6 @@ enum sift_status report_between(const struct between_request *request, struct ru
 	struct filter *filter;
 	TRY(filter_new(&of_starts, run->recording, &filter, err));
 	options.filter = filter;
-	run->options.keep_exited = true;
 	enum sift_status status = show_intervals(run, &options, err);
 	filter_free(filter);
 	return status;

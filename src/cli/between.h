@@ -11,9 +11,6 @@ struct between_request {
 };
 
 void between_init(struct between_request *request);
-/* Refuses the flags that do not go with --between, or that need it. */
-MUST_CHECK enum sift_status between_check(const struct between_request *request, const struct given_flags *given,
-					  struct sift_error *err);
 /* After run_open(). It starts the session. */
 MUST_CHECK enum sift_status report_between(const struct between_request *request, struct run *run,
 					   struct sift_error *err);

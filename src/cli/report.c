@@ -1,19 +1,15 @@
 #include "text/report/report.h"
 
-#include "analysis/parallelism.h"
 #include "analysis/profile/build.h"
 #include "cli/commands.h"
 #include "cli/flag_values.h"
-#include "cli/passages.h"
 #include "cli/profile_inputs.h"
 #include "cli/report_blocks.h"
 #include "cli/report_browser.h"
+#include "cli/report_modes.h"
 #include "file/features.h"
-#include "text/call_table.h"
 #include "text/dump.h"
 #include "text/header.h"
-#include "text/simd_report.h"
-#include "text/tasks.h"
 #include "text/thread_counts.h"
 #include "text/waits.h"
 
@@ -132,9 +128,9 @@ static void choose_order(struct report_request *request, struct run *run)
 
 static enum latency_columns choose_latency(const struct report_request *request, const struct run *run)
 {
-	bool known = has_context_switches(run->recording) && !run->options.wall_clock;
+	bool known = has_switch_records(run->recording) && !run->options.wall_clock;
 	vec_each(input, &run->further)
-		known &= has_context_switches(input->recording);
+		known &= has_switch_records(input->recording);
 	return request->latency					       ? LATENCY_FIRST
 	       : known && request->profile.layout.mode == PROFILE_CODE ? LATENCY_IF_TELLING
 								       : LATENCY_UNASKED;
@@ -147,13 +143,6 @@ static void drop_widths_of_hierarchy(struct report_request *request, struct run 
 		return;
 	notes_add(&run->notes, NOTE_WARNING, "the levels of -H are no columns, so -w does not apply");
 	memcpy(request->style.widths, fitted, sizeof fitted);
-}
-
-static void print_header_hint(struct out *out, const struct report_request *request)
-{
-	if (!request->header && !request->style.quiet)
-		out_text(out,
-			 "# To display the perf.data header info, please use --header/--header-only options.\n#\n");
 }
 
 static enum sift_status present(const struct report_request *request, struct run *run, const struct profile *profile,
@@ -183,9 +172,31 @@ static void present_threads(struct run *run, const struct thread_counts *counts)
 	print_thread_counts(&run->out, counts);
 }
 
+/* A wall-clock profile would take their place. */
+static bool needs_recorded_samples(const struct report_request *request)
+{
+	const struct profile_options *profile = &request->profile;
+	return request->latency || request->threads || profile->parallelism.count || profile->keys.raw_trace ||
+	       has_switch(&profile->window);
+}
+
+static enum sift_status start_session(struct report_request *request, struct run *run, struct sift_error *err)
+{
+	bool of_code = !request->memory && request->branches != CHOICE_YES && !request->profile.history;
+	run->options.notes_idleness = of_code && !request->style.quiet;
+	if (has_switch(&request->profile.window))
+		run->options.jobs = 1;
+	run->wall_clock_from = of_code && !needs_recorded_samples(request) ? OFF_CPU_TRACED : OFF_CPU_NONE;
+	choose_order(request, run);
+	run->options.itrace.without_chains = request->style.chains.form == CHAIN_NONE && !request->profile.parent &&
+					     !request->profile.hide_orphans && !request->profile.history;
+	return run_start_session(run, err);
+}
+
 static enum sift_status show_profile(struct report_request *request, struct run *run, struct sift_error *err)
 {
 	struct profile_options *options = &request->profile;
+	TRY(start_session(request, run, err));
 	for (size_t i = 1; i < run->inputs.count; i++)
 		TRY(run_start_further(run, run->inputs.items[i], err));
 	TRY(choose_mode(request, run, err));
@@ -227,58 +238,14 @@ static enum sift_status show_profile(struct report_request *request, struct run 
 	return status;
 }
 
-static enum sift_status show_waits(struct run *run, struct sift_error *err)
-{
-	AUTO(waits_free) struct waits waits = { 0 };
-	struct consumer consumer;
-	run->wall_clock = CHOICE_YES;
-	TRY(run_start_session(run, err));
-	TRY(waits_start(&waits, session_jobs(run->session), &consumer, err));
-	TRY(session_run(run->session, &consumer, err));
-	TRY(waits_finish(&waits, err));
-	print_waits(&run->out, &waits, false);
-	return SIFT_OK;
-}
-
-static enum sift_status show_calls(const struct report_request *request, struct run *run, struct sift_error *err)
-{
-	AUTO(call_profile_free) struct call_profile calls = { 0 };
-	TRY(run_start_passages(run, "--calls", err));
-	TRY(call_profile_collect(&calls, run->session, err));
-	if (calls.functions.count)
-		print_call_table(&run->out, &calls, &request->style);
-	else
-		notes_add(&run->notes, NOTE_WARNING, "%s has no calls to report", run->recording->path);
-	return SIFT_OK;
-}
-
-static bool is_of_code(const struct report_request *request)
-{
-	return !request->dump && !request->simd && !request->stats && !request->tasks && !request->mmaps &&
-	       !request->memory && request->branches != CHOICE_YES && !request->total_cycles &&
-	       !request->profile.history;
-}
-
-/* A wall-clock profile would take their place. */
-static bool needs_recorded_samples(const struct report_request *request)
-{
-	const struct profile_options *profile = &request->profile;
-	return request->latency || request->threads || profile->parallelism.count || profile->keys.raw_trace ||
-	       has_switch(&profile->window);
-}
-
 static enum sift_status report(struct report_request *request, struct run *run, int argc, char **argv,
 			       struct sift_error *err)
 {
 	TRY(parse_report_flags(request, run, argc, argv, err));
+	TRY(check_report_mode(request, run, err));
 	TRY(check_separator(&request->style, err));
-	if (run->inputs.count > 1 && (request->header || request->header_only || request->dump || request->stats ||
-				      request->simd || request->waits || request->calls || request->total_cycles ||
-				      request->tasks || request->mmaps || request->threads))
-		return fail(err, SIFT_INVALID,
-			    "--header, --stats, --simd, --waits, --calls, --total-cycles, --tasks, --mmaps, -T "
-			    "and -D take only one -i");
 	run->merges_inputs = true;
+	run->options.keep_exited = true;
 	if (run->inputs.count)
 		run->input = run->inputs.items[0];
 	TRY(choose_browser(request, run, err));
@@ -287,43 +254,7 @@ static enum sift_status report(struct report_request *request, struct run *run, 
 		print_dump_order_warning(&run->out, run->recording);
 	if (request->header_only || (request->header && !request->style.quiet))
 		print_header(&run->out, run->recording, request->full_header);
-	if (request->header_only)
-		return SIFT_OK;
-
-	if (request->between.events) {
-		run->options.max_stack = MAX(request->max_stack, 1);
-		return report_between(&request->between, run, err);
-	}
-
-	run->options.keep_exited = true;
-	if (request->waits)
-		return show_waits(run, err);
-	if (request->calls)
-		return show_calls(request, run, err);
-	run->options.notes_idleness = is_of_code(request) && !request->style.quiet;
-	if (has_switch(&request->profile.window))
-		run->options.jobs = 1;
-	run->wall_clock_from = is_of_code(request) && !needs_recorded_samples(request) ? OFF_CPU_TRACED : OFF_CPU_NONE;
-	choose_order(request, run);
-	run->options.itrace.without_chains = request->style.chains.form == CHAIN_NONE && !request->profile.parent &&
-					     !request->profile.hide_orphans && !request->profile.history;
-	TRY(run_start_session(run, err));
-	if (request->dump) {
-		print_header_hint(&run->out, request);
-		return print_dump(&run->out, run->recording, run->session, request->lanes, err);
-	}
-	if (request->total_cycles) {
-		print_header_hint(&run->out, request);
-		return show_total_cycles(request, run, err);
-	}
-	if (request->simd)
-		return print_simd_report(&run->out, run->recording, run->session, request->profile.layout.sort,
-					 &request->style, err);
-	if (request->tasks || request->mmaps)
-		return print_tasks(&run->out, run->session, request->mmaps, err);
-	if (request->stats)
-		return print_stats(&run->out, run->recording, run->session, err);
-	return show_profile(request, run, err);
+	return request->header_only ? SIFT_OK : (report_mode_of(request).show ?: show_profile)(request, run, err);
 }
 
 static void request_free(struct report_request *request)

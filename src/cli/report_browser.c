@@ -1,24 +1,14 @@
 #include "cli/report_browser.h"
 
+#include "cli/report_modes.h"
 #include "tui/browser.h"
 #include "tui/screen.h"
 
 /* A flag that means something only in text, or NULL. */
 static const char *text_flag(const struct report_request *request)
 {
-	return request->header || request->header_only ? "--header"
-	       : request->stats			       ? "--stats"
-	       : request->dump			       ? "-D"
-	       : request->simd			       ? "--simd"
-	       : request->waits			       ? "--waits"
-	       : request->calls			       ? "--calls"
-	       : request->total_cycles		       ? "--total-cycles"
-	       : request->tasks			       ? "--tasks"
-	       : request->mmaps			       ? "--mmaps"
-	       : request->threads		       ? "--threads"
-	       : request->between.events	       ? "--between"
-	       : request->style.separator	       ? "-t"
-						       : NULL;
+	const char *other = request->threads ? "threads" : request->style.separator ? "field-separator" : NULL;
+	return request->header ? "header" : report_mode_of(request).flag ?: other;
 }
 
 /* The screen stays the shell's until there is something to show: the writer of a pipe may still be using it. */
@@ -32,7 +22,8 @@ enum sift_status choose_browser(struct report_request *request, struct run *run,
 {
 	if (request->tui && !request->stdio) {
 		if (text_flag(request))
-			return fail(err, SIFT_INVALID, "%s gives text, so it cannot go with --tui", text_flag(request));
+			return fail(err, SIFT_INVALID, "--%s gives text, so it cannot go with --tui",
+				    text_flag(request));
 		TRY(screen_check(err));
 	} else {
 		request->tui =

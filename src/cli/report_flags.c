@@ -137,35 +137,6 @@ static const char call_graph_help[] = "call chains; any of, with commas between:
 				      "caller|callee, function|address|srcline, percent|period|count,\n"
 				      "branch (the last branches first)";
 
-#define HEADER_FLAGS "stdio quiet header show-info "
-
-static enum sift_status check_modes(const struct report_request *request, const struct given_flags *given,
-				    struct sift_error *err)
-{
-	TRY(between_check(&request->between, given, err));
-	if (request->header_only)
-		return take_only(given, "header-only", HEADER_FLAGS, err);
-	if (request->dump)
-		return take_only(given, "dump-raw-trace", HEADER_FLAGS "lanes disable-order", err);
-	if (request->lanes)
-		return fail(err, SIFT_INVALID, "--lanes is for -D");
-	if (request->profile.window.shows_both && !has_switch(&request->profile.window))
-		return fail(err, SIFT_INVALID, "--show-on-off-events is for --switch-on and --switch-off");
-	if (request->tasks || request->mmaps)
-		return take_only(given, request->mmaps ? "mmaps" : "tasks", HEADER_FLAGS "tasks disable-order", err);
-	if (request->simd)
-		return take_only(given, "simd", HEADER_FLAGS "sort filters percent-limit show-nr-samples disable-order",
-				 err);
-	if (request->total_cycles)
-		return take_only(given, "total-cycles",
-				 HEADER_FLAGS "filters branch-stack percent-limit field-separator stdio-color", err);
-	if (request->calls)
-		return take_only(given, "calls", HEADER_FLAGS "filters percent-limit field-separator", err);
-	if (request->waits)
-		return take_only(given, "waits", HEADER_FLAGS "filters", err);
-	return request->stats ? take_only(given, "stats", HEADER_FLAGS "disable-order", err) : SIFT_OK;
-}
-
 enum sift_status parse_report_flags(struct report_request *request, struct run *run, int argc, char **argv,
 				    struct sift_error *err)
 {
@@ -309,12 +280,11 @@ enum sift_status parse_report_flags(struct report_request *request, struct run *
 		{ FLAG_GROUP, 0, "input", run->trace_flags },
 		{ 0 },
 	};
-	struct given_flags given = { 0 };
 	const struct syntax syntax = { mem ? "mem report [FLAGS]" : "report [FLAGS]", mem ? mem_examples : examples,
-				       flags, .given = &given, .subcommand = mem ? "report" : NULL };
+				       flags, .given = &request->given, .subcommand = mem ? "report" : NULL };
 	TRY(parse_flags(&syntax, argc, argv, &run->out, err));
-	request->chains_given = was_given(&given, "call-graph");
+	request->chains_given = was_given(&request->given, "call-graph");
 	add_mem_columns(request, mem_columns);
 	request->header |= request->full_header;
-	return check_modes(request, &given, err);
+	return SIFT_OK;
 }

@@ -8,6 +8,7 @@
 struct report_request {
 	struct profile_options profile;
 	struct report_style style;
+	struct given_flags given;
 
 	/* What is not given depends on the recording. */
 	enum choice children, branches, group, callers_first, colour;

@@ -22,9 +22,9 @@ struct consumer {
 	bool ignores_filtered; /* a filtered sample need have no frame, which saves reading its binary */
 	/* `record` also gets each SAMPLE record, before the samples that it yields. Those then have no frame. */
 	bool raw_samples;
+	bool without_sample_records; /* with that: `record` has no use for them, and may be spared */
 	/* In a wall-clock profile it gets the samples of the CPU as they were recorded, beside their stretches. */
 	bool keeps_cpu_samples;
-	bool without_sample_records; /* with that: `record` has no use for them, and may be spared */
 
 	/*
 	 * Runs on the caller's thread just before `sample`, in delivery order, for what depends on earlier samples.

@@ -161,6 +161,8 @@ TEST(wrong_usage_is_named)
 		{ "--percent-limit", "x", "'x'" },
 		{ "--time-quantum", "0", "'0'" },
 		{ "--stats", "-i-", "only one -i" },
+		{ "--waits", "--no-wall-clock", "--no-wall-clock" },
+		{ "--slowest", "5", "are for --between" },
 		{ "--total-cycles", "-n", "--total-cycles" },
 	};
 	const char *path = two_stacks();

@@ -5,6 +5,7 @@
 #include "analysis/profile/fading.h"
 #include "analysis/profile/histogram.h"
 #include "analysis/profile/row_counter.h"
+#include "file/off_cpu.h"
 
 enum { MOST_EVENTS_IN_A_RING = 16 };
 
@@ -202,7 +203,7 @@ static enum sift_status follow(void *context, const struct event *event, const s
 static enum sift_status check_parallelism(const struct profile_options *options, struct sift_error *err)
 {
 	const struct recording *recording = options->keys.recording;
-	if (!has_context_switches(recording))
+	if (!has_switch_records(recording))
 		return fail(err, SIFT_UNSUPPORTED,
 			    "%s has no context switches, which latency and parallelism need; record with --latency",
 			    recording->path);
