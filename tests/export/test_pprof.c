@@ -16,7 +16,9 @@ static const char *text(struct span profile, struct span message, uint32_t id)
 
 static struct span with_id(struct span profile, uint32_t list, uint64_t id)
 {
-	each_field(item, profile, list) if (number(item.bytes, 1) == id) return item.bytes;
+	each_field(item, profile, list)
+		if (number(item.bytes, 1) == id)
+			return item.bytes;
 	fail_msg("field %u has no item %" PRIu64, list, id);
 	return profile;
 }
@@ -42,8 +44,7 @@ static const char *describe_location(struct span profile, uint64_t id)
 	uint64_t address = number(location, 3);
 	assert_true(number(mapping, 2) <= address && address < number(mapping, 3));
 	const char *names = "";
-	each_field(line, location, 4)
-	{
+	each_field(line, location, 4) {
 		struct span function = with_id(profile, FUNCTIONS, number(line.bytes, 1));
 		names = textf("%s%s%s", names, *names ? "/" : "", text(profile, function, 2));
 		if (number(line.bytes, 2))
@@ -57,25 +58,25 @@ static const char *describe_location(struct span profile, uint64_t id)
 static const char *describe(struct span profile)
 {
 	const char *all = "";
-	each_field(type, profile, SAMPLE_TYPES) all =
-		textf("%s%s/%s ", all, text(profile, type.bytes, 1), text(profile, type.bytes, 2));
-	each_field(sample, profile, SAMPLES)
-	{
+	each_field(type, profile, SAMPLE_TYPES)
+		all = textf("%s%s/%s ", all, text(profile, type.bytes, 1), text(profile, type.bytes, 2));
+	each_field(sample, profile, SAMPLES) {
 		all = textf("%s\n", all);
 		for (struct span values = nth(sample.bytes, 2, 0).bytes; values.size;)
 			all = textf("%s%" PRIu64 " ", all, take_varint(&values));
 		for (struct span ids = nth(sample.bytes, 1, 0).bytes; ids.size;)
 			all = textf("%s< %s ", all, describe_location(profile, take_varint(&ids)));
-		each_field(label, sample.bytes, 3) all =
-			textf("%s|%s=%s", all, text(profile, label.bytes, 1), text(profile, label.bytes, 2));
+		each_field(label, sample.bytes, 3)
+			all = textf("%s|%s=%s", all, text(profile, label.bytes, 1), text(profile, label.bytes, 2));
 	}
 	return all;
 }
 
 static const char *build_id_of(struct span profile, const char *path)
 {
-	each_field(mapping, profile, MAPPINGS) if (same_text(text(profile, mapping.bytes, 5), path)) return text(
-		profile, mapping.bytes, 6);
+	each_field(mapping, profile, MAPPINGS)
+		if (same_text(text(profile, mapping.bytes, 5), path))
+			return text(profile, mapping.bytes, 6);
 	return "no mapping";
 }
 

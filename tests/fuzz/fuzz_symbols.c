@@ -1,4 +1,5 @@
 /* The files that name code: a jitdump, a JIT's map or kallsyms, and an ELF file. */
+#include "export/inject/jit_elf.h"
 #include "file/read/open.h"
 #include "fuzz/targets.h"
 #include "symbols/dwarf/source.h"
@@ -6,7 +7,6 @@
 #include "symbols/names/brief.h"
 #include "symbols/store.h"
 #include "unwind/rulebook.h"
-#include "export/inject/jit_elf.h"
 
 #define KERNEL_START UINT64_C(0xffffffff81000000)
 #define MODULE_START UINT64_C(0xffffffffc0000000)

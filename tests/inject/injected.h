@@ -15,7 +15,8 @@ static inline const char *inject_with(const char *input, bool piped, const char 
 	const char *argv[24] = { PERFSIFT_PROGRAM, "inject", "-i", piped ? "-" : input, "-o", piped ? "-" : output };
 	for (size_t count = 6; *flags;)
 		argv[count++] = *flags++;
-	struct outcome outcome = run_command((struct command){ argv, .input = piped ? input : NULL, .output = piped ? output : NULL });
+	struct outcome outcome =
+		run_command((struct command){ argv, .input = piped ? input : NULL, .output = piped ? output : NULL });
 	if (outcome.status)
 		fail_msg("inject: %s", outcome.err);
 	return output;

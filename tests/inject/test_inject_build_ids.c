@@ -15,7 +15,8 @@ static const char *recording(void)
 {
 	static const char *const names[] = { "sampled", "caller", "target", "unused" };
 	struct builder *b = builder_new(LITTLE);
-	const char *program = compile("gcc", "main.c", "int main(void) { return 0; }", "-Wl,--build-id=0x0102030405060708");
+	const char *program =
+		compile("gcc", "main.c", "int main(void) { return 0; }", "-Wl,--build-id=0x0102030405060708");
 	struct span bytes = read_bytes(program);
 	uint8_t *id = memmem(bytes.data, bytes.size, "\1\2\3\4\5\6\7\10", 8);
 	root = temp_directory();
@@ -37,10 +38,12 @@ static const char *listed(const char *path)
 TEST(the_header_lists_the_binaries_of_samples_or_all)
 {
 	const char *path = recording();
-	const char *hit = textf("%s /caller\n%s /sampled\n%s /target\n", id_of("caller"), id_of("sampled"), id_of("target"));
+	const char *hit =
+		textf("%s /caller\n%s /sampled\n%s /target\n", id_of("caller"), id_of("sampled"), id_of("target"));
 	assert_text(listed(injected(path, "-b", "--symfs", root)), hit);
 	assert_text(listed(injected(injected_by_pipe(path, "-b", "--symfs", root), "-f")), hit);
-	assert_text(listed(injected(path, "--buildid-all", "--symfs", root)), textf("%s%s /unused\n", hit, id_of("unused")));
+	assert_text(listed(injected(path, "--buildid-all", "--symfs", root)),
+		    textf("%s%s /unused\n", hit, id_of("unused")));
 	assert_contains(run_perfsift("inject", "-b", "-i", path, "-o", new_output()).err, "/sampled is missing");
 }
 
@@ -61,7 +64,8 @@ TEST(known_ids_win_over_the_files)
 	const char *known = textf("--known-build-ids=abcdef0123456789 /sampled,file://%s", list);
 	assert_text(listed(injected(path, "-b", known, "--symfs", root)),
 		    textf("c0ffee00c0ffee00 /caller\nabcdef0123456789 /sampled\n%s /target\n", id_of("target")));
-	assert_int_equal(run_perfsift("inject", "-b", "--known-build-ids=xyz", "-i", path, "-o", new_output()).status, 2);
+	assert_int_equal(run_perfsift("inject", "-b", "--known-build-ids=xyz", "-i", path, "-o", new_output()).status,
+			 2);
 }
 
 TEST(a_file_that_changed_after_the_recording_gives_no_id)

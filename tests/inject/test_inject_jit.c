@@ -40,7 +40,8 @@ static void put_load(struct packer *body, uint64_t index, const char *name)
 /* A CIE of x86-64 at a function's entry, and an FDE for the code just before it. */
 static void put_unwinding(struct packer *body)
 {
-	static const uint32_t table[] = { 20, 0, 0x00527a01, 0x01107801, 0x08070c1b, 0x0190, 16, 28, -(CODE_SIZE + 32U), CODE_SIZE, 0, 0 };
+	static const uint32_t table[] = { 20, 0,  0x00527a01,	      0x01107801, 0x08070c1b, 0x0190,
+					  16, 28, -(CODE_SIZE + 32U), CODE_SIZE,  0,	      0 };
 	pack_words(body, WORDS(sizeof table + 4, 4, 0));
 	for (size_t i = 0; i < COUNT_OF(table); i++)
 		pack_u32(body, table[i]);
@@ -75,7 +76,9 @@ static const char *write_dump(struct dump_setup setup)
 
 static const char *record_with(const char *dump)
 {
-	static const uint64_t samples[][2] = { { 5000, 1 }, { 11000, 1 }, { 12000, 0x11 }, { 21000, MOVED + 0x21 }, { 31000, 1 } };
+	static const uint64_t samples[][2] = {
+		{ 5000, 1 }, { 11000, 1 }, { 12000, 0x11 }, { 21000, MOVED + 0x21 }, { 31000, 1 }
+	};
 	struct builder *b = builder_new(LITTLE);
 	build_on_this_host(b);
 	build_event(b, "cycles", .flags = BIT(ATTR_USE_CLOCKID), .clockid = CLOCK_MONOTONIC);
@@ -96,7 +99,9 @@ static const char *beside(const char *dump, int index)
 
 TEST(code_keeps_its_names_and_lines_without_the_dump)
 {
-	static const struct dump_setup setups[] = { { LITTLE, EM_X86_64 }, { LITTLE, EM_AARCH64, 0x40 }, { LITTLE, EM_386 }, { BIG, EM_S390 } };
+	static const struct dump_setup setups[] = {
+		{ LITTLE, EM_X86_64 }, { LITTLE, EM_AARCH64, 0x40 }, { LITTLE, EM_386 }, { BIG, EM_S390 }
+	};
 	for (size_t i = 0; i < COUNT_OF(setups); i++) {
 		const char *dump = write_dump(setups[i]);
 		const char *path = inject_with(record_with(dump), i % 2, STRINGS("--jit"));
@@ -112,9 +117,12 @@ TEST(binutils_read_the_lines_and_the_unwind_table)
 {
 	const char *dump = write_dump((struct dump_setup){ LITTLE, EM_X86_64 });
 	assert_int_equal(chmod(dump, 0600), 0);
-	assert_contains(perfsift_output("buildid-list", "-i", injected(record_with(dump), "--jit", "-b")), beside(dump, 1));
-	assert_text(tool_output("addr2line", "-fse", beside(dump, 1), "0x80", "0x17f"), "first\na.js:300\nfirst\nb.js:9\n");
-	assert_contains(tool_output("readelf", "--debug-dump=frames", beside(dump, 1)), "pc=0000000000000080..0000000000000180");
+	assert_contains(perfsift_output("buildid-list", "-i", injected(record_with(dump), "--jit", "-b")),
+			beside(dump, 1));
+	assert_text(tool_output("addr2line", "-fse", beside(dump, 1), "0x80", "0x17f"),
+		    "first\na.js:300\nfirst\nb.js:9\n");
+	assert_contains(tool_output("readelf", "--debug-dump=frames", beside(dump, 1)),
+			"pc=0000000000000080..0000000000000180");
 	struct stat status;
 	assert_int_equal(stat(beside(dump, 1), &status), 0);
 	assert_int_equal(status.st_mode & 077, 0);
@@ -122,7 +130,8 @@ TEST(binutils_read_the_lines_and_the_unwind_table)
 
 TEST(a_link_in_a_file_s_place_is_replaced_and_not_followed)
 {
-	const char *dump = write_dump((struct dump_setup){ LITTLE, EM_X86_64 }), *other = write_text(temp_path("other"), "mine");
+	const char *dump = write_dump((struct dump_setup){ LITTLE, EM_X86_64 }),
+		   *other = write_text(temp_path("other"), "mine");
 	assert_int_equal(symlink(other, beside(dump, 1)), 0);
 	assert_contains(fields_of(injected(record_with(dump), "--jit"), "ip,sym"), "first");
 	assert_text(read_text(other), "mine");
@@ -131,7 +140,8 @@ TEST(a_link_in_a_file_s_place_is_replaced_and_not_followed)
 TEST(without_its_dump_a_process_keeps_its_maps)
 {
 	const char *output = new_output();
-	assert_contains(run_perfsift("inject", "--jit", "-i", record_with("/gone/jit-1.dump"), "-o", output).err, "is missing");
+	assert_contains(run_perfsift("inject", "--jit", "-i", record_with("/gone/jit-1.dump"), "-o", output).err,
+			"is missing");
 	assert_contains(fields_of(output, "pid", "--show-mmap-events"), "//anon");
 }
 

@@ -27,6 +27,8 @@ struct wire_field take_field(struct span *message, uint32_t id)
 
 struct wire_field nth(struct span message, uint32_t id, uint64_t index)
 {
-	each_field(field, message, id) if (!index--) return field;
+	each_field(field, message, id)
+		if (!index--)
+			return field;
 	return (struct wire_field){ 0 };
 }

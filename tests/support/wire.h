@@ -15,7 +15,8 @@ struct wire_field take_field(struct span *message, uint32_t id);
 struct wire_field nth(struct span message, uint32_t id, uint64_t index);
 
 #define each_field(item, message, id)                                                                                  \
-	for (struct wire_field item, rest_##item = { .bytes = (message) }; (item = take_field(&rest_##item.bytes, id)).found;)
+	for (struct wire_field item, rest_##item = { .bytes = (message) };                                             \
+	     (item = take_field(&rest_##item.bytes, id)).found;)
 
 static inline uint64_t number(struct span message, uint32_t id)
 {

@@ -126,7 +126,7 @@ static bool take_edge(void *context, const struct call_edge *edge)
 	if (!edge->begins)
 		return !nest->calls.count || end_call(listener, nest->calls.items[--nest->calls.count], edge);
 	struct timed_call call = { edge->time, .thread = (uint32_t)(nest - listener->nests.items),
-				    .level = (uint16_t)nest->calls.count, .partial = !edge->is_seen };
+				   .level = (uint16_t)nest->calls.count, .partial = !edge->is_seen };
 	return vec_append(&nest->calls, call);
 }
 

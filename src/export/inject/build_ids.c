@@ -7,7 +7,7 @@
 
 struct path_entry {
 	struct build_id_record record; /* it has a mode if it is to be added to the header */
-	bool given;	/* by the user */
+	bool given;		       /* by the user */
 	bool ambiguous; /* files with different ids had this path in turn, and the header has room for one */
 };
 
@@ -112,7 +112,8 @@ static enum sift_status find_sampled_objects(struct identifier *identifier, stru
 
 static bool is_wanted(const struct identifier *identifier, const struct object *object)
 {
-	return identifier->all_wanted || (object->id < identifier->sampled.count && identifier->sampled.items[object->id]);
+	return identifier->all_wanted ||
+	       (object->id < identifier->sampled.count && identifier->sampled.items[object->id]);
 }
 
 static const char *listed_path(const struct object *object)
@@ -132,7 +133,8 @@ static struct build_id build_id_of(const struct identifier *identifier, struct o
 	struct build_id id = known_build_id(object);
 	if (id.size || !is_kernel_code(object) || !is_host_kernel(identifier->objects))
 		return id;
-	return object->kind == OBJECT_KERNEL ? running_kernel_build_id("") : running_module_build_id("", object->short_name);
+	return object->kind == OBJECT_KERNEL ? running_kernel_build_id("")
+					     : running_module_build_id("", object->short_name);
 }
 
 static enum sift_status list_object(struct identifier *identifier, struct object *object, struct sift_error *err)
@@ -147,7 +149,8 @@ static enum sift_status list_object(struct identifier *identifier, struct object
 	struct path_entry *entry = entry_for(identifier, listed_path(object));
 	TRY_ALLOC(entry, err);
 	entry->ambiguous |= entry->record.mode && !build_id_equal(&entry->record.id, &id);
-	entry->record = (struct build_id_record){ -1, is_kernel_code(object) ? MODE_KERNEL : MODE_USER, id, entry->record.path };
+	entry->record = (struct build_id_record){ -1, is_kernel_code(object) ? MODE_KERNEL : MODE_USER, id,
+						  entry->record.path };
 	return SIFT_OK;
 }
 

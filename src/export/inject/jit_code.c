@@ -29,7 +29,6 @@ struct jit_injector {
 	struct table files;	/* by dump and code index */
 	struct table processes; /* whose code is in the maps */
 	struct packer elf;
-	
 };
 
 struct code_folder {
@@ -75,7 +74,8 @@ static enum sift_status write_whole(const struct code_folder *folder, const char
 	char whole[PATH_MAX], draft[PATH_MAX];
 	snprintf(whole, sizeof whole, "%s%s", folder->root, path);
 	errno = ENAMETOOLONG;
-	AUTO_CLOSE int fd = snprintf(draft, sizeof draft, "%s.XXXXXX", whole) < PATH_MAX ? mkostemp(draft, O_CLOEXEC) : -1;
+	AUTO_CLOSE int fd =
+		snprintf(draft, sizeof draft, "%s.XXXXXX", whole) < PATH_MAX ? mkostemp(draft, O_CLOEXEC) : -1;
 	if (fd >= 0)
 		(void)fchmod(fd, folder->mode);
 	if (fd >= 0 && write_fully(fd, bytes.data, bytes.size) && rename(draft, whole) == 0)
@@ -93,7 +93,8 @@ static enum sift_status write_code(struct jit_injector *injector, const struct c
 	TRY_ALLOC(file, err);
 	injector->elf.out.size = 0;
 	file->id = pack_jit_elf(&injector->elf, code, line_bias);
-	file->path = arena_printf(arena_of(injector), "%s/jitted-%" PRId32 "-%" PRIu64 ".so", folder->path, pid, code->index);
+	file->path = arena_printf(arena_of(injector), "%s/jitted-%" PRId32 "-%" PRIu64 ".so", folder->path, pid,
+				  code->index);
 	TRY_ALLOC(file->id.size && file->path, err);
 	return write_whole(folder, file->path, packer_bytes(&injector->elf), err);
 }
@@ -118,7 +119,7 @@ static enum sift_status take_dump(struct jit_injector *injector, struct object *
 			TRY(write_code(injector, &folder, pid, &code, line_bias, &file->pointer, err));
 		uint64_t time = MAX(timing == JIT_TIMED ? code.time : 0, dump->contents->announced_at);
 		TRY_ALLOC(vec_append(&injector->maps, (struct code_map){ time, code.address, jit_mapped_size(&code),
-									  injector->maps.count, pid, file->pointer }),
+									 injector->maps.count, pid, file->pointer }),
 			  err);
 	}
 	return SIFT_OK;
@@ -137,9 +138,15 @@ static void put_maps_before(struct jit_injector *injector, uint64_t time, struct
 		const struct code_map *map = &injector->maps.items[injector->written];
 		if (map->time > time)
 			return;
-		const struct mmap_record mmap = { map->pid, map->pid, map->address, map->size, JIT_TEXT_OFFSET,
-						  .build_id = map->file->id, .protection = MAP_PROT_READ | MAP_PROT_EXEC,
-						  .flags = MAP_FLAG_PRIVATE, .path = map->file->path };
+		const struct mmap_record mmap = { map->pid,
+						  map->pid,
+						  map->address,
+						  map->size,
+						  JIT_TEXT_OFFSET,
+						  .build_id = map->file->id,
+						  .protection = MAP_PROT_READ | MAP_PROT_EXEC,
+						  .flags = MAP_FLAG_PRIVATE,
+						  .path = map->file->path };
 		const struct event *event = injector->stage->recording->events.list.items[0];
 		const struct trailer trailer = { &event->attr, event->ids.count ? event->ids.items[0] : 0, map->time,
 						 map->pid, map->pid };

@@ -102,7 +102,8 @@ void pack_line_table(struct packer *file, const struct jit_unit *unit)
 	uint64_t offset = 0;
 	int64_t number = 1;
 	for (struct line_walk walk = start_walk(unit); next_sound_line(&walk);) {
-		pack_operation(file, DW_LNS_set_file, interner_find(&files, walk.line.file, strlen(walk.line.file)) + 1);
+		pack_operation(file, DW_LNS_set_file,
+			       interner_find(&files, walk.line.file, strlen(walk.line.file)) + 1);
 		pack_operation(file, DW_LNS_advance_pc, walk.offset - offset);
 		pack_u8(file, DW_LNS_advance_line);
 		put_signed_varint(&file->out, walk.line.number - number);
@@ -139,12 +140,15 @@ void pack_unit_info(struct packer *file, const struct jit_unit *unit)
 
 void pack_unit_abbreviations(struct packer *file)
 {
-	static const uint8_t range[] = { DW_AT_name, DW_FORM_string, DW_AT_low_pc, DW_FORM_addr, DW_AT_high_pc, DW_FORM_addr };
-	pack_bytes(file, (struct span){ (const uint8_t[]){ UNIT_ABBREVIATION, DW_TAG_compile_unit, DW_CHILDREN_yes }, 3 });
+	static const uint8_t range[] = { DW_AT_name,   DW_FORM_string, DW_AT_low_pc,
+					 DW_FORM_addr, DW_AT_high_pc,  DW_FORM_addr };
+	pack_bytes(file,
+		   (struct span){ (const uint8_t[]){ UNIT_ABBREVIATION, DW_TAG_compile_unit, DW_CHILDREN_yes }, 3 });
 	pack_bytes(file, (struct span){ range, sizeof range });
 	pack_operation(file, DW_AT_stmt_list, DW_FORM_data4);
 	pack_zeros(file, 2);
-	pack_bytes(file, (struct span){ (const uint8_t[]){ FUNCTION_ABBREVIATION, DW_TAG_subprogram, DW_CHILDREN_no }, 3 });
+	pack_bytes(file,
+		   (struct span){ (const uint8_t[]){ FUNCTION_ABBREVIATION, DW_TAG_subprogram, DW_CHILDREN_no }, 3 });
 	pack_bytes(file, (struct span){ range, sizeof range });
 	pack_zeros(file, 3);
 }

@@ -7,7 +7,21 @@
 
 #include "export/inject/jit_dwarf.h"
 
-enum section { NO_SECTION, TEXT, EH_FRAME, EH_FRAME_HDR, NOTE, SYMTAB, STRTAB, LINE, INFO, ABBREV, ARANGES, SHSTRTAB, SECTION_COUNT };
+enum section {
+	NO_SECTION,
+	TEXT,
+	EH_FRAME,
+	EH_FRAME_HDR,
+	NOTE,
+	SYMTAB,
+	STRTAB,
+	LINE,
+	INFO,
+	ABBREV,
+	ARANGES,
+	SHSTRTAB,
+	SECTION_COUNT
+};
 
 static const struct {
 	const char *name;
@@ -120,8 +134,13 @@ static void pack_file_header(const struct elf_maker *maker, size_t section_heade
 	struct packer *file = maker->file;
 	bool wide = maker->word_size == 8;
 	uint16_t size = wide ? sizeof(Elf64_Ehdr) : sizeof(Elf32_Ehdr);
-	const uint8_t identity[EI_NIDENT] = { ELFMAG0, ELFMAG1, ELFMAG2, ELFMAG3, wide ? ELFCLASS64 : ELFCLASS32,
-					      file->big_endian ? ELFDATA2MSB : ELFDATA2LSB, EV_CURRENT };
+	const uint8_t identity[EI_NIDENT] = { ELFMAG0,
+					      ELFMAG1,
+					      ELFMAG2,
+					      ELFMAG3,
+					      wide ? ELFCLASS64 : ELFCLASS32,
+					      file->big_endian ? ELFDATA2MSB : ELFDATA2LSB,
+					      EV_CURRENT };
 	pack_bytes(file, (struct span){ identity, sizeof identity });
 	pack_u16(file, ET_DYN);
 	pack_u16(file, maker->code->unwinding.elf_machine);

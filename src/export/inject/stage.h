@@ -5,8 +5,8 @@
 #pragma once
 
 #include "export/inject/options.h"
-#include "file/write/writer.h"
 #include "file/write/encode.h"
+#include "file/write/writer.h"
 
 struct stage {
 	const struct inject_options *options;

@@ -58,7 +58,8 @@ static bool add_queues(struct trace_cut *cut)
 	const struct queue whole = { { 0, UINT64_MAX }, { UINT64_MAX, 0 } };
 	vec_each(piece, &cut->pieces) {
 		bool of_cpu = piece->cpu >= 0;
-		union table_value *queue = table_put(&cut->queues, (uint32_t)(of_cpu ? piece->cpu : piece->tid), of_cpu);
+		union table_value *queue =
+			table_put(&cut->queues, (uint32_t)(of_cpu ? piece->cpu : piece->tid), of_cpu);
 		if (!queue || !(queue->pointer = queue->pointer ?: arena_copy(&cut->arena, &whole, sizeof whole)))
 			return false;
 	}
@@ -101,7 +102,8 @@ bool trace_cut_choose(struct trace_cut *cut, struct range times, const struct ta
 	vec_each(piece, &cut->pieces) {
 		struct queue *queue = find_queue(cut, piece->cpu, piece->tid);
 		struct range bytes = bytes_at(piece->offset, piece->size);
-		bool is_others = piece->cpu < 0 && piece->tid >= 0 && !table_get(threads, (uint32_t)piece->tid, 0).number;
+		bool is_others =
+			piece->cpu < 0 && piece->tid >= 0 && !table_get(threads, (uint32_t)piece->tid, 0).number;
 		if (is_others || !overlap(bytes, queue->wanted))
 			continue;
 		queue->kept = (struct range){ MIN(queue->kept.first, bytes.first), MAX(queue->kept.last, bytes.last) };
@@ -116,8 +118,10 @@ bool trace_cut_keeps(const struct trace_cut *cut, const struct visit *visit)
 	struct aux_mark mark;
 	struct aux_piece piece;
 	if (visit->record->type == RECORD_AUXTRACE) {
-		const struct queue *queue = parse_aux_piece(visit->record, &piece) ? find_queue(cut, piece.cpu, piece.tid) : NULL;
-		return queue && queue->has_kept && piece.offset >= queue->kept.first && piece.offset <= queue->kept.last;
+		const struct queue *queue =
+			parse_aux_piece(visit->record, &piece) ? find_queue(cut, piece.cpu, piece.tid) : NULL;
+		return queue && queue->has_kept && piece.offset >= queue->kept.first &&
+		       piece.offset <= queue->kept.last;
 	}
 	bool is_placed = parse_mark(visit, &mark);
 	const struct queue *queue = find_queue(cut, mark.cpu, mark.tid);

@@ -1,8 +1,8 @@
 /* Thrift's compact protocol, in which Parquet describes its pages and files. Fields are written by rising id. */
 #pragma once
 
-#include "base/out.h"
 #include "base/numbers.h"
+#include "base/out.h"
 
 enum thrift_type {
 	THRIFT_TRUE = 1,

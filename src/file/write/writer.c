@@ -258,7 +258,8 @@ static bool travels_as_feature_record(uint32_t feature)
 /* For events whose ids are too many for one record to describe them all. */
 static void pack_name_updates(struct packer *packer, const struct writer_options *options)
 {
-	for (const struct writer_event *event = options->events; event < options->events + options->event_count; event++) {
+	for (const struct writer_event *event = options->events; event < options->events + options->event_count;
+	     event++) {
 		if (!event->name || !event->ids.count)
 			continue;
 		size_t start = pack_record_begin(packer, RECORD_EVENT_UPDATE, 0);
@@ -283,7 +284,8 @@ static void pack_pipe_start(struct writer *writer)
 	describe_compression(writer);
 	for (uint32_t feature = 0; feature < FEATURE_BITS; feature++) {
 		const struct out *payload = &writer->features[feature].out;
-		if (is_present(writer, feature) && travels_as_feature_record(feature) && payload->size <= MOST_PIPED_FEATURE)
+		if (is_present(writer, feature) && travels_as_feature_record(feature) &&
+		    payload->size <= MOST_PIPED_FEATURE)
 			pack_feature_record(packer, feature, payload);
 	}
 	if (writer->features[FEATURE_EVENT_DESC].out.size > MOST_PIPED_FEATURE)

@@ -91,8 +91,8 @@ static bool read_move(struct dump_reader *reader, struct cursor *in, uint64_t ti
 	if (cursor_overran(in) || !load)
 		return true;
 	struct placement loaded = reader->index->placements.items[load - 1];
-	return place_code(reader->index,
-			  (struct placement){ time, address, MIN(size, loaded.size), loaded.file_offset, loaded.load, loaded.lines, true });
+	return place_code(reader->index, (struct placement){ time, address, MIN(size, loaded.size), loaded.file_offset,
+							     loaded.load, loaded.lines, true });
 }
 
 static bool read_lines(struct dump_reader *reader, struct cursor in, size_t offset)

@@ -1,8 +1,8 @@
 /* The instructions that a branch stack says were executed: brstackinsn, brstackinsnlen and brstackdisasm. */
+#include "file/taken_branches.h"
 #include "resolve/source_text.h"
 #include "text/report/percent.h"
 #include "text/script/printer.h"
-#include "file/taken_branches.h"
 
 /* The two ends of a longer block belong to different ones, as when the branches between them were filtered out. */
 enum { LONGEST_BLOCK = 16384, BRANCH_TEXT_WIDTH = 30 };
@@ -151,7 +151,8 @@ void print_branch_path_field(struct printer *printer, const struct visit *visit,
 {
 	const struct branch_stack *stack = &visit->sample.branches;
 	uint32_t most_blocks = printer->script->options->max_blocks;
-	if (!stack->count || !records_every_branch(&visit->event->attr)) return;
+	if (!stack->count || !records_every_branch(&visit->event->attr))
+		return;
 	struct path path = { printer, visit, out, printer->layout->fields };
 	uint32_t index = most_blocks ? MIN(stack->count - 1, most_blocks) : stack->count - 1;
 	struct branch branch = branch_at(stack, index);

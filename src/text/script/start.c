@@ -185,8 +185,9 @@ static inline void change_fraction(char *end, uint32_t nanoseconds, uint32_t dig
 #define TEN(front) front "0" front "1" front "2" front "3" front "4" front "5" front "6" front "7" front "8" front "9"
 #define HUNDRED(first)                                                                                                 \
 	TEN(first "0")                                                                                                 \
-	TEN(first "1") TEN(first "2") TEN(first "3") TEN(first "4") TEN(first "5") TEN(first "6") TEN(first "7")       \
-		TEN(first "8") TEN(first "9")
+	TEN(first "1")                                                                                                 \
+	TEN(first "2") TEN(first "3") TEN(first "4") TEN(first "5") TEN(first "6") TEN(first "7") TEN(first "8")       \
+		TEN(first "9")
 	static const char threes[] = HUNDRED("0") HUNDRED("1") HUNDRED("2") HUNDRED("3") HUNDRED("4") HUNDRED("5")
 		HUNDRED("6") HUNDRED("7") HUNDRED("8") HUNDRED("9");
 	size_t milli = nanoseconds / 1000000, micro = nanoseconds / 1000;
