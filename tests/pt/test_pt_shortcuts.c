@@ -50,11 +50,10 @@ static void put_random_packets(struct out *trace, uint64_t *random)
 		put_pt(trace, "tip:1001");
 }
 
-static const char *random_trace(uint64_t random, bool cycles)
+static void build_random_trace(struct builder *b, int32_t cpu, uint64_t random, bool cycles)
 {
 	if (!HOST_DECODES_X86)
 		skip_because("this host cannot decode x86 code");
-	struct builder *b = pt_builder_new(.cycles = cycles);
 	struct out trace = { 0 };
 	/* Its times pass a whole second. */
 	uint64_t time = NS_PER_SECOND - 8000;
@@ -68,8 +67,14 @@ static const char *random_trace(uint64_t random, bool cycles)
 			put_pt(&trace, "cyc:%x", spent);
 		put_random_packets(&trace, &random);
 	}
-	build_pt_buffer(b, -1, 0, (struct span){ (const uint8_t *)trace.data, trace.size });
+	build_pt_buffer(b, cpu, 0, (struct span){ (const uint8_t *)trace.data, trace.size });
 	out_free(&trace);
+}
+
+static const char *random_trace(uint64_t random, bool cycles)
+{
+	struct builder *b = pt_builder_new(.cycles = cycles);
+	build_random_trace(b, -1, random, cycles);
 	return builder_save(b, AS_FILE);
 }
 
@@ -124,12 +129,29 @@ TEST(a_line_starts_with_its_own_time_and_period)
 		    "0.123456: 0\n0.999999: 101a\n1.000000: 101a\n1.000001: 101a\n");
 }
 
+TEST(the_calls_of_several_cpus_come_in_one_order_for_any_number_of_threads)
+{
+	struct builder *b = pt_builder_new(.cycles = true, .per_cpu = true);
+	for (int32_t cpu = 0; cpu < 3; cpu++) {
+		b->cpu = cpu;
+		struct packer *record = begin_record(b, RECORD_SWITCH_CPU_WIDE, MISC_SWITCH_OUT);
+		pack_s32(record, 7);
+		pack_s32(record, 7);
+		end_record(b, 0, 0);
+		build_random_trace(b, cpu, (uint64_t)cpu << 32, true);
+	}
+	const char *path = builder_save(b, AS_FILE), *calls = script(path, "--itrace=c", "-F", "cpu,ip", "--jobs=1");
+	assert_true(count_occurrences(calls, "1012") > 10000);
+	assert_text(script(path, "--itrace=c", "-F", "cpu,ip", "--jobs=4"), calls);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(calls_and_profiles_are_the_same_when_runs_are_summed_up),
 		cmocka_unit_test(the_padding_of_calls_follows_the_lines_before_across_batches),
 		cmocka_unit_test(a_line_starts_with_its_own_time_and_period),
+		cmocka_unit_test(the_calls_of_several_cpus_come_in_one_order_for_any_number_of_threads),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }

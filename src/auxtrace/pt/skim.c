@@ -93,6 +93,12 @@ static void write_branch(struct fold *fold, const struct pt_block *block, uint64
 	stop_if_full(fold);
 }
 
+/* An interrupt may come before the jumps that follow the last outcome. */
+IN_LINE uint64_t surely_done(const struct skim *skim)
+{
+	return skim->done - skim->decided->jumped[skim->taken];
+}
+
 IN_LINE uint64_t block_address(const struct skim *skim)
 {
 	return (uintptr_t)skim->block->code + skim->bias;
@@ -104,15 +110,25 @@ IN_LINE void arrive(struct skim *skim, struct pt_block *block, uint64_t ip)
 	skim->bias = LIKELY(block) ? ip - (uintptr_t)block->code : 0;
 }
 
-/* Which code an address holds may depend on the time. */
+/*
+ * Which code an address holds may depend on the time. That gets no mark here, or the order of a merge would depend on
+ * the blocks that this worker happens to know.
+ */
+static struct pt_block *look_up(struct pt_walk *walk, uint64_t time)
+{
+	SWAP(walk->writer->time, time);
+	bool found = walk_has_code(walk);
+	walk->writer->time = time;
+	return found ? walk->block : NULL;
+}
+
 IN_LINE void jump_to(struct skim *skim, uint64_t ip)
 {
 	struct pt_walk *walk = skim->walk;
 	struct pt_block *block = find_recent_block(walk->blocks, walk->writer, ip, walk->set);
 	if (UNLIKELY(!block)) {
-		write_time(skim->fold, skim->done);
 		walk_jump(walk, ip);
-		block = walk_has_code(walk) ? walk->block : NULL;
+		block = look_up(walk, skim->fold->time);
 	}
 	arrive(skim, block, ip);
 }
@@ -125,8 +141,8 @@ IN_LINE void go_past(struct skim *skim, struct pt_block *block, uint64_t end, bo
 		skim->bias = end - block->run.size - (uintptr_t)block->code;
 		return;
 	}
-	write_time(skim->fold, skim->done);
-	next = walk_past(skim->walk, block, end, taken);
+	walk_past(skim->walk, block, end, taken);
+	next = look_up(skim->walk, skim->fold->time);
 	arrive(skim, next, skim->walk->ip);
 }
 
@@ -155,6 +171,7 @@ IN_LINE void take_return(struct skim *skim, uint64_t target)
 /* Passes the branches that the trace is silent about. False if there is no code, or if they lead in a circle. */
 IN_LINE bool pass_silent_blocks(struct skim *skim)
 {
+	skim->decided = &no_branch;
 	for (struct circle_finder finder = { 0 }; skim->block->end < END_CONDITIONAL;) {
 		struct pt_block *block = skim->block;
 		uint64_t start = block_address(skim), end = start + block->run.size,
@@ -163,7 +180,6 @@ IN_LINE bool pass_silent_blocks(struct skim *skim)
 			skim->fold->circles = true;
 			return false;
 		}
-		skim->decided = &no_branch;
 		skim->done += block->run.instructions;
 		if (block->end == END_CALL)
 			take_call(skim, start, target);
@@ -185,7 +201,7 @@ IN_LINE void take_time(struct skim *skim)
 		fold->uncounted = skim->done + skim->block->run.instructions - 1;
 	fold->time = clock->shown;
 	fold->cycles = clock->cycles;
-	if (skim->sampled && UNLIKELY(fold->shows_every_time))
+	if (UNLIKELY(fold->shows_every_time))
 		write_time(fold, skim->done + skim->block->run.instructions);
 }
 
@@ -194,9 +210,9 @@ IN_LINE bool take_rarer_outcome(struct skim *skim, bool taken)
 {
 	struct pt_block *block = skim->block;
 	struct pt_walk *walk = skim->walk;
+	skim->decided = &no_branch;
 	if (block->end == END_RETURN ? UNLIKELY(!taken || !walk->call_count) : block->end != END_CONDITIONAL)
 		return false;
-	skim->decided = &no_branch;
 	skim->done += block->run.instructions;
 	skim->outcomes <<= 1;
 	if (UNLIKELY(block->end == END_CONDITIONAL)) {
@@ -249,7 +265,6 @@ IN_LINE bool take_target(struct skim *skim, uint64_t target)
 		return false;
 	const struct pt_block *block = skim->block;
 	take_time(skim);
-	skim->decided = &no_branch;
 	skim->done += block->run.instructions;
 	if (block->end == END_INDIRECT_CALL) {
 		take_call(skim, block_address(skim), target);
@@ -283,7 +298,7 @@ IN_LINE size_t take_timing(struct skim *skim, const uint8_t *at)
 		clock->after_cyc = false;
 		size = packet.size;
 	}
-	skim->timed = clock->time == before ? skim->timed : skim->done - skim->decided->jumped[skim->taken];
+	skim->timed = clock->time == before ? skim->timed : surely_done(skim);
 	return size;
 }
 
@@ -300,7 +315,7 @@ IN_LINE const uint8_t *take_packets(struct skim *skim, const uint8_t *at, const 
 			at += size;
 			continue;
 		}
-		if (UNLIKELY(clock->time + skim->done - skim->timed >= skim->fold->until))
+		if (UNLIKELY(clock->time + surely_done(skim) - skim->timed >= skim->fold->until))
 			break;
 		if (is_tnt) {
 			if (UNLIKELY(skim->outcomes != NO_OUTCOMES))
@@ -327,11 +342,9 @@ IN_LINE const uint8_t *take_packets(struct skim *skim, const uint8_t *at, const 
 IN_LINE void hand_back(struct skim *skim)
 {
 	struct pt_walk *walk = skim->walk;
-	/* An interrupt may come before the jumps that follow the last outcome. */
-	if (skim->decided != &no_branch) {
-		skim->done -= skim->decided->jumped[skim->taken];
+	skim->done = surely_done(skim);
+	if (skim->decided != &no_branch)
 		skim->block = skim->decided->next[skim->taken];
-	}
 	if (skim->block) {
 		walk_jump(walk, block_address(skim));
 		walk->block = skim->block;
@@ -360,7 +373,7 @@ IN_LINE struct pt_skimmed skim_bytes(struct fold *fold, uint32_t sampled, struct
 static uint64_t next_stop(struct pt_skimmer *skimmer, const struct pt_walk *walk)
 {
 	/* More than nearly any packet leads through. Should one do, the sample comes a little late. */
-	enum { MARGIN = 2048 };
+	enum { MARGIN = 1024 };
 	const struct flow_writer *writer = walk->writer;
 	uint64_t now = walk->clock.time + walk->instructions, period_end = now | (writer->sampling_ticks - 1);
 	/* Without any time, only the instructions of all earlier sections tell where a period ends. */

@@ -84,10 +84,9 @@ static inline void follow(struct pt_walk *walk, struct pt_block *block, uint64_t
 	walk->linked_code = (uintptr_t)block->code + block->run.size + (uintptr_t)distance;
 }
 
-struct pt_block *walk_past(struct pt_walk *walk, struct pt_block *block, uint64_t end, bool taken)
+void walk_past(struct pt_walk *walk, struct pt_block *block, uint64_t end, bool taken)
 {
 	follow(walk, block, end, taken);
-	return current_block(walk);
 }
 
 /* Of a block or its last instructions. */

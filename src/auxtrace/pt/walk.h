@@ -26,7 +26,8 @@ struct pt_walk {
 		uint64_t return_address;
 		struct pt_block *block; /* that made it, or NULL */
 	} calls[RETURN_STACK_SIZE];
-	uint32_t call_top, call_count; /* a ring */
+	uint64_t call_top; /* a ring; of another width than the count, or the compiler loads both at once and stalls */
+	uint32_t call_count;
 };
 
 /* The last `count` bits, the first highest. */
@@ -67,8 +68,8 @@ enum { WALKED = 0 };
 MUST_CHECK bool walk_resume(struct pt_walk *walk, struct flow_writer *writer);
 void walk_jump(struct pt_walk *walk, uint64_t ip);
 bool walk_has_code(struct pt_walk *walk);
-/* Goes on after a block that ends at `end`, or at its target. Gives the block there, or NULL if there is no code. */
-struct pt_block *walk_past(struct pt_walk *walk, struct pt_block *block, uint64_t end, bool taken);
+/* Goes on after a block that ends at `end`, or at its target. */
+void walk_past(struct pt_walk *walk, struct pt_block *block, uint64_t end, bool taken);
 /* What the clock says holds from here on. */
 void walk_show_time(struct pt_walk *walk);
 /* A branch that no instruction makes. */
