@@ -28,7 +28,7 @@ const struct missing_flags missing_flags[] = {
 	{ "inject", "--guest-data,--guestmount,--vm-time-correlation", "code in KVM guests is not resolved" },
 	{ "inject", "-s --sched-stat", "`record --off-cpu` gives where threads slept" },
 	{ "inject", "--aslr", "not written yet" },
-	{ "script", "-a --all-cpus", "it does not record for scripts" },
+	{ "script", "-a --all-cpus", "give it to `record`, or to `script record NAME`" },
 	{ "script", "--addr-range", "not written yet" },
 	{ "record", "--off-cpu-thresh,--setup-filter", "it is for perf's BPF programs" },
 	{ "lock contention",

@@ -26,7 +26,7 @@ static void announce_tracer(const struct plan *plan, struct out *messages)
 	out_text(messages, "perfsift: the kernel cannot sample");
 	print_register_set(messages, plan->host, plan->traced_registers);
 	out_text(messages,
-		 " here, so each thread is traced and stopped at its samples. That takes 20 to 100 us a sample "
+		 " here, so each thread is traced and stopped at its samples. That takes 20 to 150 us a sample "
 		 "(2 to 10% at -F 1000) and samples user code only");
 	say(messages);
 }
