@@ -101,13 +101,14 @@ static bool add_missing(struct parser *parser, const char *command, const char *
 	struct flag *flag = arena_new(&parser->arena, struct flag);
 	if (!flag || !(flag->name = arena_printf(&parser->arena, "%.*s", (int)strcspn(name, ","), name)))
 		return false;
-	char letter = text[1] == '-' ? '\0' : text[1];
+	char letter = text[1];
+	bool has_letter = letter != '-';
 	vec_each(known, &parser->flags) {
 		if (same_text((*known)->name ?: "", flag->name))
 			return true;
-		letter = (*known)->letter == letter ? '\0' : letter;
+		has_letter &= (*known)->letter != letter;
 	}
-	*flag = (struct flag){ FLAG_CALL_MAYBE, letter, flag->name,
+	*flag = (struct flag){ FLAG_CALL_MAYBE, (char)(has_letter ? letter : 0), flag->name,
 			       arena_printf(&parser->arena, "%s does not support the flag %.*s: %s", command,
 					    (int)strcspn(text, ","), text, reason),
 			       .parse = refuse_missing };

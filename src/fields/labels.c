@@ -2,14 +2,15 @@
 
 static uint32_t add_locked(struct labels *labels, const struct out *text, uint32_t hash, const struct frame *frame)
 {
-	if (!vec_reserve(&labels->list, labels->list.count + 1))
+	labels->spare = labels->spare ?: arena_new(&labels->arena, struct label);
+	if (!labels->spare || !vec_reserve(&labels->list, labels->list.count + 1))
 		return NO_LABEL;
 	uint32_t index = intern_hashed(&labels->texts, text->data, text->size, hash);
 	if (index == INTERN_FAILED)
 		return NO_LABEL;
 	if (index == labels->list.count) {
 		const char *copy = (const char *)labels->texts.entries.items[index].data;
-		labels->list.items[labels->list.count++] = (struct label){
+		*labels->spare = (struct label){
 			.text = copy,
 			.size = (uint32_t)strlen(copy),
 			.full_size = (uint32_t)text->size,
@@ -17,6 +18,7 @@ static uint32_t add_locked(struct labels *labels, const struct out *text, uint32
 			.symbol = frame ? frame->symbol : NULL,
 			.inlined = frame && frame->inlined,
 		};
+		labels->list.items[labels->list.count++] = TAKE(labels->spare);
 	}
 	return index + 1;
 }
@@ -45,4 +47,5 @@ void labels_free(struct labels *labels)
 {
 	interner_free(&labels->texts);
 	vec_free(&labels->list);
+	arena_free(&labels->arena);
 }

@@ -22,7 +22,9 @@ enum { NO_LABEL };
 struct labels {
 	pthread_mutex_t lock;
 	struct interner texts;
-	VEC(struct label) list;
+	VEC(const struct label *) list; /* they never move, as the browser of a live profile keeps some */
+	struct label *spare;
+	struct arena arena;
 };
 
 #define LABELS_EMPTY                                                                                                   \
@@ -39,7 +41,7 @@ uint32_t labels_add(struct labels *labels, uint8_t kind, struct out *text, const
 /* Not while another thread adds labels. */
 static inline const struct label *label_at(const struct labels *labels, uint32_t id)
 {
-	return id == NO_LABEL ? NULL : &labels->list.items[id - 1];
+	return id == NO_LABEL ? NULL : labels->list.items[id - 1];
 }
 
 /* As in perf, the mark after an inlined function's name does not count towards the width of a column. */

@@ -62,7 +62,7 @@ static const char failing_allocator[] =
 
 TEST(whichever_allocation_fails_no_wrong_result_gets_out)
 {
-	enum { NONE_FAILED = 77 };
+	enum { NONE_FAILED = 77, EVERY_ONE_UP_TO = 1000 };
 	need_plain_build();
 	const char *preload = textf(
 		"LD_PRELOAD=%s", compile("gcc", "failing.c", failing_allocator, "-D_GNU_SOURCE", "-shared", "-fPIC"));
@@ -75,7 +75,8 @@ TEST(whichever_allocation_fails_no_wrong_result_gets_out)
 	for (size_t i = 0; i < COUNT_OF(commands); i++) {
 		const char *whole = output_of((struct command){ commands[i] });
 		uint32_t failures = 0;
-		for (uint32_t call = 1;; call++) {
+		/* Loading the disassembler takes tens of thousands, so later ones are spot checks. */
+		for (uint32_t call = 1;; call += 1 + call / EVERY_ONE_UP_TO * (call / 100)) {
 			unlink(textf("%s/a.html", folder));
 			struct outcome run =
 				run_command((struct command){ commands[i], STRINGS(preload, textf("FAIL=%u", call)) });

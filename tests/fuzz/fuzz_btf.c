@@ -13,12 +13,11 @@ static const char source[] =
 
 static const char *with_dwarf(void)
 {
+	static const char layout[] = "-Wl,--build-id,-e,0,-Ttext-segment=0xffffffff81000000,--unique=.data..percpu";
 	static const char *path;
 	return path = path
 			      ?: compile("x86_64-linux-gnu-gcc", "kernel.c", source, "-O2", "-g", "-mcmodel=kernel",
-					 "-fno-PIE", "-static", "-nostdlib",
-					 "-Wl,--build-id,-e,0,-Ttext-segment=0xffffffff81000000,--unique=.data.."
-					 "percpu");
+					 "-fno-PIE", "-static", "-nostdlib", layout);
 }
 
 static struct {

@@ -21,8 +21,9 @@ static enum sift_status annotate(struct lister *lister, const struct frame *fram
 static const char *text_of(struct page_texts *texts, const char *text, bool jumps_within)
 {
 	const char *name = strchr(text, '<'), *offset = strrchr(text, '+');
-	if (!name++ || !ends_with(text, ">") || (!jumps_within && strlen(name) <= LONGEST_NAME))
+	if (!name || !ends_with(text, ">") || (!jumps_within && strlen(name + 1) <= LONGEST_NAME))
 		return page_keep(texts, text);
+	name++;
 	const char *end = offset && offset >= name && starts_with(offset, "+0x") ? offset : text + strlen(text) - 1;
 	AUTO(out_free) struct out whole = { 0 };
 	out_bytes(&whole, name, (size_t)(end - name));

@@ -176,20 +176,20 @@ static __attribute__((noinline)) void print_and_keep_start(struct printer *print
 				     sample->misc,
 				     (uint8_t)time_end,
 				     (uint8_t)size };
-	memcpy(kept->text, out->data + start, size);
+	if (size)
+		memcpy(kept->text, out->data + start, size);
 }
 
 /* The digits that end at `end`, in threes, as their divisions then need not wait for one another. */
 static inline void change_fraction(char *end, uint32_t nanoseconds, uint32_t digits)
 {
-#define TEN(front) front "0" front "1" front "2" front "3" front "4" front "5" front "6" front "7" front "8" front "9"
-#define HUNDRED(first)                                                                                                 \
-	TEN(first "0")                                                                                                 \
-	TEN(first "1")                                                                                                 \
-	TEN(first "2") TEN(first "3") TEN(first "4") TEN(first "5") TEN(first "6") TEN(first "7") TEN(first "8")       \
-		TEN(first "9")
-	static const char threes[] = HUNDRED("0") HUNDRED("1") HUNDRED("2") HUNDRED("3") HUNDRED("4") HUNDRED("5")
-		HUNDRED("6") HUNDRED("7") HUNDRED("8") HUNDRED("9");
+	/* clang-format off */
+#define TEN(a) a "0" a "1" a "2" a "3" a "4" a "5" a "6" a "7" a "8" a "9"
+#define HUNDRED(a) \
+	TEN(a "0") TEN(a "1") TEN(a "2") TEN(a "3") TEN(a "4") TEN(a "5") TEN(a "6") TEN(a "7") TEN(a "8") TEN(a "9")
+	static const char threes[] = HUNDRED("0") HUNDRED("1") HUNDRED("2") HUNDRED("3") HUNDRED("4")
+				     HUNDRED("5") HUNDRED("6") HUNDRED("7") HUNDRED("8") HUNDRED("9");
+	/* clang-format on */
 	size_t milli = nanoseconds / 1000000, micro = nanoseconds / 1000;
 	memcpy(end - digits, threes + 3 * milli, 3);
 	memcpy(end - digits + 3, threes + 3 * (micro - 1000 * milli), 3);
