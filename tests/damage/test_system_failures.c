@@ -75,8 +75,9 @@ TEST(whichever_allocation_fails_no_wrong_result_gets_out)
 	for (size_t i = 0; i < COUNT_OF(commands); i++) {
 		const char *whole = output_of((struct command){ commands[i] });
 		uint32_t failures = 0;
-		/* Loading the disassembler takes tens of thousands, so later ones are spot checks. */
-		for (uint32_t call = 1;; call += 1 + call / EVERY_ONE_UP_TO * (call / 100)) {
+		/* The page loads the disassembler each time, so past the first ones it gets spot checks. */
+		uint32_t step = same_text(commands[i][1], "export") ? 17 : 1;
+		for (uint32_t call = 1;; call += call < EVERY_ONE_UP_TO ? 1 : step) {
 			unlink(textf("%s/a.html", folder));
 			struct outcome run =
 				run_command((struct command){ commands[i], STRINGS(preload, textf("FAIL=%u", call)) });
