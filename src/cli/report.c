@@ -126,11 +126,20 @@ static void choose_order(struct report_request *request, struct run *run)
 	run->options.max_stack = profile->outermost ? ALL_FRAMES : request->max_stack;
 }
 
+/* A trace of whole CPUs has switches only to name its threads, and counting by them would cost a fifth more. */
+static bool tells_parallelism(const struct recording *recording)
+{
+	bool follows_command = false;
+	vec_each(event, &recording->events.list)
+		follows_command |= attr_has(&(*event)->attr, ATTR_ENABLE_ON_EXEC);
+	return has_switch_records(recording) && (follows_command || !has_feature(recording, FEATURE_AUXTRACE));
+}
+
 static enum latency_columns choose_latency(const struct report_request *request, const struct run *run)
 {
-	bool known = has_switch_records(run->recording) && !run->options.wall_clock;
+	bool known = tells_parallelism(run->recording) && !run->options.wall_clock;
 	vec_each(input, &run->further)
-		known &= has_switch_records(input->recording);
+		known &= tells_parallelism(input->recording);
 	return request->latency					       ? LATENCY_FIRST
 	       : known && request->profile.layout.mode == PROFILE_CODE ? LATENCY_IF_TELLING
 								       : LATENCY_UNASKED;

@@ -254,11 +254,10 @@ static void start_input(struct row_counter *counter, const struct visit *visit)
 	aim(&counted->inputs[SUBJECT_CODE], visit->frame, visit->sample.ip);
 }
 
-static void count_latency(struct row_input *counted, struct event_counts *totals)
+static void total_latency(const struct row_input *counted, const struct visit *visit, struct event_counts *totals)
 {
-	counted->latency = latency_of(counted->visit, counted->period);
 	totals->latency += counted->latency;
-	totals->parallel_samples += parallelism_of(counted->visit) > 1;
+	totals->parallel_samples += parallelism_of(visit) > 1;
 }
 
 static bool is_kept(const struct profile_options *options, const struct row_input *counted)
@@ -297,8 +296,10 @@ static __attribute__((noinline)) enum sift_status count_new(struct row_counter *
 	if (of_branches)
 		return count_branches(counter, counted, err);
 	totals->all.period += counted->period;
-	if (UNLIKELY(profile->layout.latency_slot))
-		count_latency(counted, totals);
+	if (UNLIKELY(profile->layout.latency_slot)) {
+		counted->latency = latency_of(visit, counted->period);
+		total_latency(counted, visit, totals);
+	}
 	if (!kept)
 		return SIFT_OK;
 
@@ -306,7 +307,7 @@ static __attribute__((noinline)) enum sift_status count_new(struct row_counter *
 		aim_at_data(&counted->inputs[SUBJECT_DATA], visit, &counted->data);
 	const uint32_t *keys = count_input(counter);
 	TRY_ALLOC(keys && (!profile->stacks || !stack.count || count_stack(counter, keys, stack)), err);
-	counter->repeatable = !stack.count && !profile->layout.latency_slot;
+	counter->repeatable = !stack.count;
 	return SIFT_OK;
 }
 
@@ -323,6 +324,8 @@ enum sift_status row_counter_count(void *state, const struct visit *visit, struc
 	counter->additions[counter->waiting - 1].other_events |= BIT(event);
 	totals->all.samples++;
 	totals->all.period += counter->input.period;
+	if (counter->profile->layout.latency_slot)
+		total_latency(&counter->input, visit, totals);
 	totals->kept_samples++;
 	return SIFT_OK;
 }

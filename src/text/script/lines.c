@@ -52,9 +52,9 @@ static __attribute__((noinline)) void print_line(struct printer *printer, const 
 	printer->last_line = line;
 }
 
-static inline void print_traced_line(struct printer *printer, const struct visit *visit, struct out *text)
+static inline void print_steady_line(struct printer *printer, const struct visit *visit, struct out *text)
 {
-	print_traced_start(printer, visit, text);
+	print_steady_start(printer, visit, text);
 	print_fields(printer, visit, printer->layout->through_event, printer->layout->printer_count, text);
 	out_char(text, '\n');
 }
@@ -89,8 +89,9 @@ enum sift_status print_sample(void *state, const struct visit *visit, struct out
 		TRY(options->judge(options->judge_context, visit, false, text, &is_kept, err));
 	if (UNLIKELY(options->handler))
 		printer->is_for_handler = is_kept;
-	else if (is_kept && visit->sample.traced.executed && printer->layout->has_steady_start)
-		print_traced_line(printer, visit, text);
+	else if (is_kept && printer->layout->has_steady_start &&
+		 (!visit->event->synthetic || visit->sample.traced.executed))
+		print_steady_line(printer, visit, text);
 	else if (is_kept && printer->layout->fields)
 		print_line(printer, visit, last_layout, text);
 	return printer->status;

@@ -66,7 +66,7 @@ struct line_start {
 	const struct layout *layout;
 	const struct task *task;
 	uint64_t second, period; /* the former in nanoseconds */
-	int32_t cpu;
+	int32_t pid, cpu;
 	uint16_t misc;
 	uint8_t fraction, size; /* places in the text */
 	char text[6 * COPY_BLOCK];
@@ -171,8 +171,8 @@ visit_callback print_sample, print_record;
 
 /* start.c */
 field_printer print_task_field, print_cpu_field, print_misc_field, print_tod_field, print_time_field;
-/* The fields of a trace's sample up to its event's name, for a layout that `has_steady_start`. */
-field_printer print_traced_start;
+/* The fields of a sample up to its event's name, for a layout that `has_steady_start`. */
+field_printer print_steady_start;
 
 /* locations.c */
 field_printer print_ip_field, print_addr_field, print_branch_target_field, print_branch_srcline_field;

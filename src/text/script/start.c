@@ -168,14 +168,9 @@ static __attribute__((noinline)) void print_and_keep_start(struct printer *print
 	size_t size = out->size - start;
 	if (out->failure || size > sizeof kept->text)
 		return;
-	*kept = (struct line_start){ layout,
-				     visit->task,
-				     time_of(visit) - time_of(visit) % NS_PER_SECOND,
-				     sample->period,
-				     sample->cpu,
-				     sample->misc,
-				     (uint8_t)time_end,
-				     (uint8_t)size };
+	*kept = (struct line_start){ layout,	     visit->task,	time_of(visit) - time_of(visit) % NS_PER_SECOND,
+				     sample->period, sample->pid,	sample->cpu,
+				     sample->misc,   (uint8_t)time_end, (uint8_t)size };
 	if (size)
 		memcpy(kept->text, out->data + start, size);
 }
@@ -197,14 +192,15 @@ static inline void change_fraction(char *end, uint32_t nanoseconds, uint32_t dig
 		memcpy(end - 3, threes + 3 * (nanoseconds - 1000 * micro), 3);
 }
 
-void print_traced_start(struct printer *printer, const struct visit *visit, struct out *out)
+void print_steady_start(struct printer *printer, const struct visit *visit, struct out *out)
 {
 	const struct sample *sample = &visit->sample;
 	struct line_start *kept = &printer->line_starts[(uint32_t)(sample->cpu < 0 ? sample->tid : sample->cpu) %
 							COUNT_OF(printer->line_starts)];
 	uint64_t nanoseconds = time_of(visit) - kept->second;
 	if (UNLIKELY(kept->layout != printer->layout || kept->task != visit->task || nanoseconds >= NS_PER_SECOND ||
-		     kept->period != sample->period || kept->cpu != sample->cpu || kept->misc != sample->misc)) {
+		     kept->period != sample->period || kept->pid != sample->pid || kept->cpu != sample->cpu ||
+		     kept->misc != sample->misc)) {
 		print_and_keep_start(printer, visit, kept, out);
 		return;
 	}
