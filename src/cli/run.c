@@ -176,7 +176,15 @@ static enum sift_status start_session(struct run *run, struct recording *recordi
 {
 	enum off_cpu_kind kind = off_cpu_kind_of(recording);
 	bool usual = run->wall_clock_from && run->wall_clock == CHOICE_UNSET;
-	run->options.wall_clock = usual ? kind >= run->wall_clock_from : run->wall_clock == CHOICE_YES;
+	bool is_first = !run->sessions++;
+	/* Time on the CPU and time by the clock can be neither added nor compared, so the first input decides. */
+	if (!usual || is_first)
+		run->options.wall_clock = usual ? kind >= run->wall_clock_from : run->wall_clock == CHOICE_YES;
+	else if (run->options.wall_clock && kind < run->wall_clock_from)
+		return fail(err, SIFT_UNSUPPORTED,
+			    "%s was recorded without --off-cpu, unlike the first input; give --no-wall-clock for the "
+			    "CPU time of all",
+			    recording->path);
 	if (usual && !run->options.wall_clock && kind == OFF_CPU_BY_PERF)
 		notes_add(&run->notes, NOTE_WARNING,
 			  "--wall-clock shows the running and the waiting of %s in one profile", recording->path);

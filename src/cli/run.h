@@ -32,6 +32,7 @@ struct run {
 	struct session_options options;
 	enum choice wall_clock;
 	enum off_cpu_kind wall_clock_from; /* the least kind of recording that gets such a profile unasked, if any */
+	uint32_t sessions;		   /* so far */
 	struct recording *recording;
 	struct session *session;
 	struct type_finder *types;	/* of the session */

@@ -169,6 +169,17 @@ TEST(a_recording_without_switches_is_refused)
 	assert_contains(outcome.err, "record with --off-cpu");
 }
 
+TEST(cpu_time_is_compared_with_cpu_time)
+{
+	struct builder *b = builder_new(LITTLE);
+	build_event(b, "cpu-clock", EVENT_SOFTWARE);
+	build_sample(b, 0, .pid = PID, .ip = IN_WORK, .period = 2 * (uint64_t)MS);
+	const char *plain = builder_save(b, AS_FILE), *waiting = contended_scene(LITTLE, AS_FILE);
+	assert_contains(perfsift_output("diff", plain, waiting), "# Total: 2.00 ms -> 3.00 ms");
+	assert_contains(run_perfsift("diff", waiting, plain).err, "give --no-wall-clock");
+	assert_contains(perfsift_output("diff", waiting, waiting), "# Total: 470.00 ms -> 470.00 ms");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -183,6 +194,7 @@ int main(void)
 		cmocka_unit_test(waits_that_perf_measured_join_its_samples),
 		cmocka_unit_test(a_plain_profile_says_when_its_threads_mostly_waited),
 		cmocka_unit_test(a_recording_without_switches_is_refused),
+		cmocka_unit_test(cpu_time_is_compared_with_cpu_time),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }
