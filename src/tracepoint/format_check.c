@@ -55,3 +55,14 @@ size_t safe_format_size(struct span text)
 	tep_free(trial);
 	return safe ? text.size : fields_size;
 }
+
+void drop_short_strings(char *lines)
+{
+	static const char least[] = ": \"ab\"";
+	for (char *line = lines, *end; *line; line = end + (*end != '\0')) {
+		end = strchrnul(line, '\n');
+		const char *colon = memchr(line, ':', (size_t)(end - line));
+		if (!colon || colon == line || (size_t)(end - colon) < strlen(least))
+			memset(line, '\n', (size_t)(end - line));
+	}
+}

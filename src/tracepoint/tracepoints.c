@@ -106,7 +106,7 @@ static enum sift_status start_library(struct tracepoints *tracepoints, struct si
 	struct tracing_data *data = &tracepoints->data;
 	TRY(tracing_data_read(tracepoints->recording, data, err));
 	struct span strings = data->constant_strings;
-	const char *terminated =
+	char *terminated =
 		arena_copy(&tracepoints->arena, strings.size ? strings.data : (const void *)"", strings.size);
 	TRY_ALLOC(terminated && (tracepoints->payload = calloc(PAYLOAD_ROOM, 1)), err);
 	struct tep_handle *library = tracepoints->library = tep_alloc();
@@ -115,6 +115,7 @@ static enum sift_status start_library(struct tracepoints *tracepoints, struct si
 	tep_set_file_bigendian(library, data->big_endian ? TEP_BIG_ENDIAN : TEP_LITTLE_ENDIAN);
 	tep_set_long_size(library, data->long_size == 4 ? 4 : 8);
 	TRY_ALLOC(tep_set_function_resolver(library, find_function_for_library, tracepoints) == 0, err);
+	drop_short_strings(terminated);
 	tep_parse_printk_formats(library, terminated);
 	return SIFT_OK;
 }
