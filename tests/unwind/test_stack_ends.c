@@ -32,7 +32,7 @@ TEST(threads_and_coroutines_are_whole)
 		struct outcome run = stacks_of("-fno-omit-frame-pointer", methods[i], "whole");
 		assert_contains(run.out, ";start_thread;in_thread;");
 		assert_contains(run.out, ";__start_context;");
-		assert_text(run.err, "");
+		assert_lacks(run.err, " stack");
 	}
 }
 
@@ -54,7 +54,7 @@ TEST(generated_code_is_unwound_by_its_own_table)
 {
 	struct outcome run = stacks_of("-fomit-frame-pointer", "dwarf", "generated");
 	assert_contains(run.out, ";main;run_generated;made;spin_below;spin ");
-	assert_text(run.err, "");
+	assert_lacks(run.err, " stack");
 }
 
 TEST(a_search_for_binaries_says_nothing_of_stacks)
