@@ -33,14 +33,9 @@ static bool take(struct parser *parser, char wanted)
 	return true;
 }
 
-static bool is_space(int character)
-{
-	return character == ' ' || character == '\t' || character == '\r';
-}
-
 static void skip_spaces(struct parser *parser)
 {
-	while (is_space(peek(parser)))
+	while (is_blank(peek(parser)))
 		parser->at++;
 }
 
@@ -129,7 +124,7 @@ static const char *read_value(struct parser *parser)
 			return "the value has a bad escape or character";
 		if (next != '"' && next != '\\')
 			out_char(value, (char)next);
-		kept = is_space(next) ? kept : value->size;
+		kept = is_blank(next) ? kept : value->size;
 	}
 	value->size = kept;
 	return NULL;

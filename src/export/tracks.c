@@ -93,11 +93,6 @@ void tracks_free(struct tracks *tracks)
 	free(tracks->track_of_stack);
 }
 
-static int compare_gaps(const void *a, const void *b)
-{
-	return COMPARE(*(const uint64_t *)a, *(const uint64_t *)b);
-}
-
 static enum sift_status find_usual_interval(struct tracks *tracks, struct sift_error *err)
 {
 	uint64_t gaps[255];
@@ -113,7 +108,7 @@ static enum sift_status find_usual_interval(struct tracks *tracks, struct sift_e
 		const struct tick *tick = &busiest->ticks.items[i * (busiest->ticks.count - 1) / COUNT_OF(gaps)];
 		gaps[i] = tick[1].time - tick[0].time;
 	}
-	qsort(gaps, COUNT_OF(gaps), sizeof *gaps, compare_gaps);
+	qsort(gaps, COUNT_OF(gaps), sizeof *gaps, compare_u64);
 	tracks->usual_interval = MAX(gaps[COUNT_OF(gaps) / 2], 1);
 	return SIFT_OK;
 }

@@ -69,8 +69,3 @@ struct line_reader lines_of(struct blob text);
 char *next_line(struct line_reader *lines);
 /* Takes a hex number, with or without 0x, and the blanks that must follow it. */
 bool take_hex_field(char **text, uint64_t *value);
-
-static inline bool is_blank(char character)
-{
-	return character == ' ' || character == '\t' || character == '\r';
-}

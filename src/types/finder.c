@@ -180,11 +180,6 @@ static void analyse(const struct query *query, struct analysed_function *result)
 		result->holders[i] = find_holder(&function, result->accesses, i);
 }
 
-static int compare_addresses(const void *a, const void *b)
-{
-	return COMPARE(*(const uint64_t *)a, *(const uint64_t *)b);
-}
-
 static const struct data_access *find_access(const struct query *query)
 {
 	struct catalog *catalog = &query->lane->lane.catalog;
@@ -200,8 +195,7 @@ static const struct data_access *find_access(const struct query *query)
 	const struct analysed_function *function = known->pointer;
 	if (!function->count)
 		return without_type(function->obstacle);
-	const uint64_t *found =
-		bsearch(&address, function->addresses, function->count, sizeof address, compare_addresses);
+	const uint64_t *found = bsearch(&address, function->addresses, function->count, sizeof address, compare_u64);
 	if (!found)
 		return without_type(ACCESS_NO_CODE);
 	size_t index = query->has_skid ? function->holders[found - function->addresses]

@@ -164,11 +164,6 @@ TEST(many_intervals_give_one_text_for_any_jobs)
 		    outcome.out);
 }
 
-static int compare_values(const void *a, const void *b)
-{
-	return COMPARE(*(const uint64_t *)a, *(const uint64_t *)b);
-}
-
 TEST(quantiles_are_within_one_part_in_256)
 {
 	uint64_t seed = 3, values[1000];
@@ -177,7 +172,7 @@ TEST(quantiles_are_within_one_part_in_256)
 		values[i] = i ? next_random(&seed) >> (i % 64) : UINT64_MAX;
 		distribution_add(&distribution, values[i]);
 	}
-	qsort(values, COUNT_OF(values), sizeof *values, compare_values);
+	qsort(values, COUNT_OF(values), sizeof *values, compare_u64);
 	for (uint32_t rank = 1; rank <= COUNT_OF(values); rank++) {
 		uint64_t exact = values[rank - 1], found = distribution_quantile(&distribution, rank);
 		assert_true(MAX(exact, found) - MIN(exact, found) <= exact / 256);

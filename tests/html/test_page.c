@@ -4,7 +4,7 @@
 
 #define KERNEL UINT64_C(0xffffffff81000000)
 #define MILLISECOND UINT64_C(1000000)
-#define export_page(...) export_with(STRINGS(__VA_ARGS__))
+#define export_app(...) export_page("--kallsyms", app.kallsyms, __VA_ARGS__)
 
 enum { SERVER = 7, HELPER = 8, CLIENT = 9, JIT_CODE = 0x10000000, ROW_HEIGHT = 19 };
 
@@ -74,16 +74,6 @@ static const char *usual_recording(void)
 	return builder_save(b, AS_FILE);
 }
 
-static const char *export_with(const char *const *flags)
-{
-	const char *page = textf("%s/page.html", temp_directory());
-	const char *argv[16] = { PERFSIFT_PROGRAM, "export", "-o", page, "--kallsyms", app.kallsyms };
-	for (size_t count = 6; *flags; count++)
-		argv[count] = *flags++;
-	output_of((struct command){ argv });
-	return page;
-}
-
 static void click_frame(double across, int depth)
 {
 	browser_click_at((struct spot){ "#graph", across, (depth + 0.5) * ROW_HEIGHT });
@@ -102,7 +92,7 @@ static const char *function_rows(void)
 
 TEST(the_graph_zooms_searches_and_inverts)
 {
-	browser_open(export_page("-i", usual_recording()));
+	browser_open(export_app("-i", usual_recording()));
 	assert_text(browser_text("#legend > span"), "User\nKernel\nInlined\n");
 	click_frame(0.5, 4);
 	assert_text(marked_frame(), "copy_page Frame 25.00%");
@@ -136,7 +126,7 @@ TEST(the_graph_zooms_searches_and_inverts)
 TEST(the_table_has_the_figures_of_report)
 {
 	const char *recording = usual_recording();
-	browser_open(export_page("-i", recording));
+	browser_open(export_app("-i", recording));
 	browser_click("#functions-tab");
 	assert_contains(function_rows(), "0.00% 10.00% 0 peek(inlined) app\n");
 	browser_click("#inlined");
@@ -159,7 +149,7 @@ TEST(the_table_has_the_figures_of_report)
 
 TEST(time_threads_and_events_narrow_the_samples)
 {
-	browser_open(export_page("-i", usual_recording(), "--no-inline"));
+	browser_open(export_app("-i", usual_recording(), "--no-inline"));
 	browser_drag((struct spot){ "#timeline", 0.51, 10 }, (struct spot){ "#timeline", 0.91, 10 });
 	assert_text(browser_text("#selected"), "1 sample (25 events) · from 20 ms to 37 ms\n");
 	click_frame(0.5, 3);
@@ -191,7 +181,7 @@ TEST(a_baseline_is_matched_by_name_across_builds)
 	struct builder *b = two_events(old);
 	build_sample(b, 0, .pid = SERVER, .period = 8, .ip = parse, .chain = WORDS(CONTEXT_USER, parse, main));
 	build_sample(b, 0, .pid = SERVER, .period = 2, .ip = moved, .chain = WORDS(CONTEXT_USER, moved, main));
-	browser_open(export_page("-i", usual_recording(), "--baseline", builder_save(b, AS_FILE)));
+	browser_open(export_app("-i", usual_recording(), "--baseline", builder_save(b, AS_FILE)));
 
 	click_frame(0.1, 2);
 	assert_contains(browser_text("#frame"), "Self 8 → 55: ≈ +47 Total 8 → 55: ≈ +47");
@@ -237,8 +227,8 @@ TEST(names_stay_text)
 	build_sample(b, 0, .pid = SERVER, .ip = 0x1000);
 	tool_output("mkdir", textf("%s/tmp", root));
 	write_text(textf("%s/tmp/perf-%d.map", root, SERVER), map);
-	const char *page = export_page("-i", builder_save_as(b, AS_FILE, temp_path("<i>.data")), "--symfs", root,
-				       "--with-arguments");
+	const char *page = export_app("-i", builder_save_as(b, AS_FILE, temp_path("<i>.data")), "--symfs", root,
+				      "--with-arguments");
 	tool_output("iconv", "-f", "UTF-8", "-t", "UTF-16", page);
 	assert_contains(read_text(page), "content=\"default-src 'none';");
 
@@ -257,8 +247,8 @@ TEST(names_stay_text)
 TEST(filters_apply_and_an_empty_page_says_so)
 {
 	const char *recording = usual_recording();
-	const char *filtered = export_page("-i", recording, "-i", recording, "--comms", "client", "-e", "cycles");
-	const char *empty = export_page("-i", recording, "--comms", "nobody");
+	const char *filtered = export_app("-i", recording, "-i", recording, "--comms", "client", "-e", "cycles");
+	const char *empty = export_app("-i", recording, "--comms", "nobody");
 	struct outcome refused = run_perfsift("export", "--format", "folded", "-i", recording, "--baseline", recording);
 	assert_int_equal(refused.status, 2);
 	assert_contains(refused.err, "--baseline is for --format html");

@@ -4,7 +4,6 @@
 #include "support/spe_trace.h"
 
 #define MILLISECOND UINT64_C(1000000)
-#define export_page(...) export_with(STRINGS(__VA_ARGS__))
 #define LOAD(mask, ...) data_source_encode((struct data_source){ ACCESS_LOAD, (mask) | LEVEL_HIT, __VA_ARGS__ })
 
 enum { SERVER = 7, HELPER = 8, HEAP = 0x10000000, ROW_HEIGHT = 19, SAMPLES = 400 };
@@ -29,16 +28,6 @@ static struct {
 	const char *path, *accesses, *page;
 	uint64_t main, parse, peek, head, tail, push, size;
 } app;
-
-static const char *export_with(const char *const *flags)
-{
-	const char *page = textf("%s/page.html", temp_directory());
-	const char *argv[16] = { PERFSIFT_PROGRAM, "export", "-o", page };
-	for (size_t count = 4; *flags; count++)
-		argv[count] = *flags++;
-	output_of((struct command){ argv });
-	return page;
-}
 
 static struct builder *with_app(struct builder *b, const char *path)
 {

@@ -4,7 +4,7 @@
 
 #define KERNEL UINT64_C(0xffffffff81000000)
 #define LONG_NAME(type) "std::vector<std::pair<int, " type ">, std::allocator<std::pair<int, " type "> > >::push_back"
-#define export_page(...) export_with(STRINGS(__VA_ARGS__))
+#define export_app(...) export_page("--kallsyms", kallsyms, "--symfs", root, __VA_ARGS__)
 
 enum { HELPER = 8, OTHER = 9, STEP = 16, ROW_HEIGHT = 19, PLAIN_FUNCTIONS = 250 };
 enum function { MAIN = 1, SCAN, SEEK, FLUSH, WRAPPER, PUSH_LONG, PUSH_CHAR, PLAIN, COPY = 0x1000 };
@@ -65,16 +65,6 @@ static const struct run after[] = {
 	{ 0 },
 };
 
-static const char *export_with(const char *const *flags)
-{
-	const char *page = textf("%s/page.html", temp_directory());
-	const char *argv[16] = { PERFSIFT_PROGRAM, "export", "-o", page, "--kallsyms", kallsyms, "--symfs", root };
-	for (size_t count = 8; *flags; count++)
-		argv[count] = *flags++;
-	output_of((struct command){ argv });
-	return page;
-}
-
 static void click_frame(double across, int depth)
 {
 	browser_click_at((struct spot){ "#graph", across, (depth + 0.5) * ROW_HEIGHT });
@@ -105,8 +95,8 @@ static const char *everything(void)
 
 TEST(reload_back_forward_and_a_link_give_the_same_view)
 {
-	const char *recording = record(after, true), *seen[5], *elsewhere = export_page("-i", recording);
-	browser_open(export_page("-i", recording));
+	const char *recording = record(after, true), *seen[5], *elsewhere = export_app("-i", recording);
+	browser_open(export_app("-i", recording));
 	seen[0] = everything();
 	browser_choose("#mode", "User");
 	seen[1] = everything();
@@ -158,8 +148,8 @@ TEST(each_narrowing_gives_the_figures_of_report)
 		{ "binary=[kernel.kallsyms]", "--dsos", "[kernel.kallsyms]" },
 		{ "mode=kernel", "--dsos", "[kernel.kallsyms]" },
 	};
-	const char *recording = record(after, true), *page = export_page("-i", recording);
-	const char *twice = export_page("-i", recording, "--baseline", recording);
+	const char *recording = record(after, true), *page = export_app("-i", recording);
+	const char *twice = export_app("-i", recording, "--baseline", recording);
 	for (size_t i = 0; i < COUNT_OF(cases); i++) {
 		browser_open(textf("%s#view=functions&%s", page, cases[i][0]));
 		assert_text(
@@ -187,7 +177,7 @@ TEST(a_comparison_leads_with_the_total_and_tells_change_from_noise)
 		RUNS({ PID, 130, { SCAN, WRAPPER, MAIN } }, { HELPER + 10, 10, { SEEK, WRAPPER, MAIN } },
 		     { PID, 36, { COPY, WRAPPER, MAIN } }, { PID, 224, { WRAPPER, MAIN } });
 	const char *recording = record(after, true),
-		   *page = export_page("-i", recording, "--baseline", record(before, true));
+		   *page = export_app("-i", recording, "--baseline", record(before, true));
 	browser_open(page);
 	assert_text(browser_text("#headline"), "cpu-clock 400 ms → 200 ms: −200 ms (−50.00%)\n");
 	assert_text(colour_of_frame(0.6, 2), "blue");
@@ -209,7 +199,7 @@ TEST(a_comparison_leads_with_the_total_and_tells_change_from_noise)
 	assert_text(browser_text("#headline"), "cpu-clock 10 ms → 60 ms: +50 ms (+500.00%) Each side’s time counts "
 					       "from its own first sample. The profile ends at 200 ms.\n");
 
-	browser_open(export_page("-i", recording, "--baseline", record(after, false)));
+	browser_open(export_app("-i", recording, "--baseline", record(after, false)));
 	assert_contains(browser_text("#headline"), "no change The baseline has no stacks, so only Self is compared.");
 	assert_text(colour_of_frame(0.6, 2), "grey");
 	browser_press("2");
@@ -218,7 +208,7 @@ TEST(a_comparison_leads_with_the_total_and_tells_change_from_noise)
 
 TEST(inverting_keeps_the_zoom_and_a_row_leads_back_to_the_graph)
 {
-	browser_open(export_page("-i", record(after, true)));
+	browser_open(export_app("-i", record(after, true)));
 	browser_press("/");
 	browser_type(" Seek +0x1c ");
 	browser_press("Enter", "Enter", "i");
@@ -247,7 +237,7 @@ static const char *many_functions(void)
 
 TEST(the_keys_and_search_reach_every_row_and_frame)
 {
-	browser_open(textf("%s#view=functions", export_page("-i", many_functions())));
+	browser_open(textf("%s#view=functions", export_app("-i", many_functions())));
 	browser_click("#function-list tbody tr");
 	browser_press("End", "ArrowUp");
 	assert_text(browser_text("#calls h2"), "f249\n");
@@ -271,7 +261,7 @@ TEST(names_differ_and_stay_whole_at_any_width)
 {
 	const char *recording = many_functions();
 	browser_open(
-		textf("%s#view=functions&sort-functions=Self", export_page("-i", recording, "--baseline", recording)));
+		textf("%s#view=functions&sort-functions=Self", export_app("-i", recording, "--baseline", recording)));
 	const char *labels = browser_text("#function-list tr:nth-child(-n+2) .code");
 	assert_text(labels, "std::vector<…>::push_back ‹…long…›\nstd::vector<…>::push_back ‹…char…›\n");
 	for (const int *width = (const int[]){ 1200, 1024, 800, 0 }; *width; width++) {

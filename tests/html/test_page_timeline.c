@@ -6,18 +6,6 @@
 
 enum { RULER_HEIGHT = 20, TRACK_HEIGHT = 22, MOST_PAGE_SIZE = 20000000 };
 
-#define export_page(...) export_with(STRINGS(__VA_ARGS__))
-
-static const char *export_with(const char *const *flags)
-{
-	const char *page = textf("%s/page.html", temp_directory());
-	const char *argv[16] = { PERFSIFT_PROGRAM, "export", "-o", page };
-	for (size_t count = 4; *flags; count++)
-		argv[count] = *flags++;
-	output_of((struct command){ argv });
-	return page;
-}
-
 static void focus_tracks(void)
 {
 	browser_value("document.querySelector('#track-canvas').focus()");

@@ -167,3 +167,13 @@ void browser_choose(const char *selector, const char *option)
 			    "list.dispatchEvent(new Event('change'))))(document.querySelector(%s))",
 			    json_quoted(option), json_quoted(selector)));
 }
+
+const char *export_page_with(const char *const *flags)
+{
+	const char *page = textf("%s/page.html", temp_directory());
+	const char *argv[24] = { PERFSIFT_PROGRAM, "export", "-o", page };
+	for (size_t count = 4; *flags; count++)
+		argv[count] = *flags++;
+	output_of((struct command){ argv });
+	return page;
+}

@@ -11,6 +11,10 @@
 #define run_in_browsers(tests, setup) browser_run(tests, COUNT_OF(tests), setup)
 int browser_run(const struct CMUnitTest *tests, size_t count, CMFixtureFunction setup);
 
+/* Exports a page with these flags, and gives its path. */
+#define export_page(...) export_page_with(STRINGS(__VA_ARGS__))
+const char *export_page_with(const char *const *flags);
+
 /* Loads a file afresh, in a window of 1200 by 800 pixels. The path may end in a fragment. */
 void browser_open(const char *path);
 /* The path and fragment of the page's address, once that has caught up. */

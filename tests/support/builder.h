@@ -108,3 +108,10 @@ void build_build_id(struct builder *builder, enum cpu_mode mode, struct build_id
 /* Facts about an ELF file, read with libelf alone. */
 struct build_id elf_file_build_id(const char *path);
 uint64_t elf_symbol_address(const char *path, const char *name);
+
+/* The low bytes, the lowest first, as trace packets have them. */
+static inline void put_little_endian(struct out *out, uint64_t value, uint32_t size)
+{
+	for (uint32_t i = 0; i < size; i++)
+		out_char(out, (char)(value >> 8 * i));
+}

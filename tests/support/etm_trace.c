@@ -42,12 +42,6 @@ struct builder *etm_builder_from(enum byte_order order, struct etm_setup setup)
 	return builder;
 }
 
-static void put_number(struct out *out, uint64_t value, uint32_t size)
-{
-	for (uint32_t i = 0; i < size; i++)
-		out_char(out, (char)(value >> 8 * i));
-}
-
 void build_etm_code(struct builder *builder, int32_t pid, uint64_t address, const uint32_t *words, size_t count)
 {
 	enum { PAGE = 4096 };
@@ -60,10 +54,10 @@ void build_etm_code(struct builder *builder, int32_t pid, uint64_t address, cons
 		{ PAGE, 8 },   { PAGE, 8 },	  { 4 * count, 8 }, { 4 * count, 8 },	{ PAGE, 8 },
 	};
 	for (size_t i = 0; i < COUNT_OF(fields); i++)
-		put_number(&file.out, fields[i][0], (uint32_t)fields[i][1]);
+		put_little_endian(&file.out, fields[i][0], (uint32_t)fields[i][1]);
 	pack_zeros(&file, PAGE - file.out.size);
 	for (size_t i = 0; i < count; i++)
-		put_number(&file.out, words[i], 4);
+		put_little_endian(&file.out, words[i], 4);
 	const char *path = write_bytes(textf("%s/code", temp_directory()), packer_bytes(&file));
 	build_mmap(builder, .pid = pid, .start = address, .length = 4 * count, .file_offset = PAGE, .path = path);
 }
@@ -76,7 +70,7 @@ void put_etm_sync(struct out *trace)
 static void put_long_address(struct out *trace, uint8_t header, uint64_t address)
 {
 	put_etm(trace, header, address >> 2 & 0x7f, address >> 9 & 0x7f);
-	put_number(trace, address >> 16, 6);
+	put_little_endian(trace, address >> 16, 6);
 }
 
 void put_etm_address(struct out *trace, uint64_t address)
@@ -89,8 +83,8 @@ void put_etm_address_in(struct out *trace, uint64_t address, int32_t tid)
 {
 	put_long_address(trace, 0x85, address);
 	put_etm(trace, 0xf0);
-	put_number(trace, (uint32_t)tid, 4);
-	put_number(trace, (uint32_t)tid, 4);
+	put_little_endian(trace, (uint32_t)tid, 4);
+	put_little_endian(trace, (uint32_t)tid, 4);
 }
 
 void put_etm_start(struct out *trace, uint64_t address, int32_t tid)

@@ -17,12 +17,6 @@ static const uint8_t program[] = { 0x90, 0x90, 0xe8, 0x0a, 0,	 0,    0, 0x90, 0x
 				   0xe0, 0xeb, 0xfe, 0x90, 0xe8, 0x01, 0, 0,	0,    0xc3, 0x48, 0x90, 0xc3 };
 const struct span pt_program = { program, sizeof program };
 
-static void put_number(struct out *out, uint64_t value, uint32_t size)
-{
-	for (uint32_t i = 0; i < size; i++)
-		out_char(out, (char)(value >> 8 * i));
-}
-
 static struct span kept(struct out *out)
 {
 	struct span bytes = { arena_copy(test_arena(), out->data, out->size), out->size };
@@ -49,7 +43,7 @@ struct span pt_program_file(uint64_t address)
 				   1 };
 	struct out file = { 0 };
 	for (size_t i = 0; i < CODE_OFFSET / 8; i++)
-		put_number(&file, i < COUNT_OF(words) ? words[i] : 0, 8);
+		put_little_endian(&file, i < COUNT_OF(words) ? words[i] : 0, 8);
 	out_bytes(&file, program, sizeof program);
 	return kept(&file);
 }
@@ -86,27 +80,27 @@ static void put_outcomes(struct out *trace, const char *letters)
 	for (const char *at = letters; *at; at++)
 		bits = bits << 1 | (*at == 'T');
 	if (strlen(letters) <= 6)
-		put_number(trace, bits << 1, 1);
+		put_little_endian(trace, bits << 1, 1);
 	else
-		put_number(trace, 0xa302 | bits << 16, 8);
+		put_little_endian(trace, 0xa302 | bits << 16, 8);
 }
 
 static void put_cycles(struct out *trace, uint64_t cycles)
 {
-	put_number(trace, (cycles & 31) << 3 | (cycles > 31 ? 7 : 3), 1);
+	put_little_endian(trace, (cycles & 31) << 3 | (cycles > 31 ? 7 : 3), 1);
 	for (cycles >>= 5; cycles; cycles >>= 7)
-		put_number(trace, (cycles & 127) << 1 | (cycles > 127), 1);
+		put_little_endian(trace, (cycles & 127) << 1 | (cycles > 127), 1);
 }
 
 static void put_psb(struct out *trace, uint64_t time, uint64_t ip)
 {
 	for (uint32_t i = 0; i < 8; i++)
-		put_number(trace, 0x8202, 2);
-	put_number(trace, 0x19 | time << 8, 8);
-	put_number(trace, 0x7302 | (time / CRYSTAL_TICKS & 0xffff) << 16 | time % CRYSTAL_TICKS << 40, 7);
-	put_number(trace, 0x019900140302, 6);
-	put_number(trace, 0x7d | ip << 8, ip ? 7 : 0);
-	put_number(trace, 0x2302, 2);
+		put_little_endian(trace, 0x8202, 2);
+	put_little_endian(trace, 0x19 | time << 8, 8);
+	put_little_endian(trace, 0x7302 | (time / CRYSTAL_TICKS & 0xffff) << 16 | time % CRYSTAL_TICKS << 40, 7);
+	put_little_endian(trace, 0x019900140302, 6);
+	put_little_endian(trace, 0x7d | ip << 8, ip ? 7 : 0);
+	put_little_endian(trace, 0x2302, 2);
 }
 
 static void put_word(struct out *trace, const char *word)
@@ -123,8 +117,8 @@ static void put_word(struct out *trace, const char *word)
 	uint64_t value = colon ? strtoull(colon + 1, NULL, 16) : 0;
 	for (size_t i = 0; i < COUNT_OF(forms); i++) {
 		if (starts_with(word, forms[i].name)) {
-			put_number(trace, forms[i].header, forms[i].header_size);
-			put_number(trace, value, forms[i].size);
+			put_little_endian(trace, forms[i].header, forms[i].header_size);
+			put_little_endian(trace, value, forms[i].size);
 			return;
 		}
 	}
@@ -136,7 +130,7 @@ static void put_word(struct out *trace, const char *word)
 		put_outcomes(trace, word);
 	else
 		for (const char *at = word + 2; *at; at += 2)
-			put_number(trace, strtoull((char[]){ at[0], at[1], 0 }, NULL, 16), 1);
+			put_little_endian(trace, strtoull((char[]){ at[0], at[1], 0 }, NULL, 16), 1);
 }
 
 void put_pt(struct out *trace, const char *format, ...)

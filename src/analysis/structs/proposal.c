@@ -17,11 +17,6 @@ struct rank {
 
 enum { STAGE_BASE, STAGE_HOT, STAGE_LARGE, STAGE_COLD, STAGE_FLEXIBLE };
 
-static int compare_numbers(const void *a, const void *b)
-{
-	return COMPARE(*(const uint64_t *)a, *(const uint64_t *)b);
-}
-
 static uint32_t lines_from(const struct arrangement *arrangement, const struct use *use, uint64_t start,
 			   uint64_t line_size)
 {
@@ -33,7 +28,7 @@ static uint32_t lines_from(const struct arrangement *arrangement, const struct u
 		lines[count++] = first / line_size;
 		lines[count++] = (first + MAX(touch->width, 1) - 1) / line_size;
 	}
-	qsort(lines, count, sizeof *lines, compare_numbers);
+	qsort(lines, count, sizeof *lines, compare_u64);
 	for (uint32_t i = 0; i < count; i++)
 		distinct += !i || lines[i] != lines[i - 1];
 	return distinct;

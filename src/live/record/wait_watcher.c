@@ -138,11 +138,6 @@ static void look_at(struct wait_watcher *watcher, int32_t pid, int32_t tid, stru
 		     holder, records);
 }
 
-static int compare_threads(const void *a, const void *b)
-{
-	return COMPARE(*(const uint64_t *)a, *(const uint64_t *)b);
-}
-
 void wait_watcher_look(struct wait_watcher *watcher, struct packer *records)
 {
 	int64_t start = milliseconds();
@@ -150,7 +145,7 @@ void wait_watcher_look(struct wait_watcher *watcher, struct packer *records)
 		records->out.failure = ENOMEM;
 		return;
 	}
-	vec_sort(&watcher->threads, compare_threads);
+	vec_sort(&watcher->threads, compare_u64);
 	vec_each(thread, &watcher->threads)
 		if (thread == watcher->threads.items || thread[-1] != *thread)
 			look_at(watcher, (int32_t)(*thread >> 32), (int32_t)*thread, records);

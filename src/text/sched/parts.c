@@ -2,12 +2,7 @@
 
 #include <inttypes.h>
 
-static inline void put_three_digits(char *to, uint32_t value)
-{
-	to[0] = (char)('0' + value / 100);
-	to[1] = (char)('0' + value / 10 % 10);
-	to[2] = (char)('0' + value % 10);
-}
+#include "text/digits.h"
 
 /* Writes the whole part and the point, and gives the place for the decimals. A row has several, so it is one step. */
 static inline char *start_decimal(struct out *out, uint64_t whole, int32_t decimals, int32_t width)

@@ -1,6 +1,7 @@
 /* The fields that start a line, of a sample or of another record. */
 #include <time.h>
 
+#include "text/digits.h"
 #include "text/script/printer.h"
 
 enum { COMM_WIDTH = 16, NARROW_COMM_WIDTH = 8, ID_WIDTH = 7, MISC_WIDTH = 6 };
@@ -178,18 +179,11 @@ static __attribute__((noinline)) void print_and_keep_start(struct printer *print
 /* The digits that end at `end`, in threes, as their divisions then need not wait for one another. */
 static inline void change_fraction(char *end, uint32_t nanoseconds, uint32_t digits)
 {
-	/* clang-format off */
-#define TEN(a) a "0" a "1" a "2" a "3" a "4" a "5" a "6" a "7" a "8" a "9"
-#define HUNDRED(a) \
-	TEN(a "0") TEN(a "1") TEN(a "2") TEN(a "3") TEN(a "4") TEN(a "5") TEN(a "6") TEN(a "7") TEN(a "8") TEN(a "9")
-	static const char threes[] = HUNDRED("0") HUNDRED("1") HUNDRED("2") HUNDRED("3") HUNDRED("4")
-				     HUNDRED("5") HUNDRED("6") HUNDRED("7") HUNDRED("8") HUNDRED("9");
-	/* clang-format on */
 	size_t milli = nanoseconds / 1000000, micro = nanoseconds / 1000;
-	memcpy(end - digits, threes + 3 * milli, 3);
-	memcpy(end - digits + 3, threes + 3 * (micro - 1000 * milli), 3);
+	put_three_digits(end - digits, milli);
+	put_three_digits(end - digits + 3, micro - 1000 * milli);
 	if (digits > 6)
-		memcpy(end - 3, threes + 3 * (nanoseconds - 1000 * micro), 3);
+		put_three_digits(end - 3, nanoseconds - 1000 * micro);
 }
 
 void print_steady_start(struct printer *printer, const struct visit *visit, struct out *out)
